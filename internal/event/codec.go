@@ -1,0 +1,45 @@
+package event
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// Marshal encodes a body alone. It leaves <, > and & as they are, so that a
+// provider's raw JSON keeps its bytes.
+func Marshal(body Body) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(body)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+}
+
+var decoders = map[string]func([]byte) (Body, error){
+	Start{}.Type():      decode[Start],
+	Request{}.Type():    decode[Request],
+	Step{}.Type():       decode[Step],
+	Delta{}.Type():      decode[Delta],
+	Answer{}.Type():     decode[Answer],
+	Notice{}.Type():     decode[Notice],
+	Question{}.Type():   decode[Question],
+	Result{}.Type():     decode[Result],
+	Message{}.Type():    decode[Message],
+	Usage{}.Type():      decode[Usage],
+	Checkpoint{}.Type(): decode[Checkpoint],
+	Brief{}.Type():      decode[Brief],
+	Pack{}.Type():       decode[Pack],
+	Progress{}.Type():   decode[Progress],
+	Checks{}.Type():     decode[Checks],
+	Diff{}.Type():       decode[Diff],
+	Review{}.Type():     decode[Review],
+	Landed{}.Type():     decode[Landed],
+	Undone{}.Type():     decode[Undone],
+	Action{}.Type():     decode[Action],
+}
+
+func decode[B Body](data []byte) (Body, error) {
+	var body B
+	err := json.Unmarshal(data, &body)
+	return body, err
+}

@@ -1,0 +1,168 @@
+package event
+
+// Brief is the orchestrator's order for a delegation, or an amendment to one.
+type Brief struct {
+	Spec       string       `json:"spec"`
+	Files      []string     `json:"files,omitempty"`
+	Writes     []string     `json:"writes,omitempty"`
+	Acceptance []Acceptance `json:"acceptance,omitempty"`
+	// NoChecks is the reason why no command can check this change.
+	NoChecks string `json:"no_checks,omitempty"`
+	// MayChange names existing tests, or their files, that the change may alter.
+	MayChange []string `json:"may_change,omitempty"`
+	// Decisions hold for this brief and every later one of the session.
+	Decisions []string `json:"decisions,omitempty"`
+	Revision  bool     `json:"revision,omitempty"`
+	// Planned marks a brief that is only shown, and not carried out.
+	Planned bool `json:"planned,omitempty"`
+}
+
+// An Acceptance is a command that must pass on the final tree.
+type Acceptance struct {
+	Command string `json:"command"`
+	// Expect is text that the output must contain.
+	Expect string `json:"expect,omitempty"`
+	// NoNewFailures lets tests that failed before any edit go on failing.
+	NoNewFailures bool `json:"no_new_failures,omitempty"`
+}
+
+// Pack lists what an implementer's conversation was opened with.
+type Pack struct {
+	Conversation string  `json:"conversation"`
+	Model        string  `json:"model"`
+	Pieces       []Piece `json:"pieces"`
+}
+
+// A Piece is one part of a [Pack]. Its text is in the conversation's messages.
+type Piece struct {
+	Name   string `json:"name"`
+	Source string `json:"source"` // why it is there
+	Bytes  int    `json:"bytes"`
+}
+
+// A State is where a delegation stands.
+type State string
+
+// The states. A delegation is open until it has landed, been saved as a patch or been discarded.
+const (
+	Working        State = "working"
+	Checking       State = "checking"
+	InReview       State = "review"
+	HasQuestions   State = "questions"
+	Stuck          State = "stuck"
+	SetupFault     State = "setup_fault"
+	Conflicted     State = "conflict"
+	StateLanded    State = "landed"
+	StateSaved     State = "saved"
+	StateDiscarded State = "discarded"
+	StateUndone    State = "undone"
+)
+
+// Open reports whether a delegation in this state still needs the orchestrator.
+func (s State) Open() bool {
+	return s != StateLanded && s != StateSaved && s != StateDiscarded && s != StateUndone
+}
+
+// Progress reports a delegation's new state. A round is one run of its checks.
+type Progress struct {
+	State  State  `json:"state"`
+	Round  int    `json:"round"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Checks reports one run of a delegation's acceptance commands. Round 0 is the
+// run before any edit.
+type Checks struct {
+	Round   int     `json:"round"`
+	Results []Check `json:"results"`
+}
+
+// A Check is the outcome of one acceptance command.
+type Check struct {
+	Command string  `json:"command"`
+	Passed  bool    `json:"passed"`
+	Summary string  `json:"summary"` // one line
+	Seconds float64 `json:"seconds"`
+}
+
+// Diff is a change as it goes to review. A follow-up holds only what changed
+// since the last one.
+type Diff struct {
+	Text     string       `json:"text"`
+	Files    []FileChange `json:"files"`
+	FollowUp bool         `json:"follow_up,omitempty"`
+}
+
+// A FileChange counts the lines that a change adds to and removes from a file.
+type FileChange struct {
+	Path    string `json:"path"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+}
+
+// Review reports the orchestrator's findings after triage.
+type Review struct {
+	Findings []Finding `json:"findings"`
+}
+
+// A Finding is one problem that a review raised.
+type Finding struct {
+	ID         string `json:"id"`
+	File       string `json:"file"`
+	Line       int    `json:"line,omitempty"`
+	Problem    string `json:"problem"`
+	Confidence string `json:"confidence"`
+	Severity   string `json:"severity"`
+	// Blocks is set if the finding stops the change from landing, and Sent if it
+	// went to the implementer. One that was not sent is a note for the user.
+	Blocks bool `json:"blocks,omitempty"`
+	Sent   bool `json:"sent,omitempty"`
+	// Evidence is what the verifier found when it tried to reproduce the problem.
+	Evidence string `json:"evidence,omitempty"`
+}
+
+// Landed reports a change that was written to the user's tree or, if Patch is
+// set, to that file instead.
+type Landed struct {
+	Files []FileChange `json:"files"`
+	Patch string       `json:"patch,omitempty"`
+}
+
+// Undone reports a landed change that was taken back.
+type Undone struct {
+	Files []FileChange `json:"files"`
+}
+
+// Action is something that an outside implementer, such as Codex, did by itself.
+type Action struct {
+	Command  string   `json:"command,omitempty"`
+	ExitCode int      `json:"exit_code,omitempty"`
+	Files    []string `json:"files,omitempty"`
+}
+
+// Type implements [Body].
+func (Brief) Type() string { return "brief" }
+
+// Type implements [Body].
+func (Pack) Type() string { return "pack" }
+
+// Type implements [Body].
+func (Progress) Type() string { return "progress" }
+
+// Type implements [Body].
+func (Checks) Type() string { return "checks" }
+
+// Type implements [Body].
+func (Diff) Type() string { return "diff" }
+
+// Type implements [Body].
+func (Review) Type() string { return "review" }
+
+// Type implements [Body].
+func (Landed) Type() string { return "landed" }
+
+// Type implements [Body].
+func (Undone) Type() string { return "undone" }
+
+// Type implements [Body].
+func (Action) Type() string { return "action" }

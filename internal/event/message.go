@@ -1,0 +1,60 @@
+package event
+
+import "encoding/json"
+
+// A Speaker is the author of a [Message].
+type Speaker string
+
+// The speakers. All that bungyo tells a model outside a tool result comes from User.
+const (
+	User      Speaker = "user"
+	Assistant Speaker = "assistant"
+	Tool      Speaker = "tool"
+)
+
+// Message is one entry of a model's conversation. Conversations only grow.
+// Each tool result is a message of its own.
+type Message struct {
+	Conversation string  `json:"conversation"`
+	From         Speaker `json:"from"`
+	Text         string  `json:"text,omitempty"`
+
+	// Images belong to a user message.
+	Images []Image `json:"images,omitempty"`
+	// Shared marks a user message up to which other conversations begin alike.
+	Shared bool `json:"shared,omitempty"`
+
+	// Calls are an assistant message's complete tool calls.
+	Calls []Call `json:"calls,omitempty"`
+	// Raw is an assistant message as its provider sent it, reasoning included.
+	// The adapter for Wire replays it; any other uses Text and Calls.
+	Raw  json.RawMessage `json:"raw,omitempty"`
+	Wire string          `json:"wire,omitempty"`
+	// Model is the model that wrote an assistant message.
+	Model string `json:"model,omitempty"`
+	// ContextTokens is the conversation's size up to and including an assistant
+	// message, as its provider counted it, or 0 if it did not.
+	ContextTokens int `json:"context_tokens,omitempty"`
+
+	// CallID names the call that a tool message answers.
+	CallID  string `json:"call_id,omitempty"`
+	IsError bool   `json:"is_error,omitempty"`
+}
+
+// A Call is a model's use of a tool.
+type Call struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Input is the arguments' JSON text as the model wrote it, so it may be
+	// malformed. A free-form call's text is wrapped as {"input": text}.
+	Input string `json:"input"`
+}
+
+// An Image is a picture that the user attached.
+type Image struct {
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+// Type implements [Body].
+func (Message) Type() string { return "message" }

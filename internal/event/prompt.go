@@ -1,0 +1,36 @@
+package event
+
+import "context"
+
+// A PromptKind is what a [Prompt] asks for.
+type PromptKind string
+
+// The kinds. Only AskQuestion and AskBudget take text; the others take yes or no.
+const (
+	AskQuestion PromptKind = "question" // Text is the orchestrator's question
+	AskNetwork  PromptKind = "network"  // Detail is the command that needs the network
+	AskCommand  PromptKind = "command"  // Detail is a command that would run unconfined
+	AskBudget   PromptKind = "budget"   // a yes carries the new budget
+	AskLand     PromptKind = "land"     // Detail is the diff; a no may carry the reason
+)
+
+// A Prompt is something that only the user can decide.
+type Prompt struct {
+	Kind PromptKind
+	Origin
+	Text   string
+	Detail string
+	// BudgetUSD is the new budget on offer, for [AskBudget].
+	BudgetUSD float64
+}
+
+// A Decision answers a [Prompt].
+type Decision struct {
+	Yes       bool
+	Text      string
+	BudgetUSD float64
+}
+
+// An Asker puts a prompt to the user and waits. It is called for one prompt at a
+// time. Where there is no user to ask, it is nil.
+type Asker func(ctx context.Context, p Prompt) (Decision, error)

@@ -1,0 +1,31 @@
+package llm
+
+import "time"
+
+// A Fault is a kind of [Error]. It decides what the caller does next.
+type Fault string
+
+// The faults.
+const (
+	// Transient is overload, a rate limit, or a connection or stream that broke or stalled.
+	Transient Fault = "transient"
+	// Account is a key that is refused, or an account with no credit or access.
+	Account Fault = "account"
+	// UnknownModel is a model that the provider does not have.
+	UnknownModel Fault = "unknown_model"
+	// TooLong is a prompt that does not fit the model's window.
+	TooLong Fault = "too_long"
+	// Invalid is any other request that the provider rejects.
+	Invalid Fault = "invalid"
+)
+
+// An Error is a provider's failure to answer.
+type Error struct {
+	Fault Fault
+	// Message names the provider, the cause and the remedy.
+	Message string
+	// RetryAfter is the wait that the provider asked for, or 0.
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string { return e.Message }

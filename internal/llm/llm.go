@@ -1,0 +1,82 @@
+// Package llm is what bungyo asks of a model, whatever the wire format. Each
+// format has an adapter in a package below this one.
+//
+// A [Client] makes one attempt. Retrying, the budget and the record belong to
+// package agent, which must see the usage of every attempt.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+
+	"bungyo/internal/event"
+)
+
+// A Client speaks one wire format to one provider.
+type Client interface {
+	// Send makes one attempt at a request. If it fails, the reply still holds
+	// the usage that was billed, and the error is the context's or an [*Error].
+	Send(ctx context.Context, req Request) (Reply, error)
+}
+
+// A Request is a whole conversation. It ends with a user or tool message, and
+// every call in it has one result.
+type Request struct {
+	Model    string
+	Effort   string
+	System   string
+	Tools    []Tool
+	Messages []event.Message
+
+	// MaxOutput bounds the reply, reasoning included.
+	MaxOutput int
+	// Fallback is the model that answers if Model refuses, or "".
+	Fallback string
+	// CacheKey groups the requests that share a prefix.
+	CacheKey string
+	// KeepAlive asks only that the prompt's cache entry be renewed.
+	KeepAlive bool
+
+	// Cheap asks for the half-price tier where there is one: a batch or flex.
+	Cheap bool
+	// Pending is a batch that already holds this request, to be collected
+	// instead of sending it again.
+	Pending string
+	// OnPending is told the id of a new batch before the wait for it begins.
+	OnPending func(id string) error
+
+	// OnText, if set, is given the reply's text as it streams.
+	OnText func(delta string)
+}
+
+// A Tool is the definition of a tool.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage
+	// Freeform marks a tool whose only argument is the string "input". A model
+	// that takes free-form tools is offered it as one.
+	Freeform bool
+}
+
+// A Stop is the reason why a reply ended.
+type Stop string
+
+// The reasons. Only a Complete reply may be kept or acted on.
+const (
+	Complete    Stop = "complete"
+	CutOff      Stop = "cut_off"
+	Refused     Stop = "refused"
+	ContextFull Stop = "context_full"
+)
+
+// A Reply is the outcome of one attempt.
+type Reply struct {
+	// Message is the assistant's message, if Stop is [Complete].
+	Message event.Message
+	Stop    Stop
+	// Refusal is the provider's explanation, if Stop is [Refused].
+	Refusal string
+	// Usage has one unpriced entry for each model that was billed.
+	Usage []event.Usage
+}

@@ -1,0 +1,79 @@
+// Package text holds the few operations on untrusted text that several layers need.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Printable makes text safe for a terminal. Control characters other than newline
+// and tab, and those that reorder text, are shown instead of obeyed, so that they
+// cannot hide anything from someone who reads a diff. CRLF becomes a newline.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r < ' ':
+			return '␀' + r
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return utf8.RuneError
+		}
+		return r
+	}, strings.ReplaceAll(s, "\r\n", "\n"))
+}
+
+// Line puts text on one printable line of at most limit characters.
+func Line(s string, limit int) string {
+	runes := []rune(Printable(strings.Join(strings.Fields(Head(s, 16*limit)), " ")))
+	if len(runes) > limit {
+		return string(runes[:max(0, limit-1)]) + "…"
+	}
+	return string(runes)
+}
+
+// Head returns at most the first limit bytes of s, ending on a whole character.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	for limit > 0 && !utf8.RuneStart(s[limit]) {
+		limit--
+	}
+	return s[:limit]
+}
+
+// Count writes a number with its noun, which takes a plain -s plural.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Nearest returns the candidate that word is most likely a slip for, or "".
+func Nearest(word string, candidates []string) string {
+	best, bestDistance := "", max(2, len(word)/3)+1
+	word = strings.ToLower(word)
+	for _, c := range candidates {
+		if len(c)-len(word) >= bestDistance || len(word)-len(c) >= bestDistance {
+			continue
+		}
+		if d := levenshtein.ComputeDistance(word, strings.ToLower(c)); d < bestDistance {
+			best, bestDistance = c, d
+		}
+	}
+	return best
+}
+
+// Suggest returns "; did you mean X?" for the nearest candidate, or "".
+func Suggest(word string, candidates []string) string {
+	if near := Nearest(word, candidates); near != "" {
+		return fmt.Sprintf("; did you mean %s?", near)
+	}
+	return ""
+}
