@@ -1,0 +1,91 @@
+// Package sandbox runs shell commands on a private copy of a repository.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+)
+
+// A View is the tree that a command sees.
+type View struct {
+	// Root is the user's checkout: absolute, with symbolic links resolved. The Full tier mounts the copy there.
+	Root string
+	// Copy is the private copy's directory. Commands may write to it.
+	Copy string
+	// Ignored lists the ignored directories and large ignored files of Root that must work in the copy, such as
+	// node_modules. They are relative to Root. Writes to them never reach the user's.
+	Ignored []string
+	// Objects lists the git object directories that the copy's .git borrows. The sandbox makes them readable and
+	// writes Copy/.git/objects/info/alternates to match.
+	Objects []string
+	// Scratch is a directory of this copy's own, outside it. Call Reset on it when the copy changes hands.
+	Scratch string
+}
+
+// Reset forgets what commands wrote to a view's ignored directories and temporary files.
+func Reset(scratch string) error {
+	if err := os.RemoveAll(scratch); err != nil {
+		return err
+	}
+	return os.MkdirAll(scratch, 0o700)
+}
+
+// Options configure a Sandbox.
+type Options struct {
+	Env      []string // the user's environment; commands get a filtered one
+	CacheDir string   // where this repository's build caches stay warm
+	Hide     []string // more directories that commands must not read
+	Read     []string // more files and directories that they may read
+	PassEnv  []string // variables to pass although they look like credentials
+	Tier     Tier     // the strongest tier to use; zero is the best available
+}
+
+// A Tier is a kind of confinement.
+type Tier string
+
+// The tiers.
+const (
+	Full     Tier = "full"     // Linux namespaces, Landlock and seccomp
+	Reduced  Tier = "reduced"  // Landlock and seccomp
+	Seatbelt Tier = "seatbelt" // macOS
+	None     Tier = "none"     // a process group and a filtered environment; the caller must ask the user
+)
+
+// Status says which tier commands run in.
+type Status struct {
+	Tier   Tier
+	Advice string // why this is not the full sandbox and how to get it; empty if it is
+}
+
+// A Command is one shell line to run.
+type Command struct {
+	Line    string        // for sh -c
+	Dir     string        // relative to the top of the tree
+	Timeout time.Duration // zero is no limit
+	Network bool          // opens the network, and nothing else
+	Output  io.Writer     // receives stdout and stderr as they are written; may be nil
+}
+
+// A Result says how a command ended.
+type Result struct {
+	ExitCode int // 128 plus the signal's number if a signal ended it
+	TimedOut bool
+	Duration time.Duration
+}
+
+// A Sandbox runs commands. It is safe for concurrent use.
+type Sandbox struct{ options Options }
+
+// New returns a Sandbox. It does no work.
+func New(options Options) *Sandbox { return &Sandbox{options: options} }
+
+// Probe finds the tier that works on this machine.
+func (s *Sandbox) Probe() Status { return Status{Tier: None} }
+
+// Run runs a command in a view.
+func (s *Sandbox) Run(context.Context, View, Command) (Result, error) {
+	return Result{}, errors.ErrUnsupported
+}
