@@ -1,0 +1,132 @@
+// Package secret recognises the files, variables and values that must not reach a model, a
+// record or a command, and removes known values from text.
+//
+// Redaction is by value, and leaves alone values that also occur in ordinary code (postgres,
+// true, a path), because a model cannot patch a file that it was shown wrongly. It does not find
+// a secret that it was never given or that a command has encoded: keeping secrets out of reach
+// in the first place is the job of the sandbox and the file tools.
+package secret
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Placeholder stands where a secret was.
+const Placeholder = "[secret]"
+
+// IsFile reports whether a file, by its name, exists to hold credentials. Templates
+// (.env.example) and source code (credentials.go) do not.
+func IsFile(file string) bool {
+	file = "/" + strings.ToLower(file)
+	name := path.Base(file)
+	if slices.ContainsFunc(words(name), among("example examples sample template tmpl tpl dist schema pub")) {
+		return false
+	}
+	if trimmed := strings.TrimSuffix(name, "~"); trimmed != name {
+		return IsFile(strings.TrimSuffix(file, "~"))
+	}
+	ext := path.Ext(name)
+	stem := strings.TrimSuffix(name, ext)
+	switch ext {
+	case ".bak", ".old", ".orig", ".backup":
+		return IsFile(strings.TrimSuffix(file, ext))
+	case ".pem", ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".tfstate", ".kubeconfig":
+		return true
+	case ".json", ".yml", ".yaml", ".toml", ".ini", ".properties", ".txt", ".csv":
+		if isCredentialData(stem) || strings.HasSuffix(file, "/.docker/config.json") {
+			return true
+		}
+	}
+	if strings.HasPrefix(name, "id_") && ext == "" {
+		return among("rsa dsa ecdsa ed25519")(strings.Split(name, "_")[1])
+	}
+	return isSettings(name) || strings.HasSuffix(file, "/.kube/config") ||
+		among(".netrc _netrc .pgpass .git-credentials .htpasswd .vault-token .dockercfg kubeconfig")(name)
+}
+
+func isCredentialData(stem string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(stem, "."), ".")
+	return among("credentials secrets service-account service_account serviceaccountkey service-account-key")(first) ||
+		strings.HasPrefix(first, "client_secret") || strings.HasSuffix(first, "_credentials") || strings.HasSuffix(first, "-credentials")
+}
+
+// isSettings reports whether a lower-case name is that of a secret file of KEY=value lines.
+func isSettings(name string) bool {
+	if among(".envrc .flaskenv .dev.vars .secrets .npmrc .pypirc .s3cfg .my.cnf credentials credentials.ini secrets.ini terraform.tfvars")(name) {
+		return true
+	}
+	if among(".js .cjs .mjs .ts .mts .py .rb .go .md")(path.Ext(name)) || name == "go.env" {
+		return false
+	}
+	return strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".env") && strings.ContainsAny(name[4:5], ".-_")
+}
+
+// IsVariable reports whether an environment variable looks like a credential, by its name or
+// because its value holds one.
+func IsVariable(name, value string) bool {
+	return namesCredential(name) || len(embedded(value, false)) > 0 || hasVendorPrefix(value) || strings.Contains(value, "PRIVATE KEY-----")
+}
+
+// namesCredential goes by whole words, so that TOKENIZERS and AUTHOR are not TOKEN and AUTH.
+func namesCredential(name string) bool {
+	parts := words(name)
+	if len(parts) == 0 || name == "PWD" || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
+		return false
+	}
+	if describes(name) && !slices.Contains(parts, "access") && parts[0] != "secret" {
+		return false
+	}
+	for i, w := range parts {
+		switch {
+		case among("pass pwd pw pat auth authorization credential credentials creds cookie salt dsn jwt bearer webhook")(w):
+			if i == len(parts)-1 {
+				return true
+			}
+		case w == "key" || w == "keys":
+			if i == 0 || !among("public pub publishable cache sort primary partition foreign")(parts[i-1]) {
+				return true
+			}
+		case slices.ContainsFunc([]string{"secret", "token", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey"},
+			func(suffix string) bool { return strings.HasSuffix(w, suffix) }):
+			return true
+		}
+	}
+	return false
+}
+
+// describes reports whether a name ends in a word for an ordinary setting, as TOKEN_URL does.
+func describes(name string) bool {
+	parts := words(name)
+	return len(parts) > 0 && among(`name user username host hostname port region zone model version env environment mode level
+		path file dir url uri endpoint domain bucket db database table queue topic image tag module class driver type format
+		algorithm header prefix length size limit ttl timeout expiry enabled email locale lang tz registry`)(parts[len(parts)-1])
+}
+
+// words splits snake_case, kebab-case and camelCase into lower-case words, without digits.
+func words(s string) []string {
+	var spaced strings.Builder
+	var previous rune
+	for _, r := range s {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// among returns a test for membership of a space-separated list.
+func among(list string) func(string) bool {
+	return func(word string) bool {
+		for w := range strings.FieldsSeq(list) {
+			if w == word {
+				return true
+			}
+		}
+		return false
+	}
+}

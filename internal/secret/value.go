@@ -1,0 +1,136 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	urlPassword = lazy(`(?:://|^)[^\s:/@]*:([^\s/][^\s]*)@[\w(\[]`)
+	urlToken    = lazy(`://([\w.~-]{16,})@`)
+	parameter   = lazy(`(?:^|[?&; ])(?:-D|--)?([\w.-]+)=([^\s&;"']+)`)
+	longRun     = lazy(`[\w+=-]{16,}`)
+	vendorKey   = lazy(`^(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|hf_|whsec_|eyJ)[\w.-]{16,}$`)
+	reference   = lazy(`^(?:\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|\{\{.*\}\})$`)
+	location    = lazy(`^(?:[\w+.:-]+://\S*|(?:~|\.{0,2})/[\w./@ -]*|[\w-]+(?:/[\w.-]+)+|(?:[\w.+-]+@)?[a-z\d_-]+(?:\.[a-z\d_-]+)+(?::\d+)?)$`)
+)
+
+func hasVendorPrefix(value string) bool { return vendorKey().MatchString(value) }
+
+// stock reports whether a value is a default or an example, such as postgres or your-api-key-here.
+func stock(value string) bool {
+	parts := words(value)
+	if len(parts) == 0 {
+		return len(value) < 8 || strings.Contains("01234567890", value) || strings.Count(value, value[:1]) == len(value)
+	}
+	known := among(`password passwd pass secret token key api apikey access postgres postgresql mysql redis mongo rabbitmq
+		minioadmin root admin administrator user guest test testing dev development production local localhost default
+		example sample dummy placeholder redacted changeme changeit change replace me your my here goes in todo none null
+		true false jwt db database app`)
+	digits := strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return r
+		}
+		return -1
+	}, value)
+	return reference().MatchString(value) || strings.HasPrefix("123456", digits) &&
+		!slices.ContainsFunc(parts, func(w string) bool { return !known(w) && strings.Trim(w, "x") != "" })
+}
+
+// distinctive reports whether a value that is known to be a credential is unlikely to occur in
+// code by chance. A lone short word or number would.
+func distinctive(value string) bool {
+	if len(value) < 6 || stock(value) || isLocation(value) && strings.Contains(value, "/") {
+		return false
+	}
+	parts := words(value)
+	loneWord := len(parts) == 1 && len(parts[0]) == len(value)
+	return len(value) >= 12 || !loneWord && len(parts) > 0
+}
+
+// isLocation reports whether a value is a path, URL, host or address with nothing secret in it.
+// Base64 can look like a path, but its pieces are long and random.
+func isLocation(value string) bool {
+	return location().MatchString(value) && !slices.ContainsFunc(runs(value), func(run string) bool { return len(run) >= 12 && random(run) })
+}
+
+// opaque reports whether a value looks like a credential whatever it is called.
+func opaque(value string) bool {
+	if len(value) < 8 || stock(value) || isLocation(value) || strings.Contains(value, "://") {
+		return false
+	}
+	return hasVendorPrefix(value) || slices.ContainsFunc(runs(value), random)
+}
+
+// suspect reports whether a value is a likely credential when its name gives no hint.
+func suspect(value string) bool {
+	if len(value) < 12 || strings.ContainsAny(value, " ,") || stock(value) || isLocation(value) || strings.Contains(value, "://") {
+		return false
+	}
+	parts := words(value)
+	if len(parts) == 0 {
+		return len(runs(value)) == 1
+	}
+	return strings.ContainsAny(value, "0123456789!#%^&*") || slices.ContainsFunc(parts, func(w string) bool { return len(w) >= 16 || strings.Contains(w, "secret") })
+}
+
+func runs(value string) []string {
+	return strings.FieldsFunc(value, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// random reports whether letters and digits change kind more often than words and versions do.
+func random(run string) bool {
+	changes := 0
+	for i := 1; i < len(run); i++ {
+		a, b := rune(run[i-1]), rune(run[i])
+		if unicode.IsDigit(a) != unicode.IsDigit(b) || unicode.IsLower(a) && unicode.IsUpper(b) {
+			changes++
+		}
+	}
+	return len(run) >= 6 && changes >= 3 && changes*5 > len(run) || len(run) >= 32
+}
+
+// A span is part of a value.
+type span struct{ start, end int }
+
+// embedded finds the credentials inside a URL or connection string, in order. With guess, the
+// random parts of a URL count too, as in a webhook's address.
+func embedded(value string, guess bool) []span {
+	var found []span
+	add := func(start, end int) {
+		if !slices.ContainsFunc(found, func(s span) bool { return start < s.end && s.start < end }) {
+			found = append(found, span{start, end})
+		}
+	}
+	for _, re := range []*regexp.Regexp{urlPassword(), urlToken()} {
+		if !strings.Contains(value, "://") && !strings.Contains(value, "@tcp(") {
+			break
+		}
+		for _, m := range re.FindAllStringSubmatchIndex(value, -1) {
+			add(m[2], m[3])
+		}
+	}
+	if strings.Contains(value, "=") {
+		for _, m := range parameter().FindAllStringSubmatchIndex(value, -1) {
+			if name := value[m[2]:m[3]]; name == "sig" || namesCredential(name) {
+				add(m[4], m[5])
+			}
+		}
+	}
+	if guess && strings.Contains(value, "://") {
+		for _, m := range longRun().FindAllStringIndex(value, -1) {
+			if opaque(value[m[0]:m[1]]) {
+				add(m[0], m[1])
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b span) int { return a.start - b.start })
+	return found
+}
