@@ -1,0 +1,182 @@
+// Package config reads bungyo's settings: flags, then the environment, then the
+// project's bungyo.toml, then the user's config.toml.
+//
+// It guarantees that every value it returns is valid, that a key is paired only
+// with the address the user gave for it, and that a repository can tighten the
+// user's settings but never loosen them. It reads no file of the repository but
+// bungyo.toml. Whether a key works and a model exists is left to the provider.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+)
+
+// Config holds the settings in force.
+type Config struct {
+	Orchestrator, Implementer, Scout Model
+	Stronger                         Model  // the zero Model if there is none
+	Fallback                         string // a model name at the orchestrator's provider; "" is the model's default, "none" turns it off
+	AutoScout                        bool
+
+	BudgetUSD      float64
+	BudgetTokens   int // the cap on models with no price
+	Batch          bool
+	ConfirmLand    bool
+	MaxRounds      int
+	CommandTimeout time.Duration
+
+	NoSandbox, AllowNetwork bool
+	SandboxTier             string // "" is the best available
+	SandboxRead, SandboxEnv []string
+
+	Providers map[string]Provider
+	Prices    map[string]Price // by provider/name
+
+	ConfigDir, StateDir, CacheDir string
+
+	// Warnings names the settings of the project's file that were ignored, and why.
+	Warnings []string
+
+	home     string
+	follows  [roleCount]bool   // the role's model is derived from the implementer's
+	efforts  [roleCount]string // for a model that is given without an effort
+	fallback Model
+	sources  map[string]string // by key
+}
+
+// An entry is one setting as somebody wrote it.
+type entry struct {
+	path   []string // the parts of its key, as written
+	text   string
+	list   []string // not nil if the value is an array
+	source string   // a flag, a variable, or a file and line
+}
+
+func (e entry) key() string { return canonical(strings.Join(e.path, ".")) }
+
+// canonical forgives letter case and the hyphens of a flag in a key.
+func canonical(key string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+}
+
+// Load reads all settings. projectRoot may be "" and flags nil.
+func Load(projectRoot string, environ []string, flags *pflag.FlagSet) (*Config, error) {
+	env := parseEnviron(environ)
+	base := Config{home: env["HOME"], sources: map[string]string{}}
+	if err := base.findDirs(env); err != nil {
+		return nil, err
+	}
+	user, err := readUserFile(base.UserFile())
+	if err != nil {
+		return nil, err
+	}
+	if user, err = base.applyTables(user, env); err != nil {
+		return nil, err
+	}
+	variables, err := env.entries()
+	if err != nil {
+		return nil, err
+	}
+	given := flagEntries(flags)
+
+	// The project's file is judged against what the user would have without it.
+	own, err := base.with(defaults(), user, variables, given)
+	if err != nil || projectRoot == "" {
+		return own, err
+	}
+	project, warnings, err := own.screenProject(projectRoot)
+	if err != nil {
+		return nil, err
+	}
+	base.Warnings = warnings
+	return base.with(defaults(), user, project, variables, given)
+}
+
+// UserFile is the path of the user's configuration, which need not exist.
+func (c *Config) UserFile() string { return filepath.Join(c.ConfigDir, "config.toml") }
+
+// with returns a copy of c with the layers applied, the weakest first.
+func (c *Config) with(layers ...[]entry) (*Config, error) {
+	next := *c
+	next.sources = map[string]string{}
+	maps.Copy(next.sources, c.sources)
+	for _, layer := range layers {
+		// The table's order lets a model override the pair beside it, and an effort the model's.
+		ordered := slices.SortedStableFunc(slices.Values(layer), func(a, b entry) int {
+			return cmp.Compare(settingIndex(a.key()), settingIndex(b.key()))
+		})
+		for _, e := range ordered {
+			if err := next.apply(e); err != nil {
+				return nil, e.fault(err)
+			}
+		}
+	}
+	next.deriveModels()
+	return &next, nil
+}
+
+func (c *Config) apply(e entry) error {
+	s, err := lookup(e)
+	if err != nil {
+		return err
+	}
+	if e.list != nil && s.kind != list {
+		return errors.New("takes one value, not a list")
+	}
+	c.sources[s.key] = e.source
+	return s.set(c, e)
+}
+
+func (c *Config) findDirs(env environment) error {
+	for _, d := range []struct {
+		dir             *string
+		variable, usual string
+	}{
+		{&c.ConfigDir, "XDG_CONFIG_HOME", ".config"},
+		{&c.StateDir, "XDG_STATE_HOME", ".local/state"},
+		{&c.CacheDir, "XDG_CACHE_HOME", ".cache"},
+	} {
+		// A relative directory would lie in the repository, which could then pose as the user.
+		switch {
+		case filepath.IsAbs(env[d.variable]):
+			*d.dir = filepath.Join(env[d.variable], "bungyo")
+		case filepath.IsAbs(c.home):
+			*d.dir = filepath.Join(c.home, d.usual, "bungyo")
+		default:
+			return fmt.Errorf("bungyo has nowhere to keep its files; set HOME or %s to an absolute path", d.variable)
+		}
+	}
+	return nil
+}
+
+// A Setting is one line of `bungyo config`.
+type Setting struct {
+	Key    string `json:"key"`
+	Value  string `json:"value"` // secrets are masked
+	Source string `json:"source"`
+}
+
+// Settings lists every setting in force and where it came from.
+func (c *Config) Settings() []Setting {
+	var all []Setting
+	add := func(key, value string) {
+		all = append(all, Setting{key, value, cmp.Or(c.sources[key], sourceDefault)})
+	}
+	for _, s := range settings() {
+		if s.show != nil {
+			add(s.key, s.show(c))
+		}
+	}
+	c.showProviders(add)
+	c.showPrices(add)
+	return all
+}

@@ -1,0 +1,146 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+type role int
+
+const (
+	orchestrator role = iota
+	implementer
+	scout
+	stronger
+	roleCount
+)
+
+var roleNames = [roleCount]string{"orchestrator", "implementer", "scout", "stronger"}
+
+// pairs holds an orchestrator and an implementer for people with one vendor's key.
+// Their prices are at least 15 times apart, so that the split pays.
+var pairs = map[string][2]string{
+	anthropic: {"claude-fable-5", "claude-haiku-5-5"},
+	openai:    {"gpt-5.6-sol", "gpt-5.6-luna"},
+}
+
+// stepUp gives the next model up from a cheap one, at the same vendor.
+var stepUp = map[string]string{
+	"gpt-5.6-luna":        "gpt-5.6-terra",
+	"gpt-6-luna":          "gpt-6.1-terra",
+	"openai/gpt-5.6-luna": "openai/gpt-5.6-terra",
+	"claude-haiku-4-5":    "claude-sonnet-5-5",
+	"claude-haiku-5-5":    "claude-sonnet-5-5",
+}
+
+func (c *Config) model(r role) *Model {
+	return [roleCount]*Model{&c.Orchestrator, &c.Implementer, &c.Scout, &c.Stronger}[r]
+}
+
+// models lists the model of each role, in order, and then the fallback.
+func (c *Config) models() []Model {
+	return []Model{c.Orchestrator, c.Implementer, c.Scout, c.Stronger, c.fallback}
+}
+
+// WithModel returns a copy of c in which a role (orchestrator, implementer,
+// scout or stronger) has another model, under the same rules as its flag. Roles
+// that follow the implementer move with it.
+func (c *Config) WithModel(roleName, spec string) (*Config, error) {
+	name, err := oneOf("role", roleName, roleNames[:])
+	if err != nil {
+		return nil, err
+	}
+	return c.with([]entry{{path: []string{name}, text: spec, source: "/model"}})
+}
+
+func modelValue(r role) value {
+	return value{
+		set:  func(c *Config, e entry) error { return c.setModel(r, e.text, e.source) },
+		show: func(c *Config) string { return cmp.Or(c.model(r).String(), none) },
+	}
+}
+
+func (c *Config) setModel(r role, spec, source string) error {
+	c.sources[roleNames[r]] = source
+	c.follows[r] = plain(spec) == auto && r >= scout
+	switch {
+	case c.follows[r] || plain(spec) == none && r == stronger:
+		*c.model(r) = Model{}
+		return nil
+	case plain(spec) == none && r == scout:
+		return errors.New("the scout needs a model; --no-scout (no_scout = true) keeps it from running unasked")
+	}
+	m, err := c.ParseModel(spec)
+	if err != nil {
+		return err
+	}
+	if m.Provider == Codex && r == orchestrator {
+		return fmt.Errorf("the Codex CLI can implement and scout, but not orchestrate; use %s/%s, or run `bungyo mcp` inside Codex", openai, pairs[openai][0])
+	}
+	m.Effort = cmp.Or(m.Effort, c.efforts[r])
+	*c.model(r) = m
+	return nil
+}
+
+func effortValue(r role) value {
+	return value{
+		set: func(c *Config, e entry) (err error) {
+			c.efforts[r], err = oneOf("effort", e.text, efforts)
+			if c.model(r).Name != "" {
+				c.model(r).Effort = c.efforts[r]
+			}
+			return err
+		},
+		show: func(c *Config) string { return cmp.Or(c.model(r).Effort, c.efforts[r]) },
+	}
+}
+
+// setPair also resets the lesser roles, so that none is left with another vendor.
+func setPair(c *Config, e entry) error {
+	vendor, err := oneOf("vendor", e.text, slices.Sorted(maps.Keys(pairs)))
+	if err != nil {
+		return err
+	}
+	for r, spec := range [roleCount]string{pairs[vendor][0], pairs[vendor][1], auto, auto} {
+		if err := c.setModel(role(r), spec, e.source); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func setFallback(c *Config, e entry) (err error) {
+	c.fallback, c.Fallback = Model{}, ""
+	switch plain(e.text) {
+	case auto:
+	case none:
+		c.Fallback = none
+	default:
+		c.fallback, err = c.ParseModel(e.text)
+	}
+	return err
+}
+
+// deriveModels fills in the models that depend on others. None of them leaves
+// the provider of the model that it follows.
+func (c *Config) deriveModels() {
+	if c.follows[scout] {
+		c.Scout = Model{c.Implementer.Provider, c.Implementer.Name, c.efforts[scout]}
+	}
+	if c.follows[stronger] {
+		c.Stronger = Model{}
+		if name, ok := stepUp[strings.ToLower(c.Implementer.Name)]; ok {
+			c.Stronger = Model{c.Implementer.Provider, name, c.efforts[stronger]}
+		}
+	}
+	if c.fallback.Name != "" {
+		c.Fallback = ""
+		if c.fallback.Provider == c.Orchestrator.Provider {
+			c.Fallback = c.fallback.Name
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/width"
+
+	"bungyo/internal/text"
+)
+
+const (
+	auto = "auto"
+	none = "none"
+)
+
+// quote shows a value in a message, briefly and harmlessly.
+func quote(s string) string { return `"` + text.Line(s, 80) + `"` }
+
+// plain forgives letter case and the full-width characters of an input method.
+func plain(s string) string { return strings.ToLower(width.Fold.String(strings.TrimSpace(s))) }
+
+func oneOf(what, s string, choices []string) (string, error) {
+	if slices.Contains(choices, plain(s)) {
+		return plain(s), nil
+	}
+	hint := cmp.Or(text.Suggest(s, choices), "; use one of "+strings.Join(choices, ", "))
+	return "", fmt.Errorf("unknown %s %s%s", what, quote(s), hint)
+}
+
+func parseToggle(s string) (bool, error) {
+	switch plain(s) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("%s is neither true nor false", quote(s))
+}
+
+func parseOpposite(s string) (bool, error) {
+	b, err := parseToggle(s)
+	return !b, err
+}
+
+func parseDollars(s string) (float64, error) {
+	n, err := strconv.ParseFloat(strings.TrimSpace(strings.Trim(plain(s), "$")), 64)
+	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) || n < 0 {
+		return 0, fmt.Errorf("%s is not an amount of dollars; write one such as 5 or 0.50", quote(s))
+	}
+	return n, nil
+}
+
+func parseBudget(s string) (float64, error) {
+	n, err := parseDollars(s)
+	if err == nil && n == 0 {
+		return 0, errors.New("a budget of 0 allows no work; give an amount above it")
+	}
+	return n, err
+}
+
+func formatDollars(n float64) string { return "$" + strconv.FormatFloat(n, 'f', -1, 64) }
+
+func parseCount(s string) (int, error) {
+	n, err := strconv.Atoi(strings.ReplaceAll(plain(s), "_", ""))
+	if err != nil || n < 1 {
+		return 0, fmt.Errorf("%s is not a whole number above 0; write it in digits alone", quote(s))
+	}
+	return n, nil
+}
+
+func parseDuration(s string) (time.Duration, error) {
+	d, err := time.ParseDuration(strings.ReplaceAll(plain(s), " ", ""))
+	if err != nil || d <= 0 {
+		return 0, fmt.Errorf(`%s is not a duration above 0; write one with its unit, such as "90s" or "10m"`, quote(s))
+	}
+	return d, nil
+}
+
+func parseTier(s string) (string, error) {
+	tier, err := oneOf("sandbox tier", s, []string{auto, "full", "reduced", none})
+	if tier == auto {
+		return "", nil
+	}
+	return tier, err
+}
+
+func (c *Config) parseDirectory(s string) (string, error) {
+	if s == "~" || strings.HasPrefix(s, "~/") {
+		s = c.home + s[1:]
+	}
+	if !filepath.IsAbs(s) {
+		return "", fmt.Errorf("%s is a relative path; start it with / or ~/", quote(s))
+	}
+	return filepath.Clean(s), nil
+}
+
+// parseVariable does not quote a bad name, which is most often a key pasted in its place.
+func parseVariable(s string) (string, error) {
+	s = strings.TrimPrefix(s, "$")
+	if s == "" || strings.Trim(strings.ToLower(s), "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+		return "", errors.New("takes the name of an environment variable, such as MY_TOKEN, not its value")
+	}
+	return s, nil
+}
