@@ -26,6 +26,9 @@ type Error struct {
 	Message string
 	// RetryAfter is the wait that the provider asked for, or 0.
 	RetryAfter time.Duration
+	// Pending is set if the request's batch can still be collected. Otherwise
+	// it is gone, and the next attempt must leave [Request.Pending] empty.
+	Pending bool
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -34,7 +34,8 @@ type Request struct {
 	Fallback string
 	// CacheKey groups the requests that share a prefix.
 	CacheKey string
-	// KeepAlive asks only that the prompt's cache entry be renewed.
+	// KeepAlive asks only that the prompt's cache entry be renewed. Each model
+	// has its own cache, so Model should be the one that last answered.
 	KeepAlive bool
 
 	// Cheap asks for the half-price tier where there is one: a batch or flex.
@@ -42,7 +43,9 @@ type Request struct {
 	// Pending is a batch that already holds this request, to be collected
 	// instead of sending it again.
 	Pending string
-	// OnPending is told the id of a new batch before the wait for it begins.
+	// OnPending is told the next value of Pending before the wait for a new
+	// batch begins. While a batch is pending, none of the request's usage is
+	// reported: all of it comes, once, with the reply that collects it.
 	OnPending func(id string) error
 
 	// OnText, if set, is given the reply's text as it streams.
@@ -77,6 +80,7 @@ type Reply struct {
 	Stop    Stop
 	// Refusal is the provider's explanation, if Stop is [Refused].
 	Refusal string
-	// Usage has one unpriced entry for each model that was billed.
+	// Usage has one unpriced entry for each model that was billed. The work of
+	// a model that handed over to the fallback is marked [event.Discarded].
 	Usage []event.Usage
 }
