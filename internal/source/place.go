@@ -1,0 +1,188 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"bungyo/internal/secret"
+	"bungyo/internal/source/deps"
+)
+
+// The reasons why something that exists is not served. What does not exist is [fs.ErrNotExist].
+var (
+	ErrSecret   = errors.New("is a secret file, which no model may read")
+	ErrOutside  = errors.New("is outside the repository and its dependencies")
+	ErrNotText  = errors.New("is not a text file")
+	ErrTooLarge = errors.New("is too large to read")
+)
+
+const depPrefix = "dep:"
+
+func (f *Files) view(ctx context.Context) *view {
+	v := &view{Files: f, ctx: ctx, dir: resolved(f.opts.Dir), checkout: resolved(f.opts.Checkout)}
+	v.list = sync.OnceValues(func() ([]string, error) {
+		files, err := f.opts.List(ctx)
+		if !slices.IsSorted(files) {
+			files = slices.Sorted(slices.Values(files))
+		}
+		return files, err
+	})
+	v.installed = deps.NewFinder(v.checkout, f.opts.Env, v.list)
+	return v
+}
+
+func resolved(dir string) string {
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		return target
+	}
+	return dir
+}
+
+// A place is a file or directory that may be served.
+type place struct {
+	name string // as a model would ask for it
+	root string // the directory that reading it must not leave
+	rel  string // below root, free of links
+	dir  bool
+}
+
+// normal returns the one spelling of a path: relative to the repository, or a dep: name.
+func (v *view) normal(name string) (string, error) {
+	if spec, ok := strings.CutPrefix(name, depPrefix); ok {
+		spec = path.Clean(strings.TrimSpace(spec))
+		if !filepath.IsLocal(spec) || spec == "." {
+			return "", fmt.Errorf("%s names no dependency; write dep:NAME or dep:NAME/path", name)
+		}
+		return depPrefix + spec, nil
+	}
+	name = path.Clean(name)
+	if filepath.IsLocal(name) {
+		return name, nil
+	}
+	for _, root := range []string{v.dir, v.opts.Dir, v.checkout, v.opts.Checkout} {
+		if rel, ok := below(root, name); ok {
+			return rel, nil
+		}
+	}
+	return "", fmt.Errorf("%s %w; give a path from the repository's root, or dep:NAME/path", name, ErrOutside)
+}
+
+func below(root, abs string) (string, bool) {
+	rel, err := filepath.Rel(root, abs)
+	return rel, err == nil && filepath.IsLocal(rel)
+}
+
+// locate is the one gate between a name and the disk.
+func (v *view) locate(name string) (place, error) {
+	name, err := v.normal(name)
+	if err != nil {
+		return place{}, err
+	}
+	var p place
+	if spec, ok := strings.CutPrefix(name, depPrefix); ok {
+		p, err = v.inDependency(spec)
+	} else {
+		p, err = v.inRepository(name)
+	}
+	if err != nil {
+		return place{}, fmt.Errorf("%s %w", name, err)
+	}
+	p.name = name
+	return p, nil
+}
+
+func (v *view) inDependency(spec string) (place, error) {
+	root, rel, err := v.installed.Locate(spec)
+	if err != nil {
+		return place{}, err
+	}
+	if inside, ok := below(v.checkout, root); ok {
+		return v.inRepository(path.Join(inside, rel))
+	}
+	return inside(root, rel)
+}
+
+// inRepository looks in the tree being read and then, for what a package manager
+// installs, in the checkout: a copy holds no ignored files of its own.
+func (v *view) inRepository(rel string) (place, error) {
+	p, err := inside(v.dir, rel)
+	if err == nil || !v.installed.Holds(rel) {
+		return p, err
+	}
+	p, err = inside(v.checkout, rel)
+	if err == nil && !v.installed.Holds(p.rel) {
+		return inside(v.dir, p.rel) // a link to one of the repository's own packages
+	}
+	if errors.Is(err, ErrOutside) {
+		if root, rest, ok := v.installed.Linked(rel); ok {
+			return inside(root, rest)
+		}
+	}
+	return p, err
+}
+
+// inside follows links from root/rel and refuses what is forbidden under either name.
+func inside(root, rel string) (place, error) {
+	if err := forbidden(rel); errors.Is(err, errGit) {
+		return place{}, err
+	}
+	target, err := filepath.EvalSymlinks(filepath.Join(root, rel))
+	if err != nil {
+		return place{}, cause(err)
+	}
+	actual, ok := below(root, target)
+	if !ok {
+		return place{}, fmt.Errorf("leads to a place that %w", ErrOutside)
+	}
+	info, err := os.Lstat(target)
+	if err != nil {
+		return place{}, cause(err)
+	}
+	for _, name := range []string{rel, actual} {
+		// A directory named like a secret file (a package "credentials") is not one.
+		if err := forbidden(name); errors.Is(err, errGit) || err != nil && !info.IsDir() {
+			return place{}, err
+		}
+	}
+	return place{root: root, rel: actual, dir: info.IsDir()}, nil
+}
+
+var errGit = fmt.Errorf("belongs to git, which %w; run a git command instead", ErrOutside)
+
+func forbidden(rel string) error {
+	for part := range strings.SplitSeq(rel, "/") {
+		if strings.EqualFold(part, ".git") {
+			return errGit
+		}
+	}
+	if secret.IsFile(rel) {
+		return ErrSecret
+	}
+	return nil
+}
+
+// A missingError is [fs.ErrNotExist] worded to follow a name.
+type missingError struct{}
+
+func (missingError) Error() string { return "does not exist" }
+func (missingError) Unwrap() error { return fs.ErrNotExist }
+
+// cause drops the path from an error of the system, since it is that of a private copy.
+func cause(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return missingError{}
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot be read: %w", err)
+}

@@ -1,0 +1,167 @@
+package source
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize is the size of the largest file that can be read. Search has no such limit.
+const MaxFileSize = 16 << 20
+
+// A document is the decoded text of a file.
+type document struct {
+	name   string
+	text   string
+	starts []int // the offset of each line, then the length of text
+}
+
+func (d *document) lines() int { return len(d.starts) - 1 }
+
+// excerpt returns the lines from from to to that exist.
+func (d *document) excerpt(from, to int) Excerpt {
+	if d.lines() == 0 {
+		return Excerpt{Path: d.name}
+	}
+	to = min(to, d.lines())
+	from = min(from, to)
+	return Excerpt{Path: d.name, From: from, To: to, Total: d.lines(), Text: d.text[d.starts[from-1]:d.starts[to]]}
+}
+
+func (d *document) whole() Excerpt { return d.excerpt(1, d.lines()) }
+
+func (v *view) load(name string) (*document, error) {
+	p, err := v.locate(name)
+	if err != nil {
+		return nil, err
+	}
+	return p.read()
+}
+
+func (p place) read() (*document, error) {
+	if p.dir {
+		return nil, p.listing()
+	}
+	dir, err := openDir(p.root, path.Dir(p.rel))
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", p.name, cause(err))
+	}
+	defer dir.Close()
+	content, err := readAt(dir, path.Base(p.rel))
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", p.name, err)
+	}
+	d := &document{name: p.name, text: strings.ReplaceAll(string(content), "\r\n", "\n"), starts: []int{0}}
+	for line := range strings.Lines(d.text) {
+		d.starts = append(d.starts, d.starts[d.lines()]+len(line))
+	}
+	return d, nil
+}
+
+func readAt(dir *os.File, name string) ([]byte, error) {
+	file, size, err := openAt(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if size > MaxFileSize {
+		return nil, fmt.Errorf("%w (%d MB; the limit is %d MB); search it, or run a command that prints a part", ErrTooLarge, size>>20, MaxFileSize>>20)
+	}
+	content, err := io.ReadAll(decoded(io.LimitReader(file, MaxFileSize)))
+	if err != nil {
+		return nil, cause(err)
+	}
+	if binary(content) {
+		return nil, fmt.Errorf("%w (%d bytes of binary data)", ErrNotText, size)
+	}
+	return content, nil
+}
+
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder()))
+}
+
+// binary applies git's test.
+func binary(content []byte) bool {
+	return bytes.IndexByte(content[:min(len(content), 8000)], 0) >= 0
+}
+
+// openDir stays below root even if a running command swaps a directory for a link.
+func openDir(root, rel string) (*os.File, error) {
+	r, err := os.OpenRoot(root)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return r.OpenFile(rel, os.O_RDONLY|unix.O_DIRECTORY, 0)
+}
+
+// A descriptor is an open regular file. Search opens too many to pay for an os.File each.
+type descriptor int
+
+// openAt follows no link and does not wait for the writer of a FIFO.
+func openAt(dir *os.File, name string) (descriptor, int64, error) {
+	fd, err := unix.Openat(int(dir.Fd()), name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, 0, cause(err)
+	}
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		descriptor(fd).Close()
+		return 0, 0, fmt.Errorf("%w (a pipe or a device)", ErrNotText)
+	}
+	return descriptor(fd), stat.Size, nil
+}
+
+func (d descriptor) Read(p []byte) (int, error) {
+	n, err := unix.Read(int(d), p)
+	if n == 0 && err == nil {
+		err = io.EOF
+	}
+	return max(n, 0), err
+}
+
+func (d descriptor) Close() { _ = unix.Close(int(d)) }
+
+func (p place) entries() ([]os.DirEntry, error) {
+	dir, err := openDir(p.root, p.rel)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", p.name, cause(err))
+	}
+	defer dir.Close()
+	entries, err := dir.ReadDir(-1)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", p.name, cause(err))
+	}
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), ".git") })
+	slices.SortFunc(entries, func(a, b os.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, nil
+}
+
+func (p place) child(e os.DirEntry) place {
+	return place{name: path.Join(p.name, e.Name()), root: p.root, rel: path.Join(p.rel, e.Name()), dir: e.IsDir()}
+}
+
+func (p place) listing() error {
+	entries, err := p.entries()
+	if err != nil {
+		return err
+	}
+	listing := &DirError{Path: p.name}
+	for _, e := range entries {
+		name := e.Name()
+		if e.IsDir() {
+			name += "/"
+		}
+		listing.Entries = append(listing.Entries, name)
+	}
+	return listing
+}

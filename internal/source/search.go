@@ -1,0 +1,168 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// The most files that are searched in a directory that git does not list.
+const maxWalk = 200_000
+
+// A Match is a line that a search found, or with Line 0 a file that it listed.
+type Match struct {
+	Path string
+	Line int
+	Text string // a long line is clipped around the match
+}
+
+// Search returns the first limit lines that match an RE2 pattern, in order of path and
+// line, and how many there are. The scope is "", a file, a directory, a glob or a
+// dependency; ignored directories are searched only if it names them. Binary and
+// secret files and links are skipped. An empty pattern lists the files instead.
+func (f *Files) Search(ctx context.Context, pattern, scope string, limit int) (matches []Match, total int, err error) {
+	m, err := newMatcher(pattern)
+	if err != nil {
+		return nil, 0, err
+	}
+	v := f.view(ctx)
+	files, err := v.scope(strings.TrimSpace(scope))
+	if err != nil {
+		return nil, 0, err
+	}
+	limit = max(limit, 0)
+	if pattern == "" {
+		for _, name := range files[:min(limit, len(files))] {
+			matches = append(matches, Match{Path: name})
+		}
+		return matches, len(files), nil
+	}
+	err = v.scan(files, m, func(name string, number int, line []byte) {
+		total++
+		match := Match{Path: name, Line: number}
+		if len(matches) == limit && (limit == 0 || compareMatches(match, matches[limit-1]) > 0) {
+			return
+		}
+		match.Text = m.clip(line)
+		at, _ := slices.BinarySearchFunc(matches, match, compareMatches)
+		matches = slices.Insert(matches, at, match)
+		matches = matches[:min(len(matches), limit)]
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	return matches, total, nil
+}
+
+func compareMatches(a, b Match) int {
+	return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line)
+}
+
+// scope returns the sorted files that a search covers.
+func (v *view) scope(name string) ([]string, error) {
+	if strings.ContainsAny(name, "*?[{") {
+		// Brackets are also part of real names, as in app/[id]/page.tsx.
+		if _, err := v.locate(name); err != nil {
+			return v.glob(name)
+		}
+	}
+	p, err := v.find(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case p.dir:
+		return v.filesUnder(p)
+	}
+	if _, err := p.read(); err != nil && !errors.Is(err, ErrTooLarge) {
+		return nil, err
+	}
+	return []string{p.name}, nil
+}
+
+// glob takes a pattern without a slash to mean that name at any depth.
+func (v *view) glob(scope string) ([]string, error) {
+	pattern, err := v.normal(scope)
+	if err != nil {
+		return nil, err
+	}
+	if !doublestar.ValidatePattern(pattern) {
+		return nil, fmt.Errorf("%s is not a path or a valid glob, such as src/**/*.ts", scope)
+	}
+	base, rest := doublestar.SplitPattern(pattern)
+	for { // bracketed directories that exist are not patterns
+		first, after, ok := strings.Cut(rest, "/")
+		if _, err := v.locate(path.Join(base, first)); !ok || err != nil {
+			break
+		}
+		base, rest = path.Join(base, first), after
+	}
+	if !strings.Contains(scope, "/") {
+		rest = "**/" + rest
+	}
+	dir, err := v.find(base)
+	if err != nil {
+		return nil, err
+	}
+	under, err := v.filesUnder(dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, name := range under {
+		if doublestar.MatchUnvalidated(rest, strings.TrimPrefix(name, dir.name+"/")) {
+			files = append(files, name)
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("a file that matches %s %w; * stays in one directory and ** goes below it", scope, missingError{})
+	}
+	return files, nil
+}
+
+// filesUnder returns the repository's files below dir or, if it has none there, those on disk.
+func (v *view) filesUnder(dir place) ([]string, error) {
+	if !strings.HasPrefix(dir.name, depPrefix) {
+		all, err := v.list()
+		if err != nil || dir.name == "." {
+			return all, err
+		}
+		// '0' follows '/'.
+		from, _ := slices.BinarySearch(all, dir.name+"/")
+		to, _ := slices.BinarySearch(all, dir.name+"0")
+		if from < to {
+			return all[from:to:to], nil
+		}
+	}
+	files, err := v.walk(dir, nil)
+	slices.Sort(files)
+	return files, err
+}
+
+func (v *view) walk(dir place, files []string) ([]string, error) {
+	if len(files) > maxWalk {
+		return nil, fmt.Errorf("more than %d files to search; name a directory further down", maxWalk)
+	}
+	entries, err := dir.entries()
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		return nil, err
+	}
+	for _, e := range entries {
+		switch child := dir.child(e); {
+		case e.Name() == "__pycache__":
+		case child.dir:
+			if files, err = v.walk(child, files); err != nil {
+				return nil, err
+			}
+		case e.Type().IsRegular():
+			files = append(files, child.name)
+		}
+	}
+	return files, v.ctx.Err()
+}

@@ -1,0 +1,76 @@
+// Package source reads a repository, and the dependencies installed for it, on behalf of models.
+//
+// It serves only regular text files inside the repository or a dependency: never a
+// secret file, nothing of .git, and nothing that ".." or a link leads out to. It
+// writes nothing and runs no program. Redacting secret values that appear in other
+// files, and formatting results for a model, are left to its callers.
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"bungyo/internal/source/deps"
+	"bungyo/internal/source/outline"
+)
+
+// Options say which tree to read.
+type Options struct {
+	Dir      string                                  // where the files are: the checkout or a copy
+	Checkout string                                  // the user's checkout, where ignored dependencies are
+	List     func(context.Context) ([]string, error) // the repository's files
+	Env      []string
+}
+
+// Files is a repository's files as they are at each call. It is safe for concurrent use.
+type Files struct {
+	opts     Options
+	outlines outline.Cache
+}
+
+// Open does no work.
+func Open(opts Options) *Files {
+	opts.Checkout = cmp.Or(opts.Checkout, opts.Dir)
+	return &Files{opts: opts}
+}
+
+// An Excerpt is lines From to To of a file that has Total lines. For an empty file all three are 0.
+type Excerpt struct {
+	Path            string
+	From, To, Total int
+	Text            string // verbatim, but in UTF-8 with LF and no BOM
+}
+
+// Ref returns the shortest ref that names the excerpt.
+func (e Excerpt) Ref() Ref {
+	if e.From <= 1 && e.To == e.Total {
+		return Ref{Path: e.Path}
+	}
+	return Ref{Path: e.Path, From: e.From, To: e.To}
+}
+
+// A DirError reports that a ref names a directory, and what is in it.
+type DirError struct {
+	Path    string
+	Entries []string // sorted names; those of directories end in a slash
+}
+
+func (e *DirError) Error() string {
+	const shown = 20
+	names := strings.Join(e.Entries[:min(shown, len(e.Entries))], ", ")
+	if len(e.Entries) > shown {
+		names += fmt.Sprintf(" and %d more", len(e.Entries)-shown)
+	}
+	return fmt.Sprintf("%s is a directory; name a file in it (%s)", e.Path, cmp.Or(names, "it has none"))
+}
+
+// A view serves one call. It lists the repository at most once, and only if it must.
+type view struct {
+	*Files
+	ctx           context.Context
+	dir, checkout string // with links resolved
+	list          func() ([]string, error)
+	installed     *deps.Finder
+}
