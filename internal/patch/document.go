@@ -1,0 +1,151 @@
+package patch
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/japanese"
+)
+
+const bom = "\ufeff"
+
+// A line holds a file's own bytes. In a document every line has an ending.
+type line struct{ text, end string }
+
+// A document is a text file taken apart so that encode gives its bytes back.
+type document struct {
+	bom          bool
+	lines        []line
+	unterminated bool   // the last line's ending is not in the file
+	foreign      string // the encoding, if it is not UTF-8
+}
+
+func decode(content string) (*document, error) {
+	const remedy = "which cannot be edited here; change it with a command that keeps its encoding, or ask"
+	switch {
+	case strings.HasPrefix(content, "\xff\xfe") || strings.HasPrefix(content, "\xfe\xff"):
+		return nil, errors.New("is in UTF-16, " + remedy)
+	case strings.Contains(content, "\x1b$B"):
+		return nil, errors.New("is in ISO-2022-JP, " + remedy)
+	case strings.Contains(content, "\x00"):
+		return nil, errors.New("is a binary file, " + remedy)
+	}
+	d := split(content)
+	if !utf8.ValidString(content) {
+		d.foreign = encodingName(content)
+	}
+	return d, nil
+}
+
+func split(content string) *document {
+	d := &document{}
+	content, d.bom = strings.CutPrefix(content, bom)
+	d.lines = make([]line, 0, strings.Count(content, "\n")+1)
+	end := "\n"
+	for raw := range strings.Lines(content) {
+		body, ended := strings.CutSuffix(raw, "\n")
+		if ended {
+			body = strings.TrimSuffix(body, "\r")
+			end = raw[len(body):]
+		}
+		d.lines, d.unterminated = append(d.lines, line{body, end}), !ended
+	}
+	return d
+}
+
+func (d *document) encode() string { return d.join(d.bom, func(l line) string { return l.end }) }
+
+// plain returns the text as a model reads it, with LF endings and no byte order mark.
+func (d *document) plain() string { return d.join(false, func(line) string { return "\n" }) }
+
+func (d *document) join(withBOM bool, end func(line) string) string {
+	var b strings.Builder
+	if withBOM && (len(d.lines) == 0 || !strings.HasPrefix(d.lines[0].text, bom)) {
+		b.WriteString(bom)
+	}
+	for i, l := range d.lines {
+		b.WriteString(l.text)
+		if i < len(d.lines)-1 || !d.unterminated {
+			b.WriteString(end(l))
+		}
+	}
+	return b.String()
+}
+
+// encodingName is for messages only: no byte is ever converted on its word.
+func encodingName(content string) string {
+	for _, e := range []encoding.Encoding{japanese.ShiftJIS, japanese.EUCJP} {
+		decoded, err := e.NewDecoder().String(content)
+		hasKana := strings.ContainsFunc(decoded, func(r rune) bool { return 'ぁ' <= r && r <= 'ヶ' })
+		if err == nil && hasKana && !strings.ContainsRune(decoded, utf8.RuneError) {
+			return strings.Replace(fmt.Sprint(e), " ", "_", 1)
+		}
+	}
+	return "a legacy encoding (such as Shift_JIS or Windows-1252)"
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
+// admit refuses text that would give the file a second encoding.
+func (d *document) admit(text string) error {
+	if d.foreign == "" || isASCII(text) {
+		return nil
+	}
+	return fmt.Errorf("cannot be applied: the file is in %s, not UTF-8, so an edit may quote and add only ASCII text; use escapes, or ask", d.foreign)
+}
+
+// endNear returns the ending for a new line that goes in before line i.
+func (d *document) endNear(i int) string {
+	if len(d.lines) == 0 {
+		return "\n"
+	}
+	return d.lines[max(0, min(i, len(d.lines))-1)].end
+}
+
+// rewrite gives the file new content in its old conventions.
+func (d *document) rewrite(content string) error {
+	if err := d.admit(content); err != nil {
+		return err
+	}
+	d.setLines(split(content).lines)
+	return nil
+}
+
+// setLines replaces the lines. Those that were there before keep their endings,
+// which matters in a file that mixes them.
+func (d *document) setLines(lines []line) {
+	old, head, tail := d.lines, 0, 0
+	for ; head < min(len(old), len(lines)) && old[head].text == lines[head].text; head++ {
+		lines[head].end = old[head].end
+	}
+	for ; head+tail < min(len(old), len(lines)) && old[len(old)-1-tail].text == lines[len(lines)-1-tail].text; tail++ {
+		lines[len(lines)-1-tail].end = old[len(old)-1-tail].end
+	}
+	places := map[string][]int{}
+	for i := head; i < len(old)-tail; i++ {
+		places[old[i].text] = append(places[old[i].text], i)
+	}
+	next := head // the old line after the last one recognised
+	for i := head; i < len(lines)-tail; i++ {
+		candidates := places[lines[i].text]
+		if len(candidates) == 0 {
+			lines[i].end = d.endNear(min(next+1, len(old)-tail))
+			continue
+		}
+		k, _ := slices.BinarySearch(candidates, next)
+		at := candidates[min(k, len(candidates)-1)]
+		lines[i].end = old[at].end
+		// A common line, such as a blank one, far ahead says little about where we are.
+		if len(candidates) == 1 || at >= next && at-next < 4 {
+			next = at + 1
+		}
+	}
+	d.lines = lines
+}

@@ -1,0 +1,154 @@
+package patch
+
+import (
+	"fmt"
+	"slices"
+)
+
+// maxPlaces bounds how many matches are looked for, and named.
+const maxPlaces = 5
+
+// A scope is where a hunk is expected.
+type scope struct {
+	from   int  // the search starts here
+	anchor int  // the line of its last anchor, or -1
+	lost   bool // an anchor is not in the file
+}
+
+func (e *editor) scopeOf(h hunk) scope {
+	s := scope{from: e.cursor, anchor: -1}
+	for _, anchor := range h.anchors {
+		at := e.findAnchor(anchor, max(s.from, s.anchor+1))
+		if at >= 0 {
+			s.from, s.anchor = at, at
+			continue
+		}
+		// It lies behind us: a second hunk in the same function, or hunks out of order.
+		if at = e.findAnchor(anchor, s.anchor+1); at < 0 {
+			s.lost = true
+			continue
+		}
+		if s.anchor = at; s.from > e.blockEnd(at) {
+			s.from = at
+		}
+	}
+	return s
+}
+
+// locate returns the line at which the hunk's old side begins, and the hunk as it matched.
+func (e *editor) locate(h hunk) (int, hunk, error) {
+	s := e.scopeOf(h)
+	if len(h.side(insert)) == 0 {
+		at, err := e.insertionPoint(h, s)
+		return at, h, err
+	}
+	h.unique = h.unique || s.lost || h.numbered
+	places := e.places(h, s)
+	if trimmed := h.withoutGap(); len(places) == 0 && len(trimmed.steps) < len(h.steps) {
+		h = trimmed
+		places = e.places(h, s)
+	}
+	switch len(places) {
+	case 0:
+		return 0, h, e.mismatch(h, s)
+	case 1:
+		return places[0], h, nil
+	}
+	return 0, h, ambiguous(places)
+}
+
+// insertionPoint places a hunk that quotes nothing.
+func (e *editor) insertionPoint(h hunk, s scope) (int, error) {
+	switch {
+	case h.atEnd:
+		return len(e.lines), nil
+	case h.numbered:
+		return max(0, min(h.start, len(e.lines))), nil
+	case s.lost:
+		return 0, fmt.Errorf("%w: its @@ line is not there; quote the lines just before the place as context", ErrNoMatch)
+	case s.anchor >= 0:
+		return s.anchor + 1, nil
+	}
+	return len(e.lines), nil
+}
+
+// places returns where the hunk may belong. It is applied only if there is one such place.
+func (e *editor) places(h hunk, s scope) []int {
+	old := h.side(insert)
+	if at, ok := e.statedPlace(h, old); ok {
+		return []int{at}
+	}
+	earliest := 0
+	if s.anchor >= 0 {
+		earliest = s.anchor - len(old) + 1 // context may start above the anchor, but must reach it
+	}
+	var behind []int // the strictest matches before the expected place
+	for p := range passCount {
+		if p == exact && !h.unique {
+			if first := e.matches(p, h, s.from, len(e.lines), 1); len(first) > 0 {
+				return first
+			}
+		}
+		ahead := e.matches(p, h, s.from, len(e.lines), maxPlaces)
+		if len(behind) == 0 && (len(ahead) == 0 || s.lost) {
+			behind = e.matches(p, h, earliest, s.from-1, maxPlaces)
+		}
+		if len(ahead) > 0 {
+			return slices.Concat(behind, e.preferBlock(ahead, s))
+		}
+	}
+	return behind
+}
+
+// statedPlace tries the place that End of File or a line number gives.
+func (e *editor) statedPlace(h hunk, old []string) (int, bool) {
+	at := h.start
+	if h.atEnd {
+		at = len(e.lines) - len(old)
+	} else if !h.numbered {
+		return 0, false
+	}
+	for p := range passCount {
+		if len(e.matches(p, h, at, at, 1)) > 0 {
+			return at, true
+		}
+	}
+	return 0, false
+}
+
+// preferBlock keeps the places inside the anchor's block, if there are any.
+func (e *editor) preferBlock(places []int, s scope) []int {
+	if s.anchor < 0 || s.lost || len(places) == 1 {
+		return places
+	}
+	if inside, _ := slices.BinarySearch(places, e.blockEnd(s.anchor)); inside > 0 {
+		return places[:inside]
+	}
+	return places
+}
+
+// matches leaves out the places where an earlier hunk has removed the same lines.
+func (e *editor) matches(p pass, h hunk, first, last, limit int) []int {
+	var found []int
+	for at := range e.find(p, h.side(insert), first, last) {
+		if e.collides(h, at) {
+			continue
+		}
+		if found = append(found, at); len(found) == limit {
+			break
+		}
+	}
+	return found
+}
+
+func (e *editor) collides(h hunk, at int) bool {
+	for _, s := range h.steps {
+		if s.op == remove && e.removed[at] {
+			return true
+		}
+		if s.op != insert {
+			at++
+		}
+	}
+	return false
+}

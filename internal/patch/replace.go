@@ -1,0 +1,95 @@
+package patch
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+type replacement struct {
+	old, new string
+	all      bool
+}
+
+// Replace is the patch that turns old into updated in one file. Unless all is set,
+// old must occur once. If old is "", updated becomes the whole file, which is
+// created if need be.
+func Replace(path, old, updated string, all bool) Patch {
+	if old == "" {
+		return Patch{[]section{{kind: Add, path: path, content: updated}}}
+	}
+	lf := strings.NewReplacer("\r\n", "\n").Replace
+	return Patch{[]section{{kind: Update, path: path, replace: &replacement{lf(old), lf(updated), all}}}}
+}
+
+func (r *replacement) apply(d *document) error {
+	if err := checkText(r.old + r.new); err != nil {
+		return err
+	}
+	if err := d.admit(r.old + r.new); err != nil {
+		return err
+	}
+	content := d.plain()
+	offsets := r.occurrences(content, d.foreign != "")
+	switch {
+	case len(offsets) == 0:
+		return r.applyLoosely(d)
+	case len(offsets) > 1 && !r.all:
+		var lines []int
+		for _, offset := range offsets {
+			lines = append(lines, strings.Count(content[:offset], "\n"))
+		}
+		return fmt.Errorf("the old text %w, or ask to replace all", ambiguous(lines))
+	case len(content)+len(offsets)*(len(r.new)-len(r.old)) > maxFileSize:
+		return errFileTooLarge
+	}
+	var b strings.Builder
+	done := 0
+	for _, offset := range offsets {
+		b.WriteString(content[done:offset])
+		b.WriteString(r.new)
+		done = offset + len(r.old)
+	}
+	result := split(b.String() + content[done:])
+	d.setLines(result.lines)
+	d.unterminated = result.unterminated
+	return nil
+}
+
+// occurrences returns the offsets of old. When one is wanted, those that overlap count too.
+func (r *replacement) occurrences(content string, foreign bool) []int {
+	var offsets []int
+	for from := 0; r.all || len(offsets) < maxPlaces; {
+		i := strings.Index(content[from:], r.old)
+		if i < 0 {
+			break
+		}
+		at := from + i
+		from = at + 1
+		// In Shift_JIS and its like, the second byte of a character can look like ASCII.
+		if foreign && at > 0 && content[at-1] > unicode.MaxASCII && content[at] >= '0' {
+			continue
+		}
+		if offsets = append(offsets, at); r.all {
+			from = at + len(r.old)
+		}
+	}
+	return offsets
+}
+
+// applyLoosely takes the two texts as whole lines, and so as a hunk.
+func (r *replacement) applyLoosely(d *document) error {
+	h := hunk{unique: true}
+	for s := range strings.Lines(r.old) {
+		h.steps = append(h.steps, step{op: remove, text: strings.TrimSuffix(s, "\n")})
+	}
+	for s := range strings.Lines(r.new) {
+		h.steps = append(h.steps, step{op: insert, text: strings.TrimSuffix(s, "\n")})
+	}
+	e := newEditor(d)
+	if err := e.apply(h); err != nil {
+		return fmt.Errorf("the old text %w", err)
+	}
+	e.finish()
+	return nil
+}
