@@ -1,0 +1,178 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sort"
+
+	"bungyo/internal/event"
+)
+
+// ErrBudget means that a call does not fit in what is left.
+var ErrBudget = errors.New("out of budget")
+
+const (
+	// estimateSlack allows for a tokenizer that makes more of new text than the caller guessed.
+	estimateSlack = 1.4
+	// roomyOutput is enough for nearly any reply. Calls in flight may clamp
+	// another this far; below it, waiting for them beats being cut off.
+	roomyOutput = 16_000
+)
+
+// An amount is so many dollars, and so many tokens of models with no price.
+type amount [2]float64
+
+const (
+	inDollars = iota
+	inTokens
+)
+
+func (a amount) plus(b amount) amount  { return amount{a[0] + b[0], a[1] + b[1]} }
+func (a amount) minus(b amount) amount { return amount{a[0] - b[0], a[1] - b[1]} }
+
+func charge(t event.Tokens, cost *float64) amount {
+	if cost == nil {
+		return amount{inTokens: float64(t.Prompt() + t.Output)}
+	}
+	return amount{inDollars: *cost}
+}
+
+// A Call is a request that is about to be sent.
+type Call struct {
+	// Fallback is the provider's model that answers if Model refuses, or "".
+	Provider, Model, Fallback string
+	// PromptTokens may be an estimate. CachedTokens of them were counted by the
+	// provider, recently enough to be in its cache still.
+	PromptTokens, CachedTokens int
+	// The call is not worth making with less room than MinOutput.
+	MinOutput, MaxOutput int
+	// Cheap is set if the call asks for the batch or flex tier.
+	Cheap bool
+}
+
+// A Hold is the most that a call can cost, set aside until it is settled.
+type Hold struct {
+	// MaxOutput is the output limit to send.
+	MaxOutput int
+
+	ledger *Ledger
+	model  model
+	amount amount
+}
+
+// Reserve sets aside the worst case of a call, with its output clamped to what is
+// left. It waits for calls in flight if they may leave it more. If the call cannot
+// fit, the error wraps [ErrBudget].
+func (l *Ledger) Reserve(ctx context.Context, call Call) (*Hold, error) {
+	for ctx.Err() == nil {
+		hold, changed, err := l.tryReserve(call)
+		if changed == nil {
+			return hold, err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// tryReserve returns a hold, an error, or a channel to wait on before another try.
+func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	least := min(max(call.MinOutput, 1), call.MaxOutput)
+	now, later := call.MaxOutput, call.MaxOutput // the room with the calls in flight, and without
+	for account := range l.lineage {
+		room := func(used amount) int {
+			return sort.Search(call.MaxOutput+1, func(output int) bool { return account.exceeds(used.plus(l.worst(call, output))) }) - 1
+		}
+		if later = min(later, room(account.spent)); later < least {
+			return nil, nil, account.exhausted(call.Model, l.worst(call, least))
+		}
+		now = min(now, room(account.spent.plus(account.held)))
+	}
+	if now < min(later, max(least, roomyOutput)) {
+		return nil, l.changed, nil
+	}
+	hold := &Hold{MaxOutput: now, ledger: l, model: model{call.Provider, call.Model}, amount: l.worst(call, now)}
+	for account := range l.lineage {
+		account.held = account.held.plus(hold.amount)
+		account.holds++
+	}
+	return hold, nil, nil
+}
+
+// worst is the most that a call can cost with this output limit. A model may
+// refuse at the end of its reply, and the fallback then starts with a cold cache.
+func (l *Ledger) worst(call Call, output int) amount {
+	latest := l.latest[model{call.Provider, call.Model}]
+	counted := min(call.CachedTokens, call.PromptTokens)
+	prompt := counted + int(float64(call.PromptTokens-counted)*estimateSlack)
+	attempt := func(name string, cached int) amount {
+		u := event.Usage{Provider: call.Provider, Model: name, Regional: latest.Regional || latest.Model == ""}
+		u.Tokens = event.Tokens{CacheRead: cached, WriteShort: prompt - cached, Output: output}
+		// Flex is not counted on, because it gives way to the standard tier when it is full.
+		if latest.Tier == event.Priority {
+			u.Tier = event.Priority
+		} else if call.Cheap && call.Provider == "anthropic" && name == call.Model {
+			u.Tier = event.Batch
+		}
+		return charge(u.Tokens, l.prices.Cost(u))
+	}
+	// The cache is believed only as far as the provider said that it filled it.
+	total := attempt(call.Model, min(counted, latest.Prompt()-latest.Input))
+	if call.Fallback != "" {
+		total = total.plus(attempt(call.Fallback, 0))
+	}
+	return total
+}
+
+func (l *Ledger) exceeds(used amount) bool {
+	return l.limits.USD > 0 && used[inDollars] > l.limits.USD || l.exceedsTokens(used)
+}
+
+func (l *Ledger) exceedsTokens(used amount) bool {
+	return l.limits.Tokens > 0 && used[inTokens] > float64(l.limits.Tokens)
+}
+
+func (l *Ledger) exhausted(name string, need amount) error {
+	if l.exceedsTokens(l.spent.plus(need)) {
+		return fmt.Errorf("%w: models with no price have used %s of %s tokens, too many for another request to %s; raise --budget-tokens or give them a price",
+			ErrBudget, Tokens(int(l.spent[inTokens])), Tokens(l.limits.Tokens), name)
+	}
+	return fmt.Errorf("%w: spent %s of %s, and the next request to %s could cost %s; raise --budget",
+		ErrBudget, Dollars(l.spent[inDollars]), Dollars(l.limits.USD), name, Dollars(need[inDollars]))
+}
+
+// Settle prices and books what a call used, which may be nothing, and releases its
+// hold. It must be called once, and returns the events to emit.
+func (h *Hold) Settle(origin event.Origin, usage []event.Usage) []event.Event {
+	l := h.ledger
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var used amount
+	events := make([]event.Event, len(usage))
+	for i, u := range usage {
+		u.CostUSD = l.prices.Cost(u)
+		used = used.plus(charge(u.Tokens, u.CostUSD))
+		if u.CostUSD == nil {
+			// A gateway that renames a priced model must not lift the dollar cap.
+			asked := u
+			asked.Provider, asked.Model = h.model.provider, h.model.name
+			used[inDollars] += charge(u.Tokens, l.prices.Cost(asked))[inDollars]
+		}
+		l.book(origin, u)
+		l.latest[h.model] = u
+		events[i] = origin.From(u)
+	}
+	for account := range l.lineage {
+		account.spent, account.held = account.spent.plus(used), account.held.minus(h.amount)
+		if account.holds--; account.holds == 0 {
+			account.held = amount{} // rounding must leave nothing to wait for
+		}
+	}
+	l.wake()
+	return events
+}

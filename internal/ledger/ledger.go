@@ -1,0 +1,117 @@
+// Package ledger prices what models use, keeps spending within a budget, and
+// says whether the split is paying.
+//
+// A model with no price costs "unknown", never nothing, and is capped in tokens.
+// The budget holds for calls in parallel as long as each is reserved first, is
+// sent with its hold's output limit, and is settled. Storing the events that
+// settling returns is the caller's job.
+package ledger
+
+import (
+	"sync"
+
+	"bungyo/internal/event"
+)
+
+// Limits cap spending: in dollars, and in tokens for models with no price. Zero is no cap.
+type Limits struct {
+	USD    float64
+	Tokens int
+}
+
+// A Ledger is the account of one session, or the shared cap of several. It is
+// safe for concurrent use.
+type Ledger struct {
+	prices *Prices
+	parent *Ledger
+	*family
+
+	limits      Limits
+	spent, held amount // include those of its children
+	holds       int
+	latest      map[model]event.Usage
+	tally       tally
+	solo        solo
+	lead        model
+}
+
+// A family is what a ledger shares with its ancestors and their children.
+type family struct {
+	mu      sync.Mutex
+	changed chan struct{} // closed, and replaced, when a waiting call may fit
+}
+
+func (f *family) wake() {
+	close(f.changed)
+	f.changed = make(chan struct{})
+}
+
+type model struct{ provider, name string }
+
+// New returns an empty ledger. What it spends also counts against its parent, which may be nil.
+func New(prices *Prices, limits Limits, parent *Ledger) *Ledger {
+	l := &Ledger{prices: prices, parent: parent, limits: limits, latest: map[model]event.Usage{}}
+	if parent != nil {
+		l.family = parent.family
+	} else {
+		l.family = &family{changed: make(chan struct{})}
+	}
+	return l
+}
+
+// lineage yields the ledger and its ancestors.
+func (l *Ledger) lineage(yield func(*Ledger) bool) {
+	for l != nil && yield(l) {
+		l = l.parent
+	}
+}
+
+// Restore puts a resumed session's usage on the bill, at the prices it was
+// charged. It does not count against the limits.
+func (l *Ledger) Restore(past []event.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, e := range past {
+		if u, ok := e.Body.(event.Usage); ok {
+			l.book(e.Origin, u)
+		}
+	}
+}
+
+func (l *Ledger) book(origin event.Origin, u event.Usage) {
+	l.tally.add(origin.Role, u)
+	l.solo.add(l.prices, origin, u)
+}
+
+// SetLimits replaces the limits on all that was spent since [New].
+func (l *Ledger) SetLimits(limits Limits) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.limits = limits
+	l.wake()
+}
+
+// SetLead names the orchestrator's model, for the solo estimate.
+func (l *Ledger) SetLead(provider, name string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lead = model{provider, name}
+}
+
+// Spent returns the dollars that count against the limit, those of its children included.
+func (l *Ledger) Spent() float64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.spent[inDollars]
+}
+
+// Bill sums the ledger's own usage, restored and new.
+func (l *Ledger) Bill() event.Bill {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	bill := l.tally.bill()
+	if rate, ok := l.prices.Rate(l.lead.provider, l.lead.name); ok {
+		bill.SoloEstimateUSD = l.solo.estimate(rate)
+	}
+	return bill
+}

@@ -1,0 +1,74 @@
+package ledger
+
+import (
+	"fmt"
+
+	"bungyo/internal/config"
+	"bungyo/internal/event"
+)
+
+// A Plan is a job that has not been run.
+type Plan struct {
+	Lead, Worker   config.Model
+	Design, Coding Phase
+}
+
+// A Phase is some number of like requests.
+type Phase struct {
+	Count  int `json:"rounds"`
+	Input  int `json:"input_tokens"`  // of each
+	Output int `json:"output_tokens"` // of each
+	// Cached is the share of each prompt that is read from a cache, from 0 to 1.
+	// If it is above 0, the rest is written to the cache.
+	Cached float64 `json:"cached"`
+}
+
+// Rounds returns the phase with another count.
+func (p Phase) Rounds(n int) Phase {
+	p.Count = n
+	return p
+}
+
+// ModelCase is a medium feature: eight rounds of coding and four of design and
+// review, on Fable 5 and Luna, with no caching.
+func ModelCase() Plan {
+	return Plan{
+		Lead:   config.Model{Provider: "anthropic", Name: "claude-fable-5"},
+		Worker: config.Model{Provider: "openai", Name: "gpt-5.6-luna"},
+		Design: Phase{Count: 4, Input: 30_000, Output: 5_000},
+		Coding: Phase{Count: 8, Input: 50_000, Output: 12_000},
+	}
+}
+
+// A Quote is the price of a [Plan] in dollars: the design on the lead, and the
+// coding on the lead or on the worker.
+type Quote struct{ Design, CodingAlone, CodingSplit float64 }
+
+// Alone is the price of the whole job on the lead.
+func (q Quote) Alone() float64 { return q.Design + q.CodingAlone }
+
+// Split is the price with the coding delegated.
+func (q Quote) Split() float64 { return q.Design + q.CodingSplit }
+
+// Quote prices a plan. Both of its models need a price.
+func (p *Prices) Quote(plan Plan) (Quote, error) {
+	for _, m := range []config.Model{plan.Lead, plan.Worker} {
+		if _, ok := p.Rate(m.Provider, m.Name); !ok {
+			return Quote{}, fmt.Errorf("%s has no price; give it one under [prices.%q] in your config.toml", m, m.String())
+		}
+	}
+	return Quote{*p.planned(plan.Lead, plan.Design), *p.planned(plan.Lead, plan.Coding), *p.planned(plan.Worker, plan.Coding)}, nil
+}
+
+func (p *Prices) planned(m config.Model, phase Phase) *float64 {
+	round := event.Tokens{Input: phase.Input, Output: phase.Output}
+	if phase.Cached > 0 {
+		read := int(phase.Cached*float64(phase.Input) + 0.5)
+		round = event.Tokens{CacheRead: read, WriteShort: phase.Input - read, Output: phase.Output}
+	}
+	cost := p.Cost(event.Usage{Provider: m.Provider, Model: m.Name, Tokens: round})
+	if cost != nil {
+		*cost *= float64(phase.Count)
+	}
+	return cost
+}

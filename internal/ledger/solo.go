@@ -1,0 +1,103 @@
+package ledger
+
+import "bungyo/internal/event"
+
+// solo estimates what the orchestrator's model would have spent alone, from usage
+// in the order it was billed. Where it must guess, it guesses low, so as not to
+// flatter the split. docs/cost.md gives the method.
+type solo struct {
+	ownUSD   float64      // the orchestrator's requests that it would also make alone
+	work     event.Tokens // the implementers' turns, cached perfectly
+	unpriced bool
+
+	last     *leadTurn      // the orchestrator's latest turn
+	context  int            // the most that it is known to have read
+	returned bool           // delegated work has come in since its latest turn
+	prompts  map[string]int // the latest prompt of each implementer conversation
+	briefed  map[string]bool
+}
+
+// A leadTurn is an orchestrator's turn whose kind is not known until the next
+// request shows whether it delegated.
+type leadTurn struct {
+	promptUSD, thinkingUSD, wordsUSD float64
+	words                            int
+	reviews, briefs, handsOver       bool
+}
+
+// soloUSD is the part of the turn that a model working alone would have paid too.
+func (t *leadTurn) soloUSD() (usd float64) {
+	if t == nil {
+		return 0
+	}
+	if !t.reviews {
+		usd += t.promptUSD
+	}
+	if !t.reviews || t.briefs {
+		usd += t.thinkingUSD
+	}
+	if !t.reviews && !t.handsOver {
+		usd += t.wordsUSD
+	}
+	return usd
+}
+
+func (s *solo) add(prices *Prices, origin event.Origin, u event.Usage) {
+	switch {
+	case origin.Role == event.Orchestrator && u.CostUSD == nil:
+		s.unpriced = true
+	case origin.Role == event.Orchestrator && u.Purpose == event.Turn:
+		s.addLeadTurn(prices, u)
+	case origin.Role == event.Orchestrator && u.Purpose != event.KeepAlive && !s.returned:
+		s.ownUSD += *u.CostUSD
+	case origin.Role == event.Implementer && u.Purpose == event.Turn && s.last != nil:
+		s.addWork(origin.Delegation, u)
+	case origin.Role == event.Verifier:
+		s.returned = true
+	}
+}
+
+func (s *solo) addLeadTurn(prices *Prices, u event.Usage) {
+	s.ownUSD += s.last.soloUSD()
+	s.last = &leadTurn{promptUSD: *u.CostUSD, words: u.Output - u.Reasoning, reviews: s.returned}
+	// The turn keeps the price it was charged; the rate only divides it.
+	rate, _ := prices.Rate(u.Provider, u.Model)
+	if whole := rate.prompt(u.Tokens) + rate.output(u.Tokens); whole > 0 {
+		perToken := *u.CostUSD * rate.Output / million / whole
+		s.last.thinkingUSD, s.last.wordsUSD = perToken*float64(u.Reasoning), perToken*float64(s.last.words)
+		s.last.promptUSD -= s.last.thinkingUSD + s.last.wordsUSD
+	}
+	if !s.returned {
+		s.context = max(s.context, u.Prompt())
+	}
+	s.returned = false
+}
+
+func (s *solo) addWork(delegation string, u event.Usage) {
+	if s.prompts == nil {
+		s.prompts, s.briefed = map[string]int{}, map[string]bool{}
+	}
+	s.returned, s.last.handsOver = true, true
+	if !s.briefed[delegation] {
+		s.briefed[delegation], s.last.briefs = true, true
+	}
+	prompt := u.Prompt()
+	known, continues := s.prompts[u.Conversation]
+	s.prompts[u.Conversation] = prompt
+	if !continues {
+		// Alone there is no brief to read, and the files are already in context.
+		prompt, known = max(0, prompt-s.last.words), s.context
+		s.context = max(s.context, prompt-u.CacheRead)
+	}
+	// The provider's own count is the higher where one report covers many requests.
+	read := min(prompt, max(known, u.CacheRead))
+	s.work = s.work.Plus(event.Tokens{CacheRead: read, WriteShort: prompt - read, Output: u.Output})
+}
+
+// estimate returns nil if nothing was delegated, or if the orchestrator's part has no price.
+func (s *solo) estimate(lead Rate) *float64 {
+	if len(s.briefed) == 0 || s.unpriced {
+		return nil
+	}
+	return new(s.ownUSD + s.last.soloUSD() + lead.prompt(s.work) + lead.output(s.work))
+}
