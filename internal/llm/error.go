@@ -1,6 +1,9 @@
 package llm
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // A Fault is a kind of [Error]. It decides what the caller does next.
 type Fault string
@@ -32,3 +35,12 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// StillPending reports whether a batch outlives the error of its attempt, as it
+// does an interrupt.
+func StillPending(err error) bool {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Pending
+	}
+	return err != nil
+}

@@ -80,7 +80,7 @@ type Reply struct {
 	Stop    Stop
 	// Refusal is the provider's explanation, if Stop is [Refused].
 	Refusal string
-	// Usage has one unpriced entry for each model that was billed. The work of
-	// a model that handed over to the fallback is marked [event.Discarded].
+	// Usage has one unpriced entry for each model that was billed, in order: any
+	// before the last declined the request.
 	Usage []event.Usage
 }

@@ -1,0 +1,114 @@
+// Package anthropic speaks the Messages API. It replays thinking intact, marks
+// the prompt for the five-minute cache, hands a refused request to the fallback
+// model, and bills each model for its own part. It retries nothing that is
+// transient: that is left to the caller.
+package anthropic
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"bungyo/internal/event"
+	"bungyo/internal/llm"
+	"bungyo/internal/llm/adapter"
+)
+
+// A Client is an [llm.Client] for one endpoint.
+type Client struct {
+	endpoint llm.Endpoint
+	options  []option.RequestOption
+}
+
+// New returns a client. It builds the SDK's services directly, because the
+// SDK's own client would also read the environment and profiles on disk.
+func New(e llm.Endpoint) *Client {
+	options := []option.RequestOption{
+		option.WithBaseURL(cmp.Or(e.BaseURL, "https://api.anthropic.com")),
+		option.WithHTTPClient(adapter.HTTPClient(e, adapter.Patience)),
+		option.WithMaxRetries(0),
+		option.WithoutOpenTelemetry(),
+	}
+	if e.Key != "" {
+		options = append(options, option.WithAPIKey(e.Key))
+	}
+	return &Client{e, options}
+}
+
+func (c *Client) messages() *sdk.BetaMessageService {
+	return new(sdk.NewBetaMessageService(c.options...))
+}
+
+// CheckAccess asks, at no charge, whether the key may use the model.
+func (c *Client) CheckAccess(ctx context.Context, model string) error {
+	models := sdk.NewModelService(c.options...)
+	_, err := models.Get(ctx, model, sdk.ModelGetParams{})
+	return adapter.Explain(ctx, c.endpoint, model, err)
+}
+
+// A carrier gets one message from the API, by stream or by batch. With an
+// error, the outcome holds what had arrived.
+type carrier func(context.Context, sdk.BetaMessageNewParams) (outcome, error)
+
+// Send implements [llm.Client].
+func (c *Client) Send(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
+	switch {
+	case req.KeepAlive && req.Cheap:
+		return llm.Reply{Stop: llm.Complete}, nil // a batch leaves nothing in the cache
+	case req.KeepAlive:
+		reply, _, err = c.ask(ctx, req, c.renew)
+		if reply.Message = (event.Message{}); reply.Stop == llm.CutOff {
+			reply.Stop = llm.Complete
+		}
+	case req.Cheap || req.Pending != "":
+		return c.sendBatched(ctx, req)
+	default:
+		reply, err = c.askWithFallback(ctx, req, c.streamer(req.OnText))
+	}
+	return reply, adapter.Explain(ctx, c.endpoint, req.Model, err)
+}
+
+// askWithFallback asks the fallback model itself after a refusal that the
+// server did not hand over: it cannot in a batch, for every model, when the
+// fallback is busy, or in the middle of a call.
+func (c *Client) askWithFallback(ctx context.Context, req llm.Request, carry carrier) (llm.Reply, error) {
+	first, model, err := c.ask(ctx, req, carry)
+	if err != nil || first.Stop != llm.Refused || req.Fallback == "" || model == req.Fallback {
+		return first, err
+	}
+	req.Model, req.Fallback = req.Fallback, ""
+	second, _, err := c.ask(ctx, req, carry)
+	second.Usage = slices.Concat(first.Usage, second.Usage)
+	return second, adapter.Explain(ctx, c.endpoint, req.Model, err)
+}
+
+// ask gets one reply, and names the model that gave it. If the history's
+// thinking is rejected, as it is once the system prompt or tools have changed,
+// it asks again without.
+func (c *Client) ask(ctx context.Context, req llm.Request, carry carrier) (llm.Reply, string, error) {
+	record := adapter.Record{Source: c.endpoint.Name}
+	out, err := carry(ctx, params(req, record))
+	if adapter.Mentions(err, "bound to a different conversation", "`thinking` block", "`redacted_thinking` block") {
+		record.Restart = true
+		out, err = carry(ctx, params(req, record))
+	}
+	model := adapter.Answered(req, string(out.Model))
+	reply := llm.Reply{Usage: out.bill(c.endpoint.Name, req)}
+	if err == nil {
+		err = out.read(&reply, req, record)
+		reply.Message.Model = model
+	}
+	return reply, model, err
+}
+
+// renew carries a request for no output, which cannot be streamed.
+func (c *Client) renew(ctx context.Context, p sdk.BetaMessageNewParams) (outcome, error) {
+	message, err := c.messages().New(ctx, p)
+	if err != nil {
+		return outcome{}, err
+	}
+	return outcome{BetaMessage: *message}, nil
+}

@@ -1,0 +1,140 @@
+package anthropic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
+
+	"bungyo/internal/llm"
+	"bungyo/internal/llm/adapter"
+)
+
+const (
+	firstPollGap, longestPollGap = 500 * time.Millisecond, 30 * time.Second
+	// outageLimit is how long polling goes on while every poll fails.
+	outageLimit = 30 * time.Minute
+	// createGrace lets a batch's id arrive after an interrupt: it is paid for either way.
+	createGrace = 3 * time.Second
+)
+
+// A batchRun carries one request through batches of one. A refusal or rejected
+// thinking takes a further batch, so [llm.Request.Pending] lists them all, and
+// a resumed run retraces its steps by collecting each in turn.
+type batchRun struct {
+	*Client
+	onPending func(string) error
+	ids       []string
+	collected int
+}
+
+func (c *Client) sendBatched(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	req.Cheap = true
+	run := &batchRun{Client: c, onPending: req.OnPending, ids: strings.Fields(req.Pending)}
+	reply, err := c.askWithFallback(ctx, req, run.carry)
+	if err == nil {
+		if reply.Message.Text != "" && req.OnText != nil {
+			req.OnText(reply.Message.Text)
+		}
+		return reply, nil
+	}
+	err = adapter.Explain(ctx, c.endpoint, req.Model, err)
+	explained, failed := errors.AsType[*llm.Error](err)
+	if !failed || run.collected < len(run.ids) {
+		reply.Usage = nil // the run that collects the rest reports it
+		if failed {
+			explained.Pending = true
+		}
+	}
+	return reply, err
+}
+
+func (b *batchRun) carry(ctx context.Context, p sdk.BetaMessageNewParams) (outcome, error) {
+	if b.collected == len(b.ids) {
+		if err := b.create(ctx, p); err != nil {
+			return outcome{}, err
+		}
+	}
+	id := b.ids[b.collected]
+	result, err := b.await(ctx, id)
+	if err != nil && !adapter.Gone(err) {
+		return outcome{}, err
+	}
+	if b.collected++; result.Type == "succeeded" {
+		return outcome{BetaMessage: result.Message, batched: true}, nil
+	}
+	if result.Type == "errored" {
+		return outcome{}, adapter.ParseFailure(result.Error.RawJSON())
+	}
+	return outcome{}, &adapter.Failure{Message: fmt.Sprintf("batch %s ended with no answer (%s)", id, cmp.Or(result.Type, "lost"))}
+}
+
+func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	graceful, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(createGrace, cancel) })()
+
+	batches := b.messages().Batches
+	batch, err := batches.New(graceful, sdk.BetaMessageBatchNewParams{
+		Betas: p.Betas,
+		Requests: []sdk.BetaMessageBatchNewParamsRequest{{
+			CustomID: "turn", Params: param.Override[sdk.BetaMessageBatchNewParamsRequestParams](p),
+		}},
+	})
+	if err != nil {
+		return err
+	}
+	if b.onPending != nil {
+		if err := b.onPending(strings.Join(append(b.ids, batch.ID), " ")); err != nil {
+			_, _ = batches.Cancel(graceful, batch.ID, sdk.BetaMessageBatchCancelParams{}) // at worst it runs unread
+			return &llm.Error{Fault: llm.Invalid, Message: fmt.Sprintf("%s: batch %s was cancelled because it could not be recorded: %v", b.endpoint.Name, batch.ID, err)}
+		}
+	}
+	b.ids = append(b.ids, batch.ID)
+	return nil
+}
+
+// await polls until the batch has ended, through failures that may pass.
+func (b *batchRun) await(ctx context.Context, id string) (sdk.BetaMessageBatchResultUnion, error) {
+	lastHeard := time.Now()
+	for gap := firstPollGap; ; gap = min(gap*3/2, longestPollGap) {
+		result, ended, err := b.poll(ctx, id)
+		if err == nil {
+			lastHeard = time.Now()
+		}
+		wait := gap
+		if failed, ok := errors.AsType[*llm.Error](adapter.Explain(ctx, b.endpoint, "", err)); ok &&
+			failed.Fault == llm.Transient && time.Since(lastHeard) < outageLimit {
+			wait = max(wait, failed.RetryAfter)
+		} else if err != nil || ended {
+			return result, err
+		}
+		if err := adapter.Sleep(ctx, wait); err != nil {
+			return result, err
+		}
+	}
+}
+
+// poll fetches the result, if there is one yet. It asks the endpoint, and not
+// the batch's results_url, which could send the key elsewhere.
+func (b *batchRun) poll(ctx context.Context, id string) (result sdk.BetaMessageBatchResultUnion, ended bool, err error) {
+	batches := b.messages().Batches
+	batch, err := batches.Get(ctx, id, sdk.BetaMessageBatchGetParams{})
+	if err != nil || batch.ProcessingStatus != "ended" {
+		return result, false, err
+	}
+	results := batches.ResultsStreaming(ctx, id, sdk.BetaMessageBatchResultsParams{})
+	defer results.Close()
+	if !results.Next() {
+		return result, false, cmp.Or(results.Err(), adapter.ErrEndedEarly)
+	}
+	return results.Current().Result, true, nil
+}

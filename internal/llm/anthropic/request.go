@@ -1,0 +1,133 @@
+package anthropic
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"slices"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
+	"github.com/tidwall/gjson"
+
+	"bungyo/internal/event"
+	"bungyo/internal/llm"
+	"bungyo/internal/llm/adapter"
+)
+
+const maxMarkers = 4
+
+// A marker is the place where a block can ask to be cached.
+type marker = *sdk.BetaCacheControlEphemeralParam
+
+// params builds the request, with only the parameters that the model takes.
+func params(req llm.Request, record adapter.Record) sdk.BetaMessageNewParams {
+	traits := llm.TraitsOf(llm.Anthropic, req.Model)
+	history := layOut(adapter.History(req.Messages, llm.Anthropic, record))
+	p := sdk.BetaMessageNewParams{Model: sdk.Model(req.Model), Messages: history.messages}
+	if !req.KeepAlive {
+		p.MaxTokens = adapter.OutputLimit(req, traits)
+	}
+	if traits.Reasons { // said outright, or a fallback would not think
+		p.Thinking.OfAdaptive = &sdk.BetaThinkingConfigAdaptiveParam{}
+	}
+	p.OutputConfig.Effort = sdk.BetaOutputConfigEffort(traits.Effort(req.Effort))
+
+	var fixed marker
+	for _, t := range req.Tools {
+		tool := &sdk.BetaToolParam{
+			Name: t.Name, Description: sdk.String(t.Description),
+			InputSchema: param.Override[sdk.BetaToolInputSchemaParam](t.Schema),
+		}
+		p.Tools, fixed = append(p.Tools, sdk.BetaToolUnionParam{OfTool: tool}), &tool.CacheControl
+	}
+	if req.System != "" {
+		p.System = []sdk.BetaTextBlockParam{{Text: req.System}}
+		fixed = &p.System[0].CacheControl
+	}
+	// A batch promises no cache hits, so there a marker only adds the charge for writing.
+	if traits.Breakpoints && !req.Cheap {
+		mark(append([]marker{history.end, fixed, history.previousEnd}, history.shared...))
+	}
+
+	serverFallback := !req.Cheap && !req.KeepAlive && slices.Contains(traits.ServerFallbacks, req.Fallback)
+	if serverFallback {
+		p.Fallbacks.OfBetaFallbackArray = []sdk.BetaFallbackParam{{Model: sdk.Model(req.Fallback)}}
+	}
+	if serverFallback || history.handedOver {
+		p.Betas = []sdk.AnthropicBeta{sdk.AnthropicBetaServerSideFallback2026_07_01}
+	}
+	return p
+}
+
+// mark sets as many of the markers as the API allows, in the order given.
+func mark(wanted []marker) {
+	var set []marker
+	for _, m := range wanted {
+		if m != nil && len(set) < maxMarkers && !slices.Contains(set, m) {
+			*m, set = sdk.NewBetaCacheControlEphemeralParam(), append(set, m)
+		}
+	}
+}
+
+// A layout is a conversation as the API takes it.
+type layout struct {
+	messages []sdk.BetaMessageParam
+	// previousEnd is where the last request ended. The cache is searched only
+	// twenty blocks back from a marker, so a long turn would hide that entry.
+	end, previousEnd marker
+	shared           []marker // newest first
+	handedOver       bool     // some turn holds a fallback block
+}
+
+func layOut(turns []adapter.Turn) layout {
+	var l layout
+	var user []sdk.BetaContentBlockParamUnion
+	for i, t := range turns {
+		if t.From == event.Assistant {
+			l.messages, l.previousEnd = append(l.messages, assistantMessage(t)), l.end
+			l.handedOver = l.handedOver || slices.ContainsFunc(t.Items, func(block json.RawMessage) bool {
+				return gjson.GetBytes(block, "type").Str == "fallback"
+			})
+			continue
+		}
+		user = append(user, userBlocks(t.Message)...)
+		if l.end = user[len(user)-1].GetCacheControl(); t.Shared {
+			l.shared = slices.Insert(l.shared, 0, l.end)
+		}
+		if i+1 == len(turns) || turns[i+1].From == event.Assistant {
+			l.messages, user = append(l.messages, sdk.NewBetaUserMessage(user...)), nil
+		}
+	}
+	return l
+}
+
+func userBlocks(m event.Message) (blocks []sdk.BetaContentBlockParamUnion) {
+	if m.From == event.Tool {
+		return append(blocks, sdk.NewBetaToolResultBlock(m.CallID, m.Text, m.IsError))
+	}
+	for _, image := range m.Images {
+		blocks = append(blocks, sdk.NewBetaImageBlock(sdk.BetaBase64ImageSourceParam{
+			MediaType: sdk.BetaBase64ImageSourceMediaType(image.MediaType),
+			Data:      base64.StdEncoding.EncodeToString(image.Data),
+		}))
+	}
+	return append(blocks, sdk.NewBetaTextBlock(m.Text))
+}
+
+// assistantMessage sends a turn's own blocks where it has them: decoding and
+// encoding them again would change their bytes.
+func assistantMessage(t adapter.Turn) sdk.BetaMessageParam {
+	var blocks []sdk.BetaContentBlockParamUnion
+	for _, block := range t.Items {
+		blocks = append(blocks, param.Override[sdk.BetaContentBlockParamUnion](block))
+	}
+	if len(blocks) == 0 {
+		if t.Text != "" {
+			blocks = append(blocks, sdk.NewBetaTextBlock(t.Text))
+		}
+		for _, c := range t.Calls {
+			blocks = append(blocks, sdk.NewBetaToolUseBlock(c.ID, json.RawMessage(c.Input), c.Name))
+		}
+	}
+	return sdk.BetaMessageParam{OfAssistant: &sdk.BetaAssistantMessageParam{Content: blocks}}
+}

@@ -1,0 +1,44 @@
+package anthropic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+
+	"bungyo/internal/llm"
+	"bungyo/internal/llm/adapter"
+)
+
+// streamer returns the carrier that streams, passing text to onText if that is set.
+func (c *Client) streamer(onText func(string)) carrier {
+	return func(ctx context.Context, p sdk.BetaMessageNewParams) (outcome, error) {
+		stream := c.messages().NewStreaming(ctx, p)
+		defer stream.Close()
+		out := outcome{inputs: map[int][]byte{}}
+		var written strings.Builder
+		var err error
+		for err == nil && stream.Next() {
+			ev := stream.Current()
+			if err = out.Accumulate(ev); err == nil && ev.Type == "message_stop" && out.StopReason != "" {
+				return out, nil
+			}
+			written.WriteString(ev.Delta.Text + ev.Delta.Thinking + ev.Delta.PartialJSON)
+			if part := ev.Delta.PartialJSON; part != "" {
+				out.inputs[int(ev.Index)] = append(out.inputs[int(ev.Index)], part...)
+			}
+			if ev.Delta.Text != "" && onText != nil {
+				onText(ev.Delta.Text)
+			}
+		}
+		if out.estimated = out.StopReason == ""; out.estimated {
+			out.Usage.OutputTokens = max(out.Usage.OutputTokens, int64(llm.EstimateTokens(written.String())))
+		}
+		if failed, ok := errors.AsType[*sdk.Error](stream.Err()); ok {
+			return out, adapter.ParseFailure(failed.RawJSON())
+		}
+		return out, cmp.Or(err, stream.Err(), adapter.ErrEndedEarly)
+	}
+}

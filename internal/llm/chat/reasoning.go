@@ -1,0 +1,78 @@
+package chat
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// A reasoning gathers a model's thinking, from whichever field a server puts it in.
+type reasoning struct {
+	field   string
+	text    strings.Builder
+	details []detail
+}
+
+// A detail is one entry of a router's reasoning_details.
+type detail struct {
+	Type      string `json:"type"`
+	Index     int    `json:"index"`
+	ID        string `json:"id,omitempty"`
+	Format    string `json:"format,omitempty"`
+	Text      string `json:"text,omitempty"`
+	Summary   string `json:"summary,omitempty"`
+	Data      string `json:"data,omitempty"`
+	Signature string `json:"signature,omitempty"`
+}
+
+func (r *reasoning) add(delta gjson.Result) {
+	for _, field := range []string{"reasoning_content", "reasoning"} {
+		if text := delta.Get(field).Str; text != "" {
+			r.field = field
+			r.text.WriteString(text)
+			break // some servers fill both
+		}
+	}
+	for _, part := range delta.Get("reasoning_details").Array() {
+		var d detail
+		if json.Unmarshal([]byte(part.Raw), &d) != nil {
+			continue
+		}
+		if n := len(r.details) - 1; n >= 0 && r.details[n].Type == d.Type && r.details[n].Index == d.Index && d.Data == "" {
+			last := &r.details[n]
+			last.Text, last.Summary, last.Signature = last.Text+d.Text, last.Summary+d.Summary, last.Signature+d.Signature
+		} else {
+			r.details = append(r.details, d)
+		}
+	}
+}
+
+// items returns the one field to send back, as an object, or nothing.
+func (r *reasoning) items() []json.RawMessage {
+	var item []byte // these types always encode
+	switch {
+	case len(r.details) > 0:
+		item, _ = json.Marshal(map[string][]detail{"reasoning_details": r.details})
+	case r.field != "":
+		item, _ = json.Marshal(map[string]string{r.field: r.text.String()})
+	default:
+		return nil
+	}
+	return []json.RawMessage{item}
+}
+
+// spoken returns as much of content as is known not to be thinking. A server
+// with no reasoning parser leaves that at the start, in tags.
+func spoken(content string) string {
+	const open, end = "<think>", "</think>"
+	trimmed := strings.TrimLeft(content, " \n")
+	if strings.HasPrefix(open, trimmed) {
+		return ""
+	}
+	if !strings.HasPrefix(trimmed, open) {
+		return content
+	}
+	_, after, _ := strings.Cut(trimmed, end)
+	return strings.TrimLeft(after, " \n")
+}

@@ -1,0 +1,80 @@
+// Package openai speaks the Responses API. It stores nothing on the server,
+// replays every output item as it arrived, and waits a while for the flex tier
+// before it pays the standard price. It retries nothing else that is transient:
+// that is left to the caller.
+package openai
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+
+	"bungyo/internal/llm"
+	"bungyo/internal/llm/adapter"
+	"bungyo/internal/text"
+)
+
+// A Client is an [llm.Client] for one endpoint.
+type Client struct {
+	endpoint llm.Endpoint
+	shortage shortage
+}
+
+// New returns a client.
+func New(e llm.Endpoint) *Client { return &Client{endpoint: e} }
+
+// Options configures one of the SDK's services for an endpoint. They are built
+// directly, because the SDK's own client would also read the environment.
+func Options(e llm.Endpoint, patience time.Duration) []option.RequestOption {
+	return []option.RequestOption{
+		option.WithBaseURL(cmp.Or(e.BaseURL, "https://api.openai.com/v1")),
+		option.WithAPIKey(e.Key),
+		option.WithHTTPClient(adapter.HTTPClient(e, patience)),
+		option.WithMaxRetries(0),
+	}
+}
+
+// CheckAccess asks, at no charge, whether the key may use the model. It reads
+// the list of models, which compatible servers have too.
+func (c *Client) CheckAccess(ctx context.Context, model string) error {
+	models := sdk.NewModelService(Options(c.endpoint, adapter.Patience)...)
+	page, err := models.List(ctx)
+	if err != nil {
+		return adapter.Explain(ctx, c.endpoint, model, err)
+	}
+	var names []string
+	for _, m := range page.Data {
+		if m.OwnedBy == "llamacpp" && len(page.Data) == 1 {
+			return nil // it serves its one model under any name
+		}
+		names = append(names, m.ID)
+	}
+	base, _, _ := strings.Cut(model, ":") // a router's variants, such as :nitro, are not listed
+	if slices.Contains(names, model) || slices.Contains(names, model+":latest") || slices.Contains(names, base) {
+		return nil
+	}
+	return adapter.Explain(ctx, c.endpoint, model, &adapter.Failure{
+		Code: "model_not_found", Message: fmt.Sprintf("it lists no model %q%s", model, text.Suggest(model, names)),
+	})
+}
+
+// Send implements [llm.Client].
+func (c *Client) Send(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
+	if req.KeepAlive {
+		return llm.Reply{Stop: llm.Complete}, nil // the cache outlasts a delegation
+	}
+	// Reasoning can be read only by the model, and the account, that wrote it.
+	record := adapter.Record{Source: c.endpoint.Name + "/" + req.Model}
+	reply, err = c.atBestPrice(ctx, req, record)
+	if adapter.Mentions(err, "invalid_encrypted_content", "encrypted content", "items are not persisted") {
+		record.Restart = true
+		reply, err = c.atBestPrice(ctx, req, record)
+	}
+	return reply, adapter.Explain(ctx, c.endpoint, req.Model, err)
+}

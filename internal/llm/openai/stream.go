@@ -1,0 +1,164 @@
+package openai
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
+	"github.com/openai/openai-go/v3/responses"
+
+	"bungyo/internal/event"
+	"bungyo/internal/llm"
+	"bungyo/internal/llm/adapter"
+)
+
+const commentary = "commentary"
+
+// An outcome is a response, or as much of one as arrived.
+type outcome struct {
+	response responses.Response
+	// items are taken as each is done: the encrypted content of one that has
+	// only been added may be partial.
+	items   []responses.ResponseOutputItemUnion
+	written strings.Builder
+	working bool // the model has begun its output
+	aside   bool // the item under way is commentary
+}
+
+// stream makes one request.
+func (c *Client) stream(ctx context.Context, req llm.Request, record adapter.Record) (llm.Reply, error) {
+	patience := adapter.Patience
+	if req.Cheap {
+		patience = flexPatience
+	}
+	service := responses.NewResponseService(Options(c.endpoint, patience)...)
+	stream := service.NewStreaming(ctx, params(req, record))
+	defer stream.Close()
+	var out outcome
+	var reply llm.Reply
+	err := out.collect(stream, req.OnText)
+	if err == nil {
+		err = out.read(&reply, req, record)
+	}
+	_, rejected := errors.AsType[*adapter.Failure](err)
+	// A request that was accepted is taken to be billed, unless the provider
+	// itself gave it up before any output.
+	accepted := out.response.ID != "" && !rejected && reply.Stop != llm.Refused
+	if usage := out.usage(c.endpoint.Name, req); !usage.Estimated || out.working || accepted {
+		reply.Usage = []event.Usage{usage}
+		reply.Message.Model, reply.Message.ContextTokens = usage.Model, adapter.ContextTokens(usage)
+	}
+	return reply, err
+}
+
+// collect reads events up to the one that ends the response.
+func (o *outcome) collect(stream *ssestream.Stream[responses.ResponseStreamEventUnion], onText func(string)) error {
+	for stream.Next() {
+		switch ev := stream.Current(); ev.Type {
+		case "response.created":
+			o.response = ev.Response
+		case "response.output_item.added":
+			o.working, o.aside = true, ev.Item.Phase == commentary
+		case "response.output_item.done":
+			o.items = append(o.items, ev.Item)
+		case "response.completed", "response.incomplete", "response.failed":
+			o.response = ev.Response
+			o.response.Status = responses.ResponseStatus(strings.TrimPrefix(ev.Type, "response."))
+			if len(o.items) == 0 {
+				o.items = ev.Response.Output
+			}
+			return nil
+		case "error":
+			return adapter.ParseFailure(ev.RawJSON())
+		default:
+			o.written.WriteString(ev.Delta)
+			if ev.Type == "response.output_text.delta" && !o.aside && onText != nil {
+				onText(ev.Delta)
+			}
+		}
+	}
+	if failed, ok := errors.AsType[*ssestream.StreamError](stream.Err()); ok {
+		return adapter.ParseFailure(string(failed.Event.Data))
+	}
+	return cmp.Or(stream.Err(), adapter.ErrEndedEarly)
+}
+
+// read fills in how the reply ended and, if it is complete, its message.
+func (o *outcome) read(reply *llm.Reply, req llm.Request, record adapter.Record) error {
+	r := &o.response
+	switch reason := r.IncompleteDetails.Reason; {
+	case r.Status == "failed" && strings.HasSuffix(string(r.Error.Code), "_policy"):
+		reply.Stop, reply.Refusal = llm.Refused, cmp.Or(r.Error.Message, string(r.Error.Code))
+	case r.Status == "failed":
+		return adapter.ParseFailure(r.Error.RawJSON())
+	case reason == "content_filter":
+		reply.Stop, reply.Refusal = llm.Refused, "the provider's content filter stopped the reply"
+	case r.Status == "incomplete" || reason != "":
+		reply.Stop = llm.CutOff
+	case o.refusal() != "":
+		reply.Stop, reply.Refusal = llm.Refused, o.refusal()
+	default:
+		reply.Stop, reply.Message = llm.Complete, o.message(req, record)
+	}
+	return nil
+}
+
+func (o *outcome) refusal() string {
+	for _, it := range o.items {
+		for _, part := range it.Content {
+			if part.Type == "refusal" {
+				return cmp.Or(part.Refusal, "no reason was given")
+			}
+		}
+	}
+	return ""
+}
+
+// message keeps the items only if they can all be sent back. Reasoning cannot
+// without its encrypted content, or without the item that it led to.
+func (o *outcome) message(req llm.Request, record adapter.Record) event.Message {
+	var m event.Message
+	replayable := true
+	for i, it := range o.items {
+		record.Items = append(record.Items, json.RawMessage(it.RawJSON()))
+		switch it.Type {
+		case "reasoning":
+			replayable = replayable && it.EncryptedContent != "" && i < len(o.items)-1
+		case "message":
+			for _, part := range it.Content {
+				if it.Phase != commentary {
+					m.Text += part.Text
+				}
+			}
+		case "function_call":
+			m.Calls = append(m.Calls, event.Call{ID: it.CallID, Name: it.Name, Input: it.AsFunctionCall().Arguments})
+		case "custom_tool_call":
+			wrapped, _ := json.Marshal(map[string]string{"input": it.AsCustomToolCall().Input}) // strings always encode
+			m.Calls = append(m.Calls, event.Call{ID: it.CallID, Name: it.Name, Input: string(wrapped)})
+		}
+	}
+	if !adapter.Settle(m.Calls, req.Messages) || !replayable {
+		record.Items = nil
+	}
+	record.Attach(&m, llm.Responses)
+	return m
+}
+
+func (o *outcome) usage(provider string, req llm.Request) event.Usage {
+	u := o.response.Usage
+	usage := event.Usage{Provider: provider, Model: adapter.Answered(req, o.response.Model), Tier: adapter.Tier(string(o.response.ServiceTier))}
+	if usage.Estimated = u.InputTokens == 0; usage.Estimated {
+		usage.Tokens = adapter.Estimate(req, o.written.String(), llm.TraitsOf(llm.Responses, req.Model).Breakpoints)
+		return usage
+	}
+	cache := u.InputTokensDetails
+	long := int(cache.CacheWriteTokensDetails.Ttl12hTokens)
+	usage.Tokens = adapter.Disjoint(event.Tokens{
+		Input: int(u.InputTokens), CacheRead: int(cache.CachedTokens), WriteShort: int(cache.CacheWriteTokens) - long, WriteLong: long,
+		Output: int(u.OutputTokens), Reasoning: int(u.OutputTokensDetails.ReasoningTokens),
+	})
+	return usage
+}
