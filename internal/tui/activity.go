@@ -1,0 +1,149 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"bungyo/internal/event"
+	"bungyo/internal/report"
+	"bungyo/internal/text"
+)
+
+// A task is a delegation or the scout, while it has a live line.
+type task struct {
+	name     string
+	began    time.Time
+	step     string
+	steps    int
+	waiting  bool // for the orchestrator
+	round    int
+	checks   []event.Check
+	usd      float64
+	unpriced bool
+}
+
+// An activity is who is working now.
+type activity struct {
+	tasks []*task
+	step  string // the orchestrator's
+}
+
+func (a *activity) find(name string) *task {
+	if i := slices.IndexFunc(a.tasks, func(t *task) bool { return t.name == name }); i >= 0 {
+		return a.tasks[i]
+	}
+	return nil
+}
+
+func (a *activity) remove(t *task) {
+	a.tasks = slices.DeleteFunc(a.tasks, func(other *task) bool { return other == t })
+}
+
+// observe follows an event, and returns the task that it belongs to, if any.
+func (a *activity) observe(e event.Event) *task {
+	if step, ok := e.Body.(event.Step); ok && e.Role == event.Orchestrator {
+		a.step = step.Text
+		return nil
+	}
+	name := e.Delegation
+	if e.Role == event.Scout {
+		name = string(event.Scout)
+	}
+	t := a.find(name)
+	if t == nil && name != "" && opensTask(e.Body) {
+		t = &task{name: name, began: e.Time, step: "starting"}
+		a.tasks = append(a.tasks, t)
+	}
+	if t == nil {
+		return nil
+	}
+	switch body := e.Body.(type) {
+	case event.Step:
+		t.step, t.waiting = body.Text, false
+		t.steps++
+		if e.Role == event.Verifier {
+			t.step = "verifier: " + t.step
+		}
+	case event.Progress:
+		t.step, t.round = stateWords[body.State], body.Round
+		t.waiting = body.State != event.Working && body.State != event.Checking
+		if !body.State.Open() {
+			a.remove(t)
+		}
+	case event.Checks:
+		if body.Round > 0 {
+			t.round, t.checks = body.Round, body.Results
+		}
+	case event.Usage:
+		if t.unpriced = t.unpriced || body.CostUSD == nil; !t.unpriced {
+			t.usd += *body.CostUSD
+		}
+	case event.Landed:
+		a.remove(t)
+	}
+	return t
+}
+
+func opensTask(body event.Body) bool {
+	switch body := body.(type) {
+	case event.Brief:
+		return !body.Planned
+	case event.Progress:
+		return body.State.Open()
+	case event.Step:
+		return true
+	}
+	return false
+}
+
+// tally is the time and money that the task has taken until now.
+func (t *task) tally(now time.Time) string {
+	if t == nil {
+		return ""
+	}
+	cost := dollars(t.usd)
+	if t.unpriced {
+		cost = "cost " + report.Dollars(nil)
+	}
+	return dotted(faint.paint(duration(now.Sub(t.began))), faint.paint(cost))
+}
+
+func (t *task) line(now time.Time, width int) string {
+	mark := worker.paint(spinner(now))
+	if t.waiting {
+		mark = faint.paint("· ")
+	}
+	var round strings.Builder
+	if t.round > 0 {
+		round.WriteString(faint.paint(fmt.Sprintf("round %d", t.round)))
+	}
+	if len(t.checks) > 0 {
+		passed, st := len(slices.DeleteFunc(slices.Clone(t.checks), func(c event.Check) bool { return !c.Passed })), bad
+		if passed == len(t.checks) {
+			st = good
+		}
+		round.WriteString(st.paint(fmt.Sprintf(" %d/%d ✓", passed, len(t.checks))))
+	}
+	return fit(mark+worker.line(t.name)+" "+plain.line(t.step), width, round.String(), t.tally(now))
+}
+
+// summary is what stays of the scout's live line.
+func (t *task) summary(now time.Time) string {
+	return dotted(worker.line(t.name), faint.paint(text.Count(t.steps, "step")), t.tally(now))
+}
+
+// doing says what the orchestrator is at.
+func (a *activity) doing() string {
+	if slices.ContainsFunc(a.tasks, func(t *task) bool { return !t.waiting }) {
+		return "waiting"
+	}
+	return cmp.Or(a.step, "thinking")
+}
+
+func spinner(now time.Time) string {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return string(frames[now.UnixMilli()/100%int64(len(frames))]) + " "
+}

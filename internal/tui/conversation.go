@@ -1,0 +1,174 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"bungyo/internal/event"
+	"bungyo/internal/report"
+)
+
+// replayed is how many events of a resumed session are shown again.
+const replayed = 30
+
+func (m *model) banner() {
+	root, cfg := m.session.Root(), m.session.Config()
+	if home := getenv(m.opts.Env, "HOME"); home != "" && strings.HasPrefix(root, home+"/") {
+		root = filepath.Join("~", root[len(home):])
+	}
+	m.out.follow(lead.paint("▌")+worker.paint("▌"), dotted(bold.paint("bungyo")+" "+faint.line(m.opts.Version), faint.line(root)))
+	m.out.follow(indent, lead.line(cfg.Orchestrator.Name)+faint.paint(" designs and reviews, ")+worker.line(cfg.Implementer.Name)+faint.paint(" writes"))
+	m.out.apart = true
+}
+
+// adopt makes a session the current one, and shows how it last stood.
+func (m *model) adopt(session Session) {
+	m.session, m.steers, m.question, m.unfinished = session, nil, "", false
+	m.bill, m.budget = session.Bill(), session.Config().BudgetUSD
+	m.billedPast = m.bill.KnownUSD
+	session.SetPlan(m.plan)
+	if session.ID() == "" {
+		return
+	}
+	past, err := session.History(replayed)
+	if err != nil {
+		m.out.fail(err)
+	}
+	m.out.note(faint, "Resumed session %s; /show all prints all of it.", session.ID())
+	for _, e := range past {
+		result, ended := e.Body.(event.Result)
+		if ended && result.Status != event.Done {
+			m.out.result(result, "")
+		}
+		if _, undone := e.Body.(event.Undone); !undone {
+			m.unfinished = !ended || unfinished(result.Status)
+		}
+		m.out.record(e, "")
+	}
+}
+
+func unfinished(status event.Status) bool { return status != event.Done && status != event.Asked }
+
+// send starts a run, or steers the one that is going on.
+func (m *model) send(typed string) error {
+	images, names, err := attachments(typed, getenv(m.opts.Env, "HOME"), m.session.Root(), m.opts.Dir)
+	message := m.editor.unfold(typed)
+	switch {
+	case err != nil:
+		return err
+	case m.job == nil:
+		m.attached = names
+		m.run(Input{Text: message, Images: images})
+	case !m.running():
+		return errBusy
+	case len(images) > 0:
+		return errors.New("an image goes with a new request; wait for this one to end, or press esc")
+	default:
+		m.steers = append(m.steers, message)
+		m.session.Steer(message)
+	}
+	return nil
+}
+
+func (m *model) run(in Input) {
+	session, before := m.session, m.bill.KnownUSD
+	m.foreground("", func(ctx context.Context) func() {
+		result := session.Run(ctx, in)
+		return func() {
+			m.stream.withdraw(&m.out)
+			m.bill, m.unfinished = session.Bill(), unfinished(result.Status)
+			cost := dollars(m.bill.KnownUSD - before)
+			if m.bill.CostUSD == nil && len(m.bill.Lines) > 0 {
+				cost = "cost " + report.Dollars(nil)
+			}
+			m.out.result(result, cost)
+			// A steer that came too late for this run begins the next.
+			if len(m.steers) > 0 && !m.unfinished && ctx.Err() == nil && !m.quitting {
+				m.steers = nil
+				m.run(Input{})
+			}
+		}
+	})
+}
+
+func (m *model) sink(e event.Event) {
+	switch e.Body.(type) {
+	case event.Message, event.Checkpoint:
+	default:
+		m.inbox.post(func() { m.observe(e) })
+	}
+}
+
+func (m *model) observe(e event.Event) {
+	m.closeScout(e)
+	t := m.activity.observe(e)
+	switch body := e.Body.(type) {
+	case event.Start:
+		m.budget = body.BudgetUSD
+	case event.Usage:
+		m.bill = m.session.Bill()
+	case event.Delta:
+		if body.Reset {
+			m.stream.withdraw(&m.out)
+		}
+		m.stream.add(body.Text)
+	case event.Answer:
+		m.stream.finish(&m.out, body.Text)
+	case event.Question:
+		m.showQuestion(body.Text)
+	case event.Request:
+		m.question = ""
+		m.steers = slices.DeleteFunc(m.steers, func(steer string) bool { return strings.Contains(body.Text, steer) })
+		m.out.record(e, "")
+		if len(m.attached) > 0 {
+			m.out.follow(indent, faint.line("attached "+strings.Join(m.attached, ", ")))
+			m.attached = nil
+		}
+	default:
+		m.out.record(e, t.tally(e.Time))
+	}
+}
+
+// closeScout ends the scout's live line once the orchestrator takes its next turn.
+func (m *model) closeScout(e event.Event) {
+	scout := m.activity.find(string(event.Scout))
+	if scout == nil || e.Role != event.Orchestrator {
+		return
+	}
+	switch e.Body.(type) {
+	case event.Step, event.Delta, event.Answer:
+		m.activity.remove(scout)
+		m.out.item(worker.paint("◆ "), scout.summary(time.Now()))
+	}
+}
+
+// showQuestion prints a question once, though it comes as an event and as a prompt.
+func (m *model) showQuestion(question string) {
+	if question != m.question {
+		m.question = question
+		m.out.record(event.Event{Body: event.Question{Text: question}}, "")
+	}
+}
+
+func (m *model) showBill() {
+	var bill strings.Builder
+	report.Bill(&bill, m.bill)
+	m.out.section(indent, plain.paint(strings.TrimRight(bill.String(), "\n")))
+}
+
+// farewell is the last thing that a session prints.
+func (m *model) farewell() {
+	if len(m.bill.Lines) > 0 {
+		m.showBill()
+	}
+	for _, steer := range m.steers {
+		m.out.note(warn, "Not sent: %s", steer)
+	}
+	if id := m.session.ID(); id != "" {
+		m.out.note(faint, "To go on: bungyo resume %s", id)
+	}
+}

@@ -1,0 +1,59 @@
+package tui
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/png"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestAttachments(t *testing.T) {
+	dir := t.TempDir()
+	picture := func(width int) []byte {
+		var data bytes.Buffer
+		if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, width, 1))); err != nil {
+			t.Fatal(err)
+		}
+		return data.Bytes()
+	}
+	for name, data := range map[string][]byte{
+		"shot.png": picture(1), "my shot.PNG": picture(1), "画面.jpg": picture(1), "at\u202fPM@2x.png": picture(1),
+		"wide.png": picture(maxImageSide + 1), "text.png": []byte("hello"), "huge.png": make([]byte, 4e6),
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, tt := range []struct{ name, message, want string }{
+		{"mention", "see @shot.png, and @shot.png.", "[shot.png]"},
+		{"mention within Japanese", "この@画面.jpgを見て", "[画面.jpg]"},
+		{"quoted mention", `@"my shot.PNG" @shot.png`, "[my shot.PNG shot.png]"},
+		{"dropped with backslashes", `DIR/my\ shot.PNG`, "[my shot.PNG]"},
+		{"dropped in quotes", `what's 'DIR/my shot.PNG'`, "[my shot.PNG]"},
+		{"dropped after Japanese", "これを見てDIR/shot.png", "[shot.png]"},
+		{"dropped as a URL", "file://DIR/my%20shot.PNG", "[my shot.PNG]"},
+		{"a screenshot's name", "DIR/at\u202fPM@2x.png", "[at\u202fPM@2x.png]"},
+		{"under home", "~/shot.png", "[shot.png]"},
+		{"only named", "replace shot.png and /img/logo.png with icon@2x.png or http://x.test/a.png", "[]"},
+		{"missing", "@none.png", "there is no image none.png"},
+		{"not an image", "@text.png", "not a PNG"},
+		{"too many bytes", "@huge.png", "4.00 MB and the limit is 3.75 MB"},
+		{"too many pixels", "@wide.png", "8001×1 pixels"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			images, names, err := attachments(strings.ReplaceAll(tt.message, "DIR", dir), dir, "/nowhere", dir)
+			if got := fmt.Sprint(names, err); !strings.Contains(got, tt.want) || tt.want[0] == '[' && err != nil {
+				t.Errorf("attachments(%q) = %s, want %s", tt.message, got, tt.want)
+			}
+			for _, img := range images {
+				if img.MediaType != "image/png" {
+					t.Errorf("media type %q, want that of the content", img.MediaType)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,88 @@
+package tui
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+func bare(rows []string) string { return ansi.Strip(strings.Join(rows, "\n")) }
+
+func TestMarkdown(t *testing.T) {
+	for _, tt := range []struct{ name, source, want string }{
+		{"emphasis and headings lose their marks", "# Title\n\nSome **bold** text.", "Title\n\nSome bold text."},
+		{"a list item hangs", "- one two three four five six seven\n- x", "• one two three four five six\n  seven\n• x"},
+		{"a loose list keeps its numbers", "1. a\n\n2. b", "1. a\n\n2. b"},
+		{"a blank line stays in its fence", "```go\na\n\nb\n```\n\nc", "  a\n\n  b\n\nc"},
+		{"a fence is closed only by its like", "````\n```\n\n# a\n````", "  ```\n\n  # a"},
+		{"angle brackets are text", "Vec<String> <!-- x -->", "Vec<String> <!-- x -->"},
+		{"ampersands are text", "`&params` a&&b &#27;", "&params a&&b &#27;"},
+		{"a link shows its address", "[docs](http://x.test)", "docs http://x.test"},
+		{"a link definition is not lost", "[1]: http://x.test", "[1]: http://x.test"},
+		{"a path is not broken", "it is in the file internal/tui/a-b.go", "it is in the file\ninternal/tui/a-b.go"},
+		{"Japanese fills its rows, and no row begins with a stop", "Go の関数を直しましたのでご確認。以上", "Go の関数を直しましたのでご確\n認。以上"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			if got := bare(markdown(tt.source, 30)); got != tt.want {
+				t.Errorf("markdown(%q) =\n%s\nwant\n%s", tt.source, got, tt.want)
+			}
+		})
+	}
+}
+
+func TestWrappingFitsAndLosesNothing(t *testing.T) {
+	words := []string{"a", "word", " ", "  ", "- ", "日本語", "。", "、", "👩‍💻", "é", "\n", "\t", strings.Repeat("x", 50)}
+	solid := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		painted, width := "", 4+random.IntN(40)
+		for range random.IntN(30) {
+			painted += []style{plain, bold, good}[random.IntN(3)].paint(words[random.IntN(len(words))])
+		}
+		rows := wrap(painted, width)
+		for _, row := range rows {
+			if ansi.StringWidth(row) > width {
+				t.Fatalf("wrap(%q, %d) has the row %q", painted, width, row)
+			}
+		}
+		if solid(bare(rows)) != solid(ansi.Strip(painted)) {
+			t.Fatalf("wrap(%q, %d) = %q", painted, width, rows)
+		}
+	}
+}
+
+const longAnswer = "# Plan\n\nFirst **this**, then 日本語の文章。\n\n- one\n  - nested\n- two\n\n  more of two\n\n" +
+	"```go\nfunc a() {}\n\nfunc b() {}\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n> quoted\n\n1. x\n\n2. y\n\n"
+
+func TestAStreamedAnswerEndsAsIfItHadComeWhole(t *testing.T) {
+	answer := strings.Repeat(longAnswer, 2)
+	whole := scrollback{width: 40}
+	new(stream).finish(&whole, answer)
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 10 {
+		out, s, height := scrollback{width: 40}, stream{}, 3+random.IntN(20)
+		for rest := []rune(answer); len(rest) > 0; {
+			n := min(len(rest), 1+random.IntN(12))
+			s.add(string(rest[:n]))
+			rest = rest[n:]
+			if s.render(&out, height); len(s.rows) > height {
+				t.Fatalf("%d live rows, want at most %d", len(s.rows), height)
+			}
+		}
+		if s.finish(&out, answer); bare(out.rows) != bare(whole.rows) {
+			t.Fatalf("streamed:\n%s\nwhole:\n%s", bare(out.rows), bare(whole.rows))
+		}
+	}
+}
+
+func TestPrintedTextThatTheAnswerLacksIsCalledWithdrawn(t *testing.T) {
+	out, s := scrollback{width: 60}, stream{}
+	s.add("one\n\ntwo\n\nthree")
+	s.render(&out, 3)
+	s.finish(&out, "other")
+	if got := bare(out.rows); !strings.HasSuffix(got, "two\n\n  The text above was withdrawn.\n\n● other") {
+		t.Errorf("printed:\n%s", got)
+	}
+}

@@ -1,0 +1,96 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/text/width"
+)
+
+// A menu is a list to choose from: answers to a prompt, sessions or completions.
+type menu struct {
+	choices  []choice
+	selected int // -1 until the user moves, where enter alone must not choose
+	numbered bool
+}
+
+type choice struct {
+	label  string
+	detail string
+	key    string // a letter that chooses it, besides its number
+	choose func()
+}
+
+// narrow turns full-width letters and digits, as an input method types them, into ASCII.
+func narrow(s string) string { return width.Fold.String(s) }
+
+// move handles the keys that change the selection.
+func (m *menu) move(key string) bool {
+	n := len(m.choices)
+	switch {
+	case n == 0:
+		return false
+	case key == "down" || key == "ctrl+n":
+		m.selected = (m.selected + 1) % n
+	case key == "up" || key == "ctrl+p":
+		m.selected = (max(m.selected, 0) + n - 1) % n
+	default:
+		return false
+	}
+	return true
+}
+
+// press handles a key, and reports whether it was the menu's. A number or a
+// letter chooses only if it is not a part of something being typed.
+func (m *menu) press(key string, typing bool) bool {
+	if m.move(key) {
+		return true
+	}
+	at := -1
+	switch key = strings.ToLower(narrow(key)); {
+	case key == "enter":
+		at = m.selected
+	case typing:
+	case len(key) == 1 && '1' <= key[0] && key[0] <= '9':
+		at = int(key[0] - '1')
+	default:
+		at = slices.IndexFunc(m.choices, func(c choice) bool { return c.key != "" && c.key == key })
+	}
+	if at < 0 || at >= len(m.choices) {
+		return false
+	}
+	m.choices[at].choose()
+	return true
+}
+
+// rows draws at most height choices, among them the selected one.
+func (m *menu) rows(width, height int) []string {
+	first := max(0, m.selected-height+1)
+	shown := m.choices[first:min(len(m.choices), first+height)]
+	labels, details := 0, 0
+	for _, c := range shown {
+		labels = max(labels, ansi.StringWidth(plain.line(c.label)))
+		details = max(details, ansi.StringWidth(c.detail))
+	}
+	labels = min(labels, max(width/3, width-details-7))
+	rows := make([]string, len(shown))
+	for i, c := range shown {
+		mark, st := indent, plain
+		if first+i == m.selected {
+			mark, st = worker.paint("❯ "), worker
+		}
+		switch {
+		case m.numbered && first+i < 9:
+			mark += faint.paint(fmt.Sprintf("%d. ", first+i+1))
+		case m.numbered:
+			mark += "   "
+		}
+		rows[i] = mark + st.line(c.label)
+		if details > 0 {
+			rows[i] = mark + pad(clip(st.line(c.label), labels), labels+2) + faint.paint(c.detail)
+		}
+	}
+	return rows
+}

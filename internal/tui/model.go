@@ -1,0 +1,238 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"bungyo/internal/event"
+)
+
+// frameTime is how often the frame is redrawn while something is going on.
+const frameTime = 50 * time.Millisecond
+
+// The model is touched only by Bubble Tea's goroutine. Others post to its inbox.
+type model struct {
+	opts    Options
+	session Session
+	inbox   *inbox
+	ctx     context.Context // ends all jobs
+	endJobs context.CancelFunc
+	jobs    sync.WaitGroup
+
+	out         scrollback
+	profile     colorprofile.Profile
+	height      int
+	frameHeight int
+	prints      int
+	printing    bool // a printMsg is on its way
+	ticking     bool
+	begun       bool
+
+	job        *job
+	stream     stream
+	activity   activity
+	steers     []string // sent, and not yet read by the orchestrator
+	question   string   // printed, and not yet answered
+	attached   []string // the images of the request that is about to be printed
+	unfinished bool     // the last run left work to go on with
+	bill       event.Bill
+	billedPast float64 // the part of the bill that does not count against the budget
+	budget     float64
+	plan       bool
+
+	editor      *editor
+	completions menu
+	mentioning  bool
+	files       fileList
+	prompt      *prompt
+	setAside    string // the input, while a prompt has the use of it
+	picker      *picker
+	lastKey     time.Time
+	hint        string // shown until the next key
+	quitting    bool
+}
+
+// A job is the one thing at a time that the user waits for, and that esc interrupts.
+type job struct {
+	label    string // empty for a run of the session
+	began    time.Time
+	cancel   context.CancelFunc
+	stopping bool
+}
+
+type tickMsg struct{}
+
+func newModel(ctx context.Context, opts Options) (*model, error) {
+	m := &model{
+		opts: opts, inbox: &inbox{ready: make(chan struct{}, 1)}, profile: colorProfile(opts.Env),
+		editor: newEditor(), plan: opts.Plan,
+	}
+	var err error
+	if m.session, err = opts.Open(ctx, opts.Resume, m.sink, m.ask); err != nil {
+		return nil, err
+	}
+	m.ctx, m.endJobs = context.WithCancel(ctx)
+	m.resize(80, 24)
+	return m, nil
+}
+
+func (m *model) close() error {
+	m.endJobs()
+	m.jobs.Wait()
+	m.inbox.post(func() {}) // releases the goroutine that waits on it
+	return m.session.Close()
+}
+
+// Init implements [tea.Model].
+func (m *model) Init() tea.Cmd { return m.inbox.wait }
+
+// Update implements [tea.Model].
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.resize(msg.Width, msg.Height)
+		if !m.begun {
+			m.begin()
+		}
+	case mail:
+		for _, apply := range msg {
+			apply()
+		}
+		cmd = m.inbox.wait
+	case tickMsg:
+		m.ticking = false
+		m.stream.render(&m.out, m.streamHeight())
+		m.openPrompt()
+	case tea.KeyPressMsg:
+		cmd = m.press(msg)
+	case tea.PasteMsg:
+		m.paste(msg.Content)
+	}
+	return m, tea.Batch(cmd, m.keepTicking(), m.drain())
+}
+
+func (m *model) keepTicking() tea.Cmd {
+	if m.job == nil || m.ticking {
+		return nil
+	}
+	m.ticking = true
+	return tea.Tick(frameTime, func(time.Time) tea.Msg { return tickMsg{} })
+}
+
+// drain prints what is finished, and leaves once all is.
+func (m *model) drain() tea.Cmd {
+	switch {
+	case m.printing || !m.begun:
+	case len(m.out.rows) > 0:
+		m.printing = true
+		return func() tea.Msg { return printMsg{} }
+	case m.quitting && m.job == nil:
+		return tea.Quit
+	}
+	return nil
+}
+
+func (m *model) resize(width, height int) {
+	m.out.width, m.height = width, height
+	m.stream.stale = true
+	m.editor.resize(width, height)
+}
+
+// begin runs once the terminal's size is known.
+func (m *model) begin() {
+	m.begun = true
+	early := m.out.rows
+	m.out.rows = nil
+	m.banner()
+	m.adopt(m.session)
+	m.out.rows = append(m.out.rows, early...)
+	m.loadFiles()
+	m.loadHistory()
+	switch {
+	case m.opts.Pick:
+		m.resume("")
+	case m.opts.Request != "":
+		if err := m.send(m.opts.Request); err != nil {
+			m.out.fail(err)
+			m.editor.paste(m.opts.Request)
+		}
+	}
+}
+
+func (m *model) loadHistory() {
+	session := m.session
+	m.background(func(context.Context) func() {
+		past, err := session.Requests()
+		return func() {
+			if m.editor.history = append(past, m.editor.history...); err != nil {
+				m.hint = "cannot read the history: " + err.Error()
+			}
+		}
+	})
+}
+
+// background runs work on a goroutine of its own, and then what it returns on
+// the model's. A panic is raised there too, where the terminal is restored first.
+func (m *model) background(work func(context.Context) func()) {
+	m.jobs.Go(func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				trace := fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
+				m.inbox.post(func() { panic(trace) })
+			}
+		}()
+		m.inbox.post(work(m.ctx))
+	})
+}
+
+// foreground runs work as the job. There must be none yet.
+func (m *model) foreground(label string, work func(context.Context) func()) {
+	ctx, cancel := context.WithCancel(m.ctx)
+	m.job = &job{label: label, began: time.Now(), cancel: cancel}
+	m.background(func(context.Context) func() {
+		then := work(ctx)
+		return func() {
+			defer cancel()
+			m.job, m.activity = nil, activity{}
+			if then(); m.quitting {
+				m.farewell()
+			}
+		}
+	})
+}
+
+func (m *model) running() bool { return m.job != nil && m.job.label == "" }
+
+func (m *model) interrupt() {
+	if m.job != nil {
+		m.job.stopping = true
+		m.job.cancel()
+	}
+}
+
+func (m *model) quit() {
+	if m.quitting {
+		return
+	}
+	m.quitting = true
+	if m.interrupt(); m.job == nil {
+		m.farewell()
+	}
+}
+
+// report says why a job ended, unless it ended well.
+func (m *model) report(ctx context.Context, err error) {
+	switch {
+	case err != nil && ctx.Err() != nil:
+		m.out.item(warn.paint("■ "), "interrupted")
+	case err != nil:
+		m.out.fail(err)
+	}
+}

@@ -1,0 +1,180 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"bungyo/internal/event"
+)
+
+// A prompt takes keys only after the keyboard has been still for this long with
+// its text on the screen, so that a key meant for something else cannot answer it.
+const (
+	stillness       = 400 * time.Millisecond
+	stillnessTyping = 1500 * time.Millisecond // in the middle of a message
+)
+
+type stage int
+
+const (
+	announced stage = iota // keys still go to the input
+	choosing
+	writing
+)
+
+// A prompt is an [event.Prompt] that waits for the user.
+type prompt struct {
+	event.Prompt
+	reply chan event.Decision
+	since time.Time
+	stage stage
+	title string
+	menu  menu
+	// While the user is writing, wants says what, and write takes it.
+	wants string
+	write func(answer string) error
+}
+
+// ask is the session's [event.Asker].
+func (m *model) ask(ctx context.Context, asked event.Prompt) (event.Decision, error) {
+	p := &prompt{Prompt: asked, reply: make(chan event.Decision, 1)}
+	m.inbox.post(func() { m.announce(p) })
+	select {
+	case decision := <-p.reply:
+		return decision, nil
+	case <-ctx.Done():
+		m.inbox.post(func() {
+			if m.prompt == p {
+				m.prompt = nil
+				m.restoreDraft()
+			}
+		})
+		return event.Decision{}, ctx.Err()
+	}
+}
+
+// announce prints all that the user needs to decide, however long it is.
+func (m *model) announce(p *prompt) {
+	m.prompt, p.since = p, time.Now()
+	who := cmp.Or(p.Delegation, "The "+string(cmp.Or(p.Role, event.Orchestrator)))
+	options := func(yes, no string, decision event.Decision, others ...choice) {
+		p.menu = menu{selected: -1, numbered: true, choices: append([]choice{
+			{label: yes, key: "y", choose: func() { m.decide(decision, yes) }},
+			{label: no, key: "n", choose: func() { m.decide(event.Decision{}, no) }},
+		}, others...)}
+	}
+	var heading, detail string
+	switch p.Kind {
+	case event.AskQuestion:
+		m.showQuestion(p.Text)
+		return
+	case event.AskNetwork:
+		heading, detail, p.title = who+" asks for the network", plain.paint("$ "+p.Detail), "Let this command use the network?"
+		options("Yes, allow the network", "No", event.Decision{Yes: true})
+	case event.AskCommand:
+		heading, detail, p.title = who+" asks to run a command", plain.paint("$ "+p.Detail), "Run this command without a sandbox?"
+		options("Yes, run it", "No", event.Decision{Yes: true})
+	case event.AskBudget:
+		heading, p.title = "The budget is reached", "Raise the budget?"
+		options("Yes, to "+dollars(p.BudgetUSD), "No, stop and keep the work", event.Decision{Yes: true, BudgetUSD: p.BudgetUSD},
+			choice{label: "Yes, to another amount", choose: func() { m.startWriting("the new budget in dollars", m.raiseBudget) }})
+	case event.AskLand:
+		heading, detail, p.title = who+" passed its review", paintDiff(p.Detail), "Land this change?"
+		options("Yes, land it", "No", event.Decision{Yes: true},
+			choice{label: "No, and say why", choose: func() { m.startWriting("what should change", m.answerWith(false)) }})
+	}
+	m.out.section(warn.paint("? "), bold.line(heading))
+	for _, part := range []string{plain.paint(p.Text), detail} {
+		if part != "" {
+			m.out.follow(indent, part)
+		}
+	}
+}
+
+// openPrompt lets an announced prompt take keys, once that is safe.
+func (m *model) openPrompt() {
+	p := m.prompt
+	if p == nil || p.stage != announced {
+		return
+	}
+	if len(m.out.rows) > 0 {
+		p.since = time.Now()
+	}
+	wait := stillness
+	if m.editor.typed() != "" {
+		wait = stillnessTyping
+	}
+	if time.Since(p.since) < stillness || time.Since(m.lastKey) < wait {
+		return
+	}
+	m.completions, p.stage = menu{}, choosing
+	if p.Kind == event.AskQuestion {
+		m.startWriting("your answer", m.answerWith(true))
+	}
+}
+
+// startWriting gives the input to the prompt, and sets aside what was in it.
+func (m *model) startWriting(wants string, write func(string) error) {
+	m.prompt.stage, m.prompt.wants, m.prompt.write = writing, wants, write
+	m.setAside = m.editor.typed()
+	m.editor.set("", "")
+}
+
+func (m *model) restoreDraft() {
+	if m.setAside != "" && (m.prompt == nil || m.prompt.stage != writing) {
+		m.editor.set(strings.TrimSpace(m.setAside+"\n"+m.editor.typed()), "")
+		m.setAside = ""
+	}
+}
+
+func (m *model) pressInPrompt(key string) bool {
+	p := m.prompt
+	switch {
+	case p == nil || p.stage == announced:
+		return false
+	case p.stage == choosing && p.menu.press(key, m.editor.typed() != ""):
+		return true
+	case p.stage == writing && key == "esc" && p.Kind != event.AskQuestion:
+		p.stage = choosing
+		m.editor.take()
+		m.restoreDraft()
+		return true
+	}
+	p.menu.selected = -1 // so that the enter that ends a message is no answer
+	return false
+}
+
+func (m *model) answerWith(yes bool) func(string) error {
+	return func(answer string) error {
+		echo := "No: " + answer
+		if yes {
+			echo = "" // the session repeats an answer as a request
+		}
+		m.decide(event.Decision{Yes: yes, Text: answer}, echo)
+		return nil
+	}
+}
+
+func (m *model) raiseBudget(typed string) error {
+	spent := m.bill.KnownUSD - m.billedPast
+	usd, err := strconv.ParseFloat(strings.TrimPrefix(narrow(typed), "$"), 64)
+	if err != nil || math.IsInf(usd, 0) || math.IsNaN(usd) || usd <= max(m.budget, spent) {
+		return fmt.Errorf("give an amount in dollars above %s", dollars(max(m.budget, spent)))
+	}
+	m.decide(event.Decision{Yes: true, BudgetUSD: usd}, "Yes, to "+dollars(usd))
+	return nil
+}
+
+func (m *model) decide(decision event.Decision, echo string) {
+	if echo != "" {
+		m.out.follow(bold.paint(inputMark), bold.paint(echo))
+	}
+	m.budget = cmp.Or(decision.BudgetUSD, m.budget)
+	m.prompt.reply <- decision
+	m.prompt = nil
+}

@@ -1,0 +1,86 @@
+package tui
+
+import (
+	"fmt"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+)
+
+const indent = "  "
+
+// A scrollback holds finished rows until they are printed, and then forgets them.
+type scrollback struct {
+	width int
+	rows  []string
+	// apart is set if the last thing added wants a blank row before a status line.
+	apart bool
+}
+
+// room is the width for text after a mark. The last column stays empty, because
+// terminals differ in what a full row does to the cursor.
+func (s *scrollback) room() int { return s.width - len(indent) - 1 }
+
+// marked puts a two-cell mark before the first row and indents the others.
+func marked(mark string, rows []string) []string {
+	out := make([]string, len(rows))
+	for i, row := range rows {
+		if row != "" {
+			out[i], mark = mark+row, indent
+		}
+	}
+	return out
+}
+
+// block adds rows that already fit, after a blank row.
+func (s *scrollback) block(mark string, rows []string) {
+	if len(rows) > 0 {
+		s.rows, s.apart = append(append(s.rows, ""), marked(mark, rows)...), true
+	}
+}
+
+// section adds painted lines after a blank row.
+func (s *scrollback) section(mark string, lines ...string) {
+	s.block(mark, wrap(strings.Join(lines, "\n"), s.room()))
+}
+
+// item adds painted lines close to the items before them.
+func (s *scrollback) item(mark string, lines ...string) {
+	if s.apart {
+		s.rows, s.apart = append(s.rows, ""), false
+	}
+	s.follow(mark, lines...)
+}
+
+// follow adds painted lines right below whatever came last.
+func (s *scrollback) follow(mark string, lines ...string) {
+	s.rows = append(s.rows, marked(mark, wrap(strings.Join(lines, "\n"), s.room()))...)
+}
+
+func (s *scrollback) note(st style, format string, args ...any) {
+	s.item(indent, st.paint(fmt.Sprintf(format, args...)))
+}
+
+func (s *scrollback) fail(err error) { s.item(bad.paint("✗ "), plain.paint(err.Error())) }
+
+// printMsg asks for the next rows to be printed.
+type printMsg struct{}
+
+// nextPrint turns a printMsg into Bubble Tea's own, with as many rows as fit
+// above the frame at this moment: more at once would push the frame into the
+// scrollback. Printed rows bypass the renderer, so colours are reduced here.
+func (m *model) nextPrint(_ tea.Model, msg tea.Msg) tea.Msg {
+	if _, ok := msg.(printMsg); !ok {
+		return msg
+	}
+	n := min(len(m.out.rows), max(1, m.height-m.frameHeight))
+	var chunk strings.Builder
+	fmt.Fprint(&colorprofile.Writer{Forward: &chunk, Profile: m.profile}, strings.Join(m.out.rows[:n], "\n"))
+	m.out.rows, m.printing = m.out.rows[n:], false
+	m.prints++
+	if n == 1 && chunk.Len() == 0 {
+		return tea.Println(" ")() // an empty string would print nothing
+	}
+	return tea.Println(chunk.String())()
+}

@@ -1,0 +1,223 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"bungyo/internal/event"
+	"bungyo/internal/text"
+)
+
+// How many rows the transcript gives to things that a command shows whole.
+const (
+	briefRows   = 4
+	diffRows    = 40
+	requestRows = 20
+)
+
+// record adds the lasting trace of an event. tally is what its delegation has
+// taken so far, if that is known.
+func (s *scrollback) record(e event.Event, tally string) {
+	id := worker.line(e.Delegation)
+	switch body := e.Body.(type) {
+	case event.Request:
+		s.block(bold.paint(inputMark), s.preview(bold.paint(body.Text), requestRows, ""))
+	case event.Answer:
+		s.block(lead.paint(answerMark), markdown(body.Text, s.room()))
+	case event.Question:
+		s.block(warn.paint("? "), markdown(body.Text, s.room()))
+	case event.Notice:
+		s.notice(body)
+	case event.Brief:
+		s.brief(e.Delegation, body)
+	case event.Checks:
+		s.checks(id, body)
+	case event.Progress:
+		s.progress(id, body, tally)
+	case event.Diff:
+		title := "diff"
+		if body.FollowUp {
+			title = "diff since the last review"
+		}
+		s.section(worker.paint("◆ "), dotted(id+" "+bold.paint(title), changeCounts(body.Files)))
+		s.follow(indent, s.preview(paintDiff(body.Text), diffRows, "/diff")...)
+	case event.Review:
+		s.review(id, body.Findings)
+	case event.Landed:
+		verb := "landed"
+		if body.Patch != "" {
+			verb = "saved as " + body.Patch
+		}
+		s.files(good.paint("✓ "), dotted(id+" "+bold.paint(verb), tally), body.Files)
+	case event.Undone:
+		s.files(warn.paint("↶ "), id+" "+bold.paint("undone"), body.Files)
+	}
+}
+
+// preview wraps painted text, and cuts it if it is much longer than limit rows.
+func (s *scrollback) preview(painted string, limit int, command string) []string {
+	rows := wrap(strings.TrimRight(painted, "\n"), s.room())
+	if len(rows) <= limit+1 {
+		return rows
+	}
+	more := faint.paint("… " + text.Count(len(rows)-limit, "more line"))
+	return append(rows[:limit], dotted(more, faint.paint(command)))
+}
+
+func (s *scrollback) notice(n event.Notice) {
+	if n.Warning {
+		s.item(warn.paint("! "), plain.paint(n.Text))
+		return
+	}
+	s.item(indent, faint.paint(n.Text))
+}
+
+func (s *scrollback) brief(id string, b event.Brief) {
+	title, spec := "brief", s.preview(plain.paint(b.Spec), briefRows, "/show "+id)
+	switch {
+	case b.Planned:
+		title, spec = "planned brief", markdown(b.Spec, s.room())
+	case b.Revision:
+		title = "revised brief"
+	}
+	s.section(lead.paint("◆ "), strings.TrimSpace(worker.line(id)+" "+bold.paint(title)))
+	s.follow(indent, spec...)
+	field := func(label, value string) {
+		for _, row := range wrap(plain.paint(value), s.room()-len("decided ")) {
+			if row != "" {
+				s.follow(indent, pad(faint.paint(label), len("decided "))+row)
+				label = ""
+			}
+		}
+	}
+	if b.Planned {
+		field("reads", strings.Join(b.Files, ", "))
+		field("decided", strings.Join(b.Decisions, "\n"))
+	}
+	field("writes", strings.Join(b.Writes, ", "))
+	field("alters", strings.Join(b.MayChange, ", "))
+	for _, a := range b.Acceptance {
+		if a.Expect != "" {
+			a.Command += fmt.Sprintf("  → %q", a.Expect)
+		}
+		field("check", a.Command)
+	}
+	if b.NoChecks != "" {
+		field("check", "none: "+b.NoChecks)
+	}
+}
+
+func (s *scrollback) checks(id string, c event.Checks) {
+	if c.Round == 0 {
+		return // failing before any edit is expected, and no news
+	}
+	for _, r := range c.Results {
+		mark := bad.paint("✗ ")
+		if r.Passed {
+			mark = good.paint("✓ ")
+		}
+		s.item(mark, dotted(id+faint.paint(fmt.Sprintf(" round %d", c.Round)), plain.paint(text.Line(r.Command, 60)), faint.line(r.Summary)))
+	}
+}
+
+// stateWords says each state as it follows a delegation's id.
+var stateWords = map[event.State]string{
+	event.Working:        "working",
+	event.Checking:       "running checks",
+	event.InReview:       "in review",
+	event.HasQuestions:   "has questions for the orchestrator",
+	event.Stuck:          "is stuck",
+	event.SetupFault:     "cannot run its checks",
+	event.Conflicted:     "conflicts with other edits",
+	event.StateDiscarded: "discarded",
+}
+
+func (s *scrollback) progress(id string, p event.Progress, tally string) {
+	switch p.State {
+	case event.HasQuestions, event.Stuck, event.SetupFault, event.Conflicted, event.StateDiscarded:
+		s.item(warn.paint("! "), dotted(id+" "+plain.paint(stateWords[p.State]), faint.line(p.Detail), tally))
+	}
+}
+
+func (s *scrollback) review(id string, findings []event.Finding) {
+	count := text.Count(len(findings), "finding")
+	if len(findings) == 0 {
+		count = "no findings"
+	}
+	s.section(lead.paint("◆ "), dotted(id+" "+bold.paint("review"), faint.paint(count)))
+	for _, f := range findings {
+		mark, fate := warn.paint("○ "), "a note for you"
+		switch {
+		case f.Blocks:
+			mark, fate = bad.paint("✗ "), "blocks"
+		case f.Sent:
+			fate = "sent back"
+		}
+		if f.Line > 0 {
+			f.File += fmt.Sprintf(":%d", f.Line)
+		}
+		weight := fmt.Sprintf("%s, %s confidence", f.Severity, f.Confidence)
+		s.follow(indent, mark+dotted(plain.line(f.ID+" "+f.File), faint.line(weight), faint.paint(fate)))
+		s.follow(indent, marked(indent, wrap(plain.paint(f.Problem), s.room()-len(indent)))...)
+		if f.Evidence != "" {
+			s.follow(indent, indent+faint.line("verifier: "+f.Evidence))
+		}
+	}
+}
+
+func (s *scrollback) files(mark, title string, files []event.FileChange) {
+	lines := make([]string, len(files))
+	for i, f := range files {
+		lines[i] = plain.line(f.Path) + " " + lineCounts(f.Added, f.Removed)
+	}
+	s.section(mark, title)
+	s.follow(indent, s.preview(strings.Join(lines, "\n"), 10, "")...)
+}
+
+func changeCounts(files []event.FileChange) string {
+	var added, removed int
+	for _, f := range files {
+		added, removed = added+f.Added, removed+f.Removed
+	}
+	return faint.paint(text.Count(len(files), "file")) + " " + lineCounts(added, removed)
+}
+
+func lineCounts(added, removed int) string {
+	return good.paint(fmt.Sprintf("+%d", added)) + " " + bad.paint(fmt.Sprintf("-%d", removed))
+}
+
+var diffStyles = map[byte]style{'+': good, '-': bad, ' ': plain, '@': faint, '\\': faint}
+
+func paintDiff(diff string) string {
+	lines := strings.Split(strings.TrimRight(diff, "\n"), "\n")
+	for i, line := range lines {
+		st, inHunk := diffStyles[cmp.Or(line, " ")[0]]
+		if !inHunk {
+			st = bold
+		}
+		lines[i] = st.paint(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// result closes a run. cost is that of this run alone, if it is known.
+func (s *scrollback) result(r event.Result, cost string) {
+	took := faint.paint(duration(time.Duration(r.Seconds * float64(time.Second))))
+	mark, status := warn.paint("■ "), plain.paint(string(r.Status))
+	switch r.Status {
+	case event.Done:
+		mark, status = indent, faint.paint("done")
+	case event.Failed:
+		mark = bad.paint("✗ ")
+	case event.OutOfBudget:
+		status = plain.paint("stopped at the budget")
+	case event.Asked:
+		status = plain.paint("waiting for your answer")
+	}
+	s.section(mark, dotted(status, took, faint.paint(cost)))
+	if r.Reason != "" && r.Status != event.Interrupted {
+		s.follow(indent, plain.paint(r.Reason))
+	}
+}

@@ -1,0 +1,147 @@
+// Package tui is bungyo's interactive front end.
+//
+// It runs inline: finished output is printed once to the terminal's own
+// scrollback, and only the rows around the input are redrawn, so a frame costs
+// the same however long the session is. No control sequence from a model, file
+// or command reaches the terminal. It shows events and passes on what the user
+// says; every decision about the work is the session's.
+package tui
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"bungyo/internal/config"
+	"bungyo/internal/event"
+	"bungyo/internal/store"
+)
+
+// A Session is the conversation that the user drives. Its methods are those of
+// package session.
+type Session interface {
+	Run(ctx context.Context, in Input) event.Result
+	Steer(text string)
+	ID() string
+	Root() string
+	Config() *config.Config
+	Bill() event.Bill
+	History(last int) ([]event.Event, error)
+	Record(delegation string) ([]event.Event, error)
+	Sessions(limit int) ([]store.Info, error)
+	// Requests returns what the user asked lately in this repository, oldest first.
+	Requests() ([]string, error)
+	Files(ctx context.Context) ([]string, error)
+	Diff(ctx context.Context) (string, error)
+	Undo(ctx context.Context, delegation string) error
+	Commit(ctx context.Context, message string) (string, error)
+	Compact(ctx context.Context) error
+	SetModel(role event.Role, spec string) error
+	SetPlan(on bool)
+	Close() error
+}
+
+// Input is one request. An empty one goes on with unfinished work.
+type Input struct {
+	Text   string
+	Images []event.Image
+}
+
+// Options say which session to show, and on which terminal.
+type Options struct {
+	// Open opens the session with this id, or a new one if id is empty.
+	Open func(ctx context.Context, id string, sink func(event.Event), ask event.Asker) (Session, error)
+	// Resume is the session to begin with. Pick offers the past ones instead.
+	Resume string
+	Pick   bool
+	// Request is sent at once, unless it is empty.
+	Request string
+	Plan    bool
+
+	Version string
+	// Dir is where the user's own commands run.
+	Dir string
+	Env []string
+	In  io.Reader
+	Out io.Writer
+}
+
+// ErrSignalled is returned by [Run] if a signal, and not the user, ended it.
+var ErrSignalled = errors.New("stopped by a signal")
+
+// Run takes the terminal until the user leaves, ctx ends or a signal arrives.
+// By the time it returns, work in progress has been interrupted and kept, and
+// the terminal is as it was.
+func Run(ctx context.Context, opts Options) (err error) {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer stop()
+	m, err := newModel(ctx, opts)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, m.close()) }()
+	defer context.AfterFunc(ctx, func() { m.inbox.post(m.quit) })()
+
+	_, err = tea.NewProgram(m,
+		tea.WithInput(opts.In), tea.WithOutput(opts.Out), tea.WithEnvironment(opts.Env),
+		tea.WithColorProfile(m.profile), tea.WithoutSignalHandler(), tea.WithFilter(m.nextPrint),
+	).Run()
+	if ctx.Err() != nil {
+		return ErrSignalled
+	}
+	return err
+}
+
+func getenv(env []string, name string) (value string) {
+	for _, entry := range env {
+		if v, ok := strings.CutPrefix(entry, name+"="); ok {
+			value = v
+		}
+	}
+	return value
+}
+
+// colorProfile takes any value of NO_COLOR, where the library takes only a true one.
+func colorProfile(env []string) colorprofile.Profile {
+	if getenv(env, "NO_COLOR") != "" {
+		return colorprofile.ASCII
+	}
+	return colorprofile.Env(env)
+}
+
+// An inbox carries work from other goroutines to the model's, in order. Posting
+// never blocks, so a session may emit events from a call that the model makes.
+type inbox struct {
+	mu    sync.Mutex
+	queue mail
+	ready chan struct{}
+}
+
+type mail []func()
+
+func (b *inbox) post(f func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.queue = append(b.queue, f)
+	select {
+	case b.ready <- struct{}{}:
+	default:
+	}
+}
+
+// wait returns all that has been posted, so that a burst of events draws one frame.
+func (b *inbox) wait() tea.Msg {
+	<-b.ready
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	queue := b.queue
+	b.queue = nil
+	return queue
+}
