@@ -32,7 +32,7 @@ func commands() []command {
 		{"/show", "[d1|all]", "what the implementer knew and did", false, (*model).show},
 		{"/undo", "[d1]", "take back a landed change", true, (*model).undo},
 		{"/commit", "[message]", "commit bungyo's own changes only", true, (*model).commit},
-		{"/plan", "[request]", "show briefs without carrying them out", false, (*model).planMode},
+		{"/plan", "[request]", "plan mode: show the briefs only", false, (*model).planMode},
 		{"/model", "[role model]", "list the models, or change one", true, (*model).setModel},
 		{"/compact", "", "shorten the orchestrator's context", true, (*model).compact},
 		{"/new", "", "begin a new session", true, (*model).switchTo},
@@ -126,7 +126,7 @@ func (m *model) cost(string) {
 		m.out.note(faint, "Nothing has been spent.")
 		return
 	}
-	m.showBill()
+	m.out.bill(m.bill)
 }
 
 func (m *model) diff(string) {

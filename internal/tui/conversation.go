@@ -20,8 +20,8 @@ func (m *model) banner() {
 	if home := getenv(m.opts.Env, "HOME"); home != "" && strings.HasPrefix(root, home+"/") {
 		root = filepath.Join("~", root[len(home):])
 	}
-	m.out.follow(lead.paint("▌")+worker.paint("▌"), dotted(bold.paint("bungyo")+" "+faint.line(m.opts.Version), faint.line(root)))
-	m.out.follow(indent, lead.line(cfg.Orchestrator.Name)+faint.paint(" designs and reviews, ")+worker.line(cfg.Implementer.Name)+faint.paint(" writes"))
+	m.out.follow(lead.paint("▌ "), dotted(bold.paint("bungyo")+" "+faint.line(m.opts.Version), faint.line(root)))
+	m.out.follow(worker.paint("▌ "), lead.line(cfg.Orchestrator.Name)+faint.paint(" designs and reviews, ")+worker.line(cfg.Implementer.Name)+faint.paint(" writes"))
 	m.out.apart = true
 }
 
@@ -154,16 +154,10 @@ func (m *model) showQuestion(question string) {
 	}
 }
 
-func (m *model) showBill() {
-	var bill strings.Builder
-	report.Bill(&bill, m.bill)
-	m.out.section(indent, plain.paint(strings.TrimRight(bill.String(), "\n")))
-}
-
 // farewell is the last thing that a session prints.
 func (m *model) farewell() {
 	if len(m.bill.Lines) > 0 {
-		m.showBill()
+		m.out.bill(m.bill)
 	}
 	for _, steer := range m.steers {
 		m.out.note(warn, "Not sent: %s", steer)

@@ -7,9 +7,11 @@ import (
 	glamour "charm.land/glamour/v2/ansi"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
+	mdtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
 
@@ -100,11 +102,32 @@ func glamourise(source string, width int) string {
 	})
 	md := goldmark.New(goldmark.WithParser(textParser()), goldmark.WithExtensions(extension.Table, extension.TaskList))
 	md.SetRenderer(renderer.NewRenderer(renderer.WithNodeRenderers(util.Prioritized(terminal, 0))))
+	input := []byte(strings.ReplaceAll(safe, "&", ampersand) + itemBreak)
+	document := md.Parser().Parse(mdtext.NewReader(input[:len(input)-len(indent)]))
+	breakItems(document, mdtext.NewSegment(len(input)-len(itemBreak), len(input)))
 	var out strings.Builder
-	if err := md.Convert([]byte(strings.ReplaceAll(safe, "&", ampersand)), &out); err != nil {
+	if err := md.Renderer().Render(&out, input, document); err != nil {
 		return safe
 	}
 	return strings.ReplaceAll(hyperlink.ReplaceAllString(out.String(), ""), ampersand, "&")
+}
+
+const itemBreak = "\n" + indent
+
+// breakItems begins the later lines and paragraphs of each list item with the
+// text at lineBreak. Glamour would run the paragraphs together.
+func breakItems(node ast.Node, lineBreak mdtext.Segment) {
+	inItem := node.Parent() != nil && node.Parent().Kind() == ast.KindListItem
+	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
+		breakItems(child, lineBreak)
+		if line, ok := child.(*ast.Text); ok && inItem && line.SoftLineBreak() {
+			line.SetSoftLineBreak(false)
+			node.InsertAfter(node, line, ast.NewTextSegment(lineBreak))
+		}
+	}
+	if inItem && node.Kind() == ast.KindParagraph && node.PreviousSibling() != nil {
+		node.InsertBefore(node, node.FirstChild(), ast.NewTextSegment(lineBreak))
+	}
 }
 
 // textParser is CommonMark without HTML and link definitions, which Glamour

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"bungyo/internal/event"
 )
 
 func bare(rows []string) string { return ansi.Strip(strings.Join(rows, "\n")) }
@@ -14,6 +16,7 @@ func TestMarkdown(t *testing.T) {
 	for _, tt := range []struct{ name, source, want string }{
 		{"emphasis and headings lose their marks", "# Title\n\nSome **bold** text.", "Title\n\nSome bold text."},
 		{"a list item hangs", "- one two three four five six seven\n- x", "• one two three four five six\n  seven\n• x"},
+		{"an item's lines and paragraphs stay apart", "- a\n  b\n\n  c\n- d", "• a\n  b\n  c\n• d"},
 		{"a loose list keeps its numbers", "1. a\n\n2. b", "1. a\n\n2. b"},
 		{"a blank line stays in its fence", "```go\na\n\nb\n```\n\nc", "  a\n\n  b\n\nc"},
 		{"a fence is closed only by its like", "````\n```\n\n# a\n````", "  ```\n\n  # a"},
@@ -83,6 +86,14 @@ func TestPrintedTextThatTheAnswerLacksIsCalledWithdrawn(t *testing.T) {
 	s.render(&out, 3)
 	s.finish(&out, "other")
 	if got := bare(out.rows); !strings.HasSuffix(got, "two\n\n  The text above was withdrawn.\n\n● other") {
+		t.Errorf("printed:\n%s", got)
+	}
+}
+
+func TestANarrowBillKeepsEachCostOnItsRow(t *testing.T) {
+	out := scrollback{width: 60}
+	out.bill(event.Bill{CostUSD: new(0.25), Lines: []event.BillLine{{Role: event.Orchestrator, Model: "claude-fable-5", Turns: 3, CostUSD: new(0.25)}}})
+	if got := bare(out.rows); !strings.Contains(got, "orchestrator  claude-fable-5      3  $0.25\n") {
 		t.Errorf("printed:\n%s", got)
 	}
 }

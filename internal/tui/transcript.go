@@ -6,7 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"bungyo/internal/event"
+	"bungyo/internal/report"
 	"bungyo/internal/text"
 )
 
@@ -220,4 +223,19 @@ func (s *scrollback) result(r event.Result, cost string) {
 	if r.Reason != "" && r.Status != event.Interrupted {
 		s.follow(indent, plain.paint(r.Reason))
 	}
+}
+
+// bill prints the bill, without its columns of tokens if the terminal is too narrow.
+func (s *scrollback) bill(bill event.Bill) {
+	var printed strings.Builder
+	report.Bill(&printed, bill)
+	lines := strings.Split(plain.paint(strings.TrimRight(printed.String(), "\n")), "\n")
+	header := lines[0]
+	if from, to := strings.Index(header, "turns")+len("turns"), strings.Index(header, "output")+len("output"); len(header) > s.room() {
+		for i, row := range lines[:len(bill.Lines)+2] { // with the header and the total
+			lines[i] = ansi.Cut(row, 0, from) + ansi.Cut(row, to, len(header))
+		}
+	}
+	lines[0] = faint.paint(lines[0])
+	s.section(indent, lines...)
 }

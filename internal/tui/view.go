@@ -25,7 +25,7 @@ func (m *model) View() tea.View {
 	below := slices.Concat(strings.Split(m.editor.area.View(), "\n"), []string{faint.paint(strings.Repeat("─", width))}, m.footer(width))
 	above = above[min(len(above), max(0, len(above)+len(below)-m.height+1)):]
 
-	rows := append(above, below...)
+	rows := slices.Concat(above, below)
 	for i, row := range rows {
 		rows[i] = clip(row, width)
 	}
