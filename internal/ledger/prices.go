@@ -119,6 +119,26 @@ func (p *Prices) Cost(u event.Usage) *float64 {
 	return &cost
 }
 
+// Shares are the dollars of a charge by kind of token. Fresh is input and cache writes.
+type Shares struct{ Fresh, CacheRead, Thinking, Writing float64 }
+
+// Divide splits what usage was charged in proportion to its model's rate. The
+// shares add up to the charge, even if the rate has changed or gone since.
+func (p *Prices) Divide(u event.Usage) Shares {
+	if u.CostUSD == nil {
+		return Shares{}
+	}
+	rate, _ := p.Rate(u.Provider, u.Model)
+	whole := rate.prompt(u.Tokens) + rate.output(u.Tokens)
+	if whole == 0 {
+		return Shares{Fresh: *u.CostUSD}
+	}
+	scale := *u.CostUSD / whole
+	read := scale * rate.prompt(event.Tokens{CacheRead: u.CacheRead})
+	thinking := scale * rate.output(event.Tokens{Output: u.Reasoning})
+	return Shares{scale*rate.prompt(u.Tokens) - read, read, thinking, scale*rate.output(u.Tokens) - thinking}
+}
+
 // closeRatio is the price gap that briefs and reviews use up.
 const closeRatio = 3
 

@@ -20,9 +20,9 @@ type solo struct {
 // A leadTurn is an orchestrator's turn whose kind is not known until the next
 // request shows whether it delegated.
 type leadTurn struct {
-	promptUSD, thinkingUSD, wordsUSD float64
-	words                            int
-	reviews, briefs, handsOver       bool
+	Shares
+	words                      int // output tokens other than thinking
+	reviews, briefs, handsOver bool
 }
 
 // soloUSD is the part of the turn that a model working alone would have paid too.
@@ -31,13 +31,13 @@ func (t *leadTurn) soloUSD() (usd float64) {
 		return 0
 	}
 	if !t.reviews {
-		usd += t.promptUSD
+		usd += t.Fresh + t.CacheRead
 	}
 	if !t.reviews || t.briefs {
-		usd += t.thinkingUSD
+		usd += t.Thinking
 	}
 	if !t.reviews && !t.handsOver {
-		usd += t.wordsUSD
+		usd += t.Writing
 	}
 	return usd
 }
@@ -59,14 +59,7 @@ func (s *solo) add(prices *Prices, origin event.Origin, u event.Usage) {
 
 func (s *solo) addLeadTurn(prices *Prices, u event.Usage) {
 	s.ownUSD += s.last.soloUSD()
-	s.last = &leadTurn{promptUSD: *u.CostUSD, words: u.Output - u.Reasoning, reviews: s.returned}
-	// The turn keeps the price it was charged; the rate only divides it.
-	rate, _ := prices.Rate(u.Provider, u.Model)
-	if whole := rate.prompt(u.Tokens) + rate.output(u.Tokens); whole > 0 {
-		perToken := *u.CostUSD * rate.Output / million / whole
-		s.last.thinkingUSD, s.last.wordsUSD = perToken*float64(u.Reasoning), perToken*float64(s.last.words)
-		s.last.promptUSD -= s.last.thinkingUSD + s.last.wordsUSD
-	}
+	s.last = &leadTurn{Shares: prices.Divide(u), words: u.Output - u.Reasoning, reviews: s.returned}
 	if !s.returned {
 		s.context = max(s.context, u.Prompt())
 	}
