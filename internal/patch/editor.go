@@ -85,7 +85,8 @@ func (e *editor) finish() {
 			lines = append(lines, l)
 		}
 	}
-	e.doc.lines = append(lines, e.inserted[len(e.lines)]...)
+	lines = append(lines, e.inserted[len(e.lines)]...)
+	e.doc.lines = lines
 }
 
 func indentOf(s string) string { return s[:len(s)-len(strings.TrimLeft(s, " \t"))] }

@@ -82,9 +82,12 @@ func (in indenter) measureQuotedUnit(h hunk) int {
 	if in.quotedTabs {
 		return tabWidth
 	}
-	// Two depths seen on both sides give the scale. The deepest are the most
-	// telling, because a quotation's first line often lacks its indentation.
-	sorted := slices.SortedFunc(slices.Values(in.samples), func(a, b sample) int { return cmp.Compare(len(b.quoted), len(a.quoted)) })
+	// Two depths seen on both sides give the scale, but a quotation often starts after its first line's indentation.
+	samples := in.samples
+	if samples[0].quoted == "" && samples[0].actual != "" {
+		samples = samples[1:]
+	}
+	sorted := slices.SortedFunc(slices.Values(samples), func(a, b sample) int { return cmp.Compare(len(b.quoted), len(a.quoted)) })
 	sorted = slices.CompactFunc(sorted, func(a, b sample) bool { return a.quoted == b.quoted })
 	if len(sorted) > 1 {
 		quoted := (len(sorted[0].quoted) - len(sorted[1].quoted)) * in.unitWidth()

@@ -19,16 +19,15 @@ func (e *editor) scopeOf(h hunk) scope {
 	s := scope{from: e.cursor, anchor: -1}
 	for _, anchor := range h.anchors {
 		at := e.findAnchor(anchor, max(s.from, s.anchor+1))
-		if at >= 0 {
-			s.from, s.anchor = at, at
-			continue
+		if at < 0 || s.anchor >= 0 && at >= e.blockEnd(s.anchor) {
+			// It may lie behind: a second hunk in the same function, or hunks out of order.
+			at = e.findAnchor(anchor, s.anchor+1)
 		}
-		// It lies behind us: a second hunk in the same function, or hunks out of order.
-		if at = e.findAnchor(anchor, s.anchor+1); at < 0 {
+		if at < 0 {
 			s.lost = true
 			continue
 		}
-		if s.anchor = at; s.from > e.blockEnd(at) {
+		if s.anchor = at; at > s.from || s.from > e.blockEnd(at) {
 			s.from = at
 		}
 	}
@@ -42,7 +41,12 @@ func (e *editor) locate(h hunk) (int, hunk, error) {
 		at, err := e.insertionPoint(h, s)
 		return at, h, err
 	}
-	h.unique = h.unique || s.lost || h.numbered
+	for _, variant := range []hunk{h, h.withoutGap()} {
+		if at, ok := e.statedPlace(variant); ok {
+			return at, variant, nil
+		}
+	}
+	h.unique = h.unique || s.lost || h.numbered || h.atEnd
 	places := e.places(h, s)
 	if trimmed := h.withoutGap(); len(places) == 0 && len(trimmed.steps) < len(h.steps) {
 		h = trimmed
@@ -74,13 +78,9 @@ func (e *editor) insertionPoint(h hunk, s scope) (int, error) {
 
 // places returns where the hunk may belong. It is applied only if there is one such place.
 func (e *editor) places(h hunk, s scope) []int {
-	old := h.side(insert)
-	if at, ok := e.statedPlace(h, old); ok {
-		return []int{at}
-	}
 	earliest := 0
 	if s.anchor >= 0 {
-		earliest = s.anchor - len(old) + 1 // context may start above the anchor, but must reach it
+		earliest = s.anchor - len(h.side(insert)) + 1 // context may start above the anchor, but must reach it
 	}
 	var behind []int // the strictest matches before the expected place
 	for p := range passCount {
@@ -101,19 +101,13 @@ func (e *editor) places(h hunk, s scope) []int {
 }
 
 // statedPlace tries the place that End of File or a line number gives.
-func (e *editor) statedPlace(h hunk, old []string) (int, bool) {
-	at := h.start
-	if h.atEnd {
-		at = len(e.lines) - len(old)
-	} else if !h.numbered {
-		return 0, false
+// Models miscount, so a number needs an exact match.
+func (e *editor) statedPlace(h hunk) (int, bool) {
+	fits := func(p pass, at int) bool { return len(e.matches(p, h, at, at, 1)) > 0 }
+	if at := len(e.lines) - len(h.side(insert)); h.atEnd {
+		return at, fits(exact, at) || fits(typography, at)
 	}
-	for p := range passCount {
-		if len(e.matches(p, h, at, at, 1)) > 0 {
-			return at, true
-		}
-	}
-	return 0, false
+	return h.start, h.numbered && fits(exact, h.start)
 }
 
 // preferBlock keeps the places inside the anchor's block, if there are any.

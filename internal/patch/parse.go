@@ -94,7 +94,7 @@ func (p *parser) read(raw string) error {
 	case strings.TrimSpace(line) == "" || line[0] == '-' || line[0] == '@':
 		return nil
 	}
-	return errors.New("Delete File takes no lines; to replace a file's content, use Add File")
+	return errors.New("a deleted file takes no lines; to replace a file's content, use Add File")
 }
 
 func (p *parser) readMarker(marker string) error {
@@ -122,7 +122,7 @@ func (p *parser) readMarker(marker string) error {
 		p.current = &section{kind: kind, path: path}
 		return p.count()
 	case !updating || p.current.moveTo != "":
-		return errors.New("Move to comes once, right after an Update File line")
+		return errors.New("a move comes once, right after an Update File line")
 	}
 	p.current.moveTo = path
 	return nil

@@ -2,6 +2,7 @@ package patch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -30,8 +31,12 @@ func (r *replacement) apply(d *document) error {
 		return err
 	}
 	content := d.plain()
-	offsets := r.occurrences(content, d.foreign != "")
+	offsets := r.occurrences(content)
+	// In Shift_JIS and its like, the second byte of a character can look like a digit or anything above.
+	midCharacter := func(at int) bool { return at > 0 && content[at-1] > unicode.MaxASCII && content[at] >= '0' }
 	switch {
+	case d.foreign != "" && slices.ContainsFunc(offsets, midCharacter):
+		return fmt.Errorf("the file is in %s, where the old text may be half of a character; quote whole lines", d.foreign)
 	case len(offsets) == 0:
 		return r.applyLoosely(d)
 	case len(offsets) > 1 && !r.all:
@@ -50,14 +55,18 @@ func (r *replacement) apply(d *document) error {
 		b.WriteString(r.new)
 		done = offset + len(r.old)
 	}
-	result := split(b.String() + content[done:])
-	d.setLines(result.lines)
-	d.unterminated = result.unterminated
+	b.WriteString(content[done:])
+	var lines []line
+	for s := range strings.Lines(b.String()) {
+		body, ended := strings.CutSuffix(s, "\n")
+		lines, d.unterminated = append(lines, line{text: body}), !ended
+	}
+	d.setLines(lines)
 	return nil
 }
 
 // occurrences returns the offsets of old. When one is wanted, those that overlap count too.
-func (r *replacement) occurrences(content string, foreign bool) []int {
+func (r *replacement) occurrences(content string) []int {
 	var offsets []int
 	for from := 0; r.all || len(offsets) < maxPlaces; {
 		i := strings.Index(content[from:], r.old)
@@ -66,10 +75,6 @@ func (r *replacement) occurrences(content string, foreign bool) []int {
 		}
 		at := from + i
 		from = at + 1
-		// In Shift_JIS and its like, the second byte of a character can look like ASCII.
-		if foreign && at > 0 && content[at-1] > unicode.MaxASCII && content[at] >= '0' {
-			continue
-		}
 		if offsets = append(offsets, at); r.all {
 			from = at + len(r.old)
 		}
