@@ -1,0 +1,111 @@
+package fakellm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/tidwall/gjson"
+
+	"bungyo/internal/event"
+	"bungyo/internal/llm"
+)
+
+// A batch holds one request, which is all that bungyo puts in one. It outlives
+// the connection that made it.
+type batch struct {
+	id, customID string
+	cancel       context.CancelFunc
+	// result is set before ended is closed.
+	result object
+	ended  chan struct{}
+}
+
+func (s *Server) createBatch(w http.ResponseWriter, req *http.Request) {
+	r := s.receive(req)
+	requests := gjson.GetBytes(r.Body, "requests")
+	customID := requests.Get("0.custom_id").Str
+	if len(requests.Array()) != 1 || !validName(customID) {
+		s.violate(r, "a batch must hold one request, with a valid custom_id").write(w, llm.Anthropic)
+		return
+	}
+	ctx, cancel := context.WithCancel(s.life)
+	r.Body, r.Tier, r.done = []byte(requests.Get("0.params").Raw), event.Batch, ctx.Done()
+	b := &batch{id: "msgbatch_" + newID(), customID: customID, cancel: cancel, ended: make(chan struct{})}
+	s.mu.Lock()
+	s.batches[b.id] = b
+	s.mu.Unlock()
+
+	// As at the real API, a request that is invalid fails in its result.
+	turn, failed := s.admit(r, readMessages)
+	process := func() {
+		defer close(b.ended)
+		var a *answer
+		if failed == nil {
+			a, failed = s.perform(r, turn)
+		}
+		switch {
+		case a != nil:
+			b.result = object{"type": "succeeded", "message": a.message()}
+		case failed != nil && ctx.Err() == nil:
+			b.result = object{"type": "errored", "error": failed.body(llm.Anthropic)}
+		default:
+			b.result = object{"type": cmp.Or(turn.BatchEnds, "canceled")}
+		}
+	}
+	if turn.Before == nil && turn.Delay == 0 {
+		process() // so that the first poll surely finds it ended
+	} else {
+		go process()
+	}
+	writeJSON(w, http.StatusOK, b.status())
+}
+
+func (s *Server) withBatch(serve func(http.ResponseWriter, *http.Request, *batch)) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		s.mu.Lock()
+		b := s.batches[req.PathValue("id")]
+		s.mu.Unlock()
+		if b == nil {
+			(&failure{status: http.StatusNotFound, message: "no such batch"}).write(w, llm.Anthropic)
+			return
+		}
+		serve(w, req, b)
+	}
+}
+
+func (b *batch) hasEnded() bool {
+	select {
+	case <-b.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+func (b *batch) status() object {
+	return object{"id": b.id, "type": "message_batch", "processing_status": "in_progress", "results_url": nil}
+}
+
+func writeBatch(w http.ResponseWriter, req *http.Request, b *batch) {
+	status := b.status()
+	if b.hasEnded() {
+		status["processing_status"], status["results_url"] = "ended", "http://"+req.Host+req.URL.Path+"/results"
+	}
+	writeJSON(w, http.StatusOK, status)
+}
+
+func cancelBatch(w http.ResponseWriter, _ *http.Request, b *batch) {
+	b.cancel()
+	writeJSON(w, http.StatusOK, b.status().with(object{"processing_status": "canceling"}))
+}
+
+func writeResults(w http.ResponseWriter, _ *http.Request, b *batch) {
+	if !b.hasEnded() {
+		(&failure{status: http.StatusBadRequest, message: "the batch has not ended"}).write(w, llm.Anthropic)
+		return
+	}
+	w.Header().Set("Content-Type", "application/x-jsonl")
+	fmt.Fprintln(w, encode(object{"custom_id": b.customID, "result": b.result}))
+}

@@ -1,0 +1,121 @@
+package fakellm
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"bungyo/internal/llm"
+)
+
+// readChat is as strict as the least forgiving server: it takes only arguments
+// that parse, and roles that alternate.
+func readChat(_ *Server, r *Request, body node) {
+	allowed := "model messages tools tool_choice parallel_tool_calls stream stream_options reasoning_effort max_completion_tokens"
+	if vendors(r.Model) {
+		r.allowOnly(body, allowed+" prompt_cache_key service_tier store")
+	} else {
+		r.allowOnly(body, allowed+" max_tokens cache_control")
+	}
+	r.MaxOutput = int(max(body.Get("max_tokens").Int(), body.Get("max_completion_tokens").Int()))
+	r.Effort = body.Get("reasoning_effort").Str
+	readOpenAISettings(r, body)
+	for _, tool := range body.Get("tools").Array() {
+		r.rejectIf(tool.Get("function.parameters.type").Str != "object", "tools: only functions whose parameters have the type object are supported")
+		r.offer(tool.Get("function.name").Str, tool.Raw)
+	}
+	r.rejectIf(vendors(r.Model) && len(r.Tools) > 0 && r.Effort != "none", "function tools with reasoning are supported only on /v1/responses")
+
+	var calls pairing
+	previous := ""
+	for _, m := range body.Get("messages").Array() {
+		role := m.Get("role").Str
+		r.rejectIf(role == previous && role != "tool", "conversation roles must alternate")
+		if previous = role; role == "tool" {
+			calls.result(r, m.Get("tool_call_id").Str)
+		} else {
+			calls.close(r)
+		}
+		if role == "assistant" {
+			r.beginTurn()
+			r.rejectIf(len(m.Get("content").String()+m.Get("tool_calls").Raw) == 0, "an assistant message must have content or tool_calls")
+		}
+		r.readMessage(role, m.Get("content"))
+		for _, c := range m.Get("tool_calls").Array() {
+			id, arguments := c.Get("id").Str, c.Get("function.arguments").Str
+			r.rejectIf(!isObject(arguments), "failed to parse the arguments of tool call %q", id)
+			calls.call(r, id)
+			r.add(id+arguments, framingTokens+llm.EstimateTokens(c.Get("function.name").Str+arguments))
+		}
+	}
+	calls.close(r)
+	r.rejectIf(previous != "user" && previous != "tool", "the conversation must end with a user or tool message")
+	r.markNewest(body)
+}
+
+func writeCompletion(w http.ResponseWriter, a *answer) {
+	a.pieces = slices.DeleteFunc(a.pieces, func(p piece) bool { return p.kind == thinking })
+	finish := "stop"
+	switch {
+	case a.Refuse:
+		finish = "content_filter"
+	case a.CutOff || a.ContextFull:
+		finish = "length"
+	case a.callsTools():
+		finish = "tool_calls"
+	}
+	head := object{"id": "chatcmpl-" + a.id, "object": "chat.completion", "created": a.request.Time.Unix(), "model": a.model}
+	if a.request.Tier != "" {
+		head["service_tier"] = a.request.Tier
+	}
+	usage := a.openAIUsage("prompt", "completion")
+	if a.request.stream {
+		a.streamCompletion(w, head.with(object{"object": "chat.completion.chunk"}), finish, usage)
+		return
+	}
+	message, calls := object{"role": "assistant", "content": nil}, []object(nil)
+	for _, p := range a.pieces {
+		if p.kind == toolCall {
+			calls = append(calls, chatCall(p, p.text))
+			message["tool_calls"] = calls
+		} else {
+			message["content"] = p.text
+		}
+	}
+	writeJSON(w, http.StatusOK, head.with(object{"usage": usage, "choices": []object{{"index": 0, "message": message, "finish_reason": finish}}}))
+}
+
+func chatCall(p piece, arguments string) object {
+	return object{"id": "call_" + p.id, "type": "function", "function": object{"name": p.name, "arguments": arguments}}
+}
+
+func (a *answer) streamCompletion(w http.ResponseWriter, head object, finish string, usage object) {
+	send := func(delta object) {
+		sendEvent(w, head.with(object{"choices": []object{{"index": 0, "delta": delta, "finish_reason": nil}}}))
+	}
+	send(object{"role": "assistant", "content": ""})
+	calls := 0
+	for i, p := range a.pieces {
+		if p.kind != toolCall {
+			a.streamPiece(i, func(fragment string) { send(object{"content": fragment}) })
+			continue
+		}
+		at := object{"index": calls}
+		send(object{"tool_calls": []object{chatCall(p, "").with(at)}})
+		a.streamPiece(i, func(fragment string) {
+			send(object{"tool_calls": []object{at.with(object{"function": object{"arguments": fragment}})}})
+		})
+		calls++
+	}
+	if a.breaks() {
+		a.breakOff(func(f *failure) { sendEvent(w, f.body(llm.Chat)) })
+		return
+	}
+	sendEvent(w, head.with(object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}}))
+	if usage != nil && gjson.GetBytes(a.request.Body, "stream_options.include_usage").Bool() {
+		sendEvent(w, head.with(object{"choices": []object{}, "usage": usage}))
+	}
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}

@@ -1,0 +1,235 @@
+package fakellm
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"bungyo/internal/event"
+	"bungyo/internal/llm"
+)
+
+const (
+	maxMarkers   = 4
+	fallbackBeta = "server-side-fallback-2026-07-01"
+	bindingBeta  = "thinking-binding-controls-2026-08-01"
+)
+
+// A messagesReader lays a Messages request out as tools, system, messages.
+type messagesReader struct {
+	*Request
+	calls pairing
+	// chain fingerprints all that has been read, less thinking and markers.
+	chain string
+	// settings are those whose change voids the cached messages.
+	settings    string
+	dropUnbound bool
+}
+
+func readMessages(s *Server, r *Request, body node) {
+	limit := body.Get("max_tokens")
+	r.MaxOutput, r.KeepAlive, r.Effort = int(limit.Int()), limit.Raw == "0", body.Get("output_config.effort").Str
+	r.rejectIf(!limit.Exists(), "max_tokens: field required")
+	r.rejectIf(r.KeepAlive && r.stream, "max_tokens: 0 cannot be streamed")
+	r.rejectIf(r.Tier == event.Batch && (r.KeepAlive || r.stream || body.Get("fallbacks").Exists()), "a batch takes no stream, fallbacks or max_tokens of 0")
+	r.rejectIf(r.Header.Get("Anthropic-Version") == "", "anthropic-version: header is required")
+	r.allowOnly(body, "model max_tokens messages system tools tool_choice thinking output_config fallbacks stream cache_control metadata stop_sequences service_tier context_management")
+	if m, known := s.models[r.Model]; known {
+		kind := body.Get("thinking.type").Str
+		r.rejectIf(kind != "" && (kind == "adaptive") != (m.efforts != ""), "thinking.type %q is not supported on %s", kind, r.Model)
+	}
+	choice := body.Get("tool_choice.type").Str
+	r.rejectIf(choice == "any" || choice == "tool", "tool_choice %q is not supported", choice)
+	readFallbacks(r, body.Get("fallbacks"), s.models[r.Model])
+	readPrompt(r, body)
+}
+
+func (r *Request) hasBeta(name string) bool {
+	return strings.Contains(strings.Join(r.Header.Values("Anthropic-Beta"), ","), name)
+}
+
+func readFallbacks(r *Request, fallbacks node, m model) {
+	if !fallbacks.Exists() {
+		return
+	}
+	r.rejectIf(!r.hasBeta(fallbackBeta), "fallbacks: needs the beta %s", fallbackBeta)
+	if fallbacks.Str == "default" {
+		if len(m.fallbacks) > 0 {
+			r.fallback = m.fallbacks[0]
+		}
+		return
+	}
+	r.fallback = fallbacks.Get("0.model").Str
+	r.rejectIf(!slices.Contains(m.fallbacks, r.fallback), "fallbacks: %s cannot fall back to %q", r.Model, r.fallback)
+}
+
+func readPrompt(r *Request, body node) {
+	m := &messagesReader{Request: r, dropUnbound: r.hasBeta(bindingBeta) && body.Get("thinking.block_binding.prefix_mismatch_behavior").Str == "drop_block"}
+	for _, tool := range body.Get("tools").Array() {
+		r.rejectIf(!tool.Get("type").Exists() && tool.Get("input_schema.type").Str != "object", "tools: input_schema must have the type object")
+		r.offer(tool.Get("name").Str, unmarked(tool))
+		m.finish(tool)
+	}
+	for _, part := range parts(body.Get("system")) {
+		text := m.text(part)
+		r.instruct(text)
+		r.add(text, llm.EstimateTokens(text))
+		m.finish(part)
+	}
+	m.settings = body.Get("tool_choice").Raw + body.Get("thinking").Raw + r.Effort
+	role := ""
+	for _, message := range body.Get("messages").Array() {
+		role = message.Get("role").Str
+		content := parts(message.Get("content"))
+		r.rejectIf(len(content) == 0, "messages: all messages must have non-empty content")
+		if role == "assistant" {
+			m.readAssistant(content)
+		} else {
+			m.readUser(content)
+		}
+	}
+	r.rejectIf(role == "" || role == "assistant", "prefill is not supported: the conversation must end with a user message")
+	if r.binding = m.chain; role != "" && body.Get("cache_control").Exists() {
+		m.finish(body)
+	}
+	m.checkMarkers()
+}
+
+// unmarked is a block as the model reads it: without its cache marker, whatever
+// the order of its own fields.
+func unmarked(n node) string {
+	var fields []string
+	for name, value := range n.Map() {
+		if name != "cache_control" {
+			fields = append(fields, strconv.Quote(name)+":"+respelled(value))
+		}
+	}
+	slices.Sort(fields)
+	return "{" + strings.Join(fields, ",") + "}"
+}
+
+// respelled is a value with one spelling of spaces and escapes. The order of
+// keys stays, because the model sees that of a schema or an input.
+func respelled(n node) string {
+	if n.Type == gjson.String {
+		return strconv.Quote(n.Str)
+	}
+	if n.Type != gjson.JSON {
+		return n.Raw
+	}
+	var members []string
+	for key, value := range n.ForEach {
+		members = append(members, strconv.Quote(key.Str)+":"+respelled(value))
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+// finish takes the marker of the block just added, and ties later thinking to that block.
+func (m *messagesReader) finish(n node) {
+	last := &m.blocks[len(m.blocks)-1]
+	if n.Get("cache_control").Exists() {
+		if last.ttl = 5 * time.Minute; n.Get("cache_control.ttl").Str == "1h" {
+			last.ttl = time.Hour
+		}
+	}
+	m.chain = fingerprint(m.chain + unmarked(n))
+}
+
+func (m *messagesReader) text(part node) string {
+	text := part.Get("text").Str
+	m.rejectIf(strings.TrimSpace(text) == "", "text content blocks must contain non-whitespace text")
+	return text
+}
+
+func (m *messagesReader) readUser(content []node) {
+	for _, part := range content {
+		source := gjson.Parse("[" + part.Raw + "]")
+		switch part.Get("type").Str {
+		case "tool_result":
+			m.calls.result(m.Request, part.Get("tool_use_id").Str)
+			source = part.Get("content")
+		case "image":
+			kind := part.Get("source.media_type").Str
+			m.rejectIf(!slices.Contains([]string{"image/jpeg", "image/png", "image/gif", "image/webp"}, kind), "image: media_type %q is not supported", kind)
+			m.calls.close(m.Request)
+		default:
+			m.calls.close(m.Request)
+		}
+		for _, inner := range source.Array() {
+			if inner.Get("type").Str == "text" {
+				m.text(inner)
+			}
+		}
+		text, tokens := m.readContent(source)
+		if text != "" {
+			m.hear(text)
+		}
+		m.add(m.settings+"user"+unmarked(part), tokens)
+		m.finish(part)
+	}
+	m.calls.close(m.Request)
+}
+
+func (m *messagesReader) readAssistant(content []node) {
+	m.calls.close(m.Request)
+	m.beginTurn()
+	binding, answering := m.chain, false
+	for i, part := range content {
+		key := m.settings + "assistant" + unmarked(part)
+		switch kind := part.Get("type").Str; kind {
+		case "thinking", "redacted_thinking":
+			m.rejectIf(i == len(content)-1, "the final block in an assistant message cannot be `thinking`")
+			m.add(key, m.readThought(part, binding))
+			answering = true
+			continue
+		case "tool_use":
+			id, input := part.Get("id").Str, part.Get("input")
+			m.rejectIf(!validName(id), "tool_use.id %q must match ^[a-zA-Z0-9_-]+$", id)
+			m.rejectIf(!input.IsObject(), "tool_use.input must be an object")
+			m.calls.call(m.Request, id)
+			m.add(key, framingTokens+llm.EstimateTokens(part.Get("name").Str+input.Raw))
+			answering = true
+		case "fallback":
+			m.rejectIf(answering, "thinking and tool_use blocks cannot come before a fallback block")
+			m.rejectIf(!m.hasBeta(fallbackBeta), "a fallback block needs the beta %s", fallbackBeta)
+			m.add(key, 0)
+		default:
+			m.add(key, llm.EstimateTokens(m.text(part)))
+		}
+		m.finish(part)
+	}
+}
+
+// readThought checks a thinking block, and returns its tokens. The oldest may
+// have been removed, but none from the middle.
+func (m *messagesReader) readThought(part node, binding string) int {
+	t, intact := unseal(part.Get("signature").Str + part.Get("data").Str)
+	m.rejectIf(!intact || part.Get("thinking").Str != "", "invalid `signature` in `thinking` block")
+	m.rejectIf(part.Get("type").Str == "thinking" && !part.Get("thinking").Exists(), "thinking.thinking: field required")
+	m.rejectIf(part.Get("cache_control").Exists(), "cache_control cannot be set on a thinking block")
+	moved := t.binding != binding || m.lastThought != "" && t.previous != m.lastThought
+	m.rejectIf(intact && moved && !m.dropUnbound, "the thinking of turn %d is bound to a different conversation", m.Turns)
+	m.lastThought = t.id
+	return t.tokens
+}
+
+func (m *messagesReader) checkMarkers() {
+	var ttls []time.Duration
+	for _, b := range m.blocks {
+		if b.ttl > 0 {
+			ttls = slices.Insert(ttls, 0, b.ttl)
+		}
+	}
+	m.rejectIf(len(ttls) > maxMarkers, "a maximum of %d blocks with cache_control may be provided, found %d", maxMarkers, len(ttls))
+	m.rejectIf(!slices.IsSorted(ttls), "a 1h cache_control block must not come after a 5m one")
+}
+
+func (s *Server) countTokens(w http.ResponseWriter, req *http.Request) {
+	r := s.receive(req)
+	readPrompt(r, gjson.ParseBytes(r.Body))
+	writeJSON(w, http.StatusOK, object{"input_tokens": r.promptTokens()})
+}

@@ -1,0 +1,120 @@
+package fakellm
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"bungyo/internal/event"
+	"bungyo/internal/llm"
+)
+
+func writeMessage(w http.ResponseWriter, a *answer) {
+	message := a.message()
+	if !a.request.stream {
+		writeJSON(w, http.StatusOK, message)
+		return
+	}
+	// The stream opens under the model that was asked, whoever ends it.
+	opening := a.usage[0].Tokens
+	opening.Output = min(1, opening.Output)
+	sendEvent(w, object{"type": "message_start", "message": message.with(object{
+		"model": a.request.Model, "content": []object{}, "stop_reason": nil, "stop_details": nil, "usage": messageTokens(opening),
+	})})
+	sendEvent(w, object{"type": "ping"})
+	for i, p := range a.pieces {
+		var empty object
+		var delta, field string
+		switch p.kind {
+		case thinking:
+			empty = object{"signature": ""}
+		case words:
+			empty, delta, field = object{"text": ""}, "text_delta", "text"
+		case toolCall:
+			empty, delta, field = object{"input": object{}}, "input_json_delta", "partial_json"
+		}
+		send := func(delta object) { sendEvent(w, object{"type": "content_block_delta", "index": i, "delta": delta}) }
+		sendEvent(w, object{"type": "content_block_start", "index": i, "content_block": a.contentBlock(p).with(empty)})
+		if p.kind == thinking {
+			send(object{"type": "signature_delta", "signature": p.text})
+		} else if delta != "" && !a.streamPiece(i, func(fragment string) { send(object{"type": delta, field: fragment}) }) {
+			break
+		}
+		sendEvent(w, object{"type": "content_block_stop", "index": i})
+	}
+	if a.breaks() {
+		a.breakOff(func(f *failure) { sendEvent(w, f.body(llm.Anthropic)) })
+		return
+	}
+	sendEvent(w, object{"type": "message_delta", "usage": message["usage"], "delta": object{
+		"stop_reason": message["stop_reason"], "stop_sequence": nil, "stop_details": message["stop_details"],
+	}})
+	sendEvent(w, object{"type": "message_stop"})
+}
+
+func (a *answer) message() object {
+	content := []object{}
+	for _, p := range a.pieces {
+		content = append(content, a.contentBlock(p))
+	}
+	message := object{
+		"id": "msg_" + a.id, "type": "message", "role": "assistant", "model": a.model, "content": content,
+		"stop_reason": "end_turn", "stop_sequence": nil, "stop_details": nil, "usage": a.messageUsage(),
+	}
+	switch {
+	case a.Refuse:
+		message["stop_reason"], message["stop_details"] = "refusal", a.refusal().with(object{"explanation": "This request was declined."})
+	case a.ContextFull:
+		message["stop_reason"] = "model_context_window_exceeded"
+	case a.CutOff:
+		message["stop_reason"] = "max_tokens"
+	case a.callsTools():
+		message["stop_reason"] = "tool_use"
+	}
+	return message
+}
+
+func (a *answer) refusal() object {
+	if a.Category == "" {
+		return object{"type": "refusal", "category": nil}
+	}
+	return object{"type": "refusal", "category": a.Category}
+}
+
+func (a *answer) contentBlock(p piece) object {
+	switch p.kind {
+	case thinking:
+		return object{"type": "thinking", "thinking": "", "signature": p.text}
+	case handOver:
+		return object{"type": "fallback", "from": object{"model": a.request.Model}, "to": object{"model": a.model}, "trigger": a.refusal()}
+	case toolCall:
+		if !isObject(p.text) {
+			p.text = "{}"
+		}
+		return object{"type": "tool_use", "id": "toolu_" + p.id, "name": p.name, "input": json.RawMessage(p.text)}
+	}
+	return object{"type": "text", "text": p.text}
+}
+
+func (a *answer) messageUsage() object {
+	usage := messageTokens(a.tokens()).with(object{
+		"output_tokens_details": object{"thinking_tokens": a.tokens().Reasoning}, "service_tier": "standard",
+	})
+	if a.request.Tier == event.Batch {
+		usage["service_tier"] = "batch"
+	}
+	if len(a.usage) > 1 {
+		usage["iterations"] = []object{
+			messageTokens(a.usage[0].Tokens).with(object{"type": "message", "model": a.request.Model}),
+			messageTokens(a.tokens()).with(object{"type": "fallback_message", "model": a.model}),
+		}
+	}
+	return usage
+}
+
+func messageTokens(t event.Tokens) object {
+	return object{
+		"input_tokens": t.Input, "output_tokens": t.Output,
+		"cache_read_input_tokens": t.CacheRead, "cache_creation_input_tokens": t.WriteShort + t.WriteLong,
+		"cache_creation": object{"ephemeral_5m_input_tokens": t.WriteShort, "ephemeral_1h_input_tokens": t.WriteLong},
+	}
+}

@@ -1,0 +1,71 @@
+package fakellm
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// A model is what the server knows of one. It is kept apart from the clients'
+// own table, so that each checks the other.
+type model struct {
+	window, maxOutput int
+	minCached         int
+	// efforts is space-separated. A model with none does not think.
+	efforts   string
+	fallbacks []string
+}
+
+const (
+	claudeEfforts = "low medium high xhigh max"
+	gptEfforts    = "none low medium high xhigh max"
+)
+
+func catalogue() map[string]model {
+	models := map[string]model{
+		"claude-fable-5":   {1_000_000, 128_000, 512, claudeEfforts, []string{"claude-opus-4-8", "claude-opus-5"}},
+		"claude-haiku-4-5": {200_000, 64_000, 4096, "", nil},
+	}
+	for name := range strings.FieldsSeq("fable-5-1 fable-5-2 opus-5 opus-5-5") {
+		models["claude-"+name] = model{1_000_000, 128_000, 512, claudeEfforts, nil}
+	}
+	for name := range strings.FieldsSeq("opus-4-8 sonnet-5 sonnet-5-5 haiku-5-5") {
+		models["claude-"+name] = model{1_000_000, 128_000, 1024, claudeEfforts, nil}
+	}
+	for name := range strings.FieldsSeq("5.6 5.6-luna 5.6-terra 5.6-sol 6-luna 6-sol 6-astra 6.1-terra 6.1-sol 6.2-sol 6.2-astra") {
+		models["gpt-"+name] = model{922_000, 128_000, 1024, gptEfforts, nil}
+	}
+	return models
+}
+
+// vendors reports whether a name is one of the vendors' own. Any other is served
+// as a local server would: with no key, no cache and fewer features.
+func vendors(name string) bool {
+	return strings.HasPrefix(name, "claude-") || strings.HasPrefix(name, "gpt-")
+}
+
+// checkLimits rejects an effort or an output limit that the model does not take.
+func (s *Server) checkLimits(r *Request) {
+	if m, known := s.models[r.Model]; known {
+		r.rejectIf(r.Effort != "" && !slices.Contains(strings.Fields(m.efforts), r.Effort), "%s does not support the effort %q", r.Model, r.Effort)
+		r.rejectIf(r.MaxOutput > m.maxOutput, "an output limit of %d is more than the %d that %s allows", r.MaxOutput, m.maxOutput, r.Model)
+	}
+}
+
+func (s *Server) listModels(w http.ResponseWriter, _ *http.Request) {
+	var list []object
+	for _, name := range slices.Sorted(maps.Keys(s.models)) {
+		list = append(list, object{"id": name, "object": "model", "type": "model"})
+	}
+	writeJSON(w, http.StatusOK, object{"object": "list", "data": list, "has_more": false})
+}
+
+func (s *Server) getModel(w http.ResponseWriter, req *http.Request) {
+	name := req.PathValue("name")
+	if _, known := s.models[name]; !known && vendors(name) {
+		unknownModel(name).write(w, wireOf(req))
+		return
+	}
+	writeJSON(w, http.StatusOK, object{"id": name, "object": "model", "type": "model"})
+}

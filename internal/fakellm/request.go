@@ -1,0 +1,116 @@
+package fakellm
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"bungyo/internal/event"
+	"bungyo/internal/llm"
+)
+
+// A Request is what a model was asked, whatever the wire format.
+type Request struct {
+	Wire   llm.Wire
+	Model  string
+	Effort string
+	Tools  []string
+	System string
+	// Seen is all the text that the model did not write, System included.
+	// Newest is the part of it after the model's last turn, System excluded.
+	Seen, Newest string
+	// Turns counts the model's turns so far in this conversation.
+	Turns  int
+	Images int
+	// MaxOutput is the limit on the reply, or 0 if there is none.
+	MaxOutput int
+	// KeepAlive marks a request that only renews the cache.
+	KeepAlive bool
+	Tier      event.Tier
+	Time      time.Time
+	// Body is the JSON that was sent; in a batch, this request's own.
+	Body   []byte
+	Header http.Header
+	// Billed is what the vendor would charge for, once the request has been answered.
+	Billed []event.Usage
+
+	done     <-chan struct{}
+	stream   bool
+	fallback string
+	// freeform and namespace describe the tools, by name.
+	freeform  map[string]bool
+	namespace map[string]string
+	blocks    []block
+	// problems are the reasons why the real API would answer 400.
+	problems []string
+	// binding is what a new thinking block is tied to, and lastThought the one before it.
+	binding, lastThought string
+}
+
+// Offers reports whether the model may call a tool.
+func (r *Request) Offers(tool string) bool { return slices.Contains(r.Tools, tool) }
+
+// Done is closed when nobody waits for the reply any more.
+func (r *Request) Done() <-chan struct{} { return r.done }
+
+// rejectIf notes a reason to reject the request, if broken holds.
+func (r *Request) rejectIf(broken bool, format string, args ...any) {
+	if broken {
+		r.problems = append(r.problems, fmt.Sprintf(format, args...))
+	}
+}
+
+func (r *Request) instruct(text string) {
+	r.System += text
+	r.Seen += text + "\n"
+}
+
+func (r *Request) hear(text string) {
+	r.Seen += text + "\n"
+	if r.Newest != "" {
+		r.Newest += "\n"
+	}
+	r.Newest += text
+}
+
+func (r *Request) beginTurn() { r.Turns, r.Newest = r.Turns+1, "" }
+
+// offer adds a tool, which costs the tokens of its definition.
+func (r *Request) offer(name, definition string) {
+	r.rejectIf(!validName(name), "tools: the name %q must match ^[a-zA-Z0-9_-]{1,64}$", name)
+	r.rejectIf(r.Offers(name), "tools: the name %q is not unique", name)
+	r.Tools = append(r.Tools, name)
+	r.add(definition, llm.EstimateTokens(definition))
+}
+
+// add appends a block to the prompt, and returns it for marking.
+func (r *Request) add(key string, tokens int) *block {
+	r.blocks = append(r.blocks, block{key: key, tokens: tokens})
+	return &r.blocks[len(r.blocks)-1]
+}
+
+func (r *Request) promptTokens() (n int) {
+	for _, b := range r.blocks {
+		n += b.tokens
+	}
+	return n
+}
+
+// A pairing checks that each call has one result, and each result a call.
+type pairing struct{ open, used []string }
+
+func (p *pairing) call(r *Request, id string) {
+	r.rejectIf(id == "" || slices.Contains(p.used, id), "tool call ids must be present and unique: %q", id)
+	p.open, p.used = append(p.open, id), append(p.used, id)
+}
+
+func (p *pairing) result(r *Request, id string) {
+	r.rejectIf(!slices.Contains(p.open, id), "no tool call awaits the result with id %q", id)
+	p.open = slices.DeleteFunc(p.open, func(open string) bool { return open == id })
+}
+
+func (p *pairing) close(r *Request) {
+	r.rejectIf(len(p.open) > 0, "no tool output found immediately after the calls %q", p.open)
+	p.open = nil
+}

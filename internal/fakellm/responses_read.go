@@ -1,0 +1,151 @@
+package fakellm
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"bungyo/internal/event"
+	"bungyo/internal/llm"
+)
+
+const (
+	openAITTL      = 30 * time.Minute
+	maxBreakpoints = 4
+	maxCacheKey    = 64
+)
+
+// A responsesReader lays a Responses request out as tools, instructions, input.
+type responsesReader struct {
+	*Request
+	calls pairing
+	// callTypes holds the type of each call, by id.
+	callTypes map[string]string
+	// speaking is set within the model's own turn, and thought is its reasoning.
+	speaking    bool
+	thought     string
+	breakpoints int
+}
+
+func readResponses(_ *Server, r *Request, body node) {
+	r.allowOnly(body, "model input instructions tools tool_choice parallel_tool_calls reasoning store stream include max_output_tokens prompt_cache_key prompt_cache_options service_tier text truncation metadata")
+	r.MaxOutput, r.Effort = int(body.Get("max_output_tokens").Int()), body.Get("reasoning.effort").Str
+	r.rejectIf(body.Get("max_output_tokens").Exists() && r.MaxOutput < 16, "max_output_tokens must be at least 16")
+	r.rejectIf(body.Get("store").Type != gjson.False, "store must be false, or the vendor keeps the conversation")
+	readOpenAISettings(r, body)
+
+	r.freeform, r.namespace = map[string]bool{}, map[string]string{}
+	in := &responsesReader{Request: r, callTypes: map[string]string{}}
+	in.readTools(body.Get("tools"), "")
+	if text := body.Get("instructions").Str; text != "" {
+		r.instruct(text)
+		r.add(text, llm.EstimateTokens(text))
+	}
+	r.rejectIf(len(body.Get("input").Array()) == 0, "input: field required")
+	for _, item := range body.Get("input").Array() {
+		if item.Type == gjson.String {
+			item = gjson.Parse(`{"role":"user","content":` + item.Raw + `}`)
+		}
+		in.readItem(item)
+	}
+	in.calls.close(r)
+	r.rejectIf(in.breakpoints > maxBreakpoints, "at most %d prompt_cache_breakpoint parts may be provided", maxBreakpoints)
+	r.markNewest(body)
+}
+
+// readOpenAISettings reads what Responses and Chat Completions share. Requests
+// that differ in these settings share no cache entries.
+func readOpenAISettings(r *Request, body node) {
+	key := body.Get("prompt_cache_key").Str
+	r.rejectIf(len(key) > maxCacheKey, "prompt_cache_key is longer than %d characters", maxCacheKey)
+	if body.Get("service_tier").Str == "flex" {
+		r.Tier = event.Flex
+	}
+	r.binding = fingerprint(r.Model)
+	r.add(key+r.Effort+body.Get("text").Raw+body.Get("parallel_tool_calls").Raw, 0)
+}
+
+// markNewest sets the breakpoint that OpenAI puts on the newest message by itself.
+func (r *Request) markNewest(body node) {
+	if body.Get("prompt_cache_options.mode").Str != "explicit" {
+		r.blocks[len(r.blocks)-1].ttl = openAITTL
+	}
+}
+
+func (in *responsesReader) readTools(tools node, namespace string) {
+	for _, tool := range tools.Array() {
+		kind := tool.Get("type").Str
+		name := cmp.Or(tool.Get("name").Str, kind)
+		switch kind {
+		case "namespace":
+			in.readTools(tool.Get("tools"), name)
+			continue
+		case "function":
+			in.rejectIf(!tool.Get("strict").IsBool(), "tools: %s leaves strict unset, which turns it on", name)
+			in.rejectIf(tool.Get("parameters.type").Str != "object", "tools: the parameters of %s must have the type object", name)
+		case "custom":
+			in.rejectIf(!vendors(in.Model), "tools: %s does not support custom tools", in.Model)
+		}
+		in.offer(name, tool.Raw)
+		in.freeform[name], in.namespace[name] = kind == "custom", namespace
+	}
+}
+
+func (in *responsesReader) readItem(item node) {
+	kind, role, id := item.Get("type").Str, item.Get("role").Str, item.Get("call_id").Str
+	own := role == "assistant" || kind == "reasoning" || strings.HasSuffix(kind, "_call")
+	if own && !in.speaking {
+		in.calls.close(in.Request)
+		in.beginTurn()
+	}
+	if in.speaking = own; !own {
+		in.thought = ""
+	}
+	// An item's id names the reasoning that led to it, which has to come with it.
+	if _, led, ok := strings.Cut(item.Get("id").Str, "-"); ok {
+		in.rejectIf(led != in.thought, "item %s was provided without its required reasoning item", item.Get("id").Str)
+	}
+	switch {
+	case kind == "additional_tools":
+		in.readTools(item.Get("tools"), "")
+	case kind == "reasoning":
+		sealed := item.Get("encrypted_content").Str
+		t, intact := unseal(sealed)
+		in.rejectIf(sealed == "", "Items are not persisted when `store` is set to false")
+		in.rejectIf(sealed != "" && (!intact || t.binding != in.binding), "the encrypted content of a reasoning item could not be verified")
+		in.thought = t.id
+		in.add(sealed, t.tokens)
+	case strings.HasSuffix(kind, "_call"):
+		in.calls.call(in.Request, id)
+		in.callTypes[id] = kind
+		text := item.Get("name").Str + item.Get("arguments").Str + item.Get("input").Str
+		in.add(id+text, framingTokens+llm.EstimateTokens(text))
+	case strings.HasSuffix(kind, "_call_output"):
+		in.calls.result(in.Request, id)
+		in.rejectIf(in.callTypes[id]+"_output" != kind, "a %s does not answer the call %q", kind, id)
+		in.readMessage("tool", item.Get("output"))
+	default:
+		in.rejectIf(own && item.Get("id").Exists() && !item.Get("phase").Exists(), "an assistant message was sent back without its phase")
+		in.readMessage(role, item.Get("content"))
+		if item.Get("content.#(prompt_cache_breakpoint)").Exists() {
+			in.rejectIf(!vendors(in.Model), "%s does not support prompt_cache_breakpoint", in.Model)
+			in.blocks[len(in.blocks)-1].ttl = openAITTL
+			in.breakpoints++
+		}
+	}
+}
+
+// readMessage adds a message of either of OpenAI's formats.
+func (r *Request) readMessage(role string, content node) {
+	text, tokens := r.readContent(content)
+	switch role {
+	case "assistant":
+	case "system", "developer":
+		r.instruct(text)
+	default:
+		r.hear(text)
+	}
+	r.add(role+text, tokens)
+}

@@ -1,0 +1,35 @@
+package fakellm
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A thought is hidden reasoning. Sealed, it is a thinking signature or encrypted
+// content, and carries all that is needed to check it: any server can, even
+// after a restart.
+type thought struct {
+	id     string
+	tokens int
+	// binding is what the thought is tied to, and previous the thought before it.
+	binding, previous string
+}
+
+func (t thought) seal() string {
+	body := fmt.Sprintf("%s.%d.%s.%s", t.id, t.tokens, t.binding, t.previous)
+	return body + "." + fingerprint(body)
+}
+
+func unseal(sealed string) (t thought, intact bool) {
+	fields := strings.Split(sealed, ".")
+	if len(fields) != 5 {
+		return t, false
+	}
+	tokens, _ := strconv.Atoi(fields[1]) // a bad number does not seal alike
+	t = thought{fields[0], tokens, fields[2], fields[3]}
+	return t, t.seal() == sealed
+}
+
+func fingerprint(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }

@@ -1,0 +1,267 @@
+// Package fakellm is a scripted stand-in for the Anthropic and OpenAI APIs, for
+// tests and the demo. It serves Messages (with batches), Responses and Chat
+// Completions.
+//
+// It rejects what the real APIs reject, and records each such violation. In one
+// way it is stricter: every Claude model ties its thinking to all that came
+// before, as only the newer ones do, because on the others an edit still loses
+// the cache. Usage is simulated, prompt caches and their expiry included, from
+// estimated token counts.
+package fakellm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"bungyo/internal/event"
+	"bungyo/internal/llm"
+)
+
+// The made-up keys that the server takes.
+const (
+	AnthropicKey = "sk-ant-scripted-0123456789"
+	OpenAIKey    = "sk-scripted-9876543210"
+)
+
+// A Server answers with a [Player]'s turns. Its fields are set before the first request.
+type Server struct {
+	// Lenient answers despite violations and under any key, for other vendors' clients.
+	Lenient bool
+	// Now is the clock by which cache entries expire.
+	Now func() time.Time
+	// Window, if set, replaces every model's context window.
+	Window int
+
+	player   Player
+	models   map[string]model
+	mux      *http.ServeMux
+	listener *http.Server
+	url      string
+	life     context.Context
+	end      context.CancelFunc
+
+	mu         sync.Mutex
+	cache      cache
+	batches    map[string]*batch
+	requests   []*Request
+	violations []string
+}
+
+// New returns a server with no socket, which [Server.Endpoint] reaches in
+// memory. It works inside a testing/synctest bubble.
+func New(player Player) *Server {
+	s := &Server{
+		Now: time.Now, player: player, models: catalogue(), mux: http.NewServeMux(),
+		url: "http://fakellm.invalid", cache: cache{}, batches: map[string]*batch{},
+	}
+	s.life, s.end = context.WithCancel(context.Background())
+	s.mux.Handle("POST /v1/messages", s.generate(readMessages, writeMessage))
+	s.mux.Handle("POST /v1/responses", s.generate(readResponses, writeResponse))
+	s.mux.Handle("POST /v1/chat/completions", s.generate(readChat, writeCompletion))
+	s.mux.HandleFunc("POST /v1/messages/count_tokens", s.countTokens)
+	s.mux.HandleFunc("POST /v1/messages/batches", s.createBatch)
+	s.mux.HandleFunc("GET /v1/messages/batches/{id}", s.withBatch(writeBatch))
+	s.mux.HandleFunc("GET /v1/messages/batches/{id}/results", s.withBatch(writeResults))
+	s.mux.HandleFunc("POST /v1/messages/batches/{id}/cancel", s.withBatch(cancelBatch))
+	s.mux.HandleFunc("GET /v1/models", s.listModels)
+	s.mux.HandleFunc("GET /v1/models/{name...}", s.getModel)
+	return s
+}
+
+// Start returns a server that listens on loopback.
+func Start(player Player) (*Server, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("start the scripted model server: %w", err)
+	}
+	s := New(player)
+	s.url, s.listener = "http://"+l.Addr().String(), &http.Server{Handler: s}
+	go func() { _ = s.listener.Serve(l) }() // it returns only when closed
+	return s, nil
+}
+
+// Close stops the server and releases every request that is waiting.
+func (s *Server) Close() {
+	s.end()
+	if s.listener != nil {
+		s.listener.Close()
+	}
+}
+
+// URL is the server's address, without /v1.
+func (s *Server) URL() string { return s.url }
+
+// Env returns the variables that point a process at a server from [Start].
+func (s *Server) Env() []string {
+	return []string{
+		"ANTHROPIC_BASE_URL=" + s.url, "ANTHROPIC_API_KEY=" + AnthropicKey,
+		"OPENAI_BASE_URL=" + s.url + "/v1", "OPENAI_API_KEY=" + OpenAIKey,
+	}
+}
+
+// Endpoint reaches the server on a wire, under that vendor's name: in memory,
+// unless the server listens.
+func (s *Server) Endpoint(wire llm.Wire) llm.Endpoint {
+	e := llm.Endpoint{Name: "openai", Wire: wire, BaseURL: s.url + "/v1", Key: OpenAIKey, KeyEnv: "OPENAI_API_KEY"}
+	if wire == llm.Anthropic {
+		e = llm.Endpoint{Name: "anthropic", Wire: wire, BaseURL: s.url, Key: AnthropicKey, KeyEnv: "ANTHROPIC_API_KEY"}
+	}
+	if s.listener == nil {
+		e.Transport = Memory(s)
+	}
+	return e
+}
+
+// Requests returns a copy of every request for a reply, in order of arrival.
+func (s *Server) Requests() []*Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	copies := make([]*Request, len(s.requests))
+	for i, r := range s.requests {
+		copies[i] = new(*r)
+	}
+	return copies
+}
+
+// Violations lists what the real APIs would have rejected as malformed, and the
+// requests that the script had no turn for.
+func (s *Server) Violations() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.violations)
+}
+
+func wireOf(req *http.Request) llm.Wire {
+	switch {
+	case strings.HasPrefix(req.URL.Path, "/v1/messages") || req.Header.Get("Anthropic-Version") != "":
+		return llm.Anthropic
+	case strings.HasPrefix(req.URL.Path, "/v1/chat/"):
+		return llm.Chat
+	}
+	return llm.Responses
+}
+
+func keyOf(h http.Header) string {
+	return cmp.Or(h.Get("X-Api-Key"), strings.TrimSpace(strings.TrimPrefix(h.Get("Authorization"), "Bearer")))
+}
+
+// ServeHTTP implements [http.Handler]. Like a careless real server, it quotes a wrong key.
+func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	wire, key := wireOf(req), keyOf(req.Header)
+	if key != "" && key != s.Endpoint(wire).Key && !s.Lenient {
+		(&failure{status: http.StatusUnauthorized, message: "Incorrect API key provided: " + key}).write(w, wire)
+		return
+	}
+	ctx, cancel := context.WithCancel(req.Context())
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	s.mux.ServeHTTP(w, req.WithContext(ctx))
+}
+
+// A reader fills in a request from its body, and notes what is wrong with it.
+type reader func(s *Server, r *Request, body node)
+
+// receive returns a request as it arrived, still to be read.
+func (s *Server) receive(req *http.Request) *Request {
+	body, _ := io.ReadAll(req.Body) // a short read is not valid JSON
+	r := &Request{Wire: wireOf(req), Time: s.Now(), Body: body, Header: req.Header, done: req.Context().Done()}
+	r.rejectIf(!gjson.ValidBytes(body), "the body is not valid JSON")
+	return r
+}
+
+func (s *Server) generate(read reader, write func(http.ResponseWriter, *answer)) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		r := s.receive(req)
+		var a *answer
+		turn, failed := s.admit(r, read)
+		if failed == nil {
+			a, failed = s.perform(r, turn)
+		}
+		if failed != nil {
+			failed.write(w, r.Wire)
+			return
+		}
+		write(w, a)
+	}
+}
+
+// admit reads and records a request and, if it is sound, gets its turn.
+func (s *Server) admit(r *Request, read reader) (Turn, *failure) {
+	body := gjson.ParseBytes(r.Body)
+	r.Model, r.stream = body.Get("model").Str, body.Get("stream").Bool()
+	r.rejectIf(r.Model == "", "model: field required")
+	read(s, r, body)
+	s.checkLimits(r)
+	s.mu.Lock()
+	s.requests = append(s.requests, r)
+	s.mu.Unlock()
+
+	m, known := s.models[r.Model]
+	if vendors(r.Model) && !s.Lenient {
+		if keyOf(r.Header) == "" {
+			return Turn{}, &failure{status: http.StatusUnauthorized, message: "No API key was provided."}
+		}
+		if !known || strings.HasPrefix(r.Model, "claude-") != (r.Wire == llm.Anthropic) {
+			return Turn{}, unknownModel(r.Model)
+		}
+	}
+	if failed := s.violate(r, r.problems...); failed != nil && !s.Lenient {
+		return Turn{}, failed
+	}
+	if window := cmp.Or(s.Window, m.window); window > 0 && r.promptTokens() > window {
+		return Turn{}, tooLong(r.Wire, r.promptTokens(), window)
+	}
+	if r.KeepAlive {
+		return Turn{}, nil
+	}
+	turn := s.player(r)
+	if turn.unscripted != "" {
+		return turn, s.violate(r, turn.unscripted)
+	}
+	return turn, nil
+}
+
+// violate records problems, and returns the error for the first, if there is one.
+func (s *Server) violate(r *Request, problems ...string) *failure {
+	if len(problems) == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range problems {
+		s.violations = append(s.violations, cmp.Or(r.Model, string(r.Wire))+": "+p)
+	}
+	return &failure{status: http.StatusBadRequest, message: problems[0]}
+}
+
+// perform waits as the turn says, and then answers or fails.
+func (s *Server) perform(r *Request, turn Turn) (*answer, *failure) {
+	if turn.Before != nil {
+		turn.Before(r)
+	}
+	if turn.Delay > 0 {
+		select {
+		case <-time.After(turn.Delay):
+		case <-r.done:
+		}
+	}
+	select {
+	case <-r.done:
+		return nil, &failure{status: http.StatusServiceUnavailable}
+	default:
+	}
+	if failed := turn.failure(r.Wire); failed != nil || turn.BatchEnds != "" && r.Tier == event.Batch {
+		return nil, failed
+	}
+	return s.compose(r, turn), nil
+}
