@@ -1,11 +1,18 @@
 // Package sandbox runs shell commands on a private copy of a repository.
+//
+// In every tier but None, a command writes only to its copy, a private home and temporary directory, and private
+// build caches. It reads the system's files and the user's toolchains, but not the rest of the user's files, and it
+// has no network unless asked. In every tier it inherits no credentials, has no terminal, and ends by its time limit.
+//
+// The package leaves to its callers asking the user (before each command in None, and before opening the network),
+// redacting output, and distrusting whatever is in the copy afterwards.
 package sandbox
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
+	"sync"
 	"time"
 )
 
@@ -25,9 +32,10 @@ type View struct {
 	Scratch string
 }
 
-// Reset forgets what commands wrote to a view's ignored directories and temporary files.
+// Reset forgets what commands wrote to a view's ignored directories, home and temporary files. The next command
+// sees the user's ignored directories as they are then.
 func Reset(scratch string) error {
-	if err := os.RemoveAll(scratch); err != nil {
+	if err := removeAll(scratch); err != nil {
 		return err
 	}
 	return os.MkdirAll(scratch, 0o700)
@@ -77,15 +85,34 @@ type Result struct {
 }
 
 // A Sandbox runs commands. It is safe for concurrent use.
-type Sandbox struct{ options Options }
+type Sandbox struct {
+	options Options
+	user    func() *user
+	support func() support
+}
+
+// support is what confinement this machine allows.
+type support struct {
+	Status
+	overlays bool // Full: overlays can be mounted
+	landlock int  // the kernel's Landlock ABI, or 0
+}
 
 // New returns a Sandbox. It does no work.
-func New(options Options) *Sandbox { return &Sandbox{options: options} }
+func New(options Options) *Sandbox {
+	return &Sandbox{
+		options: options,
+		user:    sync.OnceValue(func() *user { return newUser(options.Env) }),
+		support: sync.OnceValue(func() support { return probe(options) }),
+	}
+}
 
-// Probe finds the tier that works on this machine.
-func (s *Sandbox) Probe() Status { return Status{Tier: None} }
+// Probe finds the tier that works on this machine, by trying it once.
+func (s *Sandbox) Probe() Status { return s.support().Status }
 
-// Run runs a command in a view.
-func (s *Sandbox) Run(context.Context, View, Command) (Result, error) {
-	return Result{}, errors.ErrUnsupported
+// Run runs a command in a view, after any other command in that view has ended. It returns an error if the command
+// could not be run or ctx ended.
+func (s *Sandbox) Run(ctx context.Context, view View, command Command) (Result, error) {
+	j := job{options: s.options, user: s.user(), support: s.support(), view: view, command: command}
+	return j.run(ctx)
 }

@@ -1,0 +1,222 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"math"
+	"net/url"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// maxCacheBytes bounds one repository's build caches. Past it they are emptied, and warm up again from the user's.
+const maxCacheBytes = 5 << 30
+
+// A cache is a directory in which a build tool keeps downloads or results.
+type cache struct {
+	place
+	// manifests are the files by which a repository shows that it needs the user's cache even without the network.
+	manifests []string
+}
+
+var (
+	cacheHome = bySystem(".cache", "Library/Caches")
+	javaFiles = []string{"pom.xml", "build.gradle", "build.gradle.kts"}
+
+	goBuilds  = cache{place{cacheHome + "/go-build", []string{"GOCACHE"}}, []string{"go.mod"}}
+	goModules = cache{place: place{"go/pkg/mod", []string{"GOMODCACHE"}}}
+	pnpmStore = cache{place: place{bySystem(".local/share", "Library") + "/pnpm/store", []string{"npm_config_store_dir", "pnpm_config_store_dir"}}}
+
+	caches = []cache{
+		goBuilds, goModules, pnpmStore,
+		{place{name: ".cargo/registry"}, []string{"Cargo.toml"}},
+		{place{name: ".cargo/git"}, []string{"Cargo.toml"}},
+		{place{name: ".m2/repository"}, javaFiles},
+		{place{name: ".m2/wrapper"}, javaFiles},
+		{place{name: ".gradle/caches/modules-2"}, javaFiles},
+		{place{name: ".gradle/wrapper"}, javaFiles},
+		{place: place{name: ".npm/_cacache"}},
+		{place: place{name: cacheHome + "/pnpm"}},
+		{place: place{cacheHome + "/yarn", []string{"YARN_CACHE_FOLDER"}}},
+		{place: place{name: ".yarn/berry/cache"}, manifests: []string{".yarnrc.yml"}},
+		{place: place{cacheHome + "/pip", []string{"PIP_CACHE_DIR"}}},
+		{place: place{".cache/uv", []string{"UV_CACHE_DIR"}}},
+	}
+)
+
+// cacheDir returns the user's own directory for a cache.
+func (u *user) cacheDir(c cache) string {
+	dir := u.find(c.place)
+	if len(c.variables) > 0 && filepath.IsAbs(u.goSetting(c.variables[0])) {
+		dir = u.goSetting(c.variables[0])
+	} else if gopath := filepath.SplitList(u.goSetting("GOPATH")); c.name == goModules.name && len(gopath) > 0 && filepath.IsAbs(gopath[0]) {
+		dir = filepath.Join(gopath[0], "pkg/mod")
+	}
+	return resolve(dir)
+}
+
+// cachePath is where the command finds a cache.
+func (j *job) cachePath(c cache) string {
+	switch dir := j.user.cacheDir(c); {
+	case !j.overlays:
+		return j.sharedCache(c)
+	case len(c.variables) > 0 && !within(j.view.Root, dir):
+		return dir // tools record these paths, and key their results by them
+	default:
+		return filepath.Join(j.home(), c.name)
+	}
+}
+
+// sharedCache is the directory that all of the repository's sandboxes share for a cache.
+func (j *job) sharedCache(c cache) string {
+	return filepath.Join(j.options.CacheDir, "caches", "shared", c.name)
+}
+
+// warmCaches gives the command caches that start from the user's and never write to them.
+func (j *job) warmCaches(ctx context.Context) error {
+	if err := makeDirs(j.options.CacheDir); err != nil {
+		return err
+	}
+	if err := trimCaches(j.options.CacheDir, maxCacheBytes); err != nil {
+		return err
+	}
+	inUse, err := lock(ctx, filepath.Join(j.options.CacheDir, "lock"), syscall.LOCK_SH)
+	if err != nil {
+		return err
+	}
+	j.cleanups = append(j.cleanups, inUse.Close)
+
+	delete(j.env, "npm_config_cache")
+	delete(j.env, "NPM_CONFIG_CACHE")
+	j.env["GOPATH"] = filepath.Join(j.home(), "go")
+	for _, c := range caches {
+		for _, variable := range c.variables {
+			delete(j.env, variable)
+		}
+		if len(c.variables) > 0 && c.name != pnpmStore.name { // npm warns of pnpm's variable, so a file names the store
+			j.env[c.variables[0]] = j.cachePath(c)
+		}
+	}
+	if j.overlays {
+		return j.layerCaches()
+	}
+	return j.shareCaches(ctx)
+}
+
+// layerCaches mounts an overlay on each cache. An upper directory serves one sandbox at a time, so each copy has its
+// own. What a command downloads is then linked into a shared lower directory, where other copies find it.
+func (j *job) layerCaches() error {
+	for _, c := range caches {
+		layer, shared := j.scratch("layers", c.name), j.sharedCache(c)
+		if c.name == goBuilds.name { // its entries never go stale, so they outlast Reset
+			layer = filepath.Join(j.options.CacheDir, "caches", "go-build", nameFor(j.view.Copy))
+		}
+		lower := []string{shared}
+		if users := j.user.cacheDir(c); isDir(users) {
+			lower = []string{users, shared}
+		} else if !j.command.Network && c.name != goBuilds.name && !hasEntries(shared) && j.cachePath(c) == filepath.Join(j.home(), c.name) {
+			continue // there is nothing to show, and the private home takes what is written
+		}
+		if err := errors.Join(makeDirs(shared), j.layer(j.cachePath(c), layer, lower...)); err != nil {
+			return err
+		}
+		if j.command.Network && c.name != goBuilds.name {
+			j.cleanups = append(j.cleanups, func() error { return publish(filepath.Join(layer, "upper"), shared) })
+		}
+	}
+	return nil
+}
+
+// layer shows the lower directories at path, and keeps what is written to them in dir.
+func (j *job) layer(path, dir string, lower ...string) error {
+	upper, work := filepath.Join(dir, "upper"), filepath.Join(dir, "work")
+	j.rules = append(j.rules, rule{path, layered, append([]string{upper, work}, lower...)})
+	return makeDirs(upper, work)
+}
+
+func hasEntries(dir string) bool {
+	file, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	names, _ := file.Readdirnames(1) // an empty directory is an error
+	return len(names) > 0
+}
+
+// publish links the files of an upper directory into a shared one, which no command can write to.
+func publish(upper, shared string) error {
+	return filepath.WalkDir(upper, func(path string, entry fs.DirEntry, err error) error {
+		target := shared + path[len(upper):]
+		switch {
+		case err != nil: // the command made it unreadable
+		case entry.IsDir():
+			return os.MkdirAll(target, 0o755)
+		case entry.Type().IsRegular():
+			// Other copies download again what is missing, as when the caches are on another disk.
+			_ = os.Remove(target)
+			_ = os.Link(path, target)
+		}
+		return nil
+	})
+}
+
+// shareCaches is for where there are no overlays. Sandboxes share one directory for each cache, as the tools expect
+// of a user's processes, and it is seeded from the user's.
+func (j *job) shareCaches(ctx context.Context) error {
+	shared := filepath.Join(j.options.CacheDir, "caches", "shared")
+	if err := makeDirs(shared); err != nil {
+		return err
+	}
+	j.allowWrites(shared, shared)
+	for _, c := range caches {
+		if c.manifests != nil && c.name != goBuilds.name {
+			j.show(j.user.cacheDir(c))
+		}
+	}
+	j.shareGoModules()
+	return once(j.scratch("caches.ready"), func() error { return j.seedCaches(ctx, shared) })
+}
+
+// shareGoModules uses the user's module cache, read-only, until a command with the network has downloaded a module.
+// From then on Go copies from the user's cache as from a proxy.
+func (j *job) shareGoModules() {
+	users := j.user.cacheDir(goModules)
+	j.show(users)
+	switch {
+	case j.command.Network || !isDir(users):
+	case isDir(j.sharedCache(goModules), "cache/download"):
+		proxy := url.URL{Scheme: "file", Path: filepath.Join(users, "cache/download")}
+		j.env["GOPROXY"] = proxy.String() + "," + cmp.Or(j.user.goSetting("GOPROXY"), "https://proxy.golang.org")
+		j.env["GONOPROXY"] = "none"
+	default:
+		j.env["GOMODCACHE"] = users
+	}
+}
+
+// trimCaches empties the caches if they have outgrown limit. It looks once an hour, and only while no command runs.
+func trimCaches(cacheDir string, limit int64) error {
+	stamp := filepath.Join(cacheDir, "measured")
+	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()) < time.Hour {
+		return nil
+	}
+	guard, err := os.OpenFile(filepath.Join(cacheDir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer guard.Close()
+	if inUse := syscall.Flock(int(guard.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil; inUse {
+		return nil
+	}
+	dir := filepath.Join(cacheDir, "caches")
+	if measure(dir, size{math.MaxInt, limit}).bytes > limit {
+		if err := removeAll(dir); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(stamp, []byte(time.Now().Format(time.RFC3339)), 0o600)
+}

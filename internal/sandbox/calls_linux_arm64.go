@@ -1,0 +1,10 @@
+package sandbox
+
+import "golang.org/x/sys/unix"
+
+const auditArch = unix.AUDIT_ARCH_AARCH64
+
+// openCalls maps each call that opens a file to the argument that holds its flags.
+func openCalls() map[uint32]int { return map[uint32]int{unix.SYS_OPENAT: 2} }
+
+func legacyFileCalls() map[uint32]fileCall { return nil }

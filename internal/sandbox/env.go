@@ -1,0 +1,98 @@
+package sandbox
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"bungyo/internal/secret"
+)
+
+type environment map[string]string
+
+func parseEnvironment(list []string) environment {
+	env := environment{}
+	for _, entry := range list {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+func (e environment) list() (list []string) {
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		list = append(list, name+"="+e[name])
+	}
+	return list
+}
+
+// add puts a word before those that a variable already holds.
+func (e environment) add(name, separator, word string) {
+	if e[name] != "" {
+		word += separator + e[name]
+	}
+	e[name] = word
+}
+
+// sessionVariables lead to the user's agents, desktop and terminal, or send a command's output outside the copy.
+var sessionVariables = []string{
+	"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SESSION_MANAGER", "GPG_AGENT_INFO", "GPG_TTY", "GNUPGHOME", "KRB5CCNAME",
+	"DOCKER_HOST", "CONTAINER_HOST", "KUBECONFIG", "STY", "WSL_INTEROP", "SUDO_ASKPASS", "SUDO_COMMAND",
+	"ENV", "BASH_ENV", "CDPATH", "OLDPWD", "PWD", "TMP", "TEMP", "GOTMPDIR", "GOBIN", "CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR",
+}
+
+// leadsOutside reports whether a variable points at something of the user's that a command must leave alone.
+func leadsOutside(name string) bool {
+	hasPrefix := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	}
+	if hasPrefix("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSL_CA") {
+		return false
+	}
+	return slices.Contains(sessionVariables, name) || hasPrefix("GIT_", "SSH_", "DBUS_", "TMUX", "VSCODE_", "BUNGYO_")
+}
+
+func (j *job) filterEnvironment() {
+	j.env = environment{}
+	for name, value := range j.user.env {
+		// Without the network, a proxy would only catch requests meant for the command's own loopback.
+		deadProxy := j.offline() && slices.Contains([]string{"http_proxy", "https_proxy", "all_proxy"}, strings.ToLower(name))
+		if slices.Contains(j.options.PassEnv, name) || !secret.IsVariable(name, value) && !leadsOutside(name) && !deadProxy {
+			j.env[name] = relocate(value, j.view.Root, j.top())
+		}
+	}
+	maps.Copy(j.env, environment{
+		"CI": "true", "TERM": "dumb", "DEBIAN_FRONTEND": "noninteractive", "PIP_NO_INPUT": "1",
+		"EDITOR": "true", "VISUAL": "true", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0",
+		"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "BROWSER": "true",
+		"npm_config_update_notifier": "false", "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+		"TMPDIR": j.tmp(),
+	})
+	if j.offline() { // each would retry for up to a minute
+		maps.Copy(j.env, environment{"npm_config_fetch_retries": "0", "PIP_RETRIES": "0", "CARGO_NET_RETRY": "0", "UV_HTTP_RETRIES": "0"})
+	}
+}
+
+func (j *job) offline() bool { return j.Tier != None && !j.command.Network }
+
+// relocate rewrites the paths in text that are the directory from, or lie below it.
+func relocate(text, from, to string) string {
+	inName := func(b byte) bool {
+		return b >= 0x80 || b == '.' || b == '-' || b == '_' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
+	}
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, from)
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		if before != "" && inName(before[len(before)-1]) || after != "" && inName(after[0]) {
+			out.WriteString(from)
+		} else {
+			out.WriteString(to)
+		}
+		text = after
+	}
+}

@@ -1,0 +1,139 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// within reports whether path is dir or lies below it. Both are clean and absolute.
+func within(dir, path string) bool {
+	rest, found := strings.CutPrefix(path, dir)
+	return found && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+func withinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, path) })
+}
+
+// resolve follows the links in as much of an absolute path as exists.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	path = filepath.Clean(path)
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func exists(names ...string) bool {
+	_, err := os.Stat(filepath.Join(names...))
+	return err == nil
+}
+
+func isDir(names ...string) bool {
+	info, err := os.Stat(filepath.Join(names...))
+	return err == nil && info.IsDir()
+}
+
+// glob matches patterns below dir, whose own name is not a pattern.
+func glob(dir string, patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are constants
+		for _, name := range names {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
+
+// nameFor turns a path into a short file name.
+func nameFor(path string) string {
+	sum := sha256.Sum256([]byte(path))
+	return hex.EncodeToString(sum[:8])
+}
+
+func makeDirs(dirs ...string) error {
+	for _, dir := range dirs {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeFile replaces a file below root, and any link in its place.
+func writeFile(root *os.Root, name, content string, mode fs.FileMode) error {
+	if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), removeIn(root, name)); err != nil {
+		return err
+	}
+	return root.WriteFile(name, []byte(content), mode)
+}
+
+func removeAll(path string) error {
+	parent, err := os.OpenRoot(filepath.Dir(filepath.Clean(path)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	return removeIn(parent, filepath.Base(path))
+}
+
+// removeIn also removes directories that deny their owner access, as overlays and Go's module cache leave them.
+func removeIn(root *os.Root, name string) error {
+	if root.RemoveAll(name) == nil {
+		return nil
+	}
+	_ = fs.WalkDir(root.FS(), name, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = root.Chmod(path, 0o700) // the second removal reports what is left
+		}
+		return nil
+	})
+	return root.RemoveAll(name)
+}
+
+// lock waits for a flock on path, which excludes other goroutines and processes alike. Closing the file releases it.
+func lock(ctx context.Context, path string, how int) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for err = ctx.Err(); err == nil; {
+		if err = syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB); err == nil {
+			return file, nil
+		}
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			select {
+			case <-ctx.Done():
+			case <-time.After(5 * time.Millisecond):
+			}
+			err = ctx.Err()
+		}
+	}
+	return nil, errors.Join(err, file.Close())
+}
+
+// once runs do unless the marker file says that it has succeeded before.
+func once(marker string, do func() error) error {
+	if exists(marker) {
+		return nil
+	}
+	if err := do(); err != nil {
+		return err
+	}
+	return os.WriteFile(marker, nil, 0o600)
+}

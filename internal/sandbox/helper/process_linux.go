@@ -1,0 +1,162 @@
+package helper
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"runtime"
+	"strconv"
+	"syscall"
+	"unsafe"
+)
+
+// becomeInit builds the new root and replaces the helper with a shell, which is all the init that a PID namespace
+// needs: it reaps orphans while it waits, and its end kills the rest.
+func becomeInit(plan Plan) error {
+	if err := buildRoot(plan); err != nil {
+		return err
+	}
+	if plan.Loopback {
+		if err := raiseLoopback(); err != nil {
+			return err
+		}
+	}
+	if err := os.Chdir(plan.Dir); err != nil {
+		return err
+	}
+	if err := confineThread(plan); err != nil {
+		return err
+	}
+	args := append([]string{"sh", "-c", `"$@"; exit $?`, "sh"}, plan.Args...)
+	return pathError("start", "/bin/sh", syscall.Exec("/bin/sh", args, plan.Env))
+}
+
+func raiseLoopback() error {
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return os.NewSyscallError("socket", err)
+	}
+	request := struct {
+		name  [syscall.IFNAMSIZ]byte
+		flags uint16
+		_     [22]byte
+	}{name: [syscall.IFNAMSIZ]byte{'l', 'o'}, flags: syscall.IFF_UP}
+	_, _, errno := syscall.Syscall(syscall.SYS_IOCTL, uintptr(socket), syscall.SIOCSIFFLAGS, uintptr(unsafe.Pointer(&request)))
+	return failure("bring up loopback", errno)
+}
+
+// startChild starts the command from a thread that is confined and then ends. The helper itself stays outside the
+// Landlock domain, where the command cannot trace it.
+func startChild(plan Plan) (pid int, err error) {
+	const setChildSubreaper = 36
+	if err := errors.Join(prctl(setChildSubreaper, 1), prctl(syscall.PR_SET_DUMPABLE, 0)); err != nil {
+		return 0, err
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err = confineThread(plan); err == nil {
+			pid, err = spawn(plan)
+		}
+	}()
+	<-done
+	return pid, err
+}
+
+// confineThread restricts the calling thread for good, and announces it.
+func confineThread(plan Plan) error {
+	const setNoNewPrivs = 38
+	runtime.LockOSThread()
+	if len(plan.Filter) == 0 {
+		return announce(nil)
+	}
+	if err := errors.Join(prctl(setNoNewPrivs, 1), keepCaps(plan.Caps)); err != nil {
+		return err
+	}
+	if plan.Landlock {
+		syscall.CloseOnExec(rulesetFD)
+		if _, _, errno := syscall.Syscall(sysLandlockRestrictSelf, rulesetFD, 0, 0); errno != 0 {
+			return failure("landlock_restrict_self", errno)
+		}
+	}
+	const setModeFilter = 1
+	program := syscall.SockFprog{Len: uint16(len(plan.Filter) / 8), Filter: (*syscall.SockFilter)(unsafe.Pointer(&plan.Filter[0]))}
+	listener, _, errno := syscall.Syscall(sysSeccomp(), setModeFilter, uintptr(plan.FilterFlags), uintptr(unsafe.Pointer(&program)))
+	if errno == syscall.EBUSY {
+		// A container already listens to this process. Without a listener, the calls it would be asked about fail.
+		listener, _, errno = syscall.Syscall(sysSeccomp(), setModeFilter, 0, uintptr(unsafe.Pointer(&program)))
+	}
+	if errno != 0 {
+		return failure("seccomp", errno)
+	}
+	if listener == 0 {
+		return announce(nil)
+	}
+	defer syscall.Close(int(listener))
+	return announce(syscall.UnixRights(int(listener)))
+}
+
+// keepCaps drops all other capabilities. With no_new_privs set, even root does not regain them by exec.
+func keepCaps(keep uint64) error {
+	const version3 = 0x20080522
+	header := struct{ version, pid uint32 }{version: version3}
+	var sets [2]struct{ effective, permitted, inheritable uint32 }
+	if _, _, errno := syscall.RawSyscall(syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)), 0); errno != 0 {
+		return failure("capget", errno)
+	}
+	for i := range sets {
+		kept := sets[i].permitted & uint32(keep>>(32*i))
+		sets[i].effective, sets[i].permitted, sets[i].inheritable = kept, kept, 0
+	}
+	_, _, errno := syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)), 0)
+	return failure("capset", errno)
+}
+
+// killDescendants kills children until none is left. The children of each become the helper's own as it dies.
+func killDescendants(group int) {
+	_ = syscall.Kill(-group, syscall.SIGKILL) // the group may be empty
+	for {
+		reaped, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			return
+		}
+		if reaped > 0 {
+			continue
+		}
+		if !killChildren() {
+			return
+		}
+		_, _ = syscall.Wait4(-1, nil, 0, nil) // the next round sees the outcome
+	}
+}
+
+func killChildren() (killed bool) {
+	for _, pid := range Processes() {
+		if Parent(pid) == os.Getpid() && syscall.Kill(pid, syscall.SIGKILL) == nil {
+			killed = true
+		}
+	}
+	return killed
+}
+
+// Processes lists the ids in /proc.
+func Processes() (pids []int) {
+	entries, _ := os.ReadDir("/proc") // whatever could be read
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// Parent returns the id of a process's parent, or 0 if the process is gone.
+func Parent(pid int) int {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]) // the name before may hold anything
+	if len(fields) < 2 {
+		return 0
+	}
+	parent, _ := strconv.Atoi(string(fields[1]))
+	return parent
+}

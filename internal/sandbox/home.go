@@ -1,0 +1,193 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	osuser "os/user"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync"
+)
+
+// A place is where a tool keeps something, by its default name below the home directory. A command finds it under
+// that name, wherever the user's variables have moved the user's own.
+type place struct {
+	name      string
+	variables []string // that name the place itself
+}
+
+// movedDirs are the directories below the home directory that one variable moves with all that they hold.
+var movedDirs = map[string]string{
+	"XDG_CONFIG_HOME": ".config", "XDG_CACHE_HOME": ".cache", "XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state",
+	"CARGO_HOME": ".cargo", "GRADLE_USER_HOME": ".gradle",
+}
+
+// find returns the user's own path for a place.
+func (u *user) find(p place) string {
+	for _, variable := range p.variables {
+		if filepath.IsAbs(u.env[variable]) {
+			return u.env[variable]
+		}
+	}
+	for variable, dir := range movedDirs {
+		if rest, ok := strings.CutPrefix(p.name, dir+"/"); ok && filepath.IsAbs(u.env[variable]) {
+			return filepath.Join(u.env[variable], rest)
+		}
+	}
+	return filepath.Join(u.home, p.name)
+}
+
+func bySystem(linux, mac string) string {
+	if runtime.GOOS == "darwin" {
+		return mac
+	}
+	return linux
+}
+
+var goSettingsFile = place{bySystem(".config", "Library/Application Support") + "/go/env", []string{"GOENV"}}
+
+// settingsFiles choose registries, mirrors and versions. A command gets them without their credentials.
+var settingsFiles = []place{
+	goSettingsFile,
+	{".npmrc", []string{"NPM_CONFIG_USERCONFIG", "npm_config_userconfig"}}, {name: ".yarnrc"}, {name: ".yarnrc.yml"},
+	{".config/pip/pip.conf", []string{"PIP_CONFIG_FILE"}}, {name: ".pip/pip.conf"}, {name: ".config/uv/uv.toml"},
+	{name: ".cargo/config.toml"}, {name: ".cargo/config"},
+	{name: ".m2/settings.xml"}, {name: ".m2/toolchains.xml"},
+	{name: ".tool-versions"}, {name: ".config/mise/config.toml"},
+}
+
+var credentialSyntax = sync.OnceValue(func() *regexp.Regexp {
+	const word = `(?:token|passw|passphrase|secret|auth|key|credential)`
+	return regexp.MustCompile(`(?is)<!--.*?-->|<servers>.*?</servers>|<[\w.-]*` + word + `[\w.-]*>[^<]*</[\w.-]*>` +
+		`|(?m:^[^\n<=]*` + word + `[\w."']*[ \t]*[=: ][^\n]*)|(?m:^[ \t]*[#;][^\n]*)|(://)[^/@\s]*@`)
+})
+
+// withoutCredentials drops the comments, credential settings and user names in URLs from a settings file.
+func withoutCredentials(settings string) string {
+	return credentialSyntax().ReplaceAllString(settings, "$1")
+}
+
+// home is where the command finds its private home directory. In the Full tier it stands in for the user's, so that
+// toolchains and caches keep their paths.
+func (j *job) home() string {
+	if j.Tier == Full && !within(j.view.Root, j.user.home) {
+		return j.user.home
+	}
+	return j.scratch("home")
+}
+
+func (j *job) tmp() string {
+	if j.Tier == Full {
+		return "/tmp"
+	}
+	return j.scratch("tmp")
+}
+
+// makeHome gives the command a home and a temporary directory of its own. They last until the view is reset.
+func (j *job) makeHome() error {
+	if err := once(j.scratch("home.ready"), j.furnishHome); err != nil {
+		return err
+	}
+	j.allowWrites(j.tmp(), j.scratch("tmp"))
+	j.allowWrites(j.home(), j.scratch("home"))
+	j.env["HOME"] = j.home()
+	delete(j.env, "XDG_RUNTIME_DIR")
+	for variable := range movedDirs {
+		delete(j.env, variable)
+	}
+	for _, file := range settingsFiles {
+		for _, variable := range file.variables {
+			delete(j.env, variable)
+		}
+	}
+	if j.Tier == Full {
+		j.allowWrites("/var/tmp", j.scratch("tmp"))
+	} else {
+		j.showCargoSettings()
+	}
+	if j.Tier != Full || j.home() != accountHome() { // Java reads neither HOME nor TMPDIR
+		j.env.add("JAVA_TOOL_OPTIONS", " ", fmt.Sprintf(`-Duser.home="%s" -Djava.io.tmpdir="%s" -XX:-UsePerfData`, j.home(), j.tmp()))
+	}
+	return nil
+}
+
+// accountHome is the home directory that the system has on record for this user.
+func accountHome() string {
+	account, err := osuser.Current()
+	if err != nil {
+		return ""
+	}
+	return account.HomeDir
+}
+
+// showCargoSettings exists because Cargo reads the settings in every directory above the copy, which is usually
+// below the user's home, and stops at one that it may not read.
+func (j *job) showCargoSettings() {
+	for _, path := range glob(j.user.home, ".cargo/config", ".cargo/config.toml") {
+		if settings, err := os.ReadFile(path); err == nil && !cargoCredential().Match(settings) {
+			j.show(path)
+		}
+	}
+}
+
+var cargoCredential = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(token|secret|passw|key)[\w"-]*\s*=|://[^/@\s]*@`)
+})
+
+func (j *job) furnishHome() error {
+	if err := makeDirs(j.scratch("home")); err != nil {
+		return err
+	}
+	home, err := os.OpenRoot(j.scratch("home"))
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+
+	// pnpm refuses to change a node_modules that was installed from a store at another path.
+	store, pnpmSettings := j.cachePath(pnpmStore), bySystem(".config", "Library/Preferences")+"/pnpm/"
+	files := map[string]string{
+		".gitconfig":                 "[user]\n\tname = bungyo\n\temail = bungyo@localhost\n",
+		pnpmSettings + "rc":          "store-dir=" + store + "\n",
+		pnpmSettings + "config.yaml": fmt.Sprintf("storeDir: %q\n", store),
+		filepath.Dir(goSettingsFile.name) + "/telemetry/mode": "off",
+	}
+	maps.Copy(files, j.user.settings())
+	for name, content := range files {
+		err = errors.Join(err, writeFile(home, name, content, 0o600))
+	}
+	if j.home() == j.user.home {
+		return err
+	}
+	for _, name := range homeToolchains {
+		if path := j.user.find(place{name: name}); exists(path) {
+			err = errors.Join(err, link(home, name, path))
+		}
+	}
+	return err
+}
+
+func (u *user) settings() map[string]string {
+	files := map[string]string{}
+	for _, file := range settingsFiles {
+		if content, err := os.ReadFile(u.find(file)); err == nil {
+			files[file.name] = withoutCredentials(string(content))
+		}
+	}
+	return files
+}
+
+// link makes name, below root, a symbolic link to target, in place of whatever is there.
+func link(root *os.Root, name, target string) error {
+	if current, err := root.Readlink(name); err == nil && current == target {
+		return nil
+	}
+	if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), removeIn(root, name)); err != nil {
+		return err
+	}
+	return root.Symlink(target, name)
+}

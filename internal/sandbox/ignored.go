@@ -1,0 +1,132 @@
+package sandbox
+
+import (
+	"context"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"bungyo/internal/secret"
+)
+
+// An arrangement says how an ignored path of the user's appears in the copy.
+type arrangement struct {
+	Method  method
+	Secrets []string // secret files below it, to be hidden
+	Shown   []string // what it needs outside the checkout
+}
+
+type method int
+
+const (
+	absent  method = iota // the copy makes its own
+	copied                // the copy has a private copy of it
+	linked                // as copied, but large parts are links to the user's, which are read-only
+	mounted               // through an overlay, or read-only where that cannot be
+)
+
+// A size is an amount of a tree.
+type size struct {
+	files int
+	bytes int64
+}
+
+func (s size) exceeds(limit size) bool { return s.files > limit.files || s.bytes > limit.bytes }
+
+var (
+	// smallTree is copied even where it could be mounted, because a mount point cannot be removed and build scripts
+	// often start with `rm -rf dist`.
+	smallTree = size{files: 2_000, bytes: 64 << 20}
+	// largeTree is the most that is copied whole.
+	largeTree = size{files: 200_000, bytes: 1 << 30}
+)
+
+// measure returns the size of a tree, or some size beyond limit.
+func measure(dir string, limit size) (total size) {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil // what cannot be read is not copied either
+		}
+		total.files++
+		if info, err := entry.Info(); err == nil {
+			total.bytes += info.Size()
+		}
+		if total.exceeds(limit) {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return total
+}
+
+// holdsDependencies reports whether dir holds installed packages. Their key and certificate files are public.
+func holdsDependencies(dir string) bool {
+	return slices.Contains([]string{"node_modules", "site-packages", "vendor"}, filepath.Base(dir)) || exists(dir, "pyvenv.cfg") || exists(dir, "conda-meta")
+}
+
+func isCargoTarget(dir string) bool {
+	return exists(dir, ".rustc_info.json") || filepath.Base(dir) == "target" && exists(dir, "../Cargo.toml")
+}
+
+// isRebuilt reports whether a tool makes dir by itself, and could be misled by one made for other sources or paths.
+func isRebuilt(dir string) bool {
+	name := filepath.Base(dir)
+	return name == "__pycache__" || name == "target" && exists(dir, "../pom.xml") || isCargoTarget(dir) ||
+		exists(dir, "CACHEDIR.TAG") && !holdsDependencies(dir)
+}
+
+// bring decides how an ignored path will appear in the copy, and copies it if that is the way.
+func (j *job) bring(ctx context.Context, root *os.Root, name string) (arrangement, error) {
+	source := filepath.Join(j.view.Root, name)
+	info, err := os.Lstat(source)
+	if err != nil {
+		return arrangement{}, skipUnreadable(err)
+	}
+	if secret.IsFile(name) && !info.IsDir() || root.MkdirAll(filepath.Dir(name), 0o755) != nil || !isPlainDir(root, filepath.Dir(name)) {
+		return arrangement{}, nil
+	}
+	m := mirror{from: j.view.Root, to: j.top()}
+	a := arrangement{Method: copied}
+	switch {
+	case info.Mode()&fs.ModeSymlink != 0:
+		if target := resolve(source); holdsDependencies(target) && !within(j.view.Root, target) {
+			a.Shown = []string{target}
+		}
+	case j.overlays && isCargoTarget(source):
+		return arrangement{Method: mounted}, pinFingerprints(ctx, source, filepath.Join(j.ignoredLayer(name), "upper"))
+	case isRebuilt(source):
+		return arrangement{}, nil
+	case j.overlays && (holdsDependencies(source) || measure(source, smallTree).exceeds(smallTree)):
+		return arrangement{Method: mounted, Secrets: findSecrets(source)}, nil
+	default:
+		total := measure(source, size{largeTree.files, math.MaxInt64})
+		if total.exceeds(largeTree) {
+			a = arrangement{Method: linked, Secrets: findSecrets(source)}
+			m.linkLarge, m.linkAll = true, total.files > largeTree.files
+		}
+		if a.Method == linked && j.Tier == Full { // there the user's path is the copy's own
+			return arrangement{Method: mounted, Secrets: a.Secrets}, nil
+		}
+	}
+	if j.Tier != None {
+		m.storeFrom, m.storeTo = j.user.cacheDir(pnpmStore), j.cachePath(pnpmStore)
+	}
+	return a, m.sync(ctx, source, root, name, mirrorScope{})
+}
+
+// findSecrets returns the secret files below dir, relative to it, leaving installed packages aside.
+func findSecrets(dir string) (names []string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil: // the command cannot read it either
+		case entry.IsDir() && holdsDependencies(path):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && path != dir && secret.IsFile(path[len(filepath.Dir(dir))+1:]):
+			names = append(names, path[len(dir)+1:])
+		}
+		return nil
+	})
+	return names
+}

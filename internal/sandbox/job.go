@@ -1,0 +1,105 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// A job is one command, and all that is worked out in order to run it.
+type job struct {
+	options Options
+	user    *user
+	support
+	view    View
+	command Command
+
+	rules    []rule
+	env      environment
+	cleanups []func() error
+}
+
+func (j *job) run(ctx context.Context) (result Result, err error) {
+	defer func() {
+		for _, cleanup := range slices.Backward(j.cleanups) {
+			err = errors.Join(err, cleanup())
+		}
+	}()
+	if err := j.prepare(ctx); err != nil {
+		return Result{}, fmt.Errorf("prepare the sandbox: %w", err)
+	}
+	return j.launch(ctx)
+}
+
+func (j *job) prepare(ctx context.Context) error {
+	if err := j.takeView(ctx); err != nil {
+		return err
+	}
+	j.filterEnvironment()
+	if j.Tier != None {
+		j.showMachine()
+		if err := j.makeHome(); err != nil {
+			return err
+		}
+		if err := j.warmCaches(ctx); err != nil {
+			return err
+		}
+	}
+	if err := j.showCopy(ctx); err != nil {
+		return err
+	}
+	return j.checkCommand()
+}
+
+// takeView waits for the view, and gives its directories their real names.
+func (j *job) takeView(ctx context.Context) error {
+	if j.options.CacheDir == "" {
+		j.options.CacheDir = j.scratch("caches")
+	}
+	for _, dir := range []*string{&j.view.Root, &j.view.Copy, &j.view.Scratch, &j.options.CacheDir} {
+		if !filepath.IsAbs(*dir) {
+			return fmt.Errorf("%q is not an absolute path", *dir)
+		}
+		*dir = resolve(*dir)
+	}
+	if err := makeDirs(j.scratch("tmp")); err != nil {
+		return err
+	}
+	held, err := lock(ctx, j.scratch("lock"), syscall.LOCK_EX)
+	if err != nil {
+		return err
+	}
+	j.cleanups = append(j.cleanups, held.Close)
+	return nil
+}
+
+func (j *job) checkCommand() error {
+	const maxLine = 128<<10 - 1 // Linux's limit on one argument
+	line, dir := j.command.Line, cmp.Or(j.command.Dir, ".")
+	switch {
+	case len(line) > maxLine:
+		return fmt.Errorf("the command is %d bytes long and the limit is %d; put it in a script", len(line), maxLine)
+	case strings.ContainsRune(line, 0):
+		return errors.New("the command holds a NUL byte; write it as an escape for printf")
+	case !filepath.IsLocal(dir) || !isDir(filepath.Join(j.view.Copy, dir)):
+		return fmt.Errorf("%q is not a directory of the repository", dir)
+	}
+	return nil
+}
+
+func (j *job) scratch(names ...string) string {
+	return filepath.Join(j.view.Scratch, filepath.Join(names...))
+}
+
+// top is where the command finds the copy.
+func (j *job) top() string {
+	if j.Tier == Full {
+		return j.view.Root
+	}
+	return j.view.Copy
+}

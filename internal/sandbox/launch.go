@@ -1,0 +1,149 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"bungyo/internal/sandbox/helper"
+)
+
+// lingerTime bounds the wait for a helper that was told to stop, and for output that an escaped process holds open.
+const lingerTime = 3 * time.Second
+
+// A confinement is how one tier starts a helper.
+type confinement struct {
+	plan    helper.Plan
+	attr    syscall.SysProcAttr
+	ruleset *os.File // Landlock's, or nil
+}
+
+func (j *job) launch(ctx context.Context) (Result, error) {
+	j.rules = settle(j.rules)
+	dir := filepath.Join(j.top(), j.command.Dir)
+	j.env["PWD"] = dir
+	c := confinement{
+		plan: helper.Plan{Args: []string{"/bin/sh", "-c", "--", j.command.Line}, Env: j.env.list(), Dir: dir},
+		attr: syscall.SysProcAttr{Setsid: true}, // away from the user's terminal and its Ctrl-C
+	}
+	if err := j.confine(&c); err != nil {
+		return Result{}, fmt.Errorf("prepare the sandbox: %w", err)
+	}
+	defer c.ruleset.Close()
+
+	limited := ctx
+	if j.command.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, j.command.Timeout)
+		defer cancel()
+	}
+	start := time.Now()
+	result, err := j.runHelper(limited, c)
+	result.Duration = time.Since(start)
+	switch {
+	case ctx.Err() != nil:
+		return Result{Duration: result.Duration}, ctx.Err()
+	case result.TimedOut || err != nil && limited.Err() != nil:
+		return Result{ExitCode: 128 + int(syscall.SIGKILL), TimedOut: true, Duration: result.Duration}, nil
+	case err != nil:
+		return result, fmt.Errorf("run in the sandbox: %w", err)
+	}
+	return result, nil
+}
+
+func (j *job) runHelper(ctx context.Context, c confinement) (Result, error) {
+	program, err := ownProgram()
+	if err != nil {
+		return Result{}, err
+	}
+	planIn, planOut, err := os.Pipe()
+	if err != nil {
+		return Result{}, err
+	}
+	defer planIn.Close()
+	defer planOut.Close()
+	control, helperEnd, err := socketPair()
+	if err != nil {
+		return Result{}, err
+	}
+	defer control.Close()
+	defer helperEnd.Close()
+
+	cmd := exec.CommandContext(ctx, program)
+	cmd.Args, cmd.Env, cmd.Dir, cmd.SysProcAttr = []string{helper.Name}, []string{"GOMAXPROCS=1"}, "/", &c.attr
+	cmd.ExtraFiles = []*os.File{planIn, helperEnd, c.ruleset}
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = j.command.Output, j.command.Output, lingerTime
+	var stopped atomic.Bool
+	cmd.Cancel = func() error {
+		stopped.Store(true)
+		if j.Tier == Full {
+			return cmd.Process.Kill() // the PID namespace goes with it
+		}
+		return syscall.Shutdown(int(control.Fd()), syscall.SHUT_WR)
+	}
+
+	runtime.LockOSThread() // the parent-death signal comes when the starting thread ends
+	defer runtime.UnlockOSThread()
+	if err := cmd.Start(); err != nil {
+		return Result{}, err
+	}
+	err = errors.Join(planIn.Close(), helperEnd.Close())
+	_, _ = planOut.Write(c.plan.Encode()) // a helper that did not read it does not start
+	err = errors.Join(err, planOut.Close(), j.attend(control, cmd.Process.Pid))
+	waitErr := cmd.Wait()
+	if _, exited := errors.AsType[*exec.ExitError](waitErr); !exited && !errors.Is(waitErr, exec.ErrWaitDelay) {
+		err = errors.Join(err, waitErr)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{ExitCode: helper.ExitCode(cmd.ProcessState.Sys().(syscall.WaitStatus)), TimedOut: stopped.Load()}, nil
+}
+
+// attend listens to the helper until it has ended or become the command's shell.
+func (j *job) attend(control *os.File, pid int) error {
+	first, rights := make([]byte, 1), make([]byte, syscall.CmsgSpace(4))
+	n, rightsLen, err := receive(int(control.Fd()), first, rights)
+	if err != nil {
+		return os.NewSyscallError("recvmsg", err)
+	}
+	if n == 0 {
+		return errors.New("the helper ended before the command started")
+	}
+	if first[0] == helper.Started {
+		first = nil
+		j.supervise(rights[:rightsLen], pid)
+	}
+	complaint, err := io.ReadAll(control)
+	if complaint = append(first, complaint...); len(complaint) > 0 {
+		return errors.New(string(complaint))
+	}
+	return err
+}
+
+func receive(socket int, data, rights []byte) (n, rightsLen int, err error) {
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		n, rightsLen, _, _, err = syscall.Recvmsg(socket, data, rights, receiveFlags)
+	}
+	return n, rightsLen, err
+}
+
+func socketPair() (ours, theirs *os.File, err error) {
+	syscall.ForkLock.RLock() // macOS cannot set close-on-exec in the same call
+	defer syscall.ForkLock.RUnlock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	syscall.CloseOnExec(pair[0])
+	syscall.CloseOnExec(pair[1])
+	return os.NewFile(uintptr(pair[0]), "control"), os.NewFile(uintptr(pair[1]), "control"), nil
+}

@@ -1,0 +1,154 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"bungyo/internal/secret"
+)
+
+// A mirror makes a path in the copy equal to an ignored path of the user's, copying only what differs.
+type mirror struct {
+	from, to           string // links and launchers that lead into the checkout from are made to lead into to
+	storeFrom, storeTo string // the same for pnpm's record of its store
+	linkLarge          bool   // link large files instead of copying them
+	linkAll            bool   // link all that lies in the top directory
+}
+
+// A mirrorScope is where in the tree a mirror has come to.
+type mirrorScope struct {
+	nested       bool // below the top
+	dependencies bool // among installed packages
+}
+
+const (
+	largeFile = 1 << 20
+	// outputAge is taken off the times of files that may be build output, so that no build tool takes them for newer
+	// than the copy's sources. They keep their order.
+	outputAge = 20 * 365 * 24 * time.Hour
+)
+
+// sync makes name, below root, a mirror of source.
+func (m mirror) sync(ctx context.Context, source string, root *os.Root, name string, scope mirrorScope) error {
+	info, err := os.Lstat(source)
+	switch {
+	case err != nil:
+		return skipUnreadable(err)
+	case info.Mode()&fs.ModeSymlink != 0:
+		return m.syncLink(source, root, name)
+	case !info.IsDir() && (!info.Mode().IsRegular() || !scope.dependencies && secret.IsFile(strings.TrimPrefix(source, m.from+"/"))):
+		return removeIn(root, name)
+	case m.linkAll && scope.nested, m.linkLarge && !info.IsDir() && info.Size() > largeFile:
+		return link(root, name, source)
+	case info.IsDir():
+		return m.syncDir(ctx, source, root, name, mirrorScope{true, scope.dependencies || holdsDependencies(source)})
+	case scope.dependencies:
+		return m.syncFile(source, info, root, name, info.ModTime())
+	default:
+		return m.syncFile(source, info, root, name, info.ModTime().Add(-outputAge))
+	}
+}
+
+func (m mirror) syncLink(source string, root *os.Root, name string) error {
+	target, err := os.Readlink(source)
+	if err != nil {
+		return skipUnreadable(err)
+	}
+	if filepath.IsAbs(target) {
+		target = relocate(target, m.from, m.to)
+	} else if path := filepath.Join(filepath.Dir(source), target); !within(m.from, path) {
+		target = path // the copy has other neighbours
+	}
+	return link(root, name, target)
+}
+
+func (m mirror) syncDir(ctx context.Context, source string, root *os.Root, name string, scope mirrorScope) error {
+	if current, err := root.Lstat(name); err != nil || !current.IsDir() || current.Mode().Perm()&0o700 != 0o700 {
+		if err := errors.Join(removeIn(root, name), root.Mkdir(name, 0o755)); err != nil {
+			return err
+		}
+	}
+	dir, err := root.OpenRoot(name)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	wanted, err := os.ReadDir(source)
+	if err != nil {
+		return skipUnreadable(err)
+	}
+	present, err := fs.ReadDir(dir.FS(), ".")
+	for _, entry := range present {
+		byName := func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) }
+		if _, found := slices.BinarySearchFunc(wanted, entry.Name(), byName); !found {
+			err = errors.Join(err, removeIn(dir, entry.Name()))
+		}
+	}
+	for _, entry := range wanted {
+		if err != nil || ctx.Err() != nil {
+			break
+		}
+		err = m.sync(ctx, filepath.Join(source, entry.Name()), dir, entry.Name(), scope)
+	}
+	return errors.Join(err, ctx.Err())
+}
+
+func (m mirror) syncFile(source string, info fs.FileInfo, root *os.Root, name string, modified time.Time) error {
+	if m.from != m.to && info.Size() <= largeFile && namesItsPlace(source) {
+		if content, err := os.ReadFile(source); err == nil && !bytes.ContainsRune(content, 0) {
+			text := relocate(string(content), m.from, m.to)
+			if filepath.Base(source) == ".modules.yaml" && m.storeFrom != "" {
+				text = relocate(text, m.storeFrom, m.storeTo)
+			}
+			return writeFile(root, name, text, info.Mode().Perm()|0o200)
+		}
+	}
+	current, err := root.Lstat(name)
+	if err == nil && current.Mode() == info.Mode().Perm()|0o200 && current.Size() == info.Size() && current.ModTime().Equal(modified) {
+		return nil
+	}
+	return copyFile(source, root, name, info.Mode(), modified)
+}
+
+// namesItsPlace reports whether installers write the checkout's path into a file: launchers, Python's editable
+// installs, and pnpm's records.
+func namesItsPlace(path string) bool {
+	dir, name := filepath.Base(filepath.Dir(path)), filepath.Base(path)
+	return dir == "bin" || dir == ".bin" || isEditableRecord(path) ||
+		slices.Contains([]string{"pyvenv.cfg", "direct_url.json", ".modules.yaml", ".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json"}, name)
+}
+
+// copyFile replaces name with a copy of source. On file systems that can, the two share their blocks.
+func copyFile(source string, root *os.Root, name string, mode fs.FileMode, modified time.Time) error {
+	in, err := os.Open(source)
+	if err != nil {
+		return skipUnreadable(err)
+	}
+	defer in.Close()
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	out, err := root.OpenFile(name, flags, 0o600)
+	if errors.Is(err, fs.ErrExist) && removeIn(root, name) == nil {
+		out, err = root.OpenFile(name, flags, 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Chmod(mode.Perm()|0o200), out.Close(), root.Chtimes(name, time.Time{}, modified))
+}
+
+// skipUnreadable passes over a file of the user's that has just gone, or that the user cannot read either.
+func skipUnreadable(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	return err
+}

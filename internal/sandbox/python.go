@@ -1,0 +1,85 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// venvBase returns the directory of the interpreter that a virtual environment was made from, or "".
+func venvBase(dir string) string {
+	settings, _ := os.ReadFile(filepath.Join(dir, "pyvenv.cfg")) // most directories are not environments
+	for line := range strings.Lines(string(settings)) {
+		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "home" {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+// isEditableRecord reports whether a file is one by which an editable install points at its sources.
+func isEditableRecord(path string) bool {
+	name := filepath.Base(path)
+	return filepath.Base(filepath.Dir(path)) == "site-packages" && !strings.HasSuffix(name, ".pyc") &&
+		(strings.HasSuffix(name, ".pth") || strings.HasSuffix(name, ".egg-link") || strings.HasPrefix(name, "_") && strings.Contains(name, "editable"))
+}
+
+// showPython makes virtual environments work: those in the checkout need their base interpreter, and where the copy
+// has a path of its own, editable installs in those outside it must be steered to the copy.
+func (j *job) showPython() {
+	for _, name := range j.view.Ignored {
+		if base := venvBase(filepath.Join(j.view.Root, name)); base != "" && !within(j.view.Root, resolve(base)) {
+			j.rules = append(j.rules, j.user.toolchainRules(j.user.installation(base))...)
+		}
+	}
+	if j.Tier == Full {
+		return
+	}
+	for _, dir := range j.editableSources() {
+		j.env.add("PYTHONPATH", ":", j.view.Copy+dir[len(j.view.Root):])
+	}
+}
+
+// editableSources returns the directories of the checkout from which environments outside it import.
+func (j *job) editableSources() (dirs []string) {
+	prefixes := glob(j.user.home, ".local", ".pyenv/versions/*", ".virtualenvs/*", ".local/share/virtualenvs/*", cacheHome+"/pypoetry/virtualenvs/*")
+	for _, bin := range filepath.SplitList(j.user.env["PATH"]) {
+		if filepath.IsAbs(bin) {
+			prefixes = append(prefixes, filepath.Dir(filepath.Clean(bin)))
+		}
+	}
+	for _, name := range j.view.Ignored { // a link to an environment elsewhere
+		prefixes = append(prefixes, resolve(filepath.Join(j.view.Root, name)))
+	}
+	for _, prefix := range slices.Compact(slices.Sorted(slices.Values(prefixes))) {
+		if within(j.view.Root, prefix) || prefix == "/" || prefix == "/usr" {
+			continue
+		}
+		for _, record := range glob(prefix, "lib/python*/*-packages/*.pth", "lib/python*/*-packages/__editable__*.py") {
+			dirs = append(dirs, importedDirs(record)...)
+		}
+	}
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !within(j.view.Root, dir) })
+	return slices.Compact(slices.Sorted(slices.Values(dirs)))
+}
+
+var mappedPackage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'\w+': '(/[^']+)'`) })
+
+// importedDirs reads a path file, or the table of packages in a setuptools finder.
+func importedDirs(record string) (dirs []string) {
+	content, _ := os.ReadFile(record) // Python passes over an unreadable one too
+	for line := range strings.Lines(string(content)) {
+		if strings.HasPrefix(line, "/") {
+			dirs = append(dirs, resolve(strings.TrimSpace(line)))
+		}
+		if strings.HasPrefix(line, "MAPPING") {
+			for _, match := range mappedPackage().FindAllStringSubmatch(line, -1) {
+				dirs = append(dirs, filepath.Dir(resolve(match[1])))
+			}
+		}
+	}
+	return dirs
+}

@@ -1,0 +1,109 @@
+package sandbox
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+)
+
+// A rule says what a command finds at and below a path. The rule with the longest path decides; of those with the
+// same path, the last. A path under no rule is out of reach. Each tier enforces the same list in its own way.
+type rule struct {
+	path   string
+	access access
+	// sources, which only the Full tier can have, are the directories of the host that appear at path instead of
+	// path itself. For layered access they are an overlay's upper, work and lower directories.
+	sources []string
+}
+
+type access int
+
+const (
+	hidden access = iota
+	readable
+	writable
+	layered // writable, over directories that stay as they are
+	alias   // a symbolic link on the host, to sources[0]
+)
+
+// show lets the command read those of the paths that exist.
+func (j *job) show(paths ...string) { j.rules = append(j.rules, readRules(paths)...) }
+
+func readRules(paths []string) (rules []rule) {
+	for _, path := range paths {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err != nil || !filepath.IsAbs(path) {
+			continue
+		}
+		rules = append(rules, rule{path: resolved, access: readable})
+		if path = filepath.Clean(path); path != resolved {
+			rules = append(rules, rule{path, alias, []string{resolved}})
+		}
+	}
+	return rules
+}
+
+func (j *job) hide(paths ...string) { j.rules = append(j.rules, hideRules(paths)...) }
+
+func hideRules(paths []string) (rules []rule) {
+	for _, path := range paths {
+		if filepath.IsAbs(path) {
+			rules = append(rules, rule{path: resolve(path), access: hidden})
+		}
+	}
+	return rules
+}
+
+// allowWrites makes the host's directory dir writable, at the path where the command finds it.
+func (j *job) allowWrites(path, dir string) {
+	j.rules = append(j.rules, rule{path, writable, []string{dir}})
+}
+
+// showMachine lays down the rules for all that is not the command's own.
+func (j *job) showMachine() {
+	j.hide(j.user.home)
+	for _, r := range j.user.rules {
+		if !within(j.view.Root, r.path) { // the copy has its own
+			j.rules = append(j.rules, r)
+		}
+	}
+	for _, dir := range j.view.Objects {
+		// Other checkouts of the repository, and git's settings with their tokens.
+		if gitDir := filepath.Dir(dir); filepath.Base(gitDir) == ".git" && !within(j.view.Root, gitDir) {
+			j.hide(filepath.Dir(gitDir))
+		}
+	}
+	if j.command.Network {
+		j.show("/etc/resolv.conf") // often a link into /run, and replaced when the network changes
+	}
+	j.show(j.options.Read...)
+	j.hide(j.options.Hide...)
+	j.hide(j.options.CacheDir, j.view.Scratch, j.view.Root)
+}
+
+// settle orders rules from the outside in and drops those that change nothing.
+func settle(rules []rule) (settled []rule) {
+	last := map[string]rule{}
+	for _, r := range rules {
+		last[r.path] = r
+	}
+	ordered := slices.SortedFunc(maps.Values(last), func(a, b rule) int { return cmp.Compare(a.path, b.path) })
+	for _, r := range ordered {
+		outer := ruleAt(settled, r.path)
+		if r.sources != nil || r.access != outer.access || outer.sources != nil {
+			settled = append(settled, r)
+		}
+	}
+	return settled
+}
+
+// ruleAt returns the rule that decides a path, among settled rules.
+func ruleAt(settled []rule, path string) rule {
+	for _, r := range slices.Backward(settled) {
+		if r.access != alias && within(r.path, path) {
+			return r
+		}
+	}
+	return rule{access: hidden}
+}

@@ -1,0 +1,69 @@
+package sandbox
+
+import (
+	"fmt"
+	"strings"
+)
+
+// seatbeltBase allows what any program needs. It leaves out the services through which a command could act as the
+// user: the keychain, the pasteboard, Launch Services and Apple events.
+const seatbeltBase = `(version 1)
+(deny default)
+(allow process-exec process-fork)
+(allow signal process-info* (target same-sandbox))
+(allow sysctl-read)
+(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(allow ipc-posix-sem ipc-posix-shm)
+(allow mach-lookup
+  (global-name "com.apple.system.opendirectoryd.libinfo")
+  (global-name "com.apple.system.opendirectoryd.membership")
+  (global-name "com.apple.system.notification_center")
+  (global-name "com.apple.bsd.dirhelper")
+  (global-name "com.apple.logd"))
+(allow file-read-metadata)
+(allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom") (literal "/dev/autofs_nowait"))
+(allow file-read* file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow system-socket (socket-domain AF_UNIX))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))
+`
+
+const seatbeltNetwork = `(allow system-socket)
+(allow network-bind network-inbound (local ip "*:*"))
+(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
+(allow mach-lookup
+  (global-name "com.apple.SystemConfiguration.configd")
+  (global-name "com.apple.SystemConfiguration.DNSConfiguration")
+  (global-name "com.apple.dnssd.service")
+  (global-name "com.apple.networkd")
+  (global-name "com.apple.ocspd")
+  (global-name "com.apple.trustd.agent"))
+`
+
+// seatbeltArgs returns the command line that runs what follows it under settled rules. In a profile the last match
+// decides, as it does among them. Paths are passed as parameters, so that none is ever read as profile text.
+func seatbeltArgs(rules []rule, network bool) []string {
+	var profile strings.Builder
+	profile.WriteString(seatbeltBase)
+	args := []string{"/usr/bin/sandbox-exec"}
+	for i, r := range rules {
+		var form string
+		switch r.access {
+		case hidden:
+			form = "(deny file-read-data file-read-xattr file-map-executable file-write* %[1]s)\n"
+		case readable:
+			form = "(allow file-read-data file-read-xattr file-map-executable %[1]s)\n(deny file-write* %[1]s)\n"
+		case writable:
+			form = "(allow file-read-data file-read-xattr file-map-executable file-write* %[1]s)\n" +
+				"(allow network-bind network-inbound (local unix-socket %[1]s))\n(allow network-outbound (remote unix-socket %[1]s))\n"
+		default:
+			continue
+		}
+		args = append(args, "-D", fmt.Sprintf("P%d=%s", i, r.path))
+		fmt.Fprintf(&profile, form, fmt.Sprintf(`(subpath (param "P%d"))`, i))
+	}
+	if network {
+		profile.WriteString(seatbeltNetwork)
+	}
+	return append(args, "-p", profile.String())
+}

@@ -1,0 +1,121 @@
+package sandbox
+
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"bungyo/internal/sandbox/helper"
+)
+
+// A program is a piece of a seccomp filter that ends in a verdict.
+type program []unix.SockFilter
+
+func verdict(action uint32) program { return program{{Code: unix.BPF_RET | unix.BPF_K, K: action}} }
+
+func allow() program                  { return verdict(unix.SECCOMP_RET_ALLOW) }
+func ask() program                    { return verdict(unix.SECCOMP_RET_USER_NOTIF) }
+func refuse(errno unix.Errno) program { return verdict(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
+
+// Offsets in the kernel's seccomp_data.
+const (
+	callNumber = 0
+	callArch   = 4
+)
+
+// argument is the offset of an argument's lower half.
+func argument(n int) uint32 { return 16 + 8*uint32(n) }
+
+const allBits = ^uint32(0)
+
+// choose runs the case for the masked word at offset.
+func choose(offset, mask uint32, cases map[uint32]program, otherwise program) program {
+	p := program{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}, {Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: mask}}
+	for _, value := range slices.Sorted(maps.Keys(cases)) {
+		p = append(p, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: value, Jt: 1},
+			unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JA, K: uint32(len(cases[value]))})
+		p = append(p, cases[value]...)
+	}
+	return append(p, otherwise...)
+}
+
+// filterCalls closes the ways out that mounts and Landlock leave open.
+func (j *job) filterCalls(plan *helper.Plan) (err error) {
+	ioctls := map[uint32]program{unix.TIOCSTI: refuse(unix.EPERM), unix.TIOCLINUX: refuse(unix.EPERM)}
+	calls := map[uint32]program{
+		unix.SYS_SOCKET: choose(argument(0), allBits, j.socketFamilies(), refuse(unix.EACCES)),
+		// io_uring does the work of other calls out of the filter's sight. Keyrings hold the user's credentials.
+		unix.SYS_IO_URING_SETUP: refuse(unix.ENOSYS),
+		unix.SYS_KEYCTL:         refuse(unix.ENOSYS),
+		unix.SYS_ADD_KEY:        refuse(unix.ENOSYS),
+		unix.SYS_REQUEST_KEY:    refuse(unix.ENOSYS),
+	}
+	if !j.unixSocketsAreSafe() { // one end of a datagram pair can be aimed anywhere
+		const typeBits = 0xf
+		calls[unix.SYS_SOCKETPAIR] = choose(argument(1), typeBits, map[uint32]program{unix.SOCK_STREAM: allow(), unix.SOCK_SEQPACKET: allow()}, refuse(unix.EACCES))
+	}
+	if j.Tier == Reduced {
+		j.guardHost(calls, ioctls)
+		plan.FilterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+		if j.landlock >= landlockRenames { // both came with Linux 5.19
+			plan.FilterFlags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+		}
+	}
+	calls[unix.SYS_IOCTL] = choose(argument(1), allBits, ioctls, allow())
+
+	// Calls in another numbering (i386, x32) would pass unrecognised.
+	const x32 = 0x40000000
+	foreign := refuse(unix.ENOSYS)
+	native := choose(callNumber, x32, map[uint32]program{x32: foreign}, choose(callNumber, allBits, calls, allow()))
+	plan.Filter, err = binary.Append(nil, binary.NativeEndian, choose(callArch, allBits, map[uint32]program{auditArch: native}, foreign))
+	return err
+}
+
+// unixSocketsAreSafe reports whether something else keeps a Unix socket from reaching the host's.
+func (j *job) unixSocketsAreSafe() bool {
+	if j.Tier == Full {
+		return !j.command.Network || j.landlock >= landlockScopes // abstract sockets belong to the network namespace
+	}
+	return j.landlock >= landlockSockets
+}
+
+func (j *job) socketFamilies() map[uint32]program {
+	families := map[uint32]program{
+		unix.AF_NETLINK: choose(argument(2), allBits, map[uint32]program{unix.NETLINK_ROUTE: allow()}, refuse(unix.EACCES)),
+	}
+	if j.unixSocketsAreSafe() {
+		families[unix.AF_UNIX] = allow()
+	}
+	if j.Tier == Full || j.command.Network {
+		families[unix.AF_INET], families[unix.AF_INET6] = allow(), allow()
+	}
+	return families
+}
+
+// guardHost adds what the Reduced tier needs because it shares the host's mounts, processes and IPC objects.
+func (j *job) guardHost(calls, ioctls map[uint32]program) {
+	for number := range fileCalls() {
+		calls[number] = ask()
+	}
+	const setExtendedFlags = 0x401c5820 // FS_IOC_FSSETXATTR
+	ioctls[unix.FS_IOC_SETFLAGS], ioctls[setExtendedFlags] = refuse(unix.EPERM), refuse(unix.EPERM)
+	for _, number := range []uint32{
+		unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL,
+		unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
+	} {
+		calls[number] = refuse(unix.ENOSYS)
+	}
+	if j.landlock < landlockScopes {
+		calls[unix.SYS_KILL] = ask()
+		calls[unix.SYS_PIDFD_SEND_SIGNAL] = refuse(unix.ENOSYS) // programs fall back to kill
+	}
+	if j.landlock < landlockTruncate { // opening for reading can truncate
+		for number, flags := range openCalls() {
+			calls[number] = choose(argument(flags), unix.O_ACCMODE|unix.O_TRUNC,
+				map[uint32]program{unix.O_RDONLY | unix.O_TRUNC: refuse(unix.EACCES), unix.O_ACCMODE | unix.O_TRUNC: refuse(unix.EACCES)}, allow())
+		}
+		calls[unix.SYS_OPENAT2] = refuse(unix.ENOSYS)
+	}
+}

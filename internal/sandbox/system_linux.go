@@ -1,0 +1,72 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+)
+
+const receiveFlags = syscall.MSG_CMSG_CLOEXEC
+
+// ownProgram works even after an upgrade has replaced the file.
+func ownProgram() (string, error) { return "/proc/self/exe", nil }
+
+func probeSystem(options Options) support {
+	abi, _ := ll.LandlockGetABIVersion() // negative without Landlock
+	s := support{Status: Status{Tier: Full}, overlays: true, landlock: max(abi, 0)}
+	advice := "The sandbox's tier is set to reduced. Unset it to get the full sandbox."
+	if options.Tier != Reduced {
+		err := try(s, options.CacheDir)
+		if err != nil {
+			s.overlays = false
+			err = try(s, options.CacheDir)
+		}
+		if err == nil {
+			return s
+		}
+		advice = fmt.Sprintf("Namespaces do not work here (%v). To get the full sandbox, %s.", err, namespaceRemedy())
+	}
+	s.Status, s.overlays = Status{Reduced, advice}, false
+	err := errors.New("it needs Linux 5.13 or later with Landlock enabled")
+	if s.landlock > 0 {
+		err = try(s, options.CacheDir)
+	}
+	if err != nil {
+		s.Status = Status{None, fmt.Sprintf("%s The reduced sandbox does not work either (%v).", advice, err)}
+	}
+	return s
+}
+
+func namespaceRemedy() string {
+	setting := func(name string) string {
+		value, _ := os.ReadFile("/proc/sys/" + name) // not every kernel has every setting
+		return strings.TrimSpace(string(value))
+	}
+	switch {
+	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
+		return "give bungyo an AppArmor profile that allows `userns` (docs/security.md has one), or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
+	case setting("user/max_user_namespaces") == "0":
+		return "run `sudo sysctl user.max_user_namespaces=15000`"
+	case setting("kernel/unprivileged_userns_clone") == "0":
+		return "run `sudo sysctl kernel.unprivileged_userns_clone=1`"
+	default:
+		return "use Linux 5.12 or later with user namespaces allowed; in Docker, pass `--security-opt` with each of `seccomp=unconfined`, `apparmor=unconfined` and `systempaths=unconfined`"
+	}
+}
+
+func (j *job) confine(c *confinement) (err error) {
+	if j.Tier == None {
+		return nil
+	}
+	if err := j.filterCalls(&c.plan); err != nil {
+		return err
+	}
+	if j.Tier == Full {
+		return j.confineFully(c)
+	}
+	return j.confineInPlace(c)
+}

@@ -1,0 +1,182 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"bungyo/internal/secret"
+)
+
+// systemDirs are readable by every command. Homes, /tmp, /var, /run, /mnt and /srv are not among them.
+var systemDirs = []string{
+	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys",
+	"/nix/store", "/run/current-system", "/gnu/store", "/snap", "/var/cache/fontconfig", "/var/lib/ca-certificates",
+}
+
+var macSystemDirs = []string{"/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Library", "/Applications",
+	"/var/select", "/var/db/timezone", "/var/db/dyld", "/var/db/xcode_select_link"}
+
+// systemSecrets matter most when bungyo runs as root.
+var systemSecrets = []string{
+	"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private", "/etc/pki/tls/private",
+	"/etc/krb5.keytab", "/etc/kubernetes", "/etc/rancher", "/etc/docker", "/etc/letsencrypt", "/etc/wireguard", "/etc/environment",
+	"/etc/NetworkManager", "/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/etc/credstore", "/etc/secrets", "/Library/Keychains",
+}
+
+// credentialStores, below the home directory, stay hidden even if the user shows a directory above them.
+var credentialStores = []string{
+	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass",
+	".password-store", ".vault-token", ".terraform.d", ".codex", ".claude", ".claude.json", ".gem/credentials",
+	".cargo/credentials", ".cargo/credentials.toml", ".m2/settings.xml", ".m2/settings-security.xml", ".gradle/gradle.properties",
+	".config/gcloud", ".config/gh", ".config/git/credentials", ".local/share/keyrings", "Library/Keychains",
+}
+
+// homeToolchains, below the home directory, hold programs and libraries that PATH does not lead to.
+var homeToolchains = []string{
+	".rustup", ".pyenv", ".virtualenvs", ".conda/envs", ".local/lib", ".local/pipx", ".local/share/pipx", ".local/share/virtualenvs",
+	".local/share/uv/python", ".local/share/uv/tools", ".cache/pypoetry/virtualenvs", ".local/share/hatch/env",
+	".nvm", ".volta", ".local/share/fnm", ".local/share/pnpm", ".cache/node/corepack", ".cache/ms-playwright", ".cache/puppeteer",
+	".asdf", ".local/share/mise", ".sdkman/candidates", ".jdks", "sdk", ".rbenv", ".rvm", ".gem/ruby", ".local/share/gem/ruby",
+	".ghcup", ".opam", ".pub-cache/hosted", ".nix-profile",
+	"Library/Java", "Library/Python", "Library/pnpm", "Library/Caches/pypoetry/virtualenvs", "Library/Caches/ms-playwright",
+}
+
+// toolchainVariables name toolchains, libraries and certificates, in lists like PATH.
+var toolchainVariables = []string{
+	"GOROOT", "JAVA_HOME", "MAVEN_HOME", "M2_HOME", "GRADLE_HOME", "ANDROID_HOME", "DOTNET_ROOT", "RUSTUP_HOME", "PYENV_ROOT",
+	"VIRTUAL_ENV", "CONDA_PREFIX", "WORKON_HOME", "NVM_DIR", "VOLTA_HOME", "COREPACK_HOME", "ASDF_DATA_DIR", "MISE_DATA_DIR",
+	"GEM_HOME", "PLAYWRIGHT_BROWSERS_PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "PYTHONPATH", "NODE_PATH", "PIP_FIND_LINKS",
+	"SSL_CERT_FILE", "SSL_CERT_DIR", "NIX_SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
+	"PIP_CERT", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO",
+}
+
+// A user is what a Sandbox learns once about the user's set-up.
+type user struct {
+	env   environment
+	home  string // with links resolved
+	goEnv environment
+	rules []rule // the system and the toolchains, less their secrets
+}
+
+func newUser(environ []string) *user {
+	u := &user{env: parseEnvironment(environ), home: "/home/bungyo"}
+	if home := u.env["HOME"]; filepath.IsAbs(home) && resolve(home) != "/" {
+		u.home = resolve(home)
+		if home = filepath.Clean(home); home != u.home {
+			u.rules = append(u.rules, rule{home, alias, []string{u.home}})
+		}
+	}
+	goSettings, _ := os.ReadFile(u.find(goSettingsFile)) // most users have none
+	u.goEnv = parseEnvironment(strings.Split(string(goSettings), "\n"))
+
+	u.rules = append(u.rules, systemRules()...)
+	u.rules = append(u.rules, u.toolchainRules(u.toolchains())...)
+	u.rules = append(u.rules, hideRules(slices.Concat(systemSecrets, u.inHome(credentialStores)))...)
+	return u
+}
+
+func systemRules() []rule {
+	if runtime.GOOS == "darwin" {
+		return readRules(slices.Concat(systemDirs, macSystemDirs))
+	}
+	return readRules(systemDirs)
+}
+
+func (u *user) inHome(names []string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, filepath.Join(u.home, name))
+	}
+	return paths
+}
+
+func (u *user) goSetting(name string) string { return cmp.Or(u.env[name], u.goEnv[name]) }
+
+func (u *user) toolchains() []string {
+	var paths []string
+	for _, name := range homeToolchains {
+		paths = append(paths, u.find(place{name: name}))
+	}
+	for _, name := range toolchainVariables {
+		paths = append(paths, filepath.SplitList(u.env[name])...)
+	}
+	for _, dir := range filepath.SplitList(u.env["PATH"]) {
+		if filepath.IsAbs(dir) {
+			paths = append(paths, u.installation(dir)...)
+			paths = append(paths, u.linkedPrograms(dir)...)
+		}
+	}
+	return paths
+}
+
+// installation returns a directory of programs, and its parent if the programs' libraries are there.
+func (u *user) installation(bin string) []string {
+	paths := []string{bin}
+	for _, prefix := range []string{filepath.Dir(filepath.Clean(bin)), filepath.Dir(resolve(bin))} {
+		if hasLibraries(prefix) {
+			paths = append(paths, prefix)
+		}
+		if base := venvBase(prefix); base != "" {
+			paths = append(paths, base, filepath.Dir(base))
+		}
+	}
+	return paths
+}
+
+func hasLibraries(prefix string) bool {
+	return isDir(prefix, "lib") || isDir(prefix, "libexec") || exists(prefix, "package.json") && filepath.Base(filepath.Dir(prefix)) == "node_modules"
+}
+
+// linkedPrograms returns where the links in a directory of programs lead.
+func (u *user) linkedPrograms(bin string) (paths []string) {
+	if dir := resolve(bin); dir == "/usr/bin" || dir == "/usr/sbin" || within("/nix/store", dir) {
+		return nil // thousands, and they stay in the system's directories
+	}
+	entries, _ := os.ReadDir(bin) // PATH may name anything
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSymlink == 0 {
+			continue
+		}
+		target := resolve(filepath.Join(bin, entry.Name()))
+		if info, err := os.Stat(target); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+			continue
+		}
+		if dir := filepath.Dir(target); filepath.Base(dir) == "bin" {
+			paths = append(paths, u.installation(dir)...)
+		} else {
+			paths = append(paths, target)
+		}
+	}
+	return paths
+}
+
+// toolchainRules shows directories, less the secret files at their tops. One that is too wide to be a toolchain, such
+// as the home directory itself, is left out.
+func (u *user) toolchainRules(paths []string) (rules []rule) {
+	tooWide := append(u.inHome([]string{".local/share", ".config", ".cache", "Library"}), resolve("/tmp"), resolve("/var/tmp"), "/run", "/proc", "/dev")
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		shown := readRules([]string{path})
+		if len(shown) == 0 || slices.ContainsFunc(tooWide, func(wide string) bool { return within(shown[0].path, wide) }) {
+			continue
+		}
+		rules = append(rules, shown...)
+		if dir := shown[0].path; !withinAny(systemDirs, dir) {
+			rules = append(rules, hideRules(secretsAtTop(dir))...)
+		}
+	}
+	return rules
+}
+
+func secretsAtTop(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir) // it may be a file
+	for _, entry := range entries {
+		certificates := filepath.Ext(entry.Name()) == ".pem" && strings.Contains(dir, "cert")
+		if entry.Name() == ".git" || entry.Type().IsRegular() && secret.IsFile(entry.Name()) && !certificates {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
