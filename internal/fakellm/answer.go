@@ -54,6 +54,7 @@ func (s *Server) compose(r *Request, t Turn) *answer {
 	declined := *cmp.Or(t.Declined, &Turn{})
 	if declines && r.fallback != "" {
 		a.write(s, declined, true)
+		a.usage[0].Reasoning = 0 // the API does not itemise an attempt that it hands over
 		a.pieces, a.model = append(a.pieces, piece{kind: handOver}), r.fallback
 	} else if declines && !t.Refuse {
 		a.Refuse, t = true, declined

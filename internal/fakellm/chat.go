@@ -12,12 +12,12 @@ import (
 
 // readChat is as strict as the least forgiving server: it takes only arguments
 // that parse, and roles that alternate.
-func readChat(_ *Server, r *Request, body node) {
+func readChat(s *Server, r *Request, body node) {
 	allowed := "model messages tools tool_choice parallel_tool_calls stream stream_options reasoning_effort max_completion_tokens"
 	if vendors(r.Model) {
-		r.allowOnly(body, allowed+" prompt_cache_key service_tier store")
+		s.allowOnly(r, body, allowed+" prompt_cache_key service_tier store")
 	} else {
-		r.allowOnly(body, allowed+" max_tokens cache_control")
+		s.allowOnly(r, body, allowed+" max_tokens cache_control")
 	}
 	r.MaxOutput = int(max(body.Get("max_tokens").Int(), body.Get("max_completion_tokens").Int()))
 	r.Effort = body.Get("reasoning_effort").Str

@@ -78,10 +78,12 @@ func (r *Request) readContent(content node) (text string, tokens int) {
 	return text, tokens + framingTokens + llm.EstimateTokens(text)
 }
 
-// allowOnly rejects the fields of n that are not in the space-separated list.
-func (r *Request) allowOnly(n node, allowed string) {
+// allowOnly rejects the fields of n that are not in the space-separated list. A
+// lenient server notes only those that it knows to be wrong.
+func (s *Server) allowOnly(r *Request, n node, allowed string) {
 	for name := range n.Map() {
-		r.rejectIf(!slices.Contains(strings.Fields(allowed), name), "%s: extra inputs are not permitted", name)
+		noted := !s.Lenient || slices.Contains([]string{"temperature", "top_p", "top_k", "previous_response_id"}, name)
+		r.rejectIf(noted && !slices.Contains(strings.Fields(allowed), name), "%s: extra inputs are not permitted", name)
 	}
 }
 

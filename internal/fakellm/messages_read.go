@@ -37,7 +37,7 @@ func readMessages(s *Server, r *Request, body node) {
 	r.rejectIf(r.KeepAlive && r.stream, "max_tokens: 0 cannot be streamed")
 	r.rejectIf(r.Tier == event.Batch && (r.KeepAlive || r.stream || body.Get("fallbacks").Exists()), "a batch takes no stream, fallbacks or max_tokens of 0")
 	r.rejectIf(r.Header.Get("Anthropic-Version") == "", "anthropic-version: header is required")
-	r.allowOnly(body, "model max_tokens messages system tools tool_choice thinking output_config fallbacks stream cache_control metadata stop_sequences service_tier context_management")
+	s.allowOnly(r, body, "model max_tokens messages system tools tool_choice thinking output_config fallbacks stream cache_control metadata stop_sequences service_tier context_management")
 	if m, known := s.models[r.Model]; known {
 		kind := body.Get("thinking.type").Str
 		r.rejectIf(kind != "" && (kind == "adaptive") != (m.efforts != ""), "thinking.type %q is not supported on %s", kind, r.Model)

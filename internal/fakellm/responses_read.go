@@ -29,8 +29,8 @@ type responsesReader struct {
 	breakpoints int
 }
 
-func readResponses(_ *Server, r *Request, body node) {
-	r.allowOnly(body, "model input instructions tools tool_choice parallel_tool_calls reasoning store stream include max_output_tokens prompt_cache_key prompt_cache_options service_tier text truncation metadata")
+func readResponses(s *Server, r *Request, body node) {
+	s.allowOnly(r, body, "model input instructions tools tool_choice parallel_tool_calls reasoning store stream include max_output_tokens prompt_cache_key prompt_cache_options service_tier text truncation metadata")
 	r.MaxOutput, r.Effort = int(body.Get("max_output_tokens").Int()), body.Get("reasoning.effort").Str
 	r.rejectIf(body.Get("max_output_tokens").Exists() && r.MaxOutput < 16, "max_output_tokens must be at least 16")
 	r.rejectIf(body.Get("store").Type != gjson.False, "store must be false, or the vendor keeps the conversation")

@@ -35,7 +35,8 @@ const (
 
 // A Server answers with a [Player]'s turns. Its fields are set before the first request.
 type Server struct {
-	// Lenient answers despite violations and under any key, for other vendors' clients.
+	// Lenient is for other people's clients. It takes any key, model and unknown
+	// field, and answers despite violations, which are still recorded.
 	Lenient bool
 	// Now is the clock by which cache entries expire.
 	Now func() time.Time

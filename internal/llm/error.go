@@ -27,6 +27,8 @@ type Error struct {
 	Fault Fault
 	// Message names the provider, the cause and the remedy.
 	Message string
+	// Cause is Message without the remedy, for a caller that will itself try again.
+	Cause string
 	// RetryAfter is the wait that the provider asked for, or 0.
 	RetryAfter time.Duration
 	// Pending is set if the request's batch can still be collected. Otherwise

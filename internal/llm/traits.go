@@ -31,8 +31,8 @@ type Traits struct {
 	CustomTools bool
 	// Breakpoints is set if it takes marks that say where to cache.
 	Breakpoints bool
-	// Flex is set if it has a flex tier.
-	Flex bool
+	// Batch and Flex are set if it has that half-price tier.
+	Batch, Flex bool
 }
 
 // efforts is every reasoning effort, least first.
@@ -87,7 +87,7 @@ func TraitsOf(wire Wire, model string) Traits {
 	t := vendorTraits(name)
 	claude, routed := strings.HasPrefix(name, "claude-"), strings.Contains(model, "/")
 	if wire == Anthropic && claude {
-		t.CacheTTL = 5 * time.Minute
+		t.CacheTTL, t.Batch = 5*time.Minute, !routed
 	}
 	if wire != Anthropic || routed {
 		t.Fallback, t.ServerFallbacks = "", nil

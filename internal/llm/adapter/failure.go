@@ -165,7 +165,8 @@ func Explain(ctx context.Context, e llm.Endpoint, model string, err error) error
 	if len(e.Key) >= 8 { // a shorter one is a local server's dummy, and may be a common word
 		cause = strings.ReplaceAll(cause, e.Key, "[key]")
 	}
-	out.Message = fmt.Sprintf("%s: %s; %s", e.Name, strings.TrimSuffix(text.Line(cause, 400), "."), remedy)
+	out.Cause = e.Name + ": " + strings.TrimSuffix(text.Line(cause, 400), ".")
+	out.Message = out.Cause + "; " + remedy
 	return out
 }
 

@@ -55,6 +55,7 @@ type carrier func(context.Context, sdk.BetaMessageNewParams) (outcome, error)
 
 // Send implements [llm.Client].
 func (c *Client) Send(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
+	req.Cheap = req.Cheap && llm.TraitsOf(llm.Anthropic, req.Model).Batch
 	switch {
 	case req.KeepAlive && req.Cheap:
 		return llm.Reply{Stop: llm.Complete}, nil // a batch leaves nothing in the cache
@@ -85,12 +86,17 @@ func (c *Client) askWithFallback(ctx context.Context, req llm.Request, carry car
 	return second, adapter.Explain(ctx, c.endpoint, req.Model, err)
 }
 
-// ask gets one reply, and names the model that gave it. If the history's
-// thinking is rejected, as it is once the system prompt or tools have changed,
-// it asks again without.
+// ask gets one reply, and names the model that gave it. It asks again without
+// what is rejected: server-side fallback by a gateway that has none, or the
+// history's thinking once the system prompt or tools have changed.
 func (c *Client) ask(ctx context.Context, req llm.Request, carry carrier) (llm.Reply, string, error) {
 	record := adapter.Record{Source: c.endpoint.Name}
 	out, err := carry(ctx, params(req, record))
+	if out.ID == "" && adapter.Mentions(err, "fallback") {
+		req.Fallback = ""
+		record.Restart = len(params(req, record).Betas) > 0 // the history holds a hand-over
+		out, err = carry(ctx, params(req, record))
+	}
 	if adapter.Mentions(err, "bound to a different conversation", "`thinking` block", "`redacted_thinking` block") {
 		record.Restart = true
 		out, err = carry(ctx, params(req, record))

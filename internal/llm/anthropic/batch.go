@@ -89,7 +89,9 @@ func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error
 			CustomID: "turn", Params: param.Override[sdk.BetaMessageBatchNewParamsRequestParams](p),
 		}},
 	})
-	if err != nil {
+	if adapter.Gone(err) {
+		return &llm.Error{Fault: llm.Invalid, Message: b.endpoint.Name + ": this address does not serve Message Batches; run without --batch"}
+	} else if err != nil {
 		return err
 	}
 	if b.onPending != nil {

@@ -24,6 +24,7 @@ type outcome struct {
 	// only been added may be partial.
 	items   []responses.ResponseOutputItemUnion
 	written strings.Builder
+	created bool
 	working bool // the model has begun its output
 	aside   bool // the item under way is commentary
 }
@@ -46,7 +47,7 @@ func (c *Client) stream(ctx context.Context, req llm.Request, record adapter.Rec
 	_, rejected := errors.AsType[*adapter.Failure](err)
 	// A request that was accepted is taken to be billed, unless the provider
 	// itself gave it up before any output.
-	accepted := out.response.ID != "" && !rejected && reply.Stop != llm.Refused
+	accepted := (out.created || err == nil) && !rejected && reply.Stop != llm.Refused
 	if usage := out.usage(c.endpoint.Name, req); !usage.Estimated || out.working || accepted {
 		reply.Usage = []event.Usage{usage}
 		reply.Message.Model, reply.Message.ContextTokens = usage.Model, adapter.ContextTokens(usage)
@@ -59,7 +60,7 @@ func (o *outcome) collect(stream *ssestream.Stream[responses.ResponseStreamEvent
 	for stream.Next() {
 		switch ev := stream.Current(); ev.Type {
 		case "response.created":
-			o.response = ev.Response
+			o.response, o.created = ev.Response, true
 		case "response.output_item.added":
 			o.working, o.aside = true, ev.Item.Phase == commentary
 		case "response.output_item.done":

@@ -73,6 +73,7 @@ func TestTheVendorsOwnErrors(t *testing.T) {
 	script := turns{{Status: 429, RetryAfter: 7 * time.Second}, {NoCredit: true}, {Delay: time.Hour}}
 	onEveryWire(t, script, func(c *llmtest.Talk, wire llm.Wire) {
 		_, limited := c.Fails(llm.Transient)
+		c.Equal("cause", limited.Cause, c.Server.Endpoint(wire).Name+": HTTP 429: Too Many Requests")
 		c.Equal("wait", limited.RetryAfter, 7*time.Second)
 		c.Fails(llm.Account)
 		_, silent := c.Fails(llm.Transient)
