@@ -85,7 +85,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"list for a value", setup{user: "budget = ['5']"}, "config.toml:1", "not a list"},
 		{"relative directory", setup{user: "sandbox_read = ['..']"}, "config.toml:1", "relative path"},
 		{"set twice", setup{user: "budget = 1\nBudget = 2"}, "config.toml:2", "already set"},
-		{"syntax", setup{user: "batch = true\n\nscout = “x”"}, "config.toml:3", "straight quotes"},
+		{"syntax", setup{user: "batch = true\n\nscout = “x”"}, "config.toml:3", "U+201C"},
 		{"cut off", setup{user: "batch = true\nscout ="}, "config.toml:2", "not valid TOML"},
 		{"half a price", setup{user: "[prices.'ollama/x']\ninput = 0"}, "config.toml:2", "both input and output"},
 		{"hidden by a flag", setup{user: "budget = 'ten'", flags: "--budget 1"}, "config.toml:1", "not an amount"},
@@ -106,6 +106,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := values(setup{user: clean}.mustLoad(t))
 	for name, content := range map[string]string{
 		"BOM and CRLF":      "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"pasted spaces":     strings.ReplaceAll(clean, " = ", "\u3000=\u00a0"),
 		"UTF-16":            utf16,
 		"Shift_JIS comment": "# \x95\x5c\x8e\xa6\n" + clean,
 		"spaces and case":   "  Budget=\" $5 \"  \n\tMax-Rounds = 3\nIMPLEMENTER = ' OpenAI / GPT-5.6-Terra : High '\n[ Providers.OpenAI ]\nKey = \"\"\"\n made-\n up\u200b \"\"\"",

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
@@ -80,11 +81,26 @@ func parseFile(name string, data []byte) ([]entry, error) {
 		}
 	}
 	if syntax, ok := errors.AsType[*unstable.ParserError](d.parser.Error()); ok {
+		at := d.parser.Range(syntax.Highlight)
+		cause := syntax.Message
+		if r, size := utf8.DecodeRune(data[at.Offset:]); size > 1 {
+			cause = fmt.Sprintf("unexpected character %#U", r) // the parser names only its first byte
+			if plainSpace(r) == ' ' {
+				return parseFile(name, bytes.Map(plainSpace, data))
+			}
+		}
 		// The line itself is not shown, because it may hold a key.
-		return nil, fmt.Errorf(`%s: not valid TOML (%s); write name = "text in straight quotes", name = 5 or name = true`,
-			d.place(d.parser.Range(syntax.Highlight)), text.Line(syntax.Message, 120))
+		return nil, fmt.Errorf(`%s: not valid TOML (%s); write name = "text in straight quotes", name = 5 or name = true`, d.place(at), text.Line(cause, 120))
 	}
 	return d.entries, d.parser.Error()
+}
+
+// plainSpace mends the spaces that web pages and input methods put in, which TOML rejects.
+func plainSpace(r rune) rune {
+	if r == '\u00a0' || r == '\u3000' {
+		return ' '
+	}
+	return r
 }
 
 func (d *document) place(r unstable.Range) string {

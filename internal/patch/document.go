@@ -44,7 +44,10 @@ func decode(content string) (*document, error) {
 
 func split(content string) *document {
 	d := &document{}
-	content, d.bom = strings.CutPrefix(content, bom)
+	// Where a tool has doubled the mark, both stay in the first line: join writes none before another.
+	if !strings.HasPrefix(content, bom+bom) {
+		content, d.bom = strings.CutPrefix(content, bom)
+	}
 	d.lines = make([]line, 0, strings.Count(content, "\n")+1)
 	end := "\n"
 	for raw := range strings.Lines(content) {

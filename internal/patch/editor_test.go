@@ -99,6 +99,7 @@ func TestLooseMatchesTakeTheFilesIndentation(t *testing.T) {
 		{"tabs for spaces", "if a:\n  b\n", "@@\n \tb\n+\tif c:\n+\t\td\n+e", "if a:\n  b\n  if c:\n    d\ne\n", ""},
 		{"two spaces for four", "if a:\n    b\n", "@@\n if a:\n   b\n+  if c:\n+    d", "if a:\n    b\n    if c:\n        d\n", ""},
 		{"quoted without its depth", "a:\n    b:\n        c\n", "@@\n-c\n+if d:\n+    c", "a:\n    b:\n        if d:\n            c\n", ""},
+		{"after an aligned line", "if a:\n    b\nx = [1,\n     2]\n", "@@\n \t 2]\n+class C:\n+\tpass", "if a:\n    b\nx = [1,\n     2]\nclass C:\n    pass\n", ""},
 		{"alignment stays spaces", "{\n\ta\n}\n", "@@\n     a\n+    /*\n+     * b\n+     */", "{\n\ta\n\t/*\n\t * b\n\t */\n}\n", ""},
 		{"additions already in tabs", "{\n\ta\n}\n", "@@\n     a\n+\tif b {\n+\t\tc\n+\t}", "{\n\ta\n\tif b {\n\t\tc\n\t}\n}\n", ""},
 		{"context without its marking space", "if a:\n    b\n", "@@\nif a:\n    b\n+    if c:\n+        d", "if a:\n    b\n    if c:\n        d\n", ""},

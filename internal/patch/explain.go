@@ -34,7 +34,7 @@ func (e *editor) mismatch(h hunk, s scope) error {
 		return fmt.Errorf("%w: nothing in its %s resembles %s; read the file and quote it exactly",
 			ErrNoMatch, text.Count(len(e.lines), "line"), showLine(longest(old)))
 	}
-	keys, wrong := e.keysOf(typography), 0
+	keys, wrong := e.view(typography).keys, 0
 	for wrong < len(old)-1 && at+wrong >= 0 && at+wrong < len(keys) && keys[at+wrong] == typography.key(old[wrong]) {
 		wrong++
 	}
@@ -78,7 +78,7 @@ func (e *editor) likeliest(old []string, from int) (at int, found bool) {
 			offsets[key] = append(offsets[key], i)
 		}
 	}
-	keys, counts := e.keysOf(typography), map[string]int{}
+	keys, counts := e.view(typography).keys, map[string]int{}
 	for _, key := range keys {
 		if offsets[key] != nil {
 			counts[key]++

@@ -16,7 +16,7 @@ type sample struct {
 // An indenter carries the added lines of a loosely matched hunk over into the
 // file's indentation. The zero indenter leaves them as they are.
 type indenter struct {
-	samples    []sample
+	depths     []sample // the first sample of each quoted indentation, the shallowest first
 	byQuoted   map[string][]sample
 	quotedUnit int    // columns to a level in the hunk
 	unit       string // one level in the file
@@ -33,7 +33,10 @@ func (e *editor) indenter(h hunk, at int) indenter {
 		}
 		if strings.TrimSpace(s.text) != "" {
 			m := sample{indentOf(s.text), indentOf(e.lines[at].text), i, s.op == remove}
-			in.samples, in.byQuoted[m.quoted] = append(in.samples, m), append(in.byQuoted[m.quoted], m)
+			if in.byQuoted[m.quoted] == nil {
+				in.depths = append(in.depths, m)
+			}
+			in.byQuoted[m.quoted] = append(in.byQuoted[m.quoted], m)
 			in.quotedTabs = in.quotedTabs || strings.Contains(m.quoted, "\t")
 			if m.quoted != m.actual {
 				differs, in.markerOnly = true, in.markerOnly && !m.removed && " "+m.quoted == m.actual
@@ -44,6 +47,7 @@ func (e *editor) indenter(h hunk, at int) indenter {
 	if !differs {
 		return indenter{}
 	}
+	slices.SortFunc(in.depths, func(a, b sample) int { return cmp.Compare(columns(a.quoted, tabWidth), columns(b.quoted, tabWidth)) })
 	in.unit = e.unitNear(at)
 	in.quotedUnit = in.measureQuotedUnit(h)
 	return in
@@ -83,15 +87,13 @@ func (in indenter) measureQuotedUnit(h hunk) int {
 		return tabWidth
 	}
 	// Two depths seen on both sides give the scale, but a quotation often starts after its first line's indentation.
-	samples := in.samples
-	if samples[0].quoted == "" && samples[0].actual != "" {
-		samples = samples[1:]
+	depths := in.depths
+	if first := depths[0]; first.step == 0 && first.quoted == "" && first.actual != "" {
+		depths = depths[1:]
 	}
-	sorted := slices.SortedFunc(slices.Values(samples), func(a, b sample) int { return cmp.Compare(len(b.quoted), len(a.quoted)) })
-	sorted = slices.CompactFunc(sorted, func(a, b sample) bool { return a.quoted == b.quoted })
-	if len(sorted) > 1 {
-		quoted := (len(sorted[0].quoted) - len(sorted[1].quoted)) * in.unitWidth()
-		actual := columns(sorted[0].actual, tabWidth) - columns(sorted[1].actual, tabWidth)
+	if len(depths) > 1 {
+		quoted := (len(depths[1].quoted) - len(depths[0].quoted)) * in.unitWidth()
+		actual := columns(depths[1].actual, tabWidth) - columns(depths[0].actual, tabWidth)
 		if actual > 0 && quoted%actual == 0 && quoted/actual > 1 {
 			return quoted / actual
 		}
@@ -116,27 +118,26 @@ func (in indenter) measureQuotedUnit(h hunk) int {
 func (in indenter) apply(text string, step int) string {
 	indent := indentOf(text)
 	body := text[len(indent):]
-	if len(in.samples) == 0 || body == "" {
+	if len(in.depths) == 0 || body == "" {
 		return text
 	}
 	if alike := in.byQuoted[indent]; len(alike) > 0 {
 		return nearestSample(alike, step).actual + body
 	}
-	ref := nearestSample(in.samples, step)
-	inFileStyle := in.unit == "\t" && !in.quotedTabs && ref.quoted != "" && strings.HasPrefix(indent, "\t")
+	// Measure from the depth just outside this one: a deeper line may be aligned, not indented.
+	width := columns(indent, in.quotedUnit)
+	k, _ := slices.BinarySearchFunc(in.depths, width+1, func(m sample, w int) int { return cmp.Compare(columns(m.quoted, in.quotedUnit), w) })
+	ref := nearestSample(in.byQuoted[in.depths[max(0, k-1)].quoted], step)
+	inFileStyle := in.unit == "\t" && !in.quotedTabs && in.depths[len(in.depths)-1].quoted != "" && strings.HasPrefix(indent, "\t")
 	if in.markerOnly || inFileStyle || ref.removed && ref.quoted == ref.actual && ref.actual != "" {
 		return text
 	}
-	shift := columns(indent, in.quotedUnit) - columns(ref.quoted, in.quotedUnit)
-	levels, rest := shift/in.quotedUnit, shift%in.quotedUnit
-	if rest < 0 {
-		levels, rest = levels-1, rest+in.quotedUnit
-	}
-	width := max(0, columns(ref.actual, tabWidth)+levels*in.unitWidth())
+	shift := width - columns(ref.quoted, in.quotedUnit)
+	width = max(0, columns(ref.actual, tabWidth)+shift/in.quotedUnit*in.unitWidth()+shift%in.quotedUnit)
 	if in.unit != "\t" {
-		return strings.Repeat(" ", width+rest) + body
+		return strings.Repeat(" ", width) + body
 	}
-	return strings.Repeat("\t", width/tabWidth) + strings.Repeat(" ", width%tabWidth+rest) + body
+	return strings.Repeat("\t", width/tabWidth) + strings.Repeat(" ", width%tabWidth) + body
 }
 
 // nearestSample returns the last sample before the step, or else the first.

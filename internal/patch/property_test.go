@@ -219,3 +219,18 @@ func BenchmarkHunks(b *testing.B) {
 		})
 	}
 }
+
+// FuzzHunks stays in memory, so it tries far more inputs than FuzzApply.
+func FuzzHunks(f *testing.F) {
+	f.Add(twoDepths, "@@ func f\n     if x {\n-        a()\n+            y\n\n@@ -7,1 +7,2 @@\n+z\n*** End of File")
+	f.Add(bom+"a\r\n\r\n “b”", "@@\n a\n\n-\"b\"\n\\ No newline\n+c")
+	f.Fuzz(func(t *testing.T, content, hunks string) {
+		if got := split(content).encode(); got != content {
+			t.Errorf("%q was read and written as %q", content, got)
+		}
+		got, err := editInMemory(content, hunks)
+		if err == nil && split(content).bom && !strings.HasPrefix(got, bom) {
+			t.Errorf("%q lost its byte order mark", got)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"hash/maphash"
 	"iter"
 	"slices"
@@ -47,39 +48,76 @@ func asciiShape(r rune) rune {
 	return r
 }
 
-// An index finds runs of lines by a rolling hash, so that a search takes one
-// step per line of the file however long and repetitive the run is.
+// An index finds runs of lines. It tries only the places of a run's rarest line,
+// and tests each by a rolling hash, so neither many hunks nor a long, repetitive
+// one make a search quadratic.
 type index struct {
 	lines []line
 	seed  maphash.Seed
-	keys  [passCount][]string
-	sums  [passCount][]uint64 // sums[i] covers the lines before i
+	views [passCount]*view
+}
+
+// A view is the file as one pass sees it.
+type view struct {
+	keys   []string
+	sums   []uint64     // sums[i] covers the lines before i
+	sorted []occurrence // every line, by hash and then by place
+}
+
+type occurrence struct {
+	hash uint64
+	at   int
+}
+
+func (a occurrence) compare(b occurrence) int {
+	if a.hash != b.hash {
+		return cmp.Compare(a.hash, b.hash)
+	}
+	return a.at - b.at
 }
 
 const hashBase = 1099511628211
 
-func (x *index) keysOf(p pass) []string {
-	if x.sums[p] == nil {
-		x.keys[p], x.sums[p] = make([]string, len(x.lines)), make([]uint64, len(x.lines)+1)
+func (x *index) view(p pass) *view {
+	if x.views[p] == nil {
+		n := len(x.lines)
+		v := &view{make([]string, n), make([]uint64, n+1), make([]occurrence, n)}
 		for i, l := range x.lines {
-			x.keys[p][i] = p.key(l.text)
-			x.sums[p][i+1] = x.sums[p][i]*hashBase + maphash.String(x.seed, x.keys[p][i])
+			v.keys[i] = p.key(l.text)
+			v.sorted[i] = occurrence{maphash.String(x.seed, v.keys[i]), i}
+			v.sums[i+1] = v.sums[i]*hashBase + v.sorted[i].hash
 		}
+		slices.SortFunc(v.sorted, occurrence.compare)
+		x.views[p] = v
 	}
-	return x.keys[p]
+	return x.views[p]
+}
+
+// between returns the lines from first to last, inclusive, that have the hash.
+func (v *view) between(hash uint64, first, last int) []occurrence {
+	i, _ := slices.BinarySearchFunc(v.sorted, occurrence{hash, first}, occurrence.compare)
+	j, _ := slices.BinarySearchFunc(v.sorted, occurrence{hash, last + 1}, occurrence.compare)
+	return v.sorted[i:max(i, j)]
 }
 
 // find yields each line from first to last, inclusive, at which run begins.
 func (x *index) find(p pass, run []string, first, last int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		keys, want := x.keysOf(p), make([]string, len(run))
-		sums, sum, power := x.sums[p], uint64(0), uint64(1)
+		v, want := x.view(p), make([]string, len(run))
+		sum, power := uint64(0), uint64(1)
+		var rarest []occurrence
+		var offset int
 		for i, s := range run {
 			want[i] = p.key(s)
-			sum, power = sum*hashBase+maphash.String(x.seed, want[i]), power*hashBase
+			hash := maphash.String(x.seed, want[i])
+			sum, power = sum*hashBase+hash, power*hashBase
+			if found := v.between(hash, max(0, first)+i, min(last, len(v.keys)-len(run))+i); i == 0 || len(found) < len(rarest) {
+				rarest, offset = found, i
+			}
 		}
-		for i, end := max(0, first), min(last, len(keys)-len(run)); i <= end; i++ {
-			if sums[i+len(run)]-sums[i]*power == sum && slices.Equal(keys[i:i+len(run)], want) && !yield(i) {
+		for _, o := range rarest {
+			at, end := o.at-offset, o.at-offset+len(run)
+			if v.sums[end]-v.sums[at]*power == sum && slices.Equal(v.keys[at:end], want) && !yield(at) {
 				return
 			}
 		}
@@ -95,7 +133,7 @@ func (x *index) findAnchor(anchor string, from int) int {
 		}
 	}
 	anchor = strings.TrimSpace(anchor)
-	keys := x.keysOf(outerSpace)
+	keys := x.view(outerSpace).keys
 	for at := from; at < len(keys); at++ {
 		if rest, ok := strings.CutPrefix(keys[at], anchor); ok && !splitsWord(anchor, rest) {
 			return at
