@@ -1,0 +1,195 @@
+// Package check decides what an acceptance command proved. A pass means that the command could
+// have failed, tested something and reported no failure; a failure is told apart from a machine
+// that lacks a tool or the network; and a change that makes a check easier is named.
+//
+// Output of any size is read in bounded memory. It is not redacted here, but no cut splits a
+// token, so that redaction by whole value still works. Running commands is left to a [Runner].
+package check
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"bungyo/internal/check/testlog"
+	"bungyo/internal/event"
+	"bungyo/internal/sandbox"
+	"bungyo/internal/text"
+)
+
+// A Runner runs a shell line in the tree under test.
+type Runner func(ctx context.Context, line string, output io.Writer) (sandbox.Result, error)
+
+// A Verdict is what a run of a check came to.
+type Verdict string
+
+// The verdicts. Only Passed lets a change land.
+const (
+	Passed       Verdict = "passed"
+	Failed       Verdict = "failed"
+	TimedOut     Verdict = "timed_out"
+	Vacuous      Verdict = "vacuous"       // it cannot fail, or tested nothing
+	Missing      Verdict = "missing"       // a tool, file or dependency is not there; see [SetupFault]
+	NeedsNetwork Verdict = "needs_network" // it could not listen or connect
+)
+
+// A Result is one run of a check. All but its Log survives JSON.
+type Result struct {
+	event.Acceptance
+	Verdict  Verdict  `json:"verdict"`
+	Summary  string   `json:"summary"` // one short line
+	ExitCode int      `json:"exit_code"`
+	Failed   []string `json:"failed,omitempty"` // names of tests
+	// Failures are the same tests with their packages or files, to tell namesakes apart.
+	Failures []testlog.Failure `json:"failures,omitempty"`
+	// Incomplete says why Failed may not be all that is wrong, such as a panic or a step never run.
+	Incomplete string  `json:"incomplete,omitempty"`
+	Lack       *Lack   `json:"lack,omitempty"` // with Missing and NeedsNetwork
+	Tests      int     `json:"tests"`          // that ran; 0 if the runner does not say
+	Digest     string  `json:"digest"`         // of the whole output, less times and addresses
+	Seconds    float64 `json:"seconds"`
+	Log        *Log    `json:"-"`
+}
+
+// Run runs a check and judges it. baseline is its run before any edit, or nil if this is that
+// run. The error is the Runner's: the command could not be run, or ctx ended.
+func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) (Result, error) {
+	w := newWatcher(a.Expect)
+	log := &Log{watch: w}
+	s := parseScript(a.Command)
+	line := a.Command
+	if a.NoNewFailures {
+		line = s.runningEveryTest()
+	}
+	ran, err := run(ctx, line, log)
+	if err != nil {
+		return Result{Acceptance: a, Log: log}, err
+	}
+	if log.split.rest() != "" {
+		_, _ = log.Write([]byte("\n")) // never fails
+	}
+	report := w.tests.Finish()
+	r := Result{
+		Acceptance: a, ExitCode: ran.ExitCode, Tests: report.Tests, Incomplete: report.Incomplete,
+		Digest: fmt.Sprintf("%016x", w.digest), Seconds: ran.Duration.Seconds(), Log: log,
+	}
+	// A check may be there to show that a test fails.
+	failing := ran.ExitCode != 0 || report.Failing && !s.negates() && !strings.Contains(a.Expect, "FAIL")
+	if failing {
+		r.Failures = report.Failures
+		for _, f := range r.Failures {
+			r.Failed = append(r.Failed, f.Name)
+		}
+	}
+	lines, _ := log.lines()
+	switch {
+	case ran.TimedOut:
+		r.Verdict, r.Summary = TimedOut, fmt.Sprintf("timed out after %.0f s", r.Seconds)
+	case failing:
+		r.judgeFailure(s, lines, baseline, w.sawExpected())
+	case !w.sawExpected():
+		r.Verdict, r.Summary = Failed, r.unexpected()
+		r.explainLack(s, lines, baseline)
+	case s.cannotFail(a.Expect):
+		r.Verdict, r.Summary = Vacuous, "not a pass: the command cannot fail"
+	case report.Empty && !s.onlyBuilds():
+		r.Verdict, r.Summary = Vacuous, "not a pass: no tests ran"
+	default:
+		r.Verdict, r.Summary = Passed, "pass"
+		if r.Tests > 0 {
+			r.Summary += " (" + text.Count(r.Tests, "test") + ")"
+		}
+	}
+	return r, nil
+}
+
+func (r *Result) judgeFailure(s script, lines []line, baseline *Result, sawExpected bool) {
+	complete := r.Incomplete == ""
+	if complete && len(r.Failed) > 0 {
+		r.Incomplete = s.stopsEarly(r.NoNewFailures, r.ExitCode, lines)
+	}
+	fresh := r.newFailures(baseline)
+	old := len(r.Failed) - len(fresh)
+	r.Verdict = Failed
+	switch {
+	case len(r.Failed) == 0:
+		r.Summary = fmt.Sprintf("fail (exit %d)", r.ExitCode)
+		if r.Incomplete != "" {
+			r.Summary = "fail: " + r.Incomplete
+		}
+		if cause := firstReport(lines); cause != "" {
+			r.Summary += ": " + oneLine(cause)
+		}
+	case len(fresh) > 0:
+		r.Summary = "fail: " + list(fresh)
+		if old > 0 {
+			r.Summary += fmt.Sprintf("; %d more failed beforehand", old)
+		}
+	case !r.NoNewFailures || r.Incomplete != "" || r.ExitCode != baseline.ExitCode:
+		r.Summary = "fail: " + list(r.Failed) + " (failed beforehand)"
+	case !sawExpected:
+		r.Summary, r.Incomplete = r.unexpected(), "the expected text is missing"
+		return
+	default:
+		r.Verdict, r.Summary = Passed, fmt.Sprintf("pass; %d failed beforehand: %s", old, list(r.Failed))
+		return
+	}
+	if len(r.Failed) > 0 && r.Incomplete != "" && (!complete || r.NoNewFailures && len(fresh) == 0) {
+		r.Summary += "; " + r.Incomplete
+	}
+	r.explainLack(s, lines, baseline)
+}
+
+func (r *Result) unexpected() string {
+	return fmt.Sprintf("fail: the output lacks %q", oneLine(r.Expect))
+}
+
+// FailedBefore reports whether the result's failures are all tests that failed at baseline too,
+// with no build error, crash or unnamed failure beside them. Unless the check asks for no new
+// failures that is still no pass, for these may be the very tests that the change is to mend.
+func (r Result) FailedBefore(baseline *Result) bool {
+	return (r.Verdict == Failed || r.Verdict == Passed) && len(r.Failed) > 0 && len(r.newFailures(baseline)) == 0 &&
+		(r.Incomplete == "" || slices.Contains([]string{stopsFailFast, stopsBeforeStep}, r.Incomplete))
+}
+
+func (r Result) newFailures(baseline *Result) []string {
+	before := map[testlog.Failure]int{}
+	if baseline != nil {
+		for _, f := range baseline.Failures {
+			before[f]++
+		}
+	}
+	var fresh []string
+	for _, f := range r.Failures {
+		if before[f]--; before[f] < 0 {
+			fresh = append(fresh, f.Name)
+		}
+	}
+	return fresh
+}
+
+// list names the first few.
+func list(names []string) string {
+	const most = 3
+	var shown []string
+	for _, name := range names[:min(most, len(names))] {
+		shown = append(shown, oneLine(name))
+	}
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
+	}
+	return strings.Join(shown, ", ")
+}
+
+func oneLine(s string) string {
+	const limit = 140
+	return text.Line(cutNote().ReplaceAllString(clip(s, limit), "…"), 2*limit)
+}
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}

@@ -1,0 +1,155 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Lack is something that a check needed and did not find.
+type Lack struct {
+	Kind LackKind `json:"kind"`
+	Name string   `json:"name"` // for the network, the error
+}
+
+// A LackKind says where the missing thing would come from.
+type LackKind string
+
+// The kinds. Each but the last two completes "… was not found".
+const (
+	LackProgram    LackKind = "program"
+	LackFile       LackKind = "file"
+	LackMakeTarget LackKind = "make target"
+	LackNPMScript  LackKind = "package script"
+	LackCargoTest  LackKind = "cargo target"
+	LackGo         LackKind = "Go package"
+	LackPython     LackKind = "Python module"
+	LackPlugin     LackKind = "pytest plugin for"
+	LackNode       LackKind = "Node package"
+	LackCrate      LackKind = "crate"
+	LackArtifact   LackKind = "Maven artifact"
+	LackListen     LackKind = "listen"
+	LackConnect    LackKind = "connect"
+)
+
+// A sign is a tool's own wording for a lack. hint spares most lines the pattern.
+type sign struct {
+	kind    LackKind
+	hint    string
+	pattern func() *regexp.Regexp
+}
+
+const refused = `(?:operation not permitted|permission denied|network is unreachable|address family not supported)`
+
+var networkSigns = []sign{
+	{LackListen, "listen ", lazy(`(listen (?:tcp|udp)[46]? \S* \w+: ` + refused + `|listen E(?:PERM|ACCES)\b)`)},
+	{LackListen, "SocketException", lazy(`(java\.net\.SocketException: (?:Operation not permitted|Permission denied))`)},
+	{LackConnect, "dial ", lazy(`(dial (?:tcp|udp)[46]?:? (?:lookup \S+ on |\S+ \w+: ` + refused + `)|dial tcp: lookup .*(?i:temporary failure))`)},
+	{LackConnect, "getaddrinfo E", lazy(`(getaddrinfo E(?:AI_AGAIN|NOTFOUND))`)},
+	{LackConnect, "connect E", lazy(`(connect E(?:NETUNREACH|PERM|ACCES))`)},
+	{LackConnect, " name resolution", lazy(`(Temporary failure in name resolution)`)},
+	{LackConnect, "etwork is unreachable", lazy(`(\[Errno \d+\] Network is unreachable|Exception: Network is unreachable)`)},
+	{LackConnect, "t resolve host", lazy(`(Could(?: no|n')t resolve host)`)},
+	{LackConnect, "UnknownHostException", lazy(`(java\.net\.UnknownHostException)`)},
+	{LackConnect, "Could not transfer ", lazy(`^\[(?:ERROR|FATAL)\].*(Could not transfer (?:artifact|metadata) \S+)`)},
+}
+
+var missingSigns = []sign{
+	{LackProgram, "not found", lazy(`^\S*sh: (?:line )?(?:\d+: )?(?:exec: )?(\S+): (?:command )?not found$`)},
+	{LackProgram, "No such file", lazy(`^(?:\S*sh|\S*env|make(?:\[\d+\])?): (?:line )?(?:\d+: )?['‘]?([^\s'’]+)['’]?: No such file or directory$`)},
+	{LackProgram, "command not found", lazy(`^pyenv: (\S+): command not found`)},
+	{LackProgram, "error: no such command", lazy("^error: no such command: `(\\S+)`")},
+	{LackProgram, "is not installed for", lazy(`^error: '(\S+)' is not installed for the toolchain`)},
+	{LackFile, "open ", lazy(`^\S*sh: \d+: (?:\.: )?(?:cannot|Can't) open ([^\s:]+)`)},
+	{LackFile, "can't open file", lazy(`^\S*python[\d.]*: can't open file '(.+)': \[Errno 2\]`)},
+	{LackFile, "ERROR: file or directory", lazy(`^ERROR: file or directory not found: ([^:]+)`)},
+	{LackFile, "directory not found", lazy(`^stat (.+): directory not found$`)},
+	{LackFile, "pattern ", lazy(`^pattern \S+: lstat (.+): no such file or directory$`)},
+	{LackFile, "Cannot find module '/", lazy(`^Error: Cannot find module '(/.+)'$`)},
+	{LackMakeTarget, "No rule to make", lazy("^make: \\*\\*\\* No rule to make target ['`]([^']+)'\\.")},
+	{LackNPMScript, "issing script", lazy(`^(?:npm (?:error|ERR!)|.*ERR_PNPM_NO_SCRIPT)\s+[Mm]issing script: "?([^"\s]+)`)},
+	{LackCargoTest, " target named ", lazy("^error: no \\w+ target named `(\\S+)`")},
+	{LackGo, " package ", lazy(`^\S+: (?:no required module provides|missing go\.sum entry for module providing|cannot find module providing) package ([^\s;:]+)`)},
+	{LackGo, "module lookup disabled", lazy(`^(?:go: )?(\S+?):? .*module lookup disabled by GOPROXY=off`)},
+	{LackPython, "No module named", lazy(`^(?:(?:E\s+)?ModuleNotFoundError|\S*python[\d.]*): No module named '?(\w+)(?:'|$)`)},
+	{LackPlugin, "unrecognized arguments", lazy(`^(?:\S*pytest\S*|__main__\.py|python\S* -m pytest): error: unrecognized arguments: (-[\w-]+)`)},
+	{LackNode, "Cannot find ", lazy(`^[#\s]*(?:Error(?: \[\w+\])?: )?Cannot find (?:module|package) '(@?\w[^']*)'`)},
+	{LackCrate, "error: ", lazy("^error: (?:no matching package named|failed to download) `([\\w-]+)")},
+	{LackArtifact, "in offline mode", lazy(`^\[(?:ERROR|FATAL)\].* in offline mode and the artifact (\S+)`)},
+}
+
+var (
+	wrapperGot127 = lazy(`Error 127$|ELIFECYCLE|exit code 127`)
+	socketCall    = lazy(`socket\.socket|_socket\.|\.bind\(|TcpListener`)
+	socketRefused = lazy(`^(?:E\s+)?(PermissionError: \[Errno \d+\] [A-Za-z ]+)$`)
+	quotation     = lazy(`(?i)\b(?:want|wanted|expected|received)\b|assert|^\W*(?:raise|print|throw)\b|^\W*\d+ ?\|`)
+)
+
+func match(signs []sign, text string) *Lack {
+	for _, s := range signs {
+		if strings.Contains(text, s.hint) {
+			if m := s.pattern().FindStringSubmatch(text); m != nil {
+				return &Lack{s.kind, strings.Clone(strings.TrimSuffix(m[1], " on "))}
+			}
+		}
+	}
+	return nil
+}
+
+// explainLack changes the verdict on a failure that is the machine's doing and not the code's.
+func (r *Result) explainLack(s script, lines []line, baseline *Result) {
+	if lack := networkLack(lines); lack != nil {
+		r.Verdict, r.Lack, r.Summary = NeedsNetwork, lack, "needs the network: "+oneLine(lack.Name)
+		return
+	}
+	if len(r.Failed) > 0 {
+		return // tests ran, and what they print is their own affair
+	}
+	for _, l := range lines {
+		lack := match(missingSigns, l.text)
+		if lack == nil || lack.Kind == LackProgram && !r.stoppedBy(lack.Name, s, lines) {
+			continue
+		}
+		r.Summary = "missing: " + string(lack.Kind) + " " + oneLine(lack.Name)
+		// After edits, what is missing is the change's to supply, unless it is a program.
+		if baseline == nil || lack.Kind == LackProgram && !strings.Contains(lack.Name, "/") {
+			r.Verdict, r.Lack = Missing, lack
+		} else {
+			r.Summary = "fail: " + r.Summary
+		}
+		return
+	}
+}
+
+// stoppedBy reports whether a program's absence is what failed the check, and not a line that a
+// test script printed on its way.
+func (r *Result) stoppedBy(program string, s script, lines []line) bool {
+	return r.ExitCode == 127 || slices.ContainsFunc(s.calls, func(c call) bool {
+		return c.args[0] == program || c.is("cargo") && c.has(strings.TrimPrefix(program, "cargo-"))
+	}) || slices.ContainsFunc(lines[max(0, len(lines)-5):], func(l line) bool { return wrapperGot127().MatchString(l.text) })
+}
+
+// networkLack finds the system's refusal in what a failure printed. A test that quotes such an
+// error in a comparison, or logs one and passes, does not count.
+func networkLack(lines []line) *Lack {
+	var found *Lack
+	for i, l := range lines {
+		switch t := trimIndent(l.text); {
+		case found != nil && hasAnyPrefix(t, "--- PASS", "--- SKIP", "ok  \t"):
+			found = nil
+		case found != nil && hasAnyPrefix(t, "--- FAIL", "FAIL"):
+			return found
+		case found != nil:
+		case strings.Contains(t, "PermissionError"):
+			m := socketRefused().FindStringSubmatch(t)
+			if m != nil && slices.ContainsFunc(lines[max(0, i-3):i], func(l line) bool { return socketCall().MatchString(l.text) }) {
+				found = &Lack{LackListen, "socket: " + m[1]}
+			}
+		default:
+			if lack := match(networkSigns, t); lack != nil && !quotation().MatchString(t) {
+				found = lack
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,200 @@
+package check
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A script is a parsed shell line. One that does not parse has no statements.
+type script struct {
+	source string
+	stmts  []*syntax.Stmt
+	calls  []call // in order, with those inside sh -c '…'
+}
+
+// A call is one simple command, without wrappers such as env and timeout.
+type call struct {
+	args []string // unquoted; "$" stands for an expansion
+	ends []int    // where each ends in the source; nil inside sh -c
+}
+
+func parseScript(source string) script {
+	s := script{source: source}
+	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	if err != nil {
+		return s
+	}
+	s.stmts = file.Stmts
+	syntax.Walk(file, func(n syntax.Node) bool {
+		expr, ok := n.(*syntax.CallExpr)
+		if !ok || len(expr.Args) == 0 {
+			return true
+		}
+		c := newCall(expr)
+		if inner, ok := c.nested(); ok {
+			for _, c := range inner.calls {
+				s.calls = append(s.calls, call{args: c.args})
+			}
+		} else {
+			s.calls = append(s.calls, c)
+		}
+		return true
+	})
+	return s
+}
+
+var wrapperArgument = lazy(`^(?:-|\w+=|[\d.]+[smh]?$)`)
+
+func newCall(expr *syntax.CallExpr) call {
+	var c call
+	for _, word := range expr.Args {
+		c.args, c.ends = append(c.args, unquote(word.Parts)), append(c.ends, int(word.End().Offset()))
+	}
+	for c.is("env", "time", "timeout", "exec", "nice") {
+		skip := 1 + slices.IndexFunc(c.args[1:], func(arg string) bool { return !wrapperArgument().MatchString(arg) })
+		if skip == 0 {
+			break
+		}
+		c.args, c.ends = c.args[skip:], c.ends[skip:]
+	}
+	return c
+}
+
+func unquote(parts []syntax.WordPart) string {
+	var b strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			b.WriteString(part.Value)
+		case *syntax.SglQuoted:
+			b.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			b.WriteString(unquote(part.Parts))
+		default:
+			b.WriteString("$")
+		}
+	}
+	return b.String()
+}
+
+func (c call) is(programs ...string) bool {
+	return len(c.args) > 0 && slices.Contains(programs, path.Base(c.args[0]))
+}
+
+func (c call) has(args ...string) bool {
+	return slices.ContainsFunc(c.args, func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return slices.Contains(args, name)
+	})
+}
+
+// nested returns the script of sh -c '…'.
+func (c call) nested() (script, bool) {
+	i := slices.IndexFunc(c.args, func(arg string) bool {
+		return len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && strings.HasSuffix(arg, "c")
+	})
+	if !c.is("sh", "bash", "dash", "zsh") || i < 0 || i == len(c.args)-1 {
+		return script{}, false
+	}
+	options := ""
+	if i > 1 || c.args[i] != "-c" {
+		options = "set " + strings.TrimSuffix(strings.Join(c.args[1:i+1], " "), "c") + "\n"
+	}
+	inner := parseScript(options + c.args[i+1])
+	return inner, len(inner.stmts) > 0
+}
+
+func (s script) runs(programs ...string) bool {
+	return slices.ContainsFunc(s.calls, func(c call) bool { return c.is(programs...) })
+}
+
+// negates reports whether the script turns a failure into success with "!".
+func (s script) negates() bool {
+	found := false
+	for _, stmt := range s.stmts {
+		syntax.Walk(stmt, func(n syntax.Node) bool {
+			if stmt, ok := n.(*syntax.Stmt); ok && stmt.Negated {
+				found = found || slices.ContainsFunc(s.part(stmt).calls, call.mayRunTests)
+			}
+			return true
+		})
+	}
+	return found
+}
+
+func (s script) part(n syntax.Node) script {
+	return parseScript(s.source[n.Pos().Offset():n.End().Offset()])
+}
+
+// onlyBuilds reports whether the script is a build that runs tests only in passing.
+func (s script) onlyBuilds() bool {
+	return s.runs("mvn", "mvnw") && !slices.ContainsFunc(s.calls, func(c call) bool { return c.has("test", "verify") })
+}
+
+var testWord = lazy(`^(?:test(?::.*)?|t|py\.?test|unittest|jest|vitest|nextest|--test|tox|nox)$`)
+
+func (c call) mayRunTests() bool {
+	if c.is("cd", "test", "[", "echo", "mkdir", "grep", "rm", "cp") {
+		return false
+	}
+	return c.is("make", "mvn", "mvnw") || strings.HasSuffix(c.args[0], ".sh") || c.is("sh", "bash") ||
+		slices.ContainsFunc(c.args[:min(3, len(c.args))], func(arg string) bool { return testWord().MatchString(path.Base(arg)) })
+}
+
+// runningEveryTest returns the script with cargo and Maven told to go on after a failed test.
+// By default they stop there, and a test that was already red would hide all that follows.
+func (s script) runningEveryTest() string {
+	source := s.source
+	insert := func(at int, flag string) { source = source[:at] + " " + flag + source[at:] }
+	for _, c := range slices.Backward(s.calls) {
+		switch test := slices.Index(c.args, "test"); {
+		case c.ends == nil:
+		case c.is("cargo") && test > 0 && !c.has("--no-fail-fast"):
+			insert(c.ends[test], "--no-fail-fast")
+		case c.is("mvn", "mvnw") && !c.has("-Dmaven.test.failure.ignore"):
+			insert(c.ends[0], "-Dmaven.test.failure.ignore=true")
+		}
+	}
+	return source
+}
+
+const (
+	stopsFailFast   = "the runner stops at the first failure"
+	stopsBeforeStep = "later steps may not have run; give the test runner a check of its own"
+)
+
+// stopsEarly says why a failed test may have kept the rest of the script from running, or "".
+func (s script) stopsEarly(everyTest bool, exitCode int, lines []line) string {
+	scripts := []script{s}
+	for _, l := range lines {
+		switch {
+		case strings.HasPrefix(l.text, "make") && strings.Contains(l.text, ": *** "):
+			return stopsBeforeStep
+		case hasAnyPrefix(l.text, "> ", "$ ") && s.runs(jsRunners...) && l.at < 20:
+			scripts = append(scripts, parseScript(l.text[2:])) // package managers print the script that they run
+		case strings.HasPrefix(l.text, "error: ") && strings.Contains(l.text, "to rerun pass") &&
+			!(everyTest && s.runningEveryTest() != s.source || strings.Contains(s.source, "--no-fail-fast")):
+			return stopsFailFast
+		}
+	}
+	for _, s := range scripts {
+		for i, c := range s.calls {
+			if c.has("-failfast", "--failfast", "--bail") || c.has("unittest") && c.has("-f") {
+				return stopsFailFast
+			}
+			// Maven, told to go on, leaves the exit status to the steps after it.
+			if i < len(s.calls)-1 && c.mayRunTests() && (exitCode != 0 || !c.is("mvn", "mvnw")) {
+				return stopsBeforeStep
+			}
+		}
+	}
+	if len(s.calls) > 1 && !slices.ContainsFunc(s.calls, call.mayRunTests) {
+		return stopsBeforeStep // there is no telling which step the tests were
+	}
+	return ""
+}
+
+var jsRunners = []string{"npm", "npx", "pnpm", "yarn", "bun"}

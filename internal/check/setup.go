@@ -1,0 +1,121 @@
+package check
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// SetupFault reports whether a baseline failed for a reason that no work on the brief can mend,
+// and gives the cause with its remedy. A test, script, target or module that the brief is about
+// to create is no fault, nor is a dependency if the brief may write the manifest.
+//
+// willCreate reports whether the brief may write a path or, if the path ends in a slash, anything
+// in that directory.
+func SetupFault(baseline Result, willCreate func(path string) bool) (reason string, fault bool) {
+	lack, command := baseline.Lack, oneLine(baseline.Command)
+	switch {
+	case lack == nil:
+		return "", false
+	case lack.Kind == LackConnect && baseline.NoNewFailures && len(baseline.Failed) > 0 && baseline.Incomplete == "":
+		return "", false // tests that need the outside world are red beforehand like any other
+	case baseline.Verdict == NeedsNetwork:
+		return fmt.Sprintf("%q needs the network (%s); the user must allow it, or choose a check that works offline", command, oneLine(lack.Name)), true
+	}
+	s := parseScript(baseline.Command)
+	for _, dir := range s.directories() {
+		for _, file := range lack.suppliers(s) {
+			if willCreate(strings.TrimSuffix(path.Join(dir, file+"x"), "x")) { // keeps a final slash
+				return "", false
+			}
+		}
+	}
+	remedy := "the user must install it, or choose another check"
+	if slices.Contains([]LackKind{LackFile, LackMakeTarget, LackNPMScript, LackCargoTest}, lack.Kind) || lack.Kind == LackProgram && strings.Contains(lack.Name, "/") {
+		remedy = "correct the command, or add the file to writes"
+	}
+	return fmt.Sprintf("%q cannot run: %s %s was not found; %s", command, lack.Kind, oneLine(lack.Name), remedy), true
+}
+
+// directories returns the places to which a name in the script's output may be relative.
+func (s script) directories() []string {
+	dirs, current := []string{"."}, "."
+	for _, c := range s.calls {
+		for i, arg := range c.args[1:] {
+			switch previous := c.args[i]; {
+			case previous == "cd":
+				current = path.Join(current, arg)
+				dirs = append(dirs, current)
+			case slices.Contains([]string{"-C", "--prefix", "--dir", "--cwd"}, previous):
+				dirs = append(dirs, path.Join(current, arg))
+			case strings.Contains(arg, "/") && !strings.HasPrefix(arg, "-"):
+				for dir := path.Dir(path.Clean(arg)); dir != "." && dir != "/"; dir = path.Dir(dir) {
+					dirs = append(dirs, path.Join(current, dir))
+				}
+			}
+		}
+	}
+	return dirs
+}
+
+var pythonManifests = []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "Pipfile"}
+
+// suppliers returns the files and directories by which a change could supply what is lacking.
+func (l Lack) suppliers(s script) []string {
+	switch name := l.Name; l.Kind {
+	case LackProgram:
+		if strings.Contains(name, "node_modules/") || s.runs(jsRunners...) && !s.runs(name) && !strings.Contains(name, "/") {
+			return []string{"package.json"}
+		}
+		if strings.Contains(name, "/") && !strings.Contains(name, "venv/") || strings.HasSuffix(name, ".sh") {
+			return endings(name)
+		}
+	case LackFile:
+		return endings(name)
+	case LackMakeTarget:
+		return []string{"Makefile", "makefile", "GNUmakefile", name}
+	case LackNPMScript:
+		return []string{"package.json"}
+	case LackCargoTest:
+		return []string{"Cargo.toml", "tests/" + name + ".rs", "tests/" + name + "/", "src/bin/" + name + ".rs", "examples/" + name + ".rs"}
+	case LackGo:
+		return append(endings("/"+name), "go.mod")
+	case LackPython:
+		files := slices.Clone(pythonManifests)
+		if slices.Contains([]string{"pytest", "mypy", "ruff", "flake8", "black", "coverage", "pylint", "tox", "pip"}, name) {
+			return files
+		}
+		for _, dir := range []string{"", "src/", "lib/", "tests/", "test/"} {
+			files = append(files, dir+name+".py", dir+name+"/", dir+name+"/__init__.py")
+		}
+		return files
+	case LackPlugin:
+		return append([]string{"conftest.py", "tests/conftest.py"}, pythonManifests...)
+	case LackNode:
+		return []string{"package.json", name + ".ts", name + ".js", "src/" + name + ".ts", "src/" + name + ".js"}
+	case LackCrate:
+		return []string{"Cargo.toml"}
+	case LackArtifact:
+		return []string{"pom.xml"}
+	}
+	return nil
+}
+
+// endings returns the repository paths that a file or directory in a tool's message may be. An
+// absolute path starts with a root that is not known here, so each of its endings may.
+func endings(name string) []string {
+	var all []string
+	for rest, more := path.Clean(name), true; more; _, rest, more = strings.Cut(rest, "/") {
+		if !path.IsAbs(rest) {
+			all = append(all, rest)
+			if path.Ext(rest) == "" {
+				all = append(all, rest+"/", path.Join(rest, path.Base(rest)+".go"))
+			}
+		}
+		if !path.IsAbs(name) {
+			break
+		}
+	}
+	return all
+}

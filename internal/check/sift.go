@@ -1,0 +1,153 @@
+package check
+
+import "strings"
+
+// A weight says how much a line has to do with a failure.
+type weight int
+
+const (
+	noise  weight = iota // progress, passes and frames of other people's code
+	plain                // anything else
+	weak                 // mentions an error, as the logs of passing tests also do
+	strong               // a test runner or compiler reports a failure
+)
+
+// reach is how many lines after a report of failure are taken to explain it.
+var reach = [...]int{weak: 6, strong: 40}
+
+// A sifter weighs lines in order. It sees every line of a large log, so it uses no regexps.
+type sifter struct {
+	failed map[string]bool // go test -v prints a test's messages before its verdict
+	cause  weight
+	since  int
+}
+
+// next returns the weight of the report that a line belongs to, and its distance from the start.
+func (s *sifter) next(text string) (cause weight, distance int) {
+	trimmed := trimIndent(text)
+	own := s.weigh(trimmed)
+	switch {
+	case own == noise:
+		if endsReport(trimmed) {
+			s.cause = plain
+		}
+		return noise, 0
+	case own == strong, own == weak && s.cause != strong:
+		s.cause, s.since = own, 0
+	case s.since < reach[s.cause]:
+		s.since++
+	default:
+		s.cause, s.since = own, 0
+	}
+	return s.cause, s.since
+}
+
+func trimIndent(s string) string {
+	for s != "" && (s[0] == ' ' || s[0] == '\t') {
+		s = s[1:]
+	}
+	return s
+}
+
+func (s *sifter) weigh(t string) weight {
+	switch {
+	case t == "":
+		return noise
+	case strings.HasPrefix(t, "=== ") && !strings.HasSuffix(t, "="):
+		if s.failed[t[strings.LastIndexByte(t, ' ')+1:]] && !strings.HasPrefix(t, "=== PAUSE") {
+			return strong
+		}
+		return noise
+	case endsReport(t), foreignFrame(t):
+		return noise
+	case reportsFailure(t):
+		return strong
+	case containsAny(t, "rror", "ERROR", "FAIL", "xception", "fatal"):
+		return weak
+	}
+	return plain
+}
+
+// endsReport reports whether a line is a runner's account of something that went well.
+func endsReport(t string) bool {
+	if t == "" {
+		return false
+	}
+	switch t[0] {
+	case '-':
+		return hasAnyPrefix(t, "--- PASS", "--- SKIP")
+	case '=':
+		return hasAnyPrefix(t, "=== RUN", "=== PAUSE", "=== CONT", "=== NAME")
+	case 'o', '?', 'P', '[', '#', 'C', 'D', "✓"[0]:
+		return hasAnyPrefix(t, "ok ", "?   \t", "PASS", "[INFO]", "# Subtest", "Compiling ", "Download", "✓", "✔")
+	}
+	return strings.HasSuffix(t, " ... ok") || strings.HasSuffix(t, "%]") && !containsAny(t, "FAILED", "ERROR")
+}
+
+func foreignFrame(t string) bool {
+	switch t[0] {
+	case 'a':
+		return hasAnyPrefix(t, "at org.junit.", "at java.base/", "at org.apache.maven.", "at /rustc/") ||
+			strings.HasPrefix(t, "at ") && containsAny(t, "node_modules/", "node:")
+	case '/':
+		return containsAny(t, "/src/runtime/", "/src/testing/") && strings.Contains(t, ".go:")
+	}
+	return hasAnyPrefix(t, "testing.tRunner", "created by testing.") || t[len(t)-1] == ')' && strings.Contains(t, "(node:")
+}
+
+func reportsFailure(t string) bool {
+	if hasAnyPrefix(t, "--- FAIL", "FAIL ", "FAIL: ", "FAILED ", "panic: ", "fatal error: ", "WARNING: DATA RACE",
+		"Traceback", "E   ", "not ok ", "✖ ", "error[", "---- ") {
+		return !strings.HasPrefix(t, "---- ") || strings.HasSuffix(t, " stdout ----")
+	}
+	switch {
+	case strings.HasPrefix(t, "● "):
+		return t != "● Console"
+	case strings.HasPrefix(t, "___"):
+		return strings.HasSuffix(t, "___") && strings.Contains(t, " ")
+	case strings.HasPrefix(t, "thread '"):
+		return strings.Contains(t, " panicked at ")
+	case strings.HasSuffix(t, "!"):
+		return containsAny(t, "<<< FAILURE!", "<<< ERROR!")
+	}
+	// AssertionError: …, main.go:3:27: …, or main.ts(3,27): error …
+	first, rest, found := strings.Cut(t, ": ")
+	if !found || first == "" || strings.IndexByte(first, ' ') >= 0 {
+		return false
+	}
+	if strings.HasSuffix(first, "Error") || strings.HasSuffix(first, "Exception") {
+		return true
+	}
+	file, position, _ := strings.Cut(first, ":")
+	return strings.HasPrefix(rest, "error") || strings.Contains(file, ".") && strings.Contains(position, ":") &&
+		strings.Trim(position, "0123456789:") == "" && !hasAnyPrefix(rest, "warning", "note")
+}
+
+func failedGoTests(blocks ...string) map[string]bool {
+	failed := map[string]bool{}
+	for _, block := range blocks {
+		for _, after := range strings.Split(block, "--- FAIL: ")[1:] {
+			name, _, _ := strings.Cut(after, " ")
+			failed[name] = true
+		}
+	}
+	return failed
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	for _, p := range prefixes {
+		if s != "" && s[0] == p[0] && strings.HasPrefix(s, p) {
+			return true
+		}
+	}
+	return false
+}
+
+func containsAny(s string, parts ...string) bool {
+	for _, p := range parts {
+		if strings.Contains(s, p) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,198 @@
+package check
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// These match a statement's text, with its strings emptied.
+var (
+	skips = lazy(`\.Skip(?:f|Now)?\(|\.(?:skip|skipIf|runIf|skipTest|todo|fails|failing|xfail|importorskip)\(|^@(?:\w+\.)*(?:skip|xfail|expectedFailure|Disabled|Ignore|Enabled)` +
+		`|mark\.(?:skip|xfail)|SkipTest|^x(?:it|test|describe)\(|\.skip\.|\b(?:skip|todo):(?:true|")|^#\[(?:ignore|should_panic|cfg\((?:any\(\)|[^t]))|\bassume(?:True|False|That)\(|GTEST_SKIP|__test__=False`)
+	alwaysSkips = lazy(`^\w+\.Skip(?:f|Now)?\(|^(?:pytest\.skip|self\.skipTest)\(|^@(?:\w+\.)*(?:skip|xfail|Disabled|Ignore)\b|^(?:it|test|describe)\.skip\b|^x(?:it|test|describe)\(|^#\[ignore`)
+	focuses     = lazy(`^(?:it|test|describe|context|suite)(?:\.\w+)*\.only\b|^f(?:it|describe)\(""`)
+	leaves      = lazy(`(?:^|[{):])(?:return(?: None| Ok\(\(\)\))?|continue|break|runtime\.Goexit\(\));?\}?$`)
+	quits       = lazy(`\b(?:os\.Exit|sys\.exit|os\._exit|process\.exit|System\.exit|process::exit)\(0?\)|^exit 0$`)
+	disarms     = lazy(`^if\(? ?(?:false|False|0)\b|^(?:try[:{]|with .*suppress\()|\brecover\(\)|^(?:\w+\.)?(?:want|expected)\w*=[^=]`)
+	hooks       = lazy(`^def pytest_|^collect_ignore|^pytest_plugins|autouse=True|^sys\.(?:modules|path)|^def load_tests\(`)
+	listsCases  = lazy(`parametrize\(|\.each\(|^for\b|Source\(|^\w*(?:[cC]ases|CASES)\b`)
+)
+
+// code returns a statement's text without what its strings say.
+func (s statement) code() string {
+	tokens := slices.Clone(s.tokens)
+	for i, token := range tokens {
+		if len(token) > 1 && (token[0] == '"' || token[0] == '`') {
+			tokens[i] = `""`
+		}
+	}
+	return spell(tokens)
+}
+
+const (
+	reasonRemoved = "removes or renames tests"
+	reasonSkipped = "skips tests"
+	reasonChanged = "changes or removes assertions or their inputs"
+	reasonBypass  = "adds a way around assertions"
+	reasonRunner  = "changes how tests are run"
+)
+
+func weakenedTests(f FileVersions, changes []FileVersions) []finding {
+	before, after := parseTests(f.Path, f.Old), parseTests(f.Path, f.New)
+	var found []finding
+	for _, i := range missingFrom(after.names, before.names) {
+		if name := before.names[i]; !movedElsewhere(before.parts[name], f.Path, changes) {
+			found = append(found, finding{name, reasonRemoved})
+		}
+	}
+	for _, i := range missingFrom(before.names, after.names) {
+		name := after.names[i]
+		if name == "TestMain" {
+			found = append(found, finding{name, reasonRunner})
+		} else if path.Ext(f.Path) == ".py" && before.parts[name] != nil {
+			found = append(found, finding{name, "hides tests behind others of the same name"})
+		}
+	}
+	if f.New == nil && len(before.names) > 0 {
+		return found
+	}
+	for _, name := range append(after.names, "") {
+		old := before.parts[name]
+		if name == "" && len(found) > 0 && found[0].reason == reasonRemoved {
+			old = nil // the helpers of removed tests go with them
+		}
+		for _, reason := range compareTest(old, after.parts[name], name == "") {
+			if name == "TestMain" {
+				reason = reasonRunner
+			}
+			if name != "" || reason != reasonChanged || !movedElsewhere(old, f.Path, changes) {
+				found = append(found, finding{name, reason})
+			}
+		}
+	}
+	return found
+}
+
+// movedElsewhere reports whether code that left a file is now, unchanged, in another that the
+// same runner collects.
+func movedElsewhere(code []statement, from string, changes []FileVersions) bool {
+	return slices.ContainsFunc(changes, func(f FileVersions) bool {
+		if f.Path == from || path.Ext(f.Path) != path.Ext(from) || path.Dir(f.Path) != path.Dir(from) || !testName().MatchString(path.Base(f.Path)) ||
+			hasAnyPrefix(path.Base(f.Path), "_", ".") || buildTag().Match(f.New) || !strings.Contains(string(f.New), code[0].tokens[len(code[0].tokens)/2]) {
+			return false
+		}
+		for _, part := range parseTests(f.Path, f.New).parts {
+			if essence(part) == essence(code) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// essence is code without the line breaks and closing commas that a formatter may change.
+func essence(code []statement) string {
+	var tokens []string
+	for _, s := range code {
+		for _, token := range s.tokens {
+			if last := len(tokens) - 1; last >= 0 && tokens[last] == "," && strings.Contains(")]}", token) {
+				tokens = tokens[:last]
+			}
+			if token != ";" {
+				tokens = append(tokens, token)
+			}
+		}
+	}
+	return spell(tokens)
+}
+
+func texts(code []statement) []string {
+	all := make([]string, len(code))
+	for i, s := range code {
+		all[i] = s.text
+	}
+	return all
+}
+
+// compareTest returns the reasons to doubt the new version of one test, or of the shared code.
+func compareTest(old, current []statement, shared bool) []string {
+	if essence(old) == essence(current) {
+		return nil
+	}
+	var reasons []string
+	added := missingFrom(texts(old), texts(current))
+	isNew := make([]bool, len(current))
+	for _, i := range added {
+		isNew[i] = true
+	}
+	// guards reports whether old code follows a new statement within the same declaration.
+	guards := func(i int) bool {
+		for j := i + 1; j < len(current) && current[j].indent > 0; j++ {
+			if !isNew[j] && slices.ContainsFunc(current[j].tokens, isWord) {
+				return true
+			}
+		}
+		return false
+	}
+	for _, i := range added {
+		s := current[i]
+		switch code := s.code(); {
+		case focuses().MatchString(code):
+			reasons = append(reasons, "runs only some tests (.only)")
+		case skips().MatchString(code) && (!shared && old != nil || unconditional(current, i, shared) || shared && old != nil && (guards(i) || s.indent == 0)):
+			reasons = append(reasons, reasonSkipped)
+		case shared && (hooks().MatchString(code) || quits().MatchString(code) && (old != nil || path.Base(code) != "exit 0")):
+			reasons = append(reasons, reasonRunner)
+		case old != nil && (quits().MatchString(code) || (leaves().MatchString(code) || disarms().MatchString(code)) && guards(i)):
+			reasons = append(reasons, reasonBypass)
+		}
+	}
+	whole := essence(current)
+	for _, i := range missingFrom(texts(current), texts(old)) {
+		if !slices.ContainsFunc(added, func(j int) bool { return extends(current[j], old[i]) }) && !rewrapped(old, i, whole) {
+			return append(reasons, reasonChanged)
+		}
+	}
+	return reasons
+}
+
+// unconditional reports whether a skip in new code always applies. A new test may well skip
+// where a tool is absent; one that never runs only looks like a test.
+func unconditional(code []statement, i int, shared bool) bool {
+	if !alwaysSkips().MatchString(code[i].code()) {
+		return false
+	}
+	if shared {
+		return isDecorator(code[i]) || strings.Contains(code[i].tokens[0], "describe")
+	}
+	head := declarationAt(code, 0)
+	return i <= head || code[i].indent == code[head+1].indent
+}
+
+// extends reports whether a new statement is an old one with more cases in its list, or with a
+// mark that is flagged for itself.
+func extends(s, old statement) bool {
+	rest := old.tokens
+	var extra []string
+	for _, token := range s.tokens {
+		if len(rest) > 0 && token == rest[0] {
+			rest = rest[1:]
+		} else {
+			extra = append(extra, token)
+		}
+	}
+	marked := slices.Equal(extra, []string{".", "skip"}) || slices.Equal(extra, []string{".", "only"})
+	return len(rest) == 0 && (marked || slices.Contains(extra, ",") && listsCases().MatchString(old.text)) || s.text == "x"+old.text
+}
+
+// rewrapped reports whether an old statement that is gone only has its lines broken differently,
+// or says nothing, as a closing bracket does.
+func rewrapped(old []statement, i int, whole string) bool {
+	if strings.Trim(old[i].text, "()[]{},;") == "" {
+		return true
+	}
+	// With its neighbours, so that "x == 1" is not found in "x == 1 or True".
+	around := old[max(0, i-1):min(len(old), i+2)]
+	return i+1 < len(old) && strings.Contains(whole, essence(around)) && strings.Count(whole, essence(old[i:i+1])) >= strings.Count(essence(old), essence(old[i:i+1]))
+}
