@@ -47,7 +47,7 @@ func IsLockFile(file string) bool {
 }
 
 // Generated reports whether a file is a lock file, says that it is generated, or is minified.
-// Content can claim that falsely: to decide what a reviewer may skip, use [FileVersions.Collapsible].
+// Content can claim that falsely: to decide what a reviewer may skip, use [Collapsible].
 func Generated(file string, content []byte) bool {
 	if IsLockFile(file) || generatedMark().Match(content[:min(len(content), 2048)]) {
 		return true
@@ -59,6 +59,6 @@ func Generated(file string, content []byte) bool {
 
 // Collapsible reports whether a review may show the file as one line: it is a lock file, or was
 // generated before the change and still is. A change cannot hide a file by marking it.
-func (f FileVersions) Collapsible() bool {
+func Collapsible(f FileVersions) bool {
 	return IsLockFile(f.Path) || Generated(f.Path, f.Old) && (f.New == nil || Generated(f.Path, f.New))
 }

@@ -14,14 +14,16 @@ import (
 // willCreate reports whether the brief may write a path or, if the path ends in a slash, anything
 // in that directory.
 func SetupFault(baseline Result, willCreate func(path string) bool) (reason string, fault bool) {
-	lack, command := baseline.Lack, oneLine(baseline.Command)
+	lack := baseline.Lack
 	switch {
 	case lack == nil:
 		return "", false
 	case lack.Kind == LackConnect && baseline.NoNewFailures && len(baseline.Failed) > 0 && baseline.Incomplete == "":
 		return "", false // tests that need the outside world are red beforehand like any other
+	case lack.Kind == LackFile && path.Ext(lack.Name) == "":
+		return "", false // a directory, which a file of any name may create
 	case baseline.Verdict == NeedsNetwork:
-		return fmt.Sprintf("%q needs the network (%s); the user must allow it, or choose a check that works offline", command, oneLine(lack.Name)), true
+		return fmt.Sprintf("it needs the network (%s); the user must allow that, or choose a check that works offline", oneLine(lack.Name)), true
 	}
 	s := parseScript(baseline.Command)
 	for _, dir := range s.directories() {
@@ -35,7 +37,7 @@ func SetupFault(baseline Result, willCreate func(path string) bool) (reason stri
 	if slices.Contains([]LackKind{LackFile, LackMakeTarget, LackNPMScript, LackCargoTest}, lack.Kind) || lack.Kind == LackProgram && strings.Contains(lack.Name, "/") {
 		remedy = "correct the command, or add the file to writes"
 	}
-	return fmt.Sprintf("%q cannot run: %s %s was not found; %s", command, lack.Kind, oneLine(lack.Name), remedy), true
+	return fmt.Sprintf("%s %s was not found; %s", lack.Kind, oneLine(lack.Name), remedy), true
 }
 
 // directories returns the places to which a name in the script's output may be relative.

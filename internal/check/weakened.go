@@ -114,7 +114,7 @@ func inspect(f FileVersions, changes []FileVersions, checks checkSet) []finding 
 	case isTest && (isExpectation(f.Path) || path.Ext(f.Path) != ".md"):
 		flag("changes test data or expected output", f.Old != nil && !onlyAddsSnapshots(f))
 	}
-	if readable && !f.Collapsible() {
+	if readable && !Collapsible(f) {
 		flag("adds a comment or attribute that silences a checker", gains(suppression(), f))
 		flag("behaves differently under test", !isTest && gains(senseOfTest(), f))
 		flag("changes build tags", isTest && f.New != nil && (f.Old != nil || bytes.Contains(buildTag().Find(f.New), []byte("ignore"))) &&
