@@ -113,7 +113,7 @@ func (c *Chart) explain(s Series) {
 // caption puts a name at the left of a row and a figure at its right. The name is
 // cut to what fits beside the figure on a phone.
 func (c *Chart) caption(y int, name, figure string) {
-	const columns = 34
+	const columns = 29
 	c.Labels = append(c.Labels,
 		Label{Y: y, Text: ansi.Truncate(text.Line(name, 2*columns), columns, "…")}, Label{X: 1, Y: y, Text: figure, Anchor: "end"})
 }

@@ -17,6 +17,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"modernc.org/sqlite"
@@ -155,6 +156,9 @@ func collect[T any](s *Store, scan func(*sql.Rows, *T) error, query string, args
 	defer rows.Close()
 	var all []T
 	for rows.Next() {
+		if len(all) == cap(all) {
+			all = slices.Grow(all, len(all)) // append's smaller steps would copy a long history five times
+		}
 		all = append(all, *new(T))
 		if err := scan(rows, &all[len(all)-1]); err != nil {
 			return nil, s.explain(err)

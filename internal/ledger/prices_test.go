@@ -1,0 +1,147 @@
+package ledger
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"bungyo/internal/config"
+	"bungyo/internal/event"
+)
+
+const fable, opus, luna = "claude-fable-5", "claude-opus-4-8", "gpt-5.6-luna"
+
+func near(got *float64, want float64) bool { return got != nil && math.Abs(*got-want) < 1e-9 }
+
+func value(usd *float64) float64 {
+	if usd == nil {
+		return math.NaN()
+	}
+	return *usd
+}
+
+func usage(name string, tokens event.Tokens) event.Usage {
+	provider := "openai"
+	if strings.HasPrefix(name, "claude") {
+		provider = "anthropic"
+	}
+	return event.Usage{Provider: provider, Model: name, Tokens: tokens}
+}
+
+func TestCost(t *testing.T) {
+	both := event.Tokens{Input: 100_000, Output: 10_000}
+	at := func(tier event.Tier, name string) event.Usage {
+		u := usage(name, both)
+		u.Tier = tier
+		return u
+	}
+	for _, tt := range []struct {
+		name  string
+		usage event.Usage
+		want  float64
+	}{
+		{"cached input and reasoning count once", usage(luna, event.Tokens{Input: 20_000, CacheRead: 80_000, Output: 10_000, Reasoning: 6000}), 0.0176},
+		{"five-minute write", usage(fable, event.Tokens{WriteShort: 100_000}), 1.25},
+		{"one-hour write", usage(fable, event.Tokens{WriteLong: 100_000}), 2},
+		{"an id that another is a prefix of", usage("claude-fable-5-1", event.Tokens{CacheRead: 100_000}), 0.025},
+		{"the fallback's own price", usage(opus, both), 0.75},
+		{"dated snapshot", usage("claude-haiku-4-5-20251001", both), 0.15},
+		{"dated snapshot with dashes", usage(luna+"-2026-07-09", both), 0.032},
+		{"alias", usage("gpt-5.6", both), 0.6},
+		{"at the long-context threshold", usage(luna, event.Tokens{Input: 272_000, Output: 10_000}), 0.0664},
+		{"over it, cached tokens included", usage(luna, event.Tokens{Input: 100_000, CacheRead: 200_000, Output: 10_000}), 0.066},
+		{"no surcharge on a long Fable prompt", usage(fable, event.Tokens{Input: 900_000}), 9},
+		{"long Haiku prompt", usage("claude-haiku-5-5", event.Tokens{Input: 200_000, Output: 10_000}), 0.125},
+		{"Codex's sum of short requests", event.Usage{Provider: "codex", Model: luna, Tokens: event.Tokens{Input: 1_000_000}}, 0.2},
+		{"batch", at(event.Batch, fable), 0.75},
+		{"flex", at(event.Flex, luna), 0.016},
+		{"priority", at(event.Priority, luna), 0.064},
+		{"fast mode", at(event.Priority, opus), 1.5},
+		{"regional batch", event.Usage{Provider: "anthropic", Model: fable, Tokens: both, Tier: event.Batch, Regional: true}, 0.825},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			if got := NewPrices(nil).Cost(tt.usage); !near(got, tt.want) {
+				t.Errorf("Cost(%+v) = %v, want %v", tt.usage, value(got), tt.want)
+			}
+		})
+	}
+}
+
+func TestOverridesAndUnpricedModels(t *testing.T) {
+	prices := NewPrices(map[string]config.Price{"mine": {Input: 1}, "b/mine": {Input: 2}, "openai/" + luna: {Input: 3}, "ollama/free": {}})
+	for _, tt := range []struct {
+		provider, model string
+		want            float64 // for 100,000 tokens; NaN is unknown
+	}{
+		{"a", "mine", 0.1}, {"b", "mine", 0.2}, {"openai", luna, 0.3}, {"openai", luna + "-2026-07-09", 0.3}, {"codex", luna, 0.02}, {"ollama", "free", 0},
+		{"openrouter", fable, math.NaN()}, {"anthropic", "claude-fable-5-9", math.NaN()}, {"anthropic", "claude-fable", math.NaN()},
+	} {
+		got := prices.Cost(event.Usage{Provider: tt.provider, Model: tt.model, Tokens: event.Tokens{Input: 100_000}})
+		if unknown := math.IsNaN(tt.want); unknown != (got == nil) || !unknown && !near(got, tt.want) {
+			t.Errorf("%s/%s costs %v, want %v", tt.provider, tt.model, value(got), tt.want)
+		}
+	}
+}
+
+func TestEveryListedRateIsWholeAndInOrder(t *testing.T) {
+	for name, m := range list().Models {
+		if m.CacheRead <= 0 || m.CacheRead >= m.Input || !near(&m.WriteShort, 1.25*m.Input) || m.WriteLong <= m.WriteShort || m.Output <= m.WriteLong {
+			t.Errorf("%s: %+v", name, m)
+		}
+	}
+}
+
+func TestSharesAddUpToWhatWasCharged(t *testing.T) {
+	u := usage(fable, event.Tokens{WriteShort: 8000, CacheRead: 50_000, Output: 3000, Reasoning: 2000})
+	u.CostUSD = new(0.15) // half of the standard price
+	got := NewPrices(nil).Divide(u)
+	if !near(&got.Fresh, 0.05) || !near(&got.CacheRead, 0.025) || !near(&got.Thinking, 0.05) || !near(&got.Writing, 0.025) {
+		t.Errorf("Divide = %+v", got)
+	}
+}
+
+func TestTooClose(t *testing.T) {
+	of := func(name string) config.Model {
+		return config.Model{Provider: usage(name, event.Tokens{}).Provider, Name: name}
+	}
+	for _, tt := range []struct{ lead, worker, want string }{
+		{fable, luna, ""},
+		{fable, "claude-sonnet-5", ""},
+		{fable, opus, "only 2.0 times"},
+		{opus, "claude-sonnet-5", "only 2.5 times"},
+		{luna, fable, "no more than"},
+		{fable, "unpriced", ""},
+	} {
+		if got, ok := NewPrices(nil).TooClose(of(tt.lead), of(tt.worker)); ok != (tt.want != "") || !strings.Contains(got, tt.want) {
+			t.Errorf("TooClose(%s, %s) = %q, %v, want %q", tt.lead, tt.worker, got, ok, tt.want)
+		}
+	}
+}
+
+func TestQuote(t *testing.T) {
+	prices, plan := NewPrices(nil), ModelCase()
+	if q, err := prices.Quote(plan); err != nil || !near(new(q.Alone()), 11) || !near(new(q.Split()), 2.3952) {
+		t.Errorf("the model case = %+v, %v", q, err)
+	}
+	plan.Coding.Cached = 0.8
+	if q, _ := prices.Quote(plan); !near(&q.CodingAlone, 8*(0.04+0.125+0.6)) {
+		t.Errorf("cached coding = %v", q.CodingAlone)
+	}
+	plan.Worker.Provider = "ollama"
+	if _, err := prices.Quote(plan); err == nil || !strings.Contains(err.Error(), "no price") {
+		t.Errorf("an unpriced worker gave %v", err)
+	}
+}
+
+func TestAmountsAreWrittenShortAndNeverAsNothing(t *testing.T) {
+	for usd, want := range map[float64]string{0: "$0.00", 1e-6: "<$0.0001", 0.0176: "$0.0176", 0.05: "$0.05", 0.09999: "$0.10", 2.3952: "$2.40"} {
+		if got := Dollars(usd); got != want {
+			t.Errorf("Dollars(%v) = %s, want %s", usd, got, want)
+		}
+	}
+	for n, want := range map[int]string{999: "999", 1000: "1.0k", 99_960: "100k", 999_600: "1.0M", 12_300_000_000: "12.3B"} {
+		if got := Tokens(n); got != want {
+			t.Errorf("Tokens(%d) = %s, want %s", n, got, want)
+		}
+	}
+}
