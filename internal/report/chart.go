@@ -147,16 +147,18 @@ func Columns(description string, stacks []Stack, scale func(float64) string) *Ch
 	}
 	slot := (1 - left) / float64(len(stacks))
 	width := min(slot*0.8, widest)
+	margin := (slot - width) / 2
 	for i, s := range stacks {
 		below := 0.0
 		for _, p := range s.Parts {
 			c.explain(p.Series)
-			c.Boxes = append(c.Boxes, Box{left + slot*(float64(i)+0.5) - width/2, width, y(below + p.Value), y(below) - y(below+p.Value), p.Color, p.Tip})
+			c.Boxes = append(c.Boxes, Box{left + slot*float64(i) + margin, width, y(below + p.Value), y(below) - y(below+p.Value), p.Color, p.Tip})
 			below += p.Value
 		}
 	}
 	if len(stacks) > 0 {
-		c.Labels = append(c.Labels, Label{left, bottom + 16, stacks[0].Label, "", true}, Label{1, bottom + 16, stacks[len(stacks)-1].Label, "end", true})
+		c.Labels = append(c.Labels,
+			Label{left + margin, bottom + 16, stacks[0].Label, "", true}, Label{1 - margin, bottom + 16, stacks[len(stacks)-1].Label, "end", true})
 	}
 	return c
 }

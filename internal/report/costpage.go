@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"bungyo/internal/event"
 	"bungyo/internal/ledger"
 	"bungyo/internal/store"
+	"bungyo/internal/text"
 )
 
 // However long the history, a page holds no more than this.
@@ -33,8 +34,8 @@ func (c Costs) Page(prices *ledger.Prices, read EventReader) (Page, error) {
 	sessions, models := c.stacks(BySession), c.groups(ByModel, ByRole)
 	page.Figures = []Figure{
 		{marked(total.CostUSD(), total.Subscription), "in all"},
-		{strconv.Itoa(len(sessions)), "sessions"},
-		{strconv.Itoa(total.Requests), "requests"},
+		counted(len(sessions), "session"),
+		counted(total.Requests, "request"),
 		{percent(ledger.CacheHitRate(total.Tokens)), "of input read from cache"},
 	}
 	page.Sections = []Section{
@@ -48,6 +49,11 @@ func (c Costs) Page(prices *ledger.Prices, read EventReader) (Page, error) {
 	}
 	page.Sections = slices.DeleteFunc(page.Sections, func(s Section) bool { return s.Chart != nil && len(s.Chart.Boxes) == 0 })
 	return page, nil
+}
+
+func counted(n int, noun string) Figure {
+	value, label, _ := strings.Cut(text.Count(n, noun), " ")
+	return Figure{value, label}
 }
 
 func roleSeries(role event.Role) Series {

@@ -33,6 +33,7 @@ type Session struct {
 func (s *Store) Create(repo, title string) (*Session, error) {
 	random := make([]byte, 6)
 	rand.Read(random)
+	random[0] &= 0x7f // so that no prefix of the id reads as a delegation, such as d1
 	id := hex.EncodeToString(random)
 	l, err := s.claim(id)
 	if err != nil {
