@@ -1,0 +1,109 @@
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"bungyo/internal/secret"
+)
+
+// carry gives the copy what the checkout has beyond its snapshot: small ignored
+// files, stand-ins for secret files and empty directories. It leaves the rest
+// for the sandbox to show. spare are files from an earlier use, and the tree's
+// files were written after began.
+func (c *Copy) carry(root *os.Root, checkout *survey, spare []file, began time.Time) error {
+	user, err := os.OpenRoot(c.repo.root)
+	if err != nil {
+		return err
+	}
+	defer user.Close()
+	small, shown := c.choose(checkout)
+	c.shown, c.carried = shown, filePaths(append(slices.Clone(small), checkout.secrets...))
+
+	have, unwanted := map[string]stamp{}, []string{}
+	for _, f := range spare {
+		have[f.path] = f.stamp
+		if !c.carried.has(f.path) && !c.tracked.collides(f.path) {
+			unwanted = append(unwanted, f.path)
+		}
+	}
+	if err := removePaths(root, unwanted); err != nil {
+		return err
+	}
+	w := writer{root: root}
+	defer w.close()
+	for _, f := range small {
+		if old := have[f.path]; old.Size == f.Size && old.Modified == f.Modified && old.mode() == f.mode() && old.Changed > f.Changed {
+			continue
+		}
+		content, err := readContent(user, f.path, f.mode())
+		if err != nil {
+			continue // gone since, or another user's
+		}
+		// It may be build output, so it must not look newer than it is, or than a changed file.
+		modified := time.Unix(0, min(f.Modified, began.Add(-2*time.Second).UnixNano()))
+		if err := w.put(f.path, f.mode(), bytes.NewReader(content), func(*os.File) error {
+			return root.Chtimes(f.path, modified, modified)
+		}); err != nil {
+			return err
+		}
+	}
+	if err := c.putStandIns(&w, checkout.secrets); err != nil {
+		return err
+	}
+	dirs := slices.Clone(shown)
+	for _, dir := range checkout.empty {
+		if !c.tracked.covers(dir) {
+			dirs = append(dirs, dir+"/")
+		}
+	}
+	for _, name := range dirs {
+		if err := makeDirs(root, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// choose splits the checkout's ignored things into files to copy, the smallest
+// first, and paths to show. Where the tree has something, the tree wins.
+func (c *Copy) choose(checkout *survey) (small []file, shown pathSet) {
+	shown = slices.Clone(checkout.dirs)
+	slices.SortFunc(checkout.ignored, func(a, b file) int { return cmp.Or(cmp.Compare(a.Size, b.Size), cmp.Compare(a.path, b.path)) })
+	c.carriedSize = 0
+	for _, f := range checkout.ignored {
+		switch {
+		case c.tracked.collides(f.path) || secret.IsFile(f.path):
+		case f.Size > maxLooseSize:
+			shown = append(shown, f.path)
+		case c.carriedSize+f.Size <= maxCarriedSize:
+			c.carriedSize += f.Size
+			small = append(small, f)
+		}
+	}
+	slices.SortFunc(small, func(a, b file) int { return cmp.Compare(a.path, b.path) })
+	return small, newPathSet(slices.DeleteFunc(shown, c.tracked.collides))
+}
+
+func (c *Copy) putStandIns(w *writer, secrets []file) error {
+	for _, f := range secrets {
+		// A secret file is often a link to one that is kept elsewhere.
+		name := filepath.Join(c.repo.root, f.path)
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxLooseSize || c.tracked.collides(f.path) {
+			continue
+		}
+		content, err := os.ReadFile(name)
+		standIn := secret.Mask(f.path, content)
+		if err != nil || standIn == nil {
+			continue
+		}
+		if err := w.put(f.path, modeFile, bytes.NewReader(standIn), func(*os.File) error { return nil }); err != nil {
+			return err
+		}
+	}
+	return nil
+}

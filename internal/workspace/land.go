@@ -1,0 +1,162 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Land makes the change from one tree to another in the user's checkout, wholly
+// or not at all. It returns ErrMoved, with nothing written, if a file that it
+// would touch is no longer as in from, or if something is in a new file's way.
+func (r *Repo) Land(ctx context.Context, from, to Tree) error {
+	return r.inCheckout(ctx, func(root *os.Root) error {
+		if err := r.Keep(ctx, "the change", from, to); err != nil {
+			return err
+		}
+		l, err := r.planLanding(ctx, root, from, to, nil)
+		if err != nil {
+			return err
+		}
+		if err := save(r.modesFile(from, to), &l.Modes); err != nil {
+			return err
+		}
+		return l.run(ctx)
+	})
+}
+
+const modesDir = "modes"
+
+// modesFile names the record of the permissions that a landing found, which trees do not hold.
+func (r *Repo) modesFile(from, to Tree) string {
+	return filepath.Join(r.state(modesDir), string(from+"-"+to))
+}
+
+// inCheckout runs f on the user's files, with no landing under way.
+func (r *Repo) inCheckout(ctx context.Context, f func(*os.Root) error) error {
+	unlock, err := r.lockCheckout(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	root, err := os.OpenRoot(r.root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return f(root)
+}
+
+// Holds reports whether the files that differ between the trees are all as in to.
+func (r *Repo) Holds(ctx context.Context, from, to Tree) (holds bool, err error) {
+	err = r.inCheckout(ctx, func(root *os.Root) error {
+		deltas, err := r.store.deltas(ctx, from, to)
+		for _, d := range deltas {
+			now, _, err := r.store.onDisk(root, d.Path)
+			if err != nil || !now.sameContent(d.To) || d.From.sameContent(d.To) && now != d.To {
+				return err
+			}
+		}
+		holds = err == nil
+		return err
+	})
+	return holds, err
+}
+
+// Undo takes back a landed change, around whatever was edited since, and returns
+// what it did. If later edits overlap the change it returns a *ConflictError and
+// writes nothing.
+func (r *Repo) Undo(ctx context.Context, from, to Tree) (changes []Change, err error) {
+	err = r.inCheckout(ctx, func(root *os.Root) error {
+		now, err := r.current(ctx, root, from, to)
+		if err != nil {
+			return err
+		}
+		undone, err := r.Merge(ctx, to, now, from)
+		if err != nil {
+			return err
+		}
+		if changes, err = r.Changes(ctx, now, undone); err != nil {
+			return err
+		}
+		var modes map[string]fs.FileMode
+		_ = load(r.modesFile(from, to), &modes) // without them, files get the usual ones
+		l, err := r.planLanding(ctx, root, now, undone, modes)
+		if obstacle, ok := errors.AsType[*movedError](err); ok {
+			return &ConflictError{Paths: []string{obstacle.path}, Marked: undone}
+		} else if err != nil {
+			return err
+		}
+		return l.run(ctx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return changes, nil
+}
+
+// current returns to, with the paths that the change touched as they are on
+// disk. Unlike a snapshot, it sees files that are ignored by now.
+func (r *Repo) current(ctx context.Context, root *os.Root, from, to Tree) (Tree, error) {
+	deltas, err := r.store.deltas(ctx, from, to)
+	if err != nil {
+		return "", err
+	}
+	var since []delta
+	for _, d := range deltas {
+		now, _, err := r.store.onDisk(root, d.Path)
+		if err != nil {
+			return "", err
+		}
+		if now != d.To {
+			since = append(since, delta{d.Path, d.To, now})
+		}
+	}
+	return r.store.edit(ctx, to, len(since), func(e editor) error {
+		for _, d := range since {
+			if !d.To.exists() {
+				e.remove(d.Path)
+			}
+		}
+		for _, d := range slices.DeleteFunc(since, func(d delta) bool { return !d.To.exists() }) {
+			content, err := readContent(root, d.Path, d.To.Mode)
+			if err == nil {
+				err = e.put(d.Path, d.To.Mode, content)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// onDisk returns the version of the file at a path, and what is there: nil if
+// nothing. A directory or device is no version.
+func (s *store) onDisk(root *os.Root, name string) (version, fs.FileInfo, error) {
+	info, err := lstat(root, name)
+	if info == nil || modeOf(info.Mode()) == modeNone {
+		return version{}, info, err
+	}
+	m := modeOf(info.Mode())
+	if info.Size() > maxFileSize {
+		return version{m, "too large to be in a tree"}, info, nil
+	}
+	content, err := readContent(root, name, m)
+	return version{m, s.blobID(content)}, info, err
+}
+
+// A movedError is ErrMoved at one path.
+type movedError struct{ path, problem string }
+
+func (e *movedError) Error() string { return fmt.Sprintf("%v: %s %s", ErrMoved, e.path, e.problem) }
+func (e *movedError) Unwrap() error { return ErrMoved }
+
+func edited(path string) error { return &movedError{path, "was edited"} }
+func inTheWay(path string) error {
+	return &movedError{path, "is in the way of a new file; move it"}
+}

@@ -1,0 +1,119 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"bungyo/internal/sandbox"
+)
+
+// A repository's pool has numbered slots. Each holds these, of which commands can write only the first two.
+const (
+	treeDir    = "tree"
+	scratchDir = "scratch"
+	stampsFile = "stamps"
+	sizeFile   = "size" // the bytes in the tree, written when the copy is released
+	slotLock   = "slot.flock"
+)
+
+// Acquire returns a private copy that holds tree, what the user's ignored files
+// add to it, and nothing from its earlier uses. The caller must release it.
+func (r *Repo) Acquire(ctx context.Context, tree Tree) (*Copy, error) {
+	if err := r.store.use(tree); err != nil {
+		return nil, err
+	}
+	c := &Copy{repo: r, base: tree, rules: r.ignorer(ctx)}
+	var checkout *survey
+	var err error
+	if c.checkout, checkout, err = r.snapshot(ctx, c.rules); err != nil {
+		return nil, err
+	}
+	if err := c.claim(); err != nil {
+		return nil, err
+	}
+	err = c.prepare(ctx, checkout)
+	if err != nil && ctx.Err() == nil {
+		// Whatever state it was left in, a copy can be made anew.
+		if err = errors.Join(removeTree(c.Dir()), removeTree(c.own(stampsFile))); err == nil {
+			err = c.prepare(ctx, checkout)
+		}
+	}
+	if err != nil {
+		c.unlock()
+		return nil, fmt.Errorf("make a private copy in %s: %w", c.slot, err)
+	}
+	return c, nil
+}
+
+// claim locks the first free slot.
+func (c *Copy) claim() (err error) {
+	pool := filepath.Join(c.repo.options.CacheDir, poolsDir, c.repo.id)
+	if err := touch(filepath.Join(pool, rootFile), c.repo.root); err != nil {
+		return err
+	}
+	if pool, err = filepath.EvalSymlinks(pool); err != nil {
+		return err
+	}
+	for ; ; c.number++ {
+		c.slot = filepath.Join(pool, strconv.Itoa(c.number))
+		if c.unlock, err = tryLock(c.own(slotLock), exclusive); !errors.Is(err, errLocked) {
+			return err
+		}
+	}
+}
+
+func (c *Copy) own(name string) string { return filepath.Join(c.slot, name) }
+
+func (c *Copy) prepare(ctx context.Context, checkout *survey) error {
+	if err := errors.Join(sandbox.Reset(c.own(scratchDir)), os.MkdirAll(c.own(scratchDir), 0o700), os.MkdirAll(c.Dir(), 0o700)); err != nil {
+		return err
+	}
+	c.known = c.repo.store.loadStamps(c.own(stampsFile))
+	if err := c.reset(ctx, checkout); err != nil {
+		return err
+	}
+	return c.makeGit(ctx)
+}
+
+// Release gives the copy back for reuse. It may be called more than once.
+func (c *Copy) Release() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.unlock == nil {
+		return
+	}
+	// Nothing here is needed for the next use to be right, so errors are dropped.
+	_ = sandbox.Reset(c.own(scratchDir))
+	if c.number >= maxIdleCopies {
+		_ = removeSlot(c.slot)
+	} else {
+		size := c.carriedSize
+		for _, s := range c.known.Files {
+			size += s.Size
+		}
+		_ = save(c.own(stampsFile), c.known)
+		_ = save(c.own(sizeFile), &size)
+	}
+	c.unlock()
+	c.unlock = nil
+	c.repo.sweep()
+}
+
+// removeSlot removes a slot that the caller has locked. The lock goes last.
+func removeSlot(slot string) error {
+	_ = sandbox.Reset(filepath.Join(slot, scratchDir))
+	entries, err := os.ReadDir(slot)
+	for _, e := range entries {
+		if e.Name() != slotLock {
+			err = errors.Join(err, removeTree(filepath.Join(slot, e.Name())))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Remove(filepath.Join(slot, slotLock)), os.Remove(slot))
+}

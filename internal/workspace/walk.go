@@ -1,0 +1,112 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+)
+
+// A directory is one stop of a walk. Each is opened from its parent's
+// descriptor, so a walk follows no link.
+type directory struct {
+	path    string // "." at the top
+	entries []fs.DirEntry
+	fd      int
+	walk    *walker
+}
+
+type walker struct {
+	ctx    context.Context
+	group  *errgroup.Group
+	top    string
+	repair bool
+}
+
+// walk visits top, and in parallel the directories that visitors enter. With
+// repair, the owner's permissions are given back to directories that lack them;
+// without it, unreadable directories are passed over.
+func walk(ctx context.Context, top string, repair bool, visit func(*directory) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4 * runtime.GOMAXPROCS(0))
+	w := &walker{ctx, group, top, repair}
+	fd, err := w.open(unix.AT_FDCWD, top)
+	if err != nil {
+		return &fs.PathError{Op: "open", Path: top, Err: err}
+	}
+	group.Go(func() error { return w.read(fd, ".", visit) })
+	return group.Wait()
+}
+
+func (w *walker) open(parent int, name string) (int, error) {
+	var st unix.Stat_t
+	if w.repair && unix.Fstatat(parent, name, &st, unix.AT_SYMLINK_NOFOLLOW) == nil &&
+		st.Mode&unix.S_IFMT == unix.S_IFDIR && st.Mode&0o700 != 0o700 {
+		_ = unix.Fchmodat(parent, name, 0o755, 0)
+	}
+	for {
+		fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+		if !errors.Is(err, unix.EINTR) {
+			return fd, err
+		}
+	}
+}
+
+func (w *walker) read(fd int, path string, visit func(*directory) error) error {
+	f := os.NewFile(uintptr(fd), filepath.Join(w.top, path))
+	defer f.Close()
+	if err := w.ctx.Err(); err != nil {
+		return err
+	}
+	entries, err := f.ReadDir(-1)
+	if unlessMissing(err) != nil {
+		return err
+	}
+	return visit(&directory{path, entries, fd, w})
+}
+
+// enter visits a subdirectory, now or on another goroutine.
+func (d *directory) enter(name string, visit func(*directory) error) error {
+	w, path := d.walk, inside(d.path, name)
+	fd, err := w.open(d.fd, name)
+	if err != nil {
+		return d.failed(path, err)
+	}
+	read := func() error { return w.read(fd, path, visit) }
+	if w.group.TryGo(read) {
+		return nil
+	}
+	return read()
+}
+
+// failed returns nil if an entry can be passed over: it is gone, or it is another user's.
+func (d *directory) failed(path string, err error) error {
+	if unlessMissing(err) == nil || errors.Is(err, fs.ErrPermission) && !d.walk.repair {
+		return nil
+	}
+	return &fs.PathError{Op: "read", Path: path, Err: err}
+}
+
+// stat describes the entry with the given name and path. Its mode is modeNone
+// unless it is, and still is, a file or link.
+func (d *directory) stat(name, path string) (file, error) {
+	var st unix.Stat_t
+	for {
+		switch err := unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); {
+		case err == nil:
+			return file{path, stampOf(&st)}, nil
+		case !errors.Is(err, unix.EINTR):
+			return file{path: path}, d.failed(path, err)
+		}
+	}
+}
+
+func (d *directory) holds(names ...string) bool {
+	return slices.ContainsFunc(d.entries, func(e fs.DirEntry) bool { return slices.Contains(names, e.Name()) })
+}
