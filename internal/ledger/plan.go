@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"slices"
 
 	"bungyo/internal/config"
 	"bungyo/internal/event"
@@ -11,6 +12,8 @@ import (
 type Plan struct {
 	Lead, Worker   config.Model
 	Design, Coding Phase
+	// Batch takes the half-price tier wherever a vendor's own API is used.
+	Batch bool
 }
 
 // A Phase is some number of like requests.
@@ -21,12 +24,6 @@ type Phase struct {
 	// Cached is the share of each prompt that is read from a cache, from 0 to 1.
 	// If it is above 0, the rest is written to the cache.
 	Cached float64 `json:"cached"`
-}
-
-// Rounds returns the phase with another count.
-func (p Phase) Rounds(n int) Phase {
-	p.Count = n
-	return p
 }
 
 // ModelCase is a medium feature: eight rounds of coding and four of design and
@@ -57,16 +54,21 @@ func (p *Prices) Quote(plan Plan) (Quote, error) {
 			return Quote{}, fmt.Errorf("%s has no price; give it one under [prices.%q] in your config.toml", m, m.String())
 		}
 	}
-	return Quote{*p.planned(plan.Lead, plan.Design), *p.planned(plan.Lead, plan.Coding), *p.planned(plan.Worker, plan.Coding)}, nil
+	cost := func(m config.Model, phase Phase) float64 { return *p.planned(m, phase, plan.Batch) }
+	return Quote{cost(plan.Lead, plan.Design), cost(plan.Lead, plan.Coding), cost(plan.Worker, plan.Coding)}, nil
 }
 
-func (p *Prices) planned(m config.Model, phase Phase) *float64 {
+func (p *Prices) planned(m config.Model, phase Phase, batch bool) *float64 {
 	round := event.Tokens{Input: phase.Input, Output: phase.Output}
 	if phase.Cached > 0 {
 		read := int(phase.Cached*float64(phase.Input) + 0.5)
 		round = event.Tokens{CacheRead: read, WriteShort: phase.Input - read, Output: phase.Output}
 	}
-	cost := p.Cost(event.Usage{Provider: m.Provider, Model: m.Name, Tokens: round})
+	u := event.Usage{Provider: m.Provider, Model: m.Name, Tokens: round}
+	if batch && m.Provider != config.Codex && slices.Contains(list().Providers, m.Provider) {
+		u.Tier = event.Batch
+	}
+	cost := p.Cost(u)
 	if cost != nil {
 		*cost *= float64(phase.Count)
 	}

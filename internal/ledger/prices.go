@@ -143,10 +143,10 @@ func (p *Prices) Divide(u event.Usage) Shares {
 const closeRatio = 3
 
 // TooClose returns a warning, and true, if the worker is not enough cheaper than
-// the lead for a split to pay. It compares their prices for a round of coding.
+// the lead for a split to pay. It compares their prices for typical coding.
 func (p *Prices) TooClose(lead, worker config.Model) (warning string, ok bool) {
-	round := ModelCase().Coding.Rounds(1)
-	high, low := p.planned(lead, round), p.planned(worker, round)
+	coding := ModelCase().Coding
+	high, low := p.planned(lead, coding, false), p.planned(worker, coding, false)
 	if high == nil || low == nil || *low == 0 || *high > *low*closeRatio*(1+1e-9) {
 		return "", false
 	}

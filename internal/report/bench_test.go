@@ -14,17 +14,17 @@ import (
 func BenchmarkCost(b *testing.B) {
 	dir := b.TempDir()
 	fill(b, dir, 100_000)
-	for name, write := range map[string]func(Costs, *store.Store) error{
-		"table": func(c Costs, _ *store.Store) error { c.WriteTable(io.Discard, []Dimension{BySession}); return nil },
-		"json":  func(c Costs, _ *store.Store) error { return c.WriteJSON(io.Discard, []Dimension{ByDelegation}) },
-		"html": func(c Costs, s *store.Store) error {
-			return must(c.Page(ledger.NewPrices(nil), s.Events)).Write(io.Discard)
+	for name, write := range map[string]func(Costs, *store.Store){
+		"table": func(c Costs, _ *store.Store) { c.WriteTable(io.Discard, []Dimension{BySession}) },
+		"json":  func(c Costs, _ *store.Store) { must(0, c.WriteJSON(io.Discard, []Dimension{ByDelegation})) },
+		"html": func(c Costs, s *store.Store) {
+			must(0, must(c.Page(ledger.NewPrices(nil), s.Events)).Write(io.Discard))
 		},
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				s := must(store.Open(dir))
-				must(0, write(load(s), s))
+				write(load(s), s)
 				s.Close()
 			}
 		})

@@ -65,7 +65,7 @@ func TestBill(t *testing.T) {
 
 func TestEveryGroupingAccountsForEverything(t *testing.T) {
 	costs := load(varied(t))
-	for names, rows := range map[string]int{"session": 3, "day": 3, "role": 3, "model": 4, "delegation": 6, " Days,role,day": 7, "role,model": 5} {
+	for names, rows := range map[string]int{"session": 3, "day": 3, "role": 3, "model": 4, "delegation": 6, "Days, role,day": 7, "role,model": 5} {
 		by := must(ParseDimensions(strings.Split(names, ",")))
 		var table, asJSON, asCSV strings.Builder
 		costs.WriteTable(&table, by)

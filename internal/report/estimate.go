@@ -14,6 +14,9 @@ func Estimate(w io.Writer, plan ledger.Plan, q ledger.Quote) {
 	if model := ledger.ModelCase(); plan.Design == model.Design && plan.Coding == model.Coding {
 		title = "The model case (a medium feature, with no caching)"
 	}
+	if plan.Batch {
+		title += ", at batch prices"
+	}
 	paragraph(w, fmt.Sprintf("%s. Alone, %s does it all; split, %s does the coding.", title, plan.Lead.Name, plan.Worker.Name))
 	row := func(name string, p ledger.Phase, alone, split float64) []string {
 		return []string{name, strconv.Itoa(p.Count), ledger.Tokens(p.Input), percent(p.Cached), ledger.Tokens(p.Output), Dollars(&alone), Dollars(&split)}
@@ -47,9 +50,10 @@ func EstimateJSON(w io.Writer, plan ledger.Plan, q ledger.Quote) error {
 		Implementer  string       `json:"implementer"`
 		Design       ledger.Phase `json:"design"`
 		Coding       ledger.Phase `json:"coding"`
+		Batch        bool         `json:"batch"`
 		AloneUSD     float64      `json:"alone_usd"`
 		SplitUSD     float64      `json:"split_usd"`
 		Ratio        *float64     `json:"ratio"`
 		PricesDate   string       `json:"prices_date"`
-	}{plan.Lead.String(), plan.Worker.String(), plan.Design, plan.Coding, q.Alone(), q.Split(), ratio(q), ledger.PricesDate()})
+	}{plan.Lead.String(), plan.Worker.String(), plan.Design, plan.Coding, plan.Batch, q.Alone(), q.Split(), ratio(q), ledger.PricesDate()})
 }

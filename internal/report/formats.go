@@ -18,6 +18,10 @@ import (
 // WriteTable prints the groups, their total and its notes, for a terminal.
 func (c Costs) WriteTable(w io.Writer, by []Dimension) {
 	total := c.total()
+	if total.Requests == 0 {
+		paragraph(w, "No model has been used in "+c.Scope+".")
+		return
+	}
 	table := groupTable(c.groups(by...), by)
 	labels := make([]string, len(by))
 	labels[0] = "total"

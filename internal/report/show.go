@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -21,9 +19,10 @@ const previewLines, previewBytes = 12, 200
 
 // Show prints the record of a delegation or a session: all that each implementer
 // was given and read, its rounds, checks and findings, and the cost. Unless full
-// is set, long texts are cut, and say by how much.
+// is set, long texts are cut, and say by how much. An implementer's instructions
+// are printed if its conversation's checkpoint is among the events.
 func Show(w io.Writer, events []event.Event, full bool) {
-	r := record{full: full}
+	r := record{full: full, checkpoints: map[string]json.RawMessage{}}
 	var ids []string
 	delegations := map[string][]event.Event{}
 	for _, e := range events {
@@ -64,6 +63,7 @@ type record struct {
 	result              event.Result
 	conversation        string            // the one being printed
 	calls               map[string]string // the name of each call, by id
+	checkpoints         map[string]json.RawMessage
 }
 
 func (r *record) line(format string, args ...any) { fmt.Fprintf(r, format+"\n", args...) }
@@ -104,6 +104,8 @@ func (r *record) session(e event.Event) {
 	case event.Request:
 		r.line("The user:")
 		r.quote(body.Text)
+	case event.Checkpoint:
+		r.checkpoints[body.Key] = body.Data
 	case event.Usage:
 		r.sessionWide = true
 	case event.Result:
@@ -216,57 +218,6 @@ func (r *record) pack(p event.Pack) {
 	r.heading("Pack of %s for %s: %s, %s", p.Conversation, p.Model, text.Count(len(p.Pieces), "piece"), size(total))
 	for _, piece := range p.Pieces {
 		r.line("  %*d  %-*s  %s", len(strconv.Itoa(total)), piece.Bytes, min(column, 30), oneLine(piece.Source), oneLine(piece.Name))
-	}
-}
-
-func (r *record) message(m event.Message) {
-	if m.Conversation != r.conversation {
-		r.conversation = m.Conversation
-		r.heading("In conversation %s", m.Conversation)
-	}
-	switch m.From {
-	case event.User:
-		r.heading("Given, %s:", size(len(m.Text)))
-	case event.Tool:
-		kind := "Result"
-		if m.IsError {
-			kind = "Error"
-		}
-		r.line("%s of %s, %s:", kind, cmp.Or(r.calls[m.CallID], "a call"), size(len(m.Text)))
-	case event.Assistant:
-		if m.Text != "" {
-			r.heading("Said:")
-		}
-	}
-	r.quote(m.Text)
-	for _, call := range m.Calls {
-		r.calls[call.ID] = oneLine(call.Name)
-		r.call(call)
-	}
-}
-
-// call prints short arguments on the call's line, and those of several lines below it.
-func (r *record) call(call event.Call) {
-	var args map[string]json.RawMessage
-	if json.Unmarshal([]byte(call.Input), &args) != nil {
-		r.heading("Called %s with malformed arguments:", oneLine(call.Name))
-		r.quote(call.Input)
-		return
-	}
-	title := "Called " + call.Name
-	var long []string
-	for _, name := range slices.Sorted(maps.Keys(args)) {
-		var s string
-		if json.Unmarshal(args[name], &s) == nil && (strings.Contains(s, "\n") || len(s) > previewBytes) {
-			long = append(long, name, s)
-		} else if string(args[name]) != "null" {
-			title += fmt.Sprintf(" %s=%s", name, args[name])
-		}
-	}
-	r.heading("%s", oneLine(title))
-	for arg := range slices.Chunk(long, 2) {
-		r.line("  %s:", oneLine(arg[0]))
-		r.quote(arg[1])
 	}
 }
 

@@ -29,6 +29,8 @@ func delegated() *play {
 		event.Progress{State: event.Stuck, Round: 2, Detail: "same failure"},
 	)
 	p.add(event.Origin{Role: event.Verifier, Delegation: "d1"}, event.Message{Conversation: "d1.f1", From: event.User, Text: "for the verifier"})
+	p.add(event.Origin{}, event.Checkpoint{Key: "conversation/d1.1", Data: []byte(`{"system":"Follow the brief.","tools":[{"Name":"read"}]}`)},
+		event.Checkpoint{Key: "conversation/main", Data: []byte(`{"system":"for the orchestrator"}`)})
 	p.use(worker, luna("d1.1", 0, 4000, 1000))
 	return p
 }
@@ -38,7 +40,7 @@ func TestShowPrintsWhatTheImplementerKnewAndNothingElse(t *testing.T) {
 	Show(&out, delegated().events, false)
 	got := out.String()
 	wantParts(t, got, "== d1: stuck, 2 rounds", `check: go test ./... (expecting "ok")`, "2 pieces, 4120 bytes", "120 conventions AGENTS.md",
-		"41 lines in all; --full", `Called read files=["types.go#Row"]`, "│ type Row struct{}", "│ *** Begin Patch", "Error of apply_patch, 6 bytes",
+		"│ Follow the brief. tools: read", "41 lines in all; --full", `Called read files=["types.go#Row"]`, "│ type Row struct{}", "│ *** Begin Patch", "Error of apply_patch, 6 bytes",
 		"exit status 1: │ rg Row", "Changed: cmd/list.go", "FAIL go test ./... (1.5 s): TestLimit failed",
 		"f1 cmd/list.go:7 (major, low confidence): blocks │ off by one", "reproduced", "Cost of d1", "$0.0022", "host's own tokens are not counted")
 	for _, banned := range []string{"for the orchestrator", "for the verifier", "the last line", "\n== d9"} {

@@ -30,8 +30,12 @@ type Info struct {
 }
 
 // Hosted reports whether another agent leads the run over MCP, so that the
-// record lacks the orchestrator's usage.
-func Hosted(start event.Start) bool { return start.Models[event.Orchestrator] == "" }
+// record lacks the orchestrator's usage. An implementer with no scout has no
+// orchestrator either, but that is one model working alone.
+func Hosted(start event.Start) bool {
+	alone := start.Models[event.Implementer] != "" && start.Models[event.Scout] == ""
+	return start.Models[event.Orchestrator] == "" && !alone
+}
 
 // List returns the sessions of a repository ("" for all), the most recently
 // active first. A limit of 0 is none.

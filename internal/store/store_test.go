@@ -233,6 +233,15 @@ func TestListing(t *testing.T) {
 	}
 }
 
+func TestOnlyARunLedFromOutsideIsHosted(t *testing.T) {
+	type models = map[event.Role]string
+	served := models{event.Scout: "m", event.Implementer: "m"}
+	split, alone := models{event.Orchestrator: "m", event.Scout: "m", event.Implementer: "m"}, models{event.Implementer: "m"}
+	if !Hosted(event.Start{Models: served}) || Hosted(event.Start{Models: split}) || Hosted(event.Start{Models: alone}) {
+		t.Error("want the served run alone to be hosted")
+	}
+}
+
 func TestFindRefusesWhatIsNotOneSession(t *testing.T) {
 	s := open(t, t.TempDir())
 	var initials []byte
