@@ -101,14 +101,14 @@ func (v *view) locate(name string) (place, error) {
 }
 
 func (v *view) inDependency(spec string) (place, error) {
-	root, rel, err := v.installed.Locate(spec)
+	p, err := v.installed.Locate(spec)
 	if err != nil {
 		return place{}, err
 	}
-	if inside, ok := below(v.checkout, root); ok {
-		return v.inRepository(path.Join(inside, rel))
+	if rel, ok := below(v.checkout, p.Root); ok {
+		return v.inRepository(path.Join(rel, p.Rel))
 	}
-	return inside(root, rel)
+	return inside(resolved(p.Root), p.Rel)
 }
 
 // inRepository looks in the tree being read and then, for what a package manager
@@ -123,8 +123,8 @@ func (v *view) inRepository(rel string) (place, error) {
 		return inside(v.dir, p.rel) // a link to one of the repository's own packages
 	}
 	if errors.Is(err, ErrOutside) {
-		if root, rest, ok := v.installed.Linked(rel); ok {
-			return inside(root, rest)
+		if linked, ok := v.installed.Linked(rel); ok {
+			return inside(linked.Root, linked.Rel)
 		}
 	}
 	return p, err

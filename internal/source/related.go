@@ -1,12 +1,194 @@
 package source
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
 
-// Related is not built yet.
-func (f *Files) Related(context.Context, []Excerpt, string, int) ([]Excerpt, error) { return nil, nil }
+	"bungyo/internal/source/outline"
+)
 
-// A Dependency is a toolchain or an installed package.
-type Dependency struct{ Name, Version, Ref string }
+const (
+	maxRelatedTime = 3 * time.Second // then what was found so far has to do
+	shortFunc      = 12              // lines of a function that comes with its body
+	shortClass     = 50              // lines of a class that comes with its methods
+	excerptCost    = 24              // bytes that an excerpt's heading takes, besides its path
+)
 
-// Versions is not built yet.
-func (f *Files) Versions(context.Context, []string) ([]Dependency, error) { return nil, nil }
+// How much a use adds to the rank of its declaration.
+const (
+	usedWeight = 1
+	specWeight = 50
+)
+
+// Related returns the declarations that the briefed code, or identifiers in spec, use from
+// elsewhere in the repository: the most useful first, within maxBytes, and nothing that is
+// briefed. Types and constants come whole; long functions, and classes with many methods,
+// as their doc comment and signature. It follows imports and does not infer types.
+func (f *Files) Related(ctx context.Context, briefed []Excerpt, spec string, maxBytes int) ([]Excerpt, error) {
+	limited, cancel := context.WithTimeout(ctx, maxRelatedTime)
+	defer cancel()
+	v := f.view(limited)
+	files, err := v.list()
+	if err != nil {
+		return nil, err
+	}
+	x := &index{view: v, files: files}
+	var mentions []mention
+	var homes []string
+	for _, e := range briefed {
+		if v.isOwnCode(e.Path) {
+			mentions = append(mentions, mentionsOf(e.Path, x.parsed(e.Path).outline.Uses(e.From, e.To))...)
+			homes = append(homes, e.Path)
+		}
+	}
+	slices.Sort(homes)
+	homes = slices.Compact(homes)
+	scores := x.follow(mentions)
+	x.addMembers(scores, mentions, homes)
+	for _, d := range x.named(spec, homes) {
+		scores[d] += specWeight
+	}
+	return pack(scores, briefed, maxBytes), ctx.Err()
+}
+
+// A mention is a use in a file, and how often it occurs.
+type mention struct {
+	file string
+	outline.Use
+	count int
+}
+
+func mentionsOf(file string, uses []outline.Use) []mention {
+	var mentions []mention
+	at := map[string]int{}
+	for _, use := range uses {
+		key := strings.Join(use.Names, ".")
+		if use.Member {
+			key = "." + key
+		}
+		if _, seen := at[key]; !seen {
+			at[key] = len(mentions)
+			mentions = append(mentions, mention{file: file, Use: use})
+		}
+		mentions[at[key]].count++
+	}
+	return mentions
+}
+
+// follow scores the declarations that mentions name by way of scope and imports.
+func (x *index) follow(mentions []mention) map[declaration]int {
+	found := make([][]declaration, len(mentions))
+	inParallel(x.ctx, len(mentions), func() func(int) {
+		return func(i int) {
+			if m := mentions[i]; !m.Member {
+				found[i] = x.chain(m.file, m.Names)
+			}
+		}
+	})
+	scores := map[declaration]int{}
+	for i, decls := range found {
+		for _, d := range decls {
+			scores[d] += usedWeight * mentions[i].count
+		}
+	}
+	return scores
+}
+
+// addMembers scores what is used through a value, as in x.Close(). The value's type is not
+// known, so the member must belong to a type that the briefed or related code names.
+func (x *index) addMembers(scores map[declaration]int, mentions []mention, homes []string) {
+	members := map[string]int{}
+	for _, m := range mentions {
+		for i, name := range m.Names {
+			// Java and C++ call their own and inherited methods without a receiver.
+			if language := outline.LanguageOf(m.file); i > 0 || m.Member || language == outline.Java || language == outline.C {
+				members[name] += m.count
+			}
+		}
+	}
+	var around []mention
+	for _, home := range homes {
+		around = append(around, mentionsOf(home, x.parsed(home).outline.Uses(1, x.text(home).lines()))...)
+	}
+	for d := range scores {
+		if d.Kind == outline.Func { // its result may be such a value
+			around = append(around, mentionsOf(d.doc.name, outline.UsesIn(d.Signature))...)
+		}
+	}
+	for owner := range x.follow(around) {
+		if owner.Kind != outline.Type {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			for _, d := range x.members(owner, name) {
+				scores[d] = max(scores[d], usedWeight*members[name])
+			}
+		}
+		if _, used := scores[owner]; used {
+			for _, name := range []string{"__init__", "constructor", owner.Name} {
+				for _, d := range x.members(owner, name) {
+					scores[d] = max(scores[d], usedWeight)
+				}
+			}
+		}
+	}
+}
+
+// rank puts what the spec names first. Beyond that a type is worth the most, since
+// its fields cannot be guessed from how it is used, and repeats count for little.
+func rank(d declaration, score int) int {
+	rank := min(score, 4) + score/specWeight*specWeight
+	if d.Kind == outline.Type {
+		rank += 4
+	} else if d.Owner == "" {
+		rank++
+	}
+	return rank
+}
+
+// pack takes the best declarations that fit, without repeating a line.
+func pack(scores map[declaration]int, briefed []Excerpt, maxBytes int) []Excerpt {
+	ranked := slices.SortedFunc(maps.Keys(scores), func(a, b declaration) int {
+		return cmp.Or(rank(b, scores[b])-rank(a, scores[a]), strings.Compare(a.doc.name, b.doc.name), a.From-b.From, b.To-a.To, a.HeadTo-b.HeadTo)
+	})
+	var packed []Excerpt
+	left := maxBytes
+	for _, d := range ranked {
+		e := d.excerpt(maxBytes / 3)
+		overlaps := func(other Excerpt) bool {
+			return path.Clean(other.Path) == e.Path && other.From <= e.To && e.From <= other.To
+		}
+		if cost := len(e.Text) + len(e.Path) + excerptCost; cost <= left && !slices.ContainsFunc(briefed, overlaps) && !slices.ContainsFunc(packed, overlaps) {
+			packed, left = append(packed, e), left-cost
+		}
+	}
+	return packed
+}
+
+// excerpt returns as much of a declaration as is worth its bytes.
+func (d declaration) excerpt(maxBytes int) Excerpt {
+	whole := d.doc.excerpt(d.From, d.To)
+	head := d.HeadTo
+	short := d.Kind != outline.Func || d.To-d.HeadTo <= shortFunc
+	if d.Kind == outline.Type {
+		// A long class is its fields. The methods that are used come on their own.
+		for _, m := range d.doc.outline.Decls {
+			if m.Kind == outline.Func && m.From > d.HeadTo && m.To <= d.To {
+				head, short = m.From-1, d.To-d.HeadTo <= shortClass
+				break
+			}
+		}
+	}
+	for _, e := range []Excerpt{whole, d.doc.excerpt(d.From, head)} {
+		if short && len(e.Text) <= maxBytes {
+			return e
+		}
+		short = true
+	}
+	return d.doc.excerpt(d.Line, d.HeadTo)
+}

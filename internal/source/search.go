@@ -130,19 +130,23 @@ func (v *view) glob(scope string) ([]string, error) {
 func (v *view) filesUnder(dir place) ([]string, error) {
 	if !strings.HasPrefix(dir.name, depPrefix) {
 		all, err := v.list()
-		if err != nil || dir.name == "." {
-			return all, err
-		}
-		// '0' follows '/'.
-		from, _ := slices.BinarySearch(all, dir.name+"/")
-		to, _ := slices.BinarySearch(all, dir.name+"0")
-		if from < to {
-			return all[from:to:to], nil
+		if files := under(all, dir.name); err != nil || len(files) > 0 || dir.name == "." {
+			return files, err
 		}
 	}
 	files, err := v.walk(dir, nil)
 	slices.Sort(files)
 	return files, err
+}
+
+// under returns the part of sorted files that is below dir.
+func under(files []string, dir string) []string {
+	if dir == "." {
+		return files
+	}
+	from, _ := slices.BinarySearch(files, dir+"/")
+	to, _ := slices.BinarySearch(files, dir+"0") // '0' follows '/'
+	return files[from:to:to]
 }
 
 func (v *view) walk(dir place, files []string) ([]string, error) {

@@ -89,7 +89,7 @@ func (v *view) filesIn(dir place) []string {
 func (v *view) declarations(files []string, symbol string) []Excerpt {
 	var best []Excerpt
 	bestFit := 0
-	for _, doc := range v.declaring(files, []string{outline.BareName(symbol)}, maxSymbolFiles) {
+	for _, doc := range v.parseAll(v.declaring(files, []string{outline.BareName(symbol)})) {
 		found, fit := doc.outline.Find(symbol)
 		if fit > 0 && !isTest(doc.name) {
 			fit += outline.Exact
@@ -110,9 +110,9 @@ type parsed struct {
 	outline *outline.File
 }
 
-// declaring parses those of files that look as if they declare one of names, the likeliest first.
+// declaring returns the files that look most as if they declare one of names.
 // Searching is a hundred times cheaper than parsing.
-func (v *view) declaring(files, names []string, limit int) []parsed {
+func (v *view) declaring(files, names []string) []string {
 	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return outline.LanguageOf(name) == outline.None })
 	quoted := make([]string, len(names))
 	for i, name := range names {
@@ -130,9 +130,9 @@ func (v *view) declaring(files, names []string, limit int) []parsed {
 	})
 	files = slices.DeleteFunc(files, func(name string) bool { return likelihood[name] == 0 })
 	slices.SortStableFunc(files, func(a, b string) int { return likelihood[b] - likelihood[a] })
-	files = files[:min(len(files), limit)]
+	files = files[:min(len(files), maxSymbolFiles)]
 	slices.Sort(files)
-	return v.parseAll(files)
+	return files
 }
 
 // parseAll leaves out the files that cannot be read.

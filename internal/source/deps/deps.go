@@ -1,12 +1,229 @@
-// Package deps finds what is installed for a repository.
+// Package deps finds the toolchains and the dependencies installed for a repository.
+//
+// It only reads files, and never runs a program. A repository is not trusted: where
+// it points outside itself (a go.mod replace, a link in node_modules), the target
+// counts only if it says that it is the package in question. Confining reads to the
+// directories that this package names is left to its caller.
 package deps
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 
-type Finder struct{}
+	"bungyo/internal/source/outline"
+	"bungyo/internal/text"
+)
 
-func NewFinder(string, []string, func() ([]string, error)) *Finder { return &Finder{} }
-func (*Finder) Locate(string) (string, string, error)              { return "", "", errors.New("is not installed") }
-func (*Finder) Holds(string) bool                                  { return false }
-func (*Finder) IsDependency(string) bool                           { return false }
-func (*Finder) Linked(string) (string, string, bool)               { return "", "", false }
+// ErrNotInstalled reports a name that no dependency has.
+var ErrNotInstalled = errors.New("is not an installed dependency")
+
+// A Package is an installed dependency or a toolchain.
+type Package struct {
+	Name    string
+	Version string
+	Ref     string // how to read its source; "" if there is none
+	Root    string // the directory that reading it must not leave
+	Rel     string // the file or directory that was asked for, below Root
+}
+
+// An ecosystem is one language's way of installing things. Its dir is a
+// directory of the repository, from which the import is made.
+type ecosystem interface {
+	// find returns the package that spec (NAME or NAME/path) begins with.
+	find(dir, spec string) (Package, bool)
+	// names returns what is installed, for suggestions.
+	names(dir string) []string
+	toolchain(dir string) []Package
+}
+
+// A Finder remembers what it has read, so it serves one request. It is safe for concurrent use.
+type Finder struct {
+	checkout string
+	env      []string
+	list     func() ([]string, error)
+	systems  map[outline.Language]ecosystem
+	memo     sync.Map
+}
+
+// NewFinder does no work. The checkout's path must be free of links.
+func NewFinder(checkout string, env []string, list func() ([]string, error)) *Finder {
+	f := &Finder{checkout: checkout, env: env, list: list}
+	f.systems = map[outline.Language]ecosystem{
+		outline.Go: golang{f}, outline.JavaScript: node{f}, outline.Python: python{f}, outline.Rust: cargo{f},
+	}
+	return f
+}
+
+var manifests = map[string]outline.Language{
+	"go.mod": outline.Go, "package.json": outline.JavaScript, "Cargo.toml": outline.Rust,
+	"pyproject.toml": outline.Python, "setup.py": outline.Python, "requirements.txt": outline.Python,
+}
+
+// A project is a directory of the repository with a manifest.
+type project struct {
+	dir      string
+	language outline.Language
+}
+
+// projects returns the shallowest first. Python needs no manifest, so it also comes last.
+func (f *Finder) projects() []project {
+	return once(f, "projects", func() []project {
+		files, _ := f.list()
+		var all []project
+		for _, file := range files {
+			if language, ok := manifests[path.Base(file)]; ok && !f.IsDependency(file) {
+				all = append(all, project{path.Dir(file), language})
+			}
+		}
+		depth := func(p project) int { return strings.Count(path.Join(p.dir, "x"), "/") }
+		slices.SortStableFunc(all, func(a, b project) int { return depth(a) - depth(b) })
+		return append(all, project{".", outline.JavaScript}, project{".", outline.Python}, project{".", outline.Go})
+	})
+}
+
+// Locate finds the dependency that spec (NAME or NAME/path) begins with, for any project of the repository.
+func (f *Finder) Locate(spec string) (Package, error) {
+	var partial []Package
+	for _, p := range f.projects() {
+		if found, ok := f.systems[p.language].find(p.dir, spec); ok {
+			// Ecosystems share names such as "http".
+			if exists(found.Root, found.Rel) {
+				return found, nil
+			}
+			partial = append(partial, found)
+		}
+	}
+	if len(partial) > 0 {
+		return partial[0], nil
+	}
+	var names []string
+	for _, p := range f.projects() {
+		names = append(names, f.systems[p.language].names(p.dir)...)
+	}
+	return Package{}, fmt.Errorf("%w%s", ErrNotInstalled, suggest(spec, names))
+}
+
+func suggest(spec string, names []string) string {
+	first, _, _ := strings.Cut(spec, "/")
+	if slices.Contains(names, first) || slices.Contains(names, spec) {
+		return "; it is required, but its source has not been downloaded"
+	}
+	for _, name := range names {
+		if slices.Contains(strings.Split(name, "/")[1:], first) {
+			return "; did you mean dep:" + name + "?"
+		}
+	}
+	for ; spec != "."; spec = path.Dir(spec) {
+		if near := text.Nearest(spec, names); near == spec {
+			return "; it is required, but its source has not been downloaded"
+		} else if near != "" {
+			return "; did you mean dep:" + near + "?"
+		}
+	}
+	return ""
+}
+
+// Import returns the installed package that a file of the repository imports as module.
+func (f *Finder) Import(file, module string) (Package, bool) {
+	language := outline.LanguageOf(file)
+	system := f.systems[language]
+	switch language {
+	case outline.Python:
+		module = strings.ReplaceAll(module, ".", "/")
+	case outline.Rust:
+		module, _, _ = strings.Cut(module, "::")
+	}
+	if system == nil || !filepath.IsLocal(module) || strings.HasPrefix(module, ".") {
+		return Package{}, false
+	}
+	return system.find(path.Dir(file), module)
+}
+
+// Toolchain returns what builds or runs a file of the repository, as far as files tell.
+func (f *Finder) Toolchain(file string) []Package {
+	language := outline.LanguageOf(file)
+	var all []Package
+	if system := f.systems[language]; system != nil {
+		all = system.toolchain(path.Dir(file))
+	} else if language == outline.Java {
+		home := cmp.Or(f.getenv("JAVA_HOME"), prefixOf(f.lookPath("java")))
+		all = []Package{{Name: "java", Version: capture(`(?m)^JAVA_VERSION="(.*?)"`, read(home, "release"))}}
+	}
+	return slices.DeleteFunc(all, func(p Package) bool { return p.Version == "" })
+}
+
+// IsDependency reports whether a path of the repository is in a directory that a package manager fills.
+func (f *Finder) IsDependency(rel string) bool {
+	for part := range strings.SplitSeq(rel, "/") {
+		if part == "node_modules" || part == "site-packages" || part == ".venv" {
+			return true
+		}
+	}
+	return false
+}
+
+// Holds is IsDependency, but counts directories that may be either installed or tracked.
+func (f *Finder) Holds(rel string) bool {
+	return f.IsDependency(rel) || slices.ContainsFunc(strings.Split(rel, "/"), func(part string) bool { return part == "vendor" || part == "venv" })
+}
+
+// Linked finds a path of the repository that a link in place of a Node package
+// or a Python environment leads out of it.
+func (f *Finder) Linked(rel string) (Package, bool) {
+	if at := strings.LastIndex("/"+rel, "/node_modules/"); at >= 0 {
+		return node{f}.in(rel[:at], rel[at+len("node_modules/"):])
+	}
+	if before, after, ok := strings.Cut(rel+"/", "/site-packages/"); ok {
+		site := filepath.Join(f.checkout, before, "site-packages")
+		if root, ok := (python{f}).site(site); ok && exists(site, "../../../pyvenv.cfg") {
+			return Package{Root: root, Rel: path.Clean(after)}, true
+		}
+	}
+	return Package{}, false
+}
+
+// confined resolves a directory that the repository chose, and refuses one that holds far more than a package.
+func (f *Finder) confined(dir string) (string, bool) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return "", false
+	}
+	home, _ := filepath.EvalSymlinks(cmp.Or(f.getenv("HOME"), "/"))
+	return dir, within(f.checkout, dir) || !within(dir, home) && !within(dir, f.checkout)
+}
+
+func within(dir, name string) bool {
+	rel, err := filepath.Rel(dir, name)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// nearest returns the directory at or above dir that holds name.
+func (f *Finder) nearest(dir, name string) (string, bool) {
+	for _, above := range Ancestors(dir) {
+		if exists(f.checkout, above, name) {
+			return above, true
+		}
+	}
+	return ".", false
+}
+
+// Ancestors returns a relative directory and those above it, ending in ".".
+func Ancestors(dir string) []string {
+	dirs := []string{dir}
+	for dir != path.Dir(dir) {
+		dir = path.Dir(dir)
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
+
+func once[T any](f *Finder, key string, compute func() T) T {
+	get, _ := f.memo.LoadOrStore(key, sync.OnceValue(compute))
+	return get.(func() T)()
+}

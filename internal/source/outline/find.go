@@ -1,10 +1,8 @@
 package outline
 
 import (
-	"bytes"
 	"slices"
 	"strings"
-	"unicode"
 
 	"bungyo/internal/text"
 )
@@ -34,7 +32,7 @@ func (f *File) Find(symbol string) (found []Decl, fit int) {
 	if dot := strings.LastIndexByte(symbol, '.'); dot > 0 {
 		owners, _ := f.Find(symbol[:dot])
 		for _, d := range owners {
-			if slices.ContainsFunc(f.Uses(d.From, d.To), func(u Use) bool { return u.Name == symbol[dot+1:] }) {
+			if slices.ContainsFunc(f.Uses(d.From, d.To), func(u Use) bool { return slices.Contains(u.Names, symbol[dot+1:]) }) {
 				return []Decl{d}, Enclosing
 			}
 		}
@@ -108,54 +106,4 @@ func (f *File) Suggest(symbol string) string {
 		return "; did you mean " + f.Decls[i].FullName() + "?"
 	}
 	return ""
-}
-
-// Declares guesses from one line whether it declares name: 0 if it cannot, 1 if it may, 2 if it likely does.
-func Declares(language Language, line []byte, name string) int {
-	at := wordIndex(line, name)
-	if at < 0 || at > 300 {
-		return 0
-	}
-	before := bytes.TrimSpace(line[:at])
-	if bytes.HasPrefix(before, []byte("//")) || bytes.HasPrefix(before, []byte("* ")) || bytes.ContainsAny(before, `=`) && language != Java {
-		return 0
-	}
-	last := before[bytes.LastIndexAny(before, " \t#")+1:]
-	switch string(last) {
-	case "func", "type", "const", "var", "let", "def", "class", "function", "function*", "interface", "enum", "struct",
-		"union", "trait", "fn", "static", "mod", "namespace", "record", "define", "using", "macro_rules!":
-		return 2
-	case "return", "new", "import", "await", "throw", "raise", "if", "in", "for", "extends", "implements":
-		return 0
-	}
-	switch {
-	case language == Go && bytes.HasPrefix(line, []byte("func (")) && bytes.HasSuffix(before, []byte(")")):
-		return 2
-	case language == Go || language == Python || language == Rust:
-		if len(before) > 0 && !bytes.HasSuffix(before, []byte(",")) || bytes.ContainsAny(before, "(") {
-			return 0
-		}
-	case bytes.HasSuffix(before, []byte(".")) && !bytes.Contains(before, []byte("exports.")) && !bytes.Contains(before, []byte("prototype.")):
-		return 0
-	}
-	return 1
-}
-
-func wordIndex(line []byte, name string) int {
-	for from := 0; name != ""; {
-		i := bytes.Index(line[from:], []byte(name))
-		if i < 0 {
-			break
-		}
-		start, end := from+i, from+i+len(name)
-		if (start == 0 || !isWordByte(line[start-1])) && (end == len(line) || !isWordByte(line[end])) {
-			return start
-		}
-		from = end
-	}
-	return -1
-}
-
-func isWordByte(c byte) bool {
-	return c == '_' || c == '$' || c > unicode.MaxASCII || c-'0' < 10 || (c|0x20)-'a' < 26
 }

@@ -94,7 +94,8 @@ func (r *goReader) line(pos gotoken.Pos) int {
 }
 
 func (r *goReader) span(doc *ast.CommentGroup, node ast.Node) Decl {
-	d := Decl{From: r.line(node.Pos()), HeadTo: r.line(node.Pos())}
+	line := r.line(node.Pos())
+	d := Decl{From: line, Line: line, HeadTo: line}
 	d.To = max(d.From, r.line(node.End()))
 	if doc != nil {
 		d.From = r.line(doc.Pos())
@@ -114,7 +115,7 @@ func (r *goReader) function(fn *ast.FuncDecl) {
 	if fn.Recv != nil && len(fn.Recv.List) > 0 {
 		for node := range ast.Preorder(fn.Recv.List[0].Type) {
 			if name, ok := node.(*ast.Ident); ok {
-				d.Owner = name.Name
+				d.Owner, d.Member = name.Name, true
 				break
 			}
 		}

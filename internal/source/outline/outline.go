@@ -49,7 +49,8 @@ type Kind int
 
 // The kinds of declaration.
 const (
-	Value Kind = iota // a constant, variable, field or macro
+	Value Kind = iota // a constant, variable or macro
+	Field             // a value in a type; an outline leaves it out
 	Func
 	Type
 	Block // a namespace, module or impl block: it only holds others
@@ -60,9 +61,11 @@ type Decl struct {
 	Name      string
 	Owner     string // the types and namespaces around it, joined by dots
 	Kind      Kind
-	From, To  int // with its doc comment, decorators and attributes
-	HeadTo    int // where its signature ends
-	Depth     int // how many declarations enclose its text
+	Member    bool // of a type
+	From, To  int  // with its doc comment, decorators and attributes
+	Line      int  // where it starts without those
+	HeadTo    int  // where its signature, and in Python its docstring, ends
+	Depth     int  // how many declarations enclose its text
 	Signature string
 }
 
@@ -78,7 +81,7 @@ func join(owner, name string) string {
 
 // An Import binds a local name to a module, or to a name in it.
 type Import struct {
-	Module string // as written, with slashes, dots or ::
+	Module string // as written, with slashes, dots or ::; "" renames something in the same file
 	Name   string // "" for the module itself; All for everything in it
 	As     string // "" if it binds no name, or in Go the package's own
 }
@@ -95,14 +98,14 @@ type File struct {
 	Cut      int // if not 0, time ran out at this line and the rest was not read
 
 	text string
-	code string // text with comments and the insides of strings blanked; "" for Go
+	code func() string // text with its comments and strings blanked
 }
 
 // String returns one line for each declaration, with its line range.
 func (f *File) String() string {
 	var b strings.Builder
 	for i, d := range f.Decls {
-		if i > 0 && d.From == f.Decls[i-1].From && d.To == f.Decls[i-1].To {
+		if d.Kind == Field || i > 0 && d.From == f.Decls[i-1].From && d.To == f.Decls[i-1].To {
 			continue
 		}
 		fmt.Fprintf(&b, "%s%d", strings.Repeat("  ", d.Depth), d.From)

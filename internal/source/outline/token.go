@@ -2,15 +2,34 @@ package outline
 
 import "strings"
 
-// A token is a word, one mark, an arrow, "::", or a whole string (as one quote).
+// In blanked code these stand at the first and last byte of a string.
+const (
+	stringStart = '\x02'
+	stringEnd   = '\x03'
+)
+
+// A token is a word, one mark, an arrow, "::", or a whole string (with the text `"`).
 type token struct {
-	text   string
-	line   int
-	offset int
-	first  bool // of its line
+	text           string
+	start, end     int // offsets
+	line, lastLine int
+	indent         int  // of its line
+	first          bool // on its line
+	index          int
+	mate           int // the index of the last token of the group that it opens, or its own
 }
 
 func (t token) isWord() bool { return t.text != "" && isWordByte(t.text[0]) && t.text[0]-'0' >= 10 }
+
+// is reports whether the token is one of the space-separated words.
+func (t token) is(words string) bool {
+	for word := range strings.SplitSeq(words, " ") {
+		if word == t.text {
+			return true
+		}
+	}
+	return false
+}
 
 // blank returns spaces in the shape of source.
 func blank(source string) []byte {
@@ -23,75 +42,101 @@ func blank(source string) []byte {
 	return spaces
 }
 
-// tokenize splits code whose comments and strings are blanked.
+// tokenize splits blanked code.
 func tokenize(code string) []token {
 	var tokens []token
-	line, first := 1, true
+	line, lineStart, indent, first := 1, 0, 0, true
 	for i := 0; i < len(code); {
-		end := i + 1
-		switch c := code[i]; {
-		case c == '\n':
-			line, first = line+1, true
-			fallthrough
-		case c <= ' ':
+		c := code[i]
+		if c == '\n' {
+			line, lineStart, first = line+1, i+1, true
+		}
+		if c <= ' ' && c != stringStart {
 			i++
 			continue
-		case isWordByte(c):
-			for end < len(code) && isWordByte(code[end]) {
-				end++
-			}
-		case strings.HasPrefix(code[i:], "::"), strings.HasPrefix(code[i:], "=>"), strings.HasPrefix(code[i:], "->"):
-			end++
 		}
-		tokens = append(tokens, token{text: code[i:end], line: line, offset: i, first: first})
+		if first {
+			indent = i - lineStart
+		}
+		end := tokenEnd(code, i)
+		t := token{text: code[i:end], start: i, end: end, line: line, indent: indent, first: first}
+		if c == stringStart {
+			line += strings.Count(t.text, "\n")
+			t.text = `"`
+		}
+		t.lastLine = line
+		tokens = append(tokens, t)
 		i, first = end, false
 	}
 	return tokens
 }
 
-// A Use is a name in code, outside comments and strings.
-type Use struct {
-	Name      string
-	Member    bool   // it follows ".", "::" or "->"
-	Qualifier string // the name before that, if it is one
+func tokenEnd(code string, i int) int {
+	end := i + 1
+	switch rest := code[i:]; {
+	case code[i] == stringStart:
+		end += strings.IndexByte(code[end:], stringEnd) + 1
+	case isWordByte(code[i]):
+		for end < len(code) && isWordByte(code[end]) {
+			end++
+		}
+	case strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "=>"), strings.HasPrefix(rest, "->"):
+		end++
+	}
+	return end
 }
 
-// Uses returns the names on lines from to to, in order.
-func (f *File) Uses(from, to int) []Use {
-	code := f.code
-	if f.Language == Go {
-		code = goCode(f.text)
+// pair sets each token's index and mate. Where brackets do not balance, as in a
+// file that is being edited, indentation says what was meant.
+func pair(tokens []token) {
+	if !pairBrackets(tokens, false) {
+		pairBrackets(tokens, true)
 	}
-	start, end, line := 0, 0, 0
-	for text := range strings.Lines(code) {
-		if line++; line < from {
-			start += len(text)
-		} else if line > to {
-			break
-		}
-		end += len(text)
-	}
-	return UsesIn(code[start:end])
 }
 
-// UsesIn returns the names in any text.
-func UsesIn(text string) []Use {
-	var uses []Use
-	tokens := tokenize(text)
-	for i, t := range tokens {
-		if !t.isWord() {
-			continue
-		}
-		use := Use{Name: t.text}
-		if i > 1 && tokens[i-2].text != "." {
-			switch tokens[i-1].text {
-			case ".", "::", "->":
-				if use.Member = true; tokens[i-2].isWord() {
-					use.Qualifier = tokens[i-2].text
-				}
+// Real code is not nested this deep; the limit keeps broken code linear.
+const maxLookBack = 64
+
+func pairBrackets(tokens []token, byIndent bool) (balanced bool) {
+	var open, unclosed []int
+	balanced = true
+	for i := range tokens {
+		t := &tokens[i]
+		t.index, t.mate = i, i
+		if strings.Contains("([{", t.text) && len(t.text) == 1 {
+			open = append(open, i)
+		} else if kind := strings.Index(")]}", t.text); kind >= 0 {
+			at := opener(tokens, open, "([{"[kind:kind+1], byIndent && t.first, t.indent)
+			if balanced = balanced && at >= 0 && at == len(open)-1; at >= 0 {
+				tokens[open[at]].mate = i
+				open, unclosed = open[:at], append(unclosed, open[at+1:]...)
 			}
 		}
-		uses = append(uses, use)
 	}
-	return uses
+	unclosed = append(unclosed, open...)
+	for _, i := range unclosed[:min(len(unclosed), maxLookBack)] {
+		end := i + 1
+		for end < len(tokens) && (!tokens[end].first || tokens[end].indent > tokens[i].indent) {
+			end++
+		}
+		tokens[i].mate = end - 1
+	}
+	return balanced && len(unclosed) == 0
+}
+
+// opener returns the position in open of the bracket that a closing one closes, or -1.
+func opener(tokens []token, open []int, bracket string, byIndent bool, indent int) int {
+	nearest := -1
+	for at := len(open) - 1; at >= max(0, len(open)-maxLookBack); at-- {
+		switch t := tokens[open[at]]; {
+		case t.text != bracket:
+		case !byIndent || t.indent == indent:
+			return at
+		case t.indent < indent:
+			return nearest
+		case nearest < 0:
+			nearest = at
+		}
+	}
+	return nearest
 }

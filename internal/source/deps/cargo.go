@@ -1,0 +1,163 @@
+package deps
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/mod/semver"
+)
+
+type cargo struct{ *Finder }
+
+// A crate is an entry of Cargo.lock. Those of the repository itself have no Source.
+type crate struct {
+	Name, Version, Source string
+	Dependencies          []string // "name", or "name version" if several are locked
+}
+
+// A cargoManifest is a Cargo.toml.
+type cargoManifest struct {
+	Package struct{ Name string }
+}
+
+func (c cargo) lock(dir string) (string, []crate) {
+	dir, _ = c.nearest(dir, "Cargo.lock")
+	return dir, once(c.Finder, "Cargo.lock "+dir, func() []crate {
+		var lock struct{ Package []crate }
+		_ = toml.Unmarshal([]byte(read(c.checkout, dir, "Cargo.lock")), &lock)
+		return lock.Package
+	})
+}
+
+func (c cargo) name(dir string) string {
+	return once(c.Finder, "Cargo.toml "+dir, func() string {
+		var manifest cargoManifest
+		_ = toml.Unmarshal([]byte(read(dir, "Cargo.toml")), &manifest)
+		return manifest.Package.Name
+	})
+}
+
+func (c cargo) find(dir, spec string) (Package, bool) {
+	name, rest, _ := strings.Cut(spec, "/")
+	name, wanted, _ := strings.Cut(name, "@")
+	top, crates := c.lock(dir)
+	versions := slices.DeleteFunc(slices.Clone(crates), func(k crate) bool {
+		return canonical(k.Name) != canonical(name) || wanted != "" && k.Version != wanted
+	})
+	if len(versions) == 0 {
+		return c.own(dir, name, rest)
+	}
+	chosen := c.choose(dir, crates, versions)
+	if chosen.Source == "" {
+		return c.own(dir, name, rest)
+	}
+	p := Package{Name: chosen.Name, Version: chosen.Version, Ref: "dep:" + chosen.Name}
+	if len(versions) > 1 || top != "." {
+		p.Ref += "@" + chosen.Version
+	}
+	p.Root = c.source(top, chosen)
+	p.Rel = inCrate(p.Root, rest)
+	return p, p.Root != ""
+}
+
+// inCrate lets dep:serde/lib.rs stand for dep:serde/src/lib.rs.
+func inCrate(root, rest string) string {
+	if !exists(root, rest) && exists(root, "src", rest) {
+		return path.Join("src", rest)
+	}
+	return path.Clean(rest)
+}
+
+// choose returns the version that the crate around dir uses, or else the newest.
+func (c cargo) choose(dir string, crates, versions []crate) crate {
+	dir, _ = c.nearest(dir, "Cargo.toml")
+	user := c.name(filepath.Join(c.checkout, dir))
+	for _, k := range crates {
+		for _, v := range versions {
+			if k.Name == user && slices.Contains(k.Dependencies, v.Name+" "+v.Version) {
+				return v
+			}
+		}
+	}
+	return slices.MaxFunc(versions, func(a, b crate) int { return semver.Compare("v"+a.Version, "v"+b.Version) })
+}
+
+// own finds a crate of the repository itself, or of the standard library.
+func (c cargo) own(dir, name, rest string) (Package, bool) {
+	if name == "std" || name == "core" || name == "alloc" {
+		root := filepath.Join(c.sysroot(dir), "lib/rustlib/src/rust/library", name)
+		return Package{Root: root, Rel: inCrate(root, rest)}, exists(root)
+	}
+	for _, p := range c.projects() {
+		if root := filepath.Join(c.checkout, p.dir); c.systems[p.language] == ecosystem(c) && canonical(c.name(root)) == canonical(name) {
+			return Package{Name: name, Root: root, Rel: inCrate(root, rest)}, true
+		}
+	}
+	return Package{}, false
+}
+
+// source returns the directory of a crate, or "".
+func (c cargo) source(top string, k crate) string {
+	if strings.Contains(k.Name+k.Version, "/") || strings.HasPrefix(k.Name, ".") {
+		return ""
+	}
+	home := cmp.Or(c.getenv("CARGO_HOME"), c.inHome(".cargo"))
+	vendor := filepath.Join(c.checkout, top, "vendor")
+	candidates := []string{filepath.Join(vendor, k.Name+"-"+k.Version), filepath.Join(vendor, k.Name)}
+	for _, registry := range children(filepath.Join(home, "registry", "src"), "*") {
+		candidates = append(candidates, filepath.Join(registry, k.Name+"-"+k.Version))
+	}
+	if commit := capture(`^git\+.*#([0-9a-f]{7})`, k.Source); commit != "" {
+		for _, repository := range children(filepath.Join(home, "git", "checkouts"), "*") {
+			top := filepath.Join(repository, commit)
+			candidates = slices.Concat(candidates, []string{top}, children(top, "*"), children(filepath.Join(top, "crates"), "*"))
+		}
+	}
+	for _, dir := range candidates {
+		if c.name(dir) == k.Name {
+			return dir
+		}
+	}
+	return ""
+}
+
+func (c cargo) names(dir string) []string {
+	_, crates := c.lock(dir)
+	var names []string
+	for _, k := range crates {
+		names = append(names, k.Name)
+	}
+	return names
+}
+
+// sysroot returns the toolchain that rustup would pick, or that of rustc on PATH.
+func (c cargo) sysroot(dir string) string {
+	rustup := cmp.Or(c.getenv("RUSTUP_HOME"), c.inHome(".rustup"))
+	pinned, _ := c.nearest(dir, "rust-toolchain.toml")
+	plain, _ := c.nearest(dir, "rust-toolchain")
+	channel := cmp.Or(c.getenv("RUSTUP_TOOLCHAIN"),
+		capture(`(?m)^(?:channel\s*=\s*["'])?([\w.-]+)["']?\s*(?:#.*)?$`, read(c.checkout, pinned, "rust-toolchain.toml")+read(c.checkout, plain, "rust-toolchain")),
+		capture(`default_toolchain = "(.*?)"`, read(rustup, "settings.toml")))
+	toolchains := filepath.Join(rustup, "toolchains")
+	found := slices.Concat(children(toolchains, channel), children(toolchains, channel+"-*"), []string{prefixOf(c.lookPath("rustc"))})
+	return found[0]
+}
+
+func (c cargo) toolchain(dir string) []Package {
+	root := c.sysroot(dir)
+	version := once(c.Finder, "rustc "+root, func() string {
+		_, rustc, _ := strings.Cut(read(root, "lib/rustlib/multirust-channel-manifest.toml"), "[pkg.rustc]")
+		return cmp.Or(capture(`version = "([^ "]+)`, rustc), capture(`"rustc ([\d.]+)`, read(root, "share/man/man1/rustc.1")))
+	})
+	for _, above := range Ancestors(dir) {
+		if edition := capture(`(?m)^edition\s*=\s*"(\d+)"`, read(c.checkout, above, "Cargo.toml")); edition != "" {
+			version = strings.TrimSpace(version + " (edition " + edition + ")")
+			break
+		}
+	}
+	return []Package{{Name: "rust", Version: version}}
+}

@@ -1,0 +1,91 @@
+package deps
+
+import (
+	"encoding/json"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+type node struct{ *Finder }
+
+type nodeManifest struct {
+	Name, Version                 string
+	Dependencies, DevDependencies map[string]json.RawMessage
+}
+
+func readNodeManifest(dir string) nodeManifest {
+	var m nodeManifest
+	_ = json.Unmarshal([]byte(read(dir, "package.json")), &m)
+	return m
+}
+
+// splitNode separates name or @scope/name from the path after it.
+func splitNode(spec string) (name, rest string) {
+	name, rest, _ = strings.Cut(spec, "/")
+	if strings.HasPrefix(name, "@") {
+		second, after, _ := strings.Cut(rest, "/")
+		name, rest = name+"/"+second, after
+	}
+	return name, path.Clean(rest)
+}
+
+// TypesOf returns the package that holds the type declarations for a Node package.
+func TypesOf(module string) string {
+	if strings.HasPrefix(module, "node:") {
+		return "@types/node"
+	}
+	name, _ := splitNode(module)
+	return "@types/" + strings.Replace(strings.TrimPrefix(name, "@"), "/", "__", 1)
+}
+
+func (n node) find(dir, spec string) (Package, bool) {
+	for _, above := range Ancestors(dir) {
+		if p, ok := n.in(above, spec); ok {
+			return p, true
+		}
+	}
+	// pnpm keeps indirect dependencies here.
+	return n.in("node_modules/.pnpm", spec)
+}
+
+// in looks in the node_modules of one directory.
+func (n node) in(dir, spec string) (Package, bool) {
+	name, rest := splitNode(spec)
+	installed := path.Join(dir, "node_modules", name)
+	root, ok := n.confined(filepath.Join(n.checkout, installed))
+	if !ok {
+		return Package{}, false
+	}
+	manifest := readNodeManifest(root)
+	p := Package{Name: name, Version: manifest.Version, Ref: "dep:" + name, Root: root, Rel: rest}
+	if path.Clean(dir) != "." {
+		p.Ref = installed // another project of the repository may have another version
+	}
+	if rel, _ := filepath.Rel(n.checkout, root); !filepath.IsLocal(rel) {
+		return p, manifest.Name == name
+	} else if !n.IsDependency(rel) {
+		p.Version = "" // one of the repository's own packages
+	}
+	return p, true
+}
+
+func (n node) names(dir string) []string {
+	m := readNodeManifest(filepath.Join(n.checkout, dir))
+	return slices.AppendSeq(slices.Sorted(maps.Keys(m.Dependencies)), maps.Keys(m.DevDependencies))
+}
+
+func (n node) toolchain(dir string) []Package {
+	version := once(n.Finder, "node", func() string {
+		header := read(prefixOf(n.lookPath("node")), "include", "node", "node_version.h")
+		var parts []string
+		for _, part := range []string{"MAJOR", "MINOR", "PATCH"} {
+			parts = append(parts, capture(`#define NODE_`+part+`_VERSION (\d+)`, header))
+		}
+		return strings.Trim(strings.Join(parts, "."), ".")
+	})
+	typescript, _ := n.find(dir, "typescript")
+	return []Package{{Name: "node", Version: version}, {Name: "typescript", Version: typescript.Version}}
+}

@@ -1,0 +1,99 @@
+package outline
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+)
+
+// Candidates returns a set of words that holds every name that source declares, at
+// a fraction of the cost of parsing it.
+func Candidates(name, source string) map[string]bool {
+	words := map[string]bool{"default": true}
+	isGo, inFunc := LanguageOf(name) == Go, false
+	for line := range strings.Lines(source) {
+		if isGo { // its packages are large, and their layout is known
+			if line[0] != '\t' && line[0] != ' ' && line[0] != '\n' && line[0] != ')' {
+				inFunc = strings.HasPrefix(line, "func ")
+			} else if inFunc || strings.HasPrefix(line, "\t\t") {
+				continue
+			}
+			line, _, _ = strings.Cut(line, "//")
+		}
+		for i := 0; i < len(line); i++ {
+			start := i
+			for i < len(line) && isWordByte(line[i]) {
+				i++
+			}
+			if i > start {
+				words[line[start:i]] = true
+			}
+		}
+	}
+	return words
+}
+
+// MayImportAll reports whether source could have an import of [All].
+func MayImportAll(name, source string) bool {
+	switch LanguageOf(name) {
+	case Go:
+		return strings.Contains(source, `. "`)
+	case Python:
+		return strings.Contains(source, "import *")
+	case JavaScript:
+		return strings.Contains(source, "* from")
+	case Rust:
+		return strings.Contains(source, "::*")
+	}
+	return strings.Contains(source, ".*;")
+}
+
+// Declares guesses from one line whether it declares name: 0 if it cannot, 1 if it may, 2 if it likely does.
+func Declares(language Language, line []byte, name string) int {
+	at := wordIndex(line, name)
+	if at < 0 || at > 300 {
+		return 0
+	}
+	before := bytes.TrimSpace(line[:at])
+	if bytes.HasPrefix(before, []byte("//")) || bytes.HasPrefix(before, []byte("* ")) || bytes.ContainsAny(before, `=`) && language != Java {
+		return 0
+	}
+	last := before[bytes.LastIndexAny(before, " \t#")+1:]
+	switch string(last) {
+	case "func", "type", "const", "var", "let", "def", "class", "function", "function*", "interface", "enum", "struct",
+		"union", "trait", "fn", "static", "mod", "namespace", "record", "define", "using", "macro_rules!":
+		return 2
+	case "return", "new", "import", "await", "throw", "raise", "if", "in", "for", "extends", "implements":
+		return 0
+	}
+	switch {
+	case language == Go && bytes.HasPrefix(line, []byte("func (")) && bytes.HasSuffix(before, []byte(")")):
+		return 2
+	case language == Go || language == Python || language == Rust:
+		if len(before) > 0 && !bytes.HasSuffix(before, []byte(",")) || bytes.ContainsAny(before, "(") {
+			return 0
+		}
+	case bytes.HasSuffix(before, []byte(".")) && !bytes.Contains(before, []byte("exports.")) && !bytes.Contains(before, []byte("prototype.")):
+		return 0
+	}
+	return 1
+}
+
+func wordIndex(line []byte, name string) int {
+	for from := 0; name != ""; {
+		i := bytes.Index(line[from:], []byte(name))
+		if i < 0 {
+			break
+		}
+		start, end := from+i, from+i+len(name)
+		if (start == 0 || !isWordByte(line[start-1])) && (end == len(line) || !isWordByte(line[end])) {
+			return start
+		}
+		from = end
+	}
+	return -1
+}
+
+func isWordByte(c byte) bool {
+	return c == '_' || c == '$' || c > unicode.MaxASCII || c-'0' < 10 || (c|0x20)-'a' < 26
+}

@@ -1,0 +1,87 @@
+package outline
+
+type python struct{ *reader }
+
+func (r python) prefix(i int) int {
+	if r.tokens[i].text != "@" {
+		return i
+	}
+	return r.lineEnd(i)
+}
+
+// lineEnd returns the index after the logical line that holds token i.
+func (r python) lineEnd(i int) int {
+	for i = r.tokens[i].mate + 1; i < len(r.tokens) && !r.startsLine(i); {
+		i = r.tokens[i].mate + 1
+	}
+	return i
+}
+
+func (r python) startsLine(i int) bool { return r.at(i).first && r.at(i-1).text != `\` }
+
+func (r python) ends(_ scope, head phrase, next token) bool {
+	return r.startsLine(next.index) && next.indent <= head[0].indent
+}
+
+func (r python) declare(s statement) {
+	head := s.head.skip("async")
+	colon := head.at(head.index(":"))
+	switch first := head.at(0); {
+	case first.is("def class") && head.at(1).isWord():
+		name, kind := head[1].text, Func
+		if first.text == "class" {
+			kind = Type
+		}
+		r.add(s, "", name, kind, colon)
+		if colon.text == "" {
+			return
+		}
+		if doc := r.at(colon.index + 1); doc.text == `"` {
+			r.file.Decls[len(r.file.Decls)-1].HeadTo = doc.lastLine
+		}
+		if kind == Type {
+			r.block(s.inner(name, Type, colon.index+1, s.last+1))
+		}
+	case first.is("if elif else try except finally with"):
+		if colon.text != "" {
+			in := s.inner("", Block, r.lineEnd(colon.index), s.last+1)
+			in.inType = s.inType
+			r.block(in)
+		}
+	case first.text == "type" && head.at(1).isWord():
+		r.add(s, "", head[1].text, Type, token{})
+	case first.isWord() && head.at(1).is("= :") && head.at(2).text != "=":
+		r.add(s, "", first.text, Value, token{})
+	}
+}
+
+func (r python) imports() {
+	for i, t := range r.tokens {
+		if !t.first || !t.is("import from") {
+			continue
+		}
+		line := r.phrase(i+1, r.lineEnd(i)).before(";")
+		module := ""
+		if t.text == "from" {
+			at := line.index("import")
+			if at < 0 {
+				continue
+			}
+			if module, line = line[:at].String(), line[at+1:]; line.at(0).text == "(" {
+				line = r.inside(line[0])
+			}
+		}
+		for _, item := range line.split(",") {
+			item = item.skip(`\`)
+			name := item.before("as").String()
+			imp := Import{Module: module, Name: name, As: name}
+			if item.index("as") > 0 {
+				imp.As = item.lastWord()
+			}
+			if module == "" {
+				imp.Module, imp.Name = name, ""
+			}
+			r.file.Imports = append(r.file.Imports, imp)
+		}
+	}
+}

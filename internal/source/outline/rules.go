@@ -1,0 +1,94 @@
+package outline
+
+import (
+	"sync"
+
+	"github.com/alecthomas/chroma/v2"
+)
+
+const (
+	lineComment  = `//.*`
+	blockComment = `/\*[\s\S]*?\*/`
+	doubleQuoted = `"(?:[^"\\\n]|\\[\s\S])*"`
+	singleQuoted = `'(?:[^'\\\n]|\\[\s\S])*'`
+	tripleDouble = `"""(?:[^\\]|\\[\s\S])*?"""`
+	tripleSingle = `'''(?:[^\\]|\\[\s\S])*?'''`
+	pythonString = tripleDouble + "|" + tripleSingle + "|" + doubleQuoted + "|" + singleQuoted
+)
+
+// lexers tell only code from comments and strings. Chroma's stock lexers classify every
+// word too, which makes them several times slower and says nothing that an outline needs.
+// A quote that is not closed on its line is code, so a slip hides nothing below it.
+var lexers = sync.OnceValue(func() map[Language]chroma.Lexer {
+	rule := func(kind chroma.Emitter, pattern string, mutators ...chroma.Mutator) chroma.Rule {
+		return chroma.Rule{Pattern: pattern, Type: kind, Mutator: chroma.Mutators(mutators...)}
+	}
+	const code, comment, literal = chroma.Text, chroma.Comment, chroma.String
+	other := rule(code, `[\s\S]`)
+	all := map[Language]chroma.Rules{
+		Python: {
+			"root": {
+				rule(code, `[^#'"]+`),
+				rule(comment, `#.*`),
+				rule(chroma.UsingSelf("formatted"), `(?<=\b(?i:r?f|fr))(?:`+pythonString+`)`),
+				rule(literal, pythonString),
+				other,
+			},
+			"formatted": {rule(code, `(?<=\{)[\w.]+(?=.)`), rule(literal, `[^{]*\{+|[\s\S]+`)},
+		},
+		Java: {"root": {
+			rule(code, `[^/'"]+`),
+			rule(comment, lineComment+"|"+blockComment),
+			rule(literal, tripleDouble+"|"+doubleQuoted+"|"+singleQuoted),
+			other,
+		}},
+		C: {"root": {
+			rule(code, `[^/'"]+`),
+			rule(comment, lineComment+"|"+blockComment),
+			// After a digit an apostrophe separates thousands.
+			rule(literal, `(?<=R)"([^\s()\\"]{0,16})\([\s\S]*?\)\1"|`+doubleQuoted+`|(?<!\b\d\w*)`+singleQuoted),
+			other,
+		}},
+		Rust: {
+			"root": {
+				rule(code, `[^/'"]+`),
+				rule(comment, lineComment),
+				rule(comment, `/\*`, chroma.Push("comment")),
+				rule(literal, `(?<=\b[bc]?r(#*))"[\s\S]*?"\1|"(?:[^"\\]|\\[\s\S])*"|'(?:[^'\\]|\\.[^'\n]*)'`),
+				other,
+			},
+			"comment": {
+				rule(comment, `/\*`, chroma.Push("comment")),
+				rule(comment, `\*/`, chroma.Pop(1)),
+				rule(comment, `[^/*]+|[\s\S]`),
+			},
+		},
+		JavaScript: {
+			"root": {
+				rule(code, "[^/'\"`{}]+"),
+				// A URL, or an apostrophe after a letter, is in the text of a JSX element.
+				rule(comment, `(?<!\bhttps?:)`+lineComment+"|"+blockComment),
+				rule(literal, doubleQuoted+`|(?<!\w)`+singleQuoted),
+				// A slash starts a regular expression only where a value can start.
+				rule(literal, `(?=/)(?<=(?:^|[=(,:;!&|?{\[+\-*%~^]|=>|\b(?:return|typeof|case))\s*)/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/`),
+				rule(literal, "`", chroma.Push("template")),
+				other,
+			},
+			"template": {
+				rule(literal, "`", chroma.Pop(1)),
+				rule(chroma.ByGroups(literal, code), `(\$)(\{)`, chroma.Push("braces")),
+				rule(literal, "[^`\\\\$]+|\\\\?[\\s\\S]"),
+			},
+			"braces": {
+				rule(code, `\{`, chroma.Push("braces")),
+				rule(code, `\}`, chroma.Pop(1)),
+				chroma.Include("root"),
+			},
+		},
+	}
+	lexers := map[Language]chroma.Lexer{}
+	for language, rules := range all {
+		lexers[language] = chroma.MustNewLexer(&chroma.Config{}, func() chroma.Rules { return rules })
+	}
+	return lexers
+})

@@ -1,0 +1,240 @@
+package outline
+
+import "strings"
+
+// script reads JavaScript and TypeScript.
+type script struct{ *reader }
+
+func (r script) prefix(i int) int { return r.annotation(i) }
+
+// ends inserts the semicolons that a file leaves out.
+func (r script) ends(s scope, head phrase, next token) bool {
+	last := head[len(head)-1]
+	if s.object {
+		return last.text == ","
+	}
+	if s.inType && last.text == "," && head.plain().index("<") < 0 {
+		return true
+	}
+	starts := next.isWord() || next.is("@ #") || next.first && next.is(`* [ ( "`) && (s.inType || last.text == "{" && next.text != `"`)
+	if !starts || next.is("extends implements instanceof as satisfies in from") && !s.inType {
+		return false
+	}
+	if last.text == "{" {
+		return !next.is("extends as satisfies") || r.at(next.index+1).is("( <")
+	}
+	return next.first && (last.isWord() || last.is(`" ( [ > }`) || last.text[0]-'0' < 10) &&
+		!last.is("export default extends implements const let var new typeof keyof await")
+}
+
+func (r script) declare(s statement) {
+	if s.inType {
+		r.member(s)
+		return
+	}
+	head := s.head.skip("export declare default abstract async")
+	isDefault := s.head.at(1).text == "default"
+	name := ""
+	if named := head[min(1, len(head)):].skip("* enum").at(0); named.isWord() && !named.is("extends implements") {
+		name = named.text
+	} else if isDefault {
+		name = "default"
+	}
+	if isDefault && name != "default" && head.at(0).is("function class interface") {
+		r.file.Imports = append(r.file.Imports, Import{Name: name, As: "default"})
+	}
+	body := head.at(len(head) - 1)
+	if body.text == ";" {
+		body = head.at(len(head) - 2)
+	}
+	if body.text != "{" {
+		body = token{}
+	}
+	switch first := head.at(0); {
+	case first.text == "function":
+		r.add(s, "", name, Func, body)
+	case first.is("class interface"):
+		r.add(s, "", name, Type, body)
+		r.enter(s, name, Type, body)
+	case first.text == "enum" || first.text == "const" && head.at(1).text == "enum":
+		r.add(s, "", name, Type, body)
+	case first.text == "type" && head.at(2).is("= <"):
+		r.add(s, "", name, Type, head.plain().at(head.plain().index("=")))
+	case first.is("namespace module global") && body.text != "" && head.index("=") < 0:
+		name = strings.Trim(r.file.text[head[min(1, len(head)-2)].start:head[len(head.before("{"))-1].end], `"'`)
+		r.add(s, "", name, Block, body)
+		r.enter(s, name, Block, body)
+	case first.is("const let var"):
+		for _, one := range head[1:].plain().split(",") {
+			if one.at(0).isWord() && (len(one) == 1 || one[1].is("= : ; !")) {
+				r.value(s, "", one[0].text, one[len(one.before("=")):].skip("="))
+			}
+		}
+	case isDefault && first.isWord() && len(head.before(";")) == 1:
+		r.file.Imports = append(r.file.Imports, Import{Name: first.text, As: "default"})
+	case isDefault:
+		r.value(s, "", "default", head)
+	default:
+		r.assignment(s, head)
+	}
+}
+
+// assignment reads exports.f = …, Type.prototype.f = … and object.f = function ….
+func (r script) assignment(s statement, head phrase) {
+	target := head.before("=")
+	if len(target) < 3 || len(target) == len(head) || target[1].text != "." || target.index("( [") >= 0 || !target[len(target)-1].isWord() {
+		return
+	}
+	value := head[len(target)+1:]
+	owner := strings.TrimSuffix(target[:len(target)-2].String(), ".prototype")
+	switch name := target.lastWord(); {
+	case owner == "module" && name == "exports":
+		if value.at(0).isWord() && len(value.before(";")) == 1 {
+			r.file.Imports = append(r.file.Imports, Import{Name: value[0].text, As: "default"})
+		} else {
+			r.value(s, "", "default", value)
+		}
+	case owner == "exports" || owner == "module.exports":
+		r.value(s, "", name, value)
+	case value.index("function class =>") >= 0:
+		r.value(s, owner, name, value)
+	}
+}
+
+// value declares a name by what it is set to.
+func (r script) value(s statement, owner, name string, value phrase) {
+	switch arrow := value.index("=>"); {
+	case value.at(0).text == "require":
+	case value.at(0).text == "class":
+		r.add(s, owner, name, Type, value.body())
+		r.enter(s, join(owner, name), Type, value.body())
+	case arrow >= 0:
+		r.add(s, owner, name, Func, value.at(arrow+1))
+	case value.index("function") >= 0:
+		r.add(s, owner, name, Func, value.body())
+	default:
+		r.add(s, owner, name, Value, token{})
+		if object := value.at(0); object.text == "{" && !s.inType {
+			in := s.inner(join(owner, name), Type, object.index+1, r.closing(object))
+			in.object = true
+			r.block(in)
+		}
+	}
+}
+
+func (r script) member(s statement) {
+	head := s.head
+	for head.at(0).is("public private protected static readonly abstract override declare async accessor get set") &&
+		(head.at(1).isWord() || head.at(1).is(`* # [ "`)) {
+		head = head[1:]
+	}
+	head = head.skip("*")
+	name := ""
+	if head.at(0).text == "#" {
+		name, head = "#", head[1:]
+	}
+	if !head.at(0).isWord() {
+		return
+	}
+	name += head[0].text
+	switch rest := head[1:].skip("? !").plain(); {
+	case rest.at(0).text == "(":
+		body := rest.before("; ,").at(len(rest.before("; ,")) - 1)
+		if body.text != "{" {
+			body = token{}
+		}
+		r.add(s, "", name, Func, body)
+	case s.object && rest.at(0).text == ":":
+		if rest.index("function =>") >= 0 {
+			r.value(s, "", name, rest[1:])
+		}
+	case rest.index("=") >= 0:
+		r.value(s, "", name, rest[rest.index("=")+1:])
+	case !s.object && rest.at(0).text != "{":
+		r.add(s, "", name, Value, token{})
+	}
+}
+
+func (r script) imports() {
+	for i, t := range r.tokens {
+		switch {
+		case t.is("require import") && r.at(i+1).text == "(" && r.at(i+2).text == `"`:
+			var bound phrase
+			if r.at(i-1).text == "=" {
+				bound = r.bindingBefore(i - 1)
+			}
+			member := ""
+			if r.at(i+4).text == "." {
+				member = r.at(i + 5).text
+			}
+			r.bind(r.literal(i+2), bound, member)
+		case t.is("import export") && r.at(i-1).text != ".":
+			r.clause(i)
+		}
+	}
+}
+
+// bindingBefore returns the name or pattern that ends before token i.
+func (r script) bindingBefore(i int) phrase {
+	for at := i - 1; at >= max(0, i-maxHead); at-- {
+		if r.tokens[at].mate == i-1 && r.tokens[at].text != "}" {
+			return phrase{r.tokens[at]}
+		}
+	}
+	return nil
+}
+
+// clause reads import … from "module", and export {…} with or without a module.
+func (r script) clause(i int) {
+	var bound phrase
+	at := i + 1
+	if r.at(at).text == "type" && !r.at(at+1).is("from ,") {
+		at++
+	}
+	if r.tokens[i].text == "export" && !r.at(at).is("{ *") {
+		return
+	}
+	for ; len(bound) < 8 && (r.at(at).is("{ * ,") || r.at(at).isWord() && r.at(at).text != "from"); at = r.at(at).mate + 1 {
+		if bound = append(bound, r.at(at)); r.at(at).text == "{" {
+			at = r.at(at).mate + 1
+			break
+		}
+	}
+	switch {
+	case r.at(at).text == "from" && r.at(at+1).text == `"`:
+		r.bind(r.literal(at+1), bound, "default")
+	case r.at(at).text == `"` && bound == nil:
+		r.bind(r.literal(at), nil, "")
+	case bound.at(0).text == "{":
+		r.bind("", bound, "")
+	}
+}
+
+// bind records the names that bound takes from module. A bare name stands for bare.
+func (r script) bind(module string, bound phrase, bare string) {
+	add := func(name, as string) { r.file.Imports = append(r.file.Imports, Import{module, name, as}) }
+	if len(bound) == 0 {
+		add("", "")
+	}
+	for _, part := range bound.split(",") {
+		switch first := part.at(0); {
+		case first.text == "{":
+			for _, item := range r.inside(first).split(",") {
+				if item.at(0).text == "type" && len(item)%2 == 0 {
+					item = item[1:]
+				}
+				add(item.at(0).text, item.before("=").lastWord())
+			}
+		case first.text == "*" && len(part) == 1:
+			add(All, "")
+		case first.text == "*":
+			add("", part.lastWord())
+		default:
+			add(bare, first.text)
+		}
+	}
+}
+
+func (r script) literal(i int) string {
+	return strings.Trim(r.file.text[r.tokens[i].start:r.tokens[i].end], "\"'`")
+}
