@@ -1,0 +1,134 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"bungyo/internal/event"
+	"bungyo/internal/llm"
+)
+
+// maxParallel bounds the calls that run at once: each may hold a private copy.
+const maxParallel = 4
+
+// ErrPostponed is returned by a tool that leaves its call open for a later run.
+// The turn's other calls go ahead, and then [Agent.Step] returns it.
+var ErrPostponed = errors.New("postponed")
+
+// An Agent is a model with tools, in one conversation.
+type Agent struct {
+	*Transcript
+	Model  Model
+	System string
+	Tools  []Tool
+	// MaxOutput is the usual limit of a reply. It is raised if one is cut off.
+	MaxOutput int
+	// Speaks streams the model's text to the user, and keeps its cache alive while it waits.
+	Speaks bool
+
+	wire  *wireState
+	last  llm.Request // the latest request that was answered
+	sent  time.Time   // when the cache was last written or read
+	spoke string      // the model that was last announced as answering
+}
+
+// Step takes the conversation one turn further: it asks the model, unless calls
+// are still open, and then runs the calls.
+func (a *Agent) Step(ctx context.Context) error {
+	if len(a.OpenCalls()) == 0 {
+		if err := a.ask(ctx); err != nil {
+			return err
+		}
+	}
+	defer a.KeepWarm(ctx)()
+	return a.runCalls(ctx)
+}
+
+// Key returns the key of one of a turn's calls.
+func (t Turn) Key(call event.Call) Key {
+	return Key{fmt.Sprintf("%s/%d", t.Conversation, t.Index), call.ID}
+}
+
+// runCalls starts no call after one has failed, but lets those under way run to
+// their own end, so that nothing paid for is wasted.
+func (a *Agent) runCalls(ctx context.Context) error {
+	var (
+		wg      sync.WaitGroup
+		mu      sync.Mutex // guards the transcript and failure
+		failure error
+		slots   = make(chan struct{}, maxParallel)
+	)
+	turn, _ := a.Latest()
+	for _, call := range a.OpenCalls() {
+		slots <- struct{}{}
+		mu.Lock()
+		failure = cmp.Or(failure, ctx.Err())
+		failed := failure != nil
+		mu.Unlock()
+		if failed {
+			break
+		}
+		next := make(chan struct{})
+		detach := sync.OnceFunc(func() { close(next) })
+		wg.Go(func() {
+			defer func() { <-slots; detach() }()
+			result, err := a.tool(call.Name).Run(ctx, Call{turn.Key(call), call.Input, detach})
+			reply := event.Message{From: event.Tool, CallID: call.ID, Text: result.Text}
+			if mistake, ok := errors.AsType[Mistake](err); ok && ctx.Err() == nil {
+				reply.Text, reply.IsError, err = string(mistake), true, nil
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if err == nil {
+				err = a.Add([]event.Message{reply}, result.With...)
+			}
+			if errors.Is(err, ErrPostponed) {
+				return
+			}
+			failure = cmp.Or(failure, err)
+		})
+		<-next
+	}
+	wg.Wait()
+	if failure == nil && len(a.OpenCalls()) > 0 {
+		return ErrPostponed
+	}
+	return failure
+}
+
+func (a *Agent) tool(name string) Tool {
+	if i := slices.IndexFunc(a.Tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
+		return a.Tools[i]
+	}
+	return Tool{Run: func(context.Context, Call) (Result, error) {
+		var names []string
+		for _, t := range a.Tools {
+			names = append(names, t.Name)
+		}
+		return Result{}, Mistakef("There is no tool %q. Your tools are: %s.", name, strings.Join(names, ", "))
+	}}
+}
+
+// Size estimates the tokens of the next request.
+func (a *Agent) Size() int {
+	counted, added := a.size()
+	if counted == 0 {
+		added += llm.EstimateTokens(a.System)
+		for _, t := range a.Tools {
+			added += llm.EstimateTokens(t.Description + string(t.Schema))
+		}
+	}
+	return counted + added
+}
+
+// NearlyFull reports whether the next turn or two could overflow the model's window.
+func (a *Agent) NearlyFull() bool {
+	window := a.Model.Traits.Window
+	return window > 0 && a.Size() > window*3/4
+}

@@ -1,0 +1,75 @@
+package agent
+
+import (
+	"context"
+	"time"
+
+	"bungyo/internal/event"
+	"bungyo/internal/ledger"
+)
+
+const (
+	// renewEarly leaves a renewal time to arrive before the entry expires.
+	renewEarly = 30 * time.Second
+	// Providers cache no shorter prompt.
+	minCachedTokens = 512
+)
+
+// Warm reports whether the provider should still have the conversation cached.
+func (a *Agent) Warm() bool {
+	const shortestLife = 5 * time.Minute
+	return !a.Model.Cheap && a.last.Model == a.Model.Name && time.Since(a.sent) < max(a.Model.Traits.CacheTTL, shortestLife)
+}
+
+// KeepWarm renews the cache entry of a speaking agent's latest request until stop
+// is called. It gives up once the renewals have cost what rewriting the entry
+// would, so no wait costs more than twice the best that foresight could do.
+func (a *Agent) KeepWarm(ctx context.Context) (stop func()) {
+	rate, priced := a.Prices.Rate(a.Model.Provider, a.Model.Name)
+	tokens, _ := a.size()
+	if !a.Speaks || a.Model.Traits.CacheTTL == 0 || !priced || rate.CacheRead <= 0 || tokens < minCachedTokens {
+		return func() {}
+	}
+	waiting, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for range int((rate.WriteShort - rate.CacheRead) / rate.CacheRead) {
+			select {
+			case <-waiting.Done():
+				return
+			case <-time.After(time.Until(a.sent.Add(a.Model.Traits.CacheTTL - renewEarly))):
+			}
+			if !a.Warm() || !a.renew(ctx, waiting, tokens) {
+				return
+			}
+		}
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
+// renew reports whether the entry was renewed. A failure costs only a later
+// rewrite, so it is not an error. A renewal that has been sent is seen through
+// even if the wait ends, so that its cost is known.
+func (a *Agent) renew(ctx, waiting context.Context, tokens int) bool {
+	hold, err := a.Ledger.Reserve(waiting, ledger.Call{
+		Provider: a.Model.Provider, Model: a.Model.Name, PromptTokens: tokens, CachedTokens: tokens,
+	})
+	if err != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, renewEarly)
+	defer cancel()
+	req := a.last
+	req.KeepAlive, req.MaxOutput, req.OnText = true, 0, nil
+	start := time.Now()
+	reply, err := a.Model.Client.Send(ctx, req)
+	if a.Emit(a.settle(hold, reply.Usage, start, true, event.KeepAlive)...) != nil || err != nil {
+		return false
+	}
+	a.sent = start
+	return true
+}

@@ -1,0 +1,209 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"bungyo/internal/event"
+	"bungyo/internal/ledger"
+	"bungyo/internal/llm"
+)
+
+// Errors that end a turn, besides the context's, the ledger's and an [*llm.Error].
+var (
+	ErrRefused = errors.New("refused the request")
+	ErrCutOff  = errors.New("did not finish its reply within its output limit")
+	ErrTooLong = errors.New("has no room for the conversation")
+)
+
+const (
+	// With these, a request is given up after about two minutes of waiting.
+	maxAttempts  = 8
+	firstBackoff = time.Second
+	maxBackoff   = time.Minute
+	// A provider that asks for a longer wait than this is treated as down.
+	maxRetryAfter = 5 * time.Minute
+	// A reply with less room than this would be cut off, and paid for in vain.
+	minOutput = 2000
+)
+
+// wireState is what a conversation needs, besides its messages, to go on in a
+// later process. System and Tools stay as they were at its first request, even
+// after an upgrade: providers bind caches and reasoning to those bytes.
+type wireState struct {
+	System  string     `json:"system"`
+	Tools   []llm.Tool `json:"tools"`
+	Pending string     `json:"pending,omitempty"` // the batch that holds the next reply
+	// PendingAt is the length of the conversation that the batch was sent.
+	PendingAt int `json:"pending_at,omitempty"`
+}
+
+func (a *Agent) wireKey() string { return "conversation/" + a.Name }
+
+func (a *Agent) loadWire() error {
+	if a.wire != nil {
+		return nil
+	}
+	state, err := Restore[*wireState](a.Record, a.wireKey())
+	if a.wire = state; state != nil || err != nil {
+		return err
+	}
+	a.wire = &wireState{System: a.System}
+	for _, t := range a.Tools {
+		a.wire.Tools = append(a.wire.Tools, t.Tool)
+	}
+	return a.Emit(Checkpoint(a.wireKey(), a.wire))
+}
+
+// ask gets the model's next complete message and adds it to the transcript.
+func (a *Agent) ask(ctx context.Context) error {
+	if err := a.loadWire(); err != nil {
+		return err
+	}
+	most := cmp.Or(a.Model.Traits.MaxOutput, a.MaxOutput)
+	limit := min(a.MaxOutput, most)
+	for failures := 0; ; {
+		reply, granted, err := a.attempt(ctx, limit)
+		failure, _ := errors.AsType[*llm.Error](err)
+		switch {
+		case reply.Stop == llm.ContextFull, failure != nil && failure.Fault == llm.TooLong:
+			return fmt.Errorf("%s %w", a.Model.Name, ErrTooLong)
+		case failure != nil && failure.Fault == llm.Transient:
+			failures++
+			err = a.backOff(ctx, failure, failures)
+		case err != nil:
+		case reply.Stop == llm.Complete:
+			return nil
+		case reply.Stop == llm.Refused:
+			return fmt.Errorf("%s %w (%s); reword it, or choose another model", a.Model.Name, ErrRefused, cmp.Or(reply.Refusal, "no reason given"))
+		case granted < limit:
+			err = fmt.Errorf("%w: what was left did not cover a whole reply from %s", ledger.ErrBudget, a.Model.Name)
+		case limit < most:
+			limit = min(4*limit, most)
+		default:
+			return fmt.Errorf("%s %w of %d tokens", a.Model.Name, ErrCutOff, limit)
+		}
+		if err != nil && (!errors.Is(err, ledger.ErrBudget) || !a.MoreBudget(ctx, err)) {
+			return err
+		}
+	}
+}
+
+func (a *Agent) backOff(ctx context.Context, failure *llm.Error, failures int) error {
+	if failures >= maxAttempts || failure.RetryAfter > maxRetryAfter {
+		return failure
+	}
+	wait := min(firstBackoff<<(failures-1), maxBackoff)
+	wait = cmp.Or(failure.RetryAfter, wait/2+rand.N(wait/2))
+	if err := a.Notify(a.Origin, "%s; trying again in %s", strings.TrimSuffix(failure.Message, "."), wait.Round(100*time.Millisecond)); err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(wait):
+		return nil
+	}
+}
+
+// attempt sends the request once and records what it cost, with the message if
+// it is complete. It also returns the output limit that the budget allowed.
+func (a *Agent) attempt(ctx context.Context, limit int) (llm.Reply, int, error) {
+	req := a.request()
+	hold, err := a.reserve(ctx, req, min(minOutput, limit), limit)
+	if err != nil {
+		return llm.Reply{}, 0, err
+	}
+	req.MaxOutput = hold.MaxOutput
+	streamed := false
+	if a.Speaks {
+		req.OnText = func(delta string) {
+			streamed = true
+			_ = a.Emit(a.Origin.From(event.Delta{Text: delta})) // transient, so it cannot fail
+		}
+	}
+	a.Runtime.Step(a.Origin, "thinking")
+	start := time.Now()
+	reply, err := a.Model.Client.Send(ctx, req)
+	complete := err == nil && reply.Stop == llm.Complete
+
+	events := a.settle(hold, reply.Usage, start, complete, event.Turn)
+	if a.wire.Pending != "" && !llm.StillPending(err) {
+		a.wire.Pending = ""
+		events = append(events, Checkpoint(a.wireKey(), a.wire))
+	}
+	if !complete {
+		if streamed {
+			events = append(events, a.Origin.From(event.Delta{Reset: true}))
+		}
+		return reply, req.MaxOutput, cmp.Or(a.Emit(events...), err)
+	}
+	a.last, a.sent = req, start
+	if by := reply.Message.Model; by == req.Fallback && by != "" && by != a.spoke {
+		events = append(events, a.Origin.From(event.Notice{Warning: true,
+			Text: fmt.Sprintf("%s declined, so %s answered, at its own price", req.Model, by)}))
+	}
+	a.spoke = reply.Message.Model
+	if a.Speaks && len(reply.Message.Calls) > 0 && strings.TrimSpace(reply.Message.Text) != "" {
+		events = append(events, a.Origin.From(event.Answer{Text: reply.Message.Text}))
+	}
+	reply.Message.From = event.Assistant
+	return reply, req.MaxOutput, a.Add([]event.Message{reply.Message}, events...)
+}
+
+func (a *Agent) request() llm.Request {
+	req := llm.Request{
+		Model: a.Model.Name, Effort: a.Model.Effort, Fallback: a.Model.Fallback, Cheap: a.Model.Cheap,
+		System: a.wire.System, Tools: a.wire.Tools, Messages: a.messages,
+		CacheKey: fmt.Sprintf("bungyo-%s-%s", a.Origin.Role, a.CacheKey),
+	}
+	if a.wire.Pending != "" && a.wire.PendingAt == len(a.messages) {
+		req.Pending, req.Cheap = a.wire.Pending, true
+	}
+	req.OnPending = func(id string) error {
+		a.wire.Pending, a.wire.PendingAt = id, len(a.messages)
+		return a.Emit(Checkpoint(a.wireKey(), a.wire), a.Origin.From(event.Step{Text: "waiting for its batch"}))
+	}
+	return req
+}
+
+// Waiting reports whether a batch holds the next reply. Telling the model
+// anything before it is collected would waste it.
+func (a *Agent) Waiting() (bool, error) {
+	if err := a.loadWire(); err != nil {
+		return false, err
+	}
+	return a.request().Pending != "", nil
+}
+
+func (a *Agent) reserve(ctx context.Context, req llm.Request, least, most int) (*ledger.Hold, error) {
+	call := ledger.Call{
+		Provider: a.Model.Provider, Model: req.Model, Fallback: req.Fallback, Cheap: req.Cheap,
+		PromptTokens: a.Size(), MinOutput: least, MaxOutput: most,
+	}
+	if a.Warm() {
+		call.CachedTokens, _ = a.size()
+	}
+	return a.Ledger.Reserve(ctx, call)
+}
+
+// settle books an attempt. Only the last model billed for a complete reply had a
+// use for it; any before it declined.
+func (a *Agent) settle(hold *ledger.Hold, usage []event.Usage, start time.Time, complete bool, purpose event.Purpose) []event.Event {
+	for i := range usage {
+		u := &usage[i]
+		u.Provider, u.Conversation, u.Purpose = a.Model.Provider, a.Name, purpose
+		if !complete || i < len(usage)-1 {
+			u.Purpose = event.Discarded
+		}
+		if i == len(usage)-1 {
+			u.Seconds = time.Since(start).Seconds()
+		}
+	}
+	return hold.Settle(a.Origin, usage)
+}

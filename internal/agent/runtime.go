@@ -1,0 +1,83 @@
+// Package agent is the one model loop that every role runs.
+//
+// It guarantees that a conversation only grows, that each step is on record
+// before the next begins, that every attempt at a request is paid from the
+// budget, and that nothing but a complete reply is kept or acted on. All of a
+// conversation's state is in its transcript, so one that was interrupted goes on
+// from where it stopped. What a role does with a turn is up to its own package.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"bungyo/internal/event"
+	"bungyo/internal/ledger"
+	"bungyo/internal/llm"
+)
+
+// A Record is the stored part of a session.
+type Record interface {
+	Messages(conversation string) ([]event.Message, error)
+	Checkpoints(prefix string) (map[string]json.RawMessage, error)
+}
+
+// A Runtime is what all the conversations of a session share.
+type Runtime struct {
+	Record Record
+	Emit   event.Emitter
+	Ledger *ledger.Ledger
+	Prices *ledger.Prices
+	// Redact removes known secrets from what a model is about to be told.
+	Redact func(string) string
+	// MoreBudget reports whether the budget was raised after cause stopped a request.
+	MoreBudget func(ctx context.Context, cause error) bool
+	// CacheKey sets this repository's cached prefixes apart.
+	CacheKey string
+}
+
+// A Model is a model as a role uses it.
+type Model struct {
+	Client   llm.Client
+	Provider string
+	Name     string
+	Effort   string
+	Fallback string
+	Traits   llm.Traits
+	// Cheap asks for the half-price tier.
+	Cheap bool
+}
+
+// Notify shows one of bungyo's own status lines.
+func (rt *Runtime) Notify(origin event.Origin, format string, args ...any) error {
+	return rt.Emit(origin.From(event.Notice{Text: fmt.Sprintf(format, args...)}))
+}
+
+// Warn shows a status line that the user should not miss.
+func (rt *Runtime) Warn(origin event.Origin, format string, args ...any) error {
+	return rt.Emit(origin.From(event.Notice{Text: fmt.Sprintf(format, args...), Warning: true}))
+}
+
+// Step says what a role has begun to do. Steps are not stored, so it cannot fail.
+func (rt *Runtime) Step(origin event.Origin, text string) {
+	_ = rt.Emit(origin.From(event.Step{Text: text}))
+}
+
+// Checkpoint returns the event that saves state under key.
+func Checkpoint[T any](key string, state T) event.Event {
+	data, err := json.Marshal(state)
+	if err != nil {
+		panic(err) // states are plain data
+	}
+	return event.Origin{}.From(event.Checkpoint{Key: key, Data: data})
+}
+
+// Restore returns the state last saved under key, or the zero value.
+func Restore[T any](record Record, key string) (state T, err error) {
+	saved, err := record.Checkpoints(key)
+	if data := saved[key]; data != nil {
+		err = json.Unmarshal(data, &state)
+	}
+	return state, err
+}

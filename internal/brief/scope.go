@@ -1,0 +1,72 @@
+package brief
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A Scope is the set of files that a brief may change.
+type Scope []string
+
+// NewScope reads a brief's writes: files, directories and globs, relative to the
+// checkout at root. A write that leads through a link in the checkout covers the
+// link's target too, since that is where an edit goes.
+func NewScope(root string, writes []string) Scope {
+	var scope Scope
+	for _, write := range writes {
+		write = cleanWrite(root, write)
+		scope = append(scope, write)
+		fixed, rest := write, ""
+		if strings.ContainsAny(write, "*?[{") {
+			fixed, rest = doublestar.SplitPattern(write)
+		}
+		target, err := filepath.EvalSymlinks(filepath.Join(root, fixed))
+		if rel, ok := strings.CutPrefix(target, root+"/"); err == nil && ok && rel != fixed {
+			scope = append(scope, path.Join(rel, rest))
+		}
+	}
+	return scope
+}
+
+func cleanWrite(root, write string) string {
+	return path.Clean(strings.TrimPrefix(strings.TrimSpace(write), root+"/"))
+}
+
+// Allows reports whether the file is one of the writes, matches one or lies below one.
+func (s Scope) Allows(file string) bool {
+	file = path.Clean(file)
+	return filepath.IsLocal(file) && slices.ContainsFunc(s, func(write string) bool {
+		// Names such as app/[id]/page.tsx are tried as they stand, before they are taken for globs.
+		return write == "." || write == file || strings.HasPrefix(file, write+"/") ||
+			doublestar.MatchUnvalidated(write, file) || strings.HasSuffix(write, "}") && doublestar.MatchUnvalidated(write+"/**", file)
+	})
+}
+
+// anchors returns a path in each place that the scope reaches, for finding the conventions above it.
+func (s Scope) anchors() []string {
+	var paths []string
+	for _, write := range s {
+		dir, _ := doublestar.SplitPattern(write)
+		paths = append(paths, path.Join(dir, "_"))
+		if !strings.Contains(write, "*") {
+			paths = append(paths, path.Join(write, "_")) // it may be a directory
+		}
+	}
+	return paths
+}
+
+func checkWrite(root, write string) error {
+	clean := cleanWrite(root, write)
+	switch {
+	case strings.TrimSpace(write) == "" || !filepath.IsLocal(clean):
+		return fmt.Errorf("%q is not inside the repository; give paths relative to its root", write)
+	case slices.Contains(strings.Split(strings.ToLower(clean), "/"), ".git"):
+		return fmt.Errorf("%q is in .git, which nothing may change", write)
+	}
+	return nil
+}

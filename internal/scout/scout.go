@@ -1,0 +1,97 @@
+// Package scout is the cheap role that explores, so that the orchestrator need not.
+//
+// A scout only points: the lines it cites are read from disk by whoever asked,
+// so it cannot misquote them.
+package scout
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"time"
+
+	"bungyo/internal/agent"
+	"bungyo/internal/source"
+	"bungyo/internal/tools"
+)
+
+var (
+	//go:embed scout.md
+	prompt string
+	//go:embed tools.json
+	definitions []byte
+
+	definition = agent.Definitions(definitions)
+)
+
+// Bounds of one exploration.
+const (
+	maxTurns  = 10
+	maxTokens = 150_000
+	maxOutput = 8_000
+)
+
+const lastCall = "Time is up. Call report now with what you have."
+
+// A Scout answers questions about a repository.
+type Scout interface {
+	// Explore goes on with the task's transcript, which it opens if it is empty.
+	Explore(ctx context.Context, task Task) (Report, error)
+}
+
+// A Task is one question.
+type Task struct {
+	*agent.Transcript
+	Question string
+	// Overview lists the repository's files, as far as they fit.
+	Overview string
+	Files    *source.Files
+}
+
+// A Report is a short answer and the refs that bear it out.
+type Report struct {
+	Answer string   `json:"answer"`
+	Refs   []string `json:"refs"`
+}
+
+// Native is a model in bungyo's own loop.
+type Native struct{ Model agent.Model }
+
+// Explore implements [Scout]. If ctx has a deadline, the model is told to report
+// while there is still time for it to.
+func (n Native) Explore(ctx context.Context, task Task) (Report, error) {
+	reader := tools.Reader{Files: task.Files, Limit: tools.LimitFor(n.Model.Traits.Window), Numbered: true}
+	a := &agent.Agent{Transcript: task.Transcript, Model: n.Model, System: prompt, MaxOutput: maxOutput}
+	a.Tools = append(tools.Looking(task.Transcript, func(context.Context) (tools.Reader, error) { return reader, nil }),
+		agent.Define(definition("report"), func(context.Context, agent.Call, Report) (agent.Result, error) {
+			return agent.Result{Text: "Reported."}, nil
+		}))
+	if len(task.Messages()) == 0 {
+		if err := task.Tell(task.Overview + "\n" + task.Question); err != nil {
+			return Report{}, err
+		}
+	}
+	deadline, timed := ctx.Deadline()
+	hurry := time.Now().Add(time.Until(deadline) * 2 / 3)
+	for turns, warned := 0, false; ; turns++ {
+		if turn, ok := a.Finished(); ok {
+			if reports := turn.Succeeded("report"); len(reports) > 0 {
+				return agent.Arguments[Report](reports[0].Input)
+			}
+			if len(turn.Calls) == 0 { // prose with no citations is not worth the orchestrator's price
+				return Report{}, nil
+			}
+			if warned {
+				return Report{}, errors.New("it did not report within its limits")
+			}
+			if warned = turns >= maxTurns-1 || a.Size() > maxTokens || a.NearlyFull() || timed && time.Now().After(hurry); warned {
+				if err := a.Tell(lastCall); err != nil {
+					return Report{}, err
+				}
+			}
+		}
+		if err := a.Step(ctx); err != nil {
+			return Report{}, err
+		}
+	}
+}

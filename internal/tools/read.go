@@ -1,0 +1,179 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"bungyo/internal/agent"
+	"bungyo/internal/source"
+	"bungyo/internal/text"
+)
+
+const (
+	// FileLimit is the most bytes that one ref of a read returns.
+	FileLimit = 50 << 10
+	// ResultLimit is the usual bound of a whole result.
+	ResultLimit = 200 << 10
+
+	maxMatches = 100
+	maxEntries = 300
+)
+
+// A Reader serves one conversation the files of one tree.
+type Reader struct {
+	Files *source.Files
+	// Limit bounds one result, in bytes.
+	Limit int
+	// Numbered puts its number before each line, for a model that must cite lines.
+	Numbered bool
+	// Seen, if set, brings with each read the conventions that the model has not
+	// yet had. With SkipSeen it also leaves out the lines that it has.
+	Seen     *Seen
+	SkipSeen bool
+	// Logs, if set, serves refs to the output of earlier commands.
+	Logs *Logs
+}
+
+// LimitFor returns the bound of a result for a model with this window, in tokens.
+func LimitFor(window int) int {
+	return min(ResultLimit, cmp.Or(window, ResultLimit)) // at 3.5 bytes a token, under a third of it
+}
+
+// Read returns the text of each ref, or why it cannot. It is a mistake only if none resolves.
+func (r Reader) Read(ctx context.Context, args ReadArgs) (agent.Result, error) {
+	if len(args.Files) == 0 {
+		return agent.Result{}, agent.Mistake(`Give "files": a list of refs, each path, path:10-80 or path#Symbol.`)
+	}
+	quotes, faults := r.Quote(ctx, args.Files)
+	if quotes == "" {
+		return agent.Result{}, agent.Mistake(strings.Join(faults, "\n"))
+	}
+	return agent.Result{Text: quotes + strings.Join(faults, "\n")}, ctx.Err()
+}
+
+// Quote returns the text of the refs that resolve, and the faults of the rest.
+func (r Reader) Quote(ctx context.Context, refs []string) (quotes string, faults []string) {
+	var out strings.Builder
+	var paths, skipped []string
+	for _, ref := range refs {
+		excerpts, err := r.resolve(ctx, ref)
+		quote := ""
+		if dir, ok := errors.AsType[*source.DirError](err); ok {
+			quote = Listing(ref, dir.Entries)
+		} else if err != nil {
+			faults = append(faults, err.Error())
+		}
+		for _, e := range excerpts {
+			quote += r.Render(ctx, e, min(FileLimit, r.Limit))
+			paths = append(paths, e.Path)
+		}
+		if out.Len() > 0 && out.Len()+len(quote) > r.Limit {
+			skipped = append(skipped, ref)
+			continue
+		}
+		out.WriteString(quote)
+	}
+	if len(skipped) > 0 {
+		fmt.Fprintf(&out, "[No room in one result; read these separately: %s]\n", strings.Join(skipped, ", "))
+	}
+	return out.String() + r.conventions(ctx, paths, out.String()), faults
+}
+
+func (r Reader) resolve(ctx context.Context, ref string) ([]source.Excerpt, error) {
+	if r.Logs != nil && strings.HasPrefix(ref, logPrefix) {
+		return r.Logs.resolve(ref)
+	}
+	return r.Files.Resolve(ctx, ref)
+}
+
+// Render writes an excerpt under its heading. Past limit bytes, a whole file
+// gives its outline, and anything else as many lines as fit.
+func (r Reader) Render(ctx context.Context, e source.Excerpt, limit int) string {
+	rest := ""
+	if len(e.Text) > limit {
+		if e.From == 1 && e.To == e.Total {
+			if outline, _ := r.Files.Outline(ctx, e.Path); outline != "" && len(outline) < limit {
+				return fmt.Sprintf("%s%s is %d KB, so this is its outline. Read %[2]s#Symbol or %[2]s:FROM-TO.\n%[4]s\n",
+					heading, e.Path, len(e.Text)>>10, strings.TrimSuffix(outline, "\n"))
+			}
+		}
+		last := e.To
+		e.Text = text.Head(e.Text, limit)
+		if end := strings.LastIndexByte(e.Text, '\n'); end > 0 {
+			e.Text = e.Text[:end]
+		} else {
+			e.Text += " [line cut]"
+		}
+		if e.To = e.From + strings.Count(e.Text, "\n"); e.To < last {
+			rest = fmt.Sprintf("[The rest is %s:%d-%d.]\n", e.Path, e.To+1, last)
+		}
+	}
+	if r.SkipSeen {
+		return r.Seen.render(e) + rest
+	}
+	return render(e, r.Numbered) + rest
+}
+
+// Conventions returns the rules for these paths that the model has not yet had.
+func (r Reader) Conventions(ctx context.Context, paths []string) string {
+	return r.conventions(ctx, paths, "")
+}
+
+func (r Reader) conventions(ctx context.Context, paths []string, beside string) string {
+	if r.Seen == nil {
+		return ""
+	}
+	files, _ := r.Files.Conventions(ctx, paths) // a read does not fail for want of them
+	var out strings.Builder
+	for _, e := range files {
+		if quote := r.Render(ctx, e, min(FileLimit, r.Limit)); !r.Seen.has(e) && !strings.Contains(beside, quote) {
+			out.WriteString(quote)
+			r.Seen.note(e)
+		}
+	}
+	if out.Len() == 0 {
+		return ""
+	}
+	return "Repository conventions, to be followed:\n" + out.String()
+}
+
+// Listing writes a directory's entries.
+func Listing(dir string, entries []string) string {
+	more := ""
+	if len(entries) > maxEntries {
+		entries, more = entries[:maxEntries], fmt.Sprintf("[and %d more]\n", len(entries)-maxEntries)
+	}
+	return fmt.Sprintf("%s%s holds:\n%s\n%s", heading, dir, strings.Join(entries, "\n"), more)
+}
+
+// Search returns the matching lines, grouped by file.
+func (r Reader) Search(ctx context.Context, args SearchArgs) (agent.Result, error) {
+	matches, total, err := r.Files.Search(ctx, args.Pattern, args.Path, maxMatches)
+	if err != nil {
+		return agent.Result{}, agent.Mistake(err.Error())
+	}
+	if total == 0 {
+		return agent.Result{Text: "No matches."}, nil
+	}
+	var out strings.Builder
+	shown, file := 0, ""
+	for _, m := range matches {
+		if out.Len() > r.Limit {
+			break
+		}
+		if shown++; m.Path != file {
+			file = m.Path
+			fmt.Fprintln(&out, file)
+		}
+		if m.Line > 0 {
+			fmt.Fprintf(&out, "%d: %s\n", m.Line, strings.TrimSpace(m.Text))
+		}
+	}
+	if total > shown {
+		fmt.Fprintf(&out, "[%d more; narrow the pattern or the path.]\n", total-shown)
+	}
+	return agent.Result{Text: out.String()}, nil
+}
