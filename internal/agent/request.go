@@ -133,7 +133,7 @@ func (a *Agent) attempt(ctx context.Context, limit int) (llm.Reply, int, error) 
 	complete := err == nil && reply.Stop == llm.Complete
 
 	events := a.settle(hold, reply.Usage, start, complete, event.Turn)
-	if a.wire.Pending != "" && !llm.StillPending(err) {
+	if a.wire.Pending != "" && !stillPending(err) {
 		a.wire.Pending = ""
 		events = append(events, Checkpoint(a.wireKey(), a.wire))
 	}
@@ -154,6 +154,12 @@ func (a *Agent) attempt(ctx context.Context, limit int) (llm.Reply, int, error) 
 	}
 	reply.Message.From = event.Assistant
 	return reply, req.MaxOutput, a.Add([]event.Message{reply.Message}, events...)
+}
+
+// stillPending reports whether a batch outlives the attempt that ended with err.
+func stillPending(err error) bool {
+	failure, ok := errors.AsType[*llm.Error](err)
+	return err != nil && (!ok || failure.Pending)
 }
 
 func (a *Agent) request() llm.Request {

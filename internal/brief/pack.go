@@ -94,17 +94,14 @@ func (k Packer) Opening(ctx context.Context, b event.Brief, account string) (*Pa
 	k.addExcerpts(ctx, p, "Declarations that this code uses", "used by the briefed code", related)
 	p.title("Brief")
 	addTerms(p, b)
-	if account != "" {
-		p.title("Work so far")
-		p.add("account", "bungyo, of the previous attempt", account)
-	}
+	addAccount(p, account)
 	p.cut(false)
 	return p, nil
 }
 
 // Revision packs an amendment for the implementer that has the brief. merged is
-// the brief with the amendment worked in.
-func (k Packer) Revision(ctx context.Context, revision, merged event.Brief) *Pack {
+// the brief with the amendment worked in, and news is what else it must know.
+func (k Packer) Revision(ctx context.Context, revision, merged event.Brief, news string) *Pack {
 	p := &Pack{}
 	k.addFiles(ctx, p, revision.Files)
 	p.title("The brief is amended; go on with the work")
@@ -113,6 +110,7 @@ func (k Packer) Revision(ctx context.Context, revision, merged event.Brief) *Pac
 	}
 	revision.Decisions = merged.Decisions
 	addTerms(p, revision)
+	addAccount(p, news)
 	p.cut(false)
 	return p
 }
@@ -227,6 +225,13 @@ func addTerms(p *Pack, b event.Brief) {
 	p.add("acceptance", "the brief", bullets("These must pass:", checks))
 	if b.NoChecks != "" && len(checks) == 0 {
 		p.add("acceptance", "the brief", "\nNo command checks this change: "+b.NoChecks)
+	}
+}
+
+func addAccount(p *Pack, account string) {
+	if account != "" {
+		p.title("Where the work stands")
+		p.add("account", "bungyo, of the work so far", account)
 	}
 }
 
