@@ -21,6 +21,7 @@ import (
 type Record interface {
 	Messages(conversation string) ([]event.Message, error)
 	Checkpoints(prefix string) (map[string]json.RawMessage, error)
+	Events(types ...string) ([]event.Event, error)
 }
 
 // A Runtime is what all the conversations of a session share.

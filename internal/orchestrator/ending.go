@@ -1,0 +1,134 @@
+package orchestrator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"bungyo/internal/agent"
+	"bungyo/internal/delegation"
+	"bungyo/internal/event"
+)
+
+// judge decides whether a finished turn ends the run. If not, the model gets another.
+func (o *Orchestrator) judge(ctx context.Context, turn agent.Turn) (*Ending, error) {
+	if asks := turn.Succeeded("ask"); len(asks) > 0 {
+		return o.askUser(ctx, asks)
+	}
+	if len(turn.Calls) == 0 {
+		return o.judgeAnswer(strings.TrimSpace(turn.Text))
+	}
+	reply, alone := o.reply(turn)
+	switch {
+	case reply == "":
+		return nil, nil
+	case alone && len(o.open()) == 0:
+		return o.close(reply)
+	}
+	return nil, o.agent.Tell("Your reply was not shown to the user, because there was more to do. Give it when you finish.")
+}
+
+func (o *Orchestrator) judgeAnswer(answer string) (*Ending, error) {
+	var reminder []string
+	for _, s := range o.open() {
+		reminder = append(reminder, s.Standing())
+	}
+	if len(reminder) > 0 {
+		reminder = append(reminder, "Nothing of that has reached the user's files. Finish it, or say why you cannot.")
+	} else if answer == "" {
+		reminder = []string{"Give the user your answer."}
+	}
+	if len(reminder) == 0 || o.Reminded {
+		return o.close(answer)
+	}
+	o.Reminded = true
+	with := []event.Event{o.save()}
+	if answer != "" {
+		with = append(with, lead.From(event.Answer{Text: answer}))
+	}
+	return nil, o.agent.Tell(strings.Join(reminder, "\n"), with...)
+}
+
+// reply returns what the turn's reviews gave as the answer for changes that then
+// landed, and whether the turn did nothing but close delegations.
+func (o *Orchestrator) reply(turn agent.Turn) (reply string, alone bool) {
+	var replies []string
+	closed := 0
+	for _, s := range o.Summaries() {
+		i := slices.IndexFunc(turn.Calls, func(c event.Call) bool { return turn.Key(c) == s.Call })
+		if i < 0 || s.State.Open() {
+			continue
+		}
+		closed++
+		args, _ := agent.Arguments[reviewArgs](turn.Calls[i].Input) // other calls have no reply
+		if text := strings.TrimSpace(args.Reply); text != "" && s.State != event.StateDiscarded && !slices.Contains(replies, text) {
+			replies = append(replies, text)
+		}
+	}
+	return strings.Join(replies, "\n\n"), closed == len(turn.Calls)
+}
+
+// current returns the delegations that were worked on for the latest request.
+func (o *Orchestrator) current() []delegation.Summary {
+	return slices.DeleteFunc(o.Summaries(), func(s delegation.Summary) bool { return s.Request != o.Request })
+}
+
+func (o *Orchestrator) open() []delegation.Summary {
+	return slices.DeleteFunc(o.current(), func(s delegation.Summary) bool { return !s.State.Open() })
+}
+
+// close ends the request with the model's answer and bungyo's own status.
+func (o *Orchestrator) close(answer string) (*Ending, error) {
+	ending := &Ending{Status: event.Failed, Answer: answer}
+	current := o.current()
+	switch open := o.open(); {
+	case len(open) > 0:
+		var states []string
+		for _, s := range open {
+			states = append(states, fmt.Sprintf("%s (%s)", s.ID, strings.ReplaceAll(string(s.State), "_", " ")))
+		}
+		ending.Reason = "work was left open and has not landed: " + strings.Join(states, ", ")
+	case len(current) > 0 && !slices.ContainsFunc(current, func(s delegation.Summary) bool { return s.State != event.StateDiscarded }):
+		ending.Reason = "all the work was discarded, so nothing has changed"
+	case answer == "" && len(current) == 0:
+		ending.Reason = o.Model.Name + " ended its turn with no answer"
+	default:
+		ending.Status = event.Done
+	}
+	if o.Closed {
+		return ending, nil
+	}
+	o.Closed, o.Answered = true, time.Now()
+	if answer == "" {
+		return ending, o.Emit(o.save())
+	}
+	return ending, o.Emit(lead.From(event.Answer{Text: answer, Final: true}), o.save())
+}
+
+// askUser puts the turn's questions to the user or, if there is none, ends the run with them.
+func (o *Orchestrator) askUser(ctx context.Context, asks []event.Call) (*Ending, error) {
+	var questions []string
+	for _, call := range asks {
+		args, _ := agent.Arguments[scoutArgs](call.Input) // it succeeded, so it decodes
+		questions = append(questions, strings.TrimSpace(args.Question))
+	}
+	question := o.Redact(strings.Join(questions, "\n\n"))
+	if err := o.Emit(lead.From(event.Question{Text: question})); err != nil {
+		return nil, err
+	}
+	var decision event.Decision
+	if o.Ask != nil {
+		stop := o.agent.KeepWarm(ctx)
+		var err error
+		decision, err = o.Ask(ctx, event.Prompt{Kind: event.AskQuestion, Origin: lead, Text: question})
+		if stop(); err != nil {
+			return nil, err
+		}
+	}
+	if strings.TrimSpace(decision.Text) == "" {
+		return &Ending{Status: event.Asked, Answer: question}, nil
+	}
+	return nil, o.hear(ctx, Input{Text: decision.Text})
+}
