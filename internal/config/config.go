@@ -51,6 +51,7 @@ type Config struct {
 	efforts  [roleCount]string // for a model that is given without an effort
 	fallback Model
 	sources  map[string]string // by key
+	choices  []Choice
 }
 
 // An entry is one setting as somebody wrote it.
@@ -133,6 +134,7 @@ func (c *Config) apply(e entry) error {
 		return errors.New("takes one value, not a list")
 	}
 	c.sources[s.key] = e.source
+	c.remember(e)
 	return s.set(c, e)
 }
 

@@ -77,3 +77,17 @@ func Suggest(word string, candidates []string) string {
 	}
 	return ""
 }
+
+// InertJSON escapes the control characters that JSON lets stand in a string, since
+// JSON is often printed to a terminal. The value stays the same.
+func InertJSON(data []byte) []byte {
+	out := make([]byte, 0, len(data))
+	for _, r := range string(data) {
+		if r >= 0x7f && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out
+}

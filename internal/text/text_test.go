@@ -10,6 +10,7 @@ func TestText(t *testing.T) {
 		{"C1 and bidi controls", Printable("a\u009b1m\u202eb"), "a�1m�b"},
 		{"invalid bytes", Printable("a\x9bb"), "a�b"},
 		{"ordinary text", Printable("設計\tメモ\n"), "設計\tメモ\n"},
+		{"JSON keeps its value", string(InertJSON([]byte("\"日\u009b\u202e\""))), `"日\u009b\u202e"`},
 		{"line is joined and cut", Line("日本語の\n  入力です", 6), "日本語の …"},
 		{"head keeps whole characters", Head("日本語", 7), "日本"},
 		{"singular", Count(1, "file"), "1 file"},

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"bungyo/internal/config"
+	"bungyo/internal/store"
+)
+
+func (a *app) resumeCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "resume [SESSION] [ANSWER]",
+		Short: "Go on with a session, or answer its question",
+		Long: `Go on with a session where it stopped, without paying again for finished requests. Any
+further words answer its question or are its next request; "-" reads them from standard input.
+
+SESSION is an id or the start of one, and by default the latest here. The session keeps the
+models and limits that flags gave it, unless they are given again, and has its whole budget anew.`,
+		Example: `  bungyo resume
+  bungyo resume "use 5xx and 429 only"
+  bungyo resume 3f9c --budget 20`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := a.config(cmd)
+			if err != nil {
+				return a.refuse(flags, err)
+			}
+			id, words, err := a.splitSession(cfg, args)
+			request := ""
+			if err == nil && len(words) > 0 {
+				request, err = a.request(cmd.Context(), words)
+			}
+			if err == nil && id == "" {
+				id, err = a.latestSession(cfg)
+			}
+			if err != nil {
+				return a.refuse(flags, usage(err))
+			}
+			return a.headless(cmd.Context(), cfg, id, request, flags)
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+// splitSession takes a session's id off the front of the arguments, if one is there.
+func (a *app) splitSession(cfg *config.Config, args []string) (id string, rest []string, err error) {
+	const shortestPrefix = 4 // anything shorter, such as "1" or "b", is an answer
+	if len(args) == 0 || len(args[0]) < shortestPrefix || strings.Trim(strings.ToLower(args[0]), "0123456789abcdef") != "" {
+		return "", args, nil
+	}
+	st, err := store.Open(cfg.StateDir)
+	if err != nil {
+		return "", nil, err
+	}
+	defer st.Close()
+	info, err := st.Find(args[0])
+	if errors.Is(err, store.ErrNotFound) && (strings.Trim(args[0], "0123456789") == "" || !strings.ContainsAny(args[0], "0123456789")) && len(args[0]) < store.IDLength {
+		return "", args, nil // a number or a word, such as 8080 or "added"
+	}
+	return info.ID, args[1:], err
+}

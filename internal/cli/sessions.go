@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bungyo/internal/config"
+	"bungyo/internal/report"
+	"bungyo/internal/store"
+	"bungyo/internal/text"
+)
+
+var errNoRepository = errors.New("this is not a git repository; run bungyo inside one")
+
+func (a *app) sessionsCommand() *cobra.Command {
+	var all, asJSON bool
+	var limit int
+	cmd := &cobra.Command{
+		Use:     "sessions",
+		Short:   "List this repository's sessions, the latest first",
+		Example: "  bungyo sessions\n  bungyo sessions --all --limit 0 --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := a.config(cmd)
+			if err != nil {
+				return err
+			}
+			repo := a.root()
+			if all {
+				repo = ""
+			}
+			sessions, err := listSessions(cfg, repo, limit)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				data, err := json.MarshalIndent(append([]store.Info{}, sessions...), "", "  ")
+				fmt.Fprintf(a.stdout, "%s\n", text.InertJSON(data))
+				return err
+			}
+			a.printSessions(sessions)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "list the sessions of every repository")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	cmd.Flags().IntVar(&limit, "limit", 20, "list at most this `number`; 0 lists all")
+	return cmd
+}
+
+func (a *app) printSessions(sessions []store.Info) {
+	if len(sessions) == 0 {
+		fmt.Fprintln(a.stdout, "No sessions yet.")
+		return
+	}
+	table := report.Table{Header: []string{"session", "last active", "status", "request", "cost"}, Labels: 4}
+	for _, s := range sessions {
+		table.Rows = append(table.Rows, []string{s.ID, s.Updated.Local().Format(time.DateOnly + " 15:04"), string(s.Status), s.Title, report.Dollars(s.CostUSD)})
+	}
+	table.Write(a.stdout)
+}
+
+func listSessions(cfg *config.Config, repo string, limit int) ([]store.Info, error) {
+	st, err := store.Open(cfg.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	defer st.Close()
+	return st.List(repo, limit)
+}
+
+// latestSession returns the id of this repository's latest session that bungyo's own orchestrator led.
+func (a *app) latestSession(cfg *config.Config) (string, error) {
+	if a.root() == "" {
+		return "", errNoRepository
+	}
+	sessions, err := listSessions(cfg, a.root(), 100)
+	for _, s := range sessions {
+		if !s.Hosted {
+			return s.ID, nil
+		}
+	}
+	if err == nil {
+		err = errors.New("this repository has no session yet; `bungyo sessions --all` lists those of others")
+	}
+	return "", err
+}

@@ -1,0 +1,54 @@
+package session
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"bungyo/internal/event"
+	"bungyo/internal/ledger"
+)
+
+// A budget is the session's limits, which the user may raise when one is reached.
+type budget struct {
+	raises atomic.Int64
+
+	mu       sync.Mutex
+	limits   ledger.Limits
+	declined bool // in this run
+}
+
+func (b *budget) set(l *ledger.Ledger, limits ledger.Limits) {
+	b.limits = limits
+	l.SetLimits(limits)
+	b.raises.Add(1)
+}
+
+// renew returns the limit in dollars for a new run, in which the user may be asked again.
+func (b *budget) renew() float64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.declined = false
+	return b.limits.USD
+}
+
+// moreBudget asks the user to raise the budget: once, however many calls are waiting on the answer.
+func (s *Session) moreBudget(ctx context.Context, cause error) bool {
+	b, ask := &s.budget, s.ask()
+	before := b.raises.Load()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.raises.Load() != before {
+		return true
+	}
+	if ask == nil || b.declined {
+		return false
+	}
+	cfg := s.Config()
+	decision, err := ask(ctx, event.Prompt{Kind: event.AskBudget, Text: cause.Error(), BudgetUSD: b.limits.USD + cfg.BudgetUSD})
+	if b.declined = err != nil || !decision.Yes || decision.BudgetUSD <= b.limits.USD; b.declined {
+		return false
+	}
+	b.set(s.ledger, ledger.Limits{USD: decision.BudgetUSD, Tokens: b.limits.Tokens + cfg.BudgetTokens})
+	return true
+}

@@ -1,0 +1,95 @@
+package session
+
+import (
+	"encoding/json"
+	"slices"
+
+	"bungyo/internal/event"
+	"bungyo/internal/store"
+)
+
+// A history reads one session's record. It implements [agent.Record].
+type history struct {
+	store *store.Store
+	id    string
+}
+
+func (s *Session) history() history { return history{s.store, s.ID()} }
+
+func (h history) read(filter store.Filter) ([]event.Event, error) {
+	if h.id == "" {
+		return nil, nil
+	}
+	return h.store.Events(h.id, filter)
+}
+
+func (h history) Events(types ...string) ([]event.Event, error) {
+	return h.read(store.Filter{Types: types})
+}
+
+func (h history) Messages(conversation string) ([]event.Message, error) {
+	events, err := h.read(store.Filter{Types: []string{event.Message{}.Type()}, Conversation: conversation})
+	return bodies[event.Message](events), err
+}
+
+func (h history) Checkpoints(prefix string) (map[string]json.RawMessage, error) {
+	if h.id == "" {
+		return nil, nil
+	}
+	return h.store.Checkpoints(h.id, prefix)
+}
+
+func bodies[B event.Body](events []event.Event) []B {
+	var all []B
+	for _, e := range events {
+		if body, ok := e.Body.(B); ok {
+			all = append(all, body)
+		}
+	}
+	return all
+}
+
+// History returns the last of the stored events that a front end shows.
+func (s *Session) History(last int) ([]event.Event, error) {
+	var types []string
+	for _, body := range []event.Body{
+		event.Request{}, event.Answer{}, event.Notice{}, event.Question{}, event.Result{}, event.Brief{},
+		event.Progress{}, event.Checks{}, event.Diff{}, event.Review{}, event.Landed{}, event.Undone{},
+	} {
+		types = append(types, body.Type())
+	}
+	return s.history().read(store.Filter{Types: types, Last: last})
+}
+
+// Record returns the events of a delegation: the latest, if it is "".
+func (s *Session) Record(delegation string) ([]event.Event, error) {
+	h := s.history()
+	if delegation == "" {
+		briefs, err := h.read(store.Filter{Types: []string{event.Brief{}.Type()}, Last: 1})
+		if len(briefs) == 0 {
+			return nil, err
+		}
+		delegation = briefs[0].Delegation
+	}
+	return h.read(store.Filter{Delegation: delegation})
+}
+
+// Sessions returns this repository's sessions, the most recently active first.
+func (s *Session) Sessions(limit int) ([]store.Info, error) { return s.store.List(s.Root(), limit) }
+
+// Requests returns what the user asked lately in this repository, oldest first.
+func (s *Session) Requests() ([]string, error) {
+	const sessions, each = 20, 100
+	recent, err := s.Sessions(sessions)
+	var requests []string
+	for _, info := range slices.Backward(recent) {
+		events, err := s.store.Events(info.ID, store.Filter{Types: []string{event.Request{}.Type()}, Last: each})
+		if err != nil {
+			return nil, err
+		}
+		for _, request := range bodies[event.Request](events) {
+			requests = append(requests, request.Text)
+		}
+	}
+	return requests, err
+}

@@ -1,0 +1,189 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"bungyo/internal/agent"
+	"bungyo/internal/config"
+	"bungyo/internal/delegation"
+	"bungyo/internal/event"
+	"bungyo/internal/ledger"
+	"bungyo/internal/llm"
+	"bungyo/internal/orchestrator"
+	"bungyo/internal/sandbox"
+)
+
+// MaxRequest is the longest request, in bytes.
+const MaxRequest = 1 << 20
+
+// Input is the user's words. Empty, it asks for interrupted work to go on.
+type Input = orchestrator.Input
+
+// models returns the model of each role that a run starts with.
+func (s *Session) models() map[event.Role]config.Model {
+	cfg := s.Config()
+	if s.options.Solo {
+		return map[event.Role]config.Model{event.Implementer: cfg.Implementer}
+	}
+	return map[event.Role]config.Model{event.Orchestrator: cfg.Orchestrator, event.Scout: cfg.Scout, event.Implementer: cfg.Implementer}
+}
+
+// Check finds what would stop a run of this input, before any money is spent.
+func (s *Session) Check(input Input) error {
+	if len(input.Text) > MaxRequest {
+		return fmt.Errorf("the request is over %d MB; put the material in a file and name it", MaxRequest>>20)
+	}
+	return s.check(s.models())
+}
+
+func (s *Session) check(models map[event.Role]config.Model) error {
+	var needed []config.Model
+	for _, role := range ledger.Roles() {
+		if m, ok := models[role]; ok {
+			needed = append(needed, m)
+		}
+	}
+	cfg := s.Config()
+	if err := cfg.RequireKeys(needed...); err != nil {
+		return err
+	}
+	if cfg.ConfirmLand && s.options.Ask == nil && !s.options.NoApply {
+		return errors.New("confirm is set, but there is no terminal to ask at; pass --confirm=false to land without asking, or --no-apply for a patch")
+	}
+	return s.shell.Usable()
+}
+
+// Run works on the input until it is answered, fails or needs the user. Ending
+// ctx interrupts it and keeps the work. The result is also the last event.
+func (s *Session) Run(ctx context.Context, input Input) event.Result {
+	began := time.Now()
+	var ending orchestrator.Ending
+	var patches []string
+	err := s.Check(input)
+	if err == nil {
+		err = s.begin(ctx, s.models())
+	}
+	if err == nil {
+		err = s.withManager(func(m *delegation.Manager) (err error) {
+			ending, err = s.work(ctx, m, input)
+			var saveErr error
+			patches, saveErr = m.SaveOpen(context.WithoutCancel(ctx))
+			return cmp.Or(err, saveErr)
+		})
+	}
+	result := event.Result{Status: ending.Status, Answer: ending.Answer, Reason: ending.Reason, Patches: patches}
+	if err != nil {
+		result.Status, result.Reason, result.Outage = classify(ctx, err)
+	}
+	return s.finish(result, began)
+}
+
+// begin opens the record of a run.
+func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model) error {
+	cfg, first := s.Config(), s.ID() == ""
+	var group errgroup.Group
+	group.Go(func() error { return s.learnSecrets(ctx) })
+	if first {
+		group.Go(s.create)
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	status := s.shell.Sandbox.Probe()
+	start := event.Start{Session: s.ID(), Repo: s.Root(), Models: map[event.Role]string{}, BudgetUSD: s.budget.renew(), Sandbox: string(status.Tier)}
+	for role, m := range models {
+		start.Models[role] = m.String()
+	}
+	events := []event.Event{event.Origin{}.From(start), agent.Checkpoint(modeKey, mode{cfg.Choices(), s.options.NoApply, s.options.Solo})}
+	if lead, split := models[event.Orchestrator]; split {
+		s.ledger.SetLead(lead.Provider, lead.Name)
+		if warning, tooClose := s.prices.TooClose(lead, cfg.Implementer); tooClose && warning != s.warned {
+			s.warned, events = warning, append(events, event.Origin{}.From(event.Notice{Text: warning, Warning: true}))
+		}
+	}
+	if first && status.Tier == sandbox.Reduced {
+		events = append(events, event.Origin{}.From(event.Notice{Text: "commands run in the reduced sandbox, where tests cannot listen on loopback. " + status.Advice}))
+	}
+	return s.stream.emit(events...)
+}
+
+func (s *Session) create() error {
+	record, err := s.store.Create(s.Root(), "")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.record, s.stream.record = record, record
+	return err
+}
+
+func (s *Session) work(ctx context.Context, m *delegation.Manager, input Input) (orchestrator.Ending, error) {
+	if s.options.Solo {
+		return solo(ctx, m, input.Text)
+	}
+	o, err := s.orchestrator(m)
+	if err != nil {
+		return orchestrator.Ending{}, err
+	}
+	return o.Work(ctx, input)
+}
+
+// solo gives the request straight to the implementer or, with none, goes on with the last.
+func solo(ctx context.Context, m *delegation.Manager, request string) (orchestrator.Ending, error) {
+	var result agent.Result
+	var err error
+	switch n := len(m.Summaries()); {
+	case request != "":
+		if err = m.Emit(event.Origin{}.From(event.Request{Text: request})); err == nil {
+			result, err = m.Solo(ctx, agent.Call{Key: agent.Key{Turn: fmt.Sprint("solo/", n)}, Detach: func() {}}, request)
+		}
+	case n == 0:
+		err = orchestrator.ErrNoRequest
+	default:
+		result, err = m.Continue(ctx, m.Summaries()[n-1].ID)
+	}
+	if err != nil {
+		return orchestrator.Ending{}, err
+	}
+	ending := orchestrator.Ending{Status: event.Done, Answer: result.Text}
+	if all := m.Summaries(); all[len(all)-1].State.Open() {
+		ending = orchestrator.Ending{Status: event.Failed, Reason: result.Text}
+	}
+	return ending, m.Emit(result.With...)
+}
+
+func classify(ctx context.Context, err error) (status event.Status, reason string, outage bool) {
+	if ctx.Err() != nil {
+		return event.Interrupted, "the work so far is kept", false
+	}
+	if errors.Is(err, ledger.ErrBudget) {
+		return event.OutOfBudget, err.Error(), false
+	}
+	failure, ok := errors.AsType[*llm.Error](err)
+	return event.Failed, err.Error(), ok && failure.Fault != llm.TooLong
+}
+
+// finish completes a result and emits it, even if the record can take no more.
+func (s *Session) finish(result event.Result, began time.Time) event.Result {
+	result.Session, result.Bill, result.Seconds = s.ID(), s.Bill(), time.Since(began).Seconds()
+	result.Answer, result.Reason = s.secrets.Redact(result.Answer), s.secrets.Redact(result.Reason)
+	for _, landed := range s.stream.takeLandings() {
+		if landed.Patch != "" {
+			result.Patches = append(result.Patches, landed.Patch)
+			continue
+		}
+		for _, f := range landed.Files {
+			result.Changed = append(result.Changed, f.Path)
+		}
+	}
+	result.Changed, result.Patches = slices.Compact(slices.Sorted(slices.Values(result.Changed))), slices.Compact(result.Patches)
+	if e := (event.Origin{}).From(result); result.Session == "" || s.stream.emit(e) != nil {
+		s.stream.show(e)
+	}
+	return result
+}

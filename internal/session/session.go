@@ -1,0 +1,224 @@
+// Package session wires the roles, the machine and the record together, once for
+// every front end.
+//
+// Each run builds its state from the record, so going on in the same process and
+// resuming in a later one are the same thing. Every event passes through one
+// place, where it is cleared of known secrets, stored, and only then shown.
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"bungyo/internal/agent"
+	"bungyo/internal/config"
+	"bungyo/internal/event"
+	"bungyo/internal/ledger"
+	"bungyo/internal/secret"
+	"bungyo/internal/store"
+	"bungyo/internal/tools"
+	"bungyo/internal/workspace"
+)
+
+// Options say which session to open, and for whom.
+type Options struct {
+	Dir    string
+	Config *config.Config
+	Env    []string
+	// Resume is the id of the session to go on with, or "" for a new one.
+	Resume string
+	// Sink is given every event in order, one at a time. It may be nil.
+	Sink func(event.Event)
+	// Ask is nil if there is no user to ask.
+	Ask event.Asker
+	// Plan shows briefs without carrying them out. NoApply keeps accepted work as
+	// a patch. Solo has the implementer's model do all the work, with no orchestrator.
+	Plan, NoApply, Solo bool
+	// Parent, if set, is a budget that this session shares with others.
+	Parent *ledger.Ledger
+}
+
+// A Session is one conversation with the user about one repository.
+//
+// One Run, Undo, Commit or Compact may be under way at a time. The other methods
+// may be called meanwhile.
+type Session struct {
+	options Options
+	repo    *workspace.Repo
+	store   *store.Store
+	prices  *ledger.Prices
+	ledger  *ledger.Ledger
+	shell   *tools.Shell
+	secrets secret.Set
+	stream  stream
+	budget  budget
+	asking  sync.Mutex
+	warned  string // the last warning about the models' prices
+
+	mu     sync.Mutex
+	config *config.Config
+	record *store.Session // nil until the first run
+	plan   bool
+	steers []string
+}
+
+const modeKey = "mode"
+
+// A mode is how a session was started, and is resumed. It is part of the store's format.
+type mode struct {
+	Choices []config.Choice `json:"choices,omitempty"`
+	NoApply bool            `json:"no_apply,omitempty"`
+	Solo    bool            `json:"solo,omitempty"`
+}
+
+// Open opens a session. A new one has no record until it is first run.
+func Open(ctx context.Context, options Options) (*Session, error) {
+	cfg := options.Config
+	s := &Session{options: options, config: cfg, plan: options.Plan, prices: ledger.NewPrices(cfg.Prices)}
+	s.ledger = ledger.New(s.prices, ledger.Limits{}, options.Parent)
+	s.stream = stream{sink: options.Sink, watch: ledger.NewWatch(s.ledger), secrets: &s.secrets}
+	s.secrets.AddEnv(options.Env)
+	for _, provider := range cfg.Providers {
+		s.secrets.Add(provider.Key)
+	}
+	var err error
+	if s.store, err = store.Open(cfg.StateDir); err != nil {
+		return nil, err
+	}
+	if err := s.open(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	s.budget.set(s.ledger, ledger.Limits{USD: s.config.BudgetUSD, Tokens: s.config.BudgetTokens})
+	return s, nil
+}
+
+func (s *Session) open(ctx context.Context) (err error) {
+	s.repo, err = workspace.Open(ctx, s.options.Dir, workspace.Options{StateDir: s.config.StateDir, CacheDir: s.config.CacheDir, Env: s.options.Env})
+	if err == nil && s.options.Resume != "" {
+		err = s.resume()
+	}
+	if err == nil {
+		s.shell = s.newShell()
+	}
+	return err
+}
+
+func (s *Session) resume() error {
+	info, err := s.store.Find(s.options.Resume)
+	if err != nil {
+		return err
+	}
+	if info.Repo != s.repo.Root() {
+		return fmt.Errorf("session %s belongs to %s; run bungyo there", info.ID, info.Repo)
+	}
+	if s.record, err = s.store.Resume(info.ID); err != nil {
+		return err
+	}
+	s.stream.record = s.record
+	saved, err := agent.Restore[mode](s.history(), modeKey)
+	if err != nil {
+		return err
+	}
+	s.options.NoApply, s.options.Solo = s.options.NoApply || saved.NoApply, s.options.Solo || saved.Solo
+	if s.config, err = s.config.Resuming(saved.Choices); err != nil {
+		return err
+	}
+	usage, err := s.history().Events(event.Usage{}.Type())
+	s.ledger.Restore(usage)
+	return err
+}
+
+// Close ends this process's use of the session.
+func (s *Session) Close() error {
+	if s.record != nil {
+		s.record.Close()
+	}
+	return s.store.Close()
+}
+
+// ID returns the session's id, or "" if it has not been run.
+func (s *Session) ID() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.record == nil {
+		return ""
+	}
+	return s.record.ID()
+}
+
+// Root returns the top of the user's checkout.
+func (s *Session) Root() string { return s.repo.Root() }
+
+// Files lists the user's files.
+func (s *Session) Files(ctx context.Context) ([]string, error) { return s.repo.Files(ctx) }
+
+// Bill returns what the session has cost so far.
+func (s *Session) Bill() event.Bill { return s.ledger.Bill() }
+
+// Config returns the settings in force.
+func (s *Session) Config() *config.Config {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.config
+}
+
+// SetModel gives a role another model, from the next run on.
+func (s *Session) SetModel(role event.Role, spec string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next, err := s.config.WithModel(string(role), spec)
+	if err != nil {
+		return err
+	}
+	changed := slices.DeleteFunc([]config.Model{next.Orchestrator, next.Implementer, next.Scout}, func(m config.Model) bool {
+		return m == s.config.Orchestrator || m == s.config.Implementer || m == s.config.Scout
+	})
+	if err := next.RequireKeys(changed...); err != nil {
+		return err
+	}
+	s.config = next
+	return nil
+}
+
+// SetPlan turns plan mode on or off, from the next run on.
+func (s *Session) SetPlan(on bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.plan = on
+}
+
+// Steer passes the user's words to the orchestrator's next turn, in this run or the next.
+func (s *Session) Steer(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.steers = append(s.steers, text)
+}
+
+func (s *Session) takeSteers() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	steers := s.steers
+	s.steers = nil
+	return steers
+}
+
+// ask returns the way to ask the user one thing at a time, or nil if there is no user.
+func (s *Session) ask() event.Asker {
+	if s.options.Ask == nil {
+		return nil
+	}
+	return func(ctx context.Context, p event.Prompt) (event.Decision, error) {
+		s.asking.Lock()
+		defer s.asking.Unlock()
+		if ctx.Err() != nil {
+			return event.Decision{}, ctx.Err()
+		}
+		p.Text, p.Detail = s.secrets.Redact(p.Text), s.secrets.Redact(p.Detail)
+		decision, err := s.options.Ask(ctx, p)
+		return decision, cmp.Or(ctx.Err(), err)
+	}
+}

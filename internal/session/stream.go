@@ -1,0 +1,94 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"bungyo/internal/event"
+	"bungyo/internal/ledger"
+	"bungyo/internal/secret"
+	"bungyo/internal/store"
+)
+
+// A stream is the one way for events to reach the record and the front end.
+type stream struct {
+	secrets *secret.Set
+	watch   *ledger.Watch
+	sink    func(event.Event)
+
+	mu     sync.Mutex
+	record *store.Session
+	// landings is what has landed since they were last taken.
+	landings []event.Landed
+}
+
+func (s *stream) emit(events ...event.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	events = slices.Clone(events)
+	for i := range events {
+		var err error
+		if events[i].Body, err = s.redact(events[i].Body); err != nil {
+			return err
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range events[:len(events):len(events)] {
+		for _, warning := range s.watch.Observe(e) {
+			events = append(events, event.Origin{}.From(warning))
+		}
+	}
+	if slices.ContainsFunc(events, func(e event.Event) bool { return !e.Transient() }) {
+		if err := s.record.Append(events...); err != nil {
+			return fmt.Errorf("saving the session: %w", err)
+		}
+	}
+	for _, e := range events {
+		if landed, ok := e.Body.(event.Landed); ok {
+			s.landings = append(s.landings, landed)
+		}
+		s.showLocked(e)
+	}
+	return nil
+}
+
+// show passes on an event that could not be stored.
+func (s *stream) show(e event.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.showLocked(e)
+}
+
+func (s *stream) showLocked(e event.Event) {
+	if _, internal := e.Body.(event.Checkpoint); !internal && s.sink != nil {
+		s.sink(e)
+	}
+}
+
+func (s *stream) takeLandings() []event.Landed {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	landings := s.landings
+	s.landings = nil
+	return landings
+}
+
+// redact clears a body of known secrets. A transcript has done that for its
+// messages, which must stay as the model had them.
+func (s *stream) redact(body event.Body) (event.Body, error) {
+	switch body.(type) {
+	case event.Message, event.Usage, event.Delta:
+		return body, nil
+	}
+	data, err := event.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	if clean := s.secrets.Redact(string(data)); clean != string(data) {
+		return event.Unmarshal(body.Type(), []byte(clean))
+	}
+	return body, nil
+}

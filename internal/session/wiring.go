@@ -1,0 +1,162 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bungyo/internal/agent"
+	"bungyo/internal/config"
+	"bungyo/internal/delegation"
+	"bungyo/internal/implementer"
+	"bungyo/internal/llm"
+	"bungyo/internal/llm/provider"
+	"bungyo/internal/orchestrator"
+	"bungyo/internal/sandbox"
+	"bungyo/internal/scout"
+	"bungyo/internal/source"
+	"bungyo/internal/tools"
+)
+
+const (
+	// maxPage is the most of a diff that the orchestrator is asked to review in one turn, in bytes.
+	maxPage       = 100 << 10
+	maxSecretFile = 1 << 20
+)
+
+// Endpoint returns where a provider is.
+func Endpoint(p config.Provider) llm.Endpoint {
+	return llm.Endpoint{Name: p.Name, Wire: llm.Wire(p.Wire), BaseURL: p.BaseURL, Key: p.Key, KeyEnv: p.KeyEnv}
+}
+
+func connect(cfg *config.Config, m config.Model) agent.Model {
+	p := cfg.Providers[m.Provider]
+	traits := llm.TraitsOf(llm.Wire(p.Wire), m.Name)
+	traits.Window = cmp.Or(p.Window, traits.Window)
+	return agent.Model{
+		Client: provider.New(Endpoint(p)), Provider: m.Provider, Name: m.Name, Effort: m.Effort,
+		Fallback: traits.Fallback, Traits: traits, Cheap: cfg.Batch,
+	}
+}
+
+func leadModel(cfg *config.Config) agent.Model {
+	m := connect(cfg, cfg.Orchestrator)
+	if m.Fallback = cmp.Or(cfg.Fallback, m.Fallback); m.Fallback == "none" || m.Fallback == m.Name {
+		m.Fallback = ""
+	}
+	return m
+}
+
+func (s *Session) implementer(cfg *config.Config, m config.Model) implementer.Implementer {
+	return implementer.Native{Model: connect(cfg, m)}
+}
+
+func (s *Session) scout(cfg *config.Config) scout.Scout {
+	return scout.Native{Model: connect(cfg, cfg.Scout)}
+}
+
+// NewSandbox returns the sandbox that the settings ask for, with the build caches of the repository with this id.
+func NewSandbox(cfg *config.Config, env []string, repoID string) *sandbox.Sandbox {
+	tier := sandbox.Tier(cfg.SandboxTier)
+	if cfg.NoSandbox {
+		tier = sandbox.None
+	}
+	return sandbox.New(sandbox.Options{
+		Env: withoutKeys(cfg, env), CacheDir: filepath.Join(cfg.CacheDir, "build", repoID), Hide: []string{cfg.StateDir, cfg.ConfigDir, cfg.CacheDir},
+		Read: cfg.SandboxRead, PassEnv: cfg.SandboxEnv, Tier: tier,
+	})
+}
+
+// withoutKeys drops the providers' keys, whatever their variables are called.
+func withoutKeys(cfg *config.Config, env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		for _, p := range cfg.Providers {
+			if p.KeyEnv == name {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func (s *Session) newShell() *tools.Shell {
+	cfg := s.config
+	return &tools.Shell{
+		Sandbox: NewSandbox(cfg, s.options.Env, s.repo.ID()), Timeout: cfg.CommandTimeout, Ask: s.ask(),
+		AllowNetwork: cfg.AllowNetwork, Unconfined: cfg.NoSandbox,
+	}
+}
+
+// learnSecrets reads the repository's secret files, so that their values are known wherever they turn up.
+func (s *Session) learnSecrets(ctx context.Context) error {
+	paths, err := s.repo.SecretFiles(ctx)
+	for _, path := range paths {
+		name := filepath.Join(s.repo.Root(), path)
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if f, err := os.Open(name); err == nil { // what bungyo cannot read, its commands cannot either
+			content, _ := io.ReadAll(io.LimitReader(f, maxSecretFile))
+			f.Close()
+			s.secrets.AddFile(path, content)
+		}
+	}
+	return err
+}
+
+// manager returns the session's delegations as the record has them, for a reviewer
+// who takes results of at most limit bytes. The caller must close it.
+func (s *Session) manager(limit int) (*delegation.Manager, error) {
+	cfg := s.Config()
+	options := delegation.Options{
+		Runtime: &agent.Runtime{
+			Record: s.history(), Emit: s.stream.emit, Ledger: s.ledger, Prices: s.prices,
+			Redact: s.secrets.Redact, MoreBudget: s.moreBudget, CacheKey: s.repo.ID(),
+		},
+		Repo: s.repo, Shell: s.shell, Ask: s.ask(), Env: s.options.Env,
+		Checkout:    source.Open(source.Options{Dir: s.repo.Root(), Checkout: s.repo.Root(), List: s.repo.Files, Env: s.options.Env}),
+		Implementer: s.implementer(cfg, cfg.Implementer),
+		Stronger: func() (implementer.Implementer, error) {
+			if cfg.Stronger.Name == "" {
+				return nil, errors.New("no stronger implementer is set; the user can name one with --stronger")
+			}
+			return s.implementer(cfg, cfg.Stronger), cfg.RequireKeys(cfg.Stronger)
+		},
+		MaxRounds: cfg.MaxRounds, PageBytes: min(limit, maxPage),
+		Name: s.ID(), PatchDir: filepath.Join(cfg.StateDir, "patches"),
+		NoApply: s.options.NoApply, Confirm: cfg.ConfirmLand,
+	}
+	if cfg.Implementer.Provider != config.Codex {
+		options.Verifier = new(connect(cfg, cfg.Implementer))
+	}
+	s.mu.Lock()
+	options.Plan = s.plan
+	s.mu.Unlock()
+	return delegation.Open(options)
+}
+
+// withManager calls use with the session's delegations, for bungyo's own orchestrator.
+func (s *Session) withManager(use func(*delegation.Manager) error) error {
+	m, err := s.manager(s.resultLimit())
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	return use(m)
+}
+
+func (s *Session) resultLimit() int { return tools.LimitFor(leadModel(s.Config()).Traits.Window) }
+
+func (s *Session) orchestrator(m *delegation.Manager) (*orchestrator.Orchestrator, error) {
+	cfg := s.Config()
+	return orchestrator.Open(orchestrator.Options{
+		Desk: orchestrator.NewDesk(m, s.scout(cfg), s.resultLimit()), Model: leadModel(cfg),
+		AutoScout: cfg.AutoScout, Steers: s.takeSteers,
+	})
+}
