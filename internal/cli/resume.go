@@ -49,7 +49,8 @@ models and limits that flags gave it, unless they are given again, and has its w
 // splitSession takes a session's id off the front of the arguments, if one is there.
 func (a *app) splitSession(cfg *config.Config, args []string) (id string, rest []string, err error) {
 	const shortestPrefix = 4 // anything shorter, such as "1" or "b", is an answer
-	if len(args) == 0 || len(args[0]) < shortestPrefix || strings.Trim(strings.ToLower(args[0]), "0123456789abcdef") != "" {
+	const digits = "0123456789"
+	if len(args) == 0 || len(args[0]) < shortestPrefix || strings.Trim(strings.ToLower(args[0]), digits+"abcdef") != "" {
 		return "", args, nil
 	}
 	st, err := store.Open(cfg.StateDir)
@@ -58,7 +59,7 @@ func (a *app) splitSession(cfg *config.Config, args []string) (id string, rest [
 	}
 	defer st.Close()
 	info, err := st.Find(args[0])
-	if errors.Is(err, store.ErrNotFound) && (strings.Trim(args[0], "0123456789") == "" || !strings.ContainsAny(args[0], "0123456789")) && len(args[0]) < store.IDLength {
+	if errors.Is(err, store.ErrNotFound) && (strings.Trim(args[0], digits) == "" || !strings.ContainsAny(args[0], digits)) {
 		return "", args, nil // a number or a word, such as 8080 or "added"
 	}
 	return info.ID, args[1:], err

@@ -1,5 +1,7 @@
 package event
 
+import "fmt"
+
 // Brief is the orchestrator's order for a delegation, or an amendment to one.
 type Brief struct {
 	Spec       string       `json:"spec"`
@@ -119,6 +121,14 @@ type Finding struct {
 	Sent   bool `json:"sent,omitempty"`
 	// Evidence is what the verifier found when it tried to reproduce the problem.
 	Evidence string `json:"evidence,omitempty"`
+}
+
+// Place returns the finding's file, with its line if it has one.
+func (f Finding) Place() string {
+	if f.Line > 0 {
+		return fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
+	return f.File
 }
 
 // Landed reports a change that was written to the user's tree or, if Patch is

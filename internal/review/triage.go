@@ -85,11 +85,7 @@ func Triage(ctx context.Context, findings []event.Finding, verify func(context.C
 
 // Describe writes a finding for a model.
 func Describe(f event.Finding) string {
-	place := f.File
-	if f.Line > 0 {
-		place += fmt.Sprintf(":%d", f.Line)
-	}
-	line := fmt.Sprintf("%s [%s, %s confidence] %s: %s", f.ID, f.Severity, f.Confidence, place, f.Problem)
+	line := fmt.Sprintf("%s [%s, %s confidence] %s: %s", f.ID, f.Severity, f.Confidence, f.Place(), f.Problem)
 	if f.Evidence != "" {
 		line += "\n  An attempt to reproduce it found: " + f.Evidence
 	}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"bungyo/internal/event"
+	"bungyo/internal/text"
+)
+
+// describe words an event for the progress of a headless run, or returns "" if it is not shown.
+func describe(body event.Body, verbose bool) string {
+	switch body := body.(type) {
+	case event.Notice:
+		if body.Warning {
+			return "warning: " + body.Text
+		}
+		return body.Text
+	case event.Brief:
+		kind := "brief"
+		if body.Revision {
+			kind = "revision"
+		}
+		if verbose {
+			return kind + ":\n" + body.Spec
+		}
+		return kind + ": " + text.Line(body.Spec, 100)
+	case event.Progress:
+		if body.Detail != "" && body.State != event.Working {
+			return strings.ReplaceAll(string(body.State), "_", " ") + ": " + body.Detail
+		}
+		if body.State == event.StateDiscarded {
+			return string(body.State)
+		}
+	case event.Checks:
+		return describeChecks(body)
+	case event.Diff:
+		if verbose {
+			return "for review:\n" + body.Text
+		}
+		return "for review: " + fileList(body.Files)
+	case event.Review:
+		return describeReview(body)
+	case event.Landed:
+		if body.Patch != "" {
+			return "accepted, not applied: " + fileList(body.Files)
+		}
+		return "landed: " + fileList(body.Files)
+	case event.Message:
+		if verbose && body.From == event.Assistant && !strings.HasPrefix(body.Conversation, "main") {
+			return body.Text
+		}
+	}
+	return ""
+}
+
+func describeChecks(checks event.Checks) string {
+	when := fmt.Sprintf("round %d", checks.Round)
+	if checks.Round == 0 {
+		when = "before any edit"
+	}
+	var lines []string
+	for _, c := range checks.Results {
+		lines = append(lines, fmt.Sprintf("%s, `%s`: %s", when, text.Line(c.Command, 60), c.Summary))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func describeReview(review event.Review) string {
+	lines := []string{"review: " + text.Count(len(review.Findings), "finding")}
+	for _, f := range review.Findings {
+		fate := "note"
+		if f.Sent {
+			fate = "sent back"
+		}
+		lines = append(lines, fmt.Sprintf("%s (%s, %s) %s: %s", f.ID, f.Severity, fate, f.Place(), f.Problem))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func fileList(files []event.FileChange) string {
+	const most = 8
+	var names []string
+	for _, f := range files[:min(most, len(files))] {
+		names = append(names, fmt.Sprintf("%s +%d -%d", f.Path, f.Added, f.Removed))
+	}
+	if len(files) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(files)-most))
+	}
+	if len(files) == 0 {
+		return "no file changed"
+	}
+	return strings.Join(names, ", ")
+}
+
+func planText(id string, b event.Brief) string {
+	lines := []string{"# " + id, "", strings.TrimSpace(b.Spec), ""}
+	add := func(label string, items ...string) {
+		if joined := strings.Join(items, ", "); joined != "" {
+			lines = append(lines, fmt.Sprintf("- %s: %s", label, joined))
+		}
+	}
+	add("Reads", b.Files...)
+	add("Writes", b.Writes...)
+	add("Tests it may alter", b.MayChange...)
+	add("Standing decisions", b.Decisions...)
+	for _, a := range b.Acceptance {
+		if add("Check", "`"+a.Command+"`"); a.Expect != "" {
+			lines[len(lines)-1] += fmt.Sprintf(", printing %q", a.Expect)
+		}
+	}
+	add("No checks", b.NoChecks)
+	return strings.Join(lines, "\n")
+}
+
+// closing is a run's last lines: its status, and what the user can do next.
+func closing(r event.Result, planned bool) string {
+	lines := []string{string(r.Status)}
+	if r.Reason != "" {
+		lines[0] += ": " + r.Reason
+	}
+	for _, patch := range r.Patches {
+		lines = append(lines, "work that has not landed is in "+patch)
+	}
+	resume := "bungyo resume " + r.Session
+	switch {
+	case r.Session == "":
+	case r.Status == event.Asked:
+		lines[0] += fmt.Sprintf(`: answer it with %s "ANSWER"`, resume)
+	case planned:
+		lines = append(lines, "carry it out with: "+resume)
+	case r.Status != event.Done:
+		lines = append(lines, "go on with: "+resume)
+	case len(r.Changed) > 0:
+		lines[0] += fmt.Sprintf(": %s changed, not committed; `bungyo undo` takes it back, and `bungyo show` has the record", text.Count(len(r.Changed), "file"))
+	}
+	return strings.Join(lines, "\n")
+}
