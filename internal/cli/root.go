@@ -58,6 +58,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.resumeCommand(),
 		a.sessionsCommand(),
 		a.undoCommand(),
+		a.demoCommand(),
 	)
 	markArgumentErrors(root)
 	return root

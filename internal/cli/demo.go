@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bungyo/internal/config"
+	"bungyo/internal/demo"
+	"bungyo/internal/fakellm"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	var flags runFlags
+	var keep bool
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch one change go through, with scripted models and no keys",
+		Long: `Run the real pipeline on a scratch repository, against built-in scripted models on loopback.
+It needs no keys, spends nothing, and touches none of your files or settings.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			home, err := os.MkdirTemp("", "bungyo-demo-")
+			if err != nil {
+				return err
+			}
+			err = a.demo(cmd, home, flags)
+			if !keep {
+				return errors.Join(err, os.RemoveAll(home))
+			}
+			fmt.Fprintf(a.stderr, "\nLook around with: cd %s/words && XDG_STATE_HOME=%[1]s/.local/state bungyo show\n", home)
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&keep, "keep", false, "keep the scratch repository and its record")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print events as JSON Lines")
+	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "also print briefs, diffs and what the implementer says")
+	cmd.Flags().Bool("no-sandbox", false, "run the project's tests unconfined")
+	return cmd
+}
+
+func (a *app) demo(cmd *cobra.Command, home string, flags runFlags) error {
+	pause := time.Duration(0)
+	if isTerminal(a.stderr) {
+		pause = 400 * time.Millisecond
+	}
+	server, err := fakellm.Start(demo.Models(pause))
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+
+	scratch := *a
+	scratch.dir = filepath.Join(home, "words")
+	scratch.env = slices.DeleteFunc(slices.Clone(a.env), func(pair string) bool {
+		return !strings.HasPrefix(pair, "PATH=") && !strings.HasPrefix(pair, "TERM=")
+	})
+	scratch.env = slices.Concat(scratch.env, server.Env(), []string{"HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"})
+	if err := demo.Create(cmd.Context(), scratch.dir, scratch.env); err != nil {
+		return usage(err)
+	}
+	cfg, err := config.Load("", scratch.env, cmd.Flags())
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stderr, "The models in this demo are scripted, and nothing is spent. The patches, the sandboxed\n"+
+		"tests and the prices are real.\n\n$ bungyo run %q\n", demo.Request)
+	return scratch.headless(cmd.Context(), cfg, "", demo.Request, flags)
+}
