@@ -47,6 +47,20 @@ func (s Scope) Allows(file string) bool {
 	})
 }
 
+// Reaches is [Scope.Allows], except that a path which ends in a slash stands for any file in that directory.
+func (s Scope) Reaches(name string) bool {
+	dir, isDir := strings.CutSuffix(name, "/")
+	if !isDir {
+		return s.Allows(name)
+	}
+	dir = path.Clean(dir)
+	return s.Allows(path.Join(dir, "_")) || slices.ContainsFunc(s, func(write string) bool {
+		fixed, rest := doublestar.SplitPattern(write)
+		return dir == "." || strings.HasPrefix(write, dir+"/") || doublestar.MatchUnvalidated(path.Dir(write), dir) ||
+			strings.HasPrefix(rest, "**") && (fixed == "." || strings.HasPrefix(dir, fixed+"/"))
+	})
+}
+
 // anchors returns a path in each place that the scope reaches, for finding the conventions above it.
 func (s Scope) anchors() []string {
 	var paths []string

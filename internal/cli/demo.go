@@ -18,19 +18,26 @@ import (
 
 func (a *app) demoCommand() *cobra.Command {
 	var flags runFlags
-	var keep bool
+	var keep, live bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch one change go through, with scripted models and no keys",
 		Long: `Run the real pipeline on a scratch repository, against built-in scripted models on loopback.
-It needs no keys, spends nothing, and touches none of your files or settings.`,
+It needs no keys, spends nothing, and touches none of your files or settings.
+
+With --live it makes one small change with your own models and keys instead, at low effort and
+within a budget of $0.50, to show that the real APIs work. Expect a bill of a few cents.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			home, err := os.MkdirTemp("", "bungyo-demo-")
 			if err != nil {
 				return err
 			}
-			err = a.demo(cmd, home, flags)
+			if live {
+				err = a.smokeTest(cmd, home, flags)
+			} else {
+				err = a.demo(cmd, home, flags)
+			}
 			if !keep {
 				return errors.Join(err, os.RemoveAll(home))
 			}
@@ -41,7 +48,9 @@ It needs no keys, spends nothing, and touches none of your files or settings.`,
 	cmd.Flags().BoolVar(&keep, "keep", false, "keep the scratch repository and its record")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print events as JSON Lines")
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "also print briefs, diffs and what the implementer says")
+	cmd.Flags().BoolVar(&live, "live", false, "use your own models and keys, for a few cents")
 	cmd.Flags().Bool("no-sandbox", false, "run the project's tests unconfined")
+	cmd.Flags().String("pair", "", "with --live, use one `vendor` for every role: anthropic or openai")
 	return cmd
 }
 
@@ -61,15 +70,36 @@ func (a *app) demo(cmd *cobra.Command, home string, flags runFlags) error {
 	scratch.env = slices.DeleteFunc(slices.Clone(a.env), func(pair string) bool {
 		return !strings.HasPrefix(pair, "PATH=") && !strings.HasPrefix(pair, "TERM=")
 	})
-	scratch.env = slices.Concat(scratch.env, server.Env(), []string{"HOME=" + home, "GIT_CONFIG_NOSYSTEM=1"})
+	scratch.env = slices.Concat(scratch.env, server.Env(), []string{"HOME=" + home})
 	if err := demo.Create(cmd.Context(), scratch.dir, scratch.env); err != nil {
 		return usage(err)
 	}
 	cfg, err := config.Load("", scratch.env, cmd.Flags())
+	if err == nil && cmd.Flags().Changed("pair") {
+		err = errors.New("--pair goes with --live; the scripted models are fixed")
+	}
 	if err != nil {
-		return err
+		return usage(err)
 	}
 	fmt.Fprintf(a.stderr, "The models in this demo are scripted, and nothing is spent. The patches, the sandboxed\n"+
 		"tests and the prices are real.\n\n$ bungyo run %q\n", demo.Request)
 	return scratch.headless(cmd.Context(), cfg, "", demo.Request, flags)
+}
+
+func (a *app) smokeTest(cmd *cobra.Command, home string, flags runFlags) error {
+	scratch := *a
+	scratch.dir = filepath.Join(home, "words")
+	scratch.env = slices.Concat(a.env, []string{
+		"XDG_STATE_HOME=" + home + "/.local/state", "XDG_CACHE_HOME=" + home + "/.cache",
+		"BUNGYO_BUDGET=0.50", "BUNGYO_ORCHESTRATOR_EFFORT=low", "BUNGYO_IMPLEMENTER_EFFORT=low",
+	})
+	if err := demo.Create(cmd.Context(), scratch.dir, scratch.env); err != nil {
+		return usage(err)
+	}
+	cfg, err := scratch.config(cmd)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stderr, "$ bungyo run %q\n", demo.SmallRequest)
+	return scratch.headless(cmd.Context(), cfg, "", demo.SmallRequest, flags)
 }

@@ -114,8 +114,12 @@ func (p *progress) stamp() string {
 func (p *progress) print(line string) {
 	p.erase()
 	stamp := p.stamp()
-	line = strings.TrimRight(text.Printable(line), "\n")
-	fmt.Fprintln(p.stderr, stamp+strings.ReplaceAll(line, "\n", "\n"+strings.Repeat(" ", len(stamp)+2)))
+	fmt.Fprintln(p.stderr, stamp+indent(text.Printable(line), len(stamp)+2))
+}
+
+// indent moves every line but the first to the right.
+func indent(lines string, columns int) string {
+	return strings.ReplaceAll(strings.TrimRight(lines, "\n"), "\n", "\n"+strings.Repeat(" ", columns))
 }
 
 func (p *progress) answer(answer string) {

@@ -59,6 +59,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.sessionsCommand(),
 		a.undoCommand(),
 		a.demoCommand(),
+		a.doctorCommand(),
+		a.configCommand(),
 	)
 	markArgumentErrors(root)
 	return root

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -38,9 +39,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 				return err
 			}
 			if asJSON {
-				data, err := json.MarshalIndent(append([]store.Info{}, sessions...), "", "  ")
-				fmt.Fprintf(a.stdout, "%s\n", text.InertJSON(data))
-				return err
+				return printJSON(a.stdout, sessions)
 			}
 			a.printSessions(sessions)
 			return nil
@@ -62,6 +61,14 @@ func (a *app) printSessions(sessions []store.Info) {
 		table.Rows = append(table.Rows, []string{s.ID, s.Updated.Local().Format(time.DateOnly + " 15:04"), string(s.Status), s.Title, report.Dollars(s.CostUSD)})
 	}
 	table.Write(a.stdout)
+}
+
+func printJSON[T any](w io.Writer, items []T) error {
+	data, err := json.MarshalIndent(append([]T{}, items...), "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s\n", text.InertJSON(data))
+	}
+	return err
 }
 
 func listSessions(cfg *config.Config, repo string, limit int) ([]store.Info, error) {

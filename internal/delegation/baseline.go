@@ -34,14 +34,14 @@ type preparation struct {
 }
 
 func (d *delegation) preparation() preparation {
-	return preparation{d.Base, d.Tree, d.Brief.Acceptance, slices.Clone(d.Baseline), d.scope().Allows}
+	return preparation{d.Base, d.Tree, d.Brief.Acceptance, slices.Clone(d.Baseline), d.scope().Reaches}
 }
 
 // prepare runs each check that has not yet been run before any edit, and leaves
 // the copy holding the work. It returns the whole baseline, or a [setupFault].
 func (d *delegation) prepare(ctx context.Context, origin event.Origin, p preparation) ([]check.Result, error) {
 	var ran []check.Result
-	var faults []string
+	var fault error
 	for _, a := range p.acceptance {
 		if baselineOf(p.baseline, a) != nil {
 			continue
@@ -55,8 +55,8 @@ func (d *delegation) prepare(ctx context.Context, origin event.Origin, p prepara
 			return nil, err
 		}
 		ran = append(ran, result)
-		if reason, fault := check.SetupFault(result, p.willCreate); fault {
-			faults = append(faults, d.describeFault(result, reason))
+		if reason, found := check.SetupFault(result, p.willCreate); found {
+			fault = d.fault(result, reason)
 			break
 		}
 	}
@@ -65,18 +65,18 @@ func (d *delegation) prepare(ctx context.Context, origin event.Origin, p prepara
 			return nil, err
 		}
 	}
-	if len(faults) > 0 {
-		return nil, setupFault(strings.Join(faults, "\n"))
+	if fault != nil {
+		return nil, fault
 	}
 	return append(p.baseline, ran...), d.hold(ctx, p.tree)
 }
 
-func (d *delegation) describeFault(r check.Result, reason string) string {
+func (d *delegation) fault(r check.Result, reason string) setupFault {
 	fault := fmt.Sprintf("`%s`: %s", text.Line(r.Command, commandWidth), reason)
 	if r.Verdict == check.NeedsNetwork {
 		fault += ". The user has not approved the network for it (--allow-network does). " + d.Shell.Sandbox.Probe().Advice
 	}
-	return strings.TrimSpace(fault)
+	return setupFault(strings.TrimSpace(fault))
 }
 
 func checksEvent(round int, results []check.Result) event.Checks {

@@ -148,7 +148,7 @@ func (d *delegation) runOnce(ctx context.Context) (results []check.Result, err e
 		}
 		// Only this tier closes loopback too, so that a sound new test cannot listen.
 		if r.Verdict == check.NeedsNetwork && d.Shell.Sandbox.Probe().Tier == sandbox.Reduced {
-			return nil, setupFault(d.describeFault(r, r.Summary))
+			return nil, d.fault(r, r.Summary)
 		}
 		results = append(results, r)
 	}
@@ -195,7 +195,7 @@ func (d *delegation) describeFailures() {
 			continue
 		}
 		failure := fmt.Sprintf("`%s`: %s\n%s", r.Command, r.Summary, d.logs.Excerpt(r.Log, tools.OutputLimit))
-		if before := baselineOf(d.Baseline, r.Acceptance); before != nil && before.Digest == r.Digest && r.Verdict == check.Failed {
+		if before := baselineOf(d.Baseline, r.Acceptance); r.FailedBefore(before) && before.Digest == r.Digest {
 			failure += "\nThis output is the same as before any edit. If the failure has nothing to do with the brief, ask; do not work around it."
 		}
 		if failures = append(failures, failure); d.Hint == "" {

@@ -93,7 +93,7 @@ func (d *delegation) checkLines() []string {
 		case before == nil:
 		case before.Verdict == check.Passed:
 			line += "; it passed before any edit"
-		case r.Verdict != check.Passed && len(r.Failed) > 0 && !slices.ContainsFunc(r.Failed, func(name string) bool { return !slices.Contains(before.Failed, name) }):
+		case r.Verdict != check.Passed && r.FailedBefore(before):
 			line += "; these failed before any edit too (no_new_failures excuses that)"
 		}
 		lines = append(lines, line)

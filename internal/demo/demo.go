@@ -19,6 +19,9 @@ import (
 // Request is what the demo's user asks for.
 const Request = "add a --limit flag"
 
+// SmallRequest is about the least that takes real models through every step.
+const SmallRequest = `in the usage line of words.sh, say FILE instead of TEXT`
+
 //go:embed project
 var project embed.FS
 
@@ -37,7 +40,8 @@ func Create(ctx context.Context, dir string, env []string) error {
 		{"-c", "user.name=bungyo demo", "-c", "user.email=demo@example.com", "commit", "-q", "-m", "Count words"},
 	} {
 		git := exec.CommandContext(ctx, "git", args...)
-		git.Dir, git.Env = dir, env
+		// The user's hooks and signing have no business in this repository.
+		git.Dir, git.Env = dir, append(env[:len(env):len(env)], "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_DIR="+dir+"/.git", "GIT_WORK_TREE="+dir)
 		if out, err := git.CombinedOutput(); err != nil {
 			return fmt.Errorf("making the demo's repository, which needs git on PATH: %w %s", err, out)
 		}

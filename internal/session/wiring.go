@@ -29,8 +29,7 @@ const (
 	maxSecretFile = 1 << 20
 )
 
-// Endpoint returns where a provider is.
-func Endpoint(p config.Provider) llm.Endpoint {
+func endpoint(p config.Provider) llm.Endpoint {
 	return llm.Endpoint{Name: p.Name, Wire: llm.Wire(p.Wire), BaseURL: p.BaseURL, Key: p.Key, KeyEnv: p.KeyEnv}
 }
 
@@ -39,7 +38,7 @@ func connect(cfg *config.Config, m config.Model) agent.Model {
 	traits := llm.TraitsOf(llm.Wire(p.Wire), m.Name)
 	traits.Window = cmp.Or(p.Window, traits.Window)
 	return agent.Model{
-		Client: provider.New(Endpoint(p)), Provider: m.Provider, Name: m.Name, Effort: m.Effort,
+		Client: provider.New(endpoint(p)), Provider: m.Provider, Name: m.Name, Effort: m.Effort,
 		Fallback: traits.Fallback, Traits: traits, Cheap: cfg.Batch,
 	}
 }
@@ -60,8 +59,8 @@ func (s *Session) scout(cfg *config.Config) scout.Scout {
 	return scout.Native{Model: connect(cfg, cfg.Scout)}
 }
 
-// NewSandbox returns the sandbox that the settings ask for, with the build caches of the repository with this id.
-func NewSandbox(cfg *config.Config, env []string, repoID string) *sandbox.Sandbox {
+// newSandbox returns the sandbox that the settings ask for, with the build caches of the repository with this id.
+func newSandbox(cfg *config.Config, env []string, repoID string) *sandbox.Sandbox {
 	tier := sandbox.Tier(cfg.SandboxTier)
 	if cfg.NoSandbox {
 		tier = sandbox.None
@@ -88,7 +87,7 @@ func withoutKeys(cfg *config.Config, env []string) []string {
 func (s *Session) newShell() *tools.Shell {
 	cfg := s.config
 	return &tools.Shell{
-		Sandbox: NewSandbox(cfg, s.options.Env, s.repo.ID()), Timeout: cfg.CommandTimeout, Ask: s.ask(),
+		Sandbox: newSandbox(cfg, s.options.Env, s.repo.ID()), Timeout: cfg.CommandTimeout, Ask: s.ask(),
 		AllowNetwork: cfg.AllowNetwork, Unconfined: cfg.NoSandbox,
 	}
 }

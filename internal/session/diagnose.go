@@ -1,0 +1,149 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"bungyo/internal/check"
+	"bungyo/internal/config"
+	"bungyo/internal/ledger"
+	"bungyo/internal/llm/provider"
+	"bungyo/internal/sandbox"
+	"bungyo/internal/workspace"
+)
+
+// A Health is how well something works.
+type Health string
+
+// The healths. Only what is broken stops a run.
+const (
+	Healthy Health = "ok"
+	Limited Health = "note"
+	Broken  Health = "FAIL"
+)
+
+// A Diagnosis is the state of one thing that a run needs, with the remedy if it needs one.
+type Diagnosis struct {
+	Subject string
+	Health  Health
+	Text    string
+}
+
+const diagnosisTimeout = 20 * time.Second
+
+func diagnosis(subject, fine string, err error) Diagnosis {
+	if err != nil {
+		return Diagnosis{subject, Broken, err.Error()}
+	}
+	return Diagnosis{subject, Healthy, fine}
+}
+
+// Diagnose tries all that a run in dir would need, without spending anything.
+func Diagnose(ctx context.Context, cfg *config.Config, dir string, env []string) []Diagnosis {
+	var models []Diagnosis
+	var asking sync.WaitGroup
+	asking.Go(func() { models = diagnoseModels(ctx, cfg) })
+
+	var all []Diagnosis
+	s, err := Open(ctx, Options{Dir: dir, Config: cfg, Env: env})
+	switch {
+	case err == nil:
+		defer s.Close()
+		all = append(all, Diagnosis{"git", Healthy, s.Root()}, Diagnosis{"record", Healthy, cfg.StateDir})
+	case errors.Is(err, workspace.ErrNoGit), errors.Is(err, workspace.ErrNoRepo):
+		all = append(all, diagnosis("git", "", err))
+	default:
+		all = append(all, diagnosis("set-up", "", err))
+	}
+	box := diagnoseSandbox(cfg, env)
+	if all = append(all, box); s != nil && box.Health != Broken {
+		all = append(all, s.diagnoseToolchain(ctx))
+	}
+	asking.Wait()
+	return append(all, models...)
+}
+
+func diagnoseSandbox(cfg *config.Config, env []string) Diagnosis {
+	switch status := newSandbox(cfg, env, "").Probe(); {
+	case cfg.NoSandbox:
+		return Diagnosis{"sandbox", Limited, "off: commands run with all your access. Drop no_sandbox to confine them"}
+	case status.Tier == sandbox.None:
+		return Diagnosis{"sandbox", Broken, "none: each command needs your yes at a terminal, or --no-sandbox. " + status.Advice}
+	case status.Advice != "":
+		return Diagnosis{"sandbox", Limited, fmt.Sprintf("%s. %s", status.Tier, status.Advice)}
+	default:
+		return Diagnosis{"sandbox", Healthy, string(status.Tier)}
+	}
+}
+
+// diagnoseToolchain looks for the test runner from where the checks would run.
+func (s *Session) diagnoseToolchain(ctx context.Context) Diagnosis {
+	const subject = "toolchain"
+	command := check.Detect(os.DirFS(s.Root()))
+	if command == "" {
+		return Diagnosis{subject, Limited, "no usual test command was found; name yours in AGENTS.md"}
+	}
+	tree, err := s.repo.Snapshot(ctx)
+	if err != nil {
+		return diagnosis(subject, "", err)
+	}
+	c, err := s.repo.Acquire(ctx, tree)
+	if err != nil {
+		return diagnosis(subject, "", err)
+	}
+	defer c.Release()
+	program, _, _ := strings.Cut(command, " ")
+	result, err := s.shell.Sandbox.Run(ctx, c.View(), sandbox.Command{Line: "command -v " + program, Timeout: diagnosisTimeout, Output: io.Discard})
+	if err == nil && result.ExitCode != 0 {
+		err = fmt.Errorf("the tests run with `%s`, but the sandbox has no %s; install it on PATH, or add its directory to sandbox_read", command, program)
+	}
+	return diagnosis(subject, fmt.Sprintf("%s is there for `%s`", program, command), err)
+}
+
+func diagnoseModels(ctx context.Context, cfg *config.Config) []Diagnosis {
+	ctx, cancel := context.WithTimeout(ctx, diagnosisTimeout)
+	defer cancel()
+	roles := []string{"orchestrator", "implementer", "scout", "stronger"}
+	models := []config.Model{cfg.Orchestrator, cfg.Implementer, cfg.Scout, cfg.Stronger}
+	all := []Diagnosis{diagnosis("keys", "set", cfg.RequireKeys(models[:3]...))}
+	found, prices := make([]Diagnosis, len(models)), ledger.NewPrices(cfg.Prices)
+	var wg sync.WaitGroup
+	for i, m := range models {
+		if m.Name == "" || cfg.RequireKeys(m) != nil {
+			continue
+		}
+		wg.Go(func() {
+			found[i] = diagnosis(roles[i], m.String(), checkAccess(ctx, cfg, m))
+			if _, priced := prices.Rate(m.Provider, m.Name); !priced && found[i].Health == Healthy {
+				found[i] = Diagnosis{roles[i], Limited, m.String() + " has no price, so its cap is in tokens; give it one under [prices]"}
+			}
+			if m == cfg.Stronger && found[i].Health == Broken { // no run depends on it
+				found[i].Health = Limited
+			}
+		})
+	}
+	wg.Wait()
+	for _, d := range found {
+		if d.Subject != "" {
+			all = append(all, d)
+		}
+	}
+	if warning, tooClose := prices.TooClose(cfg.Orchestrator, cfg.Implementer); tooClose {
+		all = append(all, Diagnosis{"prices", Limited, warning})
+	}
+	return all
+}
+
+func checkAccess(ctx context.Context, cfg *config.Config, m config.Model) error {
+	err := provider.CheckAccess(ctx, endpoint(cfg.Providers[m.Provider]), m.Name)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%s did not answer within %s; check its address and your network", m.Provider, diagnosisTimeout)
+	}
+	return err
+}
