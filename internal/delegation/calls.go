@@ -16,9 +16,9 @@ func (m *Manager) Implement(ctx context.Context, call agent.Call, b event.Brief)
 	return m.start(ctx, call, b, false)
 }
 
-// Solo has the implementer carry out the user's request with no brief and no
+// Alone has the implementer carry out the user's request with no brief and no
 // review, and returns its closing words.
-func (m *Manager) Solo(ctx context.Context, call agent.Call, request string) (agent.Result, error) {
+func (m *Manager) Alone(ctx context.Context, call agent.Call, request string) (agent.Result, error) {
 	return m.start(ctx, call, event.Brief{Spec: request, Writes: []string{"**"}}, true)
 }
 

@@ -63,7 +63,7 @@ func Models(pause time.Duration) fakellm.Player {
 			think(100, fakellm.Use("revise", `{"id": "d1", "spec": "--limit 0 prints all the words."}`)),
 			think(600, fakellm.Use("review", `{"id": "d1", "findings": [{"file": "words.sh", "line": 7, "confidence": "high", "severity": "major",
 				"problem": "N is not validated: --limit x prints every word instead of a usage error."}]}`)),
-			think(50, fakellm.Use("review", `{"id": "d1", "findings": [],
+			think(50, fakellm.Use("review", `{"id": "d1", "findings": [], "confirm": true,
 				"reply": "words.sh now takes --limit N and prints only the N most frequent words; 0 means all. Review found that a limit which is not a number was ignored, so that is now a usage error. sh test.sh passes, with two new tests."}`)),
 		),
 		Implementer: fakellm.Script(

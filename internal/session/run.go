@@ -140,7 +140,7 @@ func solo(ctx context.Context, m *delegation.Manager, request string) (orchestra
 	switch n := len(m.Summaries()); {
 	case request != "":
 		if err = m.Emit(event.Origin{}.From(event.Request{Text: request})); err == nil {
-			result, err = m.Solo(ctx, agent.Call{Key: agent.Key{Turn: fmt.Sprint("solo/", n)}, Detach: func() {}}, request)
+			result, err = m.Alone(ctx, agent.Call{Key: agent.Key{Turn: fmt.Sprint("solo/", n)}, Detach: func() {}}, request)
 		}
 	case n == 0:
 		err = orchestrator.ErrNoRequest
