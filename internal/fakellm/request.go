@@ -84,10 +84,9 @@ func (r *Request) offer(name, definition string) {
 	r.add(definition, llm.EstimateTokens(definition))
 }
 
-// add appends a block to the prompt, and returns it for marking.
-func (r *Request) add(key string, tokens int) *block {
+// add appends a block to the prompt.
+func (r *Request) add(key string, tokens int) {
 	r.blocks = append(r.blocks, block{key: key, tokens: tokens})
-	return &r.blocks[len(r.blocks)-1]
 }
 
 func (r *Request) promptTokens() (n int) {

@@ -48,7 +48,8 @@ func post(t *testing.T, s *Server, path, body string) (int, node) {
 	}
 	res, err := Memory(s).RoundTrip(req)
 	if err != nil {
-		t.Fatal(err)
+		t.Error(err)
+		return 0, node{}
 	}
 	defer res.Body.Close()
 	data, _ := io.ReadAll(res.Body)

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -159,6 +160,8 @@ func Explain(ctx context.Context, e llm.Endpoint, model string, err error) error
 		if out.RetryAfter = f.RetryAfter; f.Status != 0 {
 			cause = fmt.Sprintf("HTTP %d: %s", f.Status, f)
 		}
+	} else if errors.Is(err, syscall.ECONNREFUSED) {
+		remedy = "start the server, or check the provider's base URL" + shownURL(e)
 	} else if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
 		out.Fault, remedy = llm.Invalid, "check the provider's base URL"+shownURL(e)+" and the certificates that this machine trusts"
 	}

@@ -46,6 +46,11 @@ func (c *Client) messages() *sdk.BetaMessageService {
 func (c *Client) CheckAccess(ctx context.Context, model string) error {
 	models := sdk.NewModelService(c.options...)
 	_, err := models.Get(ctx, model, sdk.ModelGetParams{})
+	if adapter.Gone(err) { // a compatible server has only the list, which also gives the near match
+		if page, listErr := models.List(ctx, sdk.ModelListParams{Limit: sdk.Int(1000)}); listErr == nil {
+			err = adapter.FindModel(page.RawJSON(), model)
+		}
+	}
 	return adapter.Explain(ctx, c.endpoint, model, err)
 }
 
@@ -101,7 +106,7 @@ func (c *Client) ask(ctx context.Context, req llm.Request, carry carrier) (llm.R
 		record.Restart = true
 		out, err = carry(ctx, params(req, record))
 	}
-	model := adapter.Answered(req, string(out.Model))
+	model := adapter.Answered(req, out.Model)
 	reply := llm.Reply{Usage: out.bill(c.endpoint.Name, req)}
 	if err == nil {
 		err = out.read(&reply, req, record)

@@ -69,7 +69,7 @@ func TestAFailedPollDoesNotLoseTheBatch(t *testing.T) {
 				c.Server.ServeHTTP(w, r)
 			})
 			_, failure := c.Fails(fault)
-			c.Equal("pending", llm.StillPending(failure), true)
+			c.Equal("pending", llm.StillPending(&failure), true)
 			c.Switch(llm.Anthropic)
 			c.BilledAsCharged(c.Step().Usage)
 		})

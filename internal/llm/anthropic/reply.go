@@ -109,7 +109,7 @@ func (o outcome) bill(provider string, req llm.Request) (bill []event.Usage) {
 	for i, a := range attempts {
 		long := int(a.CacheCreation.Ephemeral1hInputTokens)
 		entry := event.Usage{
-			Provider: provider, Model: adapter.Answered(req, string(cmp.Or(a.Model, o.Model))),
+			Provider: provider, Model: adapter.Answered(req, cmp.Or(a.Model, o.Model)),
 			Tier: o.tier(), Regional: u.InferenceGeo == "us", Estimated: o.estimated,
 			Tokens: event.Tokens{
 				Input: int(a.InputTokens), CacheRead: int(a.CacheReadInputTokens), Output: int(a.OutputTokens),

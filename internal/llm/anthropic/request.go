@@ -23,7 +23,7 @@ type marker = *sdk.BetaCacheControlEphemeralParam
 func params(req llm.Request, record adapter.Record) sdk.BetaMessageNewParams {
 	traits := llm.TraitsOf(llm.Anthropic, req.Model)
 	history := layOut(adapter.History(req.Messages, llm.Anthropic, record))
-	p := sdk.BetaMessageNewParams{Model: sdk.Model(req.Model), Messages: history.messages}
+	p := sdk.BetaMessageNewParams{Model: req.Model, Messages: history.messages}
 	if !req.KeepAlive {
 		p.MaxTokens = adapter.OutputLimit(req, traits)
 	}
@@ -51,7 +51,7 @@ func params(req llm.Request, record adapter.Record) sdk.BetaMessageNewParams {
 
 	serverFallback := !req.Cheap && !req.KeepAlive && slices.Contains(traits.ServerFallbacks, req.Fallback)
 	if serverFallback {
-		p.Fallbacks.OfBetaFallbackArray = []sdk.BetaFallbackParam{{Model: sdk.Model(req.Fallback)}}
+		p.Fallbacks.OfBetaFallbackArray = []sdk.BetaFallbackParam{{Model: req.Fallback}}
 	}
 	if serverFallback || history.handedOver {
 		p.Betas = []sdk.AnthropicBeta{sdk.AnthropicBetaServerSideFallback2026_07_01}

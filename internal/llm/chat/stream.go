@@ -108,11 +108,11 @@ func (o *outcome) bill(provider string, req llm.Request) event.Usage {
 	u := o.usage
 	usage := event.Usage{Provider: provider, Model: adapter.Answered(req, o.model), Tier: adapter.Tier(o.tier)}
 	if usage.Estimated = u.PromptTokens == 0; usage.Estimated {
-		written := o.content.String() + o.reasoning.text.String()
+		written := []string{o.content.String(), o.reasoning.text.String()}
 		for _, c := range o.calls {
-			written += c.Name + c.Input
+			written = append(written, c.Name, c.Input)
 		}
-		usage.Tokens = adapter.Estimate(req, written, false)
+		usage.Tokens = adapter.Estimate(req, strings.Join(written, ""), false)
 		return usage
 	}
 	usage.Tokens = adapter.Disjoint(event.Tokens{

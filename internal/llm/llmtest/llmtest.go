@@ -139,14 +139,14 @@ func (c *Talk) Stops(want llm.Stop) llm.Reply {
 }
 
 // Fails expects an error of this kind, and no answer.
-func (c *Talk) Fails(want llm.Fault) (llm.Reply, *llm.Error) {
+func (c *Talk) Fails(want llm.Fault) (llm.Reply, llm.Error) {
 	c.Helper()
 	reply, err := c.Try()
 	failure, ok := errors.AsType[*llm.Error](err)
 	if !ok || failure.Fault != want || reply.Stop != "" || reply.Message.Text != "" || len(reply.Message.Calls) > 0 {
 		c.Fatalf("Send = %+v, %#v; want a %s error and no answer", reply, err, want)
 	}
-	return reply, failure
+	return reply, *failure
 }
 
 // Last returns the latest request.

@@ -7,9 +7,6 @@ package openai
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -17,7 +14,6 @@ import (
 
 	"bungyo/internal/llm"
 	"bungyo/internal/llm/adapter"
-	"bungyo/internal/text"
 )
 
 // A Client is an [llm.Client] for one endpoint.
@@ -45,23 +41,10 @@ func Options(e llm.Endpoint, patience time.Duration) []option.RequestOption {
 func (c *Client) CheckAccess(ctx context.Context, model string) error {
 	models := sdk.NewModelService(Options(c.endpoint, adapter.Patience)...)
 	page, err := models.List(ctx)
-	if err != nil {
-		return adapter.Explain(ctx, c.endpoint, model, err)
+	if err == nil {
+		err = adapter.FindModel(page.RawJSON(), model)
 	}
-	var names []string
-	for _, m := range page.Data {
-		if m.OwnedBy == "llamacpp" && len(page.Data) == 1 {
-			return nil // it serves its one model under any name
-		}
-		names = append(names, m.ID)
-	}
-	base, _, _ := strings.Cut(model, ":") // a router's variants, such as :nitro, are not listed
-	if slices.Contains(names, model) || slices.Contains(names, model+":latest") || slices.Contains(names, base) {
-		return nil
-	}
-	return adapter.Explain(ctx, c.endpoint, model, &adapter.Failure{
-		Code: "model_not_found", Message: fmt.Sprintf("it lists no model %q%s", model, text.Suggest(model, names)),
-	})
+	return adapter.Explain(ctx, c.endpoint, model, err)
 }
 
 // Send implements [llm.Client].

@@ -1,7 +1,6 @@
 package openai_test
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"bungyo/internal/fakellm"
 	"bungyo/internal/llm"
 	"bungyo/internal/llm/llmtest"
-	"bungyo/internal/llm/provider"
 )
 
 type turns = []fakellm.Turn
@@ -122,6 +120,13 @@ func TestPolicyStopsAreRefusals(t *testing.T) {
 	}
 }
 
+func TestAReplyThatUsesUpItsLimitIsCutOffThoughCalledCompleted(t *testing.T) {
+	run(t, turns{{Text: "Half", Usage: &event.Tokens{Input: 10, Output: 4000}}}, func(c *llmtest.Talk) {
+		c.Model = llmtest.Local
+		c.Stops(llm.CutOff)
+	})
+}
+
 func TestReasoningWithNoContentIsNotSentBack(t *testing.T) {
 	run(t, turns{{}}, func(c *llmtest.Talk) {
 		c.Canned(llm.Responses, created,
@@ -180,23 +185,4 @@ func TestFlexIsLeftOnlyForLackOfIt(t *testing.T) {
 		c.Fails(llm.Transient)
 		c.Equal("where it is not offered", c.Step().Usage[0].Tier, event.Standard)
 	})
-}
-
-func TestCheckAccessKnowsHowServersListModels(t *testing.T) {
-	for _, tt := range []struct{ listed, model, complaint string }{
-		{`{"id":"qwen3:latest"}`, "qwen3", ""},
-		{`{"id":"qwen3:latest"}`, "qwen3:8b", "lists no model"},
-		{`{"id":"x/y"}`, "x/y:nitro", ""},
-		{`{"id":"/models/a.gguf","owned_by":"llamacpp"}`, "any", ""},
-		{`{"id":"gpt-5.6-luna"}`, "gpt-5.6-lnua", "did you mean gpt-5.6-luna?"},
-	} {
-		e := llm.Endpoint{Wire: llm.Chat, BaseURL: "http://fakellm.invalid/v1", Transport: fakellm.Memory(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", "application/json")
-			fmt.Fprintf(w, `{"data":[%s]}`, tt.listed)
-		}))}
-		err := provider.CheckAccess(t.Context(), e, tt.model)
-		if (err == nil) != (tt.complaint == "") || !strings.Contains(fmt.Sprint(err), tt.complaint) {
-			t.Errorf("CheckAccess(%s) of %s = %v, want %q", tt.model, tt.listed, err, tt.complaint)
-		}
-	}
 }

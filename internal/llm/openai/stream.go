@@ -97,7 +97,7 @@ func (o *outcome) read(reply *llm.Reply, req llm.Request, record adapter.Record)
 		return adapter.ParseFailure(r.Error.RawJSON())
 	case reason == "content_filter":
 		reply.Stop, reply.Refusal = llm.Refused, "the provider's content filter stopped the reply"
-	case r.Status == "incomplete" || reason != "":
+	case r.Status == "incomplete" || reason != "", o.spent(req):
 		reply.Stop = llm.CutOff
 	case o.refusal() != "":
 		reply.Stop, reply.Refusal = llm.Refused, o.refusal()
@@ -105,6 +105,13 @@ func (o *outcome) read(reply *llm.Reply, req llm.Request, record adapter.Record)
 		reply.Stop, reply.Message = llm.Complete, o.message(req, record)
 	}
 	return nil
+}
+
+// spent reports whether a reply used up its limit on a server that may not say
+// so: llama.cpp calls such a reply completed.
+func (o *outcome) spent(req llm.Request) bool {
+	traits := llm.TraitsOf(llm.Responses, req.Model)
+	return !traits.Known && o.response.Usage.OutputTokens >= adapter.OutputLimit(req, traits)
 }
 
 func (o *outcome) refusal() string {

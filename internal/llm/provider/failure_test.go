@@ -137,7 +137,7 @@ func TestAnUnusableEndpointSaysWhy(t *testing.T) {
 		{"no scheme", llm.Endpoint{Wire: llm.Chat, BaseURL: "fakellm.invalid:11434/v1"}, llm.Invalid, "begin it with"},
 		{"unknown wire", llm.Endpoint{Wire: "grpc"}, llm.Invalid, `"grpc"`},
 		{"a key with a line break", llm.Endpoint{Wire: llm.Chat, BaseURL: closed.URL, Key: "sk-one\nsk-two", KeyEnv: "MY_KEY"}, llm.Account, "into MY_KEY"},
-		{"a server that is not running", llm.Endpoint{Wire: llm.Chat, BaseURL: closed.URL}, llm.Transient, "(" + closed.URL + ")"},
+		{"a server that is not running", llm.Endpoint{Wire: llm.Chat, BaseURL: closed.URL}, llm.Transient, "start the server, or check the provider's base URL (" + closed.URL + ")"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			_, err := provider.New(tt.endpoint).Send(t.Context(), llm.Request{Model: "m"})
@@ -163,6 +163,30 @@ func TestCheckAccess(t *testing.T) {
 		c.Equal("a wrong key", fault(llmtest.Fable), llm.Account)
 		c.Equal("paid requests", len(c.Server.Requests()), 0)
 	})
+}
+
+func TestCheckAccessKnowsHowServersListModels(t *testing.T) {
+	for _, tt := range []struct{ listed, model, complaint string }{
+		{`{"id":"qwen3:latest"}`, "qwen3", ""},
+		{`{"id":"qwen3:latest"}`, "qwen3:8b", "lists no model"},
+		{`{"id":"x/y"}`, "x/y:nitro", ""},
+		{`{"id":"/models/a.gguf","owned_by":"llamacpp"}`, "any", ""},
+		{`{"id":"gpt-5.6-luna"}`, "gpt-5.6-lnua", "did you mean gpt-5.6-luna?"},
+	} {
+		onlyList := http.NewServeMux()
+		onlyList.HandleFunc("/v1/models", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"data":[%s]}`, tt.listed)
+		})
+		for _, wire := range wires {
+			e := fakellm.New(nil).Endpoint(wire)
+			e.Transport = fakellm.Memory(onlyList)
+			err := provider.CheckAccess(t.Context(), e, tt.model)
+			if (err == nil) != (tt.complaint == "") || !strings.Contains(fmt.Sprint(err), tt.complaint) {
+				t.Errorf("%s: CheckAccess(%s) of %s = %v, want %q", wire, tt.model, tt.listed, err, tt.complaint)
+			}
+		}
+	}
 }
 
 func TestEveryWireWorksOverASocket(t *testing.T) {
