@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,11 +17,6 @@ import (
 // for the sandbox to show. spare are files from an earlier use, and the tree's
 // files were written after began.
 func (c *Copy) carry(root *os.Root, checkout *survey, spare []file, began time.Time) error {
-	user, err := os.OpenRoot(c.repo.root)
-	if err != nil {
-		return err
-	}
-	defer user.Close()
 	small, shown := c.choose(checkout)
 	c.shown, c.carried = shown, filePaths(append(slices.Clone(small), checkout.secrets...))
 
@@ -36,21 +32,8 @@ func (c *Copy) carry(root *os.Root, checkout *survey, spare []file, began time.T
 	}
 	w := writer{root: root}
 	defer w.close()
-	for _, f := range small {
-		if old := have[f.path]; old.Size == f.Size && old.Modified == f.Modified && old.mode() == f.mode() && old.Changed > f.Changed {
-			continue
-		}
-		content, err := readContent(user, f.path, f.mode())
-		if err != nil {
-			continue // gone since, or another user's
-		}
-		// It may be build output, so it must not look newer than it is, or than a changed file.
-		modified := time.Unix(0, min(f.Modified, began.Add(-2*time.Second).UnixNano()))
-		if err := w.put(f.path, f.mode(), bytes.NewReader(content), func(*os.File) error {
-			return root.Chtimes(f.path, modified, modified)
-		}); err != nil {
-			return err
-		}
+	if err := c.putIgnored(&w, small, have, began); err != nil {
+		return err
 	}
 	if err := c.putStandIns(&w, checkout.secrets); err != nil {
 		return err
@@ -87,6 +70,39 @@ func (c *Copy) choose(checkout *survey) (small []file, shown pathSet) {
 	}
 	slices.SortFunc(small, func(a, b file) int { return cmp.Compare(a.path, b.path) })
 	return small, newPathSet(slices.DeleteFunc(shown, c.tracked.collides))
+}
+
+// putIgnored copies the user's ignored files, unless both sides are as they were the last time.
+func (c *Copy) putIgnored(w *writer, files []file, have map[string]stamp, began time.Time) error {
+	user, err := os.OpenRoot(c.repo.root)
+	if err != nil {
+		return err
+	}
+	defer user.Close()
+	carried := map[string]carriedStamps{}
+	for _, f := range files {
+		now := carriedStamps{f.stamp, have[f.path]}
+		if now != c.known.Carried[f.path] || now.Copy == (stamp{}) {
+			content, err := readContent(user, f.path, f.mode())
+			if err != nil {
+				continue // gone since, or another user's
+			}
+			// It may be build output, so it must not look newer than it is, or than a changed file.
+			modified := time.Unix(0, min(f.Modified, began.Add(-2*time.Second).UnixNano()))
+			if err := w.put(f.path, f.mode(), bytes.NewReader(content), func(out *os.File) error {
+				return errors.Join(w.root.Chtimes(f.path, modified, modified), stampFile(out, &now.Copy))
+			}); err != nil {
+				return err
+			}
+		}
+		carried[f.path] = carriedStamps{now.Original.trusted(began), now.Copy}
+	}
+	at := time.Now()
+	for name, s := range carried {
+		carried[name] = carriedStamps{s.Original, s.Copy.trusted(at)}
+	}
+	c.known.Carried = carried
+	return nil
 }
 
 func (c *Copy) putStandIns(w *writer, secrets []file) error {

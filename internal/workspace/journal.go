@@ -34,8 +34,6 @@ const (
 	journalAfter    = "landing.after"
 )
 
-func (r *Repo) landingOpen() bool { return r.journal() != "" }
-
 // journal returns the name that the journal has now, or "".
 func (r *Repo) journal() string {
 	for _, name := range []string{journalBefore, journalSwapping, journalAfter} {
@@ -69,34 +67,6 @@ func (l *landing) run(ctx context.Context) error {
 	}
 	_ = l.tidy(journalAfter) // the change is in; the next lock tries again
 	return nil
-}
-
-// recoverLanding settles a landing whose process died. The caller holds the checkout lock.
-func (r *Repo) recoverLanding() (err error) {
-	journal := r.journal()
-	if journal == "" {
-		return nil
-	}
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("settle a landing that was cut short: %w; mend that, or check `git status` and delete %s", err, r.state(journal))
-		}
-	}()
-	l := &landing{repo: r}
-	if err := load(r.state(journal), l); err != nil {
-		return err
-	}
-	if l.root, err = os.OpenRoot(r.root); err != nil {
-		return err
-	}
-	defer l.root.Close()
-	switch {
-	case journal != journalSwapping:
-		return l.tidy(journal)
-	case l.builtUpon() && l.swap() == nil:
-		return l.tidy(journalAfter)
-	}
-	return l.rollBack()
 }
 
 // stage writes the new files under their temporary names.
@@ -162,20 +132,6 @@ func (l *landing) done(s step) bool {
 		return !l.exists(s.staged())
 	}
 	return l.exists(s.backup())
-}
-
-// builtUpon reports whether the user has edited a file that had already landed,
-// and has reverted none. Then only finishing can leave a whole change.
-func (l *landing) builtUpon() (edited bool) {
-	for _, s := range l.Steps {
-		if d := s.Delta; l.done(s) && !l.holds(d.Path, d.To) {
-			if l.holds(d.Path, d.From) {
-				return false
-			}
-			edited = true
-		}
-	}
-	return edited
 }
 
 // swap carries out the steps that are left, and commits the landing.
@@ -252,40 +208,10 @@ func (l *landing) removeDirs(dir string) bool {
 	return l.root.Remove(dir) == nil
 }
 
-// rollBack puts the old files back, except where the user has since put something else.
-func (l *landing) rollBack() error {
-	for _, s := range slices.Backward(l.Steps) {
-		if err := l.rollBackOne(s); err != nil && !errors.Is(err, ErrMoved) {
-			return err
-		}
-	}
-	if err := l.advance(journalSwapping, journalBefore); err != nil {
-		return err
-	}
-	return l.tidy(journalBefore)
-}
-
-func (l *landing) rollBackOne(s step) error {
-	d := s.Delta
-	placed := d.To.exists() && l.done(s)
-	switch {
-	case placed && !l.holds(d.Path, d.To):
-	case placed && !d.From.exists():
-		// Staging it again shows that the step is not done.
-		return l.root.Rename(d.Path, s.staged())
-	case !l.exists(s.backup()):
-	case placed:
-		return l.root.Rename(s.backup(), d.Path)
-	default:
-		return l.place(s.backup(), d.Path, l.Modes)
-	}
-	return nil
-}
-
 // tidy removes the temporary files, the directories that are left empty, and then the journal.
 func (l *landing) tidy(journal string) error {
 	for _, s := range l.Steps {
-		for _, temp := range []string{s.staged(), s.backup()} {
+		for _, temp := range []string{s.staged(), s.backup(), s.spare().staged()} {
 			if l.exists(temp) {
 				if err := l.root.Remove(temp); err != nil {
 					return err

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"bungyo/internal/secret"
 )
 
@@ -146,12 +144,7 @@ func (c *Copy) write(ctx context.Context, root *os.Root, deltas []delta) ([]file
 		if c.hiding && secret.IsFile(d.Path) {
 			return nil
 		}
-		return w.put(d.Path, d.To.Mode, content, func(f *os.File) error {
-			var st unix.Stat_t
-			err := unix.Fstat(int(f.Fd()), &st)
-			written[i].stamp = stampOf(&st)
-			return err
-		})
+		return w.put(d.Path, d.To.Mode, content, func(f *os.File) error { return stampFile(f, &written[i].stamp) })
 	})
 }
 

@@ -27,12 +27,13 @@ func (r *Repo) Acquire(ctx context.Context, tree Tree) (*Copy, error) {
 		return nil, err
 	}
 	c := &Copy{repo: r, base: tree, rules: r.ignorer(ctx)}
-	var checkout *survey
-	var err error
-	if c.checkout, checkout, err = r.snapshot(ctx, c.rules); err != nil {
+	err := c.claim()
+	if err != nil {
 		return nil, err
 	}
-	if err := c.claim(); err != nil {
+	var checkout *survey
+	if c.checkout, checkout, err = r.snapshot(ctx, c.rules); err != nil {
+		c.unlock()
 		return nil, err
 	}
 	err = c.prepare(ctx, checkout)

@@ -24,6 +24,13 @@ func stampOf(st *unix.Stat_t) stamp {
 	return stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino, uint32(st.Mode)} //nolint:unconvert // 16 bits on macOS
 }
 
+func stampFile(f *os.File, into *stamp) error {
+	var st unix.Stat_t
+	err := unix.Fstat(int(f.Fd()), &st)
+	*into = stampOf(&st)
+	return err
+}
+
 func (s stamp) mode() mode {
 	switch s.Bits & unix.S_IFMT {
 	case unix.S_IFLNK:
@@ -55,9 +62,12 @@ type file struct {
 // stamps spare reading files again: a file that still has its stamp is as in
 // Tree, and Files has every path of Tree. An outdated set is slow but never wrong.
 type stamps struct {
-	Tree  Tree
-	Files map[string]stamp
+	Tree    Tree
+	Files   map[string]stamp
+	Carried map[string]carriedStamps // a copy's ignored files
 }
+
+type carriedStamps struct{ Original, Copy stamp }
 
 // loadStamps returns the saved stamps, or none if they or their tree are lost.
 func (s *store) loadStamps(name string) *stamps {

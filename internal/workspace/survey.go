@@ -24,8 +24,8 @@ type survey struct {
 type surveyor struct {
 	*Repo
 	rules   *ignorer
-	own     []string // bungyo's directories, which a checkout of the home directory holds
-	stamped bool     // whether to stat files, which takes most of the time
+	own     pathSet // bungyo's directories, which a checkout of the home directory holds
+	stamped bool    // whether to stat files, which takes most of the time
 
 	mu    sync.Mutex
 	parts []*survey
@@ -42,7 +42,7 @@ func (r *Repo) survey(ctx context.Context, rules *ignorer, stamped bool) (*surve
 	s := &surveyor{Repo: r, rules: rules, stamped: stamped}
 	for _, dir := range []string{r.options.StateDir, r.options.CacheDir} {
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-			s.own = append(s.own, strings.TrimPrefix(resolved, r.root+"/"))
+			s.own = newPathSet(append(s.own, strings.TrimPrefix(resolved, r.root+"/")))
 		}
 	}
 	if err := walk(ctx, r.root, false, func(d *directory) error { return s.visit(d, tracked) }); err != nil {
@@ -61,7 +61,11 @@ func (r *Repo) survey(ctx context.Context, rules *ignorer, stamped bool) (*surve
 
 // tracked returns the paths in the index of the repository whose top is dir.
 func (g git) tracked(ctx context.Context, dir string) (pathSet, error) {
-	out, err := g.run(ctx, "ls-files", "-z")
+	// Expanding a sparse index is slow, and writes objects.
+	out, err := g.run(ctx, "ls-files", "-z", "--sparse")
+	if exitCode(err) == 129 { // before git 2.35
+		out, err = g.run(ctx, "ls-files", "-z")
+	}
 	paths := records(out)
 	if dir != "." {
 		for i := range paths {
@@ -85,7 +89,7 @@ func (s *surveyor) visit(d *directory, tracked pathSet) error {
 		// If git does not take it for a repository, it is a plain directory.
 		nested, _ := s.nested(d.path).tracked(d.walk.ctx, d.path)
 		tracked = newPathSet(append(nested, tracked...))
-	case len(tracked) == 0 && (d.holds(dependencyMarks...) || s.whollyIgnored(d)):
+	case len(tracked) == 0 && (d.holds(dependencyMarks...) || s.whollyIgnored(d)) && len(s.own.below(d.path)) == 0:
 		found.dirs = []string{d.path}
 		return nil
 	}
@@ -117,7 +121,7 @@ func (s *surveyor) visitDir(d *directory, name string, tracked pathSet, found *s
 	path := inside(d.path, name)
 	below := tracked.below(path)
 	switch {
-	case slices.Contains(s.own, path):
+	case s.own.has(path):
 		return nil
 	case len(below) > 0 || tracked.has(path):
 	case isLitter(name):
@@ -132,7 +136,7 @@ func (s *surveyor) visitDir(d *directory, name string, tracked pathSet, found *s
 // mustOpen reports whether an ignored directory cannot be shown whole, because
 // it leads to bungyo's own files or has a secret file among its first entries.
 func (s *surveyor) mustOpen(dir string) bool {
-	if slices.ContainsFunc(s.own, func(own string) bool { return strings.HasPrefix(own, dir+"/") }) {
+	if len(s.own.below(dir)) > 0 {
 		return true
 	}
 	f, err := os.Open(filepath.Join(s.root, dir))

@@ -71,7 +71,7 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	}
 	r.id = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.root+"\x00"+lines[4])))
 	r.store = newStore(user, r.state("git"), lines[4])
-	if r.landingOpen() {
+	if r.journal() != "" {
 		unlock, err := r.lockCheckout(ctx)
 		if err != nil {
 			return nil, err
@@ -106,7 +106,7 @@ func (r *Repo) lockCheckout(ctx context.Context) (unlock func(), err error) {
 	if unlock, err = waitLock(ctx, r.state(checkoutLock), exclusive); err != nil {
 		return nil, err
 	}
-	if err = r.recoverLanding(); err != nil {
+	if err = r.recoverLanding(ctx); err != nil {
 		unlock()
 		return nil, err
 	}

@@ -1,0 +1,80 @@
+package workspace
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"bungyo/internal/testrepo"
+)
+
+// BenchmarkRepository times each operation on checkouts with ten 1 KB files to a directory.
+func BenchmarkRepository(b *testing.B) {
+	for _, count := range []int{100, 50_000} {
+		b.Run(fmt.Sprint(count, " files"), func(b *testing.B) { benchmarkRepository(b, count) })
+	}
+}
+
+func benchmarkRepository(b *testing.B, count int) {
+	name := func(i int) string { return fmt.Sprintf("area%d/package%d/file%d.go", i/1000, i/10, i) }
+	all := files{".gitignore": "node_modules/\n*.o\n"}
+	for i := range count {
+		all[name(i)] = strings.Repeat(fmt.Sprintf("// line of file %8d\n", i), 40)
+	}
+	user := testrepo.New(b, nil)
+	user.Git("config", "gc.auto", "0")
+	user.Commit("Start", all)
+	user.Write(files{"node_modules/m/index.js": "", "notes.txt": "untracked"})
+	f, edits := open(b, user), 0
+	edit := func(dir *testrepo.Repo) {
+		edits++
+		dir.Write(files{name(edits % count): fmt.Sprintln("edit", edits)})
+	}
+	run := func(name string, op func()) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				op()
+			}
+		})
+	}
+	ready := func(f *fixture) {
+		c, _ := f.acquire(f.snap())
+		c.Release()
+	}
+
+	run("Open and Files", func() {
+		_, err := open(b, user).Files(b.Context())
+		ok(b, err)
+	})
+	b.Run("first copy", func(b *testing.B) {
+		for b.Loop() {
+			fresh := *user
+			fresh.Home = b.TempDir()
+			ready(open(b, &fresh))
+		}
+	})
+	ready(f)
+	run("reused copy in a new process", func() {
+		edit(user)
+		ready(open(b, user))
+	})
+	c, dir := f.acquire(f.snap())
+	f.settled(c)
+	run("snapshot of an unchanged copy", func() { f.snap(c) })
+	run("snapshot of a copy after an edit", func() {
+		edit(dir)
+		f.snap(c)
+	})
+	run("snapshot and land 10 files", func() {
+		from := f.snap()
+		to, err := f.store.edit(b.Context(), from, 10, func(e editor) (err error) {
+			for i := 0; i < 10 && err == nil; i++ {
+				edits++
+				err = e.put(name(edits%count), modeFile, fmt.Appendln(nil, "edit", edits))
+			}
+			return err
+		})
+		ok(b, err)
+		ok(b, f.Land(b.Context(), from, to))
+	})
+}
