@@ -64,10 +64,12 @@ func (j *job) cachePath(c cache) string {
 	switch dir := j.user.cacheDir(c); {
 	case !j.overlays:
 		return j.sharedCache(c)
-	case len(c.variables) > 0 && !within(j.view.Root, dir):
+	case len(c.variables) == 0:
+		return filepath.Join(j.home(), c.name)
+	case isDir(dir) && !within(j.view.Root, dir):
 		return dir // tools record these paths, and key their results by them
 	default:
-		return filepath.Join(j.home(), c.name)
+		return filepath.Join(j.home(), ".caches", c.name) // the usual place may lie in a read-only toolchain
 	}
 }
 
@@ -118,7 +120,7 @@ func (j *job) layerCaches() error {
 		lower := []string{shared}
 		if users := j.user.cacheDir(c); isDir(users) {
 			lower = []string{users, shared}
-		} else if !j.command.Network && c.name != goBuilds.name && !hasEntries(shared) && j.cachePath(c) == filepath.Join(j.home(), c.name) {
+		} else if !j.command.Network && c.name != goBuilds.name && !hasEntries(shared) {
 			continue // there is nothing to show, and the private home takes what is written
 		}
 		if err := errors.Join(makeDirs(shared), j.layer(j.cachePath(c), layer, lower...)); err != nil {

@@ -78,21 +78,24 @@ func (j *job) offline() bool { return j.Tier != None && !j.command.Network }
 
 // relocate rewrites the paths in text that are the directory from, or lie below it.
 func relocate(text, from, to string) string {
+	if from == to {
+		return text
+	}
 	inName := func(b byte) bool {
 		return b >= 0x80 || b == '.' || b == '-' || b == '_' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
 	}
 	var out strings.Builder
-	for {
-		before, after, found := strings.Cut(text, from)
-		out.WriteString(before)
-		if !found {
-			return out.String()
+	for done := 0; ; {
+		offset := strings.Index(text[done:], from)
+		if offset < 0 {
+			return out.String() + text[done:]
 		}
-		if before != "" && inName(before[len(before)-1]) || after != "" && inName(after[0]) {
-			out.WriteString(from)
+		start, end := done+offset, done+offset+len(from)
+		if start > 0 && inName(text[start-1]) || end < len(text) && inName(text[end]) {
+			out.WriteString(text[done:end])
 		} else {
-			out.WriteString(to)
+			out.WriteString(text[done:start] + to)
 		}
-		text = after
+		done = end
 	}
 }

@@ -95,10 +95,8 @@ func (j *job) mounts() []helper.Mount {
 			}
 		}
 	}
-	if j.landlock < landlockSockets {
-		for _, socket := range j.shownSockets() {
-			mounts = append(mounts, mount(helper.Cover, socket))
-		}
+	for _, socket := range j.shownSockets() {
+		mounts = append(mounts, mount(helper.Cover, socket))
 	}
 	return append(mounts, links...)
 }
@@ -109,7 +107,8 @@ func devices() []string {
 }
 
 // shownSockets returns the host's Unix sockets that lie in directories shown read-only, which does not stop connect.
-// One behind an overlay cannot be connected to.
+// Nor does Landlock before ABI 9, or below a directory that it allows, such as the private home. A socket behind an
+// overlay cannot be connected to.
 func (j *job) shownSockets() (sockets []string) {
 	table, _ := os.ReadFile("/proc/net/unix") // a kernel without it has no such sockets
 	seen := map[string]bool{}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -61,9 +62,13 @@ var settingsFiles = []place{
 }
 
 var credentialSyntax = sync.OnceValue(func() *regexp.Regexp {
-	const word = `(?:token|passw|passphrase|secret|auth|key|credential)`
-	return regexp.MustCompile(`(?is)<!--.*?-->|<servers>.*?</servers>|<[\w.-]*` + word + `[\w.-]*>[^<]*</[\w.-]*>` +
-		`|(?m:^[^\n<=]*` + word + `[\w."']*[ \t]*[=: ][^\n]*)|(?m:^[ \t]*[#;][^\n]*)|(://)[^/@\s]*@`)
+	const (
+		word    = `(?:token|passw|passphrase|secret|auth|key|credential)`
+		element = `<!--.*?-->|<servers>.*?</servers>|<[\w.-]*` + word + `[\w.-]*>.*?</[\w.-]*>`
+		line    = `(?m:^[^\n<]*` + word + `[\w"']*[ \t]*(?:=|: | ")[^\n]*|^[ \t]*[#;][^\n]*)`
+		inURL   = `(://)[^/\s]*@`
+	)
+	return regexp.MustCompile(`(?is)` + element + `|` + line + `|` + inURL)
 })
 
 // withoutCredentials drops the comments, credential settings and user names in URLs from a settings file.
@@ -71,10 +76,11 @@ func withoutCredentials(settings string) string {
 	return credentialSyntax().ReplaceAllString(settings, "$1")
 }
 
-// home is where the command finds its private home directory. In the Full tier it stands in for the user's, so that
-// toolchains and caches keep their paths.
+// home is where the command finds its private home directory. With overlays it stands in for the user's, so that
+// toolchains and caches keep their paths, unless that place is taken.
 func (j *job) home() string {
-	if j.Tier == Full && !within(j.view.Root, j.user.home) {
+	shown := slices.ContainsFunc(j.options.Read, func(path string) bool { return resolve(path) == j.user.home })
+	if j.overlays && !shown && !within(j.view.Root, j.user.home) {
 		return j.user.home
 	}
 	return j.scratch("home")

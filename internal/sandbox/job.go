@@ -25,15 +25,18 @@ type job struct {
 }
 
 func (j *job) run(ctx context.Context) (result Result, err error) {
-	defer func() {
-		for _, cleanup := range slices.Backward(j.cleanups) {
-			err = errors.Join(err, cleanup())
-		}
-	}()
+	defer func() { err = errors.Join(err, j.finish()) }()
 	if err := j.prepare(ctx); err != nil {
 		return Result{}, fmt.Errorf("prepare the sandbox: %w", err)
 	}
 	return j.launch(ctx)
+}
+
+func (j *job) finish() (err error) {
+	for _, cleanup := range slices.Backward(j.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return err
 }
 
 func (j *job) prepare(ctx context.Context) error {

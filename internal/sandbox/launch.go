@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,8 @@ func (j *job) runHelper(ctx context.Context, c confinement) (Result, error) {
 	cmd := exec.CommandContext(ctx, program)
 	cmd.Args, cmd.Env, cmd.Dir, cmd.SysProcAttr = []string{helper.Name}, []string{"GOMAXPROCS=1"}, "/", &c.attr
 	cmd.ExtraFiles = []*os.File{planIn, helperEnd, c.ruleset}
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = j.command.Output, j.command.Output, lingerTime
+	output := struct{ io.Writer }{cmp.Or(j.command.Output, io.Discard)} // always through a pipe, never the caller's terminal
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, lingerTime
 	var stopped atomic.Bool
 	cmd.Cancel = func() error {
 		stopped.Store(true)

@@ -63,11 +63,7 @@ func (j *job) allowWrites(path, dir string) {
 // showMachine lays down the rules for all that is not the command's own.
 func (j *job) showMachine() {
 	j.hide(j.user.home)
-	for _, r := range j.user.rules {
-		if !within(j.view.Root, r.path) { // the copy has its own
-			j.rules = append(j.rules, r)
-		}
-	}
+	j.rules = append(j.rules, j.user.rules...)
 	for _, dir := range j.view.Objects {
 		// Other checkouts of the repository, and git's settings with their tokens.
 		if gitDir := filepath.Dir(dir); filepath.Base(gitDir) == ".git" && !within(j.view.Root, gitDir) {
@@ -79,6 +75,8 @@ func (j *job) showMachine() {
 	}
 	j.show(j.options.Read...)
 	j.hide(j.options.Hide...)
+	// Nothing shows the user's own version of a file that the copy has.
+	j.rules = slices.DeleteFunc(j.rules, func(r rule) bool { return within(j.view.Root, r.path) })
 	j.hide(j.options.CacheDir, j.view.Scratch, j.view.Root)
 }
 

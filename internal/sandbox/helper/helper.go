@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strconv"
 	"syscall"
 )
 
@@ -50,11 +51,24 @@ func run() (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	syscall.CloseOnExec(controlFD)
+	if err := sealDescriptors(); err != nil {
+		return 0, err
+	}
 	if len(plan.Mounts) > 0 {
 		return 0, becomeInit(plan)
 	}
 	return keep(plan)
+}
+
+// sealDescriptors keeps from the command the helper's descriptors, and any that bungyo itself inherited.
+func sealDescriptors() error {
+	entries, err := os.ReadDir(descriptorDir)
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
 }
 
 // keep runs the command as a child and outlives it, to kill what it leaves behind, even after bungyo was killed. It

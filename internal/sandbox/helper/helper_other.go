@@ -7,6 +7,8 @@ import (
 	"syscall"
 )
 
+const descriptorDir = "/dev/fd"
+
 func becomeInit(Plan) error { return errors.ErrUnsupported }
 
 func startChild(plan Plan) (pid int, err error) {

@@ -129,7 +129,11 @@ func (m Mount) attach(mount uintptr) error {
 		if m.Kind == Cover {
 			return nil
 		}
-		if err := makeMountPoint(mount, m.Target); err != nil {
+		err := makeMountPoint(mount, m.Target)
+		if m.Kind == Overlay && errors.Is(err, syscall.EROFS) {
+			return nil // the user has chosen to show the directory above it, read-only
+		}
+		if err != nil {
 			return err
 		}
 	}

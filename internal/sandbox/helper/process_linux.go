@@ -10,6 +10,8 @@ import (
 	"unsafe"
 )
 
+const descriptorDir = "/proc/self/fd"
+
 // becomeInit builds the new root and replaces the helper with a shell, which is all the init that a PID namespace
 // needs: it reaps orphans while it waits, and its end kills the rest.
 func becomeInit(plan Plan) error {
@@ -27,7 +29,7 @@ func becomeInit(plan Plan) error {
 	if err := confineThread(plan); err != nil {
 		return err
 	}
-	args := append([]string{"sh", "-c", `"$@"; exit $?`, "sh"}, plan.Args...)
+	args := append([]string{"sh", "-c", `exec </dev/null; "$@"; exit $?`, "sh"}, plan.Args...)
 	return pathError("start", "/bin/sh", syscall.Exec("/bin/sh", args, plan.Env))
 }
 
@@ -74,7 +76,6 @@ func confineThread(plan Plan) error {
 		return err
 	}
 	if plan.Landlock {
-		syscall.CloseOnExec(rulesetFD)
 		if _, _, errno := syscall.Syscall(sysLandlockRestrictSelf, rulesetFD, 0, 0); errno != 0 {
 			return failure("landlock_restrict_self", errno)
 		}

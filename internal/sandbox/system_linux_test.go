@@ -1,0 +1,98 @@
+package sandbox
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"bungyo/internal/sandbox/helper"
+)
+
+// rerun runs some of this package's tests again in a child process.
+func rerun(t *testing.T, child *exec.Cmd, tests string) string {
+	t.Helper()
+	child.Args = append(child.Args, "-test.v", "-test.run", tests)
+	output, err := child.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, regexp.MustCompile(`(?m)^ *(===|--- PASS).*\n`).ReplaceAll(output, nil))
+	}
+	return string(output)
+}
+
+func TestAsAnOrdinaryUser(t *testing.T) {
+	const uid = 54321
+	if os.Geteuid() != 0 {
+		t.Skip("the other tests already are")
+	}
+	t.Parallel()
+	dir, err := os.MkdirTemp("", "user") // t.TempDir is closed to others
+	must(t, err)
+	defer os.RemoveAll(dir)
+	if err := os.Chown(dir, uid, uid); err != nil {
+		t.Skipf("there is no other user here: %v", err)
+	}
+	root, err := os.OpenRoot(dir)
+	must(t, err)
+	defer root.Close()
+	must(t, copyFile("/proc/self/exe", root, "test", 0o755, time.Now()))
+	child := exec.Command(filepath.Join(dir, "test"))
+	child.Dir, child.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir}
+	child.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
+	if output := rerun(t, child, "."); machine().landlock > 0 && !strings.Contains(output, "--- PASS: TestTheUsersFilesCannotBeChanged/reduced ") {
+		t.Errorf("the guards were not tested:\n%s", output)
+	}
+}
+
+func TestWhereNamespacesAreRefused(t *testing.T) {
+	if os.Getenv("NAMESPACES_REFUSED") != "" {
+		if status := New(Options{}).Probe(); status.Tier != Reduced || !strings.Contains(status.Advice, "To get the full sandbox") {
+			t.Errorf("got %+v", status)
+		}
+		return
+	}
+	if best := machine(); best.Tier != Full || best.landlock == 0 {
+		t.Skip("it takes a namespace to refuse them in, and Landlock")
+	}
+	t.Parallel()
+	program, err := os.Executable()
+	must(t, err)
+	// The limit belongs to the child's own user namespace.
+	child := exec.Command("sh", "-c", `echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"`, "sh", program)
+	child.Env = append(os.Environ(), "NAMESPACES_REFUSED=1")
+	child.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
+	}
+	if output := rerun(t, child, "Refused|Cannot|OutOfReach|Network|Outlives"); !strings.Contains(output, "--- PASS: TestCredentialsCannotBeRead/reduced ") {
+		t.Errorf("the guards were not tested:\n%s", output)
+	}
+}
+
+func TestTheTierCanBeCapped(t *testing.T) {
+	if best := machine(); best.Tier != Full || best.landlock == 0 {
+		t.Skip("there is nothing to cap")
+	}
+	for limit, want := range map[Tier]Tier{"": Full, Full: Full, Reduced: Reduced, None: None} {
+		cacheDir := t.TempDir()
+		status := New(Options{Tier: limit, CacheDir: cacheDir}).Probe()
+		if status.Tier != want || (status.Advice == "") != (want == Full) || hasEntries(cacheDir) {
+			t.Errorf("capped at %q: %+v, leaving %v", limit, status, glob(cacheDir, "*"))
+		}
+	}
+}
+
+func TestTheHelperStartsBeforeOtherPackages(t *testing.T) {
+	program, err := os.Executable()
+	must(t, err)
+	child := exec.Cmd{Path: program, Args: []string{helper.Name}, Env: []string{"GODEBUG=inittrace=1"}}
+	trace, _ := child.CombinedOutput() // it fails for want of a plan
+	if !strings.Contains(string(trace), "init os ") || strings.Contains(string(trace), ".org/") || strings.Contains(string(trace), ".com/") {
+		t.Errorf("these ran first:\n%s", trace)
+	}
+}
