@@ -73,6 +73,7 @@ func TestEveryGroupingAccountsForEverything(t *testing.T) {
 		wantParts(t, table.String(), "total 17 ", "unknown", "host's own tokens are not counted", "List-price equivalent")
 
 		must(0, costs.WriteJSON(&asJSON, by))
+		wantParts(t, asJSON.String())
 		var got struct {
 			Rows  []jsonGroup
 			Total jsonGroup

@@ -98,9 +98,11 @@ func (c Costs) WriteJSON(w io.Writer, by []Dimension) error {
 }
 
 func writeJSON(w io.Writer, v any) error {
-	enc := json.NewEncoder(w)
-	enc.SetIndent("", "  ")
-	return enc.Encode(v)
+	data, err := json.MarshalIndent(v, "", "  ")
+	if err == nil {
+		_, err = w.Write(append(text.InertJSON(data), '\n'))
+	}
+	return err
 }
 
 // WriteCSV writes a header and the groups. An unknown cost is an empty cell.
