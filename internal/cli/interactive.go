@@ -1,7 +1,19 @@
 package cli
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
+
+	"bungyo/internal/config"
+	"bungyo/internal/event"
+	"bungyo/internal/session"
+	"bungyo/internal/text"
+	"bungyo/internal/tui"
 )
 
 func (a *app) interactiveCommand() *cobra.Command {
@@ -11,10 +23,69 @@ func (a *app) interactiveCommand() *cobra.Command {
 		Short: "A coding agent in which an expensive model designs and reviews, and a cheap one writes the code",
 		Example: `  bungyo demo                         a tour that needs no keys
   bungyo                              work interactively in this repository
+  bungyo --continue                   go back to the latest session here
   bungyo run "add a --limit flag"     make one change, and exit`,
-		Args: cobra.ArbitraryArgs,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args, flags) },
+		Args: notAMistypedCommand,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !a.canInteract(flags) {
+				return a.run(cmd, args, flags)
+			}
+			cfg, err := a.config(cmd)
+			if err != nil {
+				return err
+			}
+			start := tui.Options{Request: strings.TrimSpace(strings.Join(args, " "))}
+			if flags.latest {
+				if start.Resume, err = a.latestSession(cfg); err != nil {
+					return usage(err)
+				}
+			}
+			return a.interact(cmd.Context(), cfg, start, flags)
+		},
 	}
 	flags.register(cmd)
 	return cmd
+}
+
+// notAMistypedCommand keeps a slip such as `bungyo sesions` from being paid for as a request.
+func notAMistypedCommand(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 || cmd.ArgsLenAtDash() == 0 {
+		return nil
+	}
+	var names []string
+	for _, c := range cmd.Commands() {
+		names = append(names, c.Name())
+	}
+	if near := text.Suggest(args[0], names); near != "" {
+		return fmt.Errorf("there is no command %q%s To send it as a request, put -- before it", args[0], near)
+	}
+	return nil
+}
+
+func (a *app) canInteract(flags runFlags) bool {
+	return isTerminal(a.stdin) && isTerminal(a.stdout) && !flags.json && !slices.Contains(a.env, "TERM=dumb")
+}
+
+// interact runs the terminal front end. options says how it begins.
+func (a *app) interact(ctx context.Context, cfg *config.Config, options tui.Options, flags runFlags) error {
+	var current *session.Session
+	options.Open = func(ctx context.Context, id string, sink func(event.Event), ask event.Asker) (tui.Session, error) {
+		open := session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Sink: sink, Ask: ask, NoApply: flags.noApply}
+		if current != nil && id == "" {
+			open.Config = current.Config() // /new keeps the models in use
+		}
+		s, err := session.Open(ctx, open)
+		if err != nil {
+			return nil, usage(err)
+		}
+		// A session that is yet to be picked brings its own models.
+		if err := s.Check(session.Input{}); err != nil && (id != "" || !options.Pick) {
+			return nil, usage(errors.Join(err, s.Close()))
+		}
+		current = s
+		return s, nil
+	}
+	options.Plan, options.Verbose, options.Version = flags.plan, flags.verbose, a.version
+	options.Dir, options.Env, options.In, options.Out = a.dir, a.env, a.stdin, a.stdout
+	return tui.Run(ctx, options)
 }

@@ -8,6 +8,7 @@ import (
 
 	"bungyo/internal/config"
 	"bungyo/internal/store"
+	"bungyo/internal/tui"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -19,7 +20,9 @@ func (a *app) resumeCommand() *cobra.Command {
 further words answer its question or are its next request; "-" reads them from standard input.
 
 SESSION is an id or the start of one, and by default the latest here. The session keeps the
-models and limits that flags gave it, unless they are given again, and has its whole budget anew.`,
+models and limits that flags gave it, unless they are given again, and has its whole budget anew.
+
+On a terminal and with no answer, the session opens interactively; with no SESSION, you pick one.`,
 		Example: `  bungyo resume
   bungyo resume "use 5xx and 429 only"
   bungyo resume 3f9c --budget 20`,
@@ -33,11 +36,15 @@ models and limits that flags gave it, unless they are given again, and has its w
 			if err == nil && len(words) > 0 {
 				request, err = a.request(cmd.Context(), words)
 			}
-			if err == nil && id == "" {
+			interactive := len(words) == 0 && a.canInteract(flags)
+			if err == nil && id == "" && (flags.latest || !interactive) {
 				id, err = a.latestSession(cfg)
 			}
 			if err != nil {
 				return a.refuse(flags, usage(err))
+			}
+			if interactive {
+				return a.interact(cmd.Context(), cfg, tui.Options{Resume: id, Pick: id == ""}, flags)
 			}
 			return a.headless(cmd.Context(), cfg, id, request, flags)
 		},

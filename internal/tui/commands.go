@@ -29,7 +29,7 @@ func commands() []command {
 		{"/help", "", "commands and keys", false, (*model).help},
 		{"/cost", "", "this session's bill", false, (*model).cost},
 		{"/diff", "", "bungyo's changes, landed and open", false, (*model).diff},
-		{"/show", "[d1|all]", "what the implementer knew and did", false, (*model).show},
+		{"/show", "[d1]", "what the implementer knew and did", false, (*model).show},
 		{"/undo", "[d1]", "take back a landed change", true, (*model).undo},
 		{"/commit", "[message]", "commit bungyo's own changes only", true, (*model).commit},
 		{"/plan", "[request]", "plan mode: show the briefs only", false, (*model).planMode},
@@ -153,11 +153,14 @@ func (m *model) show(id string) {
 		var shown strings.Builder
 		report.Show(&shown, events, false)
 		return func() {
-			if err != nil {
+			switch {
+			case err != nil:
 				m.out.fail(err)
-				return
+			case len(events) == 0:
+				m.out.note(faint, "%s", strings.TrimSpace("This session has no delegation "+id)+".")
+			default:
+				m.out.section(indent, plain.paint(strings.TrimRight(shown.String(), "\n")))
 			}
-			m.out.section(indent, plain.paint(strings.TrimRight(shown.String(), "\n")))
 		}
 	})
 }
@@ -197,7 +200,9 @@ func (m *model) planMode(request string) {
 }
 
 func (m *model) setPlan(on bool) {
-	m.plan = on
+	if m.plan = on; m.running() {
+		m.hint = "this applies from the next request on"
+	}
 	m.session.SetPlan(on)
 }
 

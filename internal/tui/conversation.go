@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -27,7 +28,7 @@ func (m *model) banner() {
 
 // adopt makes a session the current one, and shows how it last stood.
 func (m *model) adopt(session Session) {
-	m.session, m.steers, m.question, m.unfinished = session, nil, "", false
+	m.session, m.steers, m.question, m.unfinished, m.planned = session, nil, "", false, false
 	m.bill, m.budget = session.Bill(), session.Config().BudgetUSD
 	m.billedPast = m.bill.KnownUSD
 	session.SetPlan(m.plan)
@@ -38,14 +39,17 @@ func (m *model) adopt(session Session) {
 	if err != nil {
 		m.out.fail(err)
 	}
-	m.out.note(faint, "Resumed session %s; /show all prints all of it.", session.ID())
+	m.out.note(faint, "Resumed session %s. This is how it last stood.", session.ID())
 	for _, e := range past {
-		result, ended := e.Body.(event.Result)
-		if ended && result.Status != event.Done {
-			m.out.result(result, "")
-		}
-		if _, undone := e.Body.(event.Undone); !undone {
-			m.unfinished = !ended || unfinished(result.Status)
+		switch body := e.Body.(type) {
+		case event.Request, event.Checks: // a run is under way, and only its result ends it
+			m.unfinished, m.planned = true, false
+		case event.Brief:
+			m.unfinished, m.planned = true, body.Planned
+		case event.Result:
+			if m.unfinished = unfinished(body.Status); body.Status != event.Done {
+				m.out.result(body, "")
+			}
 		}
 		m.out.record(e, "")
 	}
@@ -57,7 +61,7 @@ func unfinished(status event.Status) bool { return status != event.Done && statu
 func (m *model) send(typed string) error {
 	images, names, err := attachments(typed, getenv(m.opts.Env, "HOME"), m.session.Root(), m.opts.Dir)
 	message := m.editor.unfold(typed)
-	switch {
+	switch err := cmp.Or(err, m.session.Check(Input{Text: message})); {
 	case err != nil:
 		return err
 	case m.job == nil:
@@ -76,6 +80,7 @@ func (m *model) send(typed string) error {
 
 func (m *model) run(in Input) {
 	session, before := m.session, m.bill.KnownUSD
+	m.planned = false
 	m.foreground("", func(ctx context.Context) func() {
 		result := session.Run(ctx, in)
 		return func() {
@@ -96,9 +101,7 @@ func (m *model) run(in Input) {
 }
 
 func (m *model) sink(e event.Event) {
-	switch e.Body.(type) {
-	case event.Message, event.Checkpoint:
-	default:
+	if _, isMessage := e.Body.(event.Message); !isMessage || m.opts.Verbose {
 		m.inbox.post(func() { m.observe(e) })
 	}
 }
@@ -118,6 +121,9 @@ func (m *model) observe(e event.Event) {
 		m.stream.add(body.Text)
 	case event.Answer:
 		m.stream.finish(&m.out, body.Text)
+	case event.Brief:
+		m.planned = body.Planned
+		m.out.record(e, "")
 	case event.Question:
 		m.showQuestion(body.Text)
 	case event.Request:

@@ -119,9 +119,10 @@ func (f *fake) Config() *config.Config {
 	return &config.Config{BudgetUSD: 5, Orchestrator: config.Model{Provider: "a", Name: "big"}, Implementer: config.Model{Provider: "o", Name: "small"}}
 }
 
+func (f *fake) Check(Input) error                       { return nil }
 func (f *fake) Root() string                            { return f.dir }
 func (f *fake) History(int) ([]event.Event, error)      { return f.stored, nil }
-func (f *fake) Record(string) ([]event.Event, error)    { return nil, errors.New("no such delegation") }
+func (f *fake) Record(string) ([]event.Event, error)    { return nil, nil }
 func (f *fake) Sessions(int) ([]store.Info, error)      { return f.past, nil }
 func (f *fake) Requests() ([]string, error)             { return f.asked, nil }
 func (f *fake) Files(context.Context) ([]string, error) { return f.files, nil }

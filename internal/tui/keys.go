@@ -118,7 +118,8 @@ func (m *model) submit(typed string) error {
 	case m.quitting:
 		return errBusy
 	case message == "":
-		if m.job == nil && (m.unfinished || len(m.steers) > 0) {
+		if m.job == nil && (m.unfinished || m.planned || len(m.steers) > 0) {
+			m.setPlan(m.plan && !m.planned)
 			m.run(Input{})
 		}
 	case answering && !known:

@@ -41,6 +41,7 @@ type model struct {
 	question   string   // printed, and not yet answered
 	attached   []string // the images of the request that is about to be printed
 	unfinished bool     // the last run left work to go on with
+	planned    bool     // the last run left a brief that was only shown
 	bill       event.Bill
 	billedPast float64 // the part of the bill that does not count against the budget
 	budget     float64

@@ -69,6 +69,7 @@ func (m *model) announce(p *prompt) {
 		}, others...)}
 	}
 	var heading, detail string
+	reason := plain.paint(p.Text)
 	switch p.Kind {
 	case event.AskQuestion:
 		m.showQuestion(p.Text)
@@ -84,12 +85,13 @@ func (m *model) announce(p *prompt) {
 		options("Yes, to "+dollars(p.BudgetUSD), "No, stop and keep the work", event.Decision{Yes: true, BudgetUSD: p.BudgetUSD},
 			choice{label: "Yes, to another amount", choose: func() { m.startWriting("the new budget in dollars", m.raiseBudget) }})
 	case event.AskLand:
-		heading, detail, p.title = who+" passed its review", paintDiff(p.Detail), "Land this change?"
+		heading, detail, p.title = who+" passed its review", paintDiff(p.Detail), cmp.Or(p.Text, "Land this change?")
+		reason = ""
 		options("Yes, land it", "No", event.Decision{Yes: true},
 			choice{label: "No, and say why", choose: func() { m.startWriting("what should change", m.answerWith(false)) }})
 	}
 	m.out.section(warn.paint("? "), bold.line(heading))
-	for _, part := range []string{plain.paint(p.Text), detail} {
+	for _, part := range []string{reason, detail} {
 		if part != "" {
 			m.out.follow(indent, part)
 		}

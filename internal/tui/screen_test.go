@@ -64,6 +64,17 @@ func TestLiveLinesAndStatusSayWhoWhatAndHowMuch(t *testing.T) {
 		"orchestrator $0.25 · implementer $0.50 · scout unknown", "$0.75 of $5.00")
 }
 
+func TestAPlanIsShownWholeAndEnterCarriesItOut(t *testing.T) {
+	s := show(t, &fake{script: func(_ context.Context, f *fake, in Input) {
+		f.emit(d1, event.Brief{Spec: strings.Repeat("- a step\n", 30) + "- the last step", Planned: in.Text != ""})
+	}})
+	s.Type("/plan retry\r")
+	s.Expect("• the last step", "Press enter to carry out")
+	s.Type("\r")
+	s.expectCalls("open|plan|run retry|run")
+	s.Until("the end of plan mode", func() bool { return !strings.Contains(s.Text(), "plan mode") })
+}
+
 func TestJapaneseInputKeepsTheCursorAtTheCaret(t *testing.T) {
 	s := show(t, &fake{})
 	s.Type("日本語の入力")
@@ -192,7 +203,7 @@ func TestCommands(t *testing.T) {
 		{"/help\r", "/commit [message]", "open"},
 		{"/cost\r", "Nothing has been spent", "open"},
 		{"/di\r", "-old\n  +new", "open"},
-		{"/show d9\r", "no such delegation", "open"},
+		{"/show d9\r", "no delegation d9", "open"},
 		{"／ｕｎｄｏ　ｄ２\r", "", "open|undo d2"},
 		{"/commit Fix it\r", "committed 0123456789", "open|commit Fix it"},
 		{"/compact\r", "compacted", "open|compact"},
@@ -242,7 +253,7 @@ func TestThePickerLinesUpAndResumes(t *testing.T) {
 			{ID: "a", Title: "日本語の題名がとても長くて一行には収まらない場合", Updated: ago(time.Hour), Status: event.Done, CostUSD: new(0.5)},
 			{ID: "b", Title: "retry", Updated: ago(72 * time.Hour), Status: event.Interrupted},
 		},
-		stored: []event.Event{orchestrator.From(event.Answer{Text: "Earlier words."})},
+		stored: []event.Event{orchestrator.From(event.Request{Text: "retry"}), orchestrator.From(event.Answer{Text: "Earlier words."})},
 	})
 	s.Type("/resume\r")
 	s.Expect("❯ 1. 日本語の題名がとても長…    1h ago  done          $0.50\n  2. retry                      3d ago  interrupted unknown")

@@ -33,6 +33,10 @@ func (s *scrollback) record(e event.Event, tally string) {
 		s.block(warn.paint("? "), markdown(body.Text, s.room()))
 	case event.Notice:
 		s.notice(body)
+	case event.Message:
+		if e.Role == event.Implementer && body.From == event.Assistant && body.Text != "" {
+			s.item(indent, id+" "+faint.paint(body.Text))
+		}
 	case event.Brief:
 		s.brief(e.Delegation, body)
 	case event.Checks:
@@ -198,7 +202,7 @@ func paintDiff(diff string) string {
 	for i, line := range lines {
 		st, inHunk := diffStyles[cmp.Or(line, " ")[0]]
 		if !inHunk {
-			st = bold
+			st, line = bold, strings.TrimPrefix(line, "=== ")
 		}
 		lines[i] = st.paint(line)
 	}
@@ -219,9 +223,16 @@ func (s *scrollback) result(r event.Result, cost string) {
 	case event.Asked:
 		status = plain.paint("waiting for your answer")
 	}
+	if r.Status == event.Done || r.Status == event.Interrupted {
+		s.section(mark, dotted(status, took, faint.paint(cost), faint.paint(r.Reason)))
+		return
+	}
 	s.section(mark, dotted(status, took, faint.paint(cost)))
-	if r.Reason != "" && r.Status != event.Interrupted {
+	if r.Reason != "" {
 		s.follow(indent, plain.paint(r.Reason))
+	}
+	for _, patch := range r.Patches {
+		s.follow(indent, faint.paint("The work so far is in "+patch))
 	}
 }
 

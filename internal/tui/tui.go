@@ -8,25 +8,25 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
-	"os/signal"
 	"strings"
 	"sync"
-	"syscall"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
 	"bungyo/internal/config"
 	"bungyo/internal/event"
+	"bungyo/internal/session"
 	"bungyo/internal/store"
 )
 
-// A Session is the conversation that the user drives. Its methods are those of
-// package session.
+// A Session is what the front end uses of a [session.Session].
 type Session interface {
+	Check(in Input) error
 	Run(ctx context.Context, in Input) event.Result
 	Steer(text string)
 	ID() string
@@ -36,7 +36,6 @@ type Session interface {
 	History(last int) ([]event.Event, error)
 	Record(delegation string) ([]event.Event, error)
 	Sessions(limit int) ([]store.Info, error)
-	// Requests returns what the user asked lately in this repository, oldest first.
 	Requests() ([]string, error)
 	Files(ctx context.Context) ([]string, error)
 	Diff(ctx context.Context) (string, error)
@@ -49,10 +48,7 @@ type Session interface {
 }
 
 // Input is one request. An empty one goes on with unfinished work.
-type Input struct {
-	Text   string
-	Images []event.Image
-}
+type Input = session.Input
 
 // Options say which session to show, and on which terminal.
 type Options struct {
@@ -64,6 +60,8 @@ type Options struct {
 	// Request is sent at once, unless it is empty.
 	Request string
 	Plan    bool
+	// Verbose also shows what the implementer says.
+	Verbose bool
 
 	Version string
 	// Dir is where the user's own commands run.
@@ -73,15 +71,10 @@ type Options struct {
 	Out io.Writer
 }
 
-// ErrSignalled is returned by [Run] if a signal, and not the user, ended it.
-var ErrSignalled = errors.New("stopped by a signal")
-
-// Run takes the terminal until the user leaves, ctx ends or a signal arrives.
-// By the time it returns, work in progress has been interrupted and kept, and
-// the terminal is as it was.
+// Run takes the terminal until the user leaves or ctx ends; signals are the
+// caller's to catch. By the time it returns, work in progress has been
+// interrupted and kept, and the terminal is as it was.
 func Run(ctx context.Context, opts Options) (err error) {
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
-	defer stop()
 	m, err := newModel(ctx, opts)
 	if err != nil {
 		return err
@@ -93,10 +86,7 @@ func Run(ctx context.Context, opts Options) (err error) {
 		tea.WithInput(opts.In), tea.WithOutput(opts.Out), tea.WithEnvironment(opts.Env),
 		tea.WithColorProfile(m.profile), tea.WithoutSignalHandler(), tea.WithFilter(m.nextPrint),
 	).Run()
-	if ctx.Err() != nil {
-		return ErrSignalled
-	}
-	return err
+	return cmp.Or(ctx.Err(), err)
 }
 
 func getenv(env []string, name string) (value string) {

@@ -76,7 +76,7 @@ func (m *model) menuRows(width int) []string {
 	case m.picker != nil:
 		return append([]string{indent + bold.paint("Resume a session")}, m.picker.menu.rows(width, m.menuHeight())...)
 	case m.prompt != nil && m.prompt.stage == choosing:
-		return append([]string{indent + bold.paint(m.prompt.title)}, m.prompt.menu.rows(width, len(m.prompt.menu.choices))...)
+		return append([]string{indent + bold.line(m.prompt.title)}, m.prompt.menu.rows(width, len(m.prompt.menu.choices))...)
 	}
 	return nil
 }
@@ -95,6 +95,8 @@ func (m *model) placeholder() string {
 		return "Type to steer"
 	case m.job != nil:
 		return ""
+	case m.planned:
+		return "Press enter to carry out the plan, or amend it"
 	case m.unfinished:
 		return "Press enter to go on, or say what to do instead"
 	case m.plan:
