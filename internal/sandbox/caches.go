@@ -5,16 +5,11 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"math"
 	"net/url"
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 )
-
-// maxCacheBytes bounds one repository's build caches. Past it they are emptied, and warm up again from the user's.
-const maxCacheBytes = 5 << 30
 
 // A cache is a directory in which a build tool keeps downloads or results.
 type cache struct {
@@ -171,8 +166,10 @@ func publish(upper, shared string) error {
 // of a user's processes, and it is seeded from the user's.
 func (j *job) shareCaches(ctx context.Context) error {
 	shared := filepath.Join(j.options.CacheDir, "caches", "shared")
-	if err := makeDirs(shared); err != nil {
-		return err
+	if !isDir(shared) { // new, or emptied
+		if err := errors.Join(makeDirs(shared), removeAll(j.scratch("caches.ready"))); err != nil {
+			return err
+		}
 	}
 	j.allowWrites(shared, shared)
 	for _, c := range caches {
@@ -198,27 +195,4 @@ func (j *job) shareGoModules() {
 	default:
 		j.env["GOMODCACHE"] = users
 	}
-}
-
-// trimCaches empties the caches if they have outgrown limit. It looks once an hour, and only while no command runs.
-func trimCaches(cacheDir string, limit int64) error {
-	stamp := filepath.Join(cacheDir, "measured")
-	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()) < time.Hour {
-		return nil
-	}
-	guard, err := os.OpenFile(filepath.Join(cacheDir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	defer guard.Close()
-	if inUse := syscall.Flock(int(guard.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil; inUse {
-		return nil
-	}
-	dir := filepath.Join(cacheDir, "caches")
-	if measure(dir, size{math.MaxInt, limit}).bytes > limit {
-		if err := removeAll(dir); err != nil {
-			return err
-		}
-	}
-	return os.WriteFile(stamp, []byte(time.Now().Format(time.RFC3339)), 0o600)
 }

@@ -1,10 +1,14 @@
 package sandbox
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"bungyo/internal/testrepo"
 )
@@ -56,7 +60,7 @@ func TestCachesAreEmptiedPastTheirLimitUnlessInUse(t *testing.T) {
 	must(t, makeDirs(filepath.Dir(entry)))
 	makeSparse(t, entry, 1<<20)
 	survives := func(limit int64) bool {
-		must(t, removeAll(filepath.Join(dir, "measured")))
+		must(t, removeAll(filepath.Join(dir, measuredFile)))
 		must(t, trimCaches(dir, limit))
 		return exists(entry)
 	}
@@ -71,6 +75,19 @@ func TestCachesAreEmptiedPastTheirLimitUnlessInUse(t *testing.T) {
 	inUse.Close()
 	if survives(1) {
 		t.Error("kept past the limit")
+	}
+}
+
+func TestIdleRepositoriesLoseTheirCaches(t *testing.T) {
+	parent := t.TempDir()
+	for name, idle := range map[string]time.Duration{"recent": 2 * time.Hour, "idle": 2 * maxCacheIdleTime} {
+		dir := filepath.Join(parent, name)
+		must(t, errors.Join(makeDirs(dir+"/caches"), trimCaches(dir, maxCacheBytes)))
+		must(t, os.Chtimes(filepath.Join(dir, measuredFile), time.Time{}, time.Now().Add(-idle)))
+	}
+	must(t, errors.Join(makeDirs(parent+"/foreign/caches", parent+"/own"), trimCaches(parent+"/own", maxCacheBytes)))
+	if got, want := glob(parent, "*/caches"), []string{parent + "/foreign/caches", parent + "/recent/caches"}; !slices.Equal(got, want) {
+		t.Errorf("left %v, want %v", got, want)
 	}
 }
 

@@ -10,6 +10,43 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// cargoMark is a file that Cargo writes at the top of a target directory.
+const cargoMark = ".rustc_info.json"
+
+func isCargoTarget(dir string) bool {
+	return exists(dir, cargoMark) || filepath.Base(dir) == "target" && exists(dir, "../Cargo.toml")
+}
+
+// fingerprintDirs returns the directories in which Cargo records what it has built.
+func fingerprintDirs(target string) []string {
+	return glob(target, "*/.fingerprint", "*/*/.fingerprint")
+}
+
+// crateOf returns the crate that a fingerprint, named crate-hash, is for.
+func crateOf(unit string) string {
+	base := filepath.Base(unit)
+	return base[:max(strings.LastIndexByte(base, '-'), 0)]
+}
+
+// unparkCargoTarget brings back what an earlier use of the copy built of downloaded crates.
+func (j *job) unparkCargoTarget(root *os.Root, name string) error {
+	if !j.unpark(name) {
+		return nil
+	}
+	downloaded := downloadedCrates(filepath.Join(j.view.Root, name))
+	for _, dir := range fingerprintDirs(filepath.Join(j.view.Copy, name)) {
+		for _, unit := range glob(dir, "*") {
+			if downloaded[crateOf(unit)] {
+				continue
+			}
+			if removeIn(root, unit[len(j.view.Copy)+1:]) != nil { // a link leads out of the copy
+				return removeIn(root, name)
+			}
+		}
+	}
+	return nil
+}
+
 // pinFingerprints keeps Cargo from trusting the user's build of the repository's own crates. Cargo goes by file
 // times, so it would take a build of the user's sources for a build of the copy's, if only it is newer. The overlay's
 // upper directory gets the fingerprints of downloaded crates alone, and hides the user's, now and later.
@@ -22,9 +59,9 @@ func pinFingerprints(ctx context.Context, target, upper string) error {
 		return err
 	}
 	defer root.Close()
-	downloaded := downloadedCrates(filepath.Join(filepath.Dir(target), "Cargo.lock"))
+	downloaded := downloadedCrates(target)
 	usual := []string{filepath.Join(target, "debug/.fingerprint"), filepath.Join(target, "release/.fingerprint")}
-	for _, dir := range append(glob(target, "*/.fingerprint", "*/*/.fingerprint"), usual...) {
+	for _, dir := range append(fingerprintDirs(target), usual...) {
 		name := dir[len(target)+1:]
 		if err := root.MkdirAll(name, 0o755); err != nil {
 			return err
@@ -32,12 +69,11 @@ func pinFingerprints(ctx context.Context, target, upper string) error {
 		if err := unix.Lsetxattr(filepath.Join(upper, name), "user.overlay.opaque", []byte("y"), 0); err != nil {
 			return os.NewSyscallError("setxattr", err)
 		}
-		for _, unit := range glob(dir, "*-*") {
-			base := filepath.Base(unit)
-			if !downloaded[base[:strings.LastIndexByte(base, '-')]] {
+		for _, unit := range glob(dir, "*") {
+			if !downloaded[crateOf(unit)] {
 				continue
 			}
-			if err := (mirror{}).sync(ctx, unit, root, filepath.Join(name, base), mirrorScope{dependencies: true}); err != nil {
+			if err := (mirror{}).sync(ctx, unit, root, unit[len(target)+1:], mirrorScope{dependencies: true}); err != nil {
 				return err
 			}
 		}
@@ -45,12 +81,12 @@ func pinFingerprints(ctx context.Context, target, upper string) error {
 	return nil
 }
 
-// downloadedCrates returns the names in a lock file that only ever stand for crates from a registry or git.
-func downloadedCrates(lockFile string) map[string]bool {
+// downloadedCrates returns the names that, in the lock file beside target, only stand for crates from a registry or git.
+func downloadedCrates(target string) map[string]bool {
 	var locked struct {
 		Package []struct{ Name, Source string }
 	}
-	data, err := os.ReadFile(lockFile)
+	data, err := os.ReadFile(filepath.Join(target, "../Cargo.lock"))
 	if err != nil || toml.Unmarshal(data, &locked) != nil {
 		return nil // Cargo then builds everything
 	}

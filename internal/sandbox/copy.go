@@ -59,11 +59,7 @@ func isPlainDir(root *os.Root, name string) bool {
 
 // showIgnored brings each ignored path into the copy once after a Reset, and remembers in Scratch what it did.
 func (j *job) showIgnored(ctx context.Context, root *os.Root) error {
-	record := j.scratch(fmt.Sprintf("ignored-%s-%t.json", j.Tier, j.overlays))
-	brought := map[string]arrangement{}
-	if data, err := os.ReadFile(record); err == nil && json.Unmarshal(data, &brought) != nil {
-		clear(brought) // cut short by a crash
-	}
+	brought := readManifest(j.view.Scratch).Brought
 	known := len(brought)
 	for _, name := range j.ignoredNames() {
 		a, ok := brought[name]
@@ -81,8 +77,8 @@ func (j *job) showIgnored(ctx context.Context, root *os.Root) error {
 	if len(brought) == known {
 		return nil
 	}
-	data, err := json.Marshal(brought)
-	return errors.Join(err, os.WriteFile(record, data, 0o600))
+	data, err := json.Marshal(manifest{j.view.Copy, j.parking(), brought})
+	return errors.Join(err, os.WriteFile(j.scratch(manifestFile), data, 0o600))
 }
 
 // ignoredNames returns the view's ignored paths, less those that are private or lie inside another.
@@ -92,7 +88,12 @@ func (j *job) ignoredNames() (names []string) {
 		private = append(private, r.path)
 	}
 	private = slices.DeleteFunc(private, func(path string) bool { return !within(j.view.Root, path) })
-	for _, name := range slices.Sorted(slices.Values(j.view.Ignored)) {
+	all := slices.Clone(j.view.Ignored)
+	if exists(j.view.Copy, "Cargo.toml") && !exists(j.view.Root, "target") {
+		all = append(all, "target") // so that the copy's own build is parked
+	}
+	slices.Sort(all)
+	for _, name := range all {
 		name = filepath.Clean(name)
 		path := filepath.Join(j.view.Root, name)
 		overlaps := func(other string) bool { return within(other, path) || within(path, other) }

@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"maps"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -62,11 +64,11 @@ func TestCredentialsCannotBeRead(t *testing.T) {
 		r.options.Hide = append(r.options.Hide, r.home.Path("tools/jdk/state"))
 		r.setenv("PATH=" + strings.Join([]string{os.Getenv("PATH"), r.home.Dir, r.home.Path(".cargo/bin"), r.home.Path(".local/bin")}, ":"))
 
-		line := `cat .env local/.env big/deep/id_rsa ~/.npmrc ~/.cargo/config.toml ` + quote(r.home.Path(".npmrc")) + " " + quote(r.home.Path(".cargo/config.toml"))
-		for name := range secrets {
-			line += " " + quote(r.home.Path(name))
+		words := []string{"cat .env local/.env big/deep/id_rsa ~/.npmrc ~/.cargo/config.toml"}
+		for _, name := range slices.AppendSeq([]string{".npmrc", ".cargo/config.toml"}, maps.Keys(secrets)) {
+			words = append(words, quote(r.home.Path(name)))
 		}
-		if output := r.fails(line); strings.Contains(output, "marker") {
+		if output := r.fails(strings.Join(words, " ")); strings.Contains(output, "marker") {
 			t.Errorf("a secret was read:\n%s", output)
 		}
 		r.prints("first; second; cat local/notes big/deep/data ~/.npmrc", "1\n234registry=https://mirror.test/")

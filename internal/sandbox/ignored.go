@@ -66,20 +66,18 @@ func holdsDependencies(dir string) bool {
 	return slices.Contains([]string{"node_modules", "site-packages", "vendor"}, filepath.Base(dir)) || exists(dir, "pyvenv.cfg") || exists(dir, "conda-meta")
 }
 
-func isCargoTarget(dir string) bool {
-	return exists(dir, ".rustc_info.json") || filepath.Base(dir) == "target" && exists(dir, "../Cargo.toml")
-}
-
 // isRebuilt reports whether a tool makes dir by itself, and could be misled by one made for other sources or paths.
 func isRebuilt(dir string) bool {
 	name := filepath.Base(dir)
-	return name == "__pycache__" || name == "target" && exists(dir, "../pom.xml") || isCargoTarget(dir) ||
-		exists(dir, "CACHEDIR.TAG") && !holdsDependencies(dir)
+	return name == "__pycache__" || name == "target" && exists(dir, "../pom.xml") || exists(dir, "CACHEDIR.TAG") && !holdsDependencies(dir)
 }
 
 // bring decides how an ignored path will appear in the copy, and copies it if that is the way.
 func (j *job) bring(ctx context.Context, root *os.Root, name string) (arrangement, error) {
 	source := filepath.Join(j.view.Root, name)
+	if isCargoTarget(source) && (!j.overlays || !isDir(source)) && isPlainDir(root, filepath.Dir(name)) {
+		return arrangement{}, j.unparkCargoTarget(root, name)
+	}
 	info, err := os.Lstat(source)
 	if err != nil {
 		return arrangement{}, skipUnreadable(err)
@@ -113,6 +111,7 @@ func (j *job) bring(ctx context.Context, root *os.Root, name string) (arrangemen
 	if j.Tier != None {
 		m.storeFrom, m.storeTo = j.user.cacheDir(pnpmStore), j.cachePath(pnpmStore)
 	}
+	j.unpark(name)
 	return a, m.sync(ctx, source, root, name, mirrorScope{})
 }
 

@@ -112,3 +112,16 @@ func TestCargoNeverTrustsTheUsersBuildOfTheRepository(t *testing.T) {
 		r.expect(m.overlays, Command{Line: "test -e target/debug/.fingerprint/my-dep-1/lib"})
 	})
 }
+
+func TestWhatTookLongToMakeOutlastsAHandOver(t *testing.T) {
+	each(t, []mode{everyTier[0], mainModes[1]}, func(t *testing.T, m mode) {
+		r := newRig(t, m, testrepo.Files{"Cargo.toml": "", "Cargo.lock": "[[package]]\nname = \"dep\"\nsource = \"registry+x\"\n"})
+		r.repo.Write(testrepo.Files{"node_modules/kept": "", "node_modules/edited": "user's"})
+		r.view.Ignored = []string{"node_modules"}
+		r.passes(`ln node_modules/kept twin && echo edited > node_modules/edited &&
+			mkdir -p target/debug/.fingerprint/dep-1 target/debug/.fingerprint/app-1 && : > target/.rustc_info.json`)
+		must(t, Reset(r.view.Scratch))
+		r.copy.Remove("node_modules", "target")
+		r.prints("test twin -ef node_modules/kept && ls target/debug/.fingerprint && cat node_modules/edited", "dep-1\nuser's")
+	})
+}

@@ -35,6 +35,7 @@ type View struct {
 // Reset forgets what commands wrote to a view's ignored directories, home and temporary files. The next command
 // sees the user's ignored directories as they are then.
 func Reset(scratch string) error {
+	readManifest(scratch).park()
 	if err := removeAll(scratch); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package helper
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path"
@@ -99,20 +100,17 @@ func openOverlay(layers []string) (uintptr, error) {
 	if err := os.RemoveAll(layers[1] + "/work/incompat"); err != nil {
 		return 0, err
 	}
-	names := make([]string, len(layers))
+	names := make([][]byte, len(layers))
 	for i, layer := range layers {
 		fd, err := syscall.Open(layer, oPath|syscall.O_CLOEXEC, 0)
 		if err != nil {
 			return 0, err
 		}
 		defer syscall.Close(fd)
-		names[i] = "/proc/self/fd/" + strconv.Itoa(fd)
+		names[i] = []byte(descriptorDir + "/" + strconv.Itoa(fd))
 	}
-	lower := names[2]
-	for _, name := range names[3:] {
-		lower += ":" + name
-	}
-	return newFileSystem("overlay", attrNoSuid|attrNoDev, option{"upperdir", names[0]}, option{"workdir", names[1]},
+	lower := string(bytes.Join(names[2:], []byte(":")))
+	return newFileSystem("overlay", attrNoSuid|attrNoDev, option{"upperdir", string(names[0])}, option{"workdir", string(names[1])},
 		option{"lowerdir", lower}, option{key: "userxattr"}, option{key: "volatile"})
 }
 
