@@ -110,6 +110,13 @@ func (term *Terminal) Text() string {
 	return strings.TrimRight(strings.Join(rows, "\n"), "\n")
 }
 
+// Forget empties the scrollback.
+func (term *Terminal) Forget() {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	term.screen.ClearScrollback()
+}
+
 // Raw returns every byte that was written to the terminal.
 func (term *Terminal) Raw() string {
 	term.mu.Lock()
