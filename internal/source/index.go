@@ -166,7 +166,8 @@ func (x *index) lookup(file, name string, hops int) referent {
 
 // imported follows the import that binds name, or else those that bring in everything.
 func (x *index) imported(file, name string, hops int) referent {
-	if text := x.text(file).text; outline.LanguageOf(file) == outline.C || !strings.Contains(text, name) && !outline.MayImportAll(file, text) {
+	if text := x.text(file).text; outline.LanguageOf(file) == outline.C ||
+		name != "default" && !strings.Contains(text, name) && !outline.MayImportAll(file, text) {
 		return referent{}
 	}
 	imports := x.parsed(file).outline.Imports

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -39,15 +40,15 @@ func (x *index) named(spec string, homes []string) []declaration {
 	}
 	files := x.declaring(x.nearby(homes, slices.Concat(unknown...)), last)
 	for _, names := range unknown {
-		found = append(found, x.unambiguous(files, names)...)
+		found = append(found, x.unambiguous(files, names, cmp.Or(homes...))...)
 	}
 	return found
 }
 
-// unambiguous returns the declarations of a name in files, if few files have one.
-func (x *index) unambiguous(files, names []string) []declaration {
+// unambiguous returns the declarations of a name in the files nearest to home, if those are few.
+func (x *index) unambiguous(files, names []string, home string) []declaration {
 	var found []declaration
-	namesakes := 0
+	namesakes, nearest := 0, 0
 	for _, file := range files {
 		decls := x.declared([]string{file}, names[len(names)-1], func(d *outline.Decl) bool {
 			if len(names) == 1 {
@@ -56,9 +57,14 @@ func (x *index) unambiguous(files, names []string) []declaration {
 			qualifier := names[len(names)-2]
 			return outline.BareName(d.Owner) == qualifier || !d.Member && (stem(path.Base(file)) == qualifier || path.Base(path.Dir(file)) == qualifier)
 		})
-		if found = append(found, decls...); decls != nil {
-			namesakes++
+		nearness := sharedParts(parent(file), parent(home))
+		if decls == nil || nearness < nearest {
+			continue
 		}
+		if nearness > nearest {
+			found, namesakes, nearest = nil, 0, nearness
+		}
+		found, namesakes = append(found, decls...), namesakes+1
 	}
 	if namesakes > maxNamesakes {
 		return nil

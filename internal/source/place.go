@@ -89,7 +89,7 @@ func (v *view) locate(name string) (place, error) {
 	}
 	var p place
 	if spec, ok := strings.CutPrefix(name, depPrefix); ok {
-		p, err = v.inDependency(spec)
+		p, name, err = v.inDependency(spec)
 	} else {
 		p, err = v.inRepository(name)
 	}
@@ -100,15 +100,21 @@ func (v *view) locate(name string) (place, error) {
 	return p, nil
 }
 
-func (v *view) inDependency(spec string) (place, error) {
-	p, err := v.installed.Locate(spec)
+func (v *view) inDependency(spec string) (p place, name string, err error) {
+	name = depPrefix + spec
+	found, err := v.installed.Locate(spec)
 	if err != nil {
-		return place{}, err
+		return place{}, name, err
 	}
-	if rel, ok := below(v.checkout, p.Root); ok {
-		return v.inRepository(path.Join(rel, p.Rel))
+	if path.Ext(found.Rel) == ".py" && path.Ext(spec) != ".py" {
+		name = depPrefix + found.Rel // it was named as a module
 	}
-	return inside(resolved(p.Root), p.Rel)
+	if rel, ok := below(v.checkout, found.Root); ok {
+		p, err = v.inRepository(path.Join(rel, found.Rel))
+	} else {
+		p, err = inside(resolved(found.Root), found.Rel)
+	}
+	return p, name, err
 }
 
 // inRepository looks in the tree being read and then, for what a package manager

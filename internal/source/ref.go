@@ -50,7 +50,9 @@ func ParseRef(s string) (Ref, error) {
 	if ref.Path == "" {
 		return Ref{}, errors.New("a ref needs a path: write path, path:10-80 or path#Symbol")
 	}
-	ref.Path = path.Clean(ref.Path)
+	if !strings.HasPrefix(ref.Path, depPrefix) {
+		ref.Path = path.Clean(ref.Path)
+	}
 	return ref, nil
 }
 

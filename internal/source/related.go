@@ -19,11 +19,9 @@ const (
 	excerptCost    = 24              // bytes that an excerpt's heading takes, besides its path
 )
 
-// How much a use adds to the rank of its declaration.
-const (
-	usedWeight = 1
-	specWeight = 50
-)
+// A declaration scores 1 for each use in the briefed code, 0 if it only may be used,
+// and this much more if the spec names it.
+const specScore = 1 << 20
 
 // Related returns the declarations that the briefed code, or identifiers in spec, use from
 // elsewhere in the repository: the most useful first, within maxBytes, and nothing that is
@@ -49,9 +47,10 @@ func (f *Files) Related(ctx context.Context, briefed []Excerpt, spec string, max
 	slices.Sort(homes)
 	homes = slices.Compact(homes)
 	scores := x.follow(mentions)
+	x.addAliased(scores)
 	x.addMembers(scores, mentions, homes)
 	for _, d := range x.named(spec, homes) {
-		scores[d] += specWeight
+		scores[d] += specScore
 	}
 	return pack(scores, briefed, maxBytes), ctx.Err()
 }
@@ -93,48 +92,23 @@ func (x *index) follow(mentions []mention) map[declaration]int {
 	scores := map[declaration]int{}
 	for i, decls := range found {
 		for _, d := range decls {
-			scores[d] += usedWeight * mentions[i].count
+			scores[d] += mentions[i].count
 		}
 	}
 	return scores
 }
 
-// addMembers scores what is used through a value, as in x.Close(). The value's type is not
-// known, so the member must belong to a type that the briefed or related code names.
-func (x *index) addMembers(scores map[declaration]int, mentions []mention, homes []string) {
-	members := map[string]int{}
-	for _, m := range mentions {
-		for i, name := range m.Names {
-			// Java and C++ call their own and inherited methods without a receiver.
-			if language := outline.LanguageOf(m.file); i > 0 || m.Member || language == outline.Java || language == outline.C {
-				members[name] += m.count
-			}
-		}
-	}
-	var around []mention
-	for _, home := range homes {
-		around = append(around, mentionsOf(home, x.parsed(home).outline.Uses(1, x.text(home).lines()))...)
-	}
+// addAliased scores what a one-line type stands for, since "typedef struct a_s a_t" alone says nothing.
+func (x *index) addAliased(scores map[declaration]int) {
+	var mentions []mention
 	for d := range scores {
-		if d.Kind == outline.Func { // its result may be such a value
-			around = append(around, mentionsOf(d.doc.name, outline.UsesIn(d.Signature))...)
+		if d.Kind == outline.Type && d.Line == d.To {
+			mentions = append(mentions, mentionsOf(d.doc.name, d.doc.outline.Uses(d.Line, d.To))...)
 		}
 	}
-	for owner := range x.follow(around) {
-		if owner.Kind != outline.Type {
-			continue
-		}
-		for _, name := range slices.Sorted(maps.Keys(members)) {
-			for _, d := range x.members(owner, name) {
-				scores[d] = max(scores[d], usedWeight*members[name])
-			}
-		}
-		if _, used := scores[owner]; used {
-			for _, name := range []string{"__init__", "constructor", owner.Name} {
-				for _, d := range x.members(owner, name) {
-					scores[d] = max(scores[d], usedWeight)
-				}
-			}
+	for d := range x.follow(mentions) {
+		if d.Kind == outline.Type {
+			scores[d] = max(scores[d], 1)
 		}
 	}
 }
@@ -142,8 +116,8 @@ func (x *index) addMembers(scores map[declaration]int, mentions []mention, homes
 // rank puts what the spec names first. Beyond that a type is worth the most, since
 // its fields cannot be guessed from how it is used, and repeats count for little.
 func rank(d declaration, score int) int {
-	rank := min(score, 4) + score/specWeight*specWeight
-	if d.Kind == outline.Type {
+	rank := min(score, 4) + score/specScore*specScore
+	if d.Kind == outline.Type && score > 0 {
 		rank += 4
 	} else if d.Owner == "" {
 		rank++

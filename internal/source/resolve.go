@@ -64,9 +64,14 @@ func (v *view) outline(doc *document) *outline.File {
 // parse lets a file whose name holds a colon or # win over the ref that it looks like.
 func (v *view) parse(ref string) (Ref, error) {
 	r, err := ParseRef(ref)
-	if ref != "" && r.Path != ref && !strings.HasPrefix(ref, depPrefix) {
-		if _, err := v.locate(ref); err == nil {
-			return Ref{Path: ref}, nil
+	for _, end := range []int{len(ref), strings.LastIndexAny(ref, ":#")} {
+		if end <= 0 || ref[:end] == r.Path || !strings.ContainsAny(ref[:end], ":#") || strings.HasPrefix(ref, depPrefix) {
+			continue
+		}
+		if _, err := v.locate(ref[:end]); err == nil {
+			r, err = ParseRef("plain.name" + ref[end:])
+			r.Path = ref[:end]
+			return r, err
 		}
 	}
 	return r, err

@@ -3,6 +3,7 @@ package source
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"path"
@@ -44,7 +45,7 @@ func (v *view) scan(files []string, m *matcher, found func(name string, number i
 	inParallel(v.ctx, len(batches), func() func(int) {
 		s := &scanner{raw: bufio.NewReaderSize(nil, chunkSize)}
 		return func(job int) {
-			v.eachOpen(batches[job], func(name string, file io.Reader) {
+			v.eachOpen(batches[job], len(files) == 1, func(name string, file io.Reader) {
 				s.scan(v.ctx, file, m, func(number int, line []byte) {
 					mu.Lock()
 					defer mu.Unlock()
@@ -58,10 +59,18 @@ func (v *view) scan(files []string, m *matcher, found func(name string, number i
 
 func parent(name string) string { return name[:strings.LastIndexByte(name, '/')+1] }
 
-// eachOpen opens the files of one directory that may be served. Checking the
-// directory once and then following no link is what makes it cheap.
-func (v *view) eachOpen(files []string, use func(name string, file io.Reader)) {
-	p, err := v.locate(path.Dir(files[0]))
+// eachOpen opens the files of one directory that may be served. Checking the directory
+// once and then following no link is what makes it cheap. A file that is alone may be a link.
+func (v *view) eachOpen(files []string, alone bool, use func(name string, file io.Reader)) {
+	var p place
+	var err error
+	var target string
+	if alone {
+		p, err = v.locate(files[0])
+		p.rel, target = path.Dir(p.rel), path.Base(p.rel)
+	} else {
+		p, err = v.locate(path.Dir(files[0]))
+	}
 	if err != nil {
 		return
 	}
@@ -71,7 +80,7 @@ func (v *view) eachOpen(files []string, use func(name string, file io.Reader)) {
 	}
 	defer dir.Close()
 	for _, name := range files {
-		base := path.Base(name)
+		base := cmp.Or(target, path.Base(name))
 		if forbidden(name) != nil || p.rel != p.name && forbidden(path.Join(p.rel, base)) != nil {
 			continue
 		}

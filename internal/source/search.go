@@ -26,7 +26,7 @@ type Match struct {
 // Search returns the first limit lines that match an RE2 pattern, in order of path and
 // line, and how many there are. The scope is "", a file, a directory, a glob or a
 // dependency; ignored directories are searched only if it names them. Binary and
-// secret files and links are skipped. An empty pattern lists the files instead.
+// secret files and links are skipped. An empty pattern lists the files' names instead.
 func (f *Files) Search(ctx context.Context, pattern, scope string, limit int) (matches []Match, total int, err error) {
 	m, err := newMatcher(pattern)
 	if err != nil {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -85,23 +86,37 @@ func (v *view) filesIn(dir place) []string {
 	return names
 }
 
-// declarations returns the best matches for symbol among files. Tests count only if nothing else does.
+// declarations returns the best matches for symbol among files.
 func (v *view) declarations(files []string, symbol string) []Excerpt {
 	var best []Excerpt
 	bestFit := 0
 	for _, doc := range v.parseAll(v.declaring(files, []string{outline.BareName(symbol)})) {
 		found, fit := doc.outline.Find(symbol)
-		if fit > 0 && !isTest(doc.name) {
-			fit += outline.Exact
+		if fit > 0 {
+			fit += outline.Exact * v.authority(doc.name)
 		}
 		if fit > bestFit {
 			best, bestFit = nil, fit
 		}
-		if fit == bestFit {
-			best = append(best, excerpts(doc.document, found)...)
+		for _, e := range excerpts(doc.document, found) {
+			if fit == bestFit && !slices.ContainsFunc(best, func(other Excerpt) bool { return other.Text == e.Text }) {
+				best = append(best, e)
+			}
 		}
 	}
 	return best
+}
+
+// authority is low for a test, and high for the type declarations of a
+// package that also ships the same code in several builds.
+func (v *view) authority(name string) int {
+	switch {
+	case isTest(name):
+		return 0
+	case strings.HasSuffix(name, ".d.ts") && !v.isOwnCode(name):
+		return 2
+	}
+	return 1
 }
 
 // A parsed is a document with its outline.
@@ -129,7 +144,9 @@ func (v *view) declaring(files, names []string) []string {
 		}
 	})
 	files = slices.DeleteFunc(files, func(name string) bool { return likelihood[name] == 0 })
-	slices.SortStableFunc(files, func(a, b string) int { return likelihood[b] - likelihood[a] })
+	slices.SortStableFunc(files, func(a, b string) int {
+		return cmp.Or(likelihood[b]-likelihood[a], v.authority(b)-v.authority(a))
+	})
 	files = files[:min(len(files), maxSymbolFiles)]
 	slices.Sort(files)
 	return files

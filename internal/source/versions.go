@@ -43,7 +43,8 @@ func (f *Files) Versions(ctx context.Context, paths []string) ([]Dependency, err
 	var all []Dependency
 	for _, p := range slices.Concat(toolchains, imported) {
 		// A manifest is anyone's text.
-		if d := (Dependency{text.Line(p.Name, 200), text.Line(p.Version, 80), p.Ref}); !slices.Contains(all, d) {
+		d := Dependency{text.Line(p.Name, 200), text.Line(p.Version, 80), p.Ref}
+		if !slices.ContainsFunc(all, func(other Dependency) bool { return other.Name == d.Name && other.Version == d.Version }) {
 			all = append(all, d)
 		}
 	}

@@ -71,7 +71,7 @@ type project struct {
 	language outline.Language
 }
 
-// projects returns the shallowest first. Python needs no manifest, so it also comes last.
+// projects returns the shallowest first. What needs no manifest also comes last.
 func (f *Finder) projects() []project {
 	return once(f, "projects", func() []project {
 		files, _ := f.list()
@@ -89,18 +89,24 @@ func (f *Finder) projects() []project {
 
 // Locate finds the dependency that spec (NAME or NAME/path) begins with, for any project of the repository.
 func (f *Finder) Locate(spec string) (Package, error) {
-	var partial []Package
+	var first Package
+	tried := map[outline.Language]bool{}
 	for _, p := range f.projects() {
-		if found, ok := f.systems[p.language].find(p.dir, spec); ok {
-			// Ecosystems share names such as "http".
-			if exists(found.Root, found.Rel) {
-				return found, nil
-			}
-			partial = append(partial, found)
+		if tried[p.language] {
+			continue
 		}
+		found, ok := f.systems[p.language].find(p.dir, spec)
+		if !ok {
+			continue
+		}
+		// Ecosystems share names such as "http", but within one a name must keep to one version.
+		if tried[p.language] = true; exists(found.Root, found.Rel) {
+			return found, nil
+		}
+		first = cmp.Or(first, found)
 	}
-	if len(partial) > 0 {
-		return partial[0], nil
+	if first.Root != "" {
+		return first, nil
 	}
 	var names []string
 	for _, p := range f.projects() {
@@ -110,19 +116,20 @@ func (f *Finder) Locate(spec string) (Package, error) {
 }
 
 func suggest(spec string, names []string) string {
-	first, _, _ := strings.Cut(spec, "/")
-	if slices.Contains(names, first) || slices.Contains(names, spec) {
-		return "; it is required, but its source has not been downloaded"
+	prefixes := Ancestors(spec)
+	for _, name := range names {
+		if slices.Contains(prefixes, name) {
+			return "; it is required, but its source has not been downloaded"
+		}
 	}
+	first, _, _ := strings.Cut(spec, "/")
 	for _, name := range names {
 		if slices.Contains(strings.Split(name, "/")[1:], first) {
 			return "; did you mean dep:" + name + "?"
 		}
 	}
-	for ; spec != "."; spec = path.Dir(spec) {
-		if near := text.Nearest(spec, names); near == spec {
-			return "; it is required, but its source has not been downloaded"
-		} else if near != "" {
+	for _, prefix := range prefixes[:len(prefixes)-1] {
+		if near := text.Nearest(prefix, names); near != "" {
 			return "; did you mean dep:" + near + "?"
 		}
 	}

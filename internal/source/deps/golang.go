@@ -3,9 +3,11 @@ package deps
 import (
 	"cmp"
 	"go/version"
+	"maps"
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -167,11 +169,7 @@ func goVersion(root string) string {
 }
 
 func (g golang) names(dir string) []string {
-	var names []string
-	for name := range g.module(dir).requires {
-		names = append(names, name)
-	}
-	return names
+	return slices.Sorted(maps.Keys(g.module(dir).requires))
 }
 
 func (g golang) toolchain(dir string) []Package {

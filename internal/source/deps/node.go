@@ -74,7 +74,7 @@ func (n node) in(dir, spec string) (Package, bool) {
 
 func (n node) names(dir string) []string {
 	m := readNodeManifest(filepath.Join(n.checkout, dir))
-	return slices.AppendSeq(slices.Sorted(maps.Keys(m.Dependencies)), maps.Keys(m.DevDependencies))
+	return append(slices.Sorted(maps.Keys(m.Dependencies)), slices.Sorted(maps.Keys(m.DevDependencies))...)
 }
 
 func (n node) toolchain(dir string) []Package {
