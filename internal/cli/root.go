@@ -62,6 +62,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.costCommand(),
 		a.estimateCommand(),
 		a.demoCommand(),
+		a.mcpCommand(),
+		a.hookCommand(),
 		a.doctorCommand(),
 		a.configCommand(),
 	)

@@ -115,7 +115,7 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 }
 
 func (s *Session) create() error {
-	record, err := s.store.Create(s.Root(), "")
+	record, err := s.store.Create(s.Root(), s.options.Title)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.record, s.stream.record = record, record

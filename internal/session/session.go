@@ -31,6 +31,8 @@ type Options struct {
 	Env    []string
 	// Resume is the id of the session to go on with, or "" for a new one.
 	Resume string
+	// Title names a new session. Without one, its first request does.
+	Title string
 	// Sink is given every event in order, one at a time. It may be nil.
 	Sink func(event.Event)
 	// Ask is nil if there is no user to ask.

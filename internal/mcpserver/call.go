@@ -1,0 +1,106 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"bungyo/internal/event"
+	"bungyo/internal/report"
+	"bungyo/internal/text"
+)
+
+const (
+	// heartbeat is the longest silence, for hosts that give up on a call that makes no progress.
+	heartbeat = 15 * time.Second
+	// framing is the room that a result leaves for its id and for the line about the rest.
+	framing = 256
+)
+
+// A call is one request of the host's, waiting on a job.
+type call struct {
+	*seat
+	req   *mcp.CallToolRequest
+	began time.Time
+	beats float64
+}
+
+// await returns a job's result or, when the host can wait no longer, its id.
+func (c *call) await(ctx context.Context, j *job, events <-chan event.Event) reply {
+	patience := time.NewTimer(c.client.patience(c.req) - time.Since(c.began))
+	defer patience.Stop()
+	beat := time.NewTicker(heartbeat)
+	defer beat.Stop()
+	for line := "working"; ctx.Err() == nil; {
+		if !j.running() {
+			return c.collect(j)
+		}
+		select {
+		case <-ctx.Done():
+		case <-j.done:
+		case <-patience.C:
+			return reply{text: fmt.Sprintf("id: %s\nStill running (%s). Call wait with this id.", c.idOf(j), line)}
+		case <-beat.C:
+			c.progress(ctx, line)
+		case e := <-events:
+			if e.Delegation == c.delegationOf(j) {
+				line = status(e)
+				c.progress(ctx, line)
+			}
+		}
+	}
+	if c.client.gaveUp(c.req, time.Since(c.began)) {
+		return reply{fmt.Sprintf("id: %s\nThe call timed out, and its job goes on.", c.idOf(j)), true}
+	}
+	j.stop()
+	return reply{fmt.Sprintf("id: %s\nCancelled.", c.idOf(j)), true}
+}
+
+func (c *call) progress(ctx context.Context, line string) {
+	if token := c.req.Params.GetProgressToken(); token != nil {
+		c.beats++
+		// If the host is gone, ctx ends too.
+		_ = c.req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: c.beats, Message: line})
+	}
+}
+
+func (c *call) idOf(j *job) string { return fullID(c.name(), cmp.Or(c.delegationOf(j), j.id)) }
+
+// collect returns a finished job's result or, if the host would cut that short, its next part.
+func (c *call) collect(j *job) reply {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	head, warnings := "", text.Head(c.feed.takeWarnings(), c.client.limit(c.req)/8)
+	if c.delegationOf(j) != "" {
+		head = "id: " + c.idOf(j) + "\n"
+	}
+	c.live = slices.DeleteFunc(c.live, func(old *job) bool { return old.id == j.id })
+	rest := j.text[j.sent:]
+	part := text.Head(rest, c.client.limit(c.req)-len(warnings)-framing)
+	if len(part) < len(rest) {
+		if end := strings.LastIndexByte(part, '\n'); end > len(part)/2 {
+			part = part[:end+1]
+		}
+		j.sent, c.live = j.sent+len(part), append(c.live, j)
+		return reply{fmt.Sprintf("%s%s\n[Call wait with id %s for the rest.]%s", head, part, c.idOf(j), warnings), j.isError}
+	}
+	if j.sent = 0; !j.Collected && !j.isError && head != "" { // only a delegation's results are asked after
+		j.Collected = true
+		if err := c.host.Emit(j.save()); err != nil {
+			warnings += "\n" + err.Error()
+		}
+	}
+	return reply{head + part + warnings, j.isError}
+}
+
+func cost(bill event.Bill) string {
+	if slices.ContainsFunc(bill.Lines, func(l event.BillLine) bool { return l.Subscription }) {
+		return report.Dollars(bill.CostUSD) + " at list prices"
+	}
+	return report.Dollars(bill.CostUSD)
+}

@@ -1,0 +1,201 @@
+// Package mcpserver lets another agent, the host, be the orchestrator: it serves
+// the orchestrator's tools over MCP.
+//
+// Every call is a job on record. A job outlives its call, its result can be
+// collected by a later call or a later server, and a delegation goes no further
+// until its last result has been collected. The gate, the checks and the budget
+// are the session's.
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"bungyo/internal/agent"
+	"bungyo/internal/config"
+	"bungyo/internal/ledger"
+	"bungyo/internal/orchestrator"
+	"bungyo/internal/session"
+	"bungyo/internal/text"
+)
+
+// Options say what to serve.
+type Options struct {
+	Dir     string
+	Env     []string
+	Version string
+	// Config loads the settings. It is called when a tool first needs them and
+	// again after a pause or a failure, so that they can be mended without a restart.
+	Config func() (*config.Config, error)
+	// Wait is how long a call may take before it returns its job's id, and
+	// ResultBytes the most that it may return. Zero suits the host.
+	Wait        time.Duration
+	ResultBytes int
+}
+
+type server struct {
+	Options
+	// life ends every job.
+	life   context.Context
+	client *client
+	feed   feed
+	jobs   sync.WaitGroup
+
+	loading sync.Mutex
+	budget  *ledger.Ledger // one for the server's life, however often its sessions are opened
+
+	mu sync.Mutex
+	// seats are the sessions that the host has named. The first takes its new work.
+	seats []*seat
+}
+
+// Serve answers one host until it hangs up or ctx ends. Jobs under way are then stopped, with their work kept.
+func Serve(ctx context.Context, transport mcp.Transport, options Options) error {
+	life, end := context.WithCancel(ctx)
+	s := &server{Options: options, life: life, client: &client{Transport: transport, wait: options.Wait, resultBytes: options.ResultBytes}}
+	s.seats = []*seat{{server: s}}
+	protocol := mcp.NewServer(&mcp.Implementation{Name: "bungyo", Version: options.Version}, &mcp.ServerOptions{
+		Instructions: orchestrator.Discipline + hosted, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	for _, tool := range definitions() {
+		protocol.AddTool(tool, s.handle)
+	}
+	err := protocol.Run(ctx, s.client)
+	end()
+	s.jobs.Wait()
+	for _, seat := range s.seats {
+		err = errors.Join(err, seat.close())
+	}
+	return err
+}
+
+func (s *server) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	r, err := s.answer(ctx, req)
+	if err != nil {
+		r = reply{err.Error(), true}
+	}
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: r.text}}, IsError: r.isError}, nil
+}
+
+type arguments struct {
+	ID     string `json:"id"`
+	Resume bool   `json:"resume"`
+}
+
+func (s *server) answer(ctx context.Context, req *mcp.CallToolRequest) (reply, error) {
+	began, tool, input := time.Now(), req.Params.Name, string(req.Params.Arguments)
+	args, err := agent.Arguments[arguments](input)
+	if err != nil {
+		return reply{}, err
+	}
+	seat, id, err := s.locate(tool, args.ID)
+	if err != nil {
+		return reply{}, err
+	}
+	if err := seat.enter(req); err != nil {
+		return reply{}, err
+	}
+	defer seat.leave()
+	s.prefer(seat)
+	events, stop := s.feed.watch()
+	defer stop()
+	var j *job
+	if tool == "wait" {
+		j, err = seat.find(id, args.Resume)
+	} else {
+		j, err = seat.submit(tool, withID(input, id), id)
+	}
+	c := call{seat: seat, req: req, began: began}
+	if unread, ok := errors.AsType[uncollected](err); ok {
+		return reply{"Not done, because you had not read this. Call again when you have.\n" + c.collect(unread.job).text, true}, nil
+	} else if err != nil {
+		return reply{}, err
+	}
+	return c.await(ctx, j, events), nil
+}
+
+// withID returns a call's input with the id that its own session knows, and its keys in order.
+func withID(input, id string) string {
+	var args map[string]json.RawMessage
+	if json.Unmarshal([]byte(input), &args) != nil || args == nil {
+		return "{}"
+	}
+	if id != "" {
+		args["id"], _ = json.Marshal(id) // a string always encodes
+	}
+	data, _ := json.Marshal(args) // it has just been decoded
+	return string(data)
+}
+
+var idForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:([0-9a-f]{4,})/)?([dj]\d+)$`) })
+
+// locate returns the session that an id names, and the rest of the id. Ids are
+// handed out as SESSION/ID, so that they hold after a restart.
+func (s *server) locate(tool, given string) (*seat, string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if given = strings.ToLower(strings.TrimSpace(given)); given == "" {
+		return s.seats[0], "", nil
+	}
+	parts := idForm().FindStringSubmatch(given)
+	if parts == nil {
+		return nil, "", fmt.Errorf("%q is not an id; give one that a result began with, such as 3f9c01ab/d1", text.Line(given, 40))
+	}
+	name, id := parts[1], parts[2]
+	if name == "" && id[0] == 'd' && !s.seats[0].delegated.Load() {
+		options, err := s.sessionOptions()
+		if err == nil {
+			name, err = session.LastHosted(s.life, options, id)
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		if name != "" && tool != "wait" { // it may be another conversation's, whose diff this one has not seen
+			return nil, "", fmt.Errorf("this server has started no %s; if you mean that of an earlier one, its id is %s", id, fullID(name, id))
+		}
+	}
+	i := slices.IndexFunc(s.seats, func(seat *seat) bool { return name == "" || seat.is(name) })
+	if i < 0 {
+		i, s.seats = len(s.seats), append(s.seats, &seat{server: s})
+		s.seats[i].session.Store(&name)
+	}
+	return s.seats[i], id, nil
+}
+
+// prefer has new work go to a session that the host has come back to, unless that
+// would give a short id such as d1 a second meaning.
+func (s *server) prefer(seat *seat) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.Index(s.seats, seat); !s.seats[0].delegated.Load() {
+		s.seats[0], s.seats[i] = seat, s.seats[0]
+	}
+}
+
+func fullID(session, id string) string { return text.Head(session, 8) + "/" + id }
+
+// sessionOptions returns the options of a new session, under the settings as they are now.
+func (s *server) sessionOptions() (session.Options, error) {
+	s.loading.Lock()
+	defer s.loading.Unlock()
+	cfg, err := s.Config()
+	if err != nil {
+		return session.Options{}, err
+	}
+	if s.budget == nil {
+		s.feed.warn(cfg.Warnings...)
+	}
+	s.budget = cmp.Or(s.budget, ledger.New(ledger.NewPrices(cfg.Prices), ledger.Limits{}, nil))
+	s.budget.SetLimits(ledger.Limits{USD: cfg.BudgetUSD, Tokens: cfg.BudgetTokens})
+	return session.Options{Dir: s.Dir, Config: cfg, Env: s.Env, Sink: s.feed.take, Parent: s.budget}, nil
+}
