@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -55,17 +54,19 @@ type Result struct {
 	Log        *Log    `json:"-"`
 }
 
+// pythonNoTests is the exit status of pytest and unittest when they find nothing to run.
+const pythonNoTests = 5
+
 // Run runs a check and judges it. baseline is its run before any edit, or nil if this is that
 // run. The error is the Runner's: the command could not be run, or ctx ended.
 func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) (Result, error) {
 	w := newWatcher(a.Expect)
 	log := &Log{watch: w}
 	s := parseScript(a.Command)
-	line := a.Command
 	if a.NoNewFailures {
-		line = s.runningEveryTest()
+		s = parseScript(s.runningEveryTest())
 	}
-	ran, err := run(ctx, line, log)
+	ran, err := run(ctx, s.source, log)
 	if err != nil {
 		return Result{Acceptance: a, Log: log}, err
 	}
@@ -89,6 +90,8 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 	switch {
 	case ran.TimedOut:
 		r.Verdict, r.Summary = TimedOut, fmt.Sprintf("timed out after %.0f s", r.Seconds)
+	case report.Empty && ran.ExitCode == pythonNoTests:
+		r.Verdict, r.Summary = Failed, "fail: no tests ran"
 	case failing:
 		r.judgeFailure(s, lines, baseline, w.sawExpected())
 	case !w.sawExpected():
@@ -110,7 +113,7 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 func (r *Result) judgeFailure(s script, lines []line, baseline *Result, sawExpected bool) {
 	complete := r.Incomplete == ""
 	if complete && len(r.Failed) > 0 {
-		r.Incomplete = s.stopsEarly(r.NoNewFailures, r.ExitCode, lines)
+		r.Incomplete = s.stopsEarly(r.ExitCode, lines)
 	}
 	fresh := r.newFailures(baseline)
 	old := len(r.Failed) - len(fresh)
@@ -146,30 +149,6 @@ func (r *Result) judgeFailure(s script, lines []line, baseline *Result, sawExpec
 
 func (r *Result) unexpected() string {
 	return fmt.Sprintf("fail: the output lacks %q", oneLine(r.Expect))
-}
-
-// FailedBefore reports whether the result's failures are all tests that failed at baseline too,
-// with no build error, crash or unnamed failure beside them. Unless the check asks for no new
-// failures that is still no pass, for these may be the very tests that the change is to mend.
-func (r Result) FailedBefore(baseline *Result) bool {
-	return (r.Verdict == Failed || r.Verdict == Passed) && len(r.Failed) > 0 && len(r.newFailures(baseline)) == 0 &&
-		(r.Incomplete == "" || slices.Contains([]string{stopsFailFast, stopsBeforeStep}, r.Incomplete))
-}
-
-func (r Result) newFailures(baseline *Result) []string {
-	before := map[testlog.Failure]int{}
-	if baseline != nil {
-		for _, f := range baseline.Failures {
-			before[f]++
-		}
-	}
-	var fresh []string
-	for _, f := range r.Failures {
-		if before[f]--; before[f] < 0 {
-			fresh = append(fresh, f.Name)
-		}
-	}
-	return fresh
 }
 
 // list names the first few.

@@ -40,7 +40,7 @@ func Lint(a event.Acceptance) error {
 
 var (
 	proseStart = lazy(`^(?:[A-Z][a-z]+:?(?:\s|$)|[^\x00-\x7f][^/\s]*(?:\s|$)|(?i:the|all|it|no|none|n/a|todo|tbd|run|verify|ensure|confirm|manual|manually|make sure|check that|tests)(?:\s|$))`)
-	proseWord  = lazy(`\s(?:should|must|passes|succeeds)(?:\s|\.?$)`)
+	proseWord  = lazy(`\s(?:(?:should|must) [a-z]|(?:passes|succeeds)\.?$)`)
 	quotedText = lazy(`"[^"]*"|'[^']*'|\s#.*`)
 )
 

@@ -19,6 +19,8 @@ type script struct {
 type call struct {
 	args []string // unquoted; "$" stands for an expansion
 	ends []int    // where each ends in the source; nil inside sh -c
+	// substituted says that it runs inside $(…), as part of another step.
+	substituted bool
 }
 
 func parseScript(source string) script {
@@ -28,15 +30,21 @@ func parseScript(source string) script {
 		return s
 	}
 	s.stmts = file.Stmts
+	var substitution syntax.Pos // where the latest ends
 	syntax.Walk(file, func(n syntax.Node) bool {
+		if _, ok := n.(*syntax.CmdSubst); ok && n.End().After(substitution) {
+			substitution = n.End()
+		}
 		expr, ok := n.(*syntax.CallExpr)
 		if !ok || len(expr.Args) == 0 {
 			return true
 		}
 		c := newCall(expr)
+		c.substituted = substitution.After(expr.Pos())
 		if inner, ok := c.nested(); ok {
 			for _, c := range inner.calls {
-				s.calls = append(s.calls, call{args: c.args})
+				c.ends = nil
+				s.calls = append(s.calls, c)
 			}
 		} else {
 			s.calls = append(s.calls, c)
@@ -140,61 +148,13 @@ func (c call) mayRunTests() bool {
 	if c.is("cd", "test", "[", "echo", "mkdir", "grep", "rm", "cp") {
 		return false
 	}
-	return c.is("make", "mvn", "mvnw") || strings.HasSuffix(c.args[0], ".sh") || c.is("sh", "bash") ||
-		slices.ContainsFunc(c.args[:min(3, len(c.args))], func(arg string) bool { return testWord().MatchString(path.Base(arg)) })
+	return c.is("mvn", "mvnw") || c.hidesSteps() ||
+		slices.ContainsFunc(c.args[:min(5, len(c.args))], func(arg string) bool { return testWord().MatchString(path.Base(arg)) })
 }
 
-// runningEveryTest returns the script with cargo and Maven told to go on after a failed test.
-// By default they stop there, and a test that was already red would hide all that follows.
-func (s script) runningEveryTest() string {
-	source := s.source
-	insert := func(at int, flag string) { source = source[:at] + " " + flag + source[at:] }
-	for _, c := range slices.Backward(s.calls) {
-		switch test := slices.Index(c.args, "test"); {
-		case c.ends == nil:
-		case c.is("cargo") && test > 0 && !c.has("--no-fail-fast"):
-			insert(c.ends[test], "--no-fail-fast")
-		case c.is("mvn", "mvnw") && !c.has("-Dmaven.test.failure.ignore"):
-			insert(c.ends[0], "-Dmaven.test.failure.ignore=true")
-		}
-	}
-	return source
-}
-
-const (
-	stopsFailFast   = "the runner stops at the first failure"
-	stopsBeforeStep = "later steps may not have run; give the test runner a check of its own"
-)
-
-// stopsEarly says why a failed test may have kept the rest of the script from running, or "".
-func (s script) stopsEarly(everyTest bool, exitCode int, lines []line) string {
-	scripts := []script{s}
-	for _, l := range lines {
-		switch {
-		case strings.HasPrefix(l.text, "make") && strings.Contains(l.text, ": *** "):
-			return stopsBeforeStep
-		case hasAnyPrefix(l.text, "> ", "$ ") && s.runs(jsRunners...) && l.at < 20:
-			scripts = append(scripts, parseScript(l.text[2:])) // package managers print the script that they run
-		case strings.HasPrefix(l.text, "error: ") && strings.Contains(l.text, "to rerun pass") &&
-			!(everyTest && s.runningEveryTest() != s.source || strings.Contains(s.source, "--no-fail-fast")):
-			return stopsFailFast
-		}
-	}
-	for _, s := range scripts {
-		for i, c := range s.calls {
-			if c.has("-failfast", "--failfast", "--bail") || c.has("unittest") && c.has("-f") {
-				return stopsFailFast
-			}
-			// Maven, told to go on, leaves the exit status to the steps after it.
-			if i < len(s.calls)-1 && c.mayRunTests() && (exitCode != 0 || !c.is("mvn", "mvnw")) {
-				return stopsBeforeStep
-			}
-		}
-	}
-	if len(s.calls) > 1 && !slices.ContainsFunc(s.calls, call.mayRunTests) {
-		return stopsBeforeStep // there is no telling which step the tests were
-	}
-	return ""
+// hidesSteps reports whether a call runs a list of steps that cannot be seen from here.
+func (c call) hidesSteps() bool {
+	return c.is("make", "just", "task", "tox", "nox", "sh", "bash") || strings.HasSuffix(c.args[0], ".sh")
 }
 
 var jsRunners = []string{"npm", "npx", "pnpm", "yarn", "bun"}

@@ -20,18 +20,26 @@ type sifter struct {
 	failed map[string]bool // go test -v prints a test's messages before its verdict
 	cause  weight
 	since  int
+	// message says that the last line was part of a pytest message, whose every line is marked.
+	message bool
 }
 
 // next returns the weight of the report that a line belongs to, and its distance from the start.
 func (s *sifter) next(text string) (cause weight, distance int) {
 	trimmed := trimIndent(text)
-	own := s.weigh(trimmed)
+	own, message := s.weigh(trimmed), strings.HasPrefix(text, "E ")
 	switch {
 	case own == noise:
 		if endsReport(trimmed) {
 			s.cause = plain
 		}
 		return noise, 0
+	case own == strong && hasAnyPrefix(trimmed, "___", "Traceback", "FAIL "):
+		// What follows such a heading is source or frames; the message is a report of its own.
+		s.cause, s.since, s.message = strong, reach[strong]/3, false
+		return strong, 0
+	case message && s.message:
+		s.since++
 	case own == strong, own == weak && s.cause != strong:
 		s.cause, s.since = own, 0
 	case s.since < reach[s.cause]:
@@ -39,6 +47,7 @@ func (s *sifter) next(text string) (cause weight, distance int) {
 	default:
 		s.cause, s.since = own, 0
 	}
+	s.message = message
 	return s.cause, s.since
 }
 
@@ -58,7 +67,7 @@ func (s *sifter) weigh(t string) weight {
 			return strong
 		}
 		return noise
-	case endsReport(t), foreignFrame(t):
+	case endsReport(t), foreignFrame(t), boilerplate(t):
 		return noise
 	case reportsFailure(t):
 		return strong
@@ -95,6 +104,14 @@ func foreignFrame(t string) bool {
 	return hasAnyPrefix(t, "testing.tRunner", "created by testing.") || t[len(t)-1] == ')' && strings.Contains(t, "(node:")
 }
 
+// boilerplate reports whether a line is advice that a tool gives after every failure.
+func boilerplate(t string) bool {
+	if rest, ok := strings.CutPrefix(t, "[ERROR] "); ok {
+		return rest == "" || hasAnyPrefix(rest, "To see the full stack", "Re-run Maven", "For more information", "[Help ", "-> [Help ", "Please refer to")
+	}
+	return hasAnyPrefix(t, "npm error A complete log", "note: run with `RUST_BACKTRACE", "duration_ms: ")
+}
+
 func reportsFailure(t string) bool {
 	if hasAnyPrefix(t, "--- FAIL", "FAIL ", "FAIL: ", "FAILED ", "panic: ", "fatal error: ", "WARNING: DATA RACE",
 		"Traceback", "E   ", "not ok ", "✖ ", "error[", "---- ") {
@@ -107,6 +124,8 @@ func reportsFailure(t string) bool {
 		return strings.HasSuffix(t, "___") && strings.Contains(t, " ")
 	case strings.HasPrefix(t, "thread '"):
 		return strings.Contains(t, " panicked at ")
+	case strings.HasPrefix(t, "[ERROR] "):
+		return containsAny(t, ".java:[", "<<< ", "Failed to execute goal")
 	case strings.HasSuffix(t, "!"):
 		return containsAny(t, "<<< FAILURE!", "<<< ERROR!")
 	}

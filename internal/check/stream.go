@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -43,13 +44,17 @@ func (s *splitter) write(p []byte, seen, line func(string)) {
 	}
 }
 
-// safeCut returns a place near the end of raw that splits no escape sequence or CRLF.
+// safeCut returns a place near the end of raw that splits no escape sequence, character or CRLF.
 func safeCut(raw []byte) int {
 	const reach = 256
 	if i := bytes.LastIndexByte(raw[len(raw)-reach:], ansi.ESC); i >= 0 {
 		return len(raw) - reach + i
 	}
-	return len(raw) - 1
+	i := len(raw) - 1
+	for i > len(raw)-utf8.UTFMax && !utf8.RuneStart(raw[i]) {
+		i--
+	}
+	return i
 }
 
 // rest returns the unfinished line.

@@ -24,7 +24,7 @@ const (
 
 var (
 	hashTokens = lazy(`#.*|"""(?s:.*?)"""|'''(?s:.*?)'''|` + doubleQuoted + `|` + singleQuoted + otherToken)
-	rustTokens = lazy(slashComment + `|r#+"(?s:.*?)"#+|"(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\\n]|\\.)'` + otherToken)
+	rustTokens = lazy(slashComment + `|b?r"[^"]*"|b?r#+"(?s:.*?)"#+|"(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\\n]|\\.)'` + otherToken)
 	// A comment that gives the output of a Go example is an assertion, so it is matched whole.
 	slashTokens = lazy(`// (?:Unordered o|O)utput:.*(?:\n[ \t]*//.*)*|` + slashComment + `|"""(?s:.*?)"""|` + "`[^`]*`|" + doubleQuoted + `|` + singleQuoted + otherToken)
 )

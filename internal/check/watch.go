@@ -90,10 +90,11 @@ func numberAt(line string, i int) (end int, varies bool) {
 			separators++
 		}
 	}
-	if separators >= 2 && end-i >= 8 { // a date, a time of day or a host and port
+	after := strings.TrimPrefix(line[end:], " ")
+	// A time of day, the date before one, or a host and port.
+	if separators >= 2 && end-i >= 8 && (strings.Contains(line[i:end], ":") || len(after) > 2 && after[2] == ':') {
 		return end, true
 	}
-	after := strings.TrimPrefix(line[end:], " ")
 	if hasAnyPrefix(after, "seconds", "ms", "µs", "ns", "s") {
 		if rest := strings.TrimLeft(after, "abcdefghijklmnopqrstuvwxyzµ"); len(after)-len(rest) <= 3 || strings.HasPrefix(after, "seconds") {
 			return len(line) - len(rest), true

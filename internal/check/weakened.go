@@ -129,8 +129,14 @@ func isCode(file string) bool {
 
 // gains reports whether the change adds matches.
 func gains(re *regexp.Regexp, f FileVersions) bool {
-	after := len(re.FindAllIndex(f.New, -1))
-	return after > 0 && after > len(re.FindAllIndex(f.Old, -1))
+	before, after := strings.Split(normalise(f.Old), "\n"), strings.Split(normalise(f.New), "\n")
+	matchesOnlyIn := func(lines, other []string) (n int) {
+		for _, i := range missingFrom(other, lines) {
+			n += len(re.FindAllStringIndex(lines[i], -1))
+		}
+		return n
+	}
+	return matchesOnlyIn(after, before) > matchesOnlyIn(before, after)
 }
 
 // onlyAddsSnapshots reports whether a Jest or Vitest snapshot file keeps each entry that it had.

@@ -6,17 +6,18 @@ import (
 	"strings"
 )
 
-// These match a statement's text, with its strings emptied.
+// These match a statement's text or its code.
 var (
 	skips = lazy(`\.Skip(?:f|Now)?\(|\.(?:skip|skipIf|runIf|skipTest|todo|fails|failing|xfail|importorskip)\(|^@(?:\w+\.)*(?:skip|xfail|expectedFailure|Disabled|Ignore|Enabled)` +
 		`|mark\.(?:skip|xfail)|SkipTest|^x(?:it|test|describe)\(|\.skip\.|\b(?:skip|todo):(?:true|")|^#\[(?:ignore|should_panic|cfg\((?:any\(\)|[^t]))|\bassume(?:True|False|That)\(|GTEST_SKIP|__test__=False`)
-	alwaysSkips = lazy(`^\w+\.Skip(?:f|Now)?\(|^(?:pytest\.skip|self\.skipTest)\(|^@(?:\w+\.)*(?:skip|xfail|Disabled|Ignore)\b|^(?:it|test|describe)\.skip\b|^x(?:it|test|describe)\(|^#\[ignore`)
-	focuses     = lazy(`^(?:it|test|describe|context|suite)(?:\.\w+)*\.only\b|^f(?:it|describe)\(""`)
-	leaves      = lazy(`(?:^|[{):])(?:return(?: None| Ok\(\(\)\))?|continue|break|runtime\.Goexit\(\));?\}?$`)
-	quits       = lazy(`\b(?:os\.Exit|sys\.exit|os\._exit|process\.exit|System\.exit|process::exit)\(0?\)|^exit 0$`)
-	disarms     = lazy(`^if\(? ?(?:false|False|0)\b|^(?:try[:{]|with .*suppress\()|\brecover\(\)|^(?:\w+\.)?(?:want|expected)\w*=[^=]`)
-	hooks       = lazy(`^def pytest_|^collect_ignore|^pytest_plugins|autouse=True|^sys\.(?:modules|path)|^def load_tests\(`)
-	listsCases  = lazy(`parametrize\(|\.each\(|^for\b|Source\(|^\w*(?:[cC]ases|CASES)\b`)
+	alwaysSkips      = lazy(`^\w+\.Skip(?:f|Now)?\(|^(?:pytest\.skip|self\.skipTest)\(|^@(?:\w+\.)*(?:skip|xfail|Disabled|Ignore)\b|^(?:it|test|describe)\.skip\b|^x(?:it|test|describe)\(|^#\[ignore`)
+	focuses          = lazy(`^(?:it|test|describe|context|suite)(?:\.\w+)*\.only\b|^f(?:it|describe)\(""`)
+	leaves           = lazy(`(?:^|[{):])(?:return(?: None| Ok\(\(\)\))?|continue|break|runtime\.Goexit\(\));?\}?$`)
+	quits            = lazy(`\b(?:os\.Exit|sys\.exit|os\._exit|process\.exit|System\.exit|process::exit)\(0?\)|^exit 0$`)
+	disarms          = lazy(`^if\(? ?(?:false|False|0)\b|^(?:try[:{]|with .*suppress\()|\brecover\(\)|^(?:\w+\.)?(?:want|expected)\w*=[^=]`)
+	hooks            = lazy(`^def pytest_|^collect_ignore|^pytest_plugins|autouse=True|^sys\.(?:modules|path)|^def load_tests\(`)
+	opensExpectation = lazy(`(?:^(?:(?:const|let|var) )?(?:want|expected)\w*[:=].*|^(?:self\.)?assert.*|\.to\w+\(.*)[(\[{]$`)
+	listsCases       = lazy(`parametrize\(|\.each\(|^for\b|Source\(|^\w*(?:[cC]ases|CASES)\b`)
 )
 
 // code returns a statement's text without what its strings say.
@@ -96,7 +97,7 @@ func essence(code []statement) string {
 	var tokens []string
 	for _, s := range code {
 		for _, token := range s.tokens {
-			if last := len(tokens) - 1; last >= 0 && tokens[last] == "," && strings.Contains(")]}", token) {
+			if last := len(tokens) - 1; last >= 0 && tokens[last] == "," && hasAnyPrefix(token, ")", "]", "}") {
 				tokens = tokens[:last]
 			}
 			if token != ";" {
@@ -115,46 +116,90 @@ func texts(code []statement) []string {
 	return all
 }
 
-// compareTest returns the reasons to doubt the new version of one test, or of the shared code.
+// A revision is one test, or the shared code of a file, before and after a change.
+type revision struct {
+	old, current []statement
+	shared       bool
+	added        []int // indexes in current, ascending
+}
+
+// compareTest returns the reasons to doubt the new version of some test code.
 func compareTest(old, current []statement, shared bool) []string {
 	if essence(old) == essence(current) {
 		return nil
 	}
+	r := revision{old, current, shared, missingFrom(texts(old), texts(current))}
 	var reasons []string
-	added := missingFrom(texts(old), texts(current))
-	isNew := make([]bool, len(current))
-	for _, i := range added {
-		isNew[i] = true
-	}
-	// guards reports whether old code follows a new statement within the same declaration.
-	guards := func(i int) bool {
-		for j := i + 1; j < len(current) && current[j].indent > 0; j++ {
-			if !isNew[j] && slices.ContainsFunc(current[j].tokens, isWord) {
-				return true
-			}
-		}
-		return false
-	}
-	for _, i := range added {
-		s := current[i]
-		switch code := s.code(); {
-		case focuses().MatchString(code):
-			reasons = append(reasons, "runs only some tests (.only)")
-		case skips().MatchString(code) && (!shared && old != nil || unconditional(current, i, shared) || shared && old != nil && (guards(i) || s.indent == 0)):
-			reasons = append(reasons, reasonSkipped)
-		case shared && (hooks().MatchString(code) || quits().MatchString(code) && (old != nil || path.Base(code) != "exit 0")):
-			reasons = append(reasons, reasonRunner)
-		case old != nil && (quits().MatchString(code) || (leaves().MatchString(code) || disarms().MatchString(code)) && guards(i)):
-			reasons = append(reasons, reasonBypass)
+	for _, i := range r.added {
+		if reason := r.doubt(i); reason != "" {
+			reasons = append(reasons, reason)
 		}
 	}
-	whole := essence(current)
-	for _, i := range missingFrom(texts(current), texts(old)) {
-		if !slices.ContainsFunc(added, func(j int) bool { return extends(current[j], old[i]) }) && !rewrapped(old, i, whole) {
-			return append(reasons, reasonChanged)
-		}
+	if r.altersOld() {
+		reasons = append(reasons, reasonChanged)
 	}
 	return reasons
+}
+
+// doubt returns what is wrong with a new statement, or "".
+func (r revision) doubt(i int) string {
+	existed, code := r.old != nil, r.current[i].code()
+	switch {
+	case focuses().MatchString(code):
+		return "runs only some tests (.only)"
+	case skips().MatchString(code):
+		return when(reasonSkipped, unconditional(r.current, i, r.shared) || existed && (!r.shared || r.precedesOld(i) || r.current[i].indent == 0))
+	case r.shared && (hooks().MatchString(code) || quits().MatchString(code) && (existed || code != "exit 0")):
+		return reasonRunner
+	case !existed:
+		return ""
+	}
+	return when(reasonBypass, quits().MatchString(code) || (leaves().MatchString(code) || disarms().MatchString(code)) && r.precedesOld(i) || r.enclosesOld(i))
+}
+
+func (r revision) isOld(i int) bool {
+	_, added := slices.BinarySearch(r.added, i)
+	return !added && slices.ContainsFunc(r.current[i].tokens, isWord)
+}
+
+// precedesOld reports whether old code follows a statement within the same declaration.
+func (r revision) precedesOld(i int) bool {
+	for j := i + 1; j < len(r.current) && r.current[j].indent > 0; j++ {
+		if r.isOld(j) {
+			return true
+		}
+	}
+	return false
+}
+
+// enclosesOld reports whether a statement is a condition put around old code.
+func (r revision) enclosesOld(i int) bool {
+	if r.current[i].tokens[0] != "if" || len(missingFrom(texts(r.current), texts(r.old))) > 0 {
+		return false // a condition that was edited is reported as a change
+	}
+	for j := i + 1; j < blockEnd(r.current, i); j++ {
+		// Of two equal lines, there is no telling which is the old one.
+		if r.isOld(j) && !slices.ContainsFunc(r.added, func(k int) bool { return r.current[k].text == r.current[j].text }) {
+			return true
+		}
+	}
+	return false
+}
+
+// altersOld reports whether an old statement is gone, or an expected value has gained lines.
+func (r revision) altersOld() bool {
+	whole := essence(r.current)
+	for _, i := range missingFrom(texts(r.current), texts(r.old)) {
+		if !slices.ContainsFunc(r.added, func(j int) bool { return extends(r.current[j], r.old[i]) }) && !rewrapped(r.old, i, whole) {
+			return true
+		}
+	}
+	for i, s := range r.old {
+		if opensExpectation().MatchString(s.text) && !strings.Contains(whole, essence(r.old[i:blockEnd(r.old, i)])) {
+			return true
+		}
+	}
+	return false
 }
 
 // unconditional reports whether a skip in new code always applies. A new test may well skip

@@ -50,7 +50,7 @@ func hidden(key, value string) bool {
 	case strings.Contains(value, "://") && !strings.Contains(value, "\n"):
 		return false // only its embedded parts are
 	case namesCredential(key):
-		return !isLocation(value) || !strings.Contains(value, "/")
+		return !isPath(value)
 	}
 	return opaque(value) || !describes(key) && suspect(value)
 }
@@ -74,7 +74,8 @@ func Mask(file string, content []byte) []byte {
 			continue
 		}
 		value := Placeholder
-		if !hidden(s.key, s.value) {
+		// In doubt a value is masked: unlike redaction, that touches no code.
+		if !hidden(s.key, s.value) && (describes(s.key) || !unexplained(s.value)) {
 			value = known.Redact(maskEmbedded(s.value))
 		}
 		masked = append(masked, s.lead+s.quote+value+s.quote+"\n"...)

@@ -25,8 +25,8 @@ func IsFile(file string) bool {
 	if slices.ContainsFunc(words(name), among("example examples sample template tmpl tpl dist schema pub")) {
 		return false
 	}
-	if trimmed := strings.TrimSuffix(name, "~"); trimmed != name {
-		return IsFile(strings.TrimSuffix(file, "~"))
+	if original, backup := strings.CutSuffix(file, "~"); backup {
+		return IsFile(original)
 	}
 	ext := path.Ext(name)
 	stem := strings.TrimSuffix(name, ext)
@@ -67,16 +67,20 @@ func isSettings(name string) bool {
 // IsVariable reports whether an environment variable looks like a credential, by its name or
 // because its value holds one.
 func IsVariable(name, value string) bool {
-	return namesCredential(name) || len(embedded(value, false)) > 0 || hasVendorPrefix(value) || strings.Contains(value, "PRIVATE KEY-----")
+	return isCredential(name, value) || len(embedded(value, false)) > 0 || strings.Contains(value, "PRIVATE KEY-----")
+}
+
+// isCredential lets the value decide where the name only touches on credentials, as AUTH_HEADER
+// and TOKEN_URL do.
+func isCredential(name, value string) bool {
+	return namesCredential(name) || hasVendorPrefix(value) ||
+		!strings.HasPrefix(value, "/") && slices.ContainsFunc(words(name), namesCredential) && (opaque(value) || len(embedded(value, true)) > 0)
 }
 
 // namesCredential goes by whole words, so that TOKENIZERS and AUTHOR are not TOKEN and AUTH.
 func namesCredential(name string) bool {
 	parts := words(name)
-	if len(parts) == 0 || name == "PWD" || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
-		return false
-	}
-	if describes(name) && !slices.Contains(parts, "access") && parts[0] != "secret" {
+	if name == "PWD" || strings.HasPrefix(name, "GIT_CONFIG_KEY_") || describes(name) {
 		return false
 	}
 	for i, w := range parts {

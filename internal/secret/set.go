@@ -34,7 +34,7 @@ func (s *Set) AddEnv(environ []string) {
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
 		switch {
-		case namesCredential(name) || hasVendorPrefix(value):
+		case isCredential(name, value):
 			s.addSetting(name, value)
 		default:
 			s.addEmbedded(value, false)

@@ -13,13 +13,17 @@ func lazy(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	urlPassword = lazy(`(?:://|^)[^\s:/@]*:([^\s/][^\s]*)@[\w(\[]`)
-	urlToken    = lazy(`://([\w.~-]{16,})@`)
-	parameter   = lazy(`(?:^|[?&; ])(?:-D|--)?([\w.-]+)=([^\s&;"']+)`)
-	longRun     = lazy(`[\w+=-]{16,}`)
-	vendorKey   = lazy(`^(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|hf_|whsec_|eyJ)[\w.-]{16,}$`)
-	reference   = lazy(`^(?:\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|\{\{.*\}\})$`)
-	location    = lazy(`^(?:[\w+.:-]+://\S*|(?:~|\.{0,2})/[\w./@ -]*|[\w-]+(?:/[\w.-]+)+|(?:[\w.+-]+@)?[a-z\d_-]+(?:\.[a-z\d_-]+)+(?::\d+)?)$`)
+	urlPassword   = lazy(`(?:://|^)[^\s:/@]*:([^\s/][^\s]*)@[\w(\[]`)
+	urlToken      = lazy(`://([\w.~-]{16,})@`)
+	portAndPath   = lazy(`^\d{2,5}/`)
+	digits        = lazy(`\d+`)
+	versionOrDate = lazy(`^(?:\d\d?|20\d\d|20\d{6})$`)
+	counting      = lazy(`^(?:1|12|123|1234|12345|123456|12345678|1234567890?)?$`)
+	parameter     = lazy(`(?:^|[?&; ])(?:-D|--)?([\w.-]+)=([^\s&;"']+)`)
+	longRun       = lazy(`[\w+=-]{16,}`)
+	vendorKey     = lazy(`^(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|hf_|whsec_|eyJ)[\w.-]{16,}$`)
+	reference     = lazy(`^(?:\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|\{\{.*\}\})$`)
+	location      = lazy(`^(?:[\w+.:-]+://\S*|(?:~|\.{0,2})/[\w./@ -]*|[\w-]+(?:/[\w.-]+)+|(?:[\w.+-]+@)?[a-z\d_-]+(?:\.[a-z\d_-]+)+(?::\d+)?)$`)
 )
 
 func hasVendorPrefix(value string) bool { return vendorKey().MatchString(value) }
@@ -28,26 +32,20 @@ func hasVendorPrefix(value string) bool { return vendorKey().MatchString(value) 
 func stock(value string) bool {
 	parts := words(value)
 	if len(parts) == 0 {
-		return len(value) < 8 || strings.Contains("01234567890", value) || strings.Count(value, value[:1]) == len(value)
+		return len(value) < 8 || counting().MatchString(value) || strings.Count(value, value[:1]) == len(value)
 	}
 	known := among(`password passwd pass secret token key api apikey access postgres postgresql mysql redis mongo rabbitmq
 		minioadmin root admin administrator user guest test testing dev development production local localhost default
 		example sample dummy placeholder redacted changeme changeit change replace me your my here goes in todo none null
 		true false jwt db database app`)
-	digits := strings.Map(func(r rune) rune {
-		if unicode.IsDigit(r) {
-			return r
-		}
-		return -1
-	}, value)
-	return reference().MatchString(value) || strings.HasPrefix("123456", digits) &&
+	return reference().MatchString(value) || counting().MatchString(strings.Join(digits().FindAllString(value, -1), "")) &&
 		!slices.ContainsFunc(parts, func(w string) bool { return !known(w) && strings.Trim(w, "x") != "" })
 }
 
 // distinctive reports whether a value that is known to be a credential is unlikely to occur in
 // code by chance. A lone short word or number would.
 func distinctive(value string) bool {
-	if len(value) < 6 || stock(value) || isLocation(value) && strings.Contains(value, "/") {
+	if len(value) < 6 || stock(value) || isPath(value) {
 		return false
 	}
 	parts := words(value)
@@ -71,14 +69,20 @@ func opaque(value string) bool {
 
 // suspect reports whether a value is a likely credential when its name gives no hint.
 func suspect(value string) bool {
-	if len(value) < 12 || strings.ContainsAny(value, " ,") || stock(value) || isLocation(value) || strings.Contains(value, "://") {
-		return false
-	}
-	parts := words(value)
-	if len(parts) == 0 {
-		return len(runs(value)) == 1
-	}
-	return strings.ContainsAny(value, "0123456789!#%^&*") || slices.ContainsFunc(parts, func(w string) bool { return len(w) >= 16 || strings.Contains(w, "secret") })
+	return unexplained(value) && (strings.ContainsAny(value, "!#%^&") ||
+		slices.ContainsFunc(digits().FindAllString(value, -1), func(n string) bool { return !versionOrDate().MatchString(n) }) ||
+		slices.ContainsFunc(words(value), func(w string) bool { return len(w) >= 16 || strings.Contains(w, "secret") }))
+}
+
+// unexplained reports whether a value is long enough to be a credential and is nothing else
+// that settings commonly hold.
+func unexplained(value string) bool {
+	return len(value) >= 12 && !strings.ContainsAny(value, " ,") && !stock(value) && !isLocation(value) && !strings.Contains(value, "://")
+}
+
+// isPath reports whether a credential's value only says where the credential is.
+func isPath(value string) bool {
+	return isLocation(value) && strings.Contains(value, "/") && (value[0] == '/' || strings.ContainsAny(value, ".~"))
 }
 
 func runs(value string) []string {
@@ -114,7 +118,9 @@ func embedded(value string, guess bool) []span {
 			break
 		}
 		for _, m := range re.FindAllStringSubmatchIndex(value, -1) {
-			add(m[2], m[3])
+			if !portAndPath().MatchString(value[m[2]:m[3]]) {
+				add(m[2], m[3])
+			}
 		}
 	}
 	if strings.Contains(value, "=") {

@@ -9,7 +9,11 @@ import (
 
 // goTest reads go test, which names a package only after its tests. With -json packages
 // interleave, and each line carries its own.
-type goTest struct{ open map[string]*goPackage }
+type goTest struct {
+	open map[string]*goPackage
+	// lastFAIL says that go's own last word was FAIL, which may be all that tail left of a failure.
+	lastFAIL bool
+}
 
 type goPackage struct {
 	failed   []string
@@ -55,11 +59,13 @@ func (g *goTest) line(t *tally, key, line, trimmed string) {
 			g.pkg(key).passed++
 		}
 	case line == "FAIL":
+		g.lastFAIL = t.totalled
 		if p := g.open[key]; p != nil {
 			p.finished = true
 		}
 	case strings.HasPrefix(line, "ok  \t"):
 		p := g.pkg(key)
+		g.lastFAIL = false
 		t.total(p.passed, 0)
 		// Benchmarks alone also end in a plain ok.
 		t.uncounted = t.uncounted || !p.verbose && !strings.HasSuffix(line, "[no tests to run]")
@@ -110,6 +116,9 @@ func (g *goTest) close(t *tally, key, name string) {
 }
 
 func (g *goTest) finish(t *tally) {
+	if g.lastFAIL && t.failed == 0 {
+		t.crash("go test reports a failure")
+	}
 	for _, key := range slices.Sorted(maps.Keys(g.open)) {
 		if len(g.open[key].failed) > 0 {
 			t.stop("the output ends early")

@@ -1,0 +1,95 @@
+package check
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"bungyo/internal/event"
+)
+
+func writes(patterns ...string) func(string) bool {
+	return func(file string) bool {
+		return slices.ContainsFunc(patterns, func(p string) bool {
+			return glob(p, file) || strings.HasSuffix(file, "/") && strings.HasPrefix(p, file)
+		})
+	}
+}
+
+func TestSetupFault(t *testing.T) {
+	for _, tt := range []struct{ names, lacks, suppliedBy string }{
+		{"sh-no-tool make-no-tool cargo-no-command", "program frobnicate", ""},
+		{"npm-no-tool", "program frobnicate", "package.json"},
+		{"sh-no-script sh-no-arg", "scripts/check.sh", "scripts/*.sh"},
+		{"make-no-target", "make target lint", "Makefile"},
+		{"npm-no-script", "package script check", "package.json"},
+		{"python-script", "tools/gen.py", "tools/gen.py"},
+		{"node-no-script", "tools/gen.js", "tools/**"},
+		{"pytest-no-file", "tests/test_new.py", "tests/test_new.py"},
+		{"unittest-no-module", "module test_new", "test_new.py"},
+		{"pytest-dep python-module", "module widgetlib", "pyproject.toml"},
+		{"pytest-dep python-module", "module widgetlib", "src/widgetlib/core.py"},
+		{"pytest-plugin", "--frobcov", "conftest.py"},
+		{"go-dep", "example.org/widget/v2", "go.mod"},
+		{"go-own-pkg", "example.com/calc/parser", "parser/lex.go"},
+		{"jest-dep vitest-dep", "package widgetlib", "package.json"},
+		{"cargo-dep", "crate widgetlib", "Cargo.toml"},
+		{"cargo-no-target", "target parser", "tests/parser.rs"},
+		{"maven-dep", "maven-resources-plugin", "pom.xml"},
+	} {
+		for name := range strings.FieldsSeq(tt.names) {
+			t.Run(name, func(t *testing.T) {
+				rec := recorded(t, name)
+				baseline := rec.result(t)
+				if reason, fault := SetupFault(baseline, writes("other/x.txt")); baseline.Verdict != Missing || !fault || !strings.Contains(reason, tt.lacks) {
+					t.Errorf("got %s, %q, %v; want a fault that names %s", baseline.Verdict, reason, fault, tt.lacks)
+				}
+				if tt.suppliedBy == "" {
+					if _, fault := SetupFault(baseline, writes("**")); !fault {
+						t.Error("no change to the repository installs a program")
+					}
+					return
+				}
+				if reason, fault := SetupFault(baseline, writes(tt.suppliedBy)); fault {
+					t.Errorf("with %s in scope: %s", tt.suppliedBy, reason)
+				}
+				if r := rec.judge(t, event.Acceptance{}, &baseline); r.Verdict != Failed && name != "npm-no-tool" {
+					t.Errorf("still absent after the work: got %s, want failed", r.Verdict)
+				}
+			})
+		}
+	}
+}
+
+func TestWhatIsNoSetupFault(t *testing.T) {
+	for name := range strings.FieldsSeq("go-no-dir go-no-pkg go-build go-no-match pytest-fail pytest-none jest-suite vitest-suite node-suite cargo-build maven-build") {
+		if reason, fault := SetupFault(recorded(t, name).result(t), writes()); fault {
+			t.Errorf("%s: %s", name, reason)
+		}
+	}
+	inSubdirectory := recorded(t, "pytest-no-file").as("cd api && pytest tests/test_new.py").result(t)
+	if reason, fault := SetupFault(inSubdirectory, writes("api/tests/test_new.py")); fault {
+		t.Errorf("a test to be created below cd: %s", reason)
+	}
+}
+
+func TestARefusedListenerIsASetupFault(t *testing.T) {
+	for name := range strings.FieldsSeq("go-listen pytest-listen node-listen") {
+		baseline := recorded(t, name).judge(t, event.Acceptance{NoNewFailures: true}, nil)
+		if _, fault := SetupFault(baseline, writes("**")); baseline.Verdict != NeedsNetwork || !fault {
+			t.Errorf("%s: got %s (%s), fault = %v", name, baseline.Verdict, baseline.Summary, fault)
+		}
+	}
+}
+
+func TestATestThatNeedsTheOutsideWorldCanBeRedBeforehand(t *testing.T) {
+	rec := recorded(t, "go-fail").replacing("Add(1, 2) = 4, want 3", "dial tcp 192.0.2.1:443: connect: network is unreachable")
+	if _, fault := SetupFault(rec.result(t), writes()); !fault {
+		t.Error("a check that must pass whole needs the network")
+	}
+	tolerant := event.Acceptance{NoNewFailures: true}
+	baseline := rec.judge(t, tolerant, nil)
+	if _, fault := SetupFault(baseline, writes()); fault || rec.judge(t, tolerant, &baseline).Verdict != Passed {
+		t.Error("a check for no new failures does not")
+	}
+}
