@@ -2,6 +2,9 @@ package ledger
 
 import "bungyo/internal/event"
 
+// acknowledgement bounds the tokens of a tool result that says only that an edit applied.
+const acknowledgement = 60
+
 // solo estimates what the orchestrator's model would have spent alone, from usage
 // in the order it was billed. Where it must guess, it guesses low, so as not to
 // flatter the split. docs/cost.md gives the method.
@@ -10,10 +13,10 @@ type solo struct {
 	work     event.Tokens // the implementers' turns, cached perfectly
 	unpriced bool
 
-	last     *leadTurn      // the orchestrator's latest turn
-	context  int            // the most that it is known to have read
-	returned bool           // delegated work has come in since its latest turn
-	prompts  map[string]int // the latest prompt of each implementer conversation
+	last     *leadTurn               // the orchestrator's latest turn
+	context  int                     // the most that it is known to have read
+	returned bool                    // delegated work has come in since its latest turn
+	turns    map[string]event.Tokens // the latest turn of each implementer conversation
 	briefed  map[string]bool
 }
 
@@ -67,16 +70,16 @@ func (s *solo) addLeadTurn(prices *Prices, u event.Usage) {
 }
 
 func (s *solo) addWork(delegation string, u event.Usage) {
-	if s.prompts == nil {
-		s.prompts, s.briefed = map[string]int{}, map[string]bool{}
+	if s.turns == nil {
+		s.turns, s.briefed = map[string]event.Tokens{}, map[string]bool{}
 	}
 	s.returned, s.last.handsOver = true, true
 	if !s.briefed[delegation] {
 		s.briefed[delegation], s.last.briefs = true, true
 	}
-	prompt := u.Prompt()
-	known, continues := s.prompts[u.Conversation]
-	s.prompts[u.Conversation] = prompt
+	previous, continues := s.turns[u.Conversation]
+	s.turns[u.Conversation] = u.Tokens
+	prompt, known := u.Prompt(), previous.Prompt()
 	if !continues {
 		// Alone there is no brief to read, and the files are already in context.
 		prompt, known = max(0, prompt-s.last.words), s.context
@@ -84,7 +87,11 @@ func (s *solo) addWork(delegation string, u event.Usage) {
 	}
 	// The provider's own count is the higher where one report covers many requests.
 	read := min(prompt, max(known, u.CacheRead))
-	s.work = s.work.Plus(event.Tokens{CacheRead: read, WriteShort: prompt - read, Output: u.Output})
+	turn := event.Tokens{CacheRead: read, WriteShort: prompt - read, Output: u.Output}
+	if continues && prompt-known-previous.Output < acknowledgement {
+		turn.CacheRead = 0 // it learned nothing, so it could have been a part of the turn before
+	}
+	s.work = s.work.Plus(turn)
 }
 
 // estimate returns nil if nothing was delegated, or if the orchestrator's part has no price.

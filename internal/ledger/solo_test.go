@@ -55,6 +55,7 @@ func TestSoloEstimate(t *testing.T) {
 		{"without reviews or verifying", nil, []event.Event{review, cheap(event.Verifier), review}, base},
 		{"without waiting or wasted attempts", nil, []event.Event{with(event.KeepAlive, review), with(event.Discarded, works("d1", 9000, 9000))}, base},
 		{"with the fix for a finding", nil, []event.Event{review, works("d1", 10_000, 1000), review}, base + 0.008 + 0.025 + 0.05},
+		{"without a turn just to hand over", nil, []event.Event{works("d1", 9020, 100)}, base + 0.01275 + 0.005},
 		{"with the orchestrator's own reading", []event.Event{leads(0, 2000, 100, 100)}, nil, base + 0.035},
 		{"with a later plain answer", nil, []event.Event{review, leads(20_000, 0, 0, 200)}, base + 0.03},
 		{"a parallel brief does not read the same files again", nil, []event.Event{works("d2", 6500, 1000)}, base + 0.006 + 0.05},

@@ -19,7 +19,7 @@ import (
 func (c Costs) WriteTable(w io.Writer, by []Dimension) {
 	total := c.total()
 	if total.Requests == 0 {
-		paragraph(w, "No model has been used in "+c.Scope+".")
+		paragraph(w, "Cost of "+c.Scope+": nothing is on record.")
 		return
 	}
 	table := groupTable(c.groups(by...), by)

@@ -15,7 +15,7 @@ import (
 )
 
 // Without full, a text is cut to this many lines of this many bytes.
-const previewLines, previewBytes = 12, 200
+const previewLines, previewBytes = 12, 400
 
 // Show prints the record of a delegation or a session: all that each implementer
 // was given and read, its rounds, checks and findings, and the cost. Unless full
@@ -87,7 +87,7 @@ func (r *record) quote(s string) {
 		r.line("  │ %s", line)
 	}
 	if cut || len(shown) < len(lines) {
-		r.line("  … %s in all; --full shows them whole", text.Count(len(lines), "line"))
+		r.line("  … cut from %s; --full shows it whole", text.Count(len(lines), "line"))
 	}
 }
 
@@ -154,7 +154,7 @@ func (r *record) step(body event.Body) {
 	case event.Checks:
 		r.checks(body)
 	case event.Progress:
-		if body.Detail != "" {
+		if body.Detail != "" && body.State != event.Working { // that detail is the model, which the pack names
 			r.heading("State: %s", body.State)
 			r.quote(body.Detail)
 		}

@@ -40,7 +40,7 @@ func TestShowPrintsWhatTheImplementerKnewAndNothingElse(t *testing.T) {
 	Show(&out, delegated().events, false)
 	got := out.String()
 	wantParts(t, got, "== d1: stuck, 2 rounds", `check: go test ./... (expecting "ok")`, "2 pieces, 4120 bytes", "120 conventions AGENTS.md",
-		"│ Follow the brief. tools: read", "41 lines in all; --full", `Called read files=["types.go#Row"]`, "│ type Row struct{}", "│ *** Begin Patch", "Error of apply_patch, 6 bytes",
+		"│ Follow the brief. tools: read", "cut from 41 lines; --full", `Called read files=["types.go#Row"]`, "│ type Row struct{}", "│ *** Begin Patch", "Error of apply_patch, 6 bytes",
 		"exit status 1: │ rg Row", "Changed: cmd/list.go", "FAIL go test ./... (1.5 s): TestLimit failed",
 		"f1 cmd/list.go:7 (major, low confidence): blocks │ off by one", "reproduced", "Cost of d1", "$0.0022", "host's own tokens are not counted")
 	for _, banned := range []string{"for the orchestrator", "for the verifier", "the last line", "\n== d9"} {
