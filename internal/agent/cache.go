@@ -27,7 +27,8 @@ func (a *Agent) Warm() bool {
 func (a *Agent) KeepWarm(ctx context.Context) (stop func()) {
 	rate, priced := a.Prices.Rate(a.Model.Provider, a.Model.Name)
 	tokens, _ := a.size()
-	if !a.Speaks || a.Model.Traits.CacheTTL == 0 || !priced || rate.CacheRead <= 0 || tokens < minCachedTokens {
+	fellBack := a.spoke == a.Model.Fallback && a.spoke != "" // the entry is then another model's
+	if !a.Speaks || fellBack || a.Model.Traits.CacheTTL == 0 || !priced || rate.CacheRead <= 0 || tokens < minCachedTokens {
 		return func() {}
 	}
 	waiting, cancel := context.WithCancel(ctx)

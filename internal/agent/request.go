@@ -100,7 +100,7 @@ func (a *Agent) backOff(ctx context.Context, failure *llm.Error, failures int) e
 	}
 	wait := min(firstBackoff<<(failures-1), maxBackoff)
 	wait = cmp.Or(failure.RetryAfter, wait/2+rand.N(wait/2))
-	if err := a.Notify(a.Origin, "%s; trying again in %s", strings.TrimSuffix(failure.Message, "."), wait.Round(100*time.Millisecond)); err != nil {
+	if err := a.Notify(a.Origin, "%s; trying again in %s", cmp.Or(failure.Cause, failure.Message), wait.Round(100*time.Millisecond)); err != nil {
 		return err
 	}
 	select {
@@ -133,7 +133,7 @@ func (a *Agent) attempt(ctx context.Context, limit int) (llm.Reply, int, error) 
 	complete := err == nil && reply.Stop == llm.Complete
 
 	events := a.settle(hold, reply.Usage, start, complete, event.Turn)
-	if a.wire.Pending != "" && !stillPending(err) {
+	if a.wire.Pending != "" && !llm.StillPending(err) {
 		a.wire.Pending = ""
 		events = append(events, Checkpoint(a.wireKey(), a.wire))
 	}
@@ -154,12 +154,6 @@ func (a *Agent) attempt(ctx context.Context, limit int) (llm.Reply, int, error) 
 	}
 	reply.Message.From = event.Assistant
 	return reply, req.MaxOutput, a.Add([]event.Message{reply.Message}, events...)
-}
-
-// stillPending reports whether a batch outlives the attempt that ended with err.
-func stillPending(err error) bool {
-	failure, ok := errors.AsType[*llm.Error](err)
-	return err != nil && (!ok || failure.Pending)
 }
 
 func (a *Agent) request() llm.Request {

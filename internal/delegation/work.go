@@ -36,16 +36,14 @@ func (d *delegation) work(ctx context.Context) (*agent.Result, error) {
 	if err := d.advance(event.Working, stepWork, worker.Name()); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	ready, stop := d.prepareBeside(ctx, cancel)
-	defer stop()
-
-	outcome, err := d.employ(ctx, worker, ready)
+	working, cancel := context.WithCancelCause(ctx)
+	ready, stop := d.prepareBeside(working, cancel)
+	outcome, err := d.employ(working, worker, ready)
 	if err == nil {
-		_, err = ready(ctx)
+		_, err = ready(working)
 	}
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
+	if err != nil && working.Err() != nil {
+		err = context.Cause(working)
 	}
 	if stop(); err != nil {
 		return d.faulted(err)
@@ -115,7 +113,7 @@ func (d *delegation) worker() (worker implementer.Implementer, err error) {
 	if d.Try.Model != "" && d.Try.Model != worker.Name() {
 		d.restart("another model had the brief")
 		d.Try.Harder = false
-		err = d.Notify(d.origin(), "%s is handed to %s, at its own price", d.ID, worker.Name())
+		err = d.Notify(d.origin(), "handed to %s, at its own price", worker.Name())
 	}
 	d.Try.Model = worker.Name()
 	return worker, err
@@ -235,6 +233,6 @@ func (d *delegation) struggle(ctx context.Context, why string) (*agent.Result, e
 		return d.stuck(ctx, why)
 	}
 	d.Try.Harder = true
-	notice := event.Notice{Text: fmt.Sprintf("%s: starting a fresh implementer at higher effort, because %s", d.ID, why)}
+	notice := event.Notice{Text: "starting a fresh implementer at higher effort, because " + why}
 	return nil, d.advance(event.Working, stepWork, "", d.origin().From(notice))
 }

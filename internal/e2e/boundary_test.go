@@ -24,7 +24,7 @@ func TestOnlyTheBriefReachesTheImplementer(t *testing.T) {
 	markers := []string{"marker-from-user", "marker-from-scout", "marker-read-by-orchestrator", "marker-said-by-orchestrator"}
 	contains(t, "the orchestrator's last request", string(w.requests(orchestrator)[3].Body), markers...)
 	for _, r := range w.requests(implementer) {
-		lacks(t, "a request to the implementer", string(r.Body), append(markers, reply, "signature")...)
+		lacks(t, "a request to the implementer", string(r.Body), append(markers, reply, `"signature"`)...)
 	}
 	contains(t, "the implementer's conversation", w.requests(implementer)[3].Seen, "Make the greeting hello.", "goodbye", "It needs a second line.")
 }

@@ -93,7 +93,7 @@ func TestConflictOverwritesNothingAndCanBeResolved(t *testing.T) {
 		Orchestrator: fakellm.Script(implement(greetBrief()),
 			after(func() { w.Write(testrepo.Files{"greeting.txt": "mine\n"}) }, accept("d1")),
 			ask("Which wins?"), revise("d1", "Keep both."), accept("d1")),
-		Implementer: fakellm.Script(replace("greeting.txt", "goodbye", "hello"), done, done, shell("grep -v '^[<=>]' greeting.txt > t; mv t greeting.txt"), done),
+		Implementer: fakellm.Script(replace("greeting.txt", "goodbye", "hello"), done, done, shell("grep -x -e hello -e mine greeting.txt > t; mv t greeting.txt"), done),
 	})
 
 	o := w.run().exits(3)

@@ -1,0 +1,13 @@
+version: 2
+builds:
+  - env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{.Version}}"]
+    goos: [linux, darwin]
+    goarch: [amd64, arm64]
+    mod_timestamp: "{{.CommitTimestamp}}"
+archives:
+  - formats: [tar.gz]
+    files: [README.md, CHANGELOG.md, LICENSE, "docs/*"]
+changelog:
+  disable: true
