@@ -9,7 +9,6 @@ import (
 
 	"bungyo/internal/event"
 	"bungyo/internal/report"
-	"bungyo/internal/text"
 )
 
 // A task is a delegation or the scout, while it has a live line.
@@ -17,7 +16,6 @@ type task struct {
 	name     string
 	began    time.Time
 	step     string
-	steps    int
 	waiting  bool // for the orchestrator
 	round    int
 	checks   []event.Check
@@ -63,7 +61,6 @@ func (a *activity) observe(e event.Event) *task {
 	switch body := e.Body.(type) {
 	case event.Step:
 		t.step, t.waiting = body.Text, false
-		t.steps++
 		if e.Role == event.Verifier {
 			t.step = "verifier: " + t.step
 		}
@@ -120,19 +117,10 @@ func (t *task) line(now time.Time, width int) string {
 	if t.round > 0 {
 		round.WriteString(faint.paint(fmt.Sprintf("round %d", t.round)))
 	}
-	if len(t.checks) > 0 {
-		passed, st := len(slices.DeleteFunc(slices.Clone(t.checks), func(c event.Check) bool { return !c.Passed })), bad
-		if passed == len(t.checks) {
-			st = good
-		}
-		round.WriteString(st.paint(fmt.Sprintf(" %d/%d ✓", passed, len(t.checks))))
+	for _, c := range t.checks {
+		round.WriteString(" " + checkMark(c))
 	}
 	return fit(mark+worker.line(t.name)+" "+plain.line(t.step), width, round.String(), t.tally(now))
-}
-
-// summary is what stays of the scout's live line.
-func (t *task) summary(now time.Time) string {
-	return dotted(worker.line(t.name), faint.paint(text.Count(t.steps, "step")), t.tally(now))
 }
 
 // doing says what the orchestrator is at.

@@ -29,7 +29,7 @@ func commands() []command {
 		{"/help", "", "commands and keys", false, (*model).help},
 		{"/cost", "", "this session's bill", false, (*model).cost},
 		{"/diff", "", "bungyo's changes, landed and open", false, (*model).diff},
-		{"/show", "[d1]", "what the implementer knew and did", false, (*model).show},
+		{"/show", "[d1] [--full]", "what the implementer knew and did", false, (*model).show},
 		{"/undo", "[d1]", "take back a landed change", true, (*model).undo},
 		{"/commit", "[message]", "commit bungyo's own changes only", true, (*model).commit},
 		{"/plan", "[request]", "plan mode: show the briefs only", false, (*model).planMode},
@@ -146,12 +146,13 @@ func (m *model) diff(string) {
 	})
 }
 
-func (m *model) show(id string) {
-	session, id := m.session, narrow(id)
+func (m *model) show(arg string) {
+	before, after, full := strings.Cut(narrow(arg), "--full")
+	session, id := m.session, strings.TrimSpace(before+after)
 	m.background(func(context.Context) func() {
 		events, err := session.Record(id)
 		var shown strings.Builder
-		report.Show(&shown, events, false)
+		report.Show(&shown, events, full)
 		return func() {
 			switch {
 			case err != nil:

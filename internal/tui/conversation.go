@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"bungyo/internal/event"
 	"bungyo/internal/report"
@@ -148,7 +147,7 @@ func (m *model) closeScout(e event.Event) {
 	switch e.Body.(type) {
 	case event.Step, event.Delta, event.Answer:
 		m.activity.remove(scout)
-		m.out.item(worker.paint("◆ "), scout.summary(time.Now()))
+		m.out.item(worker.paint("◆ "), dotted(worker.paint(scout.name)+" "+bold.paint("explored"), scout.tally(e.Time)))
 	}
 }
 

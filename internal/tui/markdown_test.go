@@ -35,6 +35,12 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
+func TestAWrappedDiffLineCannotPassForAnother(t *testing.T) {
+	if got := bare(wrap(paintDiff("+run the tool --force"), 14)); got != "+run the tool \n --force" {
+		t.Errorf("wrapped as %q", got)
+	}
+}
+
 func TestWrappingFitsAndLosesNothing(t *testing.T) {
 	words := []string{"a", "word", " ", "  ", "- ", "日本語", "。", "、", "👩‍💻", "é", "\n", "\t", strings.Repeat("x", 50)}
 	solid := func(s string) string { return strings.Join(strings.Fields(s), "") }

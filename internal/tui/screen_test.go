@@ -60,7 +60,7 @@ func TestLiveLinesAndStatusSayWhoWhatAndHowMuch(t *testing.T) {
 		f.spend(event.Origin{Role: event.Scout}, nil)
 	})})
 	s.Type("go\r")
-	s.Expect("d1 editing a.go · round 2 1/2 ✓", "s · $0.50", "scout searching", "cost unknown",
+	s.Expect("d1 editing a.go · round 2 ✓ ✗", "s · $0.50", "scout searching", "cost unknown",
 		"orchestrator $0.25 · implementer $0.50 · scout unknown", "$0.75 of $5.00")
 }
 

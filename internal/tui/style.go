@@ -85,7 +85,7 @@ func duration(d time.Duration) string {
 }
 
 // hanging matches what the later rows of a wrapped line are indented past.
-var hanging = regexp.MustCompile(`^[ │]*(?:(?:[•✓✗○+-]|\d+\.|\[.\]) +)?`)
+var hanging = regexp.MustCompile(`^[ │]*(?:[+-] *|(?:[•✓✗○$]|\d+\.|\[.\]) +)?`)
 
 // wrap breaks painted text into rows of at most width cells. A line's later
 // rows hang under its text, past any indentation and list marker.

@@ -121,12 +121,15 @@ func (s *scrollback) checks(id string, c event.Checks) {
 		return // failing before any edit is expected, and no news
 	}
 	for _, r := range c.Results {
-		mark := bad.paint("✗ ")
-		if r.Passed {
-			mark = good.paint("✓ ")
-		}
-		s.item(mark, dotted(id+faint.paint(fmt.Sprintf(" round %d", c.Round)), plain.paint(text.Line(r.Command, 60)), faint.line(r.Summary)))
+		s.item(checkMark(r)+" ", dotted(id+faint.paint(fmt.Sprintf(" round %d", c.Round)), plain.paint(text.Line(r.Command, 60)), faint.line(r.Summary)))
 	}
+}
+
+func checkMark(c event.Check) string {
+	if c.Passed {
+		return good.paint("✓")
+	}
+	return bad.paint("✗")
 }
 
 // stateWords says each state as it follows a delegation's id.
@@ -144,7 +147,11 @@ var stateWords = map[event.State]string{
 func (s *scrollback) progress(id string, p event.Progress, tally string) {
 	switch p.State {
 	case event.HasQuestions, event.Stuck, event.SetupFault, event.Conflicted, event.StateDiscarded:
-		s.item(warn.paint("! "), dotted(id+" "+plain.paint(stateWords[p.State]), faint.line(p.Detail), tally))
+		s.item(warn.paint("! "), dotted(id+" "+plain.paint(stateWords[p.State]), tally))
+		if p.Detail != "" {
+			s.follow(indent, s.preview(faint.paint(p.Detail), briefRows, "/show")...)
+			s.apart = true
+		}
 	}
 }
 
@@ -195,7 +202,7 @@ func lineCounts(added, removed int) string {
 	return good.paint(fmt.Sprintf("+%d", added)) + " " + bad.paint(fmt.Sprintf("-%d", removed))
 }
 
-var diffStyles = map[byte]style{'+': good, '-': bad, ' ': plain, '@': faint, '\\': faint}
+var diffStyles = map[byte]style{'+': good, '-': bad, ' ': faint, '@': faint, '\\': faint}
 
 func paintDiff(diff string) string {
 	lines := strings.Split(strings.TrimRight(diff, "\n"), "\n")
