@@ -211,6 +211,25 @@ func TestTerminalIsRestoredAfterASignal(t *testing.T) {
 	}
 }
 
+func TestTerminalIsMendedAfterACrash(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []syscall.Signal{syscall.SIGABRT, syscall.SIGKILL} { // the first ends as a panic does
+		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
+			term := newWorld(t, greeter(), fakellm.Cast{}).terminal()
+			term.Expect(idle)
+			raw := term.Modes()
+			if err := term.cmd.Process.Signal(signal); err != nil {
+				t.Fatal(err)
+			}
+			term.Until("the keys as they were", func() bool { return strings.Contains(term.Raw(), "\x1b[<1u") })
+			if modes := term.Modes(); modes == raw {
+				t.Errorf("the terminal is still in raw mode: %s", modes)
+			}
+		})
+	}
+}
+
 func TestTerminalIsGivenBackWhileSuspended(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, greeter(), fakellm.Cast{})

@@ -10,7 +10,7 @@ import (
 	"bungyo/internal/event"
 )
 
-func benchModel(b *testing.B) *model {
+func newTestModel(b testing.TB) *model {
 	m, err := newModel(b.Context(), Options{Open: new(fake).open})
 	if err != nil {
 		b.Fatal(err)
@@ -47,7 +47,7 @@ func BenchmarkStreamingFrame(b *testing.B) {
 		{"500 lines of code", 0, "```go\n" + strings.Repeat("if err := f(x); err != nil { return 0 }\n", 500) + "```"},
 	} {
 		b.Run(tt.name, func(b *testing.B) {
-			m, count := benchModel(b), 0
+			m, count := newTestModel(b), 0
 			for range tt.turns {
 				m.observe(event.Origin{}.From(event.Request{Text: "again"}))
 				frames(m, longAnswer, len(longAnswer))

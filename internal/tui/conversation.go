@@ -79,7 +79,7 @@ func (m *model) send(typed string) error {
 
 func (m *model) run(in Input) {
 	session, before := m.session, m.bill.KnownUSD
-	m.planned = false
+	m.planned, m.unheard = false, in.Text
 	m.foreground("", func(ctx context.Context) func() {
 		result := session.Run(ctx, in)
 		return func() {
@@ -90,6 +90,9 @@ func (m *model) run(in Input) {
 				cost = "cost " + report.Dollars(nil)
 			}
 			m.out.result(result, cost)
+			if m.unheard != "" && m.unfinished && m.editor.typed() == "" {
+				m.editor.paste(m.unheard)
+			}
 			// A steer that came too late for this run begins the next.
 			if len(m.steers) > 0 && !m.unfinished && ctx.Err() == nil && !m.quitting {
 				m.steers = nil
@@ -126,7 +129,7 @@ func (m *model) observe(e event.Event) {
 	case event.Question:
 		m.showQuestion(body.Text)
 	case event.Request:
-		m.question = ""
+		m.question, m.unheard = "", ""
 		m.steers = slices.DeleteFunc(m.steers, func(steer string) bool { return strings.Contains(body.Text, steer) })
 		m.out.record(e, "")
 		if len(m.attached) > 0 {
@@ -147,7 +150,7 @@ func (m *model) closeScout(e event.Event) {
 	switch e.Body.(type) {
 	case event.Step, event.Delta, event.Answer:
 		m.activity.remove(scout)
-		m.out.item(worker.paint("◆ "), dotted(worker.paint(scout.name)+" "+bold.paint("explored"), scout.tally(e.Time)))
+		m.out.item(worker.paint("◆ "), dotted(worker.paint(scout.name)+" "+bold.paint("explored"), scout.tally(scout.latest)))
 	}
 }
 

@@ -23,6 +23,7 @@ var (
 // A fake is a session that plays a script for each request, and notes each call.
 type fake struct {
 	script func(ctx context.Context, f *fake, in Input)
+	deaf   bool // it never gets as far as recording a request
 	dir    string
 	files  []string
 	past   []store.Info
@@ -85,7 +86,7 @@ func (f *fake) Run(ctx context.Context, in Input) event.Result {
 	f.id, f.steers = "s1", nil
 	f.mu.Unlock()
 	f.called("run " + in.Text)
-	if in.Text != "" {
+	if in.Text != "" && !f.deaf {
 		f.emit(event.Origin{}, event.Request{Text: in.Text})
 	}
 	if f.script != nil {

@@ -39,6 +39,7 @@ type model struct {
 	activity   activity
 	steers     []string // sent, and not yet read by the orchestrator
 	question   string   // printed, and not yet answered
+	unheard    string   // the run's request, until the session has it on record
 	attached   []string // the images of the request that is about to be printed
 	unfinished bool     // the last run left work to go on with
 	planned    bool     // the last run left a brief that was only shown

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 
 	"bungyo/internal/event"
 	"bungyo/internal/store"
@@ -124,6 +125,32 @@ func TestEscInterruptsAndEnterGoesOn(t *testing.T) {
 	s.Expect("Press enter to go on")
 	s.Type("\r")
 	s.expectCalls("open|run go|run")
+}
+
+func TestARequestInterruptedBeforeItIsOnRecordComesBack(t *testing.T) {
+	s := show(t, &fake{deaf: true, script: holding(func(*fake) {})})
+	s.Type("my request\r")
+	s.Expect("esc to interrupt")
+	s.Type("\x1b")
+	s.Expect("■ interrupted")
+	s.ExpectCaret("› my request")
+}
+
+func TestTheFrameFitsAnyWindow(t *testing.T) {
+	m := newTestModel(t)
+	m.job = &job{}
+	m.observe(d1.From(event.Step{Text: "editing"}))
+	m.observe(orchestrator.From(event.Delta{Text: longAnswer}))
+	m.editor.paste("日本語の入力\nand more")
+	for _, width := range []int{1, 2, 5, 20, 60, 300} {
+		for _, height := range []int{1, 3, 8, 50} {
+			m.Update(tea.WindowSizeMsg{Width: width, Height: height})
+			m.Update(tickMsg{})
+			if w, h := lipgloss.Size(m.View().Content); w > width || h > height {
+				t.Errorf("a frame of %d×%d in a window of %d×%d", w, h, width, height)
+			}
+		}
+	}
 }
 
 func TestASteerThatComesTooLateBeginsTheNextRun(t *testing.T) {

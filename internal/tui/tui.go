@@ -80,6 +80,11 @@ func Run(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, m.close()) }()
+	release, err := guard(opts.Out, opts.Env)
+	if err != nil {
+		return err
+	}
+	defer release()
 	defer context.AfterFunc(ctx, func() { m.inbox.post(m.quit) })()
 
 	_, err = tea.NewProgram(m,

@@ -23,6 +23,7 @@ func (m *model) View() tea.View {
 	above := slices.Concat(spaced(m.stream.rows), spaced(m.liveRows(width)), spaced(m.menuRows(width)), []string{""})
 	m.editor.area.Placeholder = clip(m.placeholder(), width-len(indent))
 	below := slices.Concat(strings.Split(m.editor.area.View(), "\n"), []string{faint.paint(strings.Repeat("─", width))}, m.footer(width))
+	below = below[:min(len(below), max(1, m.height-1))]
 	above = above[min(len(above), max(0, len(above)+len(below)-m.height+1)):]
 
 	rows := slices.Concat(above, below)
