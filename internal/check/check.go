@@ -132,6 +132,9 @@ func (r *Result) judgeFailure(s script, lines []line, baseline *Result, sawExpec
 		if old > 0 {
 			r.Summary += fmt.Sprintf("; %d more failed beforehand", old)
 		}
+		if old > 0 && r.NoNewFailures && complete {
+			r.Log.focus = focusOn(fresh) // so that no round is spent on the others
+		}
 	case !r.NoNewFailures || r.Incomplete != "" || r.ExitCode != baseline.ExitCode:
 		r.Summary = "fail: " + list(r.Failed) + " (failed beforehand)"
 	case !sawExpected:

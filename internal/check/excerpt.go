@@ -22,7 +22,7 @@ func (l *Log) Excerpt(maxBytes int) string {
 	width := max(maxBytes/min(len(lines), 6)-2*len(gap(total)), min(120, maxBytes/2))
 	room := maxBytes - len(gap(total))
 	picked := map[int]bool{}
-	for _, i := range rank(lines, all) {
+	for _, i := range rank(lines, all, l.focus) {
 		if picked[i] {
 			continue
 		}
@@ -49,63 +49,88 @@ func (l *Log) Excerpt(maxBytes int) string {
 	return text.Head(render(chosen, total), max(0, maxBytes))
 }
 
-// rank returns the indexes of the lines worth showing, the most useful first.
-func rank(lines []line, all string) []int {
-	type candidate struct{ index, cost int }
-	var candidates []candidate
-	offer := func(index, cost int) { candidates = append(candidates, candidate{index, cost}) }
+// A ranking puts a cost on showing each line, by its index. A line may be offered several times.
+type ranking struct {
+	offers  []offer
+	content []int // the lines that are not noise
+	reports [strong + 1]int
+}
 
-	// Each further report starts dearer, so that the first few are shown in depth and later
-	// ones by their heading. Causes of the second weight come after a few of the first.
-	const perReport, weakStart, context = 2, 24, 4
-	var reports [strong + 1]int
-	var content []int
-	s := sifter{failed: failedGoTests(all)}
+type offer struct{ index, cost int }
+
+func (r *ranking) offer(index, cost int) { r.offers = append(r.offers, offer{index, cost}) }
+
+// rank returns the indexes of the lines worth showing, the most useful first.
+func rank(lines []line, all string, focus []string) []int {
+	var r ranking
+	s, tolerated := sifter{failed: failedGoTests(all)}, false
 	for i, l := range lines {
 		cause, distance := s.next(l.text)
-		if cause == noise {
-			continue
+		if len(focus) > 0 && headsTest(trimIndent(l.text)) {
+			tolerated = !containsAny(l.text, focus...)
 		}
-		content = append(content, i)
-		if distance == 0 {
-			reports[cause]++
+		if cause != noise && (!tolerated || i == len(lines)-1) {
+			r.offerLine(i, cause, distance)
 		}
-		switch cost := reports[cause]*perReport + distance; cause {
-		case weak:
-			offer(i, weakStart+cost*2)
-		case strong:
-			offer(i, cost)
-			for back := 1; distance == 0 && back <= context && back < len(content) && i-content[len(content)-1-back] <= 2*context; back++ {
-				offer(content[len(content)-1-back], cost+4*back)
+	}
+	r.offerEnds(len(lines))
+	// Blank lines are cheaper than the note that would stand for them.
+	for _, o := range r.offers {
+		if o.index > 0 && trimIndent(lines[o.index-1].text) == "" {
+			r.offer(o.index-1, o.cost)
+		}
+	}
+	slices.SortStableFunc(r.offers, func(a, b offer) int { return cmp.Compare(a.cost, b.cost) })
+	order := make([]int, len(r.offers))
+	for i, o := range r.offers {
+		order[i] = o.index
+	}
+	return order
+}
+
+// offerLine starts each further report dearer, so that the first few are shown in depth and later
+// ones by their heading. Weak reports come after a few strong ones.
+func (r *ranking) offerLine(i int, cause weight, distance int) {
+	const perReport, weakStart, context = 2, 24, 4
+	if distance == 0 {
+		r.reports[cause]++
+	}
+	switch cost := r.reports[cause]*perReport + distance; cause {
+	case weak:
+		r.offer(i, weakStart+2*cost)
+	case strong:
+		r.offer(i, cost)
+		for _, before := range r.content[max(0, len(r.content)-context):] {
+			if distance == 0 && i-before <= context {
+				r.offer(before, cost+4*(i-before))
 			}
 		}
 	}
-	ends := content
-	if reports[strong] == 0 {
-		ends = make([]int, len(lines))
-		for i := range ends {
-			ends[i] = i
-		}
-		ends = slices.Concat(ends, content[max(0, len(content)-8):], ends[len(ends)-1:])
+	r.content = append(r.content, i)
+}
+
+// offerEnds offers the closing summary or, if nothing reported a failure, all from both ends.
+func (r *ranking) offerEnds(lines int) {
+	const closing = 10
+	for back := range min(closing, len(r.content)) {
+		r.offer(r.content[len(r.content)-1-back], 2*back)
 	}
-	for back := 0; back < len(ends) && (back < 12 || reports[strong] == 0); back++ {
-		offer(ends[len(ends)-1-back], back*3/2)
-		if reports[strong] == 0 {
-			offer(ends[back], 4+back*2)
-		}
+	if r.reports[strong] > 0 {
+		return
 	}
-	// Blank lines are cheaper than the note that would stand for them.
-	for _, c := range candidates {
-		if c.index > 0 && trimIndent(lines[c.index-1].text) == "" {
-			offer(c.index-1, c.cost)
-		}
+	for i := range lines {
+		r.offer(i, min(4+2*i, (lines-1-i)*3/2))
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) })
-	order := make([]int, len(candidates))
-	for i, c := range candidates {
-		order[i] = c.index
+}
+
+// focusOn returns the part of each test's name that the heading of its failure holds.
+func focusOn(tests []string) []string {
+	var parts []string
+	for _, name := range tests[:min(len(tests), 20)] {
+		name, _, _ = strings.Cut(name, "[")
+		parts = append(parts, name[strings.LastIndexAny(name, ":.")+1:])
 	}
-	return order
+	return parts
 }
 
 // render joins lines, of which the output had total, noting each gap.

@@ -12,6 +12,7 @@ type Log struct {
 	mu    sync.Mutex
 	split splitter
 	watch *watcher // nil unless the output is a check's
+	focus []string // if some failures are tolerated, the names of the others
 
 	head         string
 	saved        []line // from between head and older

@@ -76,6 +76,24 @@ func TestExcerptKeepsWhatExplainsTheFailure(t *testing.T) {
 	}
 }
 
+func TestExcerptPassesOverToleratedFailures(t *testing.T) {
+	tolerant := event.Acceptance{NoNewFailures: true}
+	for _, tt := range []struct{ name, fresh, want, tolerated string }{
+		{"go-fail-v", "minus_one", "want -1", "Add(1, 2) = 4"},
+		{"pytest-fail", "test_add", "E   assert (1 + 3) == 3", "no db"},
+		{"unittest-fail", "test_add", "4 != 3", "ValueError: bad"},
+		{"jest-fail", "top level", "boom", "Received: 4"},
+		{"maven-fail", "errs", "IllegalStateException: boom", "opentest4j"},
+	} {
+		rec := recorded(t, tt.name)
+		rec.output = strings.Repeat("building\n", 500) + rec.output
+		baseline := rec.replacing(tt.fresh, "other").judge(t, tolerant, nil)
+		if got := rec.judge(t, tolerant, &baseline).Log.Excerpt(3000); !strings.Contains(got, tt.want) || strings.Contains(got, tt.tolerated) {
+			t.Errorf("%s:\n%s", tt.name, got)
+		}
+	}
+}
+
 func TestLoggedErrorsDoNotCrowdOutAFailure(t *testing.T) {
 	chatter := strings.Repeat("level=ERROR msg=retrying\n", 60000)
 	got := logOf(chatter + "--- FAIL: TestA (0.00s)\n    a_test.go:3: got 4\n" + chatter).Excerpt(2000)

@@ -34,7 +34,7 @@ func (s *sifter) next(text string) (cause weight, distance int) {
 			s.cause = plain
 		}
 		return noise, 0
-	case own == strong && hasAnyPrefix(trimmed, "___", "Traceback", "FAIL "):
+	case own == strong && hasAnyPrefix(trimmed, "_", "Traceback", "FAIL "):
 		// What follows such a heading is source or frames; the message is a report of its own.
 		s.cause, s.since, s.message = strong, reach[strong]/3, false
 		return strong, 0
@@ -112,6 +112,16 @@ func boilerplate(t string) bool {
 	return hasAnyPrefix(t, "npm error A complete log", "note: run with `RUST_BACKTRACE", "duration_ms: ")
 }
 
+// headsTest reports whether a line starts the account of one test.
+func headsTest(t string) bool {
+	return hasAnyPrefix(t, "--- FAIL: ", "=== RUN ", "=== NAME ", "=== CONT ", "FAIL ", "FAIL: ", "FAILED ", "● ", "not ok ", "✖ ", "---- ") ||
+		pytestHeading(t) || strings.HasPrefix(t, "ERROR: test") || containsAny(t, "<<< FAILURE!", "<<< ERROR!")
+}
+
+func pytestHeading(t string) bool {
+	return strings.HasPrefix(t, "_") && strings.HasSuffix(t, "_") && strings.HasPrefix(strings.TrimLeft(t, "_"), " ") && !strings.HasPrefix(t, "_ _")
+}
+
 func reportsFailure(t string) bool {
 	if hasAnyPrefix(t, "--- FAIL", "FAIL ", "FAIL: ", "FAILED ", "panic: ", "fatal error: ", "WARNING: DATA RACE",
 		"Traceback", "E   ", "not ok ", "✖ ", "error[", "---- ") {
@@ -120,8 +130,8 @@ func reportsFailure(t string) bool {
 	switch {
 	case strings.HasPrefix(t, "● "):
 		return t != "● Console"
-	case strings.HasPrefix(t, "___"):
-		return strings.HasSuffix(t, "___") && strings.Contains(t, " ")
+	case pytestHeading(t):
+		return true
 	case strings.HasPrefix(t, "thread '"):
 		return strings.Contains(t, " panicked at ")
 	case strings.HasPrefix(t, "[ERROR] "):

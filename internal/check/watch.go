@@ -100,12 +100,14 @@ func numberAt(line string, i int) (end int, varies bool) {
 			return len(line) - len(rest), true
 		}
 	}
-	for _, label := range [...]string{"goroutine ", "pytest-", "localhost:", "' (", "(node:", "seed=", "pid "} {
-		if strings.HasSuffix(before, label) {
-			return end, true
-		}
-	}
-	return end, end-i >= 6 && strings.Contains(before[strings.LastIndexByte(before, ' ')+1:], "/") // a temporary directory
+	inTempDir := end-i >= 6 && strings.Contains(before[strings.LastIndexByte(before, ' ')+1:], "/")
+	return end, inTempDir || labelsID(before)
+}
+
+// labelsID spells out its cases because comparing with a constant is several times faster.
+func labelsID(s string) bool {
+	return strings.HasSuffix(s, "goroutine ") || strings.HasSuffix(s, "pytest-") || strings.HasSuffix(s, "localhost:") ||
+		strings.HasSuffix(s, "' (") || strings.HasSuffix(s, "(node:") || strings.HasSuffix(s, "seed=") || strings.HasSuffix(s, "pid ")
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // These match a statement's text or its code.
@@ -41,9 +42,10 @@ const (
 
 func weakenedTests(f FileVersions, changes []FileVersions) []finding {
 	before, after := parseTests(f.Path, f.Old), parseTests(f.Path, f.New)
+	beside := sync.OnceValue(func() map[string]bool { return codeBeside(f.Path, changes) })
 	var found []finding
 	for _, i := range missingFrom(after.names, before.names) {
-		if name := before.names[i]; !movedElsewhere(before.parts[name], f.Path, changes) {
+		if name := before.names[i]; !beside()[essence(before.parts[name])] {
 			found = append(found, finding{name, reasonRemoved})
 		}
 	}
@@ -67,7 +69,7 @@ func weakenedTests(f FileVersions, changes []FileVersions) []finding {
 			if name == "TestMain" {
 				reason = reasonRunner
 			}
-			if name != "" || reason != reasonChanged || !movedElsewhere(old, f.Path, changes) {
+			if name != "" || reason != reasonChanged || f.New != nil || !beside()[essence(old)] {
 				found = append(found, finding{name, reason})
 			}
 		}
@@ -75,21 +77,20 @@ func weakenedTests(f FileVersions, changes []FileVersions) []finding {
 	return found
 }
 
-// movedElsewhere reports whether code that left a file is now, unchanged, in another that the
-// same runner collects.
-func movedElsewhere(code []statement, from string, changes []FileVersions) bool {
-	return slices.ContainsFunc(changes, func(f FileVersions) bool {
-		if f.Path == from || path.Ext(f.Path) != path.Ext(from) || path.Dir(f.Path) != path.Dir(from) || !testName().MatchString(path.Base(f.Path)) ||
-			hasAnyPrefix(path.Base(f.Path), "_", ".") || buildTag().Match(f.New) || !strings.Contains(string(f.New), code[0].tokens[len(code[0].tokens)/2]) {
-			return false
-		}
-		for _, part := range parseTests(f.Path, f.New).parts {
-			if essence(part) == essence(code) {
-				return true
+// codeBeside returns the essence of each test in the other changed files of a directory that the
+// same runner collects. Code that moves there unchanged is not lost.
+func codeBeside(from string, changes []FileVersions) map[string]bool {
+	code := map[string]bool{}
+	for _, f := range changes {
+		name := path.Base(f.Path)
+		if f.Path != from && path.Ext(name) == path.Ext(from) && path.Dir(f.Path) == path.Dir(from) &&
+			testName().MatchString(name) && !hasAnyPrefix(name, "_", ".") && !buildTag().Match(f.New) {
+			for _, part := range parseTests(f.Path, f.New).parts {
+				code[essence(part)] = true
 			}
 		}
-		return false
-	})
+	}
+	return code
 }
 
 // essence is code without the line breaks and closing commas that a formatter may change.
@@ -188,9 +189,9 @@ func (r revision) enclosesOld(i int) bool {
 
 // altersOld reports whether an old statement is gone, or an expected value has gained lines.
 func (r revision) altersOld() bool {
-	whole := essence(r.current)
+	was, whole := essence(r.old), essence(r.current)
 	for _, i := range missingFrom(texts(r.current), texts(r.old)) {
-		if !slices.ContainsFunc(r.added, func(j int) bool { return extends(r.current[j], r.old[i]) }) && !rewrapped(r.old, i, whole) {
+		if !slices.ContainsFunc(r.added, func(j int) bool { return extends(r.current[j], r.old[i]) }) && !rewrapped(r.old, i, was, whole) {
 			return true
 		}
 	}
@@ -233,11 +234,11 @@ func extends(s, old statement) bool {
 
 // rewrapped reports whether an old statement that is gone only has its lines broken differently,
 // or says nothing, as a closing bracket does.
-func rewrapped(old []statement, i int, whole string) bool {
+func rewrapped(old []statement, i int, was, whole string) bool {
 	if strings.Trim(old[i].text, "()[]{},;") == "" {
 		return true
 	}
 	// With its neighbours, so that "x == 1" is not found in "x == 1 or True".
 	around := old[max(0, i-1):min(len(old), i+2)]
-	return i+1 < len(old) && strings.Contains(whole, essence(around)) && strings.Count(whole, essence(old[i:i+1])) >= strings.Count(essence(old), essence(old[i:i+1]))
+	return i+1 < len(old) && strings.Contains(whole, essence(around)) && strings.Count(whole, essence(old[i:i+1])) >= strings.Count(was, essence(old[i:i+1]))
 }
