@@ -20,8 +20,6 @@ func SetupFault(baseline Result, willCreate func(path string) bool) (reason stri
 		return "", false
 	case lack.Kind == LackConnect && baseline.NoNewFailures && len(baseline.Failed) > 0 && baseline.Incomplete == "":
 		return "", false // tests that need the outside world are red beforehand like any other
-	case lack.Kind == LackFile && path.Ext(lack.Name) == "":
-		return "", false // a directory, which a file of any name may create
 	case baseline.Verdict == NeedsNetwork:
 		return fmt.Sprintf("it needs the network (%s); the user must allow that, or choose a check that works offline", oneLine(lack.Name)), true
 	}
@@ -89,7 +87,7 @@ func (l Lack) suppliers(s script) []string {
 			return files
 		}
 		for _, dir := range []string{"", "src/", "lib/", "tests/", "test/"} {
-			files = append(files, dir+name+".py", dir+name+"/", dir+name+"/__init__.py")
+			files = append(files, dir+name+".py", dir+name+"/")
 		}
 		return files
 	case LackPlugin:
@@ -112,7 +110,7 @@ func endings(name string) []string {
 		if !path.IsAbs(rest) {
 			all = append(all, rest)
 			if path.Ext(rest) == "" {
-				all = append(all, rest+"/", path.Join(rest, path.Base(rest)+".go"))
+				all = append(all, rest+"/")
 			}
 		}
 		if !path.IsAbs(name) {

@@ -30,6 +30,7 @@ func TestSetupFault(t *testing.T) {
 		{"pytest-dep python-module", "module widgetlib", "pyproject.toml"},
 		{"pytest-dep python-module", "module widgetlib", "src/widgetlib/core.py"},
 		{"pytest-plugin", "--frobcov", "conftest.py"},
+		{"go-no-dir go-no-pkg", "parser", "parser/lex.go"},
 		{"go-dep", "example.org/widget/v2", "go.mod"},
 		{"go-own-pkg", "example.com/calc/parser", "parser/lex.go"},
 		{"jest-dep vitest-dep", "package widgetlib", "package.json"},
@@ -62,7 +63,7 @@ func TestSetupFault(t *testing.T) {
 }
 
 func TestWhatIsNoSetupFault(t *testing.T) {
-	for name := range strings.FieldsSeq("go-no-dir go-no-pkg go-build go-no-match pytest-fail pytest-none jest-suite vitest-suite node-suite cargo-build maven-build") {
+	for name := range strings.FieldsSeq("go-build go-no-match pytest-fail pytest-none jest-suite vitest-suite node-suite cargo-build maven-build") {
 		if reason, fault := SetupFault(recorded(t, name).result(t), writes()); fault {
 			t.Errorf("%s: %s", name, reason)
 		}
