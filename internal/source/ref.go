@@ -32,7 +32,7 @@ var (
 // It does not look at the disk, so it misreads a file name that itself ends like
 // a ref; [Files.Resolve] does not.
 func ParseRef(s string) (Ref, error) {
-	s = strings.Trim(strings.TrimSpace(s), "`")
+	s = strings.Trim(s, "` \t\r\n")
 	ref := Ref{Path: s}
 	if m := rangeSuffix().FindStringSubmatch(s); m != nil {
 		// Atoi saturates, and a range past the end of a file is dealt with there.

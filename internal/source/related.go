@@ -144,25 +144,26 @@ func pack(scores map[declaration]int, briefed []Excerpt, maxBytes int) []Excerpt
 	return packed
 }
 
-// excerpt returns as much of a declaration as is worth its bytes.
+// excerpt returns as much of a declaration as is worth its bytes. What is too long
+// loses its doc comment first, and then its body.
 func (d declaration) excerpt(maxBytes int) Excerpt {
-	whole := d.doc.excerpt(d.From, d.To)
-	head := d.HeadTo
-	short := d.Kind != outline.Func || d.To-d.HeadTo <= shortFunc
-	if d.Kind == outline.Type {
+	to := d.To
+	if d.Kind == outline.Func && d.To-d.HeadTo > shortFunc {
+		to = d.HeadTo
+	}
+	if d.Kind == outline.Type && d.To-d.HeadTo > shortClass {
 		// A long class is its fields. The methods that are used come on their own.
 		for _, m := range d.doc.outline.Decls {
 			if m.Kind == outline.Func && m.From > d.HeadTo && m.To <= d.To {
-				head, short = m.From-1, d.To-d.HeadTo <= shortClass
+				to = m.From - 1
 				break
 			}
 		}
 	}
-	for _, e := range []Excerpt{whole, d.doc.excerpt(d.From, head)} {
-		if short && len(e.Text) <= maxBytes {
+	for _, lines := range [][2]int{{d.From, to}, {d.Line, to}, {d.From, d.HeadTo}} {
+		if e := d.doc.excerpt(lines[0], lines[1]); len(e.Text) <= maxBytes {
 			return e
 		}
-		short = true
 	}
 	return d.doc.excerpt(d.Line, d.HeadTo)
 }

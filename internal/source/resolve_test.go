@@ -12,7 +12,7 @@ import (
 
 func TestParseRef(t *testing.T) {
 	for in, want := range map[string]string{
-		"a.go": "a.go", " `./a.go` ": "a.go", "a.go:10": "a.go:10", "a.go:10-": "a.go:10-", "a.go:10-80": "a.go:10-80",
+		"a.go": "a.go", "`./a.go `": "a.go", "a.go:10": "a.go:10", "a.go:10-": "a.go:10-", "a.go:10-80": "a.go:10-80",
 		"a.go:L10-L20": "a.go:10-20", "a.go#L10-L20": "a.go:10-20", "a.go:0-5": "a.go:1-5", "a.go:10:5": "a.go:10", "a.go:3-end": "a.go:3-",
 		"a.go#T.M": "a.go#T.M", "a.rs#T::m": "a.rs#T::m", "a.ts#T.#m": "a.ts#T.#m", "a.py::T::m": "a.py#T::m", "a.go:Run": "a.go#Run", ".#Run": ".#Run",
 		"C#/a.cs": "C#/a.cs", "C#/a.cs:3": "C#/a.cs:3", "dep:fmt": "dep:fmt", "dep:gopkg.in/yaml.v3#Node": "dep:gopkg.in/yaml.v3#Node",

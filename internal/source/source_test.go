@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -43,7 +44,7 @@ func open(top, dir string, env ...string) *Files {
 				case err != nil:
 				case !e.IsDir():
 					files = append(files, name)
-				case strings.Contains(" .git .venv node_modules build ", " "+e.Name()+" "):
+				case slices.Contains([]string{".git", ".venv", "node_modules", "build"}, e.Name()):
 					return fs.SkipDir
 				}
 				return err

@@ -25,7 +25,7 @@ type cargoManifest struct {
 }
 
 func (c cargo) lock(dir string) (string, []crate) {
-	dir, _ = c.nearest(dir, "Cargo.lock")
+	dir = c.nearest(dir, "Cargo.lock")
 	return dir, once(c.Finder, "Cargo.lock "+dir, func() []crate {
 		var lock struct{ Package []crate }
 		_ = toml.Unmarshal([]byte(read(c.checkout, dir, "Cargo.lock")), &lock)
@@ -74,7 +74,7 @@ func inCrate(root, rest string) string {
 
 // choose returns the version that the crate around dir uses, or else the newest.
 func (c cargo) choose(dir string, crates, versions []crate) crate {
-	dir, _ = c.nearest(dir, "Cargo.toml")
+	dir = c.nearest(dir, "Cargo.toml")
 	user := c.name(filepath.Join(c.checkout, dir))
 	for _, k := range crates {
 		for _, v := range versions {
@@ -137,8 +137,8 @@ func (c cargo) names(dir string) []string {
 // sysroot returns the toolchain that rustup would pick, or that of rustc on PATH.
 func (c cargo) sysroot(dir string) string {
 	rustup := cmp.Or(c.getenv("RUSTUP_HOME"), c.inHome(".rustup"))
-	pinned, _ := c.nearest(dir, "rust-toolchain.toml")
-	plain, _ := c.nearest(dir, "rust-toolchain")
+	pinned := c.nearest(dir, "rust-toolchain.toml")
+	plain := c.nearest(dir, "rust-toolchain")
 	channel := cmp.Or(c.getenv("RUSTUP_TOOLCHAIN"),
 		capture(`(?m)^(?:channel\s*=\s*["'])?([\w.-]+)["']?\s*(?:#.*)?$`, read(c.checkout, pinned, "rust-toolchain.toml")+read(c.checkout, plain, "rust-toolchain")),
 		capture(`default_toolchain = "(.*?)"`, read(rustup, "settings.toml")))

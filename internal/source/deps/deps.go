@@ -210,14 +210,14 @@ func within(dir, name string) bool {
 	return err == nil && filepath.IsLocal(rel)
 }
 
-// nearest returns the directory at or above dir that holds name.
-func (f *Finder) nearest(dir, name string) (string, bool) {
+// nearest returns the directory at or above dir that holds name, or else ".".
+func (f *Finder) nearest(dir, name string) string {
 	for _, above := range Ancestors(dir) {
 		if exists(f.checkout, above, name) {
-			return above, true
+			return above
 		}
 	}
-	return ".", false
+	return "."
 }
 
 // Ancestors returns a relative directory and those above it, ending in ".".

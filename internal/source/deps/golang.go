@@ -26,7 +26,7 @@ type goModule struct {
 }
 
 func (g golang) module(dir string) *goModule {
-	dir, _ = g.nearest(dir, "go.mod")
+	dir = g.nearest(dir, "go.mod")
 	return once(g.Finder, "go.mod "+dir, func() *goModule {
 		m := &goModule{dir: filepath.Join(g.checkout, dir), requires: map[string]module.Version{}}
 		content := []byte(read(m.dir, "go.mod"))
@@ -56,7 +56,7 @@ func (g golang) module(dir string) *goModule {
 }
 
 func (g golang) workspace(m *goModule, dir string) {
-	dir, _ = g.nearest(dir, "go.work")
+	dir = g.nearest(dir, "go.work")
 	dir = filepath.Join(g.checkout, dir)
 	work, err := modfile.ParseWork("go.work", []byte(read(dir, "go.work")), nil)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 
 // Past any of these limits the rest of a file is not read. A line this long is minified.
 const (
-	maxLexTime  = 2 * time.Second
+	maxStepTime = 2 * time.Second // for lexing, and again for finding declarations
 	maxLexBytes = 2 << 20
 	maxLexLine  = 50_000
 )
@@ -23,7 +23,7 @@ type blanked struct {
 }
 
 func lex(ctx context.Context, language Language, source string) blanked {
-	ctx, cancel := context.WithTimeout(ctx, maxLexTime)
+	ctx, cancel := context.WithTimeout(ctx, maxStepTime)
 	defer cancel()
 	readable := lexable(source)
 	next, err := lexers()[language].Tokenise(&chroma.TokeniseOptions{State: "root"}, readable)

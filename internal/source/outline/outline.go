@@ -95,7 +95,7 @@ type File struct {
 	Package  string // in Go and Java
 	Decls    []Decl // in order of position
 	Imports  []Import
-	Cut      int // if not 0, time ran out at this line and the rest was not read
+	Cut      int // if not 0, a limit was reached at this line and the rest was not read
 
 	text string
 	code func() string // text with its comments and strings blanked

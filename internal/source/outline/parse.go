@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -23,12 +24,14 @@ func Parse(ctx context.Context, name, source string) *File {
 	b := lex(ctx, f.Language, source)
 	code := b.code
 	f.Cut, f.code = b.cut, func() string { return code }
-	r := &reader{file: f, comments: b.comments, tokens: tokenize(code)}
+	ctx, cancel := context.WithTimeout(ctx, maxStepTime)
+	defer cancel()
+	r := &reader{ctx: ctx, file: f, comments: b.comments, tokens: tokenize(code)}
 	if f.Language == C {
 		r.directives()
 	}
 	pair(r.tokens)
-	r.imports()
+	r.grammar().imports()
 	r.block(scope{end: len(r.tokens)})
 	slices.SortStableFunc(f.Decls, func(a, b Decl) int { return a.From - b.From })
 	return f
@@ -36,6 +39,7 @@ func Parse(ctx context.Context, name, source string) *File {
 
 // A reader finds the declarations in the tokens of a file.
 type reader struct {
+	ctx      context.Context
 	file     *File
 	tokens   []token
 	comments map[int]bool
@@ -56,81 +60,6 @@ type statement struct {
 	scope
 	first, last int
 	head        phrase // without leading decorators and attributes
-}
-
-// A phrase is a run of tokens in which a bracketed group is only its opening bracket.
-type phrase []token
-
-// at returns an empty token outside the phrase.
-func (p phrase) at(i int) token {
-	if i < 0 || i >= len(p) {
-		return token{}
-	}
-	return p[i]
-}
-
-func (p phrase) index(words string) int {
-	return slices.IndexFunc(p, func(t token) bool { return t.is(words) })
-}
-
-// before returns the phrase up to the first of words.
-func (p phrase) before(words string) phrase {
-	if i := p.index(words); i >= 0 {
-		return p[:i]
-	}
-	return p
-}
-
-// skip drops leading words.
-func (p phrase) skip(words string) phrase {
-	for len(p) > 0 && p[0].is(words) {
-		p = p[1:]
-	}
-	return p
-}
-
-func (p phrase) lastWord() string {
-	for _, t := range slices.Backward(p) {
-		if t.isWord() {
-			return t.text
-		}
-	}
-	return ""
-}
-
-func (p phrase) String() string {
-	var b strings.Builder
-	for _, t := range p {
-		b.WriteString(t.text)
-	}
-	return b.String()
-}
-
-// plain drops type parameters and arguments.
-func (p phrase) plain() phrase {
-	var kept phrase
-	var open []int
-	for _, t := range p {
-		switch n := len(open) - 1; {
-		case t.text == ">" && n >= 0:
-			kept, open = kept[:open[n]], open[:n]
-			continue
-		case t.text == "<" && !kept.at(len(kept)-1).is("operator <"):
-			open = append(open, len(kept))
-		}
-		kept = append(kept, t)
-	}
-	return kept
-}
-
-// split cuts the phrase at each separator.
-func (p phrase) split(separator string) []phrase {
-	var parts []phrase
-	for len(p) > 0 {
-		part := p.before(separator)
-		parts, p = append(parts, part), p[min(len(part)+1, len(p)):]
-	}
-	return parts
 }
 
 func (r *reader) at(i int) token { return phrase(r.tokens).at(i) }
@@ -170,8 +99,6 @@ func (r *reader) grammar() grammar {
 	return clang{r}
 }
 
-func (r *reader) imports() { r.grammar().imports() }
-
 // Limits that keep generated or broken code from taking quadratic time.
 const (
 	maxNesting = 12
@@ -189,6 +116,11 @@ func (r *reader) block(s scope) {
 			i = g.prefix(i)
 		}
 		for i < s.end {
+			if r.ctx.Err() != nil {
+				line := r.tokens[st.first].line
+				r.file.Cut = min(cmp.Or(r.file.Cut, line), line)
+				return
+			}
 			if len(st.head) == maxHead {
 				st.head = slices.Delete(st.head, maxHead/2, maxHead-2)
 			}
@@ -257,16 +189,6 @@ func (s scope) inner(name string, kind Kind, start, end int) scope {
 		in.depth++
 	}
 	return in
-}
-
-// body returns the last group in braces, or an empty token.
-func (p phrase) body() token {
-	for _, t := range slices.Backward(p) {
-		if t.text == "{" {
-			return t
-		}
-	}
-	return token{}
 }
 
 // annotation returns the index after @a.b(…) at i, or i.

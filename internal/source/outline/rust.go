@@ -63,7 +63,7 @@ func (r rust) declare(s statement) {
 
 func (r rust) imports() {
 	for i, t := range r.tokens {
-		if t.text == "use" || t.text == "crate" && r.at(i-1).text == "extern" {
+		if r.ctx.Err() == nil && (t.text == "use" || t.text == "crate" && r.at(i-1).text == "extern") {
 			end := i + 1
 			for end < min(len(r.tokens), i+maxHead) && r.tokens[end].text != ";" {
 				end = r.tokens[end].mate + 1

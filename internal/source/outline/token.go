@@ -103,7 +103,7 @@ func pairBrackets(tokens []token, byIndent bool) (balanced bool) {
 	for i := range tokens {
 		t := &tokens[i]
 		t.index, t.mate = i, i
-		if strings.Contains("([{", t.text) && len(t.text) == 1 {
+		if t.text == "(" || t.text == "[" || t.text == "{" {
 			open = append(open, i)
 		} else if kind := strings.Index(")]}", t.text); kind >= 0 {
 			at := opener(tokens, open, "([{"[kind:kind+1], byIndent && t.first, t.indent)
