@@ -3,7 +3,9 @@ package workspace
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"bungyo/internal/testrepo"
 )
@@ -32,9 +34,11 @@ func benchmarkRepository(b *testing.B, count int) {
 	}
 	run := func(name string, op func()) {
 		b.Run(name, func(b *testing.B) {
+			before := cpuTime()
 			for b.Loop() {
 				op()
 			}
+			b.ReportMetric(float64((cpuTime()-before).Microseconds())/1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 	ready := func(f *fixture) {
@@ -46,12 +50,10 @@ func benchmarkRepository(b *testing.B, count int) {
 		_, err := open(b, user).Files(b.Context())
 		ok(b, err)
 	})
-	b.Run("first copy", func(b *testing.B) {
-		for b.Loop() {
-			fresh := *user
-			fresh.Home = b.TempDir()
-			ready(open(b, &fresh))
-		}
+	run("first copy", func() {
+		fresh := *user
+		fresh.Home = b.TempDir()
+		ready(open(b, &fresh))
 	})
 	ready(f)
 	run("reused copy in a new process", func() {
@@ -77,4 +79,14 @@ func benchmarkRepository(b *testing.B, count int) {
 		ok(b, err)
 		ok(b, f.Land(b.Context(), from, to))
 	})
+}
+
+// cpuTime returns the processor time of this process and its git processes, which other load hardly changes.
+func cpuTime() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage)
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
 }

@@ -85,7 +85,9 @@ func (c *Copy) putIgnored(w *writer, files []file, have map[string]stamp, began 
 		if now != c.known.Carried[f.path] || now.Copy == (stamp{}) {
 			content, err := readContent(user, f.path, f.mode())
 			if err != nil {
-				continue // gone since, or another user's
+				_ = removePaths(w.root, []string{f.path}) // gone since, or another user's
+				w.close()
+				continue
 			}
 			// It may be build output, so it must not look newer than it is, or than a changed file.
 			modified := time.Unix(0, min(f.Modified, began.Add(-2*time.Second).UnixNano()))

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Span is one landed change.
@@ -56,7 +57,9 @@ func (r *Repo) Commit(ctx context.Context, landed []Span, message string) (hash 
 	if err := temp.setEntries(ctx, toCommit); err != nil {
 		return "", err
 	}
-	if _, err := temp.feed(ctx, strings.NewReader(message), "commit", "--quiet", "--cleanup=whitespace", "--file=-"); err != nil {
+	committer := temp
+	committer.patience = time.Second
+	if _, err := committer.feed(ctx, strings.NewReader(message), "commit", "--quiet", "--cleanup=whitespace", "--file=-"); err != nil {
 		return "", err
 	}
 	// The commit exists, so the index must follow even after an interrupt.

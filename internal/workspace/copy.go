@@ -168,6 +168,9 @@ func (c *Copy) HideSecrets(ctx context.Context) error {
 				return err
 			}
 		}
-		return c.makeGit(ctx)
+		if err := c.buildGit(ctx); err != nil {
+			return err
+		}
+		return c.installGit()
 	})
 }

@@ -98,7 +98,7 @@ func readContent(root *os.Root, name string, m mode) ([]byte, error) {
 }
 
 // create makes a file or link where there is none. finish is given a file before it is closed.
-func create(root *os.Root, name string, m mode, content io.Reader, finish func(*os.File) error) error {
+func create(root *os.Root, name string, m mode, perm fs.FileMode, content io.Reader, finish func(*os.File) error) error {
 	if m == modeLink {
 		target, err := io.ReadAll(content)
 		if err != nil {
@@ -106,7 +106,7 @@ func create(root *os.Root, name string, m mode, content io.Reader, finish func(*
 		}
 		return root.Symlink(string(target), name)
 	}
-	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, m.perm())
+	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func removeAll(root *os.Root, name string) error {
 	}
 	if info, err := root.Lstat(name); err == nil && info.IsDir() {
 		_ = root.Chmod(name, 0o700)
-		children, _ := readDir(root, name, -1)
+		children, _ := readDir(root, name)
 		for _, child := range children {
 			_ = removeAll(root, name+"/"+child.Name())
 		}
@@ -141,13 +141,13 @@ func removeTree(name string) error {
 	return removeAll(root, filepath.Base(name))
 }
 
-func readDir(root *os.Root, name string, limit int) ([]fs.DirEntry, error) {
+func readDir(root *os.Root, name string) ([]fs.DirEntry, error) {
 	f, err := root.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return f.ReadDir(limit)
+	return f.ReadDir(-1)
 }
 
 // removeEmptyParents removes the directories above name that are empty, up to

@@ -19,16 +19,16 @@ const (
 	copyAttributes = "* -text -filter -ident -working-tree-encoding\n"
 )
 
-// makeGit gives the copy a new .git whose HEAD is a commit of the base tree. It is
-// built beside the copy, out of any command's reach, and never read afterwards.
-func (c *Copy) makeGit(ctx context.Context) error {
-	store, dir := c.repo.store, c.own("new.git")
+// buildGit makes a new .git whose HEAD is a commit of the base tree. It is built
+// beside the copy, out of any command's reach, and never read once it is installed.
+func (c *Copy) buildGit(ctx context.Context) error {
+	store, dir := c.repo.store, c.own(newGitDir)
 	if err := errors.Join(removeTree(dir), os.MkdirAll(filepath.Join(dir, "objects", "pack"), 0o700)); err != nil {
 		return err
 	}
 	files := map[string]string{
 		"HEAD": "ref: refs/heads/bungyo\n", "config": store.gitConfig() + copyConfig,
-		"info/attributes": copyAttributes, "info/exclude": c.excludes(),
+		"info/attributes": copyAttributes,
 	}
 	tree, parent := c.base, ""
 	var err error
@@ -56,8 +56,12 @@ func (c *Copy) makeGit(ctx context.Context) error {
 			return err
 		}
 	}
-	dotGit := filepath.Join(c.Dir(), ".git")
-	if err := removeTree(dotGit); err != nil {
+	return nil
+}
+
+func (c *Copy) installGit() error {
+	dir, dotGit := c.own(newGitDir), filepath.Join(c.Dir(), ".git")
+	if err := errors.Join(writeWhole(filepath.Join(dir, "info", "exclude"), []byte(c.excludes())), removeTree(dotGit)); err != nil {
 		return err
 	}
 	return os.Rename(dir, dotGit)

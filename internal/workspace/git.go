@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"bungyo/internal/text"
 )
@@ -20,6 +21,7 @@ import (
 type git struct {
 	program, dir string
 	env, flags   []string
+	patience     time.Duration // how long a hook's children may keep the output open; zero is for ever
 }
 
 // userVariables are the prefixes of git's variables that describe the user. The
@@ -91,9 +93,10 @@ func (g git) pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args .
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.dir, g.env, stdin, stdout, &stderr
 	// Git removes its lock files on SIGTERM.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = g.patience
 	err := cmd.Run()
 	switch {
-	case err == nil:
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()

@@ -21,9 +21,9 @@ type fixture struct {
 	user *testrepo.Repo
 }
 
-func newFixture(t testing.TB, committed files, initArgs ...string) *fixture {
+func newFixture(t testing.TB, committed files) *fixture {
 	t.Helper()
-	return open(t, testrepo.New(t, committed, initArgs...))
+	return open(t, testrepo.New(t, committed))
 }
 
 func optionsFor(user *testrepo.Repo) Options {

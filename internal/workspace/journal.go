@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -25,6 +26,7 @@ type landing struct {
 
 	repo *Repo
 	root *os.Root
+	dirs map[string][]string // the spellings of the steps' directories, by lower case
 }
 
 // The names of the journal.
@@ -78,7 +80,11 @@ func (l *landing) stage(ctx context.Context) error {
 	}
 	return l.repo.store.blobs(ctx, ids, func(i int, content io.Reader) error {
 		s := steps[i]
-		err := create(l.root, s.staged(), s.Delta.To.Mode, content, func(f *os.File) error { return l.inherit(f, s) })
+		perm := s.Delta.To.Mode.perm()
+		if _, restored := l.Restore[s.Delta.Path]; restored || s.found != nil {
+			perm &= 0o700 // until it has the permissions that it is to have
+		}
+		err := create(l.root, s.staged(), s.Delta.To.Mode, perm, content, func(f *os.File) error { return l.inherit(f, s) })
 		if err != nil {
 			return fmt.Errorf("write %s: %w", s.Delta.Path, err)
 		}
@@ -182,6 +188,7 @@ func (l *landing) place(temp, name string, modes map[string]fs.FileMode) error {
 			return inTheWay(dir)
 		}
 		if err == nil {
+			l.respell(dir)
 			continue
 		}
 		if err := l.root.Mkdir(dir, 0o777); err != nil {
@@ -197,9 +204,29 @@ func (l *landing) place(temp, name string, modes map[string]fs.FileMode) error {
 	return l.root.Rename(temp, name)
 }
 
+// respell renames a directory whose files the landing moves to another letter
+// case of its name, on a file system where both are one directory.
+func (l *landing) respell(dir string) {
+	if l.dirs == nil {
+		l.dirs = map[string][]string{}
+		for _, s := range l.Steps {
+			for dir := range parents(s.Delta.Path) {
+				if key := strings.ToLower(dir); !slices.Contains(l.dirs[key], dir) {
+					l.dirs[key] = append(l.dirs[key], dir)
+				}
+			}
+		}
+	}
+	if len(l.dirs[strings.ToLower(dir)]) > 1 {
+		if spelt := spelling(l.root, dir); spelt != dir {
+			_ = l.root.Rename(spelt, dir)
+		}
+	}
+}
+
 // removeDirs removes a directory if it holds nothing but directories.
 func (l *landing) removeDirs(dir string) bool {
-	entries, _ := readDir(l.root, dir, -1)
+	entries, _ := readDir(l.root, dir)
 	for _, e := range entries {
 		if !e.IsDir() || !l.removeDirs(inside(dir, e.Name())) {
 			return false

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Land makes the change from one tree to another in the user's checkout, wholly
@@ -54,11 +55,11 @@ func (r *Repo) inCheckout(ctx context.Context, f func(*os.Root) error) error {
 // Holds reports whether the files that differ between the trees are all as in to.
 func (r *Repo) Holds(ctx context.Context, from, to Tree) (holds bool, err error) {
 	err = r.inCheckout(ctx, func(root *os.Root) error {
-		deltas, err := r.store.deltas(ctx, from, to)
-		for _, d := range deltas {
-			now, _, err := r.store.onDisk(root, d.Path)
-			if err != nil || !now.sameContent(d.To) || d.From.sameContent(d.To) && now != d.To {
-				return err
+		deltas, now, err := r.inspect(ctx, root, from, to)
+		for i, d := range deltas {
+			// Some file systems have no executable bit, so it counts only where nothing else changed.
+			if !now[i].sameContent(d.To) || d.From.sameContent(d.To) && now[i] != d.To {
+				return nil
 			}
 		}
 		holds = err == nil
@@ -102,18 +103,14 @@ func (r *Repo) Undo(ctx context.Context, from, to Tree) (changes []Change, err e
 // current returns to, with the paths that the change touched as they are on
 // disk. Unlike a snapshot, it sees files that are ignored by now.
 func (r *Repo) current(ctx context.Context, root *os.Root, from, to Tree) (Tree, error) {
-	deltas, err := r.store.deltas(ctx, from, to)
+	deltas, now, err := r.inspect(ctx, root, from, to)
 	if err != nil {
 		return "", err
 	}
 	var since []delta
-	for _, d := range deltas {
-		now, _, err := r.store.onDisk(root, d.Path)
-		if err != nil {
-			return "", err
-		}
-		if now != d.To {
-			since = append(since, delta{d.Path, d.To, now})
+	for i, d := range deltas {
+		if now[i] != d.To {
+			since = append(since, delta{d.Path, d.To, now[i]})
 		}
 	}
 	return r.store.edit(ctx, to, len(since), func(e editor) error {
@@ -133,6 +130,43 @@ func (r *Repo) current(ctx context.Context, root *os.Root, from, to Tree) (Tree,
 		}
 		return nil
 	})
+}
+
+// inspect returns a change's deltas, and the version on disk of each one's file.
+func (r *Repo) inspect(ctx context.Context, root *os.Root, from, to Tree) ([]delta, []version, error) {
+	deltas, err := r.store.deltas(ctx, from, to)
+	if err != nil {
+		return nil, nil, err
+	}
+	spellings := map[string]int{}
+	for _, d := range deltas {
+		spellings[strings.ToLower(d.Path)]++
+	}
+	now := make([]version, len(deltas))
+	for i, d := range deltas {
+		// Where letter case does not count, a renamed file still answers to its other name.
+		if spellings[strings.ToLower(d.Path)] > 1 && spelling(root, d.Path) != d.Path {
+			continue
+		}
+		if now[i], _, err = r.store.onDisk(root, d.Path); err != nil {
+			return nil, nil, err
+		}
+	}
+	return deltas, now, nil
+}
+
+// spelling returns a path in the letter case that it has on disk.
+func spelling(root *os.Root, name string) string {
+	spelt := "."
+	for part := range strings.SplitSeq(name, "/") {
+		entries, _ := readDir(root, spelt)
+		similar := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), part) })
+		if similar >= 0 && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == part }) {
+			part = entries[similar].Name()
+		}
+		spelt = inside(spelt, part)
+	}
+	return spelt
 }
 
 // onDisk returns the version of the file at a path, and what is there: nil if

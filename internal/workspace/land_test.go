@@ -42,6 +42,7 @@ y '`,
 		{"file becomes a link", files{"a": "b"}, "rm a; ln -s b a", files{"a": testrepo.Link("b")}},
 		{"link points elsewhere", files{"a": testrepo.Link("/none")}, "ln -sfn ../other a", files{"a": testrepo.Link("../other")}},
 		{"only the letter case changes", files{"readme": "1"}, "mv readme README", files{"README": "1"}},
+		{"a directory's letter case changes", files{"lib/a": "1", "lib/b": "2"}, "mv lib Lib", files{"Lib/a": "1", "Lib/b": "2"}},
 		{"binary file", files{"a": "\x00\r\n\xff"}, `printf '\0\r\n' >>a`, files{"a": "\x00\r\n\xff\x00\r\n"}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -64,6 +65,9 @@ y '`,
 			wantFiles(t, "after undo", f.user.Files(), tt.before)
 			want(t, "empty directories", f.user.Shell("find . -name .git -prune -o -type d -empty -print"), "")
 
+			if strings.Contains(tt.name, "letter case") {
+				return // git apply cannot do it where case does not count
+			}
 			patch, err := f.Patch(t.Context(), from, to)
 			ok(t, err)
 			f.user.At(f.user.Home).Write(files{"change.patch": string(patch)})
@@ -192,7 +196,7 @@ func TestUndoStopsAtLaterEdits(t *testing.T) {
 			f.user.Shell(tt.later)
 			before := f.user.Files()
 			_, err := f.Undo(t.Context(), landed.From, landed.To)
-			wantConflict(t, err, tt.path)
+			_ = wantConflict(t, err, tt.path)
 			wantFiles(t, "checkout", f.user.Files(), before)
 		})
 	}

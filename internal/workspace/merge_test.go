@@ -92,7 +92,7 @@ func randomFiles(random *rand.Rand) files {
 	for range 3 + random.IntN(8) {
 		name := pick(random, "a", "b", "c d")
 		for range random.IntN(3) {
-			name += "/" + pick(random, "a", "b", "設")
+			name = inside(name, pick(random, "a", "b", "設"))
 		}
 		if !pathSet(slices.Sorted(maps.Keys(all))).collides(name) {
 			all[name] = pick(random, "1\n", "2\r\n", "", "#!/bin/sh\n", "\x00\xff", testrepo.Link("a"), testrepo.Link("../b"))

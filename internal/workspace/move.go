@@ -29,9 +29,13 @@ func (c *Copy) MoveTo(ctx context.Context, tree Tree) error {
 func (c *Copy) reset(ctx context.Context, checkout *survey) error {
 	return c.withRoot(func(root *os.Root) error {
 		// Files that are carried again need not be copied again.
-		wanted := newPathSet(slices.AppendSeq(filePaths(checkout.ignored), maps.Keys(c.known.Files)))
+		old, ignored := newPathSet(slices.Collect(maps.Keys(c.known.Files))), filePaths(checkout.ignored)
 		found, err := c.scan(ctx, func(name string, isDir bool) bool {
-			return isDir && len(wanted.below(name)) > 0 || !isDir && wanted.has(name)
+			if isDir {
+				return len(old.below(name))+len(ignored.below(name)) > 0
+			}
+			_, known := c.known.Files[name]
+			return known || ignored.has(name)
 		}, true)
 		if err != nil {
 			return err
@@ -39,7 +43,7 @@ func (c *Copy) reset(ctx context.Context, checkout *survey) error {
 		if err := removePaths(root, append(found.leftOut, found.empty...)); err != nil {
 			return err
 		}
-		var files, spare []file
+		files, spare := found.files[:0], []file{}
 		for _, f := range found.files {
 			if _, ok := c.known.Files[f.path]; ok {
 				files = append(files, f)
@@ -170,7 +174,7 @@ func (w *writer) put(name string, m mode, content io.Reader, finish func(*os.Fil
 	if err := removeAll(w.dir, path.Base(name)); err != nil {
 		return err
 	}
-	return create(w.dir, path.Base(name), m, content, finish)
+	return create(w.dir, path.Base(name), m, m.perm(), content, finish)
 }
 
 func (w *writer) close() {

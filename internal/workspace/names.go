@@ -21,6 +21,8 @@ var (
 	dependencyDirs = []string{"node_modules", ".venv", ".tox", ".nox", ".gradle"}
 	// dependencyMarks do the same for the directory that holds one, such as Cargo's target.
 	dependencyMarks = []string{"pyvenv.cfg", "CACHEDIR.TAG"}
+	// editorDirs are not worth showing to commands where they are ignored.
+	editorDirs = []string{".idea", ".vscode", ".vs", ".history"}
 	// outputDirs are the only things that a change can hide by ignoring them itself.
 	outputDirs = []string{"build", "dist", "out", "target", "bin", "obj", "coverage", "htmlcov", ".next"}
 )

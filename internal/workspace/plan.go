@@ -123,7 +123,7 @@ func (p *planner) checkRoom(name string, info fs.FileInfo) error {
 		}
 		return inTheWay(name)
 	}
-	entries, err := readDir(p.root, name, -1)
+	entries, err := readDir(p.root, name)
 	for _, e := range entries {
 		child := inside(name, e.Name())
 		if info, err = p.root.Lstat(child); err == nil {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
+
 	"bungyo/internal/sandbox"
 )
 
@@ -17,6 +19,7 @@ const (
 	scratchDir = "scratch"
 	stampsFile = "stamps"
 	sizeFile   = "size" // the bytes in the tree, written when the copy is released
+	newGitDir  = "new.git"
 	slotLock   = "slot.flock"
 )
 
@@ -26,21 +29,22 @@ func (r *Repo) Acquire(ctx context.Context, tree Tree) (*Copy, error) {
 	if err := r.store.use(tree); err != nil {
 		return nil, err
 	}
-	c := &Copy{repo: r, base: tree, rules: r.ignorer(ctx)}
+	c := &Copy{repo: r, base: tree}
 	err := c.claim()
 	if err != nil {
 		return nil, err
 	}
-	var checkout *survey
-	if c.checkout, checkout, err = r.snapshot(ctx, c.rules); err != nil {
+	checkout, err := r.captureFor(ctx, tree)
+	if err != nil {
 		c.unlock()
 		return nil, err
 	}
-	err = c.prepare(ctx, checkout)
+	c.checkout, c.rules = checkout.tree, checkout.rules
+	err = c.prepare(ctx, checkout.survey)
 	if err != nil && ctx.Err() == nil {
 		// Whatever state it was left in, a copy can be made anew.
 		if err = errors.Join(removeTree(c.Dir()), removeTree(c.own(stampsFile))); err == nil {
-			err = c.prepare(ctx, checkout)
+			err = c.prepare(ctx, checkout.survey)
 		}
 	}
 	if err != nil {
@@ -73,11 +77,16 @@ func (c *Copy) prepare(ctx context.Context, checkout *survey) error {
 	if err := errors.Join(sandbox.Reset(c.own(scratchDir)), os.MkdirAll(c.own(scratchDir), 0o700), os.MkdirAll(c.Dir(), 0o700)); err != nil {
 		return err
 	}
-	c.known = c.repo.store.loadStamps(c.own(stampsFile))
-	if err := c.reset(ctx, checkout); err != nil {
+	var group errgroup.Group
+	group.Go(func() error { return c.buildGit(ctx) })
+	group.Go(func() error {
+		c.known = c.repo.store.loadStamps(c.own(stampsFile))
+		return c.reset(ctx, checkout)
+	})
+	if err := group.Wait(); err != nil {
 		return err
 	}
-	return c.makeGit(ctx)
+	return c.installGit()
 }
 
 // Release gives the copy back for reuse. It may be called more than once.

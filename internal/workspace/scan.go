@@ -74,23 +74,23 @@ func (c *Copy) scan(ctx context.Context, accept filter, stamped bool) (scan, err
 		}
 		return err
 	}
-	err := walk(ctx, c.Dir(), true, visit)
+	err := (&walker{repair: true}).run(ctx, c.Dir(), visit)
 	return all, err
 }
 
 func scanDir(d *directory, accept filter, stamped bool, visit func(*directory) error) (here scan, err error) {
 	here.files = make([]file, 0, len(d.entries))
 	for _, e := range d.entries {
-		f := file{path: inside(d.path, e.Name())}
+		f := file{path: inside(d.path, e.name)}
 		switch {
-		case isDotGit(e.Name()) || !e.IsDir() && modeOf(e.Type()) == modeNone || !accept(f.path, e.IsDir()):
+		case isDotGit(e.name) || e.kind == kindOther || !accept(f.path, e.isDir()):
 			here.leftOut = append(here.leftOut, f.path)
-		case e.IsDir():
-			err = d.enter(e.Name(), visit)
+		case e.isDir():
+			err = d.enter(e.name, visit)
 		case !stamped:
 			here.files = append(here.files, f)
 		default:
-			if f, err = d.stat(e.Name(), f.path); f.mode() != modeNone {
+			if f, err = d.stat(e.name, f.path); f.mode() != modeNone {
 				here.files = append(here.files, f)
 			}
 		}

@@ -128,6 +128,29 @@ func TestSnapshotSeesEveryEdit(t *testing.T) {
 	}
 }
 
+func TestFilesOfALargeCheckoutStayCurrent(t *testing.T) {
+	t.Parallel()
+	all := files{}
+	for i := range minListings {
+		all[fmt.Sprint(i, "/a")] = ""
+	}
+	f := newFixture(t, nil)
+	f.user.Write(all)
+	list := func() []string {
+		listed, err := open(t, f.user).Files(t.Context())
+		ok(t, err)
+		return listed
+	}
+	for untrusted := true; untrusted; {
+		list()
+		remembered := slices.Collect(maps.Values(f.loadListings().old))
+		want(t, "directories remembered", len(remembered), minListings+1)
+		untrusted = slices.ContainsFunc(remembered, func(l listing) bool { return l.Stamp == stamp{} })
+	}
+	f.user.Shell("touch 1/b; rm 2/a; rm 3/a; mkdir 3/a; touch 3/a/c")
+	wantPaths(t, "Files", list(), slices.Sorted(maps.Keys(f.user.Files()))...)
+}
+
 func TestSecretFilesStayOut(t *testing.T) {
 	const marker = "sk-made-up-5f2a9c81d7e3b604"
 	dotenv := "PORT=3000\nAPI_KEY=" + marker + "\n"

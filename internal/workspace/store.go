@@ -202,7 +202,9 @@ func (s *store) edit(ctx context.Context, base Tree, n int, edits func(editor) e
 		_, err := w.WriteString("reset refs/import\nls :1 \"\"\ndone\n")
 		return err
 	}, "fast-import", "--quiet", "--done", "--depth=0")
-	if err != nil {
+	if exitCode(err) > 0 {
+		return "", fmt.Errorf("%w; if the disk has room, delete %s, which loses only undo history and unfinished work", err, s.path)
+	} else if err != nil {
 		return "", err
 	}
 	var tree Tree

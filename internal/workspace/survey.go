@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,10 +31,14 @@ type surveyor struct {
 }
 
 func (r *Repo) survey(ctx context.Context, rules *ignorer, stamped bool) (*survey, error) {
+	var w walker
 	var early sync.WaitGroup
 	early.Go(func() { rules.in(".") }) // its git process overlaps the next one
-	defer early.Wait()
+	if !stamped {
+		early.Go(func() { w.listings = r.loadListings() })
+	}
 	tracked, err := r.user.tracked(ctx, ".")
+	early.Wait()
 	if err != nil {
 		return nil, err
 	}
@@ -45,8 +48,11 @@ func (r *Repo) survey(ctx context.Context, rules *ignorer, stamped bool) (*surve
 			s.own = newPathSet(append(s.own, strings.TrimPrefix(resolved, r.root+"/")))
 		}
 	}
-	if err := walk(ctx, r.root, false, func(d *directory) error { return s.visit(d, tracked) }); err != nil {
+	if err := w.run(ctx, r.root, func(d *directory) error { return s.visit(d, tracked) }); err != nil {
 		return nil, err
+	}
+	if !stamped {
+		r.saveListings(w.listings)
 	}
 	all := &survey{files: make([]file, 0, len(tracked))}
 	for _, part := range s.parts {
@@ -96,11 +102,11 @@ func (s *surveyor) visit(d *directory, tracked pathSet) error {
 	for _, e := range d.entries {
 		var err error
 		switch {
-		case isDotGit(e.Name()):
-		case e.IsDir():
-			err = s.visitDir(d, e.Name(), tracked, found)
-		case modeOf(e.Type()) != modeNone:
-			err = s.visitFile(d, e.Name(), tracked, found)
+		case isDotGit(e.name):
+		case e.isDir():
+			err = s.visitDir(d, e.name, tracked, found)
+		case e.kind == kindFile:
+			err = s.visitFile(d, e.name, tracked, found)
 		}
 		if err != nil {
 			return err
@@ -111,9 +117,9 @@ func (s *surveyor) visit(d *directory, tracked pathSet) error {
 
 // whollyIgnored recognises a directory that is ignored by a rule such as dir/*.
 func (s *surveyor) whollyIgnored(d *directory) bool {
-	return s.rules.ignores(d.path+"/\x00", true) && !slices.ContainsFunc(d.entries, func(e fs.DirEntry) bool {
-		name := inside(d.path, e.Name())
-		return !s.rules.ignores(name, e.IsDir()) || secret.IsFile(name)
+	return s.rules.ignores(d.path+"/\x00", true) && !slices.ContainsFunc(d.entries, func(e entry) bool {
+		name := inside(d.path, e.name)
+		return !s.rules.ignores(name, e.isDir()) || secret.IsFile(name)
 	})
 }
 
@@ -124,7 +130,7 @@ func (s *surveyor) visitDir(d *directory, name string, tracked pathSet, found *s
 	case s.own.has(path):
 		return nil
 	case len(below) > 0 || tracked.has(path):
-	case isLitter(name):
+	case isLitter(name) || slices.Contains(editorDirs, name) && s.rules.ignores(path, true):
 		return nil
 	case isDependencyDir(name) || s.rules.ignores(path, true) && !s.mustOpen(path):
 		found.dirs = append(found.dirs, path)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -17,31 +15,31 @@ import (
 // descriptor, so a walk follows no link.
 type directory struct {
 	path    string // "." at the top
-	entries []fs.DirEntry
+	entries []entry
 	fd      int
 	walk    *walker
 }
 
 type walker struct {
-	ctx    context.Context
-	group  *errgroup.Group
-	top    string
-	repair bool
+	// repair gives the owner's permissions back to directories that lack them.
+	// Without it, unreadable directories are passed over.
+	repair   bool
+	listings *listings
+
+	ctx   context.Context
+	group *errgroup.Group
 }
 
-// walk visits top, and in parallel the directories that visitors enter. With
-// repair, the owner's permissions are given back to directories that lack them;
-// without it, unreadable directories are passed over.
-func walk(ctx context.Context, top string, repair bool, visit func(*directory) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(4 * runtime.GOMAXPROCS(0))
-	w := &walker{ctx, group, top, repair}
+// run visits top, and in parallel the directories that visitors enter.
+func (w *walker) run(ctx context.Context, top string, visit func(*directory) error) error {
+	w.group, w.ctx = errgroup.WithContext(ctx)
+	w.group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	fd, err := w.open(unix.AT_FDCWD, top)
 	if err != nil {
 		return &fs.PathError{Op: "open", Path: top, Err: err}
 	}
-	group.Go(func() error { return w.read(fd, ".", visit) })
-	return group.Wait()
+	w.group.Go(func() error { return w.read(fd, ".", visit) })
+	return w.group.Wait()
 }
 
 func (w *walker) open(parent int, name string) (int, error) {
@@ -59,13 +57,12 @@ func (w *walker) open(parent int, name string) (int, error) {
 }
 
 func (w *walker) read(fd int, path string, visit func(*directory) error) error {
-	f := os.NewFile(uintptr(fd), filepath.Join(w.top, path))
-	defer f.Close()
+	defer unix.Close(fd)
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
-	entries, err := f.ReadDir(-1)
-	if unlessMissing(err) != nil {
+	entries, err := w.listings.read(fd, path)
+	if err != nil {
 		return err
 	}
 	return visit(&directory{path, entries, fd, w})
@@ -108,5 +105,5 @@ func (d *directory) stat(name, path string) (file, error) {
 }
 
 func (d *directory) holds(names ...string) bool {
-	return slices.ContainsFunc(d.entries, func(e fs.DirEntry) bool { return slices.Contains(names, e.Name()) })
+	return slices.ContainsFunc(d.entries, func(e entry) bool { return slices.Contains(names, e.name) })
 }

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 )
 
 // Errors that callers test for.
@@ -42,6 +43,7 @@ type Repo struct {
 	user              git
 	store             *store
 	seen              *stamps // the last snapshot; guarded by the checkout lock
+	latest            atomic.Pointer[capture]
 }
 
 // Open finds the checkout around dir, and finishes or rolls back a landing that was cut short.
