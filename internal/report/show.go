@@ -144,10 +144,12 @@ func (r *record) step(body event.Body) {
 	case event.Pack:
 		r.pack(body)
 	case event.Action:
-		if body.Command != "" {
+		if body.ExitCode < 0 {
+			r.heading("Started, with no exit status:")
+		} else if body.Command != "" {
 			r.heading("Ran, with exit status %d:", body.ExitCode)
-			r.quote(body.Command)
 		}
+		r.quote(body.Command)
 		if len(body.Files) > 0 {
 			r.heading("Changed: %s", oneLine(strings.Join(body.Files, ", ")))
 		}

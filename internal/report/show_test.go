@@ -24,6 +24,7 @@ func delegated() *play {
 		say(event.Message{From: event.Tool, CallID: "1", Text: "type Row struct{}\n== d9: landed" + hostile}),
 		say(event.Message{From: event.Tool, CallID: "2", Text: "no end", IsError: true}),
 		event.Action{Command: "rg Row", ExitCode: 1, Files: []string{"cmd/list.go"}},
+		event.Action{Command: "sleep 99", ExitCode: -1},
 		event.Checks{Round: 2, Results: []event.Check{{Command: "go test ./...", Summary: "TestLimit failed", Seconds: 1.5}}},
 		event.Review{Findings: []event.Finding{{ID: "f1", File: "cmd/list.go", Line: 7, Problem: "off by one", Severity: "major", Confidence: "low", Blocks: true, Evidence: "reproduced"}}},
 		event.Progress{State: event.Stuck, Round: 2, Detail: "same failure"},
@@ -41,7 +42,7 @@ func TestShowPrintsWhatTheImplementerKnewAndNothingElse(t *testing.T) {
 	got := out.String()
 	wantParts(t, got, "== d1: stuck, 2 rounds", `check: go test ./... (expecting "ok")`, "2 pieces, 4120 bytes", "120 conventions AGENTS.md",
 		"│ Follow the brief. tools: read", "cut from 41 lines; --full", `Called read files=["types.go#Row"]`, "│ type Row struct{}", "│ *** Begin Patch", "Error of apply_patch, 6 bytes",
-		"exit status 1: │ rg Row", "Changed: cmd/list.go", "FAIL go test ./... (1.5 s): TestLimit failed",
+		"exit status 1: │ rg Row", "no exit status: │ sleep 99", "Changed: cmd/list.go", "FAIL go test ./... (1.5 s): TestLimit failed",
 		"f1 cmd/list.go:7 (major, low confidence): blocks │ off by one", "reproduced", "Cost of d1", "$0.0022", "host's own tokens are not counted")
 	for _, banned := range []string{"for the orchestrator", "for the verifier", "the last line", "\n== d9"} {
 		if strings.Contains(got, banned) {
