@@ -173,7 +173,7 @@ func (j *job) shareCaches(ctx context.Context) error {
 	}
 	j.allowWrites(shared, shared)
 	for _, c := range caches {
-		if c.manifests != nil && c.name != goBuilds.name {
+		if c.manifests != nil {
 			j.show(j.user.cacheDir(c))
 		}
 	}

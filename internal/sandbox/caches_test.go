@@ -20,7 +20,7 @@ func TestGoStartsFromTheUsersCacheAndKeepsItsOwnWarm(t *testing.T) {
 		r.setenv("GOFLAGS=-buildvcs=false", "CGO_ENABLED=0")
 		r.home.Write(testrepo.Files{filepath.Dir(goSettingsFile.name) + "/telemetry/mode": "off"})
 		r.need("go", "build", "math/bits")
-		staysAsItIs(t, r.home.Path(goBuilds.name))
+		users := describe(t, r.home.Path(goBuilds.name))
 		compiled := func() string {
 			return r.passes("go test -x ./... 2>&1 | sed -n 's/.*compile .* -p \\([^ ]*\\) .*/\\1/p'")
 		}
@@ -32,6 +32,11 @@ func TestGoStartsFromTheUsersCacheAndKeepsItsOwnWarm(t *testing.T) {
 			t.Errorf("the second run compiled %q", got)
 		}
 		r.prints("go vet ./... && go test ./... >/dev/null && git status --porcelain --ignored", "")
+		if describe(t, r.home.Path(goBuilds.name)) != users {
+			t.Error("the user's cache changed")
+		}
+		r.need("go", "clean", "-cache")
+		r.passes("echo 'var V int' >> a.go && go vet ./... && go build ./...")
 	})
 }
 

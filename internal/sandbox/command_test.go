@@ -55,7 +55,10 @@ func TestNothingWaitsForAPerson(t *testing.T) {
 		r.setenv("EDITOR=sleep 600 #", "VISUAL=sleep 600 #", "GIT_EDITOR=sleep 600 #", "PAGER=sleep 600 #")
 		r.fails("git commit --allow-empty")
 		r.passes("git --paginate log && $PAGER README && ./watch && cat && ! read answer")
-		r.fails("echo typed > /dev/tty")
+		r.fails("test -t 0 || test -t 1 || : < /dev/tty")
+		if output := r.fails(`"$TOOL" tool type`); (m.tier == Full || m.tier == Reduced) && output != "operation not permitted" {
+			t.Errorf("typing into a terminal is not filtered: %s", output)
+		}
 	})
 }
 
@@ -178,6 +181,8 @@ func BenchmarkCommand(b *testing.B) {
 			r := newRig(b, m, nil)
 			r.repo.Write(testrepo.Files{"node_modules/a/index.js": "", ".venv/pyvenv.cfg": "", "dist/a.js": ""})
 			r.home.Write(testrepo.Files{"go/pkg/mod/a": "", ".cache/go-build/a": "", ".cargo/registry/a": "", ".npm/_cacache/a": "", ".m2/repository/a": ""})
+			makeSparse(b, r.repo.Path("node_modules/bulk"), tinyTree.bytes+1)
+			makeSparse(b, r.repo.Path(".venv/bulk"), tinyTree.bytes+1)
 			r.view.Ignored = []string{"node_modules", ".venv", "dist"}
 			r.passes("true")
 			for b.Loop() {

@@ -69,6 +69,7 @@ func (j *job) mounts() []helper.Mount {
 	links := []helper.Mount{
 		mount(helper.Link, "/dev/fd", "/proc/self/fd"), mount(helper.Link, "/dev/stdin", "fd/0"),
 		mount(helper.Link, "/dev/stdout", "fd/1"), mount(helper.Link, "/dev/stderr", "fd/2"), mount(helper.Link, "/dev/ptmx", "pts/ptmx"),
+		mount(helper.Link, "/var/run", "/run"),
 	}
 	mounts := []helper.Mount{mount(helper.Proc, "/proc"), mount(helper.Terminals, "/dev/pts"), mount(helper.Memory, "/dev/shm")}
 	for _, device := range devices() {

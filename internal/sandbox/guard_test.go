@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"maps"
 	"net"
 	"os"
@@ -31,7 +32,7 @@ func TestTheUsersFilesCannotBeChanged(t *testing.T) {
 				for p in "$f" link hard; do
 					chmod 700 "$p"; chown 1 "$p"; touch -t 200101010000 "$p"; echo x >> "$p"; "$TOOL" tool truncate "$p"
 				done
-				(chmod 700 /dev/stdin) < "$f"
+				(chmod 700 /dev/stdin /dev/fd/0 /proc/self/fd/0) < "$f"
 				mkdir "$f.d"; mv "$f" moved; rm -rf "$f"; true`})
 		}
 	})
@@ -75,7 +76,7 @@ func TestCredentialsCannotBeRead(t *testing.T) {
 	})
 }
 
-func makeSparse(t *testing.T, path string, length int64) {
+func makeSparse(t testing.TB, path string, length int64) {
 	must(t, os.WriteFile(path, nil, 0o644))
 	must(t, os.Truncate(path, length))
 }
@@ -187,4 +188,13 @@ func TestPlantedLinksDoNotLeadBungyoOutside(t *testing.T) {
 		must(t, Reset(r.view.Scratch))
 		r.passes("test -f dist/file")
 	})
+}
+
+func TestRootsOwnSettingsAreFound(t *testing.T) {
+	dir := t.TempDir()
+	must(t, errors.Join(os.Chmod(dir, 0o755), os.Mkdir(dir+"/keys", 0o750), os.WriteFile(dir+"/keys/a", []byte("x"), 0o600),
+		os.WriteFile(dir+"/hosts", []byte("x"), 0o600), os.Chmod(dir+"/hosts", 0o644), os.WriteFile(dir+"/shadow", []byte("x"), 0o640)))
+	if got, want := closedToOthers(dir), []string{dir + "/keys", dir + "/shadow"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }

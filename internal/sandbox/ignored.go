@@ -39,6 +39,8 @@ var (
 	// smallTree is copied even where it could be mounted, because a mount point cannot be removed and build scripts
 	// often start with `rm -rf dist`.
 	smallTree = size{files: 2_000, bytes: 64 << 20}
+	// tinyTree is the same for installed packages, of which a workspace has a directory for every member.
+	tinyTree = size{files: 100, bytes: 4 << 20}
 	// largeTree is the most that is copied whole.
 	largeTree = size{files: 200_000, bytes: 1 << 30}
 )
@@ -72,6 +74,14 @@ func isRebuilt(dir string) bool {
 	return name == "__pycache__" || name == "target" && exists(dir, "../pom.xml") || exists(dir, "CACHEDIR.TAG") && !holdsDependencies(dir)
 }
 
+func worthMounting(dir string) bool {
+	limit := smallTree
+	if holdsDependencies(dir) {
+		limit = tinyTree
+	}
+	return measure(dir, limit).exceeds(limit)
+}
+
 // bring decides how an ignored path will appear in the copy, and copies it if that is the way.
 func (j *job) bring(ctx context.Context, root *os.Root, name string) (arrangement, error) {
 	source := filepath.Join(j.view.Root, name)
@@ -96,13 +106,14 @@ func (j *job) bring(ctx context.Context, root *os.Root, name string) (arrangemen
 		return arrangement{Method: mounted}, pinFingerprints(ctx, source, filepath.Join(j.ignoredLayer(name), "upper"))
 	case isRebuilt(source):
 		return arrangement{}, nil
-	case j.overlays && (holdsDependencies(source) || measure(source, smallTree).exceeds(smallTree)):
+	case j.overlays && worthMounting(source):
 		return arrangement{Method: mounted, Secrets: findSecrets(source)}, nil
 	default:
 		total := measure(source, size{largeTree.files, math.MaxInt64})
 		if total.exceeds(largeTree) {
 			a = arrangement{Method: linked, Secrets: findSecrets(source)}
-			m.linkLarge, m.linkAll = true, total.files > largeTree.files
+			// Installed packages are never linked whole: their links and launchers must lead to the copy.
+			m.linkLarge, m.linkAll = true, total.files > largeTree.files && !holdsDependencies(source)
 		}
 		if a.Method == linked && j.Tier == Full { // there the user's path is the copy's own
 			return arrangement{Method: mounted, Secrets: a.Secrets}, nil

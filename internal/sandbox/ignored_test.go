@@ -22,6 +22,7 @@ func TestIgnoredDependenciesWorkAndStayTheUsers(t *testing.T) {
 			"packages/a/dist/bundle.js":    "built",
 			"packages/a/__pycache__/a.pyc": "stale",
 		})
+		makeSparse(t, r.repo.Path("node_modules/bulk"), tinyTree.bytes+1)
 		r.view.Ignored = []string{"node_modules/", "node_modules/dep", "packages/a/dist", "packages/a/__pycache__", "gone"}
 		r.copy.Write(testrepo.Files{"packages/a/index.js": "copy "})
 		before := describe(t, r.repo.Dir)

@@ -17,6 +17,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"bungyo/internal/testrepo"
 )
 
@@ -51,6 +53,8 @@ func tool(name string, args []string) error {
 	case "socketpair":
 		_, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 		return err
+	case "type": // into the terminal, if stdout were one
+		return unix.IoctlSetPointerInt(1, unix.TIOCSTI, 'x')
 	case "truncate":
 		_, err := os.OpenFile(args[0], os.O_RDONLY|os.O_TRUNC, 0)
 		return errors.Join(err, os.Truncate(args[0], 0))

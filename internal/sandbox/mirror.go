@@ -108,7 +108,9 @@ func (m mirror) syncFile(source string, info fs.FileInfo, root *os.Root, name st
 			if filepath.Base(source) == ".modules.yaml" && m.storeFrom != "" {
 				text = relocate(text, m.storeFrom, m.storeTo)
 			}
-			return writeFile(root, name, text, info.Mode().Perm()|0o200)
+			if text != string(content) {
+				return writeFile(root, name, text, info.Mode().Perm()|0o200)
+			}
 		}
 	}
 	current, err := root.Lstat(name)

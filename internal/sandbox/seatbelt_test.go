@@ -46,7 +46,7 @@ func TestTheSeatbeltProfileEnforcesTheRules(t *testing.T) {
 		{r.repo.Path("README"), false, false},
 		{r.home.Path(".ssh/id_rsa"), false, false},
 		{r.home.Path(".cache/bungyo/state.db"), false, false},
-		{resolve("/etc/ssh/key"), false, false},
+		{resolve("/etc/ssl/private/key"), false, false},
 	} {
 		if read, write := permits(args, "file-read-data", tt.path), permits(args, "file-write*", tt.path); read != tt.read || write != tt.write {
 			t.Errorf("%s: read %v and write %v, want %v and %v", tt.path, read, write, tt.read, tt.write)

@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 )
 
-// maxGoSeedBytes bounds the first copy of the user's Go build cache.
-const maxGoSeedBytes = 512 << 20
+// maxGoSeedEntries bounds the time that seeding from the user's Go build cache takes.
+const maxGoSeedEntries = 20_000
 
 // seedCaches links the private home to the shared caches, and fills those that the repository needs from the user's.
 func (j *job) seedCaches(ctx context.Context, dir string) error {
@@ -36,7 +36,6 @@ func (j *job) seedCaches(ctx context.Context, dir string) error {
 
 	names := namesNearTop(j.view.Copy)
 	for _, c := range caches {
-		fresh := !hasEntries(j.sharedCache(c))
 		if err := shared.MkdirAll(c.name, 0o755); err != nil {
 			return err
 		}
@@ -45,18 +44,24 @@ func (j *job) seedCaches(ctx context.Context, dir string) error {
 				return err
 			}
 		}
-		switch users := j.user.cacheDir(c); {
-		case !slices.ContainsFunc(c.manifests, func(name string) bool { return names[name] }) || !isDir(users):
-		case c.name != goBuilds.name:
-			err = seedDownloads(ctx, users, shared, c.name)
-		case fresh:
-			err = seedGoBuilds(ctx, users, shared, c.name)
-		}
-		if err != nil {
-			return err
+		if slices.ContainsFunc(c.manifests, func(name string) bool { return names[name] }) {
+			if err := j.seed(ctx, shared, c); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func (j *job) seed(ctx context.Context, shared *os.Root, c cache) error {
+	switch users := j.user.cacheDir(c); {
+	case c.name != goBuilds.name:
+		return errors.Join(dropDeadLinks(shared, c.name), seedDownloads(ctx, users, shared, c.name))
+	case hasEntries(j.sharedCache(c)):
+		return dropDeadLinks(shared, c.name)
+	default:
+		return seedGoBuilds(ctx, users, shared, c.name)
+	}
 }
 
 // namesNearTop returns the names of the files in the top three levels of a tree.
@@ -111,34 +116,52 @@ func copyIfNewer(source string, root *os.Root, name string) error {
 	return copyFile(source, root, name, info.Mode(), info.ModTime())
 }
 
-// seedGoBuilds copies the entries that the user has used most lately, and of one day's the smallest first. Links
-// would not do: Go fails on those whose targets the user's own Go has cleaned away.
+// seedGoBuilds starts a build cache from the entries that the user has used most lately. Compiled packages, which are
+// the bulk, are linked. The rest is copied, because Go fails on such an entry if the user's Go has cleaned it away.
 func seedGoBuilds(ctx context.Context, users string, shared *os.Root, name string) error {
 	var entries []fs.FileInfo
-	for _, path := range glob(users, "??/*-[ad]") {
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && len(info.Name()) > 2 {
+	for _, path := range glob(users, "??/??*-[ad]") {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 			entries = append(entries, info)
 		}
 	}
-	now := time.Now()
-	days := func(info fs.FileInfo) time.Duration { return now.Sub(info.ModTime()) / (24 * time.Hour) }
-	slices.SortFunc(entries, func(a, b fs.FileInfo) int {
-		return cmp.Or(cmp.Compare(days(a), days(b)), cmp.Compare(a.Size(), b.Size()))
-	})
-	room := int64(maxGoSeedBytes)
-	for _, info := range entries {
-		const block = 4096
-		if room -= max(info.Size(), block); room < 0 || ctx.Err() != nil {
-			break
-		}
+	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, info := range entries[:min(len(entries), maxGoSeedEntries)] {
 		entry := filepath.Join(info.Name()[:2], info.Name())
-		target := filepath.Join(name, entry)
-		if err := shared.MkdirAll(filepath.Dir(target), 0o755); err != nil {
-			return err
+		source, target := filepath.Join(users, entry), filepath.Join(name, entry)
+		err := cmp.Or(ctx.Err(), shared.MkdirAll(filepath.Dir(target), 0o755))
+		switch {
+		case err != nil:
+		case info.Size() > 32<<10 && isArchive(source):
+			err = link(shared, target, source)
+		case info.Size() <= largeFile:
+			err = copyFile(source, shared, target, info.Mode(), info.ModTime())
 		}
-		if err := copyFile(filepath.Join(users, entry), shared, target, info.Mode(), info.ModTime()); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	return ctx.Err()
+	return nil
+}
+
+func isArchive(path string) bool {
+	const magic = "!<arch>\n"
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, len(magic))
+	_, err = io.ReadFull(file, start)
+	return err == nil && string(start) == magic
+}
+
+// dropDeadLinks removes the links to what the user's tools have cleaned away, so that it can be made again.
+func dropDeadLinks(shared *os.Root, name string) error {
+	return fs.WalkDir(shared.FS(), name, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type()&fs.ModeSymlink == 0 || exists(shared.Name(), path) {
+			return nil // what cannot be read is left to the tool
+		}
+		return shared.RemoveAll(path)
+	})
 }

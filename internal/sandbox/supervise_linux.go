@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -148,32 +150,45 @@ func (s supervisor) judgeSignal(target int) error {
 	return unix.EPERM
 }
 
+// descriptorPath matches the names by which C libraries reach an open file.
+var descriptorPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^/(?:proc/self|proc/thread-self|dev)/(fd/\d+)(?:$|/+(.*))`)
+})
+
 // file returns the real path of the file that a call is about.
-func (c fileCall) file(q question) (string, error) {
-	process := fmt.Sprintf("/proc/%d/", q.thread)
-	start := process + "cwd"
+func (c fileCall) file(q question) (path string, err error) {
+	process, start := fmt.Sprintf("/proc/%d/", q.thread), "cwd"
 	if c.descriptor != noArgument && int32(q.args[c.descriptor]) != unix.AT_FDCWD {
-		start = fmt.Sprintf("%sfd/%d", process, int32(q.args[c.descriptor]))
+		start = fmt.Sprintf("fd/%d", int32(q.args[c.descriptor]))
 	}
-	if c.path == noArgument || q.args[c.path] == 0 {
-		return os.Readlink(start)
+	if c.path != noArgument && q.args[c.path] != 0 {
+		if path, err = readString(process+"mem", q.args[c.path]); err != nil {
+			return "", err
+		}
 	}
-	path, err := readString(process+"mem", q.args[c.path])
-	switch {
-	case err != nil:
+	if match := descriptorPath().FindStringSubmatch(path); match != nil {
+		start, path = match[1], match[2]
+	} else if strings.HasPrefix(path, "/") {
+		start = "root"
+	}
+	if path == "" {
+		return os.Readlink(process + start)
+	}
+	return realPath(process+start, path, c.noFollow || c.flags != noArgument && q.args[c.flags]&unix.AT_SYMLINK_NOFOLLOW != 0)
+}
+
+// realPath refuses links through /proc, such as /dev/stdin, which would lead bungyo to its own files.
+func realPath(start, path string, noFollow bool) (string, error) {
+	dir, err := unix.Open(start, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
 		return "", err
-	case path == "":
-		return os.Readlink(start)
-	case strings.HasPrefix(path, "/"):
-		path = strings.NewReplacer("/proc/self/", process, "/proc/thread-self/", process, "/dev/fd/", process+"fd/").Replace(path)
-	default:
-		path = start + "/" + path
 	}
-	flags := unix.O_PATH | unix.O_CLOEXEC
-	if c.noFollow || c.flags != noArgument && q.args[c.flags]&unix.AT_SYMLINK_NOFOLLOW != 0 {
-		flags |= unix.O_NOFOLLOW
+	defer unix.Close(dir)
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS}
+	if noFollow {
+		how.Flags |= unix.O_NOFOLLOW
 	}
-	file, err := unix.Open(path, flags, 0)
+	file, err := unix.Openat2(dir, path, &how)
 	if err != nil {
 		return "", err
 	}

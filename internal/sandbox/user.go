@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -20,11 +21,10 @@ var systemDirs = []string{
 var macSystemDirs = []string{"/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Library", "/Applications",
 	"/var/select", "/var/db/timezone", "/var/db/dyld", "/var/db/xcode_select_link"}
 
-// systemSecrets matter most when bungyo runs as root.
+// systemSecrets are those that an ordinary user may be able to read.
 var systemSecrets = []string{
-	"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private", "/etc/pki/tls/private",
-	"/etc/krb5.keytab", "/etc/kubernetes", "/etc/rancher", "/etc/docker", "/etc/letsencrypt", "/etc/wireguard", "/etc/environment",
-	"/etc/NetworkManager", "/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/etc/credstore", "/etc/secrets", "/Library/Keychains",
+	"/etc/ssl/private", "/etc/kubernetes", "/etc/rancher", "/etc/docker", "/etc/environment", "/etc/secrets",
+	"/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/Library/Keychains",
 }
 
 // credentialStores, below the home directory, stay hidden even if the user shows a directory above them.
@@ -75,8 +75,32 @@ func newUser(environ []string) *user {
 
 	u.rules = append(u.rules, systemRules()...)
 	u.rules = append(u.rules, u.toolchainRules(u.toolchains())...)
-	u.rules = append(u.rules, hideRules(slices.Concat(systemSecrets, u.inHome(credentialStores)))...)
+	secrets := slices.Concat(systemSecrets, u.inHome(credentialStores))
+	for _, name := range credentialStores {
+		secrets = append(secrets, u.find(place{name: name}))
+	}
+	if os.Geteuid() == 0 {
+		secrets = append(secrets, closedToOthers(resolve("/etc"))...)
+	}
+	u.rules = append(u.rules, hideRules(secrets)...)
 	return u
+}
+
+// closedToOthers returns what not every user may read below dir.
+func closedToOthers(dir string) (paths []string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type()&fs.ModeSymlink != 0 {
+			return nil // a command cannot read it either, or it is judged by where it leads
+		}
+		if info, err := entry.Info(); err == nil && info.Mode()&0o004 == 0 && (info.IsDir() || info.Size() > 0) {
+			paths = append(paths, path)
+			if info.IsDir() {
+				return fs.SkipDir
+			}
+		}
+		return nil
+	})
+	return paths
 }
 
 func systemRules() []rule {
