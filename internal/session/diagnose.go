@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bungyo/internal/check"
+	"bungyo/internal/codex"
 	"bungyo/internal/config"
 	"bungyo/internal/ledger"
 	"bungyo/internal/llm/provider"
@@ -48,7 +49,7 @@ func diagnosis(subject, fine string, err error) Diagnosis {
 func Diagnose(ctx context.Context, cfg *config.Config, dir string, env []string) []Diagnosis {
 	var models []Diagnosis
 	var asking sync.WaitGroup
-	asking.Go(func() { models = diagnoseModels(ctx, cfg) })
+	asking.Go(func() { models = diagnoseModels(ctx, cfg, &codex.CLI{Config: cfg, Env: env}) })
 
 	var all []Diagnosis
 	s, err := Open(ctx, Options{Dir: dir, Config: cfg, Env: env})
@@ -106,7 +107,7 @@ func (s *Session) diagnoseToolchain(ctx context.Context) Diagnosis {
 	return diagnosis(subject, fmt.Sprintf("%s is there for `%s`", program, command), err)
 }
 
-func diagnoseModels(ctx context.Context, cfg *config.Config) []Diagnosis {
+func diagnoseModels(ctx context.Context, cfg *config.Config, cli *codex.CLI) []Diagnosis {
 	ctx, cancel := context.WithTimeout(ctx, diagnosisTimeout)
 	defer cancel()
 	roles := []string{"orchestrator", "implementer", "scout", "stronger"}
@@ -119,7 +120,7 @@ func diagnoseModels(ctx context.Context, cfg *config.Config) []Diagnosis {
 			continue
 		}
 		wg.Go(func() {
-			found[i] = diagnosis(roles[i], m.String(), checkAccess(ctx, cfg, m))
+			found[i] = diagnosis(roles[i], m.String(), checkAccess(ctx, cfg, cli, m))
 			if _, priced := prices.Rate(m.Provider, m.Name); !priced && found[i].Health == Healthy {
 				found[i] = Diagnosis{roles[i], Limited, m.String() + " has no price, so its cap is in tokens; give it one under [prices]"}
 			}
@@ -140,7 +141,10 @@ func diagnoseModels(ctx context.Context, cfg *config.Config) []Diagnosis {
 	return all
 }
 
-func checkAccess(ctx context.Context, cfg *config.Config, m config.Model) error {
+func checkAccess(ctx context.Context, cfg *config.Config, cli *codex.CLI, m config.Model) error {
+	if m.Provider == config.Codex {
+		return cli.Check(ctx)
+	}
 	err := provider.CheckAccess(ctx, endpoint(cfg.Providers[m.Provider]), m.Name)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("%s did not answer within %s; check its address and your network", m.Provider, diagnosisTimeout)

@@ -54,6 +54,11 @@ func (s *Session) check(models map[event.Role]config.Model) error {
 	if err := cfg.RequireKeys(needed...); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(needed, func(m config.Model) bool { return m.Provider == config.Codex }) {
+		if err := s.codex.Check(context.Background()); err != nil { // it has its own time limit
+			return err
+		}
+	}
 	if cfg.ConfirmLand && s.options.Ask == nil && !s.options.NoApply {
 		return errors.New("confirm is set, but there is no terminal to ask at; pass --confirm=false to land without asking, or --no-apply for a patch")
 	}

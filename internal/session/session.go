@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"bungyo/internal/agent"
+	"bungyo/internal/codex"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/ledger"
@@ -55,6 +56,7 @@ type Session struct {
 	prices  *ledger.Prices
 	ledger  *ledger.Ledger
 	shell   *tools.Shell
+	codex   *codex.CLI
 	secrets secret.Set
 	stream  stream
 	budget  budget
@@ -104,7 +106,7 @@ func (s *Session) open(ctx context.Context) (err error) {
 		err = s.resume()
 	}
 	if err == nil {
-		s.shell = s.newShell()
+		s.shell, s.codex = s.newShell(), &codex.CLI{Config: s.config, Env: s.options.Env, Repo: s.repo}
 	}
 	return err
 }

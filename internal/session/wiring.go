@@ -52,10 +52,16 @@ func leadModel(cfg *config.Config) agent.Model {
 }
 
 func (s *Session) implementer(cfg *config.Config, m config.Model) implementer.Implementer {
+	if m.Provider == config.Codex {
+		return implementer.Codex{CLI: s.codex, Model: m}
+	}
 	return implementer.Native{Model: connect(cfg, m)}
 }
 
 func (s *Session) scout(cfg *config.Config) scout.Scout {
+	if cfg.Scout.Provider == config.Codex {
+		return scout.Codex{CLI: s.codex, Model: cfg.Scout}
+	}
 	return scout.Native{Model: connect(cfg, cfg.Scout)}
 }
 
