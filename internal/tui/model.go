@@ -155,7 +155,6 @@ func (m *model) begin() {
 	m.banner()
 	m.adopt(m.session)
 	m.out.rows = append(m.out.rows, early...)
-	m.loadFiles()
 	m.loadHistory()
 	switch {
 	case m.opts.Pick:
