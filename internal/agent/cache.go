@@ -15,10 +15,10 @@ const (
 	minCachedTokens = 512
 )
 
-// Warm reports whether the provider should still have the conversation cached.
-func (a *Agent) Warm() bool {
-	const shortestLife = 5 * time.Minute
-	return !a.Model.Cheap && a.last.Model == a.Model.Name && time.Since(a.sent) < max(a.Model.Traits.CacheTTL, shortestLife)
+// cached reports whether the provider should still have the latest request cached.
+// It does not after a batch, a resume, or a sleep of this machine.
+func (a *Agent) cached() bool {
+	return a.last.Model != "" && !a.last.Cheap && time.Now().Round(0).Sub(a.sent) < a.Model.Traits.CacheTTL
 }
 
 // KeepWarm renews the cache entry of a speaking agent's latest request until stop
@@ -41,7 +41,7 @@ func (a *Agent) KeepWarm(ctx context.Context) (stop func()) {
 				return
 			case <-time.After(time.Until(a.sent.Add(a.Model.Traits.CacheTTL - renewEarly))):
 			}
-			if !a.Warm() || !a.renew(ctx, waiting, tokens) {
+			if !a.cached() || !a.renew(ctx, waiting, tokens) {
 				return
 			}
 		}
@@ -57,7 +57,7 @@ func (a *Agent) KeepWarm(ctx context.Context) (stop func()) {
 // even if the wait ends, so that its cost is known.
 func (a *Agent) renew(ctx, waiting context.Context, tokens int) bool {
 	hold, err := a.Ledger.Reserve(waiting, ledger.Call{
-		Provider: a.Model.Provider, Model: a.Model.Name, PromptTokens: tokens, CachedTokens: tokens,
+		Provider: a.Model.Provider, Model: a.Model.Name, PromptTokens: tokens, CountedTokens: tokens,
 	})
 	if err != nil {
 		return false

@@ -186,9 +186,7 @@ func (a *Agent) reserve(ctx context.Context, req llm.Request, least, most int) (
 		Provider: a.Model.Provider, Model: req.Model, Fallback: req.Fallback, Cheap: req.Cheap,
 		PromptTokens: a.Size(), MinOutput: least, MaxOutput: most,
 	}
-	if a.Warm() {
-		call.CachedTokens, _ = a.size()
-	}
+	call.CountedTokens, _ = a.size()
 	return a.Ledger.Reserve(ctx, call)
 }
 

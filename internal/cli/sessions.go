@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,7 +16,10 @@ import (
 	"bungyo/internal/text"
 )
 
-var errNoRepository = errors.New("this is not a git repository; run bungyo inside one")
+var (
+	errNoRepository = errors.New("this is not a git repository; run bungyo inside one")
+	errNoSession    = errors.New("this repository has no session yet; `bungyo sessions --all` lists those of others")
+)
 
 func (a *app) sessionsCommand() *cobra.Command {
 	var all, asJSON bool
@@ -91,8 +95,5 @@ func (a *app) latestSession(cfg *config.Config) (string, error) {
 			return s.ID, nil
 		}
 	}
-	if err == nil {
-		err = errors.New("this repository has no session yet; `bungyo sessions --all` lists those of others")
-	}
-	return "", err
+	return "", cmp.Or(err, errNoSession)
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,19 +38,12 @@ By default that is for this repository's latest session. A prefix of a session's
 			if err != nil {
 				return usage(err)
 			}
-			events, err := st.Events(info.ID, store.Filter{Delegation: delegation})
+			events, err := st.Record(info.ID, delegation)
 			if err != nil {
 				return err
 			}
 			if len(events) == 0 && delegation != "" {
 				return usage(noDelegation(st, info.ID, delegation))
-			}
-			checkpoints, err := st.Checkpoints(info.ID, "")
-			if err != nil {
-				return err
-			}
-			for key, data := range checkpoints {
-				events = append(events, event.Event{Body: event.Checkpoint{Key: key, Data: data}})
 			}
 			report.Show(a.stdout, events, full)
 			return nil
@@ -71,7 +63,7 @@ func (a *app) findSession(st *store.Store, prefix string) (store.Info, error) {
 	}
 	latest, err := st.List(a.root(), 1)
 	if len(latest) == 0 {
-		return store.Info{}, cmp.Or(err, errors.New("this repository has no session yet; `bungyo sessions --all` lists those of others"))
+		return store.Info{}, cmp.Or(err, errNoSession)
 	}
 	return latest[0], nil
 }

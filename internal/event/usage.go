@@ -39,10 +39,9 @@ type Purpose string
 
 // The purposes.
 const (
-	Turn       Purpose = ""
-	KeepAlive  Purpose = "keepalive"
-	Compaction Purpose = "compaction"
-	Discarded  Purpose = "discarded" // refused, cut off or broken, and billed all the same
+	Turn      Purpose = ""
+	KeepAlive Purpose = "keepalive"
+	Discarded Purpose = "discarded" // refused, cut off or broken, and billed all the same
 )
 
 // Usage is what one model was paid for one attempt at a request.

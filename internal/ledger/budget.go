@@ -42,9 +42,9 @@ func charge(t event.Tokens, cost *float64) amount {
 type Call struct {
 	// Fallback is the provider's model that answers if Model refuses, or "".
 	Provider, Model, Fallback string
-	// PromptTokens may be an estimate. CachedTokens of them were counted by the
-	// provider, recently enough to be in its cache still.
-	PromptTokens, CachedTokens int
+	// PromptTokens may be an estimate. CountedTokens of them were counted by the
+	// provider.
+	PromptTokens, CountedTokens int
 	// The call is not worth making with less room than MinOutput.
 	MinOutput, MaxOutput int
 	// Cheap is set if the call asks for the batch or flex tier.
@@ -104,15 +104,15 @@ func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
 	return hold, nil, nil
 }
 
-// worst is the most that a call can cost with this output limit. A model may
-// refuse at the end of its reply, and the fallback then starts with a cold cache.
+// worst is the most that a call can cost with this output limit. No cache hit is
+// promised, and a model may refuse at the end of its reply, so that the fallback starts again.
 func (l *Ledger) worst(call Call, output int) amount {
 	latest := l.latest[model{call.Provider, call.Model}]
-	counted := min(call.CachedTokens, call.PromptTokens)
+	counted := min(call.CountedTokens, call.PromptTokens)
 	prompt := counted + int(float64(call.PromptTokens-counted)*estimateSlack)
-	attempt := func(name string, cached int) amount {
+	attempt := func(name string) amount {
 		u := event.Usage{Provider: call.Provider, Model: name, Regional: latest.Regional || latest.Model == ""}
-		u.Tokens = event.Tokens{CacheRead: cached, WriteShort: prompt - cached, Output: output}
+		u.Tokens = event.Tokens{WriteShort: prompt, Output: output}
 		// Flex is not counted on, because it gives way to the standard tier when it is full.
 		if latest.Tier == event.Priority {
 			u.Tier = event.Priority
@@ -121,10 +121,9 @@ func (l *Ledger) worst(call Call, output int) amount {
 		}
 		return charge(u.Tokens, l.prices.Cost(u))
 	}
-	// The cache is believed only as far as the provider said that it filled it.
-	total := attempt(call.Model, min(counted, latest.Prompt()-latest.Input))
+	total := attempt(call.Model)
 	if call.Fallback != "" {
-		total = total.plus(attempt(call.Fallback, 0))
+		total = total.plus(attempt(call.Fallback))
 	}
 	return total
 }

@@ -26,7 +26,7 @@ func lunaCall(prompt int) Call {
 }
 
 func fableCall(prompt, cached int) Call {
-	return Call{Provider: "anthropic", Model: fable, Fallback: opus, PromptTokens: prompt, CachedTokens: cached, MinOutput: 2000, MaxOutput: 32_000}
+	return Call{Provider: "anthropic", Model: fable, Fallback: opus, PromptTokens: prompt, CountedTokens: cached, MinOutput: 2000, MaxOutput: 32_000}
 }
 
 func reserve(t *testing.T, l *Ledger, call Call) *Hold {
@@ -159,14 +159,12 @@ func TestALargeChangeFitsInADollar(t *testing.T) {
 	}
 }
 
-func TestTheCacheIsBelievedOnlyIfTheProviderReportedIt(t *testing.T) {
-	keepAlive := Call{Provider: "anthropic", Model: fable, PromptTokens: 100_000, CachedTokens: 100_000}
-	for tokens, want := range map[event.Tokens]error{{WriteShort: 100_000}: nil, {Input: 100_000}: ErrBudget} {
-		l := capped(1.5)
-		reserve(t, l, fableCall(0, 0)).Settle(lead, []event.Usage{usage(fable, tokens)})
-		if _, err := l.Reserve(t.Context(), keepAlive); !errors.Is(err, want) {
-			t.Errorf("after %+v: Reserve = %v, want %v", tokens, err, want)
-		}
+func TestACacheMissCannotBreakTheCap(t *testing.T) {
+	l := capped(1.5)
+	reserve(t, l, fableCall(0, 0)).Settle(lead, []event.Usage{usage(fable, event.Tokens{WriteShort: 100_000})})
+	again := Call{Provider: "anthropic", Model: fable, PromptTokens: 100_000, CountedTokens: 100_000}
+	if _, err := l.Reserve(t.Context(), again); !errors.Is(err, ErrBudget) {
+		t.Errorf("Reserve = %v with $0.25 left for a prompt that costs $1.25 to write", err)
 	}
 }
 

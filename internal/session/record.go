@@ -64,6 +64,9 @@ func (s *Session) History(last int) ([]event.Event, error) {
 // Record returns the events of a delegation: the latest, if it is "".
 func (s *Session) Record(delegation string) ([]event.Event, error) {
 	h := s.history()
+	if h.id == "" {
+		return nil, nil
+	}
 	if delegation == "" {
 		briefs, err := h.read(store.Filter{Types: []string{event.Brief{}.Type()}, Last: 1})
 		if len(briefs) == 0 {
@@ -71,7 +74,7 @@ func (s *Session) Record(delegation string) ([]event.Event, error) {
 		}
 		delegation = briefs[0].Delegation
 	}
-	return h.read(store.Filter{Delegation: delegation})
+	return s.store.Record(h.id, delegation)
 }
 
 // Sessions returns this repository's sessions, the most recently active first.

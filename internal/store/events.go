@@ -86,3 +86,17 @@ func (s *Store) Checkpoints(id, prefix string) (map[string]json.RawMessage, erro
 	}
 	return byKey, err
 }
+
+// Record returns the events of a delegation, or of the whole session if it is "",
+// followed by the session's checkpoints. It returns nothing if there are no such events.
+func (s *Store) Record(id, delegation string) ([]event.Event, error) {
+	events, err := s.Events(id, Filter{Delegation: delegation})
+	if len(events) == 0 || err != nil {
+		return nil, err
+	}
+	checkpoints, err := s.Checkpoints(id, "")
+	for key, data := range checkpoints {
+		events = append(events, event.Event{Body: event.Checkpoint{Key: key, Data: data}})
+	}
+	return events, err
+}
