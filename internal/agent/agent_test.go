@@ -175,3 +175,23 @@ func TestResumedConversationKeepsItsPromptAcrossAnUpgrade(t *testing.T) {
 		}
 	})
 }
+
+func TestLargeChangeFitsInADollarByGivingUpTheFallback(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := serve(t, fakellm.Script(fakellm.Turn{Think: 3000, Text: "Brief."}, fakellm.Turn{Think: 1300, Text: "Finding."},
+			fakellm.Turn{Think: 350, Text: "Answer."}, fakellm.Turn{RefuseThenFallback: true, Text: "More."}))
+		a := fable(t, server, &memory{}, "", 1)
+		a.Model.Fallback = "claude-opus-4-8"
+		for _, tokens := range []int{5000, 13_000, 300} {
+			must(t, a.Tell(strings.Repeat("abc def", tokens/2)))
+			must(t, a.Step(t.Context()))
+		}
+		if first := server.Requests()[0]; !strings.Contains(string(first.Body), a.Model.Fallback) {
+			t.Error("the fallback was given up while there was room for it")
+		}
+		must(t, a.Tell("go on"))
+		if err := a.Step(t.Context()); !errors.Is(err, ledger.ErrBudget) || !strings.Contains(err.Error(), "declined") {
+			t.Errorf("a refusal with no money for the fallback gave %v", err)
+		}
+	})
+}

@@ -30,6 +30,8 @@ const (
 	maxRetryAfter = 5 * time.Minute
 	// A reply with less room than this would be cut off, and paid for in vain.
 	minOutput = 2000
+	// A fallback is seldom needed, so it is given up before a reply gets less room than this.
+	minOutputWithFallback = 8000
 )
 
 // wireState is what a conversation needs, besides its messages, to go on in a
@@ -68,7 +70,8 @@ func (a *Agent) ask(ctx context.Context) error {
 	most := cmp.Or(a.Model.Traits.MaxOutput, a.MaxOutput)
 	limit := min(a.MaxOutput, most)
 	for failures := 0; ; {
-		reply, granted, err := a.attempt(ctx, limit)
+		req := a.request()
+		reply, err := a.attempt(ctx, &req, limit)
 		failure, _ := errors.AsType[*llm.Error](err)
 		switch {
 		case reply.Stop == llm.ContextFull, failure != nil && failure.Fault == llm.TooLong:
@@ -79,9 +82,11 @@ func (a *Agent) ask(ctx context.Context) error {
 		case err != nil:
 		case reply.Stop == llm.Complete:
 			return nil
+		case reply.Stop == llm.Refused && req.Fallback != a.Model.Fallback:
+			err = fmt.Errorf("%w: %s declined, and what was left did not cover %s as well", ledger.ErrBudget, a.Model.Name, a.Model.Fallback)
 		case reply.Stop == llm.Refused:
 			return fmt.Errorf("%s %w (%s); reword it, or choose another model", a.Model.Name, ErrRefused, cmp.Or(reply.Refusal, "no reason given"))
-		case granted < limit:
+		case req.MaxOutput < limit:
 			err = fmt.Errorf("%w: what was left did not cover a whole reply from %s", ledger.ErrBudget, a.Model.Name)
 		case limit < most:
 			limit = min(4*limit, most)
@@ -112,14 +117,12 @@ func (a *Agent) backOff(ctx context.Context, failure *llm.Error, failures int) e
 }
 
 // attempt sends the request once and records what it cost, with the message if
-// it is complete. It also returns the output limit that the budget allowed.
-func (a *Agent) attempt(ctx context.Context, limit int) (llm.Reply, int, error) {
-	req := a.request()
-	hold, err := a.reserve(ctx, req, min(minOutput, limit), limit)
+// it is complete. It leaves req as the budget allowed it to be sent.
+func (a *Agent) attempt(ctx context.Context, req *llm.Request, limit int) (llm.Reply, error) {
+	hold, err := a.reserve(ctx, req, limit)
 	if err != nil {
-		return llm.Reply{}, 0, err
+		return llm.Reply{}, err
 	}
-	req.MaxOutput = hold.MaxOutput
 	streamed := false
 	if a.Speaks {
 		req.OnText = func(delta string) {
@@ -129,7 +132,7 @@ func (a *Agent) attempt(ctx context.Context, limit int) (llm.Reply, int, error) 
 	}
 	a.Runtime.Step(a.Origin, "thinking")
 	start := time.Now()
-	reply, err := a.Model.Client.Send(ctx, req)
+	reply, err := a.Model.Client.Send(ctx, *req)
 	complete := err == nil && reply.Stop == llm.Complete
 
 	events := a.settle(hold, reply.Usage, start, complete, event.Turn)
@@ -141,9 +144,9 @@ func (a *Agent) attempt(ctx context.Context, limit int) (llm.Reply, int, error) 
 		if streamed {
 			events = append(events, a.Origin.From(event.Delta{Reset: true}))
 		}
-		return reply, req.MaxOutput, cmp.Or(a.Emit(events...), err)
+		return reply, cmp.Or(a.Emit(events...), err)
 	}
-	a.last, a.sent = req, start
+	a.last, a.sent = *req, start
 	if by := reply.Message.Model; by == req.Fallback && by != "" && by != a.spoke {
 		events = append(events, a.Origin.From(event.Notice{Warning: true,
 			Text: fmt.Sprintf("%s declined, so %s answered, at its own price", req.Model, by)}))
@@ -153,7 +156,7 @@ func (a *Agent) attempt(ctx context.Context, limit int) (llm.Reply, int, error) 
 		events = append(events, a.Origin.From(event.Answer{Text: reply.Message.Text}))
 	}
 	reply.Message.From = event.Assistant
-	return reply, req.MaxOutput, a.Add([]event.Message{reply.Message}, events...)
+	return reply, a.Add([]event.Message{reply.Message}, events...)
 }
 
 func (a *Agent) request() llm.Request {
@@ -181,13 +184,26 @@ func (a *Agent) Waiting() (bool, error) {
 	return a.request().Pending != "", nil
 }
 
-func (a *Agent) reserve(ctx context.Context, req llm.Request, least, most int) (*ledger.Hold, error) {
+// reserve fits the request to what is left of the budget.
+func (a *Agent) reserve(ctx context.Context, req *llm.Request, limit int) (*ledger.Hold, error) {
 	call := ledger.Call{
 		Provider: a.Model.Provider, Model: req.Model, Fallback: req.Fallback, Cheap: req.Cheap,
-		PromptTokens: a.Size(), MinOutput: least, MaxOutput: most,
+		PromptTokens: a.Size(), MinOutput: minOutput, MaxOutput: limit,
 	}
 	call.CountedTokens, _ = a.size()
-	return a.Ledger.Reserve(ctx, call)
+	optional := req.Fallback != "" && req.Pending == "" // a pending batch may be the fallback's
+	if optional {
+		call.MinOutput = minOutputWithFallback
+	}
+	hold, err := a.Ledger.Reserve(ctx, call)
+	if optional && errors.Is(err, ledger.ErrBudget) {
+		req.Fallback = ""
+		return a.reserve(ctx, req, limit)
+	}
+	if err == nil {
+		req.MaxOutput = hold.MaxOutput
+	}
+	return hold, err
 }
 
 // settle books an attempt. Only the last model billed for a complete reply had a

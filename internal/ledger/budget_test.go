@@ -146,19 +146,6 @@ func TestACallWaitsForThoseInFlight(t *testing.T) {
 	}
 }
 
-func TestALargeChangeFitsInADollar(t *testing.T) {
-	l, size := capped(1), 0
-	for _, turn := range []struct{ added, output int }{{5000, 3000}, {13_000, 1300}, {300, 350}} {
-		hold := reserve(t, l, fableCall(size+turn.added, size))
-		if hold.MaxOutput < 2*turn.output {
-			t.Fatalf("only %d tokens for a reply of %d", hold.MaxOutput, turn.output)
-		}
-		read := l.latest[hold.model].Prompt()
-		hold.Settle(lead, []event.Usage{usage(fable, event.Tokens{CacheRead: read, WriteShort: size + turn.added - read, Output: turn.output})})
-		size += turn.added + turn.output
-	}
-}
-
 func TestACacheMissCannotBreakTheCap(t *testing.T) {
 	l := capped(1.5)
 	reserve(t, l, fableCall(0, 0)).Settle(lead, []event.Usage{usage(fable, event.Tokens{WriteShort: 100_000})})
