@@ -149,12 +149,13 @@ func (term *Terminal) ExpectCaret(left string) {
 	term.Until("the cursor after "+left, func() bool { return term.Caret() == left })
 }
 
-// Until waits for a condition, which it tests whenever the screen changes.
+// Until waits for a condition, which it tests when the screen changes, and now and then.
 func (term *Terminal) Until(what string, holds func() bool) {
 	term.t.Helper()
 	for deadline := time.After(patience); !holds(); {
 		select {
 		case <-term.changed:
+		case <-time.After(100 * time.Millisecond):
 		case <-deadline:
 			term.t.Fatalf("waited in vain for %q; the cursor is after %q in:\n%s", what, term.Caret(), term.Text())
 		}
