@@ -60,6 +60,11 @@ var (
 	makeRule     = lazy(`(?m)^([\w./-]+)[ \t]*:(?:[^=\n].*)?$((?:\n\t.*)*)`)
 )
 
+// Reconfigures reports whether a change to a file bears on how the commands run tests, or on which they run.
+func Reconfigures(f FileVersions, acceptance ...event.Acceptance) bool {
+	return newCheckSet(acceptance).reconfigured(f) != ""
+}
+
 // reconfigured says how a file that is not a test changes what the checks do, or returns "".
 func (set checkSet) reconfigured(f FileVersions) string {
 	name := path.Base(f.Path)

@@ -50,7 +50,7 @@ func (m *Manager) acquire(ctx context.Context, tree workspace.Tree) (*workspace.
 }
 
 func (m *Manager) reading(c *workspace.Copy) *source.Files {
-	return source.Open(source.Options{Dir: c.Dir(), Checkout: m.Repo.Root(), List: c.Files, Env: m.Env})
+	return m.Checkout.In(c.Dir(), c.Files)
 }
 
 // head returns the tree that new work builds on and lands on: the user's files

@@ -32,9 +32,8 @@ type Options struct {
 	Repo  *workspace.Repo
 	Shell *tools.Shell
 	Ask   event.Asker
-	// Checkout reads the user's files, and Env is their environment.
+	// Checkout reads the user's files.
 	Checkout *source.Files
-	Env      []string
 
 	Implementer implementer.Implementer
 	// Stronger returns the implementer for a brief that is too hard for the usual one.

@@ -89,6 +89,9 @@ func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
 			return sort.Search(call.MaxOutput+1, func(output int) bool { return account.exceeds(used.plus(l.worst(call, output))) }) - 1
 		}
 		if later = min(later, room(account.spent)); later < least {
+			for a := range l.lineage {
+				a.refused = a.refused || a.exceeds(a.spent.plus(l.worst(call, least)))
+			}
 			return nil, nil, account.exhausted(call.Model, l.worst(call, least))
 		}
 		now = min(now, room(account.spent.plus(account.held)))

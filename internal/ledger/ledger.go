@@ -29,6 +29,7 @@ type Ledger struct {
 	limits      Limits
 	spent, held amount // include those of its children
 	holds       int
+	refused     bool
 	latest      map[model]event.Usage
 	tally       tally
 	solo        solo
@@ -103,6 +104,13 @@ func (l *Ledger) Spent() float64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.spent[inDollars]
+}
+
+// Exhausted reports whether a call has been refused for want of room under this ledger's own limits.
+func (l *Ledger) Exhausted() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.refused
 }
 
 // Bill sums the ledger's own usage, restored and new.

@@ -56,7 +56,7 @@ func (u *user) cacheDir(c cache) string {
 
 // cachePath is where the command finds a cache.
 func (j *job) cachePath(c cache) string {
-	switch dir := j.user.cacheDir(c); {
+	switch dir := j.usersCache(c); {
 	case !j.overlays:
 		return j.sharedCache(c)
 	case len(c.variables) == 0:
@@ -110,10 +110,10 @@ func (j *job) layerCaches() error {
 	for _, c := range caches {
 		layer, shared := j.scratch("layers", c.name), j.sharedCache(c)
 		if c.name == goBuilds.name { // its entries never go stale, so they outlast Reset
-			layer = filepath.Join(j.options.CacheDir, "caches", "go-build", nameFor(j.view.Copy))
+			layer = j.goBuildLayer(j.view.Copy)
 		}
 		lower := []string{shared}
-		if users := j.user.cacheDir(c); isDir(users) {
+		if users := j.usersCache(c); isDir(users) {
 			lower = []string{users, shared}
 		} else if !j.command.Network && c.name != goBuilds.name && !hasEntries(shared) {
 			continue // there is nothing to show, and the private home takes what is written
@@ -126,6 +126,10 @@ func (j *job) layerCaches() error {
 		}
 	}
 	return nil
+}
+
+func (j *job) goBuildLayer(copyDir string) string {
+	return filepath.Join(j.options.CacheDir, "caches", "go-build", nameFor(copyDir))
 }
 
 // layer shows the lower directories at path, and keeps what is written to them in dir.
@@ -174,7 +178,7 @@ func (j *job) shareCaches(ctx context.Context) error {
 	j.allowWrites(shared, shared)
 	for _, c := range caches {
 		if c.manifests != nil {
-			j.show(j.user.cacheDir(c))
+			j.show(j.usersCache(c))
 		}
 	}
 	j.shareGoModules()

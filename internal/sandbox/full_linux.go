@@ -91,8 +91,8 @@ func (j *job) mounts() []helper.Mount {
 			mounts = append(mounts, mount(helper.Overlay, r.path, sources...))
 		case hidden:
 			// In a directory of the command's own, such as its home, nothing of the host's shows.
-			if ruleAt(j.rules[:i], r.path).access != writable && exists(r.path) {
-				mounts = append(mounts, mount(helper.Cover, r.path))
+			if ruleAt(j.rules[:i], r.path).access != writable && exists(sources[0]) {
+				mounts = append(mounts, mount(helper.Cover, r.path, r.sources...))
 			}
 		}
 	}

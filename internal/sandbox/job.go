@@ -56,6 +56,7 @@ func (j *job) prepare(ctx context.Context) error {
 	if err := j.showCopy(ctx); err != nil {
 		return err
 	}
+	j.seal()
 	return j.checkCommand()
 }
 

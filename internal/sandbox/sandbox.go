@@ -50,6 +50,7 @@ type Options struct {
 	Read     []string // more files and directories that they may read
 	PassEnv  []string // variables to pass although they look like credentials
 	Tier     Tier     // the strongest tier to use; zero is the best available
+	Seal     *Seal    // nil unless other versions of the repository must stay out of reach
 }
 
 // A Tier is a kind of confinement.

@@ -54,9 +54,9 @@ func (j *job) seedCaches(ctx context.Context, dir string) error {
 }
 
 func (j *job) seed(ctx context.Context, shared *os.Root, c cache) error {
-	switch users := j.user.cacheDir(c); {
+	switch users := j.usersCache(c); {
 	case c.name != goBuilds.name:
-		return errors.Join(dropDeadLinks(shared, c.name), seedDownloads(ctx, users, shared, c.name))
+		return errors.Join(dropDeadLinks(shared, c.name), j.seedDownloads(ctx, users, shared, c.name))
 	case hasEntries(j.sharedCache(c)):
 		return dropDeadLinks(shared, c.name)
 	default:
@@ -82,7 +82,7 @@ func namesNearTop(dir string) map[string]bool {
 
 // seedDownloads adds what the user's cache has gained. Archives never change, so they are linked; indexes and the
 // like are copied, because tools rewrite them in place.
-func seedDownloads(ctx context.Context, users string, shared *os.Root, name string) error {
+func (j *job) seedDownloads(ctx context.Context, users string, shared *os.Root, name string) error {
 	return filepath.WalkDir(users, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || ctx.Err() != nil {
 			return ctx.Err() // what cannot be read is downloaded when it is needed
@@ -91,6 +91,7 @@ func seedDownloads(ctx context.Context, users string, shared *os.Root, name stri
 		switch extension := filepath.Ext(path); {
 		case target == ".cargo/registry/src": // Cargo unpacks its archives here as it needs them
 			return fs.SkipDir
+		case j.denies(path):
 		case entry.IsDir():
 			return shared.MkdirAll(target, 0o755)
 		case !entry.Type().IsRegular() || extension == ".lock":

@@ -71,7 +71,7 @@ func Diagnose(ctx context.Context, cfg *config.Config, dir string, env []string)
 }
 
 func diagnoseSandbox(cfg *config.Config, env []string) Diagnosis {
-	switch status := newSandbox(cfg, env, "").Probe(); {
+	switch status := sandbox.New(sandboxOptions(cfg, env, "")).Probe(); {
 	case cfg.NoSandbox:
 		return Diagnosis{"sandbox", Limited, "off: commands run with all your access. Drop no_sandbox to confine them"}
 	case status.Tier == sandbox.None:

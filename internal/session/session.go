@@ -43,6 +43,8 @@ type Options struct {
 	Plan, NoApply, Solo bool
 	// Parent, if set, is a budget that this session shares with others.
 	Parent *ledger.Ledger
+	// Apart is nil unless the session is one run of an evaluation.
+	Apart *Apart
 }
 
 // A Session is one conversation with the user about one repository.
@@ -101,7 +103,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 }
 
 func (s *Session) open(ctx context.Context) (err error) {
-	s.repo, err = workspace.Open(ctx, s.options.Dir, workspace.Options{StateDir: s.config.StateDir, CacheDir: s.config.CacheDir, Env: s.options.Env})
+	s.repo, err = workspace.Open(ctx, s.options.Dir, s.options.Apart.Workspace(s.config, s.options.Env))
 	if err == nil && s.options.Resume != "" {
 		err = s.resume()
 	}

@@ -65,16 +65,16 @@ func (s *Session) scout(cfg *config.Config) scout.Scout {
 	return scout.Native{Model: connect(cfg, cfg.Scout)}
 }
 
-// newSandbox returns the sandbox that the settings ask for, with the build caches of the repository with this id.
-func newSandbox(cfg *config.Config, env []string, repoID string) *sandbox.Sandbox {
+// sandboxOptions describes the sandbox that the settings ask for, with the build caches of the repository with this id.
+func sandboxOptions(cfg *config.Config, env []string, repoID string) sandbox.Options {
 	tier := sandbox.Tier(cfg.SandboxTier)
 	if cfg.NoSandbox {
 		tier = sandbox.None
 	}
-	return sandbox.New(sandbox.Options{
+	return sandbox.Options{
 		Env: withoutKeys(cfg, env), CacheDir: filepath.Join(cfg.CacheDir, "build", repoID), Hide: []string{cfg.StateDir, cfg.ConfigDir, cfg.CacheDir},
 		Read: cfg.SandboxRead, PassEnv: cfg.SandboxEnv, Tier: tier,
-	})
+	}
 }
 
 // withoutKeys drops the providers' keys, whatever their variables are called.
@@ -93,7 +93,7 @@ func withoutKeys(cfg *config.Config, env []string) []string {
 func (s *Session) newShell() *tools.Shell {
 	cfg := s.config
 	return &tools.Shell{
-		Sandbox: newSandbox(cfg, s.options.Env, s.repo.ID()), Timeout: cfg.CommandTimeout, Ask: s.ask(),
+		Sandbox: s.sandbox(), Timeout: cfg.CommandTimeout, Ask: s.ask(),
 		AllowNetwork: cfg.AllowNetwork, Unconfined: cfg.NoSandbox,
 	}
 }
@@ -124,8 +124,8 @@ func (s *Session) manager(limit int) (*delegation.Manager, error) {
 			Record: s.history(), Emit: s.stream.emit, Ledger: s.ledger, Prices: s.prices,
 			Redact: s.secrets.Redact, MoreBudget: s.moreBudget, CacheKey: s.repo.ID(),
 		},
-		Repo: s.repo, Shell: s.shell, Ask: s.ask(), Env: s.options.Env,
-		Checkout:    source.Open(source.Options{Dir: s.repo.Root(), Checkout: s.repo.Root(), List: s.repo.Files, Env: s.options.Env}),
+		Repo: s.repo, Shell: s.shell, Ask: s.ask(),
+		Checkout:    source.Open(source.Options{Dir: s.repo.Root(), Checkout: s.repo.Root(), List: s.repo.Files, Env: s.options.Env, Deny: s.options.Apart.denied()}),
 		Implementer: s.implementer(cfg, cfg.Implementer),
 		Stronger: func() (implementer.Implementer, error) {
 			if cfg.Stronger.Name == "" {

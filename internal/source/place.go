@@ -93,11 +93,23 @@ func (v *view) locate(name string) (place, error) {
 	} else {
 		p, err = v.inRepository(name)
 	}
+	if err == nil && v.denied(filepath.Join(p.root, p.rel)) {
+		err = ErrOutside
+	}
 	if err != nil {
 		return place{}, fmt.Errorf("%s %w", name, err)
 	}
 	p.name = name
 	return p, nil
+}
+
+// denied also counts a directory above a denied path, since it could be searched.
+func (v *view) denied(abs string) bool {
+	return slices.ContainsFunc(v.opts.Deny, func(denied string) bool {
+		_, in := below(denied, abs)
+		_, above := below(abs, denied)
+		return in || above
+	})
 }
 
 func (v *view) inDependency(spec string) (p place, name string, err error) {

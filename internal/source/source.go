@@ -22,6 +22,7 @@ type Options struct {
 	Checkout string                                  // the user's checkout, where ignored dependencies are
 	List     func(context.Context) ([]string, error) // the repository's files
 	Env      []string
+	Deny     []string // absolute paths, free of links, that are not served even as dependencies
 }
 
 // Files is a repository's files as they are at each call. It is safe for concurrent use.
@@ -34,6 +35,13 @@ type Files struct {
 func Open(opts Options) *Files {
 	opts.Checkout = cmp.Or(opts.Checkout, opts.Dir)
 	return &Files{opts: opts}
+}
+
+// In returns the same repository's files as a copy in dir has them.
+func (f *Files) In(dir string, list func(context.Context) ([]string, error)) *Files {
+	opts := f.opts
+	opts.Dir, opts.List = dir, list
+	return Open(opts)
 }
 
 // An Excerpt is lines From to To of a file that has Total lines. For an empty file all three are 0.

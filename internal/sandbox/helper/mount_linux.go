@@ -81,7 +81,7 @@ func (m Mount) open() (uintptr, error) {
 	case Memory:
 		return emptyDirectory()
 	case Cover:
-		if info, err := os.Stat(m.Target); err == nil && info.IsDir() {
+		if info, err := os.Stat(append(m.Sources, m.Target)[0]); err == nil && info.IsDir() { // a source is what shows at the target
 			return emptyDirectory()
 		}
 		return cloneTree(os.DevNull, plain|attrReadOnly) // a device that cannot be opened
