@@ -61,6 +61,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.undoCommand(),
 		a.costCommand(),
 		a.estimateCommand(),
+		a.evalCommand(),
 		a.demoCommand(),
 		a.mcpCommand(),
 		a.hookCommand(),

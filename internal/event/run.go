@@ -67,6 +67,8 @@ type Result struct {
 	Reason string `json:"reason,omitempty"`
 	// Outage is set if the run ended because a provider could not be used.
 	Outage bool `json:"outage,omitempty"`
+	// Broken is set if it ended on an error that was neither a provider's nor a model's, such as a full disk.
+	Broken bool `json:"-"`
 	// Changed lists the files that this run changed in the user's tree.
 	Changed []string `json:"changed,omitempty"`
 	// Patches lists the patch files of work that did not land.

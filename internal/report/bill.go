@@ -55,13 +55,13 @@ func Bill(w io.Writer, bill event.Bill) {
 	table.Rows = append(table.Rows, billRow(total))
 	table.Write(w)
 	if total.Subscription {
-		paragraph(w, subscriptionNote)
+		Paragraph(w, subscriptionNote)
 	}
 	if bill.CostUSD == nil {
-		paragraph(w, unpricedNote(bill.KnownUSD))
+		Paragraph(w, unpricedNote(bill.KnownUSD))
 	}
 	if bill.SoloEstimateUSD != nil {
-		paragraph(w, soloNote(bill))
+		Paragraph(w, soloNote(bill))
 	}
 }
 

@@ -17,7 +17,7 @@ func Estimate(w io.Writer, plan ledger.Plan, q ledger.Quote) {
 	if plan.Batch {
 		title += ", at batch prices"
 	}
-	paragraph(w, fmt.Sprintf("%s. Alone, %s does it all; split, %s does the coding.", title, plan.Lead.Name, plan.Worker.Name))
+	Paragraph(w, fmt.Sprintf("%s. Alone, %s does it all; split, %s does the coding.", title, plan.Lead.Name, plan.Worker.Name))
 	row := func(name string, p ledger.Phase, alone, split float64) []string {
 		return []string{name, strconv.Itoa(p.Count), ledger.Tokens(p.Input), percent(p.Cached), ledger.Tokens(p.Output), Dollars(&alone), Dollars(&split)}
 	}
@@ -32,8 +32,8 @@ func Estimate(w io.Writer, plan ledger.Plan, q ledger.Quote) {
 	if r := ratio(q); r != nil {
 		summary += fmt.Sprintf(", %.1fx", *r)
 	}
-	paragraph(w, summary+".")
-	paragraph(w, "Tokens are per round. List prices are those of "+ledger.PricesDate()+". This is arithmetic, not a measurement: `bungyo cost` shows what real runs cost.")
+	Paragraph(w, summary+".")
+	Paragraph(w, "Tokens are per round. List prices are those of "+ledger.PricesDate()+". This is arithmetic, not a measurement: `bungyo cost` shows what real runs cost.")
 }
 
 func ratio(q ledger.Quote) *float64 {

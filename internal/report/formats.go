@@ -19,20 +19,20 @@ import (
 func (c Costs) WriteTable(w io.Writer, by []Dimension) {
 	total := c.total()
 	if total.Requests == 0 {
-		paragraph(w, "Cost of "+c.Scope+": nothing is on record.")
+		Paragraph(w, "Cost of "+c.Scope+": nothing is on record.")
 		return
 	}
 	table := groupTable(c.groups(by...), by)
 	labels := make([]string, len(by))
 	labels[0] = "total"
 	table.Rows = append(table.Rows, append(labels, total.figures()...))
-	paragraph(w, "Cost of "+c.Scope)
+	Paragraph(w, "Cost of "+c.Scope)
 	table.Write(w)
 	if slices.Contains(by, ByDelegation) {
-		paragraph(w, "SESSION/- is what belongs to no one delegation: the orchestrator and the scout.")
+		Paragraph(w, "SESSION/- is what belongs to no one delegation: the orchestrator and the scout.")
 	}
 	for _, note := range total.notes() {
-		paragraph(w, note)
+		Paragraph(w, note)
 	}
 }
 

@@ -64,5 +64,5 @@ func (t Table) Write(w io.Writer) {
 	fmt.Fprint(w, out.String())
 }
 
-// paragraph prints bungyo's own prose, wrapped.
-func paragraph(w io.Writer, s string) { fmt.Fprintln(w, ansi.Wrap(text.Printable(s), width, "")) }
+// Paragraph prints bungyo's own prose, wrapped.
+func Paragraph(w io.Writer, s string) { fmt.Fprintln(w, ansi.Wrap(text.Printable(s), width, "")) }

@@ -18,6 +18,7 @@ import (
 	"bungyo/internal/llm"
 	"bungyo/internal/orchestrator"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/workspace"
 )
 
 // MaxRequest is the longest request, in bytes.
@@ -86,6 +87,7 @@ func (s *Session) Run(ctx context.Context, input Input) event.Result {
 	result := event.Result{Status: ending.Status, Answer: ending.Answer, Reason: ending.Reason, Patches: patches}
 	if err != nil {
 		result.Status, result.Reason, result.Outage = classify(ctx, err)
+		result.Broken = result.Status == event.Failed && !result.Outage && !modelsFault(err)
 	}
 	return s.finish(result, began)
 }
@@ -171,6 +173,10 @@ func classify(ctx context.Context, err error) (status event.Status, reason strin
 	}
 	failure, ok := errors.AsType[*llm.Error](err)
 	return event.Failed, err.Error(), ok && failure.Fault != llm.TooLong
+}
+
+func modelsFault(err error) bool {
+	return slices.ContainsFunc([]error{agent.ErrRefused, agent.ErrCutOff, agent.ErrTooLong, workspace.ErrTooLarge}, func(fault error) bool { return errors.Is(err, fault) })
 }
 
 // finish completes a result and emits it, even if the record can take no more.

@@ -1,0 +1,203 @@
+// Package eval finds out whether the split pays on a repository, by having several
+// arms do the same tasks and judging each result by tests that no model has seen.
+//
+// Every arm goes through package session. All that is paid for is on record as it
+// happens, so an evaluation that is run again goes on where it stopped. The user's
+// checkout is only read. Keeping the answers from models is left to package room,
+// and drawing conclusions to package score.
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"bungyo/internal/config"
+	"bungyo/internal/eval/history"
+	"bungyo/internal/eval/room"
+	"bungyo/internal/eval/score"
+	"bungyo/internal/eval/task"
+	"bungyo/internal/ledger"
+	"bungyo/internal/store"
+	"bungyo/internal/workspace"
+)
+
+// Options describe an evaluation. Config's budget is that of all its runs, in all shards.
+type Options struct {
+	Dir    string
+	Config *config.Config
+	Env    []string
+
+	// Commits is how many tasks to find in the history, unless TaskFile names a file of them.
+	Commits  int
+	TaskFile string
+	// Test is the test command, or "" to detect it.
+	Test string
+	Arms []string
+
+	RunBudgetUSD float64
+	Jobs         int
+	Shard        score.Shard
+	// DryRun needs no keys, and tries again the tasks that were found flawed before.
+	DryRun bool
+	// Fresh sets earlier results aside.
+	Fresh bool
+	// Progress may be called from several goroutines at once.
+	Progress func(Progress)
+}
+
+// Progress says how far a stage has come.
+type Progress struct {
+	Stage       string
+	Done, Total int
+	SpentUSD    float64
+	// News is a line about what has just finished, or "".
+	News string
+}
+
+// An Evaluation is a list of tasks and arms, and the runs of one shard of them.
+type Evaluation struct {
+	Options
+	repo     history.Repo
+	arms     []arm
+	prices   *ledger.Prices
+	state    *state
+	store    *store.Store
+	building *room.Building
+	tasks    []proven
+	runs     []*run
+}
+
+// Open checks the options, finds and proves the tasks, and takes up what is on record. It spends nothing.
+func Open(ctx context.Context, o Options) (_ *Evaluation, err error) {
+	// A command with the network could download the answer.
+	cfg := *o.Config
+	cfg.AllowNetwork, o.Config = false, &cfg
+	e := &Evaluation{Options: o, prices: ledger.NewPrices(cfg.Prices)}
+	if e.arms, err = parseArms(&cfg, o.Arms); err != nil {
+		return nil, err
+	}
+	if !o.DryRun {
+		var models []config.Model
+		for _, a := range e.arms {
+			models = append(models, a.models()...)
+		}
+		if err := cfg.RequireKeys(models...); err != nil {
+			return nil, err
+		}
+	}
+	defer func() {
+		if err != nil {
+			e.Close()
+		}
+	}()
+	if err := e.open(ctx); err != nil {
+		return nil, err
+	}
+	if err := e.findTasks(ctx); err != nil {
+		return nil, err
+	}
+	return e, e.loadRuns()
+}
+
+func (e *Evaluation) open(ctx context.Context) error {
+	cfg := e.Config
+	checkout, err := workspace.Open(ctx, e.Dir, workspace.Options{StateDir: cfg.StateDir, CacheDir: cfg.CacheDir, Env: e.Env})
+	if err != nil {
+		return err
+	}
+	e.repo = history.Repo{Dir: checkout.Root(), Env: e.Env}
+	name := filepath.Join("eval", checkout.ID())
+	if e.Shard != score.Whole() {
+		name += fmt.Sprintf("-%dof%d", e.Shard.Index, e.Shard.Count)
+	}
+	if e.state, err = openState(filepath.Join(cfg.StateDir, name)); err != nil {
+		return err
+	}
+	if e.store, err = store.Open(cfg.StateDir); err != nil {
+		return err
+	}
+	var deny []string
+	if file, ok := e.taskFile(); ok {
+		deny = []string{file}
+	}
+	if e.building, err = room.Open(ctx, filepath.Join(cfg.CacheDir, name), checkout, cfg, e.Env, deny...); err != nil {
+		return err
+	}
+	if e.Fresh {
+		err = e.state.forget()
+	}
+	return cmp.Or(err, e.clear())
+}
+
+// taskFile returns where the file of tasks really is, unless it is no file, as a pipe is not.
+func (e *Evaluation) taskFile() (string, bool) {
+	name, _ := filepath.Abs(e.TaskFile) // on failure there are no links to follow either
+	name, err := filepath.EvalSymlinks(name)
+	return name, err == nil && e.TaskFile != "" && !strings.HasPrefix(name, "/dev/")
+}
+
+// clear removes every room that no unfinished run will come back to, such as those that a kill left.
+func (e *Evaluation) clear() error {
+	return e.building.Clear(func(name string) bool {
+		r, found, err := load[record](e.state, runs, name)
+		return err != nil || found && !r.Outcome.Final() && r.Session != ""
+	})
+}
+
+// Close frees the disk of all that a later evaluation will not need.
+func (e *Evaluation) Close() {
+	if e.building != nil {
+		_ = e.clear() // the next evaluation tries again, and says so
+	}
+	if e.store != nil {
+		e.store.Close()
+	}
+	if e.state != nil {
+		e.state.lock.Close()
+	}
+}
+
+// Tasks returns the tasks of all shards, less those that were dropped.
+func (e *Evaluation) Tasks() (tasks []task.Task) {
+	for _, t := range e.tasks {
+		if t.Flaw == "" {
+			tasks = append(tasks, t.Task)
+		}
+	}
+	return tasks
+}
+
+// Results returns the runs as they stand. No run may be under way.
+func (e *Evaluation) Results() score.Results {
+	r := score.Results{
+		Format: score.Format, Repository: filepath.Base(e.repo.Dir), Shard: e.Shard,
+		RunBudgetUSD: e.RunBudgetUSD, Batch: e.Config.Batch, Runs: []score.Run{},
+	}
+	for _, t := range e.tasks {
+		r.Tasks = append(r.Tasks, score.Task{ID: t.ID, Key: t.Key(), Title: t.Title(), Dropped: t.Flaw})
+	}
+	for _, a := range e.arms {
+		r.Arms = append(r.Arms, a.Arm)
+	}
+	for _, run := range e.runs {
+		r.Runs = append(r.Runs, run.record.Run)
+	}
+	return r
+}
+
+// budget returns this shard's share of the budget, which goes by its share of the tasks.
+func (e *Evaluation) budget() float64 {
+	own := 0
+	for place := range e.tasks {
+		if e.Shard.Has(place) {
+			own++
+		}
+	}
+	return e.Config.BudgetUSD * float64(own) / float64(len(e.tasks))
+}
+
+var errNoTasks = errors.New("there is no task")

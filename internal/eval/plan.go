@@ -1,0 +1,115 @@
+package eval
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"bungyo/internal/config"
+	"bungyo/internal/eval/score"
+	"bungyo/internal/ledger"
+	"bungyo/internal/report"
+	"bungyo/internal/text"
+)
+
+// A Plan is what running an evaluation would do, and the most that it would cost.
+type Plan struct {
+	Format int          `json:"format"`
+	Shard  score.Shard  `json:"shard"`
+	Tasks  []score.Task `json:"tasks"`
+	Arms   []score.Arm  `json:"arms"`
+	// Runs are those still to be finished.
+	Runs         int     `json:"runs"`
+	RunBudgetUSD float64 `json:"run_budget_usd"`
+	BudgetUSD    float64 `json:"budget_usd"`
+	SpentUSD     float64 `json:"spent_usd"`
+	// MostUSD is the lower of what the runs' own limits and the budget have left. It leaves out the Unpriced models.
+	MostUSD  float64  `json:"most_usd"`
+	Unpriced []string `json:"unpriced,omitempty"`
+	// RunTokens is the limit on those in each run.
+	RunTokens int `json:"run_tokens"`
+
+	uncapped float64 // what the runs' own limits have left
+}
+
+// Plan says what Run would do.
+func (e *Evaluation) Plan() Plan {
+	r := e.Results()
+	p := Plan{
+		Format: score.Format, Shard: e.Shard, Tasks: []score.Task{}, Arms: r.Arms,
+		RunBudgetUSD: e.RunBudgetUSD, BudgetUSD: e.budget(), SpentUSD: r.Spent(), RunTokens: e.Config.BudgetTokens,
+	}
+	for place, t := range r.Tasks {
+		if e.Shard.Has(place) {
+			p.Tasks = append(p.Tasks, t)
+		}
+	}
+	for _, run := range e.runs {
+		if run.Outcome.Final() {
+			continue
+		}
+		if p.Runs++; e.building.Room(run.key()).Exists() {
+			p.uncapped += run.allowance()
+		} else {
+			p.uncapped += e.RunBudgetUSD
+		}
+	}
+	p.MostUSD = max(0, min(p.uncapped, p.BudgetUSD-p.SpentUSD))
+	for _, a := range e.arms {
+		models := a.models()
+		if !a.Solo {
+			models = append(models, a.config.Stronger)
+		}
+		for _, m := range models {
+			if _, priced := e.prices.Rate(m.Provider, m.Name); !priced && m != (config.Model{}) && !slices.Contains(p.Unpriced, m.String()) {
+				p.Unpriced = append(p.Unpriced, m.String())
+			}
+		}
+	}
+	return p
+}
+
+// WriteJSON prints the plan for a program.
+func (p Plan) WriteJSON(w io.Writer) error {
+	data, err := json.MarshalIndent(p, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s\n", text.InertJSON(data))
+	}
+	return err
+}
+
+// WriteTable prints the plan for a terminal.
+func (p Plan) WriteTable(w io.Writer) {
+	table := report.Table{Header: []string{"task", "request"}, Labels: 2}
+	for _, t := range p.Tasks {
+		if t.Dropped != "" {
+			t.Title = "dropped: " + t.Dropped
+		}
+		table.Rows = append(table.Rows, []string{t.ID, t.Title})
+	}
+	table.Write(w)
+	fmt.Fprintln(w, "\narms")
+	for _, a := range p.Arms {
+		fmt.Fprintln(w, text.Printable(a.Name))
+	}
+	fmt.Fprintln(w)
+	budget := "the budget of " + ledger.Dollars(p.BudgetUSD)
+	if p.Shard != score.Whole() {
+		budget = fmt.Sprintf("shard %s's share of the budget, %s", p.Shard, ledger.Dollars(p.BudgetUSD))
+	}
+	if p.SpentUSD > 0 {
+		budget += ", of which " + ledger.Dollars(p.SpentUSD) + " is spent"
+	}
+	report.Paragraph(w, fmt.Sprintf("It can cost at most %s: %s to go, at up to %s each (--run-budget), within %s (--budget).",
+		ledger.Dollars(p.MostUSD), text.Count(p.Runs, "run"), ledger.Dollars(p.RunBudgetUSD), budget))
+	if p.MostUSD < p.uncapped {
+		report.Paragraph(w, fmt.Sprintf("The budget may run out first; %s is sure to finish every run. It can be raised later, and nothing is paid for twice.",
+			ledger.Dollars(p.SpentUSD+p.uncapped)))
+	}
+	if len(p.Unpriced) > 0 {
+		report.Paragraph(w, fmt.Sprintf("That leaves out %s, whose price is unknown: each run may use %s tokens (--budget-tokens).",
+			strings.Join(p.Unpriced, " and "), ledger.Tokens(p.RunTokens)))
+	}
+}

@@ -1,0 +1,110 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"bungyo/internal/eval/score"
+	"bungyo/internal/ledger"
+	"bungyo/internal/report"
+	"bungyo/internal/text"
+)
+
+// After this many outages or errors in a row, an arm's other runs are left for later.
+const maxOutages = 3
+
+// loadRuns lists the shard's runs task by task, so that stopping early leaves the arms with the same tasks done.
+func (e *Evaluation) loadRuns() error {
+	for place, t := range e.tasks {
+		if !e.Shard.Has(place) || t.Flaw != "" {
+			continue
+		}
+		for _, a := range e.arms {
+			r := &run{Evaluation: e, task: t, arm: a}
+			if err := r.load(); err != nil {
+				return err
+			}
+			e.runs = append(e.runs, r)
+		}
+	}
+	return nil
+}
+
+// capAt returns the limit that leaves this many dollars to spend. A limit of zero would be none.
+func capAt(usd float64) ledger.Limits { return ledger.Limits{USD: max(usd, 1e-9)} }
+
+// A schedule is the runs of one process, under one budget.
+type schedule struct {
+	*Evaluation
+	budget *ledger.Ledger
+	before float64 // dollars spent by earlier processes
+
+	mu      sync.Mutex
+	done    int
+	outages map[string]int // in a row, by arm
+}
+
+// Run carries out the runs that are not finished. An error is the machine's or the context's, and loses nothing.
+func (e *Evaluation) Run(ctx context.Context) error {
+	results := e.Results()
+	s := &schedule{Evaluation: e, before: results.Spent(), done: results.Count(score.Solved, score.Failed), outages: map[string]int{}}
+	s.budget = ledger.New(e.prices, capAt(e.budget()-s.before), nil)
+	if s.done == len(e.runs) {
+		return nil
+	}
+	news := ""
+	if s.before > 0 {
+		news = fmt.Sprintf("going on from %s finished and %s spent; --fresh starts anew", text.Count(s.done, "run"), ledger.Dollars(s.before))
+	}
+	s.tell(news)
+	if err := e.building.Warm(ctx, e.Tasks()); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(e.Jobs)
+	for _, r := range slices.DeleteFunc(slices.Clone(e.runs), func(r *run) bool { return r.Outcome.Final() }) {
+		group.Go(func() error { return s.carryOut(ctx, r) })
+	}
+	return group.Wait()
+}
+
+func (s *schedule) carryOut(ctx context.Context, r *run) error {
+	s.mu.Lock()
+	down := s.outages[r.Arm] >= maxOutages
+	s.mu.Unlock()
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case r.End != "": // only the judging is left, and that is free
+	case down:
+		return nil
+	case s.budget.Exhausted():
+		r.Outcome = score.Unfunded
+		return nil
+	}
+	if err := r.carryOut(ctx, s.budget, func() { s.tell("") }); err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		r.Outcome, r.Detail = score.Broken, err.Error()
+	}
+	s.mu.Lock()
+	if r.Outcome.Final() {
+		s.done, s.outages[r.Arm] = s.done+1, 0
+	} else if r.Outcome != score.Unfunded {
+		s.outages[r.Arm]++
+	}
+	s.mu.Unlock()
+	s.tell(fmt.Sprintf("%s %s: %s, %s: %s", r.Task, r.Arm, r.Outcome, report.Dollars(r.CostUSD), r.Detail))
+	return nil
+}
+
+func (s *schedule) tell(news string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Progress(Progress{Stage: "running", Done: s.done, Total: len(s.runs), SpentUSD: s.before + s.budget.Spent(), News: news})
+}

@@ -1,0 +1,110 @@
+package score
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"bungyo/internal/ledger"
+	"bungyo/internal/report"
+	"bungyo/internal/text"
+)
+
+// Page returns the results as an HTML report.
+func (r Results) Page() report.Page {
+	rec := r.Recommend()
+	tasks := r.taskTable()
+	return report.Page{
+		Title: "bungyo eval", Subtitle: r.Repository,
+		Figures: []report.Figure{
+			{Value: strconv.Itoa(len(tasks.Rows)), Label: "tasks"},
+			{Value: fmt.Sprintf("%d of %d", r.Count(Solved, Failed), len(r.Runs)), Label: "runs finished"},
+			{Value: ledger.Dollars(r.Spent()), Label: "spent"},
+		},
+		Sections: []report.Section{
+			{Title: rec.Text, Notes: rec.Reasons},
+			{Title: "Cost against tasks solved", Chart: r.plot(), Notes: []string{"Higher and further left is better. Each line is a 95% interval. An arm with no price or no finished run is left out."}},
+			{Title: "Arms", Table: r.table(), Notes: r.notes()},
+			{Title: "Tasks", Table: tasks},
+			{Title: "Models", Table: r.modelTable()},
+		},
+	}
+}
+
+// plot sets each arm's share solved against its mean cost, with the numbers of the legend beside the dots.
+func (r Results) plot() *report.Chart {
+	const top, bottom, left, right = 20, 260, 0.14, 0.92
+	c := &report.Chart{Description: "Each arm's share of tasks solved, against its dollars per task", Height: bottom + 44}
+	scores := r.Scores()
+	cost := func(s Score) float64 { return *s.CostUSD / float64(s.Finished) }
+	shown := func(s Score) bool { return s.CostUSD != nil && s.Finished > 0 }
+	most := 0.001
+	for _, s := range scores {
+		if shown(s) {
+			most = max(most, cost(s))
+		}
+	}
+	ticks := report.Ticks(most)
+	x := func(usd float64) float64 { return left + usd/ticks[len(ticks)-1]*(right-left) }
+	y := func(share float64) int { return bottom - int(math.Round(share*(bottom-top))) }
+	for percent := 0; percent <= 100; percent += 25 {
+		at := y(float64(percent) / 100)
+		c.Lines = append(c.Lines, report.Line{X1: left, X2: right, Y1: at, Y2: at, Faint: true})
+		c.Labels = append(c.Labels, report.Label{X: left - 0.025, Y: at + 4, Text: strconv.Itoa(percent) + "%", Anchor: "end", Faint: true})
+	}
+	for _, tick := range ticks {
+		c.Lines = append(c.Lines, report.Line{X1: x(tick), X2: x(tick), Y1: top, Y2: bottom, Faint: true})
+		c.Labels = append(c.Labels, report.Label{X: x(tick), Y: bottom + 20, Text: "$" + strconv.FormatFloat(tick, 'g', 4, 64), Anchor: "middle", Faint: true})
+	}
+	c.Labels = append(c.Labels, report.Label{X: (left + right) / 2, Y: bottom + 40, Text: "dollars per task", Anchor: "middle", Faint: true})
+	colors := []report.Color{report.Orange, report.Blue, report.Purple, report.Green, report.Red, report.Yellow, report.Gray}
+	for i, s := range scores {
+		if !shown(s) {
+			continue
+		}
+		at, share, color := x(cost(s)), float64(s.Solved)/float64(s.Finished), colors[i%len(colors)]
+		c.Legend = append(c.Legend, report.Series{Name: fmt.Sprintf("%d %s", i+1, s.Arm), Color: color})
+		c.Lines = append(c.Lines, report.Line{X1: at, X2: at, Y1: y(s.Low), Y2: y(s.High)})
+		c.Dots = append(c.Dots, report.Dot{X: at, Y: y(share), Color: color,
+			Tip: fmt.Sprintf("%s: %d of %d solved (%s), %s per task", s.Arm, s.Solved, s.Finished, s.interval(), ledger.Dollars(cost(s)))})
+		c.Labels = append(c.Labels, report.Label{X: at, Y: y(s.High) - 8, Text: strconv.Itoa(i + 1), Anchor: "middle"})
+	}
+	return c
+}
+
+func (r Results) taskTable() *report.Table {
+	table := &report.Table{Header: []string{"task", "request"}, Labels: 2 + len(r.Arms)}
+	for _, arm := range r.Arms {
+		table.Header = append(table.Header, arm.Name)
+	}
+	cells := map[[2]string]string{}
+	for _, run := range r.Runs {
+		cells[[2]string{run.Task, run.Arm}] = fmt.Sprintf("%s, %s", run.Outcome, report.Dollars(run.CostUSD))
+	}
+	for place, t := range r.Tasks {
+		if !r.Shard.Has(place) || t.Dropped != "" {
+			continue
+		}
+		row := []string{text.Line(t.ID, 30), text.Line(t.Title, 40)}
+		for _, arm := range r.Arms {
+			row = append(row, cells[[2]string{t.ID, arm.Name}])
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func (r Results) modelTable() *report.Table {
+	table := &report.Table{Header: []string{"arm", "models"}, Labels: 2}
+	for _, arm := range r.Arms {
+		var models []string
+		for _, role := range slices.Sorted(maps.Keys(arm.Models)) {
+			models = append(models, role+" "+arm.Models[role])
+		}
+		table.Rows = append(table.Rows, []string{arm.Name, strings.Join(models, ", ")})
+	}
+	return table
+}

@@ -1,0 +1,165 @@
+package score
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"bungyo/internal/ledger"
+	"bungyo/internal/text"
+)
+
+// A Score sums an arm's finished runs.
+type Score struct {
+	Arm      string `json:"arm"`
+	Solved   int    `json:"solved"`
+	Finished int    `json:"finished"`
+	// Low and High are Wilson's 95% interval of the share solved.
+	Low  float64 `json:"solved_low"`
+	High float64 `json:"solved_high"`
+	// CostUSD is nil if a model has no price, and PerSolvedUSD also if nothing was solved.
+	CostUSD      *float64 `json:"cost_usd"`
+	PerSolvedUSD *float64 `json:"usd_per_solved"`
+	// These are means.
+	Seconds           float64 `json:"seconds_per_task"`
+	OrchestratorTurns float64 `json:"orchestrator_turns_per_task"`
+	Turns             float64 `json:"turns_per_task"`
+}
+
+// Scores returns a score for each arm.
+func (r Results) Scores() []Score {
+	var scores []Score
+	for _, arm := range r.Arms {
+		s, cost, priced := Score{Arm: arm.Name}, 0.0, true
+		for _, run := range r.Runs {
+			if run.Arm != arm.Name || !run.Outcome.Final() {
+				continue
+			}
+			if s.Finished++; run.Outcome == Solved {
+				s.Solved++
+			}
+			if priced = priced && run.CostUSD != nil; priced {
+				cost += *run.CostUSD
+			}
+			s.Seconds, s.OrchestratorTurns, s.Turns = s.Seconds+run.Seconds, s.OrchestratorTurns+float64(run.OrchestratorTurns), s.Turns+float64(run.Turns)
+		}
+		n := float64(max(1, s.Finished))
+		s.Seconds, s.OrchestratorTurns, s.Turns = s.Seconds/n, s.OrchestratorTurns/n, s.Turns/n
+		if s.Low, s.High = wilson(s.Solved, s.Finished); priced {
+			s.CostUSD = &cost
+		}
+		if priced && s.Solved > 0 {
+			s.PerSolvedUSD = new(cost / float64(s.Solved))
+		}
+		scores = append(scores, s)
+	}
+	return scores
+}
+
+// margin is how many fewer of the tasks a cheaper arm may solve, at the worst, and still be preferred.
+const margin = 0.2
+
+// A duel compares two arms on the tasks that both finished.
+type duel struct {
+	tasks                 int
+	solved, rivalSolved   int
+	wins, losses          int // tasks that only one solved
+	cheaper, dearer       int // tasks
+	costUSD, rivalCostUSD float64
+	unpriced              bool
+}
+
+func (r Results) finished(arm string) map[string]Run {
+	runs := map[string]Run{}
+	for _, run := range r.Runs {
+		if run.Arm == arm && run.Outcome.Final() {
+			runs[run.Task] = run
+		}
+	}
+	return runs
+}
+
+func (r Results) duel(arm, rival string) (d duel) {
+	count := func(n *int, when bool) {
+		if when {
+			*n++
+		}
+	}
+	ours, theirs := r.finished(arm), r.finished(rival)
+	for _, t := range r.Tasks {
+		a, b := ours[t.ID], theirs[t.ID]
+		if a.Task == "" || b.Task == "" {
+			continue
+		}
+		d.tasks++
+		count(&d.solved, a.Outcome == Solved)
+		count(&d.rivalSolved, b.Outcome == Solved)
+		count(&d.wins, a.Outcome == Solved && b.Outcome == Failed)
+		count(&d.losses, a.Outcome == Failed && b.Outcome == Solved)
+		if d.unpriced = d.unpriced || a.CostUSD == nil || b.CostUSD == nil; !d.unpriced {
+			d.costUSD, d.rivalCostUSD = d.costUSD+*a.CostUSD, d.rivalCostUSD+*b.CostUSD
+			count(&d.cheaper, *a.CostUSD < *b.CostUSD)
+			count(&d.dearer, *a.CostUSD > *b.CostUSD)
+		}
+	}
+	return d
+}
+
+// won says why the arm is to be preferred to its rival, or returns "" if the runs do not show that.
+func (d duel) won() string {
+	tally := fmt.Sprintf("solved %d to %d of %s", d.solved, d.rivalSolved, text.Count(d.tasks, "task"))
+	if !d.unpriced {
+		tally += fmt.Sprintf(", for %s to %s", ledger.Dollars(d.costUSD), ledger.Dollars(d.rivalCostUSD))
+	}
+	lead := leastLead(d.wins, d.losses, d.tasks)
+	cheaper := !d.unpriced && d.cheaper > d.dearer && signTest(d.cheaper, d.dearer) < alpha &&
+		d.costUSD < d.rivalCostUSD && d.costUSD*float64(d.rivalSolved) < d.rivalCostUSD*float64(d.solved) // in all, and for each solved task
+	switch p := signTest(d.wins, d.losses); {
+	case p < alpha && d.wins > d.losses:
+		return fmt.Sprintf("it solves more (%s; p = %.2g)", tally, p)
+	case p >= alpha && cheaper && lead > -margin:
+		return fmt.Sprintf("it costs less, and is at worst %.0f points behind (%s)", math.Ceil(max(0, -100*lead)), tally)
+	}
+	return ""
+}
+
+// A Recommendation is what follows from the results.
+type Recommendation struct {
+	// Arm is "" unless one is shown to be the best.
+	Arm  string `json:"arm"`
+	Text string `json:"text"`
+	// Reasons are the comparisons that came out clear.
+	Reasons []string `json:"reasons"`
+}
+
+// Recommend picks the one arm that no other beats, if there is just one.
+func (r Results) Recommend() Recommendation {
+	rec := Recommendation{Reasons: []string{}}
+	var unbeaten []string
+	for _, arm := range r.Arms {
+		beaten := false
+		for _, rival := range r.Arms {
+			if why := r.duel(rival.Name, arm.Name).won(); why != "" {
+				beaten, rec.Reasons = true, append(rec.Reasons, fmt.Sprintf("%s beats %s: %s.", rival.Name, arm.Name, why))
+			}
+		}
+		if !beaten {
+			unbeaten = append(unbeaten, arm.Name)
+		}
+	}
+	switch n := len(unbeaten); {
+	case r.Count(Solved, Failed) == 0:
+		rec.Text = "No run has finished, so there is nothing to compare."
+	case r.Count(Solved) == 0:
+		rec.Text = "No arm solved a task, so there is nothing to recommend. See whether the requests say all that their tests demand."
+	case len(r.Arms) == 1:
+		rec.Text = "There is only one arm, so there is nothing to compare."
+	case n == 1:
+		rec.Arm, rec.Text = unbeaten[0], "Use "+unbeaten[0]+"."
+	case n == 0:
+		rec.Text = "The sample is too small to tell: each arm is beaten by another. More tasks may settle it."
+	default:
+		rec.Text = fmt.Sprintf("The sample is too small to tell %s and %s apart. More tasks may settle it.", strings.Join(unbeaten[:n-1], ", "), unbeaten[n-1])
+	}
+	return rec
+}

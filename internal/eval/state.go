@@ -1,0 +1,84 @@
+package eval
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+const stateFormat = 1
+
+// A state is a directory of small records, each replaced whole, that one process at a time may use.
+type state struct {
+	dir  string
+	lock *os.File
+}
+
+// The kinds of record.
+const (
+	proofs = "proofs"
+	runs   = "runs"
+)
+
+type stored[T any] struct {
+	Format int `json:"format"`
+	Record T   `json:"record"`
+}
+
+func openState(dir string) (*state, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		lock.Close()
+		return nil, fmt.Errorf("another bungyo eval is running on this repository; wait for it, or stop it (%w)", err)
+	}
+	return &state{dir, lock}, nil
+}
+
+func (s *state) forget() error {
+	return errors.Join(os.RemoveAll(filepath.Join(s.dir, proofs)), os.RemoveAll(filepath.Join(s.dir, runs)))
+}
+
+func (s *state) path(kind, key string) string { return filepath.Join(s.dir, kind, key+".json") }
+
+func load[T any](s *state, kind, key string) (record T, found bool, err error) {
+	data, err := os.ReadFile(s.path(kind, key))
+	if errors.Is(err, fs.ErrNotExist) {
+		return record, false, nil
+	}
+	var file stored[T]
+	if err = cmp.Or(err, json.Unmarshal(data, &file)); file.Format > stateFormat {
+		err = errors.New("a later bungyo wrote it")
+	}
+	if err != nil {
+		return record, false, fmt.Errorf("cannot read %s: %w; upgrade bungyo, delete that file, or start anew with --fresh", s.path(kind, key), err)
+	}
+	return file.Record, true, nil
+}
+
+func save[T any](s *state, kind, key string, record T) error {
+	name := s.path(kind, key)
+	data, err := json.Marshal(stored[T]{stateFormat, record})
+	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(name), 0o700)); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(name+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), name)
+}

@@ -1,0 +1,156 @@
+package task
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"bungyo/internal/eval/history"
+	"bungyo/internal/text"
+)
+
+const (
+	format  = 1
+	maxFile = 16 << 20
+)
+
+type document struct {
+	Format int     `toml:"format"`
+	Test   string  `toml:"test,omitempty"`
+	Tasks  []entry `toml:"task"`
+}
+
+type entry struct {
+	ID      string            `toml:"id,omitempty"`
+	Commit  string            `toml:"commit,omitempty"`
+	Base    string            `toml:"base,omitempty"`
+	Test    string            `toml:"test,omitempty"`
+	Request string            `toml:"request,multiline,omitempty"`
+	Files   map[string]string `toml:"files,omitempty"`
+}
+
+// Marshal writes tasks that were made from commits as a file for [Load].
+func Marshal(tasks []Task) ([]byte, error) {
+	doc := document{Format: format}
+	for _, t := range tasks {
+		doc.Test = cmp.Or(doc.Test, t.Test)
+		e := entry{ID: t.ID, Commit: t.Commit.ID, Request: t.Request, Files: t.Files}
+		if t.Test != doc.Test {
+			e.Test = t.Test
+		}
+		if t.Commit.ID == "" {
+			e.Base = t.Base
+		}
+		doc.Tasks = append(doc.Tasks, e)
+	}
+	return toml.Marshal(doc)
+}
+
+// Load reads a file of tasks. A task's own test command comes first, then given, then the file's, then usual.
+func Load(ctx context.Context, repo history.Repo, name, given, usual string) ([]Task, error) {
+	doc, err := read(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	var tasks []Task
+	for i, e := range doc.Tasks {
+		e.Test = cmp.Or(strings.TrimSpace(e.Test), given, strings.TrimSpace(doc.Test), usual)
+		t, err := e.resolve(ctx, repo)
+		t.ID = cmp.Or(t.ID, "task-"+strconv.Itoa(i+1))
+		if err == nil && slices.ContainsFunc(tasks, func(other Task) bool { return other.ID == t.ID }) {
+			err = fmt.Errorf("an earlier task is also called %q; drop one, or give it another id", t.ID)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: task %d: %w", name, i+1, err)
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks, nil
+}
+
+func read(name string) (doc document, err error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return doc, errors.Unwrap(err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFile+1))
+	if err != nil {
+		return doc, err
+	}
+	if len(data) > maxFile {
+		return doc, fmt.Errorf("it is over %d MB; name commits instead of quoting their tests", maxFile>>20)
+	}
+	err = toml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))).DisallowUnknownFields().Decode(&doc)
+	switch {
+	case doc.Format > format:
+		return doc, fmt.Errorf("it has format %d, and this bungyo reads %d; upgrade bungyo", doc.Format, format)
+	case err != nil:
+		return doc, explain(err)
+	case len(doc.Tasks) == 0:
+		return doc, errors.New("it has no task; start each with a [[task]] line")
+	}
+	return doc, nil
+}
+
+func explain(err error) error {
+	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := strict.Errors[0].Position()
+		key := strict.Errors[0].Key()
+		hint := text.Suggest(key[len(key)-1], []string{"format", "task", "id", "commit", "base", "test", "request", "files"})
+		return fmt.Errorf("line %d: unknown key %q%s", line, strings.Join(key, "."), cmp.Or(hint, "; a [[task]] takes id, commit, base, test, request and files"))
+	}
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := syntax.Position()
+		return fmt.Errorf("line %d: %w; the file must be TOML in UTF-8, with text, ids and commits in quotes", line, err)
+	}
+	return err
+}
+
+func (e entry) resolve(ctx context.Context, repo history.Repo) (t Task, err error) {
+	switch commit := strings.TrimSpace(e.Commit); {
+	case commit != "" && e.Base != "":
+		return t, errors.New("it has both commit and base; a task with a commit starts from that commit's parent")
+	case commit == "":
+		t.Base, err = repo.Resolve(ctx, cmp.Or(strings.TrimSpace(e.Base), "HEAD"))
+	default:
+		if commit, err = repo.Resolve(ctx, commit); err != nil {
+			return t, err
+		}
+		t.Commit, err = repo.Commit(ctx, commit)
+		t = fromCommit(t.Commit, "")
+	}
+	if err != nil {
+		return t, err
+	}
+	t.ID, t.Request, t.Test, t.Files = cmp.Or(strings.TrimSpace(e.ID), t.ID), cmp.Or(strings.TrimSpace(e.Request), t.Request), e.Test, e.Files
+	for _, name := range slices.Sorted(maps.Keys(t.Files)) {
+		if !filepath.IsLocal(name) || path.Clean(name) != name || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
+			return t, fmt.Errorf("%q is not the path of a file from the repository's root", name)
+		}
+	}
+	switch {
+	case t.Request == "":
+		err = errors.New("it has no request; give one, or a commit whose message is the request")
+	case t.Test == "":
+		err = ErrNoTest
+	}
+	return t, err
+}
+
+// ErrNoTest says that nothing tells how to run the tests.
+var ErrNoTest = errors.New(`no test command was given or detected; give one, as in --test "make check"`)

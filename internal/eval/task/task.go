@@ -1,0 +1,82 @@
+// Package task says what an evaluation asks of its arms. Tasks come from commits or from a file.
+//
+// It runs nothing: whether a task's tests fail before the change and pass after it is for package room to prove.
+package task
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"bungyo/internal/check"
+	"bungyo/internal/eval/history"
+)
+
+// A Task is a request, the commit to start from, and the tests that judge the result.
+type Task struct {
+	ID, Request string
+	Base        string
+	// Test is the command that runs the tests.
+	Test string
+	// Commit is the true change, whose test files judge. Its ID is "" if there is none.
+	Commit history.Commit
+	// Files are more test files, by path.
+	Files map[string]string
+}
+
+// Key changes whenever the task does.
+func (t Task) Key() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q", t.ID, t.Request, t.Base, t.Test, t.Commit.ID, t.Files)))
+}
+
+// Title is the request's first line.
+func (t Task) Title() string {
+	title, _, _ := strings.Cut(t.Request, "\n")
+	return title
+}
+
+// Tests returns the test files that the true change touches.
+func (t Task) Tests() []history.File {
+	return slices.DeleteFunc(slices.Clone(t.Commit.Files), func(f history.File) bool { return !check.IsTestFile(f.Path) })
+}
+
+// A message cannot stand for a larger change, or as a request if it is shorter.
+const (
+	maxFiles   = 20
+	maxLines   = 600 // outside tests
+	minRequest = 10  // characters
+)
+
+var (
+	revert = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)\Arevert\b|^This reverts commit `) })
+	// Squashed commits leave their trailers in the middle of a message, where git does not look for them.
+	trailer = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^[ \t]*(?:[\w-]+-(?:by|id|on): |\(cherry picked from commit |-{9}$).*\n?`)
+	})
+	blankLines = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n{3,}`) })
+)
+
+func fromCommit(c history.Commit, test string) Task {
+	request := trailer().ReplaceAllString(strings.ReplaceAll(strings.ToValidUTF8(c.Message, "\uFFFD"), "\r\n", "\n"), "")
+	return Task{ID: c.ID[:10], Request: strings.TrimSpace(blankLines().ReplaceAllString(request, "\n\n")), Base: c.Parent, Test: test, Commit: c}
+}
+
+// Mine returns the task of making a commit's change, if it changes both code and tests, and is neither a revert nor huge.
+func Mine(c history.Commit, test string) (Task, bool) {
+	t := fromCommit(c, test)
+	lines, code := 0, false
+	for _, f := range c.Files {
+		if !check.IsTestFile(f.Path) && !check.IsLockFile(f.Path) {
+			lines += f.Lines
+			code = code || !slices.Contains([]string{".md", ".rst", ".adoc"}, path.Ext(f.Path))
+		}
+	}
+	tested := slices.ContainsFunc(t.Tests(), func(f history.File) bool { return !f.Deleted })
+	return t, code && tested && len(c.Files) <= maxFiles && lines <= maxLines &&
+		utf8.RuneCountInString(t.Request) >= minRequest && !revert().MatchString(c.Message)
+}
