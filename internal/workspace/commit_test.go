@@ -38,7 +38,8 @@ func TestCommitFollowsTheUsersConfiguration(t *testing.T) {
 		{"autocrlf", "git config core.autocrlf true; rm a; git checkout -q a", "1\nnew\n"},
 		{"committed with CRLF before autocrlf", `printf '1\r\n' >a; git commit -qam CRLF; git config core.autocrlf true`, "1\r\nnew\r\n"},
 		{"clean filter", "echo 'a filter=up' >.gitattributes; git config filter.up.clean 'tr a-z A-Z'; git add -A; git commit -qm Up", "1\nNEW\r\n"},
-		{"split and sparse index", "mkdir d; touch d/x; git add d; git commit -qm D; git sparse-checkout set e; git config core.splitIndex true; git update-index --split-index", "1\nnew\r\n"},
+		{"sparse index", "mkdir d; touch d/x; git add d; git commit -qm D; git sparse-checkout init --cone --sparse-index", "1\nnew\r\n"},
+		{"split index", "git config core.splitIndex true; git update-index --split-index", "1\nnew\r\n"},
 		{"hook that reformats", hook("echo tidy >a; git add a"), "tidy\n"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

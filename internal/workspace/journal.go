@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 )
 
@@ -202,26 +201,6 @@ func (l *landing) place(temp, name string, modes map[string]fs.FileMode) error {
 		return inTheWay(name)
 	}
 	return l.root.Rename(temp, name)
-}
-
-// respell renames a directory whose files the landing moves to another letter
-// case of its name, on a file system where both are one directory.
-func (l *landing) respell(dir string) {
-	if l.dirs == nil {
-		l.dirs = map[string][]string{}
-		for _, s := range l.Steps {
-			for dir := range parents(s.Delta.Path) {
-				if key := strings.ToLower(dir); !slices.Contains(l.dirs[key], dir) {
-					l.dirs[key] = append(l.dirs[key], dir)
-				}
-			}
-		}
-	}
-	if len(l.dirs[strings.ToLower(dir)]) > 1 {
-		if spelt := spelling(l.root, dir); spelt != dir {
-			_ = l.root.Rename(spelt, dir)
-		}
-	}
 }
 
 // removeDirs removes a directory if it holds nothing but directories.

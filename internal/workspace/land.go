@@ -155,20 +155,6 @@ func (r *Repo) inspect(ctx context.Context, root *os.Root, from, to Tree) ([]del
 	return deltas, now, nil
 }
 
-// spelling returns a path in the letter case that it has on disk.
-func spelling(root *os.Root, name string) string {
-	spelt := "."
-	for part := range strings.SplitSeq(name, "/") {
-		entries, _ := readDir(root, spelt)
-		similar := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), part) })
-		if similar >= 0 && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == part }) {
-			part = entries[similar].Name()
-		}
-		spelt = inside(spelt, part)
-	}
-	return spelt
-}
-
 // onDisk returns the version of the file at a path, and what is there: nil if
 // nothing. A directory or device is no version.
 func (s *store) onDisk(root *os.Root, name string) (version, fs.FileInfo, error) {

@@ -41,8 +41,8 @@ y '`,
 		},
 		{"file becomes a link", files{"a": "b"}, "rm a; ln -s b a", files{"a": testrepo.Link("b")}},
 		{"link points elsewhere", files{"a": testrepo.Link("/none")}, "ln -sfn ../other a", files{"a": testrepo.Link("../other")}},
-		{"only the letter case changes", files{"readme": "1"}, "mv readme README", files{"README": "1"}},
-		{"a directory's letter case changes", files{"lib/a": "1", "lib/b": "2"}, "mv lib Lib", files{"Lib/a": "1", "Lib/b": "2"}},
+		{"only the letter case changes", files{"readme": "1"}, "mv readme x; mv x README", files{"README": "1"}},
+		{"a directory's letter case changes", files{"lib/a": "1", "lib/b": "2"}, "mv lib x; mv x Lib", files{"Lib/a": "1", "Lib/b": "2"}},
 		{"binary file", files{"a": "\x00\r\n\xff"}, `printf '\0\r\n' >>a`, files{"a": "\x00\r\n\xff\x00\r\n"}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 )
 
 // A step is one file's part in a landing.
@@ -112,13 +111,7 @@ func (p *planner) checkRoom(name string, info fs.FileInfo) error {
 	}
 	if !info.IsDir() {
 		// Where letter case does not count, a renamed file is already there under its new name.
-		if slices.ContainsFunc(p.Steps, func(s step) bool {
-			if s.Delta.To.exists() || !strings.EqualFold(s.Delta.Path, name) {
-				return false
-			}
-			old, _ := p.root.Lstat(s.Delta.Path)
-			return os.SameFile(old, info)
-		}) {
+		if p.deleted.has(spelling(p.root, name)) {
 			return nil
 		}
 		return inTheWay(name)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"golang.org/x/sync/errgroup"
@@ -101,6 +102,7 @@ func (c *Copy) Release() {
 	if c.number >= maxIdleCopies {
 		_ = removeSlot(c.slot)
 	} else {
+		_ = c.withRoot(c.dropOutput)
 		size := c.carriedSize
 		for _, s := range c.known.Files {
 			size += s.Size
@@ -111,6 +113,17 @@ func (c *Copy) Release() {
 	c.unlock()
 	c.unlock = nil
 	c.repo.sweep()
+}
+
+// dropOutput removes what commands built or installed, which can be far larger than the tree.
+func (c *Copy) dropOutput(root *os.Root) error {
+	found, err := c.scan(context.Background(), c.counts(root), false)
+	if err != nil {
+		return err
+	}
+	return removePaths(root, slices.DeleteFunc(found.leftOut, func(name string) bool {
+		return name == ".git" || c.carried.collides(name)
+	}))
 }
 
 // removeSlot removes a slot that the caller has locked. The lock goes last.

@@ -54,10 +54,13 @@ func TestPoolIsBoundedAndPrivate(t *testing.T) {
 		c, _ := f.acquire(f.snap())
 		copies = append(copies, c)
 	}
+	first := f.user.At(copies[0].Dir())
+	first.Write(files{"node_modules/m/index.js": "installed"})
 	for i, c := range copies {
 		c.Release()
 		want(t, fmt.Sprint("copy ", i, " stays"), f.user.Exists(c.slot), i < maxIdleCopies)
 	}
+	wantFiles(t, "an idle copy", first.Files(), files{"a": "1"})
 	if _, err := copies[0].Snapshot(t.Context()); !errors.Is(err, errReleased) {
 		t.Errorf("Snapshot of a released copy = %v", err)
 	}

@@ -39,7 +39,7 @@ func TestSnapshotIsTheUsersBytesHoweverGitIsConfigured(t *testing.T) {
 			git config --global filter.lfs.process 'absent-git-lfs filter-process'; git config --global filter.lfs.required true`},
 		{name: "assume-unchanged and skip-worktree", setup: `git update-index --assume-unchanged a.txt; git update-index --skip-worktree d/b.txt
 			echo x >>a.txt; echo y >>d/b.txt`},
-		{name: "sparse index", setup: "git sparse-checkout set --sparse-index other"},
+		{name: "sparse index", setup: "git sparse-checkout init --cone --sparse-index"},
 		{name: "split index and untracked cache", setup: "git config core.splitIndex true; git config feature.manyFiles true; git update-index --split-index"},
 		{name: "programs in the configuration", setup: spy + `mkdir ~/hooks; cp ~/spy ~/hooks/reference-transaction; cp ~/spy ~/hooks/post-index-change
 			echo '* diff=x merge=x filter=x' >~/attributes; git config --global core.attributesFile ~/attributes; git config --global core.hooksPath ~/hooks
