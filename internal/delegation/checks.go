@@ -136,6 +136,7 @@ func (d *delegation) runChecks(ctx context.Context) (passed bool, report event.E
 }
 
 func (d *delegation) runOnce(ctx context.Context) (results []check.Result, err error) {
+	d.at = "" // moving even to the same tree makes its changes newer than any build
 	if err := d.hold(ctx, d.Tree); err != nil {
 		return nil, err
 	}

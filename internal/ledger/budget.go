@@ -139,13 +139,25 @@ func (l *Ledger) exceedsTokens(used amount) bool {
 	return l.limits.Tokens > 0 && used[inTokens] > float64(l.limits.Tokens)
 }
 
+// A Shortfall is the [ErrBudget] of a call that was not sent.
+type Shortfall struct {
+	Cause, Remedy string
+	// EnoughUSD is the least dollar limit that the call fits in.
+	EnoughUSD float64
+}
+
+func (s *Shortfall) Error() string { return fmt.Sprintf("%v: %s; %s", ErrBudget, s.Cause, s.Remedy) }
+
+func (s *Shortfall) Unwrap() error { return ErrBudget }
+
 func (l *Ledger) exhausted(name string, need amount) error {
-	if l.exceedsTokens(l.spent.plus(need)) {
-		return fmt.Errorf("%w: models with no price have used %s of %s tokens, too many for another request to %s; raise --budget-tokens or give them a price",
-			ErrBudget, Tokens(int(l.spent[inTokens])), Tokens(l.limits.Tokens), name)
+	total := l.spent.plus(need)
+	if l.exceedsTokens(total) {
+		return &Shortfall{fmt.Sprintf("models with no price have used %s of %s tokens, too many for another request to %s",
+			Tokens(int(l.spent[inTokens])), Tokens(l.limits.Tokens), name), "raise --budget-tokens or give them a price", total[inDollars]}
 	}
-	return fmt.Errorf("%w: spent %s of %s, and the next request to %s could cost %s; raise --budget",
-		ErrBudget, Dollars(l.spent[inDollars]), Dollars(l.limits.USD), name, Dollars(need[inDollars]))
+	return &Shortfall{fmt.Sprintf("spent %s of %s, and the next request to %s could cost %s",
+		Dollars(l.spent[inDollars]), Dollars(l.limits.USD), name, Dollars(need[inDollars])), "raise --budget", total[inDollars]}
 }
 
 // Settle prices and books what a call used, which may be nothing, and releases its

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -98,11 +99,14 @@ func (o *Orchestrator) surroundings(ctx context.Context) (notes []string) {
 	return notes
 }
 
-// mentions returns the words that the user marked as refs with @.
+// mention is @ref or @"a ref with spaces", but not an address. Japanese puts no space before or after it.
+var mention = regexp.MustCompile(`(?:^|\W)@(?:"([^"\n]+)"|(([!-~]*)[^\s　、。]*))`)
+
+// mentions returns the words that the user may have meant as refs.
 func mentions(request string) (refs []string) {
-	for word := range strings.FieldsSeq(request) {
-		if ref, ok := strings.CutPrefix(word, "@"); ok {
-			if ref = strings.TrimRight(ref, ".,;:!?)、。"); ref != "" && !slices.Contains(refs, ref) {
+	for _, match := range mention.FindAllStringSubmatch(request, -1) {
+		for _, ref := range match[1:] {
+			if ref = strings.TrimRight(ref, ".,;:!?)"); ref != "" && !strings.HasSuffix(ref, "/") && !slices.Contains(refs, ref) {
 				refs = append(refs, ref)
 			}
 		}

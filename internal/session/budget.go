@@ -2,6 +2,8 @@ package session
 
 import (
 	"context"
+	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -45,7 +47,13 @@ func (s *Session) moreBudget(ctx context.Context, cause error) bool {
 		return false
 	}
 	cfg := s.Config()
-	decision, err := ask(ctx, event.Prompt{Kind: event.AskBudget, Text: cause.Error(), BudgetUSD: b.limits.USD + cfg.BudgetUSD})
+	prompt := event.Prompt{Kind: event.AskBudget, Text: cause.Error(), BudgetUSD: b.limits.USD + cfg.BudgetUSD}
+	if short, ok := errors.AsType[*ledger.Shortfall](cause); ok {
+		if prompt.Text = "Out of budget: " + short.Cause + "."; prompt.BudgetUSD < short.EnoughUSD {
+			prompt.BudgetUSD = math.Ceil(short.EnoughUSD)
+		}
+	}
+	decision, err := ask(ctx, prompt)
 	if b.declined = err != nil || !decision.Yes || decision.BudgetUSD <= b.limits.USD; b.declined {
 		return false
 	}
