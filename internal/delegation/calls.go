@@ -13,16 +13,16 @@ import (
 
 // Implement starts a delegation, and returns when it next needs the orchestrator.
 func (m *Manager) Implement(ctx context.Context, call agent.Call, b event.Brief) (agent.Result, error) {
-	return m.start(ctx, call, b, false)
+	return m.start(ctx, call, b, false, "")
 }
 
 // Alone has the implementer carry out the user's request with no brief and no
-// review, and returns its closing words.
-func (m *Manager) Alone(ctx context.Context, call agent.Call, request string) (agent.Result, error) {
-	return m.start(ctx, call, event.Brief{Spec: request, Writes: []string{"**"}}, true)
+// review, and returns its closing words. It is also told the overview of the repository.
+func (m *Manager) Alone(ctx context.Context, call agent.Call, request, overview string) (agent.Result, error) {
+	return m.start(ctx, call, event.Brief{Spec: request, Writes: []string{"**"}}, true, overview)
 }
 
-func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, solo bool) (agent.Result, error) {
+func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, solo bool, message string) (agent.Result, error) {
 	all := m.Summaries()
 	if i := slices.IndexFunc(all, func(s Summary) bool { return s.Call == call.Key }); i >= 0 {
 		return m.act(ctx, call, all[i].ID, nil)
@@ -46,7 +46,7 @@ func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, sol
 	}
 	b.Revision, b.Planned = false, false
 	d := &delegation{Manager: m, record: record{
-		Brief: b, Solo: solo, Call: call.Key, State: event.Working, Next: stepWork,
+		Brief: b, Solo: solo, Message: message, Call: call.Key, State: event.Working, Next: stepWork,
 		Base: base, Tree: base, Seen: base, Try: try{Number: 1},
 	}}
 	if files == m.Checkout {

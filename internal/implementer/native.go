@@ -43,7 +43,7 @@ func (n Native) Work(ctx context.Context, job Job) (Outcome, error) {
 	w := &worker{Job: job, window: n.Window(), made: map[string]bool{}}
 	a := &agent.Agent{Transcript: job.Transcript, Model: n.Model, System: prompt, Tools: w.tools(n.Model.Traits.V4A), MaxOutput: maxOutput}
 	if job.Solo {
-		a.System = soloPrompt
+		a.System, a.Speaks = soloPrompt, true // like an orchestrator, it keeps its cache through a long command
 	}
 	if job.Harder {
 		a.Model.Effort = Harder(n.Model.Effort, n.Model.Traits.Efforts)

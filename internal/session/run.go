@@ -18,6 +18,7 @@ import (
 	"bungyo/internal/llm"
 	"bungyo/internal/orchestrator"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/scout"
 	"bungyo/internal/workspace"
 )
 
@@ -146,8 +147,9 @@ func solo(ctx context.Context, m *delegation.Manager, request string) (orchestra
 	var err error
 	switch n := len(m.Summaries()); {
 	case request != "":
-		if err = m.Emit(event.Origin{}.From(event.Request{Text: request})); err == nil {
-			result, err = m.Alone(ctx, agent.Call{Key: agent.Key{Turn: fmt.Sprint("solo/", n)}, Detach: func() {}}, request)
+		files, listErr := m.Repo.Files(ctx) // it starts from what a scout starts from
+		if err = cmp.Or(listErr, m.Emit(event.Origin{}.From(event.Request{Text: request}))); err == nil {
+			result, err = m.Alone(ctx, agent.Call{Key: agent.Key{Turn: fmt.Sprint("solo/", n)}, Detach: func() {}}, request, scout.Overview(files))
 		}
 	case n == 0:
 		err = orchestrator.ErrNoRequest

@@ -55,7 +55,11 @@ func (s *Session) implementer(cfg *config.Config, m config.Model) implementer.Im
 	if m.Provider == config.Codex {
 		return implementer.Codex{CLI: s.codex, Model: m}
 	}
-	return implementer.Native{Model: connect(cfg, m)}
+	model := connect(cfg, m)
+	if s.options.Solo && m.String() == cfg.Orchestrator.String() { // alone, it has the fallback that it has as the lead
+		model.Fallback = leadModel(cfg).Fallback
+	}
+	return implementer.Native{Model: model}
 }
 
 func (s *Session) scout(cfg *config.Config) scout.Scout {
