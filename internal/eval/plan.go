@@ -21,7 +21,7 @@ type Plan struct {
 	Tasks  []score.Task `json:"tasks"`
 	Arms   []score.Arm  `json:"arms"`
 	// Runs are those still to be finished.
-	Runs         int     `json:"runs"`
+	Runs         int     `json:"runs_to_go"`
 	RunBudgetUSD float64 `json:"run_budget_usd"`
 	BudgetUSD    float64 `json:"budget_usd"`
 	SpentUSD     float64 `json:"spent_usd"`

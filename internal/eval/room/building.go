@@ -41,28 +41,26 @@ type Building struct {
 // Open prepares to make rooms in dir, which must lie in bungyo's cache directory, for the
 // user's checkout. Rooms are also kept from the files in deny. It fails if they cannot be sealed.
 func Open(ctx context.Context, dir string, checkout *workspace.Repo, cfg *config.Config, env []string, deny ...string) (*Building, error) {
-	box := (&session.Apart{CacheDir: dir}).Sandbox(cfg, env)
-	status := box.Probe()
-	if status.Tier == sandbox.None {
-		return nil, fmt.Errorf("eval needs the sandbox: without it old tests would run unconfined, and a model could read the answers. %s",
-			cmp.Or(status.Advice, "Turn no_sandbox off."))
-	}
-	b := &Building{Tier: status.Tier, repo: history.Repo{Dir: checkout.Root(), Env: env}, config: cfg}
+	b := &Building{repo: history.Repo{Dir: checkout.Root(), Env: env}, config: cfg}
 	places, err := b.repo.Places(ctx)
-	if err = cmp.Or(err, os.MkdirAll(dir, 0o700)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if b.dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return nil, err
-	}
+	b.dir = resolve(dir)
 	for _, place := range places {
 		if rel, _ := filepath.Rel(place, b.dir); filepath.IsLocal(rel) {
 			return nil, fmt.Errorf("tasks would run inside %s, which holds their answers; set XDG_CACHE_HOME to a directory outside it", place)
 		}
 	}
+	box := (&session.Apart{CacheDir: dir}).Sandbox(cfg, env)
+	status := box.Probe()
+	if b.Tier = status.Tier; b.Tier == sandbox.None {
+		return nil, fmt.Errorf("eval needs the sandbox: without it old tests would run unconfined, and a model could read the answers. %s",
+			cmp.Or(status.Advice, "Turn no_sandbox off."))
+	}
 	files, err := checkout.Files(ctx)
 	ignored, ignoredErr := checkout.Ignored(ctx)
-	if err := errors.Join(err, ignoredErr); err != nil {
+	if err := errors.Join(err, ignoredErr, os.MkdirAll(b.dir, 0o700)); err != nil {
 		return nil, err
 	}
 	b.own = readProject(checkout.Root(), files)
@@ -73,6 +71,14 @@ func Open(ctx context.Context, dir string, checkout *workspace.Repo, cfg *config
 	b.goBuilds = filepath.Join(b.dir, "go-build")
 	b.deny = slices.Concat(places, deny, b.own.elsewhere(box.Places()))
 	return b, nil
+}
+
+// resolve follows the links in as much of a path as exists.
+func resolve(name string) string {
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		return target
+	}
+	return filepath.Join(resolve(filepath.Dir(name)), filepath.Base(name))
 }
 
 // Clear removes all that is in the building but the rooms to keep, and of those what can be made again.

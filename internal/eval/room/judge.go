@@ -9,6 +9,7 @@ import (
 	"bungyo/internal/check"
 	"bungyo/internal/eval/history"
 	"bungyo/internal/eval/task"
+	"bungyo/internal/text"
 	"bungyo/internal/workspace"
 )
 
@@ -20,6 +21,11 @@ type Proof struct {
 	Reference *check.Result `json:"reference,omitempty"`
 	// MinTests is the fewest tests that must run.
 	MinTests int `json:"min_tests,omitempty"`
+}
+
+// passes reports whether a run failed no test but those that fail after the true change too.
+func passes(r check.Result, reference *check.Result) bool {
+	return r.Verdict == check.Passed || reference != nil && r.FailedBefore(reference) && r.ExitCode == reference.ExitCode
 }
 
 // Prove finds out whether a task's tests fail without its true change and pass with it, twice each.
@@ -50,7 +56,7 @@ func (b *bench) prove(ctx context.Context, t task.Task, before, after workspace.
 	var p Proof
 	if t.Commit.ID != "" {
 		first, err := b.test(ctx, after, t.Test, nil)
-		if comparable := first.Verdict == check.Failed && len(first.Failed) > 0 && first.Incomplete == ""; first.Verdict != check.Passed && !comparable || err != nil {
+		if err != nil || !passes(first, &first) {
 			return Proof{Flaw: "its tests do not pass after it: " + first.Summary}, err
 		}
 		p = Proof{Reference: &first, MinTests: first.Tests}
@@ -59,7 +65,7 @@ func (b *bench) prove(ctx context.Context, t task.Task, before, after workspace.
 	switch {
 	case err != nil:
 		return p, err
-	case failing.Verdict == check.Passed:
+	case passes(failing, p.Reference):
 		return Proof{Flaw: "no test fails without the change"}, nil
 	case failing.Verdict != check.Failed && failing.Verdict != check.Missing:
 		return Proof{Flaw: "its tests prove nothing without the change: " + failing.Summary}, nil
@@ -82,7 +88,7 @@ func (b *bench) steady(ctx context.Context, t task.Task, before, after workspace
 	names := func(r check.Result) []string { return slices.Sorted(slices.Values(r.Failed)) }
 	if reference != nil {
 		again, err := b.test(ctx, after, t.Test, reference)
-		if err != nil || again.Verdict != check.Passed || !slices.Equal(names(again), names(*reference)) {
+		if err != nil || !passes(again, reference) || !slices.Equal(names(again), names(*reference)) {
 			return false, err
 		}
 	}
@@ -110,8 +116,10 @@ func (r *Room) Judge(ctx context.Context, t task.Task, proof Proof, work workspa
 			return err
 		}
 		result, err := b.test(ctx, tree, t.Test, proof.Reference)
-		if solved, detail = result.Verdict == check.Passed, result.Summary; solved && result.Tests < proof.MinTests {
+		if solved, detail = passes(result, proof.Reference), result.Summary; solved && result.Tests < proof.MinTests {
 			solved, detail = false, fmt.Sprintf("only %d of %d tests ran", result.Tests, proof.MinTests)
+		} else if solved && len(result.Failed) > 0 {
+			detail = "pass, but for " + text.Count(len(result.Failed), "test") + " that the true change fails too"
 		}
 		return err
 	})

@@ -1,0 +1,52 @@
+package history
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"bungyo/internal/testrepo"
+)
+
+func TestExportHoldsOneTreeAndItsSubmodules(t *testing.T) {
+	for _, format := range []string{"sha1", "sha256"} {
+		t.Run(format, func(t *testing.T) {
+			r := testrepo.New(t, testrepo.Files{"run.sh": "#!/bin/sh\n", "link": testrepo.Link("run.sh")}, "--object-format="+format)
+			r.Shell("git init -q --object-format=" + format + " lib")
+			r.At("lib").Commit("Early", testrepo.Files{"lib.txt": "early"})
+			base := r.Commit("Add the library", nil)
+			r.At("lib").Commit("Later", testrepo.Files{"lib.txt": "later"})
+			r.Commit("Later", testrepo.Files{"run.sh": "later"})
+			r.Git("gc", "-q")
+
+			made := r.At(filepath.Join(r.Home, "made"))
+			if err := (Repo{r.Dir, r.Env}).Export(t.Context(), base, made.Dir); err != nil {
+				t.Fatal(err)
+			}
+			if want := (testrepo.Files{"run.sh": "#!/bin/sh\n", "link": testrepo.Link("run.sh"), "lib/lib.txt": "early"}); !maps.Equal(made.Files(), want) {
+				t.Errorf("it holds %v, want %v", made.Files(), want)
+			}
+			all := made.Shell("git cat-file --batch-all-objects --batch; git -C lib cat-file --batch-all-objects --batch")
+			if strings.Contains(strings.ToLower(all), "later") || made.Git("rev-list", "--all", "--count") != "1" {
+				t.Errorf("its objects hold other history: %q", all)
+			}
+			if made.Exists(".git/logs") || made.Exists(".git/objects/info/alternates") || made.Git("remote") != "" {
+				t.Error("it has a reflog, alternates or a remote")
+			}
+		})
+	}
+}
+
+func TestPlacesFollowsWorkTreesAndLocalOrigins(t *testing.T) {
+	origin := testrepo.New(t, testrepo.Files{"a": "a"})
+	clone, tree := filepath.Join(origin.Home, "clone"), filepath.Join(origin.Home, "tree")
+	origin.Git("clone", "-q", "--shared", origin.Dir, clone)
+	origin.At(clone).Git("worktree", "add", "-q", tree)
+	origin.At(clone).Git("remote", "add", "far", "https://example.com/far.git")
+	got, err := Repo{tree, origin.Env}.Places(t.Context())
+	if want := []string{clone, clone + "/.git", tree, origin.Dir}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
