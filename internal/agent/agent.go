@@ -83,6 +83,7 @@ func (a *Agent) runCalls(ctx context.Context) error {
 			if mistake, ok := errors.AsType[Mistake](err); ok && ctx.Err() == nil {
 				reply.Text, reply.IsError, err = string(mistake), true, nil
 			}
+			err = cmp.Or(err, a.Room())
 			mu.Lock()
 			defer mu.Unlock()
 			if err == nil {

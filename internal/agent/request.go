@@ -70,6 +70,9 @@ func (a *Agent) ask(ctx context.Context) error {
 	most := cmp.Or(a.Model.Traits.MaxOutput, a.MaxOutput)
 	limit := min(a.MaxOutput, most)
 	for failures := 0; ; {
+		if err := a.Room(); err != nil {
+			return err
+		}
 		req := a.request()
 		reply, err := a.attempt(ctx, &req, limit)
 		failure, _ := errors.AsType[*llm.Error](err)

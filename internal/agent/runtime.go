@@ -36,6 +36,8 @@ type Runtime struct {
 	MoreBudget func(ctx context.Context, cause error) bool
 	// CacheKey sets this repository's cached prefixes apart.
 	CacheKey string
+	// Dirs are where the record and the private copies are kept.
+	Dirs []string
 }
 
 // A Model is a model as a role uses it.

@@ -30,8 +30,16 @@ func (rt *Runtime) Open(name string, origin event.Origin) (*Transcript, error) {
 func (t *Transcript) Messages() []event.Message { return t.messages }
 
 // Add records messages, together with the events that must not be parted from them.
+// Before a user message, calls that are still open are answered as interrupted,
+// because no provider takes anything else between a call and its result.
 func (t *Transcript) Add(messages []event.Message, with ...event.Event) error {
-	messages = slices.Clone(messages)
+	var unfinished []event.Message
+	if len(messages) > 0 && messages[0].From == event.User {
+		for _, call := range t.OpenCalls() {
+			unfinished = append(unfinished, event.Message{From: event.Tool, CallID: call.ID, IsError: true, Text: "Interrupted before it finished."})
+		}
+	}
+	messages = append(unfinished, messages...)
 	events := slices.Clone(with)
 	for i := range messages {
 		m := &messages[i]
@@ -48,19 +56,14 @@ func (t *Transcript) Add(messages []event.Message, with ...event.Event) error {
 	return nil
 }
 
-// Tell adds a user message. Calls that are still open are first answered as
-// interrupted, because no provider takes anything else between a call and its result.
+// Tell adds a user message.
 func (t *Transcript) Tell(text string, with ...event.Event) error {
 	return t.Show(event.Message{From: event.User, Text: text}, with...)
 }
 
 // Show is [Transcript.Tell] for a message with more than text.
 func (t *Transcript) Show(m event.Message, with ...event.Event) error {
-	var messages []event.Message
-	for _, call := range t.OpenCalls() {
-		messages = append(messages, event.Message{From: event.Tool, CallID: call.ID, IsError: true, Text: "Interrupted before it finished."})
-	}
-	return t.Add(append(messages, m), with...)
+	return t.Add([]event.Message{m}, with...)
 }
 
 // A Turn is the model's latest message and the results that its calls have so far.

@@ -9,11 +9,15 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"bungyo/internal/event"
+	"bungyo/internal/sandbox"
 )
 
 // Lint returns why an acceptance is no use as a check, with the remedy, or nil.
 func Lint(a event.Acceptance) error {
 	const remedy = "give a shell command that exits non-zero when the change is wrong, such as a test, a build, or grep -q for a document"
+	if err := sandbox.CheckLine(a.Command); err != nil {
+		return err
+	}
 	command := strings.TrimSpace(a.Command)
 	_, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(command), "")
 	s := parseScript(command)

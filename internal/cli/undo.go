@@ -30,6 +30,9 @@ are kept. If they touch the same lines, nothing is written.`,
 			}
 			id, delegation := splitTarget(strings.Join(args, ""))
 			if id == "" {
+				if err := session.Settle(cmd.Context(), session.Options{Dir: a.dir, Config: cfg, Env: a.env}); err != nil {
+					return usage(err)
+				}
 				if id, err = a.lastLanding(cfg, delegation); err != nil {
 					return err
 				}

@@ -1,6 +1,7 @@
 package delegation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,7 +52,7 @@ func (d *delegation) prepare(ctx context.Context, origin event.Origin, p prepara
 		}
 		d.at = "" // a check may write
 		result, err := d.Shell.Check(ctx, d.copy.View(), origin, a, nil)
-		if err != nil {
+		if err = cmp.Or(err, d.Room()); err != nil {
 			return nil, err
 		}
 		ran = append(ran, result)

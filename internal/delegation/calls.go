@@ -142,7 +142,7 @@ func (m *Manager) Discard(ctx context.Context, call agent.Call, id string) (agen
 
 // drive takes steps until one has a report for the orchestrator.
 func (d *delegation) drive(ctx context.Context) (agent.Result, error) {
-	if d.Plan && d.Next != stepDiscard {
+	if d.Plan && d.State.Open() && d.Next != stepDiscard {
 		return agent.Result{}, agent.ErrPostponed
 	}
 	for {
@@ -174,6 +174,8 @@ func (d *delegation) step(ctx context.Context) (*agent.Result, error) {
 		return d.triage(ctx)
 	case stepLand:
 		return d.land(ctx)
+	case stepLanded:
+		return d.announce(), nil
 	case stepDiscard:
 		return d.report(event.StateDiscarded, "", d.ID+" is discarded."), nil
 	}

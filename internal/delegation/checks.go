@@ -1,7 +1,9 @@
 package delegation
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -144,7 +146,7 @@ func (d *delegation) runOnce(ctx context.Context) (results []check.Result, err e
 	for _, a := range d.Brief.Acceptance {
 		d.Step(d.origin(), "checking "+a.Command)
 		r, err := d.Shell.Check(ctx, d.copy.View(), d.origin(), a, baselineOf(d.Baseline, a))
-		if err != nil {
+		if err = cmp.Or(err, d.Room()); err != nil {
 			return nil, err
 		}
 		// Only this tier closes loopback too, so that a sound new test cannot listen.
@@ -160,6 +162,9 @@ func (d *delegation) runOnce(ctx context.Context) (results []check.Result, err e
 // scope, and returns those. Files that they created are output, and are left behind.
 func (d *delegation) adoptRewrites(ctx context.Context) (adopted []string, err error) {
 	after, err := d.copy.Snapshot(ctx)
+	if errors.Is(err, workspace.ErrTooLarge) {
+		return nil, setupFault("the checks leave too much behind: " + err.Error())
+	}
 	if d.at = after; err != nil || after == d.Tree {
 		return nil, err
 	}

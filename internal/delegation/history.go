@@ -125,7 +125,12 @@ func (m *Manager) savePatch(ctx context.Context, id string, span workspace.Span)
 		return "", err
 	}
 	path := filepath.Join(m.PatchDir, strings.TrimSuffix(m.Name+"-"+id, "-")+".patch")
-	return path, os.WriteFile(path, patch, 0o600)
+	temp := path + ".new" // so that neither a kill nor a full disk spoils the last one
+	if err := os.WriteFile(temp, patch, 0o600); err != nil {
+		os.Remove(temp)
+		return "", err
+	}
+	return path, os.Rename(temp, path)
 }
 
 // Forget says that the orchestrator no longer has the diffs that it was shown, so

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/check"
@@ -26,13 +24,11 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 	if report, err := d.consent(ctx); report != nil || err != nil {
 		return report, err
 	}
-	d.landing.Lock()
-	defer d.landing.Unlock()
-	if !d.NoApply {
-		if done, err := d.Repo.Holds(ctx, d.Base, d.Tree); done || err != nil { // it landed just before an exit
-			return d.landed(ctx, err)
-		}
+	unlock, err := d.LockLanding(ctx)
+	if err != nil {
+		return nil, err
 	}
+	defer unlock()
 	for range maxMerges {
 		conflict, err := d.merge(ctx)
 		if err != nil {
@@ -46,15 +42,8 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 				return report, err
 			}
 		}
-		if d.NoApply {
-			return d.landed(ctx, nil)
-		}
-		if err := d.keep(ctx); err != nil {
+		if err := d.write(ctx); !errors.Is(err, workspace.ErrMoved) {
 			return nil, err
-		}
-		// Once begun, a landing is seen through and recorded, even on an interrupt.
-		if err := d.Repo.Land(context.WithoutCancel(ctx), d.Base, d.Tree); !errors.Is(err, workspace.ErrMoved) {
-			return d.landed(ctx, err)
 		}
 	}
 	return d.conflicted(ctx, "its files keep changing in the user's tree, or a file that git ignores is in the way")
@@ -160,47 +149,4 @@ func (d *delegation) catchUp(ctx context.Context) error {
 func conflictMessage(paths []string) string {
 	return "Your work conflicts with changes that others made meanwhile in " + list(paths) +
 		". Read those files and resolve the conflict markers, keeping both sides' intent unless the brief says otherwise."
-}
-
-// landed reports work that is in the user's tree, or saves it if it is not to be applied.
-func (d *delegation) landed(ctx context.Context, err error) (*agent.Result, error) {
-	if err != nil {
-		return nil, err
-	}
-	ctx = context.WithoutCancel(ctx)
-	changes, err := d.Repo.Changes(ctx, d.Base, d.Tree)
-	if err != nil {
-		return nil, err
-	}
-	files, err := d.versions(ctx)
-	if err != nil {
-		return nil, err
-	}
-	state, landed, out := event.StateLanded, event.Landed{Files: fileChanges(changes)}, []string{d.ID + " has landed."}
-	if d.NoApply {
-		whole := workspace.Span{From: d.Base, To: d.Tree}
-		if saved := d.finished(event.StateSaved); len(saved) > 0 {
-			whole.From = saved[0].From
-		}
-		if landed.Patch, err = d.savePatch(ctx, "", whole); err != nil {
-			return nil, err
-		}
-		state, out[0] = event.StateSaved, d.ID+" is accepted, and saved as a patch as the user chose. Later briefs build on it."
-	}
-	with := []event.Event{d.origin().From(landed)}
-	if len(d.Brief.Acceptance) == 0 && !d.Solo {
-		with = append(with, d.origin().From(event.Notice{Warning: true, Text: d.ID + " was reviewed, but no check was run: " + d.Brief.NoChecks}))
-	}
-	if hint := check.InstallHint(os.DirFS(d.Repo.Root()), files); hint != "" {
-		out = append(out, "The user has been told: "+hint)
-		with = append(with, d.origin().From(event.Notice{Warning: true, Text: d.ID + " changes dependencies: " + hint}))
-	}
-	for _, s := range d.Summaries() {
-		d.Order = max(d.Order, s.Order+1)
-	}
-	message := strings.Join(append(out, d.Remarks...), "\n")
-	if d.Remarks = nil; d.Solo {
-		message = d.Closing
-	}
-	return d.report(state, "", message, with...), nil
 }

@@ -41,6 +41,10 @@ type Options struct {
 	// Verifier tries doubtful findings. With none, they block.
 	Verifier *agent.Model
 
+	// LockLanding keeps out other landings, of any process, from the last look at
+	// the user's tree until a change is in it.
+	LockLanding func(context.Context) (unlock func(), err error)
+
 	MaxRounds int
 	// PageBytes is the most of a diff that one result may hold.
 	PageBytes int
@@ -56,8 +60,7 @@ type Options struct {
 type Manager struct {
 	Options
 
-	landing sync.Mutex // held from the last look at the user's tree until a change is in it
-	warm    warmer
+	warm warmer
 
 	mu          sync.Mutex
 	delegations []*delegation
@@ -159,6 +162,9 @@ func (m *Manager) act(ctx context.Context, call agent.Call, id string, apply fun
 		return agent.Result{}, err
 	}
 	defer d.busy.Unlock()
+	if err := d.settle(ctx); err != nil {
+		return agent.Result{}, d.rewind(err)
+	}
 	if d.Call != call.Key {
 		switch {
 		case !d.State.Open():
@@ -174,15 +180,5 @@ func (m *Manager) act(ctx context.Context, call agent.Call, id string, apply fun
 		}
 	}
 	call.Detach()
-	return d.drive(ctx)
-}
-
-// Continue takes up a delegation whose last call was cut short.
-func (m *Manager) Continue(ctx context.Context, id string) (agent.Result, error) {
-	d, err := m.take(id)
-	if err != nil {
-		return agent.Result{}, err
-	}
-	defer d.busy.Unlock()
 	return d.drive(ctx)
 }

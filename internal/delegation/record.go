@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/brief"
@@ -27,6 +28,7 @@ const (
 	stepShow    step = "show"
 	stepTriage  step = "triage"
 	stepLand    step = "land"
+	stepLanded  step = "landed" // the orchestrator has yet to be told
 	stepDiscard step = "discard"
 )
 
@@ -78,6 +80,9 @@ type record struct {
 	Flags     []flag   `json:"flags,omitempty"`
 	Confirmed []flag   `json:"confirmed,omitempty"`
 	Approved  bool     `json:"approved,omitempty"` // by the user
+
+	// Landing is when Tree began to be written to the user's files, until it is known whether it was.
+	Landing time.Time `json:"landing,omitzero"`
 
 	Order     int  `json:"order,omitempty"`
 	Committed bool `json:"committed,omitempty"`

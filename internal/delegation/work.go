@@ -1,6 +1,7 @@
 package delegation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -133,6 +134,10 @@ func (d *delegation) employ(ctx context.Context, worker implementer.Implementer,
 		Ready: ready, Dispute: d.dispute,
 		Save: func(ctx context.Context) ([]event.Event, bool, error) {
 			tree, err := d.copy.Snapshot(ctx)
+			if errors.Is(err, workspace.ErrTooLarge) { // running the call again would end the same way
+				d.at = ""
+				return nil, false, cmp.Or(d.hold(ctx, d.Tree), agent.Mistakef("All that this call wrote was dropped: %v.", err))
+			}
 			if err != nil || tree == d.Tree {
 				return nil, false, err
 			}
@@ -162,7 +167,7 @@ func (d *delegation) inform(ctx context.Context, t *agent.Transcript, worker imp
 		packer.Files = bench.Files
 	}
 	pack, err := d.pack(ctx, packer, opening)
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil { // one that was interrupted lacks pieces
 		return err
 	}
 	d.Message, d.Revision = "", nil

@@ -3,8 +3,10 @@ package implementer
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/patch"
@@ -77,7 +79,9 @@ func (w *worker) apply(ctx context.Context, p patch.Patch) (agent.Result, error)
 	}
 	bench, _ := w.Ready(ctx) // it has just succeeded
 	changes, err := p.Apply(bench.Copy.Dir(), func(path string) error { return w.mayWrite(ctx, bench, path) })
-	if err != nil {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) { // nothing that the model can put right
+		return agent.Result{}, err
+	} else if err != nil {
 		return agent.Result{}, agent.Mistake(err.Error())
 	}
 	var paths []string

@@ -104,7 +104,7 @@ func (s *seat) finish(j *job, result agent.Result, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer close(j.done)
-	j.reply, s.failure = reply{text: s.host.Redact(result.Text + s.landing(j, result.With))}, nil
+	j.reply, s.failure = reply{text: s.host.Redact(result.Text + s.landing(j))}, nil
 	if mistake, ok := errors.AsType[agent.Mistake](err); ok {
 		j.reply, result.With = reply{s.host.Redact(string(mistake)), true}, nil
 	} else if err != nil {
@@ -121,14 +121,12 @@ func (s *seat) finish(j *job, result agent.Result, err error) {
 }
 
 // landing returns what the user would have seen of a landing at bungyo's own terminal.
-func (s *seat) landing(j *job, events []event.Event) string {
-	for _, e := range events {
-		if landed, ok := e.Body.(event.Landed); ok && landed.Patch == "" {
-			return fmt.Sprintf("\nThe change is uncommitted; `bungyo undo %s` takes it back. This session has cost %s, without your own tokens.",
-				fullID(s.name(), j.target), cost(s.host.Ledger.Bill()))
-		}
+func (s *seat) landing(j *job) string {
+	if s.summary(func(d delegation.Summary) bool { return d.Call.Turn == j.id }).State != event.StateLanded {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("\nThe change is uncommitted; `bungyo undo %s` takes it back. This session has cost %s, without your own tokens.",
+		fullID(s.name(), j.target), cost(s.host.Ledger.Bill()))
 }
 
 func (s *seat) fail(j *job, cause error) {

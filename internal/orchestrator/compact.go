@@ -69,7 +69,7 @@ func (o *Orchestrator) compact(ctx context.Context, midway bool) error {
 	if err := o.sit(); err != nil {
 		return err
 	}
-	parts := append(o.surroundings(ctx), "This conversation was compacted. Files and diffs that you were shown are gone; read what you need again. So far:", history)
+	parts := append(o.surroundings(context.WithoutCancel(ctx)), "This conversation was compacted. Files and diffs that you were shown are gone; read what you need again. So far:", history)
 	if decisions := o.Decisions(); len(decisions) > 0 {
 		parts = append(parts, "Standing decisions:\n- "+strings.Join(decisions, "\n- "))
 	}

@@ -63,7 +63,7 @@ func (o *Orchestrator) reply(turn agent.Turn) (reply string, alone bool) {
 		}
 		closed++
 		args, _ := agent.Arguments[reviewArgs](turn.Calls[i].Input) // other calls have no reply
-		if text := strings.TrimSpace(args.Reply); text != "" && s.State != event.StateDiscarded && !slices.Contains(replies, text) {
+		if text := strings.TrimSpace(args.Reply); text != "" && s.State != event.StateDiscarded && s.State != event.StateUndone && !slices.Contains(replies, text) {
 			replies = append(replies, text)
 		}
 	}

@@ -50,6 +50,7 @@ func (o *Orchestrator) receive(ctx context.Context, input Input) error {
 
 // hear passes the user's words on, after whatever the model must know to read them rightly.
 func (o *Orchestrator) hear(ctx context.Context, input Input) error {
+	ctx = context.WithoutCancel(ctx) // the message is stored for good, so an interrupt must not thin it
 	o.seen.Learn(o.agent.Messages())
 	var notes []string
 	if len(o.agent.Messages()) == 0 {

@@ -88,5 +88,5 @@ func (d *Desk) explore(ctx context.Context, conversation, question string, limit
 	if len(faults) > 0 {
 		answer += fmt.Sprintf("\n[%d of its citations were not in the files, so doubt the above.]", len(faults))
 	}
-	return strings.TrimSpace(answer + "\n" + quotes), nil
+	return strings.TrimSpace(answer + "\n" + quotes), ctx.Err()
 }

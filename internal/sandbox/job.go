@@ -82,18 +82,23 @@ func (j *job) takeView(ctx context.Context) error {
 	return nil
 }
 
-func (j *job) checkCommand() error {
+// CheckLine fails if no shell can be given the line.
+func CheckLine(line string) error {
 	const maxLine = 128<<10 - 1 // Linux's limit on one argument
-	line, dir := j.command.Line, cmp.Or(j.command.Dir, ".")
 	switch {
 	case len(line) > maxLine:
 		return fmt.Errorf("the command is %d bytes long and the limit is %d; put it in a script", len(line), maxLine)
 	case strings.ContainsRune(line, 0):
 		return errors.New("the command holds a NUL byte; write it as an escape for printf")
-	case !filepath.IsLocal(dir) || !isDir(filepath.Join(j.view.Copy, dir)):
-		return fmt.Errorf("%q is not a directory of the repository", dir)
 	}
 	return nil
+}
+
+func (j *job) checkCommand() error {
+	if dir := cmp.Or(j.command.Dir, "."); !filepath.IsLocal(dir) || !isDir(filepath.Join(j.view.Copy, dir)) {
+		return fmt.Errorf("%q is not a directory of the repository", dir)
+	}
+	return CheckLine(j.command.Line)
 }
 
 func (j *job) scratch(names ...string) string {

@@ -2,8 +2,11 @@ package session
 
 import (
 	"context"
+	"fmt"
 
 	"bungyo/internal/delegation"
+	"bungyo/internal/event"
+	"bungyo/internal/store"
 )
 
 // ErrNothingLanded says that a session has no change in the user's tree to undo or commit.
@@ -23,13 +26,46 @@ func (s *Session) Diff(ctx context.Context) (diff string, err error) {
 
 // Undo takes back a landed change, and nothing else: the latest, if id is "".
 func (s *Session) Undo(ctx context.Context, id string) error {
-	return s.withManager(func(m *delegation.Manager) error { return m.Undo(ctx, id) })
+	return s.withSettled(ctx, func(m *delegation.Manager) error { return m.Undo(ctx, id) })
+}
+
+// Settle brings up to date the record of each of the repository's sessions that was
+// cut short in a landing, so that the last change on record is the last that landed.
+func Settle(ctx context.Context, options Options) error {
+	s, err := Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	sessions, err := s.Sessions(0)
+	for _, info := range sessions {
+		if info.Status == event.Done || info.Status == store.Running {
+			continue
+		}
+		unsettled, err := delegation.Unsettled(history{s.store, info.ID})
+		if options.Resume = info.ID; unsettled {
+			err = settle(ctx, options)
+		}
+		if err != nil {
+			return fmt.Errorf("session %s may have landed the last change: %w; mend that, or name a session", info.ID, err)
+		}
+	}
+	return err
+}
+
+func settle(ctx context.Context, options Options) error {
+	s, err := Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	return s.withManager(func(m *delegation.Manager) error { return m.Settle(ctx) })
 }
 
 // Commit commits the session's landed changes, and nothing else, and returns the
 // commit's id. An empty message is taken from the briefs.
 func (s *Session) Commit(ctx context.Context, message string) (hash string, err error) {
-	err = s.withManager(func(m *delegation.Manager) (err error) {
+	err = s.withSettled(ctx, func(m *delegation.Manager) (err error) {
 		hash, err = m.Commit(ctx, message)
 		return err
 	})

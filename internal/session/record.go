@@ -49,6 +49,12 @@ func bodies[B event.Body](events []event.Event) []B {
 	return all
 }
 
+// requested reports whether any request is on record.
+func (s *Session) requested() bool {
+	requests, err := s.history().read(store.Filter{Types: []string{event.Request{}.Type()}, Last: 1})
+	return len(requests) > 0 || err != nil
+}
+
 // History returns the last of the stored events that a front end shows.
 func (s *Session) History(last int) ([]event.Event, error) {
 	var types []string

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,6 +21,7 @@ import (
 	"bungyo/internal/orchestrator"
 	"bungyo/internal/sandbox"
 	"bungyo/internal/scout"
+	"bungyo/internal/store"
 	"bungyo/internal/workspace"
 )
 
@@ -64,6 +67,9 @@ func (s *Session) check(models map[event.Role]config.Model) error {
 	if cfg.ConfirmLand && s.options.Ask == nil && !s.options.NoApply {
 		return errors.New("confirm is set, but there is no terminal to ask at; pass --confirm=false to land without asking, or --no-apply for a patch")
 	}
+	if err := agent.Room(cfg.StateDir, cfg.CacheDir); err != nil { // on a full disk, no sandbox would seem to work
+		return err
+	}
 	return s.shell.Usable()
 }
 
@@ -78,7 +84,7 @@ func (s *Session) Run(ctx context.Context, input Input) event.Result {
 		err = s.begin(ctx, s.models())
 	}
 	if err == nil {
-		err = s.withManager(func(m *delegation.Manager) (err error) {
+		err = s.withSettled(ctx, func(m *delegation.Manager) (err error) {
 			ending, err = s.work(ctx, m, input)
 			var saveErr error
 			patches, saveErr = m.SaveOpen(context.WithoutCancel(ctx))
@@ -89,6 +95,10 @@ func (s *Session) Run(ctx context.Context, input Input) event.Result {
 	if err != nil {
 		result.Status, result.Reason, result.Outage = classify(ctx, err)
 		result.Broken = result.Status == event.Failed && !result.Outage && !modelsFault(err)
+	}
+	if result.Status == event.Interrupted && !s.requested() {
+		result.Reason = "nothing had been started; give the request again"
+		return s.conclude(result, began) // with no session to go on with
 	}
 	return s.finish(result, began)
 }
@@ -141,21 +151,32 @@ func (s *Session) work(ctx context.Context, m *delegation.Manager, input Input) 
 	return o.Work(ctx, input)
 }
 
+const soloKey = "solo"
+
+// A soloRequest is the latest request to a model that works alone. It is part of the store's format.
+type soloRequest struct {
+	Key  agent.Key `json:"key"`
+	Text string    `json:"text"`
+}
+
 // solo gives the request straight to the implementer or, with none, goes on with the last.
 func solo(ctx context.Context, m *delegation.Manager, request string) (orchestrator.Ending, error) {
-	var result agent.Result
-	var err error
-	switch n := len(m.Summaries()); {
-	case request != "":
-		files, listErr := m.Repo.Files(ctx) // it starts from what a scout starts from
-		if err = cmp.Or(listErr, m.Emit(event.Origin{}.From(event.Request{Text: request}))); err == nil {
-			result, err = m.Alone(ctx, agent.Call{Key: agent.Key{Turn: fmt.Sprint("solo/", n)}, Detach: func() {}}, request, scout.Overview(files))
-		}
-	case n == 0:
-		err = orchestrator.ErrNoRequest
-	default:
-		result, err = m.Continue(ctx, m.Summaries()[n-1].ID)
+	last, err := agent.Restore[soloRequest](m.Record, soloKey)
+	if err == nil && request != "" {
+		last = soloRequest{agent.Key{Turn: fmt.Sprint("solo/", len(m.Summaries()))}, request}
+		err = m.Emit(event.Origin{}.From(event.Request{Text: request}), agent.Checkpoint(soloKey, last))
 	}
+	if err == nil && last.Text == "" {
+		err = orchestrator.ErrNoRequest
+	}
+	if err != nil {
+		return orchestrator.Ending{}, err
+	}
+	files, err := m.Repo.Files(ctx) // it starts from what a scout starts from
+	if err != nil {
+		return orchestrator.Ending{}, err
+	}
+	result, err := m.Alone(ctx, agent.Call{Key: last.Key, Detach: func() {}}, last.Text, scout.Overview(files))
 	if err != nil {
 		return orchestrator.Ending{}, err
 	}
@@ -174,6 +195,11 @@ func classify(ctx context.Context, err error) (status event.Status, reason strin
 		return event.OutOfBudget, err.Error(), false
 	}
 	failure, ok := errors.AsType[*llm.Error](err)
+	for _, full := range []error{syscall.ENOSPC, syscall.EDQUOT} { // by their words, which is all that git passes on
+		if !ok && strings.Contains(strings.ToLower(err.Error()), full.Error()) {
+			return event.Failed, fmt.Sprintf("%v (%v); free some space and run `bungyo resume`", store.ErrDiskFull, err), false
+		}
+	}
 	return event.Failed, err.Error(), ok && failure.Fault != llm.TooLong
 }
 
@@ -183,7 +209,12 @@ func modelsFault(err error) bool {
 
 // finish completes a result and emits it, even if the record can take no more.
 func (s *Session) finish(result event.Result, began time.Time) event.Result {
-	result.Session, result.Bill, result.Seconds = s.ID(), s.Bill(), time.Since(began).Seconds()
+	result.Session = s.ID()
+	return s.conclude(result, began)
+}
+
+func (s *Session) conclude(result event.Result, began time.Time) event.Result {
+	result.Bill, result.Seconds = s.Bill(), time.Since(began).Seconds()
 	result.Answer, result.Reason = s.secrets.Redact(result.Answer), s.secrets.Redact(result.Reason)
 	for _, landed := range s.stream.takeLandings() {
 		if landed.Patch != "" {

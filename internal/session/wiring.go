@@ -127,6 +127,7 @@ func (s *Session) manager(limit int) (*delegation.Manager, error) {
 		Runtime: &agent.Runtime{
 			Record: s.history(), Emit: s.stream.emit, Ledger: s.ledger, Prices: s.prices,
 			Redact: s.secrets.Redact, MoreBudget: s.moreBudget, CacheKey: s.repo.ID(),
+			Dirs: []string{cfg.StateDir, cfg.CacheDir},
 		},
 		Repo: s.repo, Shell: s.shell, Ask: s.ask(),
 		Checkout:    source.Open(source.Options{Dir: s.repo.Root(), Checkout: s.repo.Root(), List: s.repo.Files, Env: s.options.Env, Deny: s.options.Apart.denied()}),
@@ -137,7 +138,8 @@ func (s *Session) manager(limit int) (*delegation.Manager, error) {
 			}
 			return s.implementer(cfg, cfg.Stronger), cfg.RequireKeys(cfg.Stronger)
 		},
-		MaxRounds: cfg.MaxRounds, PageBytes: min(limit, maxPage),
+		LockLanding: func(ctx context.Context) (func(), error) { return s.store.Lock(ctx, "landing-"+s.repo.ID()) },
+		MaxRounds:   cfg.MaxRounds, PageBytes: min(limit, maxPage),
 		Name: s.ID(), PatchDir: filepath.Join(cfg.StateDir, "patches"),
 		NoApply: s.options.NoApply, Confirm: cfg.ConfirmLand,
 	}
@@ -158,6 +160,16 @@ func (s *Session) withManager(use func(*delegation.Manager) error) error {
 	}
 	defer m.Close()
 	return use(m)
+}
+
+// withSettled is withManager for work that changes the record, which must first agree with the user's files.
+func (s *Session) withSettled(ctx context.Context, use func(*delegation.Manager) error) error {
+	return s.withManager(func(m *delegation.Manager) error {
+		if err := m.Settle(ctx); err != nil {
+			return err
+		}
+		return use(m)
+	})
 }
 
 func (s *Session) resultLimit() int { return tools.LimitFor(leadModel(s.Config()).Traits.Window) }

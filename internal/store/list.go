@@ -38,9 +38,10 @@ func Hosted(start event.Start) bool {
 }
 
 // List returns the sessions of a repository ("" for all), the most recently
-// active first. A limit of 0 is none.
+// active first. A limit of 0 is none. It leaves out a session that has no title
+// and no request, as when its process died at once: there is nothing to go on with.
 func (s *Store) List(repo string, limit int) ([]Info, error) {
-	return s.infos(`?1 IN ('', repo)`, repo, cmp.Or(limit, -1))
+	return s.infos(`?1 IN ('', repo) AND (title != '' OR hosted OR EXISTS (SELECT 1 FROM events WHERE session = n AND type = 'request'))`, repo, cmp.Or(limit, -1))
 }
 
 // Find returns the one session whose id begins with the text.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -46,6 +47,18 @@ func (s *Store) claim(id string) (lock, error) {
 		}
 		time.Sleep(time.Millisecond) // someone was only looking
 	}
+}
+
+// Lock waits until it alone, of all who use the store, holds a name.
+func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error) {
+	for delay := time.Millisecond; ctx.Err() == nil; delay = min(2*delay, 20*time.Millisecond) {
+		l, err := flock(filepath.Join(s.lockDir(), name), os.O_CREATE|os.O_RDWR, syscall.LOCK_EX|syscall.LOCK_NB)
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			return l.release, s.explain(err)
+		}
+		time.Sleep(delay)
+	}
+	return nil, ctx.Err()
 }
 
 // claimed reports whether a live process has the session open for writing.

@@ -215,7 +215,8 @@ func TestListing(t *testing.T) {
 	s := open(t, t.TempDir())
 	old := create(t, s, "/a", now(event.Start{}), now(event.Request{Text: "first\n\x1b[2Jline"}), now(event.Request{Text: "second"}))
 	other := create(t, s, "/b", history()...)
-	idle := create(t, s, "/a")
+	idle := create(t, s, "/a", now(event.Request{}))
+	create(t, s, "/a") // it never got as far as a request
 	add(t, old, now(event.Usage{CostUSD: new(0.5)}), now(event.Usage{CostUSD: new(0.25)}))
 
 	got := must(s.List("/a", 0))

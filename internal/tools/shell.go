@@ -44,6 +44,9 @@ func (s *Shell) Run(ctx context.Context, view sandbox.View, origin event.Origin,
 	if strings.TrimSpace(args.Command) == "" {
 		return agent.Result{}, agent.Mistake(`Give "command": one shell command line.`)
 	}
+	if err := sandbox.CheckLine(args.Command); err != nil {
+		return agent.Result{}, agent.Mistakef("Not run: %v.", err)
+	}
 	if args.Network {
 		if ok, err := s.approveNetwork(ctx, origin, "This command asks for the network.", args.Command); err != nil {
 			return agent.Result{}, err
