@@ -174,7 +174,10 @@ type reader func(s *Server, r *Request, body node)
 
 // receive returns a request as it arrived, still to be read.
 func (s *Server) receive(req *http.Request) *Request {
-	body, _ := io.ReadAll(req.Body) // a short read is not valid JSON
+	body, err := io.ReadAll(req.Body)
+	if err != nil {
+		panic(http.ErrAbortHandler) // the client died while sending, so there is no request
+	}
 	r := &Request{Wire: wireOf(req), Time: s.Now(), Body: body, Header: req.Header, done: req.Context().Done()}
 	r.rejectIf(!gjson.ValidBytes(body), "the body is not valid JSON")
 	return r
