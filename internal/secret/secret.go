@@ -36,26 +36,44 @@ func IsFile(file string) bool {
 	case ".pem", ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".tfstate", ".kubeconfig":
 		return true
 	case ".json", ".yml", ".yaml", ".toml", ".ini", ".properties", ".txt", ".csv":
-		if isCredentialData(stem) || strings.HasSuffix(file, "/.docker/config.json") {
+		if isCredentialData(stem) {
 			return true
 		}
 	}
 	if strings.HasPrefix(name, "id_") && ext == "" {
 		return among("rsa dsa ecdsa ed25519")(strings.Split(name, "_")[1])
 	}
-	return isSettings(name) || strings.HasSuffix(file, "/.kube/config") ||
-		among(".netrc _netrc .pgpass .git-credentials .htpasswd .vault-token .dockercfg kubeconfig")(name)
+	return isSettings(name) || isStore(file) || strings.HasPrefix(name, ".") && strings.HasSuffix(name, "_history") ||
+		among(`.netrc _netrc .pgpass .git-credentials .htpasswd .vault-token .dockercfg kubeconfig .claude.json
+			key.properties keystore.properties local.settings.json`)(name)
+}
+
+// isStore reports whether a lower-case path, with a leading slash, is where a tool keeps its logins.
+func isStore(file string) bool {
+	if !strings.Contains(file, "/.") {
+		return false
+	}
+	name := path.Base(file)
+	if strings.Contains(file, "/.ssh/") || strings.Contains(file, "/.gnupg/") {
+		return !among("config known_hosts authorized_keys")(name) && path.Ext(name) != ".conf"
+	}
+	return slices.ContainsFunc([]string{
+		"/.docker/config.json/", "/.kube/config/", "/.config/gh/hosts.yml/", "/.codex/auth.json/", "/.config/bungyo/config.toml/",
+		"/.config/gcloud/", "/.aws/sso/", "/.aws/cli/cache/", "/.password-store/", "/.local/share/keyrings/",
+	}, func(store string) bool { return strings.Contains(file+"/", store) })
 }
 
 func isCredentialData(stem string) bool {
 	first, _, _ := strings.Cut(strings.TrimPrefix(stem, "."), ".")
 	return among("credentials secrets service-account service_account serviceaccountkey service-account-key")(first) ||
-		strings.HasPrefix(first, "client_secret") || strings.HasSuffix(first, "_credentials") || strings.HasSuffix(first, "-credentials")
+		strings.HasPrefix(first, "client_secret") || strings.HasSuffix(first, "_credentials") || strings.HasSuffix(first, "-credentials") ||
+		strings.Contains(first, "firebase-adminsdk")
 }
 
 // isSettings reports whether a lower-case name is that of a secret file of KEY=value lines.
 func isSettings(name string) bool {
-	if among(".envrc .flaskenv .dev.vars .secrets .npmrc .pypirc .s3cfg .my.cnf credentials credentials.ini secrets.ini terraform.tfvars")(name) {
+	if among(".envrc .flaskenv .dev.vars .secrets .npmrc .pypirc .s3cfg .my.cnf credentials credentials.ini secrets.ini")(name) ||
+		among("terraform.tfvars secret.tfvars secrets.tfvars")(name) || strings.HasSuffix(name, ".auto.tfvars") {
 		return true
 	}
 	if among(".js .cjs .mjs .ts .mts .py .rb .go .md")(path.Ext(name)) || name == "go.env" {

@@ -12,9 +12,11 @@ import (
 func TestIsFile(t *testing.T) {
 	for want, files := range map[bool]string{
 		true: `.env api/.ENV.Local .env.production .env-dev prod.env .env~ .env.bak .envrc id_rsa keys/id_ed25519_deploy tls/server.PEM a.key
-			.npmrc .netrc .aws/credentials credentials.json config/secrets.yml client_secret_1.json .docker/config.json a.tfstate`,
+			.npmrc .netrc .aws/credentials credentials.json config/secrets.yml client_secret_1.json .docker/config.json a.tfstate
+			.ssh/work .gnupg/private-keys-v1.d/A .config/gh/hosts.yml .kube/config .zsh_history prod.auto.tfvars app-firebase-adminsdk-x1.json`,
 		false: `.env.example .env.local.sample example.env .env.ts env.d.ts .environment go.env credentials.go secrets.py secret.ts
-			id_rsa.pub id_rsa.go id_generator secrets/README.md docs/credentials.md secrets.example.yml config.json key.go`,
+			id_rsa.pub id_rsa.go id_generator secrets/README.md docs/credentials.md secrets.example.yml config.json key.go
+			.ssh/config .ssh/work.pub .gnupg/gpg.conf .config/gh/config.yml order_history prod.tfvars`,
 	} {
 		for file := range strings.FieldsSeq(files) {
 			if IsFile(file) != want {
@@ -164,6 +166,28 @@ func TestRedact(t *testing.T) {
 	got := s.Redact("tiger-lily-and-more,tiger-lily," + url.QueryEscape("a&b<c/9Xq+z") + `,a\u0026b\u003cc/9Xq+z,sk-made-up,pw4proxy`)
 	if want := strings.Repeat(Placeholder+",", 5) + Placeholder; got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestALongPieceOfARandomValueIsRedacted(t *testing.T) {
+	const value = "zq8Ln2Xv9Rt4Kp7W3c3Hs6Bd1Fg5Jc0YaUe8Oi2Pl4Mk7Nj9"
+	var s Set
+	s.Add(value, "correct-horse-battery-staple", "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.e30.c2lnbmF0dXJl")
+	for from := range value {
+		for to := from + minPiece; to <= len(value); to++ {
+			if got := s.Redact("key=" + value[from:to] + "…"); got != "key="+Placeholder+"…" {
+				t.Fatalf("%s became %s", value[from:to], got)
+			}
+			for _, escaped := range []string{"\n", "<", `\`} {
+				inJSON, _ := json.Marshal(escaped + value[from:to])
+				if got := s.Redact(string(inJSON)); !json.Valid([]byte(got)) || !strings.Contains(got, Placeholder) {
+					t.Fatalf("%s became %s", inJSON, got)
+				}
+			}
+		}
+	}
+	if code := "horse-battery-staple eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9 " + value[:minPiece-1]; s.Redact(code) != code {
+		t.Errorf("words, a common header or a short piece became %s", s.Redact(code))
 	}
 }
 

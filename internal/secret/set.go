@@ -15,6 +15,7 @@ import (
 type Set struct {
 	mu           sync.Mutex
 	replacements map[string]string
+	anchors      anchors
 	replacer     *strings.Replacer // nil after a change
 }
 
@@ -70,7 +71,10 @@ func (s *Set) put(before, value, after string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.replacements == nil {
-		s.replacements = map[string]string{}
+		s.replacements, s.anchors = map[string]string{}, anchors{}
+	}
+	if _, known := s.replacements[value]; !known && before+after == "" {
+		s.anchors.add(value)
 	}
 	for _, form := range []string{value, string(asJSON[1 : len(asJSON)-1]), quoted[1 : len(quoted)-1], url.QueryEscape(value)} {
 		if _, known := s.replacements[before+form+after]; !known {
@@ -81,8 +85,10 @@ func (s *Set) put(before, value, after string) {
 }
 
 // Redact replaces each known value, also where it is escaped for JSON or a URL, with [Placeholder].
+// It does the same to 16 or more characters in a row of a random one.
 func (s *Set) Redact(text string) string {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.replacer == nil {
 		var pairs []string
 		// Longest first, so that a secret which begins another does not leave the other's end.
@@ -91,7 +97,5 @@ func (s *Set) Redact(text string) string {
 		}
 		s.replacer = strings.NewReplacer(pairs...)
 	}
-	replacer := s.replacer
-	s.mu.Unlock()
-	return replacer.Replace(text)
+	return s.anchors.redact(s.replacer.Replace(text))
 }
