@@ -116,6 +116,7 @@ func (s *Session) learnSecrets(ctx context.Context) error {
 			s.secrets.AddFile(path, content)
 		}
 	}
+	s.repo.PastSecrets(ctx, paths, maxSecretFile, s.secrets.AddFile)
 	return err
 }
 

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -97,6 +99,11 @@ func (c *Copy) Snapshot(ctx context.Context) (tree Tree, err error) {
 			return err
 		}
 		for _, f := range changed {
+			if f.mode() == modeLink {
+				if err := c.makeRelative(root, f.path); err != nil {
+					return err
+				}
+			}
 			if f.mode().regular() && f.Bits&0o400 == 0 {
 				_ = root.Chmod(f.path, f.mode().perm()&0o755) // or it would count as deleted
 			}
@@ -107,6 +114,19 @@ func (c *Copy) Snapshot(ctx context.Context) (tree Tree, err error) {
 		return err
 	})
 	return tree, err
+}
+
+// makeRelative mends a link that names the copy's own directory, as ln -s "$PWD/x" makes
+// where the copy is not at the checkout's path. Once landed, it would lead into the cache.
+func (c *Copy) makeRelative(root *os.Root, link string) error {
+	target, err := root.Readlink(link)
+	if err != nil || !strings.HasPrefix(target+"/", c.Dir()+"/") {
+		return unlessMissing(err)
+	}
+	if target, err = filepath.Rel(filepath.Join(c.Dir(), path.Dir(link)), target); err != nil {
+		return err
+	}
+	return errors.Join(root.Remove(link), root.Symlink(target, link))
 }
 
 // checkChange applies the limits to new files. Others may only have been touched.

@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A Kind says what happened to a file. A rename is a deletion and an addition.
@@ -65,7 +68,8 @@ func parseCounts(deltas []delta, out string) (changes []Change, rest string) {
 
 // Diff returns each changed file's difference, with that many lines of context.
 func (r *Repo) Diff(ctx context.Context, from, to Tree, contextLines int) ([]FileDiff, error) {
-	out, err := r.store.diffTree(ctx, from, to, "-z", "--raw", "--numstat", "--patch", "--unified="+strconv.Itoa(max(0, contextLines)))
+	unified := "--unified=" + strconv.Itoa(max(0, contextLines))
+	out, err := r.store.diffTree(ctx, from, to, "-z", "--raw", "--numstat", "--patch", unified)
 	if err != nil {
 		return nil, err
 	}
@@ -82,10 +86,41 @@ func (r *Repo) Diff(ctx context.Context, from, to Tree, contextLines int) ([]Fil
 		if len(sections) < n {
 			return nil, fmt.Errorf("git diff-tree gave no diff for %q", d.Path)
 		}
-		diffs[i] = FileDiff{changes[i], diffText(changes[i], d, sections[:n])}
-		sections = sections[n:]
+		own := sections[:n]
+		if sections = sections[n:]; changes[i].Binary && n == 1 {
+			if own[0], err = r.store.diffDespiteNULs(ctx, d, unified); err != nil {
+				return nil, err
+			}
+		}
+		diffs[i] = FileDiff{changes[i], diffText(changes[i], d, own)}
 	}
 	return diffs, nil
+}
+
+// diffDespiteNULs returns the diff of a file that is text but for a few NUL bytes, and "" for a
+// truly binary one. Shells and compilers run such a file, so one byte must not hide it from review.
+func (s *store) diffDespiteNULs(ctx context.Context, d delta, unified string) (string, error) {
+	if !d.To.exists() {
+		return "", nil
+	}
+	content, err := s.run(ctx, "cat-file", "blob", d.To.ID)
+	if err != nil || strings.Count(content, "\x00")*10 > len(content) || !utf8.ValidString(content) {
+		return "", err
+	}
+	if !d.From.exists() {
+		if d.From.ID, err = s.hashObject(ctx, ""); err != nil {
+			return "", err
+		}
+	}
+	out, err := s.run(ctx, "diff", "--text", unified, d.From.ID, d.To.ID)
+	return strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSuffix(out, "\n"), "\x00", "␀"), "\uFFFD"), err
+}
+
+// leadsOut reports whether the link that hunks make at name points outside the tree.
+func leadsOut(name, hunks string) bool {
+	_, target, _ := strings.Cut(hunks, "\n+")
+	target, _, _ = strings.Cut(target, "\n")
+	return path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(name), target))
 }
 
 func diffText(c Change, d delta, sections []string) string {
@@ -98,6 +133,9 @@ func diffText(c Change, d delta, sections []string) string {
 	notes := []string{string(c.Kind)}
 	if note := modeNote(d.From.Mode, d.To.Mode); note != "" {
 		notes = append(notes, note)
+	}
+	if d.To.Mode == modeLink && leadsOut(c.Path, hunks) {
+		notes = append(notes, "points outside the repository or to an absolute path")
 	}
 	if c.Binary {
 		notes = append(notes, "binary")

@@ -73,3 +73,33 @@ func TestOverlay(t *testing.T) {
 	ok(t, err)
 	wantFiles(t, "overlay", f.content(tree), files{"edit": "2", "stay": "1", "d/y": "2", "new": "2"})
 }
+
+func TestTheDiffShowsWhatCouldRunOrLeadElsewhere(t *testing.T) {
+	f := newFixture(t, files{"a.js": "let sep = ''\n"})
+	from, to := f.change(`printf "let sep = '\0'\n" >a.js; printf 'echo unseen #\0\n' >hook; printf '\377\0\1' >image
+		mkdir d; ln -s "$PWD/a.js" d/own; ln -s ../../x d/up; ln -s /opt/x far`)
+	diffs, err := f.Diff(t.Context(), from, to, 0)
+	ok(t, err)
+	var got string
+	for _, d := range diffs {
+		got += d.Text
+	}
+	want(t, "diff", got, `=== a.js (modified, binary)
+@@ -1 +1 @@
+-let sep = ''
++let sep = '␀'
+=== d/own (added, symbolic link)
+@@ -0,0 +1 @@
++../a.js
+=== d/up (added, symbolic link, points outside the repository or to an absolute path)
+@@ -0,0 +1 @@
++../../x
+=== far (added, symbolic link, points outside the repository or to an absolute path)
+@@ -0,0 +1 @@
++/opt/x
+=== hook (added, binary)
+@@ -0,0 +1 @@
++echo unseen #␀
+=== image (added, binary)
+`)
+}

@@ -20,6 +20,9 @@ func (r *Repo) Land(ctx context.Context, from, to Tree) error {
 			return err
 		}
 		l, err := r.planLanding(ctx, root, from, to, nil)
+		if err == nil {
+			err = r.checkSparse(ctx, l.Steps)
+		}
 		if err != nil {
 			return err
 		}

@@ -24,6 +24,7 @@ type surveyor struct {
 	*Repo
 	rules   *ignorer
 	own     pathSet // bungyo's directories, which a checkout of the home directory holds
+	home    string  // the prefix of paths in the user's home, or "/" if the checkout does not hold it
 	stamped bool    // whether to stat files, which takes most of the time
 
 	mu    sync.Mutex
@@ -42,7 +43,7 @@ func (r *Repo) survey(ctx context.Context, rules *ignorer, stamped bool) (*surve
 	if err != nil {
 		return nil, err
 	}
-	s := &surveyor{Repo: r, rules: rules, stamped: stamped}
+	s := &surveyor{Repo: r, rules: rules, home: r.homePrefix(), stamped: stamped}
 	for _, dir := range []string{r.options.StateDir, r.options.CacheDir} {
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 			s.own = newPathSet(append(s.own, strings.TrimPrefix(resolved, r.root+"/")))
@@ -65,13 +66,20 @@ func (r *Repo) survey(ctx context.Context, rules *ignorer, stamped bool) (*surve
 	return all, nil
 }
 
+// listIndex returns the output of git ls-files -z.
+func (g git) listIndex(ctx context.Context, flags ...string) (string, error) {
+	args := append([]string{"ls-files", "-z"}, flags...)
+	// Expanding a sparse index is slow, and writes objects.
+	out, err := g.run(ctx, append(args, "--sparse")...)
+	if exitCode(err) == 129 { // before git 2.35
+		return g.run(ctx, args...)
+	}
+	return out, err
+}
+
 // tracked returns the paths in the index of the repository whose top is dir.
 func (g git) tracked(ctx context.Context, dir string) (pathSet, error) {
-	// Expanding a sparse index is slow, and writes objects.
-	out, err := g.run(ctx, "ls-files", "-z", "--sparse")
-	if exitCode(err) == 129 { // before git 2.35
-		out, err = g.run(ctx, "ls-files", "-z")
-	}
+	out, err := g.listIndex(ctx)
 	paths := records(out)
 	if dir != "." {
 		for i := range paths {
@@ -102,7 +110,7 @@ func (s *surveyor) visit(d *directory, tracked pathSet) error {
 	for _, e := range d.entries {
 		var err error
 		switch {
-		case isDotGit(e.name):
+		case isDotGit(e.name) || s.personal(d.path, e, tracked):
 		case e.isDir():
 			err = s.visitDir(d, e.name, tracked, found)
 		case e.kind == kindFile:

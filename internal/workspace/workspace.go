@@ -44,6 +44,7 @@ type Repo struct {
 	store             *store
 	seen              *stamps // the last snapshot; guarded by the checkout lock
 	latest            atomic.Pointer[capture]
+	pastRead          atomic.Bool
 }
 
 // Open finds the checkout around dir, and finishes or rolls back a landing that was cut short.
@@ -59,6 +60,9 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 		"--show-toplevel", "--show-prefix", "--git-dir", "--git-common-dir", "--show-object-format")
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
+	}
+	if err != nil && strings.Contains(err.Error(), "safe.directory") {
+		return nil, fmt.Errorf("%s is %w that git trusts, because another user owns it (%w)", dir, ErrNoRepo, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is %w; change to one, or run `git init` there (%w)", dir, ErrNoRepo, err)

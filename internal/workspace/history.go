@@ -1,0 +1,56 @@
+package workspace
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"bungyo/internal/secret"
+)
+
+// pastCommits is how far back secret files are looked for. All of history would take minutes.
+const pastCommits = 100
+
+// PastSecrets calls each with the first limit bytes of the secret files that git can show in a copy
+// although the checkout may no longer have them: HEAD's versions of paths, and what the latest
+// commits replaced or deleted. It does so once, and passes over what git cannot read.
+func (r *Repo) PastSecrets(ctx context.Context, paths []string, limit int64, each func(path string, content []byte)) {
+	if r.pastRead.Load() {
+		return
+	}
+	// A partial clone would otherwise download what it lacks.
+	g := r.user.withEnv("GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=")
+	commits, _ := g.run(ctx, "rev-list", "--max-count="+strconv.Itoa(pastCommits), "HEAD", "--")
+	out, _ := g.feed(ctx, strings.NewReader(commits), "diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--raw", "--diff-filter=MDT")
+	replaced, _ := parseRaw(out)
+	past, _ := g.inHead(ctx, paths)
+	past = slices.DeleteFunc(append(past, replaced...), func(d delta) bool { return !d.From.Mode.regular() || !secret.IsFile(d.Path) })
+	ids := make([]string, len(past))
+	for i, d := range past {
+		ids[i] = d.From.ID
+	}
+	_ = g.blobs(ctx, ids, func(i int, blob io.Reader) error {
+		content, err := io.ReadAll(io.LimitReader(blob, limit))
+		each(past[i].Path, content)
+		return err
+	})
+	r.pastRead.Store(ctx.Err() == nil)
+}
+
+// inHead returns those of the paths that HEAD has, with their versions there as From.
+func (g git) inHead(ctx context.Context, paths []string) (found []delta, err error) {
+	for some := range slices.Chunk(paths, 200) { // to fit a command line
+		out, err := g.withFlags("--literal-pathspecs").run(ctx, append([]string{"ls-tree", "-z", "HEAD", "--"}, some...)...)
+		if err != nil {
+			return nil, err
+		}
+		for _, record := range records(out) {
+			header, name, _ := strings.Cut(record, "\t")
+			fields := strings.Fields(header)
+			found = append(found, delta{Path: name, From: version{mode(fields[0]), fields[2]}})
+		}
+	}
+	return found, nil
+}
