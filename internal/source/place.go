@@ -115,7 +115,9 @@ func (v *view) denied(abs string) bool {
 func (v *view) inDependency(spec string) (p place, name string, err error) {
 	name = depPrefix + spec
 	found, err := v.installed.Locate(spec)
-	if err != nil {
+	if err != nil && v.dir != v.checkout {
+		return place{}, name, fmt.Errorf("%w (what a command has installed since can be read only with run)", err)
+	} else if err != nil {
 		return place{}, name, err
 	}
 	if path.Ext(found.Rel) == ".py" && path.Ext(spec) != ".py" {

@@ -55,6 +55,9 @@ func (v *view) symbolInDirectory(dir place, symbol string) ([]Excerpt, error) {
 	if found := v.declarations(all, symbol); len(found) > 0 {
 		return found, nil
 	}
+	if found := v.reexported(all, symbol, maxReexports); len(found) > 0 {
+		return found, nil
+	}
 	if err := v.ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -92,6 +95,9 @@ func (v *view) declarations(files []string, symbol string) []Excerpt {
 	bestFit := 0
 	for _, doc := range v.parseAll(v.declaring(files, []string{outline.BareName(symbol)})) {
 		found, fit := doc.outline.Find(symbol)
+		if len(found) == 1 && !v.isOwnCode(doc.name) && isAlias(doc.excerpt(found[0].From, found[0].To)) {
+			continue
+		}
 		if fit > 0 {
 			fit += outline.Exact * v.authority(doc.name)
 		}

@@ -87,6 +87,39 @@ func TestNodeModulesFromAPrivateCopy(t *testing.T) {
 	expectVersions(t, f, "a.ts web/a.js", "[{node 22.1.0 } {@types/node 20.0.0 dep:@types/node} {zod 3.1.0 dep:zod} {zod 4.0.0 web/node_modules/zod}]")
 }
 
+func TestNameIsFollowedIntoThePackageThatADependencyTakesItFrom(t *testing.T) {
+	const site, modules = "repo/.venv/lib/python3.12/site-packages/", "repo/node_modules/"
+	top := machine(t, tree{
+		"repo/.venv/pyvenv.cfg":     "version = 3.12.4\n",
+		site + "tester/__init__.py": "from _tester.api import expect as raises\nfrom loop import *\n",
+		site + "_tester/api.py":     "def expect(): pass\n",
+		site + "loop/__init__.py":   "from tester import *\n",
+
+		modules + "suite/dist/index.d.ts":  "export { describe } from '@suite/runner'\nexport * from 'all'\n",
+		modules + "suite/globals.d.ts":     "declare const describe: typeof import('suite')['describe']\n",
+		modules + "@suite/runner/api.d.ts": "export declare function describe(): void\n",
+		modules + "all/index.js":           "export class Spy {\n  reset() {}\n}\n",
+	})
+	expect(t, open(top, "repo"), map[string]string{
+		"dep:tester#raises": "def expect(): pass\n", "dep:tester#absent": "error: found no declaration",
+		"dep:suite#describe": "export declare function describe(): void\n", "dep:suite#Spy.reset": "  reset() {}\n",
+	})
+}
+
+func TestDependencyThatCannotBeReadSaysHowElseToSeeIt(t *testing.T) {
+	top := machine(t, tree{"repo/pom.xml": "", "copy/package.json": "{}"})
+	expect(t, open(top, "repo"), map[string]string{"dep:org.junit.Assert#fail": "error: javap"})
+	expect(t, open(top, "copy"), map[string]string{"dep:added/index.js": "error: only with run"})
+}
+
+func TestToolchainNamesTheOldestVersionThatTheProjectSupports(t *testing.T) {
+	f := open(machine(t, tree{
+		"repo/pom.xml": "<maven.compiler.source>1.8</maven.compiler.source>", "repo/core/pom.xml": "<parent/>",
+		"repo/pyproject.toml": "[project]\nrequires-python = \">=3.10,<4\"\n", "repo/Cargo.toml": "[package]\nrust-version = \"1.68\"\n",
+	}), "repo")
+	expectVersions(t, f, "core/A.java a.py a.rs", "[{java (the code must work on 1.8) } {python (the code must work on 3.10) } {rust (the code must work on 1.68) }]")
+}
+
 func TestPythonEnvironments(t *testing.T) {
 	const site = "/lib/python3.12/site-packages/"
 	files := tree{

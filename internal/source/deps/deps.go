@@ -112,7 +112,18 @@ func (f *Finder) Locate(spec string) (Package, error) {
 	for _, p := range f.projects() {
 		names = append(names, f.systems[p.language].names(p.dir)...)
 	}
-	return Package{}, fmt.Errorf("%w%s", ErrNotInstalled, suggest(spec, names))
+	hint := suggest(spec, names)
+	if hint == "" && f.buildsWithJava() {
+		hint = " with readable source; for a Maven or Gradle one, run javap -cp JAR CLASS on its jar in ~/.m2 or ~/.gradle"
+	}
+	return Package{}, fmt.Errorf("%w%s", ErrNotInstalled, hint)
+}
+
+func (f *Finder) buildsWithJava() bool {
+	files, _ := f.list() // it only decides a hint
+	return slices.ContainsFunc(files, func(file string) bool {
+		return slices.Contains([]string{"pom.xml", "build.gradle", "build.gradle.kts"}, path.Base(file))
+	})
 }
 
 func suggest(spec string, names []string) string {
@@ -162,7 +173,29 @@ func (f *Finder) Toolchain(file string) []Package {
 		home := cmp.Or(f.getenv("JAVA_HOME"), prefixOf(f.lookPath("java")))
 		all = []Package{{Name: "java", Version: capture(`(?m)^JAVA_VERSION="(.*?)"`, read(home, "release"))}}
 	}
+	if oldest := f.oldest(language, path.Dir(file)); oldest != "" && len(all) > 0 {
+		all[0].Version = strings.TrimSpace(all[0].Version + " (the code must work on " + oldest + ")")
+	}
 	return slices.DeleteFunc(all, func(p Package) bool { return p.Version == "" })
+}
+
+// oldest returns the earliest version of a language that the nearest manifest promises to support.
+// The checks run on the installed one, so they may not notice code that needs it.
+func (f *Finder) oldest(language outline.Language, dir string) string {
+	where, ok := map[outline.Language]struct{ manifest, pattern string }{
+		outline.Java:   {"pom.xml", `<(?:maven\.compiler\.(?:release|source)|java\.version|release)>([\d.]+)<`},
+		outline.Python: {"pyproject.toml", `(?m)^requires-python\s*=\s*["']\s*(?:>=|~=)\s*([\d.]+)`},
+		outline.Rust:   {"Cargo.toml", `(?m)^rust-version\s*=\s*"([\d.]+)"`},
+	}[language]
+	if !ok {
+		return ""
+	}
+	for _, above := range Ancestors(dir) {
+		if version := capture(where.pattern, read(f.checkout, above, where.manifest)); version != "" {
+			return version
+		}
+	}
+	return ""
 }
 
 // IsDependency reports whether a path of the repository is in a directory that a package manager fills.
