@@ -89,15 +89,17 @@ func rank(lines []line, all string, focus []string) []int {
 }
 
 // offerLine starts each further report dearer, so that the first few are shown in depth and later
-// ones by their heading. Weak reports come after a few strong ones.
+// ones by their heading. Weak reports come after a few strong ones, and only a few follow those.
 func (r *ranking) offerLine(i int, cause weight, distance int) {
-	const perReport, weakStart, context = 2, 24, 4
+	const perReport, weakStart, maxWeak, context = 2, 24, 3, 4
 	if distance == 0 {
 		r.reports[cause]++
 	}
 	switch cost := r.reports[cause]*perReport + distance; cause {
 	case weak:
-		r.offer(i, weakStart+2*cost)
+		if r.reports[strong] == 0 || r.reports[weak] <= maxWeak {
+			r.offer(i, weakStart+2*cost)
+		}
 	case strong:
 		r.offer(i, cost)
 		for _, before := range r.content[max(0, len(r.content)-context):] {

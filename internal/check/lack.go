@@ -129,6 +129,12 @@ func (r *Result) stoppedBy(program string, s script, lines []line) bool {
 	}) || slices.ContainsFunc(lines[max(0, len(lines)-5):], func(l line) bool { return wrapperGot127().MatchString(l.text) })
 }
 
+// LacksNetwork reports whether the output shows that the system refused a command the network.
+func (l *Log) LacksNetwork() bool {
+	lines, _ := l.lines()
+	return networkLack(lines) != nil
+}
+
 // networkLack finds the system's refusal in what a failure printed. A test that quotes such an
 // error in a comparison, or logs one and passes, does not count.
 func networkLack(lines []line) *Lack {

@@ -28,6 +28,14 @@ func passes(n int) string {
 	return b.String()
 }
 
+func TestErrorsThatPassingTestsPrintDoNotFillTheExcerpt(t *testing.T) {
+	usage := strings.Repeat("Error: a flag is missing\nUsage:\n"+strings.Repeat("      --flag string\n", 15), 40)
+	got := logOf("--- FAIL: TestA (0.00s)\n    a_test.go:3: got 4\n" + usage + "FAIL\tcalc\t0.1s\n").Excerpt(6000)
+	if !strings.Contains(got, "got 4") || !strings.Contains(got, "FAIL\tcalc") || len(got) > 2000 {
+		t.Errorf("the excerpt has %d bytes:\n%s", len(got), got)
+	}
+}
+
 func TestShortOutputComesBackWhole(t *testing.T) {
 	long := strings.Repeat("word ", 1000)
 	for input, want := range map[string]string{

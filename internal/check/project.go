@@ -44,6 +44,10 @@ func Detect(fsys fs.FS) string {
 			return manager + " test"
 		}
 		return "bun run test"
+	case has("pnpm-workspace.yaml"):
+		return "pnpm -r test"
+	case document("package.json", read("package.json"))["workspaces"] != nil && nodeManager(fsys, ".") == "npm":
+		return "npm test --workspaces --if-present"
 	case has("pytest.ini", "conftest.py", "test_*.py", "*_test.py", "test*/test_*.py", "test*/*_test.py", "test*/*/test_*.py", "*/tests/test_*.py"),
 		strings.Contains(string(read("pyproject.toml")), "[tool.pytest"):
 		for _, venv := range []string{".venv", "venv"} {

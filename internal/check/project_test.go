@@ -19,18 +19,20 @@ func tree(files ...string) fstest.MapFS {
 func TestDetect(t *testing.T) {
 	const node = `package.json={"scripts": {"test": "jest"}}`
 	for want, trees := range map[string][]fstest.MapFS{
-		"go test ./...":              {tree("go.mod", "Makefile=test:", node)},
-		"cargo test":                 {tree("Cargo.toml")},
-		"mvn test":                   {tree("pom.xml")},
-		"./mvnw test":                {tree("pom.xml", "mvnw")},
-		"./gradlew test":             {tree("build.gradle.kts", "gradlew")},
-		"npm test":                   {tree(node)},
-		"pnpm test":                  {tree(node, "pnpm-lock.yaml")},
-		"yarn test":                  {tree(node, "yarn.lock"), tree("package.json=\ufeff" + `{"packageManager": "yarn@4", "scripts": {"test": "x"}}`)},
-		"python3 -m pytest":          {tree("tests/test_a.py"), tree("pyproject.toml=[tool.pytest.ini_options]")},
-		".venv/bin/python -m pytest": {tree("pytest.ini", ".venv/pyvenv.cfg")},
-		"make check":                 {tree("Makefile=all:\ncheck: all\n")},
-		"":                           {tree(), tree("Makefile=test := 1\n"), tree(`package.json={"scripts": {"test": "echo no test specified && exit 1"}}`)},
+		"go test ./...":                      {tree("go.mod", "Makefile=test:", node)},
+		"cargo test":                         {tree("Cargo.toml")},
+		"mvn test":                           {tree("pom.xml")},
+		"./mvnw test":                        {tree("pom.xml", "mvnw")},
+		"./gradlew test":                     {tree("build.gradle.kts", "gradlew")},
+		"npm test":                           {tree(node)},
+		"pnpm test":                          {tree(node, "pnpm-lock.yaml")},
+		"yarn test":                          {tree(node, "yarn.lock"), tree("package.json=\ufeff" + `{"packageManager": "yarn@4", "scripts": {"test": "x"}}`)},
+		"python3 -m pytest":                  {tree("tests/test_a.py"), tree("pyproject.toml=[tool.pytest.ini_options]")},
+		".venv/bin/python -m pytest":         {tree("pytest.ini", ".venv/pyvenv.cfg")},
+		"pnpm -r test":                       {tree("package.json={}", "pnpm-workspace.yaml")},
+		"npm test --workspaces --if-present": {tree(`package.json={"workspaces": ["packages/*"]}`)},
+		"make check":                         {tree("Makefile=all:\ncheck: all\n")},
+		"":                                   {tree(), tree("Makefile=test := 1\n"), tree(`package.json={"scripts": {"test": "echo no test specified && exit 1"}}`)},
 	} {
 		for i, fsys := range trees {
 			if got := Detect(fsys); got != want {

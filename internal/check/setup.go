@@ -32,10 +32,15 @@ func SetupFault(baseline Result, willCreate func(path string) bool) (reason stri
 		}
 	}
 	remedy := "the user must install it, or choose another check"
-	if slices.Contains([]LackKind{LackFile, LackMakeTarget, LackNPMScript, LackCargoTest}, lack.Kind) || lack.Kind == LackProgram && strings.Contains(lack.Name, "/") {
+	if slices.Contains([]LackKind{LackFile, LackMakeTarget, LackNPMScript, LackCargoTest}, lack.Kind) || lack.isOwnProgram() {
 		remedy = "correct the command, or add the file to writes"
 	}
 	return fmt.Sprintf("%s %s was not found; %s", lack.Kind, oneLine(lack.Name), remedy), true
+}
+
+// isOwnProgram reports whether what is lacking is a program of the repository, which no package manager installs.
+func (l Lack) isOwnProgram() bool {
+	return l.Kind == LackProgram && strings.Contains(l.Name, "/") && !containsAny(l.Name, "venv/", "node_modules/")
 }
 
 // directories returns the places to which a name in the script's output may be relative.
@@ -68,7 +73,7 @@ func (l Lack) suppliers(s script) []string {
 		if strings.Contains(name, "node_modules/") || s.runs(jsRunners...) && !s.runs(name) && !strings.Contains(name, "/") {
 			return []string{"package.json"}
 		}
-		if strings.Contains(name, "/") && !strings.Contains(name, "venv/") || strings.HasSuffix(name, ".sh") {
+		if l.isOwnProgram() || strings.HasSuffix(name, ".sh") {
 			return endings(name)
 		}
 	case LackFile:

@@ -62,6 +62,15 @@ func TestSetupFault(t *testing.T) {
 	}
 }
 
+func TestMissingProgramOfAnEnvironmentIsForTheUserToInstall(t *testing.T) {
+	for name, want := range map[string]string{".venv/bin/pytest": "install it", "node_modules/.bin/jest": "install it", "scripts/ci": "add the file to writes"} {
+		baseline := Result{Verdict: Missing, Lack: &Lack{LackProgram, name}}
+		if reason, _ := SetupFault(baseline, writes()); !strings.Contains(reason, want) {
+			t.Errorf("%s: got %q, want it to say %q", name, reason, want)
+		}
+	}
+}
+
 func TestWhatIsNoSetupFault(t *testing.T) {
 	for name := range strings.FieldsSeq("go-build go-no-match pytest-fail pytest-none jest-suite vitest-suite node-suite cargo-build maven-build") {
 		if reason, fault := SetupFault(recorded(t, name).result(t), writes()); fault {

@@ -69,6 +69,8 @@ func (s *sifter) weigh(t string) weight {
 		return noise
 	case endsReport(t), foreignFrame(t), boilerplate(t):
 		return noise
+	case len(s.failed) > 0 && strings.HasPrefix(t, "Error: "): // go test has its own headings; a program under test printed this
+		return weak
 	case reportsFailure(t):
 		return strong
 	case containsAny(t, "rror", "ERROR", "FAIL", "xception", "fatal"):

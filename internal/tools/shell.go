@@ -63,6 +63,9 @@ func (s *Shell) Run(ctx context.Context, view sandbox.View, origin event.Origin,
 	if result.TimedOut {
 		status = fmt.Sprintf("timed out after %s and was stopped; its output so far:", s.Timeout)
 	}
+	if result.ExitCode != 0 && !args.Network && origin.Role == event.Implementer && log.LacksNetwork() {
+		status += "; commands are offline unless you set network, which the user must approve"
+	}
 	return agent.Result{Text: strings.TrimSpace(status + "\n" + logs.Excerpt(&log, OutputLimit))}, err
 }
 
