@@ -51,6 +51,7 @@ func (d *delegation) prepare(ctx context.Context, origin event.Origin, p prepara
 			return nil, err
 		}
 		d.at = "" // a check may write
+		d.Step(origin, "trying "+a.Command+" before any edit")
 		result, err := d.Shell.Check(ctx, d.copy.View(), origin, a, nil)
 		if err = cmp.Or(err, d.Room()); err != nil {
 			return nil, err

@@ -91,6 +91,8 @@ func (d *delegation) checkLines() []string {
 		line := fmt.Sprintf("`%s`: %s", text.Line(r.Command, commandWidth), r.Summary)
 		switch before := baselineOf(d.Baseline, r.Acceptance); {
 		case before == nil:
+		case before.Verdict == check.Passed && before.Tests > 0: // the same count shows that new tests did not run
+			line += fmt.Sprintf("; %d passed before any edit", before.Tests)
 		case before.Verdict == check.Passed:
 			line += "; it passed before any edit"
 		case r.Verdict != check.Passed && r.FailedBefore(before):
