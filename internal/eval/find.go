@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -144,7 +145,7 @@ func (e *Evaluation) proofKey(t task.Task) string { return t.Key() + "-" + strin
 func (e *Evaluation) proveAll(ctx context.Context, tasks []proven, progress func(proven) Progress) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for job := range e.Jobs {
+	for job := range min(e.Jobs, runtime.GOMAXPROCS(0)) { // unlike runs, these wait for no model
 		r := e.building.Room("proof" + strconv.Itoa(job))
 		group.Go(func() error {
 			for i := int(next.Add(1)) - 1; i < len(tasks); i = int(next.Add(1)) - 1 {

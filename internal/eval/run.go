@@ -113,17 +113,15 @@ func (r *run) carryOut(ctx context.Context, budget *ledger.Ledger, paid func()) 
 
 // work runs the arm's session until it ends, or something that is not the arm's fault stops it.
 func (r *run) work(ctx context.Context, place *room.Room, budget *ledger.Ledger, paid func()) (err error) {
-	cfg := *r.arm.config
-	cfg.BudgetUSD = 0 // own is the limit, since it also counts what earlier processes spent
 	limits := capAt(r.allowance())
-	limits.Tokens = cfg.BudgetTokens
+	limits.Tokens = r.Config.BudgetTokens
 	own := ledger.New(r.prices, limits, budget)
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	began, earlier := time.Now(), r.Seconds
 	s, err := session.Open(ctx, session.Options{
-		Dir: place.Repo(), Config: &cfg, Env: place.Env(), Apart: place.Apart(),
+		Dir: place.Repo(), Config: r.arm.config, Env: place.Env(), Apart: place.Apart(),
 		Resume: r.Session, Solo: r.arm.Solo, Parent: own, Ask: answer,
 		Sink: func(e event.Event) {
 			switch body := e.Body.(type) {

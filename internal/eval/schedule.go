@@ -56,9 +56,13 @@ func (e *Evaluation) Run(ctx context.Context) error {
 	if s.done == len(e.runs) {
 		return nil
 	}
-	news := ""
+	plan := e.Plan()
+	news := fmt.Sprintf("%s to go, for at most %s", text.Count(plan.Runs, "run"), ledger.Dollars(plan.MostUSD))
 	if s.before > 0 {
-		news = fmt.Sprintf("going on from %s finished and %s spent; --fresh starts anew", text.Count(s.done, "run"), ledger.Dollars(s.before))
+		news += fmt.Sprintf(" beyond the %s already spent", ledger.Dollars(s.before))
+	}
+	if len(plan.Unpriced) > 0 {
+		news += ", apart from models with no price"
 	}
 	s.tell(news)
 	if err := e.building.Warm(ctx, e.Tasks()); err != nil {

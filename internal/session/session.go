@@ -43,7 +43,7 @@ type Options struct {
 	Plan, NoApply, Solo bool
 	// Parent, if set, is a budget that this session shares with others.
 	Parent *ledger.Ledger
-	// Apart is nil unless the session is one run of an evaluation.
+	// Apart is nil unless the session is one run of an evaluation, whose only limits are then Parent's.
 	Apart *Apart
 }
 
@@ -98,7 +98,9 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	if err := s.open(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.budget.set(s.ledger, ledger.Limits{USD: s.config.BudgetUSD, Tokens: s.config.BudgetTokens})
+	if options.Apart == nil {
+		s.budget.set(s.ledger, ledger.Limits{USD: s.config.BudgetUSD, Tokens: s.config.BudgetTokens})
+	}
 	return s, nil
 }
 

@@ -47,7 +47,7 @@ func duration(seconds float64) string {
 
 // notes say what was spent, and what the scores leave out.
 func (r Results) notes() []string {
-	notes := []string{fmt.Sprintf("Spent %s in all. Time and turns are means per task.", ledger.Dollars(r.Spent()))}
+	notes := []string{fmt.Sprintf("Time and turns are means per task. Spent %s in all; `bungyo cost --all` has each run as a session.", ledger.Dollars(r.Spent()))}
 	note := func(runs int, what string) {
 		if runs > 0 {
 			notes = append(notes, text.Count(runs, "run")+" "+what)
