@@ -88,7 +88,7 @@ func (r Results) taskTable() *report.Table {
 		if !r.Shard.Has(place) || t.Dropped != "" {
 			continue
 		}
-		row := []string{text.Line(t.ID, 30), text.Line(t.Title, 40)}
+		row := []string{text.Line(t.ID, 30), text.Line(t.Title, 30)}
 		for _, arm := range r.Arms {
 			row = append(row, cells[[2]string{t.ID, arm.Name}])
 		}

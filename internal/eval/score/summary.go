@@ -107,9 +107,9 @@ func (r Results) duel(arm, rival string) (d duel) {
 
 // won says why the arm is to be preferred to its rival, or returns "" if the runs do not show that.
 func (d duel) won() string {
-	tally := fmt.Sprintf("solved %d to %d of %s", d.solved, d.rivalSolved, text.Count(d.tasks, "task"))
+	tally := fmt.Sprintf("%d against %d of %s", d.solved, d.rivalSolved, text.Count(d.tasks, "task"))
 	if !d.unpriced {
-		tally += fmt.Sprintf(", for %s to %s", ledger.Dollars(d.costUSD), ledger.Dollars(d.rivalCostUSD))
+		tally += fmt.Sprintf(", for %s against %s", ledger.Dollars(d.costUSD), ledger.Dollars(d.rivalCostUSD))
 	}
 	lead := leastLead(d.wins, d.losses, d.tasks)
 	cheaper := !d.unpriced && d.cheaper > d.dearer && signTest(d.cheaper, d.dearer) < alpha &&
@@ -128,7 +128,7 @@ type Recommendation struct {
 	// Arm is "" unless one is shown to be the best.
 	Arm  string `json:"arm"`
 	Text string `json:"text"`
-	// Reasons are the comparisons that came out clear.
+	// Reasons are the clear wins of the arms that none beats.
 	Reasons []string `json:"reasons"`
 }
 
@@ -136,16 +136,20 @@ type Recommendation struct {
 func (r Results) Recommend() Recommendation {
 	rec := Recommendation{Reasons: []string{}}
 	var unbeaten []string
+	wins := map[string][]string{}
 	for _, arm := range r.Arms {
 		beaten := false
 		for _, rival := range r.Arms {
 			if why := r.duel(rival.Name, arm.Name).won(); why != "" {
-				beaten, rec.Reasons = true, append(rec.Reasons, fmt.Sprintf("%s beats %s: %s.", rival.Name, arm.Name, why))
+				beaten, wins[rival.Name] = true, append(wins[rival.Name], fmt.Sprintf("%s beats %s: %s.", rival.Name, arm.Name, why))
 			}
 		}
 		if !beaten {
 			unbeaten = append(unbeaten, arm.Name)
 		}
+	}
+	for _, arm := range unbeaten {
+		rec.Reasons = append(rec.Reasons, wins[arm]...)
 	}
 	switch n := len(unbeaten); {
 	case r.Count(Solved, Failed) == 0:

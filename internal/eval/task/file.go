@@ -116,7 +116,7 @@ func explain(err error) error {
 	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
-		return fmt.Errorf("line %d: %w; the file must be TOML in UTF-8, with text, ids and commits in quotes", line, err)
+		return fmt.Errorf("line %d: %w; the file must be TOML in UTF-8, with every value but format in quotes", line, err)
 	}
 	return err
 }
