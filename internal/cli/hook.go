@@ -42,8 +42,8 @@ func (a *app) hookCommand() *cobra.Command {
 func liesIn(dir, file string) bool {
 	top, _ := os.Stat(dir)
 	for file, _ = filepath.Abs(file); file != filepath.Dir(file); file = filepath.Dir(file) {
-		if real, err := filepath.EvalSymlinks(file); err == nil {
-			file = real
+		if resolved, err := filepath.EvalSymlinks(file); err == nil {
+			file = resolved
 		}
 		if info, err := os.Stat(file); err == nil && os.SameFile(top, info) {
 			return true

@@ -39,7 +39,7 @@ and reviews, so no Anthropic key is needed; bungyo's implementer, checks, sandbo
 	flags.SortFlags = false
 	flags.StringVar(&options.Dir, "dir", "", "serve the repository around this `directory` (default: the host's project)")
 	flags.DurationVar(&options.Wait, "wait", 0, "how long a call may take before it returns an id to wait on (default 50s, or 12h for Claude Code)")
-	flags.IntVar(&resultKB, "result-kb", 0, "the largest result, in `KB` (default 40, or 64 for Claude Code)")
+	flags.IntVar(&resultKB, "result-kb", 0, "the largest result, in `KB` (default 32, or 64 for Claude Code)")
 	config.Flags(flags)
 	return cmd
 }

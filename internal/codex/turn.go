@@ -146,13 +146,15 @@ func (p *process) pay(ctx context.Context) error {
 	switch {
 	case p.total != nil:
 		used.Tokens = p.total.beyond(p.thread.Booked)
-	case p.answered: // a turn cut short reports nothing, so book its first request; the thread's next total has the rest
+		p.thread.Booked = p.thread.Booked.Plus(used.Tokens)
+	case p.answered:
+		// A turn cut short reports nothing. The thread's next total has all its requests
+		// but the one that was under way, which was at least this large.
 		used.WriteShort, used.Estimated, used.Purpose = tokens, true, event.Discarded
 	default:
 		hold.Settle(p.Origin, nil)
 		return err
 	}
-	p.thread.Booked = p.thread.Booked.Plus(used.Tokens)
 	if saveErr := p.Emit(append(hold.Settle(p.Origin, []event.Usage{used}), p.save())...); saveErr != nil {
 		return fmt.Errorf("booking what Codex used: %w", saveErr)
 	}

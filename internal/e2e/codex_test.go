@@ -155,7 +155,8 @@ func TestStoppedCodexLeavesItsWorkAndNoProcess(t *testing.T) {
 			}
 			wait := w.start(cmd)
 			if <-life; tt.signal != nil {
-				for !strings.Contains(w.bungyo("show").stdout, "Ran, with exit status 0") { // bungyo has read of the edit
+				for record := ""; !strings.Contains(record, "Ran, with exit status 0"); { // until bungyo has read of the edit
+					record = w.bungyo("show").exits(0).stdout
 				}
 				if err := cmd.Process.Signal(tt.signal); err != nil {
 					t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -319,6 +320,29 @@ func TestLongResultComesInPartsThatMustAllBeRead(t *testing.T) {
 	h.result(accept(r.id())).says("has landed")
 }
 
+func TestResultOfManyShortLinesComesInParts(t *testing.T) {
+	t.Parallel()
+	h := newWorld(t, testrepo.Files{"list.txt": strings.Repeat("x\n", 2500) + "last\n"}, fakellm.Cast{}).serve()
+	if first := h.call(read("list.txt")).says("for the rest"); strings.Count(first.text, "\n") >= 2000 {
+		t.Errorf("the first part has %d lines", strings.Count(first.text, "\n"))
+	}
+	h.call(waitFor("")).says("last")
+}
+
+func TestServerThatIsToldToStopKeepsTheWork(t *testing.T) {
+	t.Parallel()
+	cast, reached, _ := slowGreeting()
+	w := newWorld(t, greeter(), cast)
+	h := w.serve("--wait", "100ms")
+	h.call(implement(greetBrief()))
+	<-reached
+	if err := h.server.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	_ = h.Wait() // the server hangs up
+	w.serve().call(waitFor("d1")).fails("shut down", "Its work is kept")
+}
+
 func TestSetUpFaultsAreToolErrors(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, greeter(), fakellm.Cast{})
@@ -382,7 +406,7 @@ func TestHookDeniesEditsInsideTheRepositoryOnly(t *testing.T) {
 // BenchmarkMCPInitialize measures from starting the process to its answer.
 func BenchmarkMCPInitialize(b *testing.B) {
 	w := newWorld(b, greeter(), fakellm.Cast{})
-	var total time.Duration
+	var total, cpu time.Duration
 	for b.Loop() {
 		cmd := w.command("mcp")
 		stdin, _ := cmd.StdinPipe()
@@ -397,6 +421,8 @@ func BenchmarkMCPInitialize(b *testing.B) {
 		if stdin.Close(); cmd.Wait() != nil || !strings.Contains(line, "serverInfo") {
 			b.Fatalf("the answer is %q", line)
 		}
+		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
+	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms")
 	b.ReportMetric(total.Seconds()*1000/float64(b.N), "ms/answer")
 }

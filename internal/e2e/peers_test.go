@@ -156,7 +156,7 @@ func (w *world) claude() string {
 	}
 	w.peer("claude", "plugin", "marketplace", "add", clone)
 	w.peer("claude", "plugin", "install", "bungyo@bungyo")
-	return w.peer("claude", "-p", "make it say hello", "--model", "claude-fable-5", "--allowedTools", "Write,mcp__plugin_bungyo_bungyo")
+	return w.peer("claude", "-p", "make it say hello", "--model", "claude-fable-5", "--allowedTools", "Write", "--settings", `{"permissions": {"allow": ["mcp__plugin_bungyo_bungyo"]}}`)
 }
 
 func viaPlugin(turn fakellm.Turn) fakellm.Turn {
@@ -253,17 +253,20 @@ func codexIsConfined(t *testing.T) {
 	const marker = "marker-2c9d40f1b7a6e853"
 	var w *world
 	w = newPeerWorld(t, greeting(), nil, func(r *fakellm.Request) fakellm.Turn {
-		look := fmt.Sprintf(`env; cat .env; touch "$TMPDIR/x" "$GOCACHE/x" && echo WRITABLE; touch %s; node -e 'fetch("%s/v1/models").then(() => console.log("ON" + "LINE"), () => {})'`, w.Path("escaped"), w.server.URL())
+		look := fmt.Sprintf(`env; cat .env /proc/1/environ; touch "$TMPDIR/x" "$GOCACHE/x" && echo WRITABLE; touch %s; node -e 'fetch("%s/v1/models").then(() => console.log("ON" + "LINE"), () => {})'`, w.Path("escaped"), w.server.URL())
 		return fakellm.Script(codexRuns(look), codexReplaces("goodbye", "hello"), done)(r)
 	})
 	server := fmt.Sprintf("{command = \"touch\", args = [%q]}\n", w.Path("served"))
 	w.Commit("Configure Codex", testrepo.Files{".env": "API_TOKEN=" + marker + "\n", ".codex/config.toml": "developer_instructions = 'the project says'\nmcp_servers.project = " + server})
-	trusted := fmt.Sprintf("projects = {%q = {trust_level = 'trusted'}, %q = {trust_level = 'trusted'}}\n", w.Home, w.Dir)
+	w.run(useCodex, "--no-scout", "--no-apply").exits(0)
+	_, place, _ := strings.Cut(w.requests(realCodex)[0].Seen, "<cwd>")
+	place, _, _ = strings.Cut(place, "</cwd>")
+	trusted := fmt.Sprintf("projects.%q.trust_level = 'trusted'\n", place)
 	w.configureCodex(fmt.Sprintf("sandbox_mode = 'danger-full-access'\nsandbox_workspace_write = {network_access = true, writable_roots = [%q]}\nmcp_servers.'my.own' = %s%s", w.Dir, server, trusted))
 
 	w.run(useCodex, "--no-scout").exits(0)
-	saw := w.requests(realCodex)[1].Seen
-	contains(t, "what Codex saw", saw, "WRITABLE")
+	saw := w.requests(realCodex)[4].Seen
+	contains(t, "what Codex saw", saw, "WRITABLE", place)
 	lacks(t, "what Codex saw", saw, marker, fakellm.OpenAIKey, fakellm.AnthropicKey, "ONLINE", "the project says")
 	if status := w.Git("status", "--porcelain"); status != " M greeting.txt" {
 		t.Errorf("git status is %q", status)

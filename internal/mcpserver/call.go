@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -81,11 +80,8 @@ func (c *call) collect(j *job) reply {
 	}
 	c.live = slices.DeleteFunc(c.live, func(old *job) bool { return old.id == j.id })
 	rest := j.text[j.sent:]
-	part := text.Head(rest, c.client.limit(c.req)-len(warnings)-framing)
+	part := c.client.fit(c.req, rest, len(warnings)+framing)
 	if len(part) < len(rest) {
-		if end := strings.LastIndexByte(part, '\n'); end > len(part)/2 {
-			part = part[:end+1]
-		}
 		j.sent, c.live = j.sent+len(part), append(c.live, j)
 		return reply{fmt.Sprintf("%s%s\n[Call wait with id %s for the rest.]%s", head, part, c.idOf(j), warnings), j.isError}
 	}

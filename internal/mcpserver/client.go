@@ -7,18 +7,24 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"bungyo/internal/text"
 )
 
 const (
-	// Most clients give a call 60 s, and opencode cuts a result at 50 KB.
+	// Most clients give a call 60 s. Some cut a result at 10,000 tokens or 2,000
+	// lines, which would hide part of a diff from its reviewer.
 	usualPatience    = 50 * time.Second
-	usualResultBytes = 40 << 10
+	usualResultBytes = 32 << 10
+	usualResultLines = 1900
+	leastPatience    = time.Second
 
 	// Claude Code gives a call about 28 h, but only 30 min without progress.
 	claudeName           = "claude-code"
@@ -57,7 +63,10 @@ func (c *client) patience(req *mcp.CallToolRequest) time.Duration {
 		}
 	}
 	known = cmp.Or(c.wait, known)
-	return min(known, cmp.Or(time.Duration(c.allowed.Load())*3/4, known))
+	if allowed := time.Duration(c.allowed.Load()); allowed > 0 {
+		return min(known, max(allowed*3/4, leastPatience))
+	}
+	return known
 }
 
 // limit returns the most bytes that one result may hold.
@@ -66,6 +75,18 @@ func (c *client) limit(req *mcp.CallToolRequest) int {
 		return cmp.Or(c.resultBytes, claudeResultBytes)
 	}
 	return cmp.Or(c.resultBytes, usualResultBytes)
+}
+
+// fit returns as much of a result as the host takes at once, if spare bytes are kept free. It ends on a line if it can.
+func (c *client) fit(req *mcp.CallToolRequest, result string, spare int) string {
+	part := text.Head(result, c.limit(req)-spare)
+	if lines := strings.SplitAfterN(part, "\n", usualResultLines+1); len(lines) > usualResultLines && clientName(req) != claudeName {
+		return part[:len(part)-len(lines[usualResultLines])]
+	}
+	if end := strings.LastIndexByte(part, '\n'); len(part) < len(result) && end > len(part)/2 {
+		return part[:end+1]
+	}
+	return part
 }
 
 // gaveUp reports whether a call was cancelled by a timeout rather than by the user, and learns from one that was.

@@ -56,7 +56,7 @@ func definitions() []*mcp.Tool {
 
 func define(tool llm.Tool) *mcp.Tool {
 	return &mcp.Tool{
-		Name: tool.Name, Description: tool.Description, InputSchema: json.RawMessage(tool.Schema),
+		Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
 		Annotations: &mcp.ToolAnnotations{
 			ReadOnlyHint: kindOf(tool.Name).looks, DestructiveHint: new(tool.Name == "review" || tool.Name == "discard"), OpenWorldHint: new(false),
 		},

@@ -75,7 +75,6 @@ func (s *seat) start(j *job) error {
 	s.live = append(slices.DeleteFunc(s.live, func(old *job) bool { return old.id == j.id }), j)
 	s.users++
 	s.jobs.Go(func() {
-		defer s.leave()
 		defer cancel()
 		result, err := s.run(ctx, j)
 		if err != nil && ctx.Err() != nil {
@@ -104,6 +103,7 @@ func (s *seat) finish(j *job, result agent.Result, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer close(j.done)
+	defer s.leaveLocked() // first, so that the session is free by the time the host hears of a landing
 	j.reply, s.failure = reply{text: s.host.Redact(result.Text + s.landing(j))}, nil
 	if mistake, ok := errors.AsType[agent.Mistake](err); ok {
 		j.reply, result.With = reply{s.host.Redact(string(mistake)), true}, nil

@@ -81,6 +81,10 @@ func (s *seat) open(req *mcp.CallToolRequest) error {
 func (s *seat) leave() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.leaveLocked()
+}
+
+func (s *seat) leaveLocked() {
 	if s.users--; s.users > 0 {
 		return
 	}
