@@ -109,7 +109,12 @@ func (c *Copy) Snapshot(ctx context.Context) (tree Tree, err error) {
 			}
 		}
 		dropBytecode(root, append(filePaths(changed), gone...), c.tracked)
-		err = c.repo.store.record(ctx, c.known, c.Dir(), changed, gone, at)
+		moved, err := c.movedOutOfSight(ctx, root, gone, found.leftOut)
+		if err != nil {
+			return err
+		}
+		c.tracked = newPathSet(append(c.tracked, filePaths(moved)...))
+		err = c.repo.store.record(ctx, c.known, c.Dir(), append(changed, moved...), gone, at)
 		tree = c.known.Tree
 		return err
 	})

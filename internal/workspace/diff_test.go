@@ -80,11 +80,11 @@ func TestTheDiffShowsWhatCouldRunOrLeadElsewhere(t *testing.T) {
 		mkdir d; ln -s "$PWD/a.js" d/own; ln -s ../../x d/up; ln -s /opt/x far`)
 	diffs, err := f.Diff(t.Context(), from, to, 0)
 	ok(t, err)
-	var got string
+	var got strings.Builder
 	for _, d := range diffs {
-		got += d.Text
+		got.WriteString(d.Text)
 	}
-	want(t, "diff", got, `=== a.js (modified, binary)
+	want(t, "diff", got.String(), `=== a.js (modified, binary)
 @@ -1 +1 @@
 -let sep = ''
 +let sep = '␀'

@@ -233,3 +233,16 @@ func TestLandingInAReadOnlyDirectoryWritesNothing(t *testing.T) {
 	}
 	wantFiles(t, "checkout", f.user.Files(), files{"a": "1\n", "ro/b": "1\n"})
 }
+
+func TestAMovedDirectoryKeepsItsIgnoredAndSecretFiles(t *testing.T) {
+	f := newFixture(t, files{"old/a": "a", "old/tls.key": "key", "old/want.log": "log", "old/build/x": "x", "gone.log": "1"})
+	f.user.Commit("Ignore output", files{".gitignore": "*.log\nbuild/\n"})
+	before := f.user.Files()
+	span := f.land("mv old new; rm gone.log; echo output >new/gone.log; echo output >new/build/y")
+	wantFiles(t, "checkout", f.user.Files(), files{
+		".gitignore": before[".gitignore"], "new/a": "a", "new/tls.key": "key", "new/want.log": "log", "new/build/x": "x",
+	})
+	_, err := f.Undo(t.Context(), span.From, span.To)
+	ok(t, err)
+	wantFiles(t, "after undo", f.user.Files(), before)
+}
