@@ -31,6 +31,8 @@ type Agent struct {
 	MaxOutput int
 	// Speaks streams the model's text to the user, and keeps its cache alive while it waits.
 	Speaks bool
+	// Pause, if set, is asked about each new turn, and can leave its calls open.
+	Pause func(Turn) bool
 
 	wire  *wireState
 	last  llm.Request // the latest request that was answered
@@ -44,6 +46,9 @@ func (a *Agent) Step(ctx context.Context) error {
 	if len(a.OpenCalls()) == 0 {
 		if err := a.ask(ctx); err != nil {
 			return err
+		}
+		if turn, _ := a.Latest(); a.Pause != nil && a.Pause(turn) {
+			return nil
 		}
 	}
 	defer a.KeepWarm(ctx)()

@@ -33,13 +33,13 @@ func (t *Transcript) Messages() []event.Message { return t.messages }
 // Before a user message, calls that are still open are answered as interrupted,
 // because no provider takes anything else between a call and its result.
 func (t *Transcript) Add(messages []event.Message, with ...event.Event) error {
-	var unfinished []event.Message
+	var closing []event.Message
 	if len(messages) > 0 && messages[0].From == event.User {
 		for _, call := range t.OpenCalls() {
-			unfinished = append(unfinished, event.Message{From: event.Tool, CallID: call.ID, IsError: true, Text: "Interrupted before it finished."})
+			closing = append(closing, event.Message{From: event.Tool, CallID: call.ID, IsError: true, Text: "Interrupted before it finished."})
 		}
 	}
-	messages = append(unfinished, messages...)
+	messages = append(closing, messages...)
 	events := slices.Clone(with)
 	for i := range messages {
 		m := &messages[i]
@@ -58,12 +58,7 @@ func (t *Transcript) Add(messages []event.Message, with ...event.Event) error {
 
 // Tell adds a user message.
 func (t *Transcript) Tell(text string, with ...event.Event) error {
-	return t.Show(event.Message{From: event.User, Text: text}, with...)
-}
-
-// Show is [Transcript.Tell] for a message with more than text.
-func (t *Transcript) Show(m event.Message, with ...event.Event) error {
-	return t.Add([]event.Message{m}, with...)
+	return t.Add([]event.Message{{From: event.User, Text: text}}, with...)
 }
 
 // A Turn is the model's latest message and the results that its calls have so far.

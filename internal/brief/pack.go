@@ -208,7 +208,7 @@ func (k Packer) addVersions(ctx context.Context, p *Pack, paths []string) error 
 
 func addTerms(p *Pack, b event.Brief) {
 	p.add("spec", "the brief", b.Spec)
-	p.add("standing decisions", "this session's briefs", bullets("Standing decisions:", b.Decisions))
+	p.add("standing decisions", "this session's briefs", bullets("Standing decisions, of which a later overrides an earlier:", b.Decisions))
 	p.add("writes", "the brief", bullets("You may change only:", b.Writes))
 	p.add("tests that may change", "the brief", bullets("Existing tests that you may alter:", b.MayChange))
 	var checks []string

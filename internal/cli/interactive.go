@@ -70,7 +70,7 @@ func (a *app) canInteract(flags runFlags) bool {
 func (a *app) interact(ctx context.Context, cfg *config.Config, options tui.Options, flags runFlags) error {
 	var current *session.Session
 	options.Open = func(ctx context.Context, id string, sink func(event.Event), ask event.Asker) (tui.Session, error) {
-		open := session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Sink: sink, Ask: ask, NoApply: flags.noApply}
+		open := session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Sink: sink, Ask: ask, NoApply: flags.noApply, Apply: flags.apply()}
 		if current != nil && id == "" {
 			open.Config = current.Config() // /new keeps the models in use
 		}

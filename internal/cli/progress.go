@@ -31,6 +31,8 @@ type progress struct {
 	step              string // the live line, less its time and cost
 	drawn             bool
 	planned, answered bool
+	asking            bool
+	held              []event.Event // while asking
 }
 
 func newProgress(stdout, stderr io.Writer, env []string, verbose bool) *progress {
@@ -65,6 +67,31 @@ func (p *progress) close() {
 func (p *progress) show(e event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.asking {
+		p.held = append(p.held, e)
+		return
+	}
+	p.render(e)
+}
+
+// hold keeps the screen for a prompt, while the work goes on, until release is called.
+func (p *progress) hold() (release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	p.asking = true
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.asking = false
+		for _, e := range p.held {
+			p.render(e)
+		}
+		p.held = nil
+	}
+}
+
+func (p *progress) render(e event.Event) {
 	switch body := e.Body.(type) {
 	case event.Delta:
 		return
@@ -131,7 +158,7 @@ func (p *progress) answer(answer string) {
 }
 
 func (p *progress) draw() {
-	if !p.live || p.step == "" {
+	if !p.live || p.step == "" || p.asking {
 		return
 	}
 	width, _, err := term.GetSize(int(p.stderr.(*os.File).Fd()))

@@ -23,9 +23,7 @@ func (p *progress) asker(stdin io.Reader) event.Asker {
 		if prompt.Kind == event.AskQuestion {
 			return event.Decision{}, nil
 		}
-		p.mu.Lock() // nothing else is printed until the user has answered
-		defer p.mu.Unlock()
-		p.erase()
+		defer p.hold()()
 		question := "Allow it?"
 		switch prompt.Kind {
 		case event.AskBudget:

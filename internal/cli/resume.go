@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bungyo/internal/config"
+	"bungyo/internal/event"
 	"bungyo/internal/store"
 	"bungyo/internal/tui"
 )
@@ -68,6 +69,9 @@ func (a *app) splitSession(cfg *config.Config, args []string) (id string, rest [
 	info, err := st.Find(args[0])
 	if errors.Is(err, store.ErrNotFound) && (strings.Trim(args[0], digits) == "" || !strings.ContainsAny(args[0], digits)) {
 		return "", args, nil // a number or a word, such as 8080 or "added"
+	}
+	if latest, _ := a.findSession(st, ""); errors.Is(err, store.ErrNotFound) && len(args) == 1 && latest.Status == event.Asked {
+		return "", args, nil // an answer, such as ed25519
 	}
 	return info.ID, args[1:], err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -20,11 +21,13 @@ import (
 // runFlags are those of every command that starts or goes on with a session.
 type runFlags struct {
 	json, verbose, plan, noApply, latest bool
+
+	set *pflag.FlagSet
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.SortFlags = false
+	f.set, flags.SortFlags = flags, false
 	flags.BoolVar(&f.json, "json", false, "print events as JSON Lines, and ask nothing")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "also print diffs and what the implementer says; with --json, every message")
 	flags.BoolVar(&f.plan, "plan", false, "show the briefs, and stop before any is carried out")
@@ -32,6 +35,9 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.BoolVarP(&f.latest, "continue", "c", false, "go on with this repository's latest session")
 	config.Flags(flags)
 }
+
+// apply reports whether --no-apply=false was given.
+func (f *runFlags) apply() bool { return f.set != nil && f.set.Changed("no-apply") && !f.noApply }
 
 func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
@@ -100,7 +106,7 @@ func (a *app) request(ctx context.Context, args []string) (string, error) {
 
 // headless runs one request in the session with this id, or in a new one.
 func (a *app) headless(ctx context.Context, cfg *config.Config, id, request string, flags runFlags) error {
-	options := session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Plan: flags.plan, NoApply: flags.noApply}
+	options := session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Plan: flags.plan, NoApply: flags.noApply, Apply: flags.apply()}
 	if flags.json {
 		options.Sink = jsonLines(a.stdout, flags.verbose)
 	} else {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/brief"
@@ -40,7 +41,7 @@ func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, sol
 	if done(); err != nil {
 		return agent.Result{}, err
 	}
-	base, err := m.head(ctx)
+	base, _, err := m.head(ctx)
 	if err != nil {
 		return agent.Result{}, err
 	}
@@ -91,7 +92,11 @@ func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revisi
 		if err := d.hold(ctx, d.Tree); err != nil {
 			return err
 		}
-		merged := brief.Amend(d.Brief, revision)
+		lasting := revision // a fresh implementer will not remember what was asked
+		if d.Questions != "" {
+			lasting.Spec = fmt.Sprintf("The implementer asked:\n%s\nThe answer:\n%s", d.Questions, revision.Spec)
+		}
+		merged := brief.Amend(d.Brief, lasting)
 		merged.Decisions = brief.Union(m.Decisions(), merged.Decisions)
 		if err := brief.Gate(ctx, merged, revision.Files, m.Repo.Root(), m.reading(d.copy)); err != nil {
 			return err
@@ -102,6 +107,11 @@ func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revisi
 		if d.Revision != nil { // an earlier one never reached the implementer
 			revision = brief.Amend(*d.Revision, revision)
 		}
+		if len(d.Raised) > 0 { // on the pages that were read before this
+			d.Sent, d.Raised = d.Raised, nil
+			d.Message = strings.TrimSpace(d.Message + "\n\n" + findingsMessage(d.Sent))
+		}
+		d.Questions, d.Report = "", ""
 		d.Brief, d.Revision, d.Stronger = merged, &revision, d.Stronger || stronger
 		d.Try.Restarts, d.Try.Failed, d.Try.Outputs = 0, nil, nil
 		d.SentBack, d.Page, d.Approved, d.Merged = 0, 0, false, false

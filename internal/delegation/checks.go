@@ -113,10 +113,17 @@ func (d *delegation) remark(text string) { d.Remarks = brief.Union(d.Remarks, []
 // reports them. A check that rewrites files in scope, as a formatter does, has not
 // passed on the tree that it leaves: that tree becomes the work, and is checked once more.
 func (d *delegation) runChecks(ctx context.Context) (passed bool, report event.Event, err error) {
+	// What a command left under ignored paths will not land, so the checks must not
+	// find it. A dependency that the user let it fetch has to stay.
+	if d.soiled && !d.fetched {
+		d.release()
+	} else if d.fetched {
+		d.remark("The checks ran with whatever the implementer installed over the network.")
+	}
 	if d.Baseline, err = d.prepare(ctx, d.origin(), d.preparation()); err != nil {
 		return false, report, err
 	}
-	d.Round++
+	d.Round, d.Spilled = d.Round+1, nil
 	var rewritten []string
 	for range 2 {
 		if d.Results, err = d.runOnce(ctx); err != nil {
@@ -153,13 +160,18 @@ func (d *delegation) runOnce(ctx context.Context) (results []check.Result, err e
 		if r.Verdict == check.NeedsNetwork && d.Shell.Sandbox.Probe().Tier == sandbox.Reduced {
 			return nil, d.fault(r, r.Summary)
 		}
+		// No round would help: the brief excuses all that failed, but this command may hide more.
+		if a.NoNewFailures && r.Verdict != check.Passed && r.FailedBefore(baselineOf(d.Baseline, a)) {
+			return nil, d.fault(r, r.Summary)
+		}
 		results = append(results, r)
 	}
 	return results, nil
 }
 
-// adoptRewrites takes into the work what the checks did to existing files in
-// scope, and returns those. Files that they created are output, and are left behind.
+// adoptRewrites takes into the work what the checks did to files in scope, and
+// returns those. A file that they created is mere output, unless the brief names
+// it or it says that it is generated.
 func (d *delegation) adoptRewrites(ctx context.Context) (adopted []string, err error) {
 	after, err := d.copy.Snapshot(ctx)
 	if errors.Is(err, workspace.ErrTooLarge) {
@@ -172,24 +184,37 @@ func (d *delegation) adoptRewrites(ctx context.Context) (adopted []string, err e
 	if err != nil {
 		return nil, err
 	}
-	var outside []string
+	var output []string
 	scope := d.scope()
 	for _, c := range changes {
 		switch {
-		case c.Kind == workspace.Added:
+		case c.Kind == workspace.Added && !d.isProduct(ctx, after, c):
+			output = append(output, c.Path)
 		case scope.Allows(c.Path):
 			adopted = append(adopted, c.Path)
 		default:
-			outside = append(outside, c.Path)
+			d.Spilled = brief.Union(d.Spilled, []string{c.Path})
 		}
 	}
-	if len(outside) > 0 {
-		d.remark("The checks rewrote these files outside writes, and that is not kept: " + list(outside))
+	if len(output) > 0 {
+		d.remark("The checks create these, which will not land unless writes names them: " + list(output))
 	}
 	if len(adopted) > 0 {
 		d.Tree, err = d.Repo.Overlay(ctx, d.Tree, after, adopted)
 	}
 	return adopted, err
+}
+
+func (d *delegation) isProduct(ctx context.Context, tree workspace.Tree, c workspace.Change) bool {
+	scope := d.scope()
+	if slices.Contains(scope, c.Path) {
+		return true
+	}
+	if c.Binary || !scope.Allows(c.Path) {
+		return false
+	}
+	content, err := d.Repo.ReadFile(ctx, tree, c.Path)
+	return err == nil && check.Generated(c.Path, content)
 }
 
 // describeFailures sets Failure and Hint from the latest results.

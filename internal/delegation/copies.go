@@ -2,6 +2,7 @@ package delegation
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"bungyo/internal/agent"
@@ -53,20 +54,27 @@ func (m *Manager) reading(c *workspace.Copy) *source.Files {
 	return m.Checkout.In(c.Dir(), c.Files)
 }
 
-// head returns the tree that new work builds on and lands on: the user's files
-// or, where work is only saved as a patch, the last that was saved.
-func (m *Manager) head(ctx context.Context) (workspace.Tree, error) {
-	if saved := m.finished(event.StateSaved); len(saved) > 0 {
-		return saved[len(saved)-1].To, nil
+// head returns the tree that new work builds on and lands on, and the user's own.
+// They differ by any work that was saved as a patch and has not been applied.
+func (m *Manager) head(ctx context.Context) (head, user workspace.Tree, err error) {
+	user, err = m.Repo.Snapshot(ctx)
+	saved := m.finished(event.StateSaved)
+	if err != nil || !m.NoApply || len(saved) == 0 {
+		return user, user, err
 	}
-	return m.Repo.Snapshot(ctx)
+	last := saved[len(saved)-1]
+	head, err = m.Repo.Merge(ctx, last.under, last.To, user)
+	if _, ok := errors.AsType[*workspace.ConflictError](err); ok { // the user has taken those lines further
+		return user, user, nil
+	}
+	return head, user, err
 }
 
 // borrow returns a throwaway copy of a delegation's tree, or of the head if id is "".
 func (m *Manager) borrow(ctx context.Context, id string) (*workspace.Copy, workspace.Tree, error) {
 	var tree workspace.Tree
 	if id == "" {
-		head, err := m.head(ctx)
+		head, _, err := m.head(ctx)
 		if tree = head; err != nil {
 			return nil, "", err
 		}
@@ -84,7 +92,7 @@ func (m *Manager) borrow(ctx context.Context, id string) (*workspace.Copy, works
 
 // Files returns a delegation's files, or the user's if id is "", until done is called.
 func (m *Manager) Files(ctx context.Context, id string) (files *source.Files, done func(), err error) {
-	if id == "" && len(m.finished(event.StateSaved)) == 0 {
+	if id == "" && (!m.NoApply || len(m.finished(event.StateSaved)) == 0) {
 		return m.Checkout, func() {}, nil
 	}
 	if d, err := m.take(id); err == nil {
@@ -102,13 +110,13 @@ func (m *Manager) Files(ctx context.Context, id string) (files *source.Files, do
 
 // Run runs the orchestrator's command in a throwaway copy of a delegation's
 // tree, or of the user's if id is "".
-func (m *Manager) Run(ctx context.Context, id string, args tools.RunArgs) (agent.Result, error) {
+func (m *Manager) Run(ctx context.Context, id string, args tools.RunArgs, logs *tools.Logs) (agent.Result, error) {
 	c, before, err := m.borrow(ctx, id)
 	if err != nil {
 		return agent.Result{}, err
 	}
 	defer c.Release()
-	result, err := m.Shell.Run(ctx, c.View(), event.Origin{Role: event.Orchestrator}, args, nil)
+	result, err := m.Shell.Run(ctx, c.View(), event.Origin{Role: event.Orchestrator}, args, logs)
 	if err != nil {
 		return result, err
 	}
@@ -135,6 +143,6 @@ func (d *delegation) hold(ctx context.Context, tree workspace.Tree) (err error) 
 func (d *delegation) release() {
 	if d.copy != nil {
 		d.copy.Release()
-		d.copy, d.at = nil, ""
+		d.copy, d.at, d.soiled, d.fetched = nil, "", false, false
 	}
 }

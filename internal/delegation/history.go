@@ -115,7 +115,7 @@ func (m *Manager) SaveOpen(ctx context.Context) ([]string, error) {
 	return paths, nil
 }
 
-// savePatch writes a change to the patch file of a delegation, or of the session if id is "".
+// savePatch writes a change to the patch file of a delegation.
 func (m *Manager) savePatch(ctx context.Context, id string, span workspace.Span) (string, error) {
 	patch, err := m.Repo.Patch(ctx, span.From, span.To)
 	if err != nil {
@@ -124,7 +124,7 @@ func (m *Manager) savePatch(ctx context.Context, id string, span workspace.Span)
 	if err := os.MkdirAll(m.PatchDir, 0o700); err != nil {
 		return "", err
 	}
-	path := filepath.Join(m.PatchDir, strings.TrimSuffix(m.Name+"-"+id, "-")+".patch")
+	path := filepath.Join(m.PatchDir, m.Name+"-"+id+".patch")
 	temp := path + ".new" // so that neither a kill nor a full disk spoils the last one
 	if err := os.WriteFile(temp, patch, 0o600); err != nil {
 		os.Remove(temp)

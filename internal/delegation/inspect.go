@@ -77,6 +77,9 @@ func (d *delegation) flags(ctx context.Context) ([]flag, error) {
 		}
 		flags = append(flags, f)
 	}
+	if len(d.Spilled) > 0 {
+		flags = append(flags, flag{Text: list(d.Spilled) + ": rewritten by the checks, but outside writes, so that will not land"})
+	}
 	return flags, err
 }
 

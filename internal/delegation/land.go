@@ -71,8 +71,8 @@ func (d *delegation) consent(ctx context.Context) (*agent.Result, error) {
 
 // merge moves the work onto the head, unless they conflict.
 func (d *delegation) merge(ctx context.Context) (*workspace.ConflictError, error) {
-	head, err := d.head(ctx)
-	if err != nil || head == d.Base {
+	head, user, err := d.head(ctx)
+	if d.Under = user; err != nil || head == d.Base {
 		return nil, err
 	}
 	merged, err := d.Repo.Merge(ctx, d.Base, d.Tree, head)
@@ -132,7 +132,7 @@ func (d *delegation) catchUp(ctx context.Context) error {
 	if d.State != event.Conflicted && d.Tree != d.Base {
 		return nil
 	}
-	head, err := d.head(ctx)
+	head, _, err := d.head(ctx)
 	if err != nil || head == d.Base {
 		return err
 	}

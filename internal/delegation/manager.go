@@ -81,6 +81,10 @@ type Summary struct {
 	workspace.Span
 	Order     int
 	Committed bool
+	// Report is why it stopped, if it waits for anything but a review.
+	Report string
+	// under is the user's tree when it was saved as a patch.
+	under workspace.Tree
 }
 
 // Open returns the manager of a session, with the delegations on record.

@@ -81,6 +81,15 @@ type record struct {
 	Confirmed []flag   `json:"confirmed,omitempty"`
 	Approved  bool     `json:"approved,omitempty"` // by the user
 
+	// Report is the latest report, if the delegation waits for anything but a review.
+	Report string `json:"report,omitempty"`
+	// Questions are those that the implementer waits to have answered.
+	Questions string `json:"questions,omitempty"`
+	// Spilled are the files outside the writes that the checks rewrite.
+	Spilled []string `json:"spilled,omitempty"`
+	// Under is the user's tree at the latest landing. Base differs from it by the work that was only saved.
+	Under workspace.Tree `json:"under,omitempty"`
+
 	// Landing is when Tree began to be written to the user's files, until it is known whether it was.
 	Landing time.Time `json:"landing,omitzero"`
 
@@ -119,6 +128,8 @@ type delegation struct {
 	copy *workspace.Copy
 	// at is the tree that the copy is known to hold, or "".
 	at workspace.Tree
+	// soiled says that the implementer has run commands in the copy, and fetched that one had the network.
+	soiled, fetched bool
 	// briefed reads Base without waiting for the copy, until the brief is packed.
 	briefed *source.Files
 	// read caches the versions of the files that one span changes.
@@ -140,7 +151,7 @@ func (d *delegation) reviewer() event.Origin {
 func (d *delegation) scope() brief.Scope { return brief.NewScope(d.Repo.Root(), d.Brief.Writes) }
 
 func (d *delegation) summary() Summary {
-	return Summary{d.ID, d.State, d.Brief.Spec, d.Request, d.Call, workspace.Span{From: d.Base, To: d.Tree}, d.Order, d.Committed}
+	return Summary{d.ID, d.State, d.Brief.Spec, d.Request, d.Call, workspace.Span{From: d.Base, To: d.Tree}, d.Order, d.Committed, d.Report, d.Under}
 }
 
 func (d *delegation) publish() {
@@ -158,7 +169,7 @@ func (d *delegation) checkpoint(with ...event.Event) []event.Event {
 
 // enter moves to a state, and returns the event that says so.
 func (d *delegation) enter(state event.State, next step, detail string) event.Event {
-	d.State, d.Next = state, next
+	d.State, d.Next, d.Report = state, next, ""
 	return d.origin().From(event.Progress{State: state, Round: d.Round, Detail: detail})
 }
 

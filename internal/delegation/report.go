@@ -24,7 +24,9 @@ const (
 
 // report ends a call. The new state is saved only with the text that tells the orchestrator of it.
 func (d *delegation) report(state event.State, detail, message string, with ...event.Event) *agent.Result {
-	with = append(with, d.enter(state, stepWait, detail))
+	if with = append(with, d.enter(state, stepWait, detail)); state.Open() && state != event.InReview {
+		d.Report = message
+	}
 	return &agent.Result{Text: message, With: d.checkpoint(with...)}
 }
 

@@ -8,6 +8,7 @@ import (
 	"bungyo/internal/agent"
 	"bungyo/internal/event"
 	"bungyo/internal/review"
+	"bungyo/internal/workspace"
 )
 
 // maxSentBack is how often reviews may send one brief back before it must be rethought.
@@ -55,6 +56,10 @@ func (d *delegation) verify(ctx context.Context, f event.Finding) (review.Verdic
 		return review.Verdict{}, err
 	}
 	defer c.Release()
+	diff, err := d.diffText(ctx, workspace.Span{From: d.Base, To: d.Tree})
+	if err != nil {
+		return review.Verdict{}, err
+	}
 	verifier := review.Verifier{Transcript: t, Model: *d.Verifier, Shell: d.Shell, View: c.View(), Files: d.reading(c)}
-	return verifier.Verify(ctx, d.Brief.Spec, f)
+	return verifier.Verify(ctx, d.Brief.Spec, diff, f)
 }

@@ -51,8 +51,8 @@ func (d *delegation) work(ctx context.Context) (*agent.Result, error) {
 	}
 	switch {
 	case outcome.Questions != "":
-		return d.report(event.HasQuestions, text.Line(outcome.Questions, 200),
-			fmt.Sprintf("%s has questions. Answer them with revise.\n%s", d.ID, text.Head(outcome.Questions, maxQuestions))), nil
+		d.Questions = text.Head(outcome.Questions, maxQuestions)
+		return d.report(event.HasQuestions, text.Line(d.Questions, 200), d.ID+" has questions. Answer them with revise.\n"+d.Questions), nil
 	case outcome.Full && d.Try.Restarts < maxRestarts:
 		d.Try.Restarts++
 		d.restart("its conversation grew too long")
@@ -132,6 +132,7 @@ func (d *delegation) employ(ctx context.Context, worker implementer.Implementer,
 	return worker.Work(ctx, implementer.Job{
 		Transcript: t, Scope: d.scope(), Shell: d.Shell, Logs: &d.logs, Harder: d.Try.Harder, Solo: d.Solo,
 		Ready: ready, Dispute: d.dispute,
+		Ran: func(network bool) { d.soiled, d.fetched = true, d.fetched || network },
 		Save: func(ctx context.Context) ([]event.Event, bool, error) {
 			tree, err := d.copy.Snapshot(ctx)
 			if errors.Is(err, workspace.ErrTooLarge) { // running the call again would end the same way

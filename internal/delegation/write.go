@@ -103,11 +103,8 @@ func (d *delegation) landed(ctx context.Context, applied bool) error {
 	}
 	state, landed, out := event.StateLanded, event.Landed{Files: fileChanges(changes)}, []string{d.ID + " has landed."}
 	if !applied {
-		whole := workspace.Span{From: d.Base, To: d.Tree}
-		if saved := d.finished(event.StateSaved); len(saved) > 0 {
-			whole.From = saved[0].From
-		}
-		if landed.Patch, err = d.savePatch(ctx, "", whole); err != nil {
+		// The patch holds all that the user's tree lacks, earlier saved work too.
+		if landed.Patch, err = d.savePatch(ctx, d.ID, workspace.Span{From: d.Under, To: d.Tree}); err != nil {
 			return err
 		}
 		state, out[0] = event.StateSaved, d.ID+" is accepted, and saved as a patch as the user chose. Later briefs build on it."
@@ -115,6 +112,9 @@ func (d *delegation) landed(ctx context.Context, applied bool) error {
 	with := []event.Event{d.origin().From(landed)}
 	if len(d.Brief.Acceptance) == 0 && !d.Solo {
 		with = append(with, d.origin().From(event.Notice{Warning: true, Text: d.ID + " was reviewed, but no check was run: " + d.Brief.NoChecks}))
+	}
+	if len(d.Spilled) > 0 {
+		with = append(with, d.origin().From(event.Notice{Warning: true, Text: "the checks rewrite " + list(d.Spilled) + ", which this change leaves as it was"}))
 	}
 	if hint := check.InstallHint(os.DirFS(d.Repo.Root()), files); hint != "" {
 		out = append(out, "The user has been told: "+hint)

@@ -103,7 +103,7 @@ func TestGateListsEveryFaultBeforeAnyImplementerRequest(t *testing.T) {
 	t.Parallel()
 	thin := event.Brief{Spec: " ", Files: []string{"greting.txt"}, Acceptance: []event.Acceptance{{Command: "sh check.sh || true"}}}
 	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Script(
-		implement(thin), implement(event.Brief{Spec: "x", Writes: []string{"../out", ".git/hooks/*"}}), fakellm.Say("I give up."))})
+		implement(thin), implement(event.Brief{Spec: "x", Writes: []string{"../out", ".git/hooks/*"}}), fakellm.Say("I give up."), fakellm.Say("I still do."))})
 
 	w.run()
 	contains(t, "the first refusal", w.told(orchestrator, 1), "- spec:", "- writes:", "- acceptance:", "- files:", "greeting.txt")

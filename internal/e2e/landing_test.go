@@ -203,3 +203,31 @@ func TestLandedDependencyIsPointedOut(t *testing.T) {
 		t.Errorf("stderr does not say to install:\n%s", stderr)
 	}
 }
+
+func TestPlanIsOwedUntilItHasBeenShownAndLeftAlone(t *testing.T) {
+	t.Parallel()
+	cast := greeting()
+	cast.Orchestrator = fakellm.Script(ask("Which key?"), implement(greetBrief()), revise("d1", "In lower case."), accept("d1"))
+	w := newWorld(t, greeter(), cast)
+	w.bungyo("run", "--plan", "greet").exits(3)
+	contains(t, "the plan after an answer", w.bungyo("resume", "ed25519").exits(0).stdout, "Make the greeting hello.")
+	contains(t, "the amended plan", w.bungyo("resume", "make it lower case").exits(0).stdout, "In lower case.")
+	w.clean()
+	w.bungyo("resume").exits(0)
+	w.holds("greeting.txt", "hello\n")
+}
+
+func TestNoApplyFollowsTheUsersTreeOnceThePatchIsApplied(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, testrepo.Files{"a.txt": "old\n"}, fakellm.Cast{
+		Orchestrator: fakellm.Script(implement(renew("a.txt")), accept("d1"), read("b.txt"), implement(renew("b.txt")), accept("d2"), implement(renew("c.txt")), accept("d3")),
+		Implementer:  renewing(nil),
+	})
+	w.Git("apply", w.run("--no-apply").exits(0).Patches[0])
+	w.Write(testrepo.Files{"b.txt": "old\n", "c.txt": "old\n"})
+	w.Git("apply", w.bungyo("resume", "--json", "now b").exits(0).Patches[0])
+	w.bungyo("resume", "--no-apply=false", "now c").exits(0)
+	for _, path := range []string{"a.txt", "b.txt", "c.txt"} {
+		w.holds(path, "new\n")
+	}
+}

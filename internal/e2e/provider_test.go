@@ -248,3 +248,24 @@ func TestAnyRoleOnAChatServerWithStringReplace(t *testing.T) {
 	}
 	contains(t, "a run under a small cap", w.run("--orchestrator", "local/big", "--implementer", "local/small", "--budget-tokens", "500").exits(4).Reason, "tokens")
 }
+
+func TestWordsGivenWhileAReviewIsOutComeBeforeItsLanding(t *testing.T) {
+	t.Parallel()
+	cast, release := greeting(), make(chan struct{})
+	cast.Orchestrator = fakellm.Script(implement(greetBrief()), after(func() { <-release }, accept("d1")), discard("d1"), fakellm.Say("Dropped."))
+	w := newWorld(t, greeter(), cast)
+	cmd, batches := w.command("run", "--json", "--batch", "greet"), 0
+	cmd.Stdout = &trigger{text: "waiting for its batch", fire: func() {
+		if batches++; batches == 2 {
+			_ = cmd.Process.Kill()
+		}
+	}}
+	if err := cmd.Run(); err == nil {
+		t.Fatal("the run was not killed")
+	}
+	close(release)
+
+	w.bungyo("resume", "stop, do not land that").exits(1)
+	w.clean()
+	contains(t, "the next turn", w.told(orchestrator, 2), "stop, do not land that")
+}

@@ -52,6 +52,7 @@ func TestDoubtfulMajorFindingBlocksOnlyIfItCanBeReproduced(t *testing.T) {
 			})
 			w.run().exits(0)
 			w.holds("greeting.txt", want)
+			contains(t, "the verifier's task", w.told(verifier, 0), "-goodbye", "It may be too short.")
 			contains(t, "the verifier's command", w.told(verifier, 1), "hello")
 			lacks(t, "the verifier's conversation", w.requests(verifier)[1].Seen, "make the change")
 		})
@@ -181,4 +182,33 @@ func TestReplyIsNotUsedWhileOtherWorkIsOpen(t *testing.T) {
 	}
 	contains(t, "the turn after the reply", w.told(orchestrator, 2), "Your reply was not shown")
 	w.holds("b.txt", "old\n")
+}
+
+func TestNewWordsDoNotHideWorkThatIsStillOpen(t *testing.T) {
+	t.Parallel()
+	cast := greeting()
+	cast.Orchestrator = fakellm.Script(implement(greetBrief()), done, done, done, done)
+	w := newWorld(t, greeter(), cast)
+	w.run().exits(1)
+	w.bungyo("resume", "finish it").exits(1)
+	contains(t, "the new request", w.told(orchestrator, 3), "d1 awaits your review", "finish it")
+}
+
+func TestRunWhoseOnlyBriefWasRefusedFails(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Script(implement(event.Brief{}), done, done)})
+	contains(t, "the reason", w.run().exits(1).Reason, "nothing has changed")
+	contains(t, "the reminder", w.told(orchestrator, 2), "No brief was accepted")
+}
+
+func TestFindingOnAnEarlyPageGoesWithARevision(t *testing.T) {
+	t.Parallel()
+	b := greetBrief()
+	b.Writes = []string{"*"}
+	w := newWorld(t, greeter(), fakellm.Cast{
+		Orchestrator: fakellm.Script(implement(b), review("d1", finding("critical", "high", "Remove big.txt.")), revise("d1", "Keep it small."), accept("d1")),
+		Implementer:  fakellm.Script(shell("echo hello > greeting.txt; seq 100001 120000 > big.txt"), done, shell("rm big.txt"), done),
+	})
+	w.run().exits(0)
+	contains(t, "the revision", w.told(implementer, 2), "Keep it small.", "Remove big.txt.")
 }

@@ -44,6 +44,8 @@ type Job struct {
 	// Save takes the copy's files as the work so far, which is kept once the
 	// events are stored. It reports whether they are in a state not seen before.
 	Save func(context.Context) (with []event.Event, novel bool, err error)
+	// Ran says that a command has run in the copy, and whether it had the network.
+	Ran func(network bool)
 	// Dispute passes on evidence against a finding, once the events are stored.
 	Dispute func(finding, evidence string) (with []event.Event, err error)
 }
@@ -67,7 +69,7 @@ type Outcome struct {
 }
 
 var (
-	questionsHeading = regexp.MustCompile(`(?m)^[#*_ \t]*(?:QUESTIONS\b|Questions[*_ \t]*(?:[:：]|$))[*_:： \t]*`)
+	questionsHeading = regexp.MustCompile(`(?m)^[#*_ \t]*(?:QUESTIONS?\b|Questions?[*_ \t]*(?:[:：]|$))[*_:： \t]*`)
 	noQuestions      = regexp.MustCompile(`(?i)^(none|n/a|nothing|no( open| further| more)?( questions?)?|なし|特になし|ありません)($|[.。;,)\n]| [—–-] | at this| for now| remain)`)
 )
 

@@ -116,6 +116,7 @@ func (w *worker) run(ctx context.Context, args tools.RunArgs) (agent.Result, err
 	if err != nil {
 		return result, err
 	}
+	w.Ran(args.Network)
 	return w.save(ctx, result.Text)
 }
 

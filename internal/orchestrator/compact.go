@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,7 @@ import (
 const (
 	maxDigest = 32 << 10 // bytes
 	// A compacted conversation holds the digest, and files that have to be read again.
-	tokensAfterCompaction = 24_000
+	tokensAfterCompaction = 30_000
 	// turnsAhead is how many turns are assumed to follow: two more requests.
 	turnsAhead = 6
 )
@@ -77,7 +78,7 @@ func (o *Orchestrator) compact(ctx context.Context, midway bool) error {
 		if s.State == event.InReview {
 			parts = append(parts, s.ID+" awaits review: call review with no findings to be shown its diff again.")
 		} else if s.State.Open() || s.Request == o.Request {
-			parts = append(parts, s.Standing())
+			parts = append(parts, cmp.Or(s.Report, s.Standing()))
 		}
 	}
 	notice := lead.From(event.Notice{Text: fmt.Sprintf("compacted the orchestrator's conversation of about %d tokens", before)})
@@ -111,6 +112,9 @@ func (o *Orchestrator) digest() (string, error) {
 			current = false
 		}
 		entry := digestEntry(e, current)
+		if most := min(maxDigest, o.Limit/2) / 4; !current && len(entry) > most {
+			entry = text.Head(entry, most) + " [cut]"
+		}
 		if room -= len(entry); room >= 0 || current && isRequest {
 			entries = append(entries, entry)
 		} else if !current {

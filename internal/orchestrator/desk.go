@@ -39,6 +39,7 @@ type Desk struct {
 	// Limit bounds a result of read, search or scout, in bytes.
 	Limit int
 
+	logs tools.Logs
 	seen *tools.Seen
 	// remembers says that the model still has all that it was shown, which only holds for bungyo's own.
 	remembers bool
@@ -112,7 +113,7 @@ func (d *Desk) Tools() []agent.Tool {
 }
 
 func (d *Desk) reader(files *source.Files) tools.Reader {
-	return tools.Reader{Files: files, Limit: d.Limit, Seen: d.seen, SkipSeen: d.remembers}
+	return tools.Reader{Files: files, Limit: d.Limit, Seen: d.seen, SkipSeen: d.remembers, Logs: &d.logs}
 }
 
 // look runs a tool on the files of a delegation, or of the user if id is "".
@@ -138,7 +139,7 @@ func (d *Desk) search(ctx context.Context, _ agent.Call, args searchArgs) (agent
 
 func (d *Desk) run(ctx context.Context, _ agent.Call, args runArgs) (agent.Result, error) {
 	d.Step(lead, "running "+args.Command)
-	return d.Run(ctx, args.ID, tools.RunArgs{Command: args.Command})
+	return d.Run(ctx, args.ID, tools.RunArgs{Command: args.Command}, &d.logs)
 }
 
 func (d *Desk) implement(ctx context.Context, call agent.Call, b event.Brief) (agent.Result, error) {

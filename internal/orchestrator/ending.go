@@ -14,6 +14,12 @@ import (
 
 // judge decides whether a finished turn ends the run. If not, the model gets another.
 func (o *Orchestrator) judge(ctx context.Context, turn agent.Turn) (*Ending, error) {
+	if !o.Briefed && calls(turn, "implement") {
+		o.Briefed = true
+		if err := o.Emit(o.save()); err != nil {
+			return nil, err
+		}
+	}
 	if asks := turn.Succeeded("ask"); len(asks) > 0 {
 		return o.askUser(ctx, asks)
 	}
@@ -37,6 +43,8 @@ func (o *Orchestrator) judgeAnswer(answer string) (*Ending, error) {
 	}
 	if len(reminder) > 0 {
 		reminder = append(reminder, "Nothing of that has reached the user's files. Finish it, or say why you cannot.")
+	} else if o.refused() {
+		reminder = []string{"No brief was accepted, so nothing has changed. Mend it, or say why you cannot."}
 	} else if answer == "" {
 		reminder = []string{"Give the user your answer."}
 	}
@@ -76,8 +84,11 @@ func (o *Orchestrator) current() []delegation.Summary {
 }
 
 func (o *Orchestrator) open() []delegation.Summary {
-	return slices.DeleteFunc(o.current(), func(s delegation.Summary) bool { return !s.State.Open() })
+	return slices.DeleteFunc(o.Summaries(), func(s delegation.Summary) bool { return !s.State.Open() })
 }
+
+// refused reports whether the model set out to make a change, and no brief got through the gate.
+func (o *Orchestrator) refused() bool { return o.Briefed && len(o.current()) == 0 }
 
 // close ends the request with the model's answer and bungyo's own status.
 func (o *Orchestrator) close(answer string) (*Ending, error) {
@@ -92,6 +103,8 @@ func (o *Orchestrator) close(answer string) (*Ending, error) {
 		ending.Reason = "work was left open and has not landed: " + strings.Join(states, ", ")
 	case len(current) > 0 && !slices.ContainsFunc(current, func(s delegation.Summary) bool { return s.State != event.StateDiscarded }):
 		ending.Reason = "all the work was discarded, so nothing has changed"
+	case o.refused():
+		ending.Reason = "no brief was complete enough to be carried out, so nothing has changed"
 	case answer == "" && len(current) == 0:
 		ending.Reason = o.Model.Name + " ended its turn with no answer"
 	default:

@@ -64,7 +64,7 @@ func (o *Orchestrator) hear(ctx context.Context, input Input) error {
 	for _, s := range o.Summaries() {
 		if s.State == event.StateUndone && !slices.Contains(o.Undone, s.ID) {
 			o.Undone, notes = append(o.Undone, s.ID), append(notes, s.Standing())
-		} else if interrupted && s.Request == o.Request {
+		} else if interrupted && s.Request == o.Request || o.Closed && s.State.Open() {
 			notes = append(notes, s.Standing())
 		}
 	}
@@ -78,11 +78,11 @@ func (o *Orchestrator) hear(ctx context.Context, input Input) error {
 		message = strings.Join(notes, "\n") + "\n\nThe user says:\n" + message
 	}
 	if o.Closed || o.Request == 0 {
-		o.Request++
+		o.Request, o.Briefed = o.Request+1, false
 		o.Serve(o.Request)
 	}
 	o.Closed, o.Reminded = false, false
-	return o.agent.Show(event.Message{From: event.User, Text: message, Images: input.Images},
+	return o.agent.Add([]event.Message{{From: event.User, Text: message, Images: input.Images}},
 		event.Origin{}.From(event.Request{Text: input.Text}), o.save())
 }
 
@@ -96,6 +96,9 @@ func (o *Orchestrator) surroundings(ctx context.Context) (notes []string) {
 	}
 	if dir := o.Repo.Subdir(); dir != "" {
 		notes = append(notes, fmt.Sprintf("The user is in %s/. Your paths and commands start at the repository's root.", dir))
+	}
+	if o.NoApply {
+		notes = append(notes, "The user wants a patch: what you accept is saved as one, and their files stay as they are.")
 	}
 	return notes
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +43,8 @@ type Orchestrator struct {
 	Options
 	state
 	agent *agent.Agent
+	// paused says that the latest turn's calls wait for the model to hear the user.
+	paused bool
 }
 
 // state is what the conversation alone does not tell. It is part of the store's format.
@@ -54,6 +57,8 @@ type state struct {
 	// ToScout is the request that the scout has yet to explore for.
 	ToScout  string `json:"to_scout,omitempty"`
 	Reminded bool   `json:"reminded,omitempty"`
+	// Briefed says that the model has tried to delegate for the latest request.
+	Briefed bool `json:"briefed,omitempty"`
 	// Held is the user's words while a batch is out, which they must not overtake.
 	Held []string `json:"held,omitempty"`
 	// Undone lists the undone delegations that the model has been told of.
@@ -73,6 +78,8 @@ type Ending struct {
 	Status event.Status
 	Answer string
 	Reason string
+	// Planned says that it stopped at briefs that were only shown.
+	Planned bool
 }
 
 // Open returns the session's orchestrator where it last stopped.
@@ -98,6 +105,11 @@ func (o *Orchestrator) sit() error {
 	o.agent = &agent.Agent{
 		Transcript: t, Model: o.Model, System: Discipline + voice, MaxOutput: maxOutput, Speaks: true,
 		Tools: append(o.Tools(), agent.Define(definition("ask"), ask)),
+		// What the user typed meanwhile may be "stop", so it comes before anything is spent or landed.
+		Pause: func(turn agent.Turn) bool {
+			o.paused = calls(turn, "implement", "revise", "review") && o.steered()
+			return o.paused
+		},
 	}
 	if o.Model.Effort == "xhigh" || o.Model.Effort == "max" {
 		o.agent.MaxOutput = maxOutputAtTopEffort
@@ -138,11 +150,15 @@ func (o *Orchestrator) Work(ctx context.Context, input Input) (Ending, error) {
 		}
 		switch err := o.step(ctx); {
 		case errors.Is(err, agent.ErrPostponed):
-			return Ending{Status: event.Done, Reason: "this is the plan, and nothing has been carried out"}, nil
+			return Ending{Status: event.Done, Reason: "this is the plan, and nothing has been carried out", Planned: true}, nil
 		case err != nil:
 			return Ending{}, err
 		}
 	}
+}
+
+func calls(turn agent.Turn, tools ...string) bool {
+	return slices.ContainsFunc(turn.Calls, func(c event.Call) bool { return slices.Contains(tools, c.Name) })
 }
 
 func allFailed(turn agent.Turn) bool {
@@ -159,7 +175,10 @@ func (o *Orchestrator) step(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !waiting && len(o.agent.OpenCalls()) == 0 {
+	// Interrupted work that has been paid for goes on first, unless it could land.
+	turn, _ := o.agent.Latest()
+	if !waiting && (len(o.agent.OpenCalls()) == 0 || o.paused || calls(turn, "review") && o.steered()) {
+		o.paused = false
 		if err := o.prepareTurn(ctx); err != nil {
 			return err
 		}

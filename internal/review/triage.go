@@ -64,6 +64,10 @@ func Triage(ctx context.Context, findings []event.Finding, verify func(context.C
 			doubtful = append(doubtful, f)
 		}
 	}
+	blocks := func(f event.Finding) bool { return f.Blocks }
+	if slices.ContainsFunc(sorted, blocks) { // the doubtful ones go along anyway
+		doubtful = nil
+	}
 	var group errgroup.Group
 	group.SetLimit(2) // each holds a private copy
 	for _, f := range doubtful {
@@ -76,7 +80,7 @@ func Triage(ctx context.Context, findings []event.Finding, verify func(context.C
 	if err := group.Wait(); err != nil {
 		return nil, false, err
 	}
-	blocked = slices.ContainsFunc(sorted, func(f event.Finding) bool { return f.Blocks })
+	blocked = slices.ContainsFunc(sorted, blocks)
 	for i := range sorted {
 		sorted[i].Sent = blocked
 	}
@@ -86,8 +90,11 @@ func Triage(ctx context.Context, findings []event.Finding, verify func(context.C
 // Describe writes a finding for a model.
 func Describe(f event.Finding) string {
 	line := fmt.Sprintf("%s [%s, %s confidence] %s: %s", f.ID, f.Severity, f.Confidence, f.Place(), f.Problem)
-	if f.Evidence != "" {
-		line += "\n  An attempt to reproduce it found: " + f.Evidence
+	switch {
+	case f.Evidence != "" && f.Blocks:
+		line += "\n  It was reproduced: " + f.Evidence
+	case f.Evidence != "":
+		line += "\n  It could not be reproduced, so you may leave it: " + f.Evidence
 	}
 	return line
 }

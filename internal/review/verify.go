@@ -43,8 +43,8 @@ type verdictArgs struct {
 	Evidence   string `json:"evidence"`
 }
 
-// Verify tries the finding against the change that was made for spec.
-func (v Verifier) Verify(ctx context.Context, spec string, f event.Finding) (Verdict, error) {
+// Verify tries the finding against the diff that was made for spec.
+func (v Verifier) Verify(ctx context.Context, spec, diff string, f event.Finding) (Verdict, error) {
 	reader := tools.Reader{Files: v.Files, Limit: tools.LimitFor(v.Model.Traits.Window), Logs: &tools.Logs{}}
 	a := &agent.Agent{Transcript: v.Transcript, Model: v.Model, System: prompt, MaxOutput: 16_000}
 	a.Tools = append(tools.Looking(v.Transcript, func(context.Context) (tools.Reader, error) { return reader, nil }),
@@ -59,24 +59,16 @@ func (v Verifier) Verify(ctx context.Context, spec string, f event.Finding) (Ver
 		}))
 	if len(v.Messages()) == 0 {
 		code, _ := reader.Quote(ctx, []string{f.File})
-		if err := v.Tell(fmt.Sprintf("%s\n# The brief\n%s\n\n# The suspected problem\n%s", code, spec, Describe(f))); err != nil {
+		if err := v.Tell(fmt.Sprintf("%s\n# The brief\n%s\n\n# The change\n%s\n# The suspected problem\n%s", code, spec, text.Head(diff, reader.Limit/2), Describe(f))); err != nil {
 			return Verdict{}, err
 		}
 	}
-	for turns := 0; ; turns++ {
-		turn, finished := v.Finished()
-		if verdicts := turn.Succeeded("verdict"); finished && len(verdicts) > 0 {
-			args, _ := agent.Arguments[verdictArgs](verdicts[0].Input) // it succeeded, so it decodes
-			return Verdict{Cleared: !*args.Reproduced, Evidence: text.Line(args.Evidence, maxEvidence)}, nil
-		}
-		if finished && len(turn.Calls) == 0 || turns == maxVerifierTurns {
-			return Verdict{}, nil
-		}
-		err := a.Step(ctx)
-		if errors.Is(err, agent.ErrRefused) || errors.Is(err, agent.ErrCutOff) || errors.Is(err, agent.ErrTooLong) {
-			return Verdict{}, nil
-		} else if err != nil {
-			return Verdict{}, err
-		}
+	call, err := a.Conclude(ctx, "verdict", func(turns int) bool { return turns >= maxVerifierTurns })
+	if errors.Is(err, agent.ErrInconclusive) || errors.Is(err, agent.ErrRefused) || errors.Is(err, agent.ErrCutOff) || errors.Is(err, agent.ErrTooLong) {
+		return Verdict{}, nil
+	} else if err != nil {
+		return Verdict{}, err
 	}
+	args, err := agent.Arguments[verdictArgs](call.Input)
+	return Verdict{Cleared: !*args.Reproduced, Evidence: text.Line(args.Evidence, maxEvidence)}, err
 }

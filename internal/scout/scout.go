@@ -7,7 +7,6 @@ package scout
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"time"
 
 	"bungyo/internal/agent"
@@ -30,8 +29,6 @@ const (
 	maxTokens = 150_000
 	maxOutput = 8_000
 )
-
-const lastCall = "Time is up. Call report now with what you have."
 
 // A Scout answers questions about a repository.
 type Scout interface {
@@ -73,25 +70,11 @@ func (n Native) Explore(ctx context.Context, task Task) (Report, error) {
 	}
 	deadline, timed := ctx.Deadline()
 	hurry := time.Now().Add(time.Until(deadline) * 2 / 3)
-	for turns, warned := 0, false; ; turns++ {
-		if turn, ok := a.Finished(); ok {
-			if reports := turn.Succeeded("report"); len(reports) > 0 {
-				return agent.Arguments[Report](reports[0].Input)
-			}
-			if len(turn.Calls) == 0 { // prose with no citations is not worth the orchestrator's price
-				return Report{}, nil
-			}
-			if warned {
-				return Report{}, errors.New("it did not report within its limits")
-			}
-			if warned = turns >= maxTurns-1 || a.Size() > maxTokens || a.NearlyFull() || timed && time.Now().After(hurry); warned {
-				if err := a.Tell(lastCall); err != nil {
-					return Report{}, err
-				}
-			}
-		}
-		if err := a.Step(ctx); err != nil {
-			return Report{}, err
-		}
+	call, err := a.Conclude(ctx, "report", func(turns int) bool {
+		return turns >= maxTurns-1 || a.Size() > maxTokens || timed && time.Now().After(hurry)
+	})
+	if err != nil {
+		return Report{}, err
 	}
+	return agent.Arguments[Report](call.Input)
 }

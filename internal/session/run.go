@@ -79,6 +79,9 @@ func (s *Session) Run(ctx context.Context, input Input) event.Result {
 	began := time.Now()
 	var ending orchestrator.Ending
 	var patches []string
+	s.mu.Lock()
+	s.plan = s.plan && (!s.shown || input.Text != "") // words amend a plan; none carry it out
+	s.mu.Unlock()
 	err := s.Check(input)
 	if err == nil {
 		err = s.begin(ctx, s.models())
@@ -119,7 +122,7 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 	for role, m := range models {
 		start.Models[role] = m.String()
 	}
-	events := []event.Event{event.Origin{}.From(start), agent.Checkpoint(modeKey, mode{cfg.Choices(), s.options.NoApply, s.options.Solo})}
+	events := []event.Event{event.Origin{}.From(start), s.mode(s.planning(), false)}
 	if lead, split := models[event.Orchestrator]; split {
 		s.ledger.SetLead(lead.Provider, lead.Name)
 		if warning, tooClose := s.prices.TooClose(lead, cfg.Implementer); tooClose && warning != s.warned {
@@ -148,7 +151,11 @@ func (s *Session) work(ctx context.Context, m *delegation.Manager, input Input) 
 	if err != nil {
 		return orchestrator.Ending{}, err
 	}
-	return o.Work(ctx, input)
+	ending, err := o.Work(ctx, input)
+	if err == nil && m.Plan && ending.Status == event.Done {
+		err = m.Emit(s.mode(ending.Planned, ending.Planned))
+	}
+	return ending, err
 }
 
 const soloKey = "solo"
@@ -216,16 +223,17 @@ func (s *Session) finish(result event.Result, began time.Time) event.Result {
 func (s *Session) conclude(result event.Result, began time.Time) event.Result {
 	result.Bill, result.Seconds = s.Bill(), time.Since(began).Seconds()
 	result.Answer, result.Reason = s.secrets.Redact(result.Answer), s.secrets.Redact(result.Reason)
+	var saved []string
 	for _, landed := range s.stream.takeLandings() {
 		if landed.Patch != "" {
-			result.Patches = append(result.Patches, landed.Patch)
+			saved = []string{landed.Patch} // it holds those before it
 			continue
 		}
 		for _, f := range landed.Files {
 			result.Changed = append(result.Changed, f.Path)
 		}
 	}
-	result.Changed, result.Patches = slices.Compact(slices.Sorted(slices.Values(result.Changed))), slices.Compact(result.Patches)
+	result.Changed, result.Patches = slices.Compact(slices.Sorted(slices.Values(result.Changed))), append(saved, result.Patches...)
 	if e := (event.Origin{}).From(result); result.Session == "" || s.stream.emit(e) != nil {
 		s.stream.show(e)
 	}

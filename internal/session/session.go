@@ -41,6 +41,8 @@ type Options struct {
 	// Plan shows briefs without carrying them out. NoApply keeps accepted work as
 	// a patch. Solo has the implementer's model do all the work, with no orchestrator.
 	Plan, NoApply, Solo bool
+	// Apply ends the NoApply of a resumed session.
+	Apply bool
 	// Parent, if set, is a budget that this session shares with others.
 	Parent *ledger.Ledger
 	// Apart is nil unless the session is one run of an evaluation, whose only limits are then Parent's.
@@ -69,6 +71,7 @@ type Session struct {
 	config *config.Config
 	record *store.Session // nil until the first run
 	plan   bool
+	shown  bool // plan is on only because a resumed session has shown one
 	steers []string
 }
 
@@ -79,6 +82,9 @@ type mode struct {
 	Choices []config.Choice `json:"choices,omitempty"`
 	NoApply bool            `json:"no_apply,omitempty"`
 	Solo    bool            `json:"solo,omitempty"`
+	// Plan says that a plan was asked for and is still owed or, with Shown, awaits the user's go-ahead.
+	Plan  bool `json:"plan,omitempty"`
+	Shown bool `json:"shown,omitempty"`
 }
 
 // Open opens a session. A new one has no record until it is first run.
@@ -131,7 +137,8 @@ func (s *Session) resume() error {
 	if err != nil {
 		return err
 	}
-	s.options.NoApply, s.options.Solo = s.options.NoApply || saved.NoApply, s.options.Solo || saved.Solo
+	s.options.NoApply, s.options.Solo = s.options.NoApply || saved.NoApply && !s.options.Apply, s.options.Solo || saved.Solo
+	s.plan, s.shown = s.plan || saved.Plan, saved.Shown && !s.plan
 	if s.config, err = s.config.Resuming(saved.Choices); err != nil {
 		return err
 	}
@@ -196,7 +203,18 @@ func (s *Session) SetModel(role event.Role, spec string) error {
 func (s *Session) SetPlan(on bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.plan = on
+	s.plan, s.shown = on, false
+}
+
+// mode returns the checkpoint of how the session is to be resumed.
+func (s *Session) mode(plan, shown bool) event.Event {
+	return agent.Checkpoint(modeKey, mode{s.Config().Choices(), s.options.NoApply, s.options.Solo, plan, shown})
+}
+
+func (s *Session) planning() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.plan
 }
 
 // Steer passes the user's words to the orchestrator's next turn, in this run or the next.

@@ -142,14 +142,11 @@ func (s *Session) manager(limit int) (*delegation.Manager, error) {
 		LockLanding: func(ctx context.Context) (func(), error) { return s.store.Lock(ctx, "landing-"+s.repo.ID()) },
 		MaxRounds:   cfg.MaxRounds, PageBytes: min(limit, maxPage),
 		Name: s.ID(), PatchDir: filepath.Join(cfg.StateDir, "patches"),
-		NoApply: s.options.NoApply, Confirm: cfg.ConfirmLand,
+		Plan: s.planning(), NoApply: s.options.NoApply, Confirm: cfg.ConfirmLand,
 	}
 	if cfg.Implementer.Provider != config.Codex {
 		options.Verifier = new(connect(cfg, cfg.Implementer))
 	}
-	s.mu.Lock()
-	options.Plan = s.plan
-	s.mu.Unlock()
 	return delegation.Open(options)
 }
 

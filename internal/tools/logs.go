@@ -27,7 +27,7 @@ type Logs struct {
 // it, the ref of the rest.
 func (l *Logs) Excerpt(log *check.Log, limit int) string {
 	excerpt, whole := log.Excerpt(limit), log.Text()
-	if l == nil || len(whole) <= limit {
+	if len(whole) <= limit {
 		return excerpt
 	}
 	l.mu.Lock()

@@ -59,27 +59,30 @@ func (r Reader) Quote(ctx context.Context, refs []string) (quotes string, faults
 	var out strings.Builder
 	var paths, skipped []string
 	for _, ref := range refs {
+		if out.Len() > r.Limit {
+			skipped = append(skipped, ref)
+			continue
+		}
 		excerpts, err := r.resolve(ctx, ref)
-		quote := ""
 		if dir, ok := errors.AsType[*source.DirError](err); ok {
-			quote = Listing(ref, dir.Entries)
+			out.WriteString(Listing(ref, dir.Entries))
 		} else if err != nil {
 			faults = append(faults, err.Error())
 		}
 		for _, e := range excerpts {
-			quote += r.Render(ctx, e, min(FileLimit, r.Limit))
+			limit := min(FileLimit, r.Limit)
+			if out.Len() > 0 && out.Len()+min(len(e.Text), limit) > r.Limit {
+				skipped = append(skipped, ref)
+				break
+			}
+			out.WriteString(r.Render(ctx, e, limit))
 			paths = append(paths, e.Path)
 		}
-		if out.Len() > 0 && out.Len()+len(quote) > r.Limit {
-			skipped = append(skipped, ref)
-			continue
-		}
-		out.WriteString(quote)
 	}
 	if len(skipped) > 0 {
 		fmt.Fprintf(&out, "[No room in one result; read these separately: %s]\n", strings.Join(skipped, ", "))
 	}
-	return out.String() + r.conventions(ctx, paths, out.String()), faults
+	return out.String() + r.Conventions(ctx, paths), faults
 }
 
 func (r Reader) resolve(ctx context.Context, ref string) ([]source.Excerpt, error) {
@@ -111,6 +114,9 @@ func (r Reader) Render(ctx context.Context, e source.Excerpt, limit int) string 
 			rest = fmt.Sprintf("[The rest is %s:%d-%d.]\n", e.Path, e.To+1, last)
 		}
 	}
+	if r.Seen != nil {
+		defer r.Seen.note(e)
+	}
 	if r.SkipSeen {
 		return r.Seen.render(e) + rest
 	}
@@ -119,19 +125,15 @@ func (r Reader) Render(ctx context.Context, e source.Excerpt, limit int) string 
 
 // Conventions returns the rules for these paths that the model has not yet had.
 func (r Reader) Conventions(ctx context.Context, paths []string) string {
-	return r.conventions(ctx, paths, "")
-}
-
-func (r Reader) conventions(ctx context.Context, paths []string, beside string) string {
 	if r.Seen == nil {
 		return ""
 	}
 	files, _ := r.Files.Conventions(ctx, paths) // a read does not fail for want of them
 	var out strings.Builder
 	for _, e := range files {
-		if quote := r.Render(ctx, e, min(FileLimit, r.Limit)); !r.Seen.has(e) && !strings.Contains(beside, quote) {
-			out.WriteString(quote)
-			r.Seen.note(e)
+		if !r.Seen.has(e) {
+			out.WriteString(r.Render(ctx, e, min(FileLimit, r.Limit)))
+			r.Seen.note(e) // also any part that was too long to show
 		}
 	}
 	if out.Len() == 0 {

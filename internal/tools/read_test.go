@@ -82,3 +82,11 @@ func TestSeenLinesAreSkippedOnlyWhileTheyAreUnchanged(t *testing.T) {
 	repo.Write(testrepo.Files{"a.txt": "moved\n" + text})
 	expect(read("a.txt"), "=== a.txt:1-31 of 31\nmoved\n"+text)
 }
+
+func TestOverlappingRefsOfOneReadAreSentOnce(t *testing.T) {
+	r, _ := reader(t, testrepo.Files{"a.txt": numbered("line %d", 20)})
+	r.Seen, r.SkipSeen = &Seen{}, true
+	if quotes, _ := r.Quote(t.Context(), []string{"a.txt:1-15", "a.txt", "a.txt:3-12"}); strings.Count(quotes, "line ") != 20 {
+		t.Errorf("got %q", quotes)
+	}
+}

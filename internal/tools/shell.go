@@ -39,7 +39,7 @@ type Shell struct {
 
 type networkCheck struct{ delegation, command string }
 
-// Run carries out the run tool. Logs may be nil.
+// Run carries out the run tool.
 func (s *Shell) Run(ctx context.Context, view sandbox.View, origin event.Origin, args RunArgs, logs *Logs) (agent.Result, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return agent.Result{}, agent.Mistake(`Give "command": one shell command line.`)
