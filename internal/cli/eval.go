@@ -70,7 +70,7 @@ Exit status: 0 all runs finished, 1 some did not, 2 usage or configuration, 4 bu
 	flags.IntVar(&f.Jobs, "jobs", min(4, runtime.GOMAXPROCS(0)), "`number` of runs at a time")
 	flags.Var(&f.Shard, "shard", "run only the I-th of N parts of the tasks, from 1, on that part of the budget")
 	flags.BoolVar(&f.Fresh, "fresh", false, "forget this repository's earlier results, and pay for every run anew")
-	f.evalOutput.register(cmd)
+	f.register(cmd)
 	config.Flags(flags)
 	for _, unused := range []string{"confirm", "no-sandbox", "allow-network"} {
 		_ = flags.MarkHidden(unused) // they were just registered

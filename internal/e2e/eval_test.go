@@ -39,8 +39,8 @@ func wordsWorld(t *testing.T, cast fakellm.Cast, words ...string) *world {
 	return w
 }
 
-func (w *world) commitWord(word string) string {
-	return w.Commit("Add the word <"+word+">\n\nSigned-off-by: Test <test@example.com>",
+func (w *world) commitWord(word string) {
+	w.Commit("Add the word <"+word+">\n\nSigned-off-by: Test <test@example.com>",
 		testrepo.Files{word + ".txt": word + "\n", "tests/" + word + ".sh": "grep -qx " + word + " " + word + ".txt\n"})
 }
 
