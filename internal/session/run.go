@@ -202,9 +202,10 @@ func classify(ctx context.Context, err error) (status event.Status, reason strin
 		return event.OutOfBudget, err.Error(), false
 	}
 	failure, ok := errors.AsType[*llm.Error](err)
-	for _, full := range []error{syscall.ENOSPC, syscall.EDQUOT} { // by their words, which is all that git passes on
-		if !ok && strings.Contains(strings.ToLower(err.Error()), full.Error()) {
-			return event.Failed, fmt.Sprintf("%v (%v); free some space and run `bungyo resume`", store.ErrDiskFull, err), false
+	for _, full := range []string{syscall.ENOSPC.Error(), syscall.EDQUOT.Error(), "out of diskspace"} { // git passes on only words
+		if !ok && strings.Contains(strings.ToLower(err.Error()), full) {
+			cause, _, _ := strings.Cut(err.Error(), "\n")
+			return event.Failed, fmt.Sprintf("%v (%s); free some space and run `bungyo resume`", store.ErrDiskFull, cause), false
 		}
 	}
 	return event.Failed, err.Error(), ok && failure.Fault != llm.TooLong
