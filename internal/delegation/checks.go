@@ -226,8 +226,8 @@ func (d *delegation) describeFailures() {
 			continue
 		}
 		failure := fmt.Sprintf("`%s`: %s\n%s", r.Command, r.Summary, d.logs.Excerpt(r.Log, tools.OutputLimit))
-		if before := baselineOf(d.Baseline, r.Acceptance); r.FailedBefore(before) && before.Digest == r.Digest {
-			failure += "\nThis output is the same as before any edit. If the failure has nothing to do with the brief, ask; do not work around it."
+		if before := baselineOf(d.Baseline, r.Acceptance); r.FailedBefore(before) || before != nil && before.Verdict != check.Passed && before.Digest == r.Digest {
+			failure += "\nThis failed before any edit too. If the failure has nothing to do with the brief, ask; do not work around it."
 		}
 		if failures = append(failures, failure); d.Hint == "" {
 			d.Hint = r.Log.Excerpt(hintLimit)
