@@ -161,7 +161,7 @@ func (d *delegation) runOnce(ctx context.Context) (results []check.Result, err e
 			return nil, d.fault(r, r.Summary)
 		}
 		// No round would help: the brief excuses all that failed, but this command may hide more.
-		if a.NoNewFailures && r.Verdict != check.Passed && r.FailedBefore(baselineOf(d.Baseline, a)) {
+		if a.NoNewFailures && r.Verdict != check.Passed && r.Incomplete != "" && r.FailedBefore(baselineOf(d.Baseline, a)) {
 			return nil, d.fault(r, r.Summary)
 		}
 		results = append(results, r)

@@ -124,6 +124,20 @@ func TestCommandThatFailsOfflineIsToldOfTheNetworkOption(t *testing.T) {
 	lacks(t, "the result of another failure", w.told(implementer, 2), "network")
 }
 
+const oldFailure = `printf -- '--- FAIL: TestOld (0.00s)\nFAIL\nFAIL\tapp\t0.01s\nFAIL\n'; exit 1`
+
+func TestAbsentExpectedTextInARedSuiteIsTheImplementersToMend(t *testing.T) {
+	t.Parallel()
+	files, cast, b := greeter(), greeting(), greetBrief()
+	files["runner"] = "#!/bin/sh\ncat greeting.txt; " + oldFailure + "\n"
+	b.Acceptance = []event.Acceptance{{Command: "./runner", Expect: "hello", NoNewFailures: true}}
+	cast.Orchestrator = fakellm.Script(implement(b), accept("d1"))
+	cast.Implementer = fakellm.Script(replace("greeting.txt", "goodbye", "hullo"), done, replace("greeting.txt", "hullo", "hello"), done)
+	w := newWorld(t, files, cast)
+	w.run().exits(0)
+	w.holds("greeting.txt", "hello\n")
+}
+
 func TestImplementerHearsThatAFailureIsOlderThanItsWork(t *testing.T) {
 	t.Parallel()
 	const hint = "failed before any edit too"
@@ -131,7 +145,7 @@ func TestImplementerHearsThatAFailureIsOlderThanItsWork(t *testing.T) {
 		script string
 		old    bool
 	}{
-		"the same test among other output": {"cat greeting.txt; echo '--- FAIL: TestOld (0.00s)'; echo FAIL; exit 1", true},
+		"the same test among other output": {"cat greeting.txt; " + oldFailure, true},
 		"the same crash":                   {"echo 'panic: nil map'; exit 2", true},
 		"a new failure that is silent":     {"grep -q goodbye greeting.txt", false},
 	} {
