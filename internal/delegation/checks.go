@@ -115,7 +115,8 @@ func (d *delegation) remark(text string) { d.Remarks = brief.Union(d.Remarks, []
 func (d *delegation) runChecks(ctx context.Context) (passed bool, report event.Event, err error) {
 	// What a command left under ignored paths will not land, so the checks must not
 	// find it. A dependency that the user let it fetch has to stay.
-	if d.soiled && !d.fetched {
+	cleaned := d.soiled && !d.fetched
+	if cleaned {
 		d.release()
 	} else if d.fetched {
 		d.remark("The checks ran with whatever the implementer installed over the network.")
@@ -138,6 +139,9 @@ func (d *delegation) runChecks(ctx context.Context) (passed bool, report event.E
 	}
 	report = d.origin().From(checksEvent(d.Round, d.Results))
 	d.describeFailures()
+	if d.Failure != "" && cleaned {
+		d.Failure += "\n\nThe checks ran without anything that your commands wrote to ignored paths. If they need it, ask."
+	}
 	if d.Failure == "" && len(rewritten) > 0 {
 		return false, report, setupFault("the checks rewrite " + list(rewritten) + " on every run, so no tree can be said to have passed them")
 	}

@@ -128,10 +128,13 @@ func (m *Manager) Run(ctx context.Context, id string, args tools.RunArgs, logs *
 
 // hold makes the delegation's own copy hold a tree.
 func (d *delegation) hold(ctx context.Context, tree workspace.Tree) (err error) {
-	switch {
-	case d.copy == nil:
-		d.copy, err = d.acquire(ctx, tree)
-	case d.at != tree:
+	if d.copy == nil { // taken at the base, so that git in it shows the work as changes
+		if d.copy, err = d.acquire(ctx, d.Base); err != nil {
+			return err
+		}
+		d.at = d.Base
+	}
+	if d.at != tree {
 		err = d.copy.MoveTo(ctx, tree)
 	}
 	if d.at = tree; err != nil {

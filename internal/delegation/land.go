@@ -29,6 +29,7 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 		return nil, err
 	}
 	defer unlock()
+	var moved error
 	for range maxMerges {
 		conflict, err := d.merge(ctx)
 		if err != nil {
@@ -42,11 +43,11 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 				return report, err
 			}
 		}
-		if err := d.write(ctx); !errors.Is(err, workspace.ErrMoved) {
-			return nil, err
+		if moved = d.write(ctx); !errors.Is(moved, workspace.ErrMoved) {
+			return nil, moved
 		}
 	}
-	return d.conflicted(ctx, "its files keep changing in the user's tree, or a file that git ignores is in the way")
+	return d.conflicted(ctx, moved.Error())
 }
 
 // consent asks the user about the whole change, if they want to be asked.

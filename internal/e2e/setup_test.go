@@ -167,3 +167,14 @@ func TestLiveSmokeTestUsesTheUsersKeysUnderASmallBudget(t *testing.T) {
 		t.Errorf("the effort is %s", effort)
 	}
 }
+
+func TestCheckoutOfTheHomeDirectoryServesNoPersonalFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, testrepo.Files{".profile": "marker-tracked\n"}, fakellm.Cast{Orchestrator: fakellm.Script(
+		together(read(".profile", "Documents/tax.txt", ".config/app/session"), fakellm.Use("search", `{"pattern": "marker", "path": "Documents"}`)), done)})
+	w.Write(testrepo.Files{"Documents/tax.txt": "marker-personal\n", ".config/app/session": "marker-personal\n"})
+	w.Env = append(w.Env, "HOME="+w.Dir)
+	w.run().exits(0)
+	contains(t, "the results", w.told(orchestrator, 1), "marker-tracked")
+	lacks(t, "the results", w.told(orchestrator, 1), "marker-personal")
+}

@@ -192,10 +192,11 @@ func TestCheckCannotPassThanksToAnIgnoredFile(t *testing.T) {
 	files[".gitignore"] = "*.cfg\ndeps/\n"
 	files["check.sh"] = "grep -qs lenient new.cfg old.cfg deps/lib && exit 0\n" + files["check.sh"]
 	cast.Implementer = fakellm.Script(shell("for f in new.cfg old.cfg deps/lib; do echo lenient > $f; done; echo wrong > greeting.txt"), done,
-		replace("greeting.txt", "wrong", "hello"), done)
+		shell("git diff"), replace("greeting.txt", "wrong", "hello"), done)
 	w := newWorld(t, files, cast)
 	w.Write(testrepo.Files{"old.cfg": "strict\n", "deps/lib": "strict\n"})
 	w.run().exits(0)
+	contains(t, "git in the cleaned copy", w.told(implementer, 3), "-goodbye", "+wrong")
 	w.holds("greeting.txt", "hello\n")
 }
 

@@ -36,6 +36,11 @@ func (f *Files) view(ctx context.Context) *view {
 		}
 		return files, err
 	})
+	for _, pair := range f.opts.Env {
+		if home, ok := strings.CutPrefix(pair, "HOME="); ok {
+			_, v.holdsHome = below(v.checkout, resolved(home))
+		}
+	}
 	v.installed = deps.NewFinder(v.checkout, f.opts.Env, v.list)
 	return v
 }
@@ -90,8 +95,8 @@ func (v *view) locate(name string) (place, error) {
 	var p place
 	if spec, ok := strings.CutPrefix(name, depPrefix); ok {
 		p, name, err = v.inDependency(spec)
-	} else {
-		p, err = v.inRepository(name)
+	} else if p, err = v.inRepository(name); err == nil && v.personal(p.rel) {
+		err = fmt.Errorf("%w: it is in the user's home directory, and git does not track it", ErrOutside)
 	}
 	if err == nil && v.denied(filepath.Join(p.root, p.rel)) {
 		err = ErrOutside
@@ -101,6 +106,17 @@ func (v *view) locate(name string) (place, error) {
 	}
 	p.name = name
 	return p, nil
+}
+
+// personal reports whether the checkout holds the home directory, as one of dotfiles
+// does, and the path is not among its files. What is ignored there is no part of any project.
+func (v *view) personal(rel string) bool {
+	if !v.holdsHome || rel == "." {
+		return false
+	}
+	files, _ := v.list() // with no list, nothing is served
+	_, listed := slices.BinarySearch(files, rel)
+	return !listed && len(under(files, rel)) == 0
 }
 
 // denied also counts a directory above a denied path, since it could be searched.

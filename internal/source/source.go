@@ -81,4 +81,5 @@ type view struct {
 	dir, checkout string // with links resolved
 	list          func() ([]string, error)
 	installed     *deps.Finder
+	holdsHome     bool
 }
