@@ -39,12 +39,13 @@ func TestProcessesLandInOneFileAtOnce(t *testing.T) {
 	t.Parallel()
 	const processes = 5
 	var briefs []event.Brief
-	var list string
+	var lines strings.Builder
 	for i := range processes {
-		list += fmt.Sprintf("old%d\n%s", i, middle)
+		fmt.Fprintf(&lines, "old%d\n%s", i, middle)
 		briefs = append(briefs, event.Brief{Spec: fmt.Sprint("Renew line ", i), Writes: []string{"list.txt"},
 			Acceptance: []event.Acceptance{{Command: fmt.Sprintf("grep -q new%d list.txt", i)}}})
 	}
+	list := lines.String()
 	w, outcomes := landAtOnce(t, testrepo.Files{"list.txt": list}, func(r *fakellm.Request) fakellm.Turn {
 		i := regexp.MustCompile(`Renew line (\d)`).FindStringSubmatch(r.Seen)[1]
 		return fakellm.Script(replace("list.txt", "old"+i, "new"+i), done)(r)
