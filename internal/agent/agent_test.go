@@ -62,7 +62,7 @@ func fable(t *testing.T, server *fakellm.Server, record *memory, system string, 
 		Record: record, Emit: record.emit, Prices: prices, Ledger: ledger.New(prices, ledger.Limits{USD: budget}, nil),
 		Redact: func(s string) string { return s }, MoreBudget: func(context.Context, error) bool { return false },
 	}
-	transcript, err := rt.Open("main", event.Origin{Role: event.Orchestrator})
+	transcript, err := rt.Conversation("main", event.Origin{Role: event.Orchestrator})
 	must(t, err)
 	const name = "claude-fable-5"
 	wait := Define(llm.Tool{Name: "wait", Schema: json.RawMessage(`{"type":"object"}`)}, func(_ context.Context, _ Call, args struct{ Minutes int }) (Result, error) {

@@ -20,8 +20,8 @@ type Transcript struct {
 	messages []event.Message
 }
 
-// Open returns the named conversation as far as it has gone.
-func (rt *Runtime) Open(name string, origin event.Origin) (*Transcript, error) {
+// Conversation returns the named conversation as far as it has gone.
+func (rt *Runtime) Conversation(name string, origin event.Origin) (*Transcript, error) {
 	messages, err := rt.Record.Messages(name)
 	return &Transcript{rt, name, origin, messages}, err
 }

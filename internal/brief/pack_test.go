@@ -49,10 +49,11 @@ func TestPackFitsTheWindowAndSaysWhatItLeftOut(t *testing.T) {
 		refs = append(refs, fmt.Sprintf("f%d.txt", i))
 		files[refs[i]] = strings.Repeat("a line of text\n", 2000)
 	}
-	var all string
+	var texts []string
 	for _, m := range open(t, packer(t, files, 16_000), "Spec.", refs...).Messages {
-		all += m.Text
+		texts = append(texts, m.Text)
 	}
+	all := strings.Join(texts, "")
 	if len(all) > 20_000 || !strings.Contains(all, "The rest is f0.txt:") || !strings.Contains(all, "No room for f11.txt") || !strings.Contains(all, "Spec.") {
 		t.Errorf("the pack has %d bytes and ends %q", len(all), all[len(all)-600:])
 	}

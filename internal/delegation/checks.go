@@ -66,10 +66,11 @@ func (d *delegation) sendBack(ctx context.Context, dropped []string, with ...eve
 	d.Try.Failed = append(d.Try.Failed, d.Tree)
 	why := ""
 	if len(with) > 0 {
-		var output string
+		var digests []string
 		for _, r := range d.Results {
-			output += r.Digest
+			digests = append(digests, r.Digest)
 		}
+		output := strings.Join(digests, "")
 		d.Try.Outputs = append(d.Try.Outputs, output)
 		if others := slices.DeleteFunc(slices.Clone(d.Try.Outputs), func(o string) bool { return o == output }); len(d.Try.Outputs)-len(others) >= maxSameOutput {
 			why = fmt.Sprintf("the checks gave the same output %d times", maxSameOutput)

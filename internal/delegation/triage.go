@@ -47,7 +47,7 @@ func (d *delegation) verify(ctx context.Context, f event.Finding) (review.Verdic
 	if d.Verifier == nil {
 		return review.Verdict{}, nil
 	}
-	t, err := d.Runtime.Open(d.ID+"."+f.ID, event.Origin{Role: event.Verifier, Delegation: d.ID})
+	t, err := d.Conversation(d.ID+"."+f.ID, event.Origin{Role: event.Verifier, Delegation: d.ID})
 	if err != nil {
 		return review.Verdict{}, err
 	}

@@ -121,7 +121,7 @@ func (d *delegation) worker() (worker implementer.Implementer, err error) {
 }
 
 func (d *delegation) employ(ctx context.Context, worker implementer.Implementer, ready func(context.Context) (implementer.Bench, error)) (implementer.Outcome, error) {
-	t, err := d.Runtime.Open(fmt.Sprintf("%s.%d", d.ID, d.Try.Number), d.origin())
+	t, err := d.Conversation(fmt.Sprintf("%s.%d", d.ID, d.Try.Number), d.origin())
 	if err == nil {
 		err = d.inform(ctx, t, worker, ready)
 	}

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
 
 	"bungyo/internal/fakellm"
@@ -41,7 +42,7 @@ func Create(ctx context.Context, dir string, env []string) error {
 	} {
 		git := exec.CommandContext(ctx, "git", args...)
 		// The user's hooks and signing have no business in this repository.
-		git.Dir, git.Env = dir, append(env[:len(env):len(env)], "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_DIR="+dir+"/.git", "GIT_WORK_TREE="+dir)
+		git.Dir, git.Env = dir, slices.Concat(env, []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_DIR=" + dir + "/.git", "GIT_WORK_TREE=" + dir})
 		if out, err := git.CombinedOutput(); err != nil {
 			return fmt.Errorf("making the demo's repository, which needs git on PATH: %w %s", err, out)
 		}

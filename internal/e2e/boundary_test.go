@@ -82,7 +82,7 @@ func TestWhatTheBriefLeftOutIsPackedServedOrAsked(t *testing.T) {
 		"types.go":  "package app\n\ntype Settings struct{ ListenPort int }\n\ntype Unused struct{}\n",
 		"limits.md": "Ports end at 65535.\n",
 	}, fakellm.Cast{
-		Orchestrator: fakellm.Script(implement(b), revise("d1", "Say exactly: "+exact), accept("d1")),
+		Orchestrator: fakellm.Script(implement(b), revise("Say exactly: "+exact), accept("d1")),
 		Implementer: fakellm.Script(read("limits.md"), fakellm.Say("I stopped.\n\nQUESTIONS\n- What is the message?"),
 			replace("check.go", "\treturn \"\"", "\treturn \""+exact+"\""), fakellm.Say("Done.\n\nQUESTIONS: none")),
 	})
@@ -165,7 +165,7 @@ func TestNothingOutsideWritesLands(t *testing.T) {
 func TestScoutsCitationsAreReadFromDiskAndNotSentTwice(t *testing.T) {
 	t.Parallel()
 	var long strings.Builder
-	for _, word := range strings.Fields("alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo lima") {
+	for word := range strings.FieldsSeq("alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo lima") {
 		long.WriteString(word + "-line\n")
 	}
 	w := newWorld(t, testrepo.Files{"words.txt": long.String()}, fakellm.Cast{

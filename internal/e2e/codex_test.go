@@ -49,7 +49,7 @@ func TestCodexIsResumedForFailuresAndFindings(t *testing.T) {
 
 func TestCodexAsksAndIsAnswered(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Script(implement(greetBrief()), revise("d1", "Lower case."), accept("d1"))})
+	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Script(implement(greetBrief()), revise("Lower case."), accept("d1"))})
 	c := w.installCodex(`start t1; say 'QUESTIONS\nWhich case?'`, greets)
 	c.Write(testrepo.Files{"login": "Logged in using an API key - sk-***\n"})
 

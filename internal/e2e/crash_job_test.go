@@ -67,7 +67,7 @@ func jobScript() map[string][]cue {
 		"main": {
 			{"goodbye", together(implement(first), implement(second))},
 			{"d1 has questions", ask("Which word?")},
-			{"the usual word", revise("d1", "The word is hello.")},
+			{"the usual word", revise("The word is hello.")},
 			{"+hello", review("d1", finding("major", "high", "It keeps no log."), finding("major", "low", "It may be rude."))},
 			{"+logged", together(accept("d1"), accept("d2"))},
 		},

@@ -32,7 +32,7 @@ func indulgent() fakellm.Player {
 		case strings.Contains(r.Newest, "d1 awaits review"):
 			return accept("d1")
 		case strings.Contains(r.Newest, "d1 has questions"):
-			return revise("d1", "Replace goodbye with hello.")
+			return revise("Replace goodbye with hello.")
 		}
 		return fakellm.Say("All is well.")
 	}

@@ -92,7 +92,7 @@ func TestConflictOverwritesNothingAndCanBeResolved(t *testing.T) {
 	w = newWorld(t, greeter(), fakellm.Cast{
 		Orchestrator: fakellm.Script(implement(greetBrief()),
 			after(func() { w.Write(testrepo.Files{"greeting.txt": "mine\n"}) }, accept("d1")),
-			ask("Which wins?"), revise("d1", "Keep both."), accept("d1")),
+			ask("Which wins?"), revise("Keep both."), accept("d1")),
 		Implementer: fakellm.Script(replace("greeting.txt", "goodbye", "hello"), done, done, shell("grep -x -e hello -e mine greeting.txt > t; mv t greeting.txt"), done),
 	})
 
@@ -207,7 +207,7 @@ func TestLandedDependencyIsPointedOut(t *testing.T) {
 func TestPlanIsOwedUntilItHasBeenShownAndLeftAlone(t *testing.T) {
 	t.Parallel()
 	cast := greeting()
-	cast.Orchestrator = fakellm.Script(ask("Which key?"), implement(greetBrief()), revise("d1", "In lower case."), accept("d1"))
+	cast.Orchestrator = fakellm.Script(ask("Which key?"), implement(greetBrief()), revise("In lower case."), accept("d1"))
 	w := newWorld(t, greeter(), cast)
 	w.bungyo("run", "--plan", "greet").exits(3)
 	contains(t, "the plan after an answer", w.bungyo("resume", "ed25519").exits(0).stdout, "Make the greeting hello.")

@@ -149,7 +149,7 @@ func TestStopDuringParallelCallsThenResume(t *testing.T) {
 func TestNewWordsAfterAnInterruptCloseTheOpenCalls(t *testing.T) {
 	t.Parallel()
 	cast, reached := greeting(), make(chan struct{})
-	cast.Orchestrator = fakellm.Script(implement(greetBrief()), revise("d1", ""), accept("d1"))
+	cast.Orchestrator = fakellm.Script(implement(greetBrief()), revise(""), accept("d1"))
 	cast.Implementer = fakellm.Sequence(replace("greeting.txt", "goodbye", "hello"),
 		fakellm.Turn{Before: func(r *fakellm.Request) { close(reached); <-r.Done() }}, done)
 	w := newWorld(t, greeter(), cast)

@@ -206,7 +206,7 @@ func TestFindingOnAnEarlyPageGoesWithARevision(t *testing.T) {
 	b := greetBrief()
 	b.Writes = []string{"*"}
 	w := newWorld(t, greeter(), fakellm.Cast{
-		Orchestrator: fakellm.Script(implement(b), review("d1", finding("critical", "high", "Remove big.txt.")), revise("d1", "Keep it small."), accept("d1")),
+		Orchestrator: fakellm.Script(implement(b), review("d1", finding("critical", "high", "Remove big.txt.")), revise("Keep it small."), accept("d1")),
 		Implementer:  fakellm.Script(shell("echo hello > greeting.txt; seq 100001 120000 > big.txt"), done, shell("rm big.txt"), done),
 	})
 	w.run().exits(0)

@@ -65,7 +65,7 @@ func TestFailuresGoBackToTheImplementerWithoutTheOrchestrator(t *testing.T) {
 	t.Parallel()
 	cast := greeting()
 	turns, was := []fakellm.Turn{}, "goodbye"
-	for _, word := range strings.Fields("a b c d e f g h i j hello") {
+	for word := range strings.FieldsSeq("a b c d e f g h i j hello") {
 		turns, was = append(turns, replace("greeting.txt", was, word), fakellm.Say("All tests pass.")), word
 	}
 	cast.Implementer = fakellm.Script(turns...)

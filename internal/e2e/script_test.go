@@ -47,8 +47,9 @@ func use[A any](tool string, args A) fakellm.Turn {
 
 func implement(b event.Brief) fakellm.Turn { return use("implement", b) }
 
-func revise(id, spec string) fakellm.Turn {
-	return use("revise", map[string]string{"id": id, "spec": spec})
+// revise amends the first delegation.
+func revise(spec string) fakellm.Turn {
+	return use("revise", map[string]string{"id": "d1", "spec": spec})
 }
 
 func discard(id string) fakellm.Turn { return use("discard", map[string]string{"id": id}) }

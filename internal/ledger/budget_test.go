@@ -25,8 +25,8 @@ func lunaCall(prompt int) Call {
 	return Call{Provider: "openai", Model: luna, PromptTokens: prompt, MinOutput: 2000, MaxOutput: 32_000}
 }
 
-func fableCall(prompt, cached int) Call {
-	return Call{Provider: "anthropic", Model: fable, Fallback: opus, PromptTokens: prompt, CountedTokens: cached, MinOutput: 2000, MaxOutput: 32_000}
+func fableCall(prompt int) Call {
+	return Call{Provider: "anthropic", Model: fable, Fallback: opus, PromptTokens: prompt, MinOutput: 2000, MaxOutput: 32_000}
 }
 
 func reserve(t *testing.T, l *Ledger, call Call) *Hold {
@@ -43,7 +43,7 @@ func TestBillIsByRoleAndTheModelThatAnswered(t *testing.T) {
 	events := reserve(t, l, lunaCall(0)).Settle(worker, []event.Usage{usage(luna, event.Tokens{Input: 20_000, CacheRead: 80_000, Output: 10_000})})
 	declined := usage(fable, event.Tokens{Input: 50_000})
 	declined.Purpose = event.Discarded
-	events = append(events, reserve(t, l, fableCall(0, 0)).Settle(lead, []event.Usage{declined, usage(opus, event.Tokens{Input: 50_000})})...)
+	events = append(events, reserve(t, l, fableCall(0)).Settle(lead, []event.Usage{declined, usage(opus, event.Tokens{Input: 50_000})})...)
 
 	for _, bill := range []event.Bill{l.Bill(), Sum(events)} {
 		if len(bill.Lines) != 3 || !near(bill.CostUSD, 0.7676) || bill.CacheHitRate != 0.4 {
@@ -78,7 +78,7 @@ func spendAll(t *testing.T, l *Ledger, random *rand.Rand) {
 	for {
 		call := lunaCall(random.IntN(20_000))
 		if random.IntN(8) == 0 {
-			call = fableCall(call.PromptTokens, 0)
+			call = fableCall(call.PromptTokens)
 		}
 		hold, err := l.Reserve(t.Context(), call)
 		if err != nil {
@@ -126,12 +126,12 @@ func TestACallWaitsForThoseInFlight(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				l := capped(1)
-				first := reserve(t, l, fableCall(1000, 0))
+				first := reserve(t, l, fableCall(1000))
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				done := make(chan error, 1)
 				go func() {
-					_, err := l.Reserve(ctx, fableCall(1000, 0))
+					_, err := l.Reserve(ctx, fableCall(1000))
 					done <- err
 				}()
 				if synctest.Wait(); len(done) > 0 {
@@ -148,7 +148,7 @@ func TestACallWaitsForThoseInFlight(t *testing.T) {
 
 func TestACacheMissCannotBreakTheCap(t *testing.T) {
 	l := capped(1.5)
-	reserve(t, l, fableCall(0, 0)).Settle(lead, []event.Usage{usage(fable, event.Tokens{WriteShort: 100_000})})
+	reserve(t, l, fableCall(0)).Settle(lead, []event.Usage{usage(fable, event.Tokens{WriteShort: 100_000})})
 	again := Call{Provider: "anthropic", Model: fable, PromptTokens: 100_000, CountedTokens: 100_000}
 	if _, err := l.Reserve(t.Context(), again); !errors.Is(err, ErrBudget) {
 		t.Errorf("Reserve = %v with $0.25 left for a prompt that costs $1.25 to write", err)
@@ -166,7 +166,7 @@ func TestAnUnpricedModelIsUnknownAndCappedInTokens(t *testing.T) {
 	if _, err := l.Reserve(t.Context(), call); !errors.Is(err, ErrBudget) || !strings.Contains(err.Error(), "--budget-tokens") {
 		t.Errorf("Reserve = %v", err)
 	}
-	reserve(t, l, fableCall(0, 0)).Settle(lead, []event.Usage{usage(fable, event.Tokens{Input: 1000})})
+	reserve(t, l, fableCall(0)).Settle(lead, []event.Usage{usage(fable, event.Tokens{Input: 1000})})
 	if bill := l.Bill(); bill.CostUSD != nil || bill.Lines[1].CostUSD != nil || !near(&bill.KnownUSD, 0.01) {
 		t.Errorf("bill = %+v", bill)
 	}
@@ -181,7 +181,7 @@ func TestAFreeModelIsNeverClamped(t *testing.T) {
 
 func TestARenamedModelStillCountsInDollars(t *testing.T) {
 	l := capped(10)
-	reserve(t, l, fableCall(0, 0)).Settle(lead, []event.Usage{usage("claude-by-another-name", event.Tokens{Input: 100_000})})
+	reserve(t, l, fableCall(0)).Settle(lead, []event.Usage{usage("claude-by-another-name", event.Tokens{Input: 100_000})})
 	if !near(new(l.Spent()), 1) || l.Bill().CostUSD != nil {
 		t.Errorf("spent %v, bill %+v", l.Spent(), l.Bill())
 	}
@@ -192,7 +192,7 @@ func TestAResumedSessionKeepsItsBillAndGetsAFreshBudget(t *testing.T) {
 	past.CostUSD = new(7.0)
 	l := capped(1)
 	l.Restore([]event.Event{lead.From(past), lead.From(event.Notice{})})
-	reserve(t, l, fableCall(1000, 0)).Settle(lead, []event.Usage{usage(fable, event.Tokens{Input: 1000})})
+	reserve(t, l, fableCall(1000)).Settle(lead, []event.Usage{usage(fable, event.Tokens{Input: 1000})})
 	if !near(l.Bill().CostUSD, 7.01) || !near(new(l.Spent()), 0.01) {
 		t.Errorf("bill %v, spent %v", value(l.Bill().CostUSD), l.Spent())
 	}

@@ -41,11 +41,12 @@ func (o *Orchestrator) judgeAnswer(answer string) (*Ending, error) {
 	for _, s := range o.open() {
 		reminder = append(reminder, s.Standing())
 	}
-	if len(reminder) > 0 {
+	switch {
+	case len(reminder) > 0:
 		reminder = append(reminder, "Nothing of that has reached the user's files. Finish it, or say why you cannot.")
-	} else if o.refused() {
+	case o.refused():
 		reminder = []string{"No brief was accepted, so nothing has changed. Mend it, or say why you cannot."}
-	} else if answer == "" {
+	case answer == "":
 		reminder = []string{"Give the user your answer."}
 	}
 	if len(reminder) == 0 || o.Reminded {

@@ -100,7 +100,7 @@ func (o *Orchestrator) sit() error {
 	if o.Part > 0 {
 		name = fmt.Sprintf("main.%d", o.Part+1)
 	}
-	t, err := o.Runtime.Open(name, lead)
+	t, err := o.Conversation(name, lead)
 	o.seen = &tools.Seen{}
 	o.agent = &agent.Agent{
 		Transcript: t, Model: o.Model, System: Discipline + voice, MaxOutput: maxOutput, Speaks: true,

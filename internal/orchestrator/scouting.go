@@ -45,7 +45,7 @@ func (d *Desk) scout(ctx context.Context, call agent.Call, args scoutArgs) (agen
 // explore returns what a scout has to say, with the lines it cites as they are on
 // disk. A limit of 0 lets it take its time.
 func (d *Desk) explore(ctx context.Context, conversation, question string, limit time.Duration) (string, error) {
-	t, err := d.Runtime.Open(conversation, event.Origin{Role: event.Scout})
+	t, err := d.Conversation(conversation, event.Origin{Role: event.Scout})
 	if err != nil {
 		return "", err
 	}
