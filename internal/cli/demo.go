@@ -14,6 +14,7 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/demo"
 	"bungyo/internal/fakellm"
+	"bungyo/internal/report"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -81,8 +82,8 @@ func (a *app) demo(cmd *cobra.Command, home string, flags runFlags) error {
 	if err != nil {
 		return usage(err)
 	}
-	fmt.Fprintf(a.stderr, "The models in this demo are scripted, and nothing is spent. The patches, the sandboxed\n"+
-		"tests and the prices are real.\n\n$ bungyo run %q\n", demo.Request)
+	report.Paragraph(a.stderr, "The models in this demo are scripted, and nothing is spent. The patches, the sandboxed tests and the prices are real.")
+	fmt.Fprintf(a.stderr, "\n$ bungyo run %q\n", demo.Request)
 	return scratch.headless(cmd.Context(), cfg, "", demo.Request, flags)
 }
 

@@ -21,7 +21,7 @@ func (a *app) estimateCommand() *cobra.Command {
 		Use:   "estimate",
 		Short: "Price a planned job, on one model and split",
 		Long: `Price a planned job from its rounds, tokens and models, with no key and no request.
-With no flags it prices the model case: a medium feature on Claude Fable 5 and GPT-5.6 Luna.
+With no flags it prices a medium feature on Claude Fable 5 and GPT-5.6 Luna.
 With any, it uses the models in your settings unless you name others.`,
 		Example: `  bungyo estimate
   bungyo estimate --rounds 20 --input 80k --cached 80

@@ -141,7 +141,10 @@ func (p *progress) stamp() string {
 func (p *progress) print(line string) {
 	p.erase()
 	stamp := p.stamp()
-	fmt.Fprintln(p.stderr, stamp+indent(text.Printable(line), len(stamp)+2))
+	if line = text.Printable(line); p.live && !p.verbose { // a diff must keep its lines and spaces
+		line = report.Wrap(line, report.Width(p.stderr)-len(stamp)-2)
+	}
+	fmt.Fprintln(p.stderr, stamp+indent(line, len(stamp)+2))
 }
 
 // indent moves every line but the first to the right.

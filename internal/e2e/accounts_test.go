@@ -66,6 +66,6 @@ func TestEstimateIsTheModelCaseUntilAFlagIsGiven(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, greeter(), greeting())
 	w.Env = append(w.Env, "BUNGYO_IMPLEMENTER=claude-sonnet-5")
-	contains(t, "estimate", w.bungyo("estimate").exits(0).stdout, "model case", "$11.00 alone, $2.40 split, 4.6x")
+	contains(t, "estimate", w.bungyo("estimate").exits(0).stdout, "medium feature", "$11.00 alone, $2.40 split, 4.6x")
 	contains(t, "a planned job", w.bungyo("estimate", "--rounds", "10", "--batch").exits(0).stdout, "$6.60 alone, $2.20 split, 3.0x")
 }

@@ -149,7 +149,7 @@ func TestEstimateOfTheModelCase(t *testing.T) {
 	plan := ledger.ModelCase()
 	var out strings.Builder
 	Estimate(&out, plan, must(ledger.NewPrices(nil).Quote(plan)))
-	wantParts(t, out.String(), "The model case", "$11.00 alone, $2.40 split, 4.6x")
+	wantParts(t, out.String(), "A medium feature", "$11.00 alone, $2.40 split, 4.6x")
 	wantNarrow(t, out.String())
 }
 
@@ -158,5 +158,12 @@ func TestTicksAreRoundAndReachTheTop(t *testing.T) {
 		if got := Ticks(most); !slices.Equal(got, want) {
 			t.Errorf("Ticks(%v) = %v, want %v", most, got, want)
 		}
+	}
+}
+
+func TestWrapBreaksNoWord(t *testing.T) {
+	want := "raise\n--run-budget\nor go on\n\nlater"
+	if got := Wrap("raise --run-budget or go on\n\nlater", 10); got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -12,7 +12,7 @@ import (
 func Estimate(w io.Writer, plan ledger.Plan, q ledger.Quote) {
 	title := "A planned job"
 	if model := ledger.ModelCase(); plan.Design == model.Design && plan.Coding == model.Coding {
-		title = "The model case (a medium feature, with no caching)"
+		title = "A medium feature, with no caching"
 	}
 	if plan.Batch {
 		title += ", at batch prices"

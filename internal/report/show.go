@@ -58,7 +58,7 @@ func Show(w io.Writer, events []event.Event, full bool) {
 // A record is the text that [Show] is building.
 type record struct {
 	strings.Builder
-	full                bool
+	full, started       bool
 	hosted, sessionWide bool
 	result              event.Result
 	conversation        string            // the one being printed
@@ -99,8 +99,12 @@ func size(bytes int) string { return text.Count(bytes, "byte") }
 func (r *record) session(e event.Event) {
 	switch body := e.Body.(type) {
 	case event.Start:
-		r.hosted, r.sessionWide = r.hosted || store.Hosted(body), true
-		r.heading("Session %s, %s, in %s", body.Session, e.Time.Format("2006-01-02 15:04"), oneLine(body.Repo))
+		if when := e.Time.Format("2006-01-02 15:04"); r.started {
+			r.heading("Continued, %s", when)
+		} else {
+			r.heading("Session %s, %s, in %s", body.Session, when, oneLine(body.Repo))
+		}
+		r.hosted, r.sessionWide, r.started = r.hosted || store.Hosted(body), true, true
 	case event.Request:
 		r.line("The user:")
 		r.quote(body.Text)

@@ -58,3 +58,12 @@ func TestShowInFullCutsNothing(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestShowNamesASessionOnce(t *testing.T) {
+	var out strings.Builder
+	start := event.Origin{}.From(event.Start{Session: "3f9c", Repo: "/src/words"})
+	Show(&out, []event.Event{start, start}, false)
+	if strings.Count(out.String(), "3f9c") != 1 || strings.Count(out.String(), "Continued") != 1 {
+		t.Errorf("want one heading and one continuation:\n%s", out.String())
+	}
+}

@@ -8,15 +8,25 @@ package report
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
 
 	"bungyo/internal/text"
 )
 
-// width is the number of terminal columns that tables and notes fit.
-const width = 80
+// Width returns the width that tables and prose fit: the terminal's, within reason.
+func Width(w io.Writer) int {
+	const narrowest, usual, widest = 40, 80, 100
+	if file, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width >= narrowest {
+			return min(width, widest)
+		}
+	}
+	return usual
+}
 
 // A Table is rows of cells under a header, for a terminal or a page.
 type Table struct {
@@ -26,9 +36,10 @@ type Table struct {
 	Labels int
 }
 
-// Write prints the table in 80 columns, shortening its widest labels if need be.
+// Write prints the table within [Width], shortening its widest labels if need be.
 func (t Table) Write(w io.Writer) {
 	const gap = "  "
+	width := Width(w)
 	var rows [][]string
 	widths := make([]int, len(t.Header))
 	total := len(gap) * (len(widths) - 1)
@@ -65,4 +76,21 @@ func (t Table) Write(w io.Writer) {
 }
 
 // Paragraph prints bungyo's own prose, wrapped.
-func Paragraph(w io.Writer, s string) { fmt.Fprintln(w, ansi.Wrap(text.Printable(s), width, "")) }
+func Paragraph(w io.Writer, s string) { fmt.Fprintln(w, Wrap(text.Printable(s), Width(w))) }
+
+// Wrap fills each line of s into lines of this width. It breaks no word, so that
+// a flag, a model's name or a path can be copied.
+func Wrap(s string, width int) string {
+	var lines []string
+	for given := range strings.SplitSeq(s, "\n") {
+		line := ""
+		for _, word := range strings.Fields(given) {
+			if line != "" && ansi.StringWidth(line+" "+word) > width {
+				lines, line = append(lines, line), ""
+			}
+			line = strings.TrimPrefix(line+" "+word, " ")
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
