@@ -64,6 +64,7 @@ Exit status: 0 all runs finished, 1 some did not, 2 usage or configuration, 4 bu
 	flags.StringVar(&f.TaskFile, "tasks", "", "take the tasks from this `file` instead")
 	flags.StringVar(&f.Test, "test", "", "`command` that runs the tests, from the repository's root (default: detected)")
 	flags.StringSliceVar(&f.Arms, "arms", eval.UsualArms(), "`arms` to compare: split, a model alone, or MODEL+MODEL; orchestrator and implementer stand for yours")
+	flags.Lookup("arms").DefValue = strings.Join(eval.UsualArms(), ", ") // so that the help can wrap it
 	flags.BoolVar(&f.DryRun, "dry-run", false, "list the tasks and the most that running them can cost; needs no key")
 	flags.StringVar(&f.saveTasks, "save-tasks", "", "write the tasks to this `file`, for editing and for --tasks")
 	flags.Float64Var(&f.RunBudgetUSD, "run-budget", 10, "stop one arm's work on one task at this many `dollars`")

@@ -1,39 +1,74 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"bungyo/internal/text"
+	"bungyo/internal/config"
+	"bungyo/internal/report"
 )
 
-func flagError(cmd *cobra.Command, err error) error {
-	hint := ""
-	if name, ok := strings.CutPrefix(err.Error(), "unknown flag: "); ok {
-		var names []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-		hint = text.Suggest(name, names)
-	}
-	if hint == "" {
-		hint = fmt.Sprintf("; see `%s --help`", cmd.CommandPath())
-	}
-	return usage(fmt.Errorf("%w%s", err, hint))
+// help prints a command's help to fit the terminal.
+func help(cmd *cobra.Command, _ []string) {
+	writeHelp(cmd.OutOrStdout(), cmd, report.Width(cmd.OutOrStdout()))
 }
 
-// markArgumentErrors makes a wrong number of arguments a usage error, in every command.
-func markArgumentErrors(cmd *cobra.Command) {
-	if validate := cmd.Args; validate != nil {
-		cmd.Args = func(cmd *cobra.Command, args []string) error {
-			if err := validate(cmd, args); err != nil {
-				return usage(fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath()))
-			}
-			return nil
+func writeHelp(w io.Writer, cmd *cobra.Command, width int) {
+	for paragraph := range strings.SplitSeq(strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short)), "\n\n") {
+		if !strings.HasPrefix(paragraph, "\t") { // lines to copy stay as they are
+			paragraph = report.Wrap(strings.ReplaceAll(paragraph, "\n", " "), width)
+		}
+		fmt.Fprintf(w, "%s\n\n", paragraph)
+	}
+	fmt.Fprintf(w, "Usage:\n  %s\n", cmd.UseLine())
+	if cmd.HasAvailableSubCommands() {
+		fmt.Fprintf(w, "  %s COMMAND [--help]\n", cmd.CommandPath())
+	}
+	section := func(title, body string) {
+		if body != "" {
+			fmt.Fprintf(w, "\n%s:\n%s\n", title, strings.TrimRight(body, "\n"))
 		}
 	}
-	for _, sub := range cmd.Commands() {
-		markArgumentErrors(sub)
+	section("Examples", cmd.Example)
+	section("Commands", commandList(cmd, width))
+	described, named := splitFlags(cmd)
+	section("Flags", described.FlagUsagesWrapped(width))
+	if len(named) > 0 {
+		section("More settings, which `bungyo config --help` describes", "  "+indent(report.Wrap(strings.Join(named, " "), width-2), 2))
 	}
+}
+
+func commandList(cmd *cobra.Command, width int) string {
+	const column = 14
+	var list strings.Builder
+	for _, sub := range cmd.Commands() {
+		if sub.IsAvailableCommand() {
+			fmt.Fprintf(&list, "  %-*s%s\n", column-2, sub.Name(), indent(report.Wrap(sub.Short, width-column), column))
+		}
+	}
+	return list.String()
+}
+
+// splitFlags keeps the settings that few runs need from burying a command's own flags.
+func splitFlags(cmd *cobra.Command) (described *pflag.FlagSet, named []string) {
+	everyday := []string{"pair", "orchestrator", "implementer", "batch", "budget", "confirm", "allow-network", "no-sandbox"}
+	settings, described := pflag.NewFlagSet("", pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
+	config.Flags(settings)
+	described.SortFlags, cmd.Flags().SortFlags = false, false
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		switch {
+		case f.Hidden:
+		case settings.Lookup(f.Name) == nil || slices.Contains(everyday, f.Name) || cmd.Name() == "config":
+			described.AddFlag(f)
+		default:
+			named = append(named, "--"+f.Name)
+		}
+	})
+	return described, named
 }

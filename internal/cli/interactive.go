@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,12 +21,12 @@ import (
 func (a *app) interactiveCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
-		Use:   "bungyo [request]",
+		Use:   "bungyo [REQUEST]",
 		Short: "A coding agent in which an expensive model designs and reviews, and a cheap one writes the code",
-		Example: `  bungyo demo                         a tour that needs no keys
-  bungyo                              work interactively in this repository
-  bungyo --continue                   go back to the latest session here
-  bungyo run "add a --limit flag"     make one change, and exit`,
+		Example: `  bungyo demo                   a tour that needs no keys
+  bungyo                        work interactively here
+  bungyo --continue             reopen the latest session
+  bungyo run "add a -n flag"    make one change, and exit`,
 		Args: notAMistypedCommand,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !a.canInteract(flags) {
@@ -47,19 +49,17 @@ func (a *app) interactiveCommand() *cobra.Command {
 	return cmd
 }
 
-// notAMistypedCommand keeps a slip such as `bungyo sesions` from being paid for as a request.
+// notAMistypedCommand keeps a slip such as `bungyo sesions`, or a guess such as
+// `bungyo login`, from being paid for as a request.
 func notAMistypedCommand(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 || cmd.ArgsLenAtDash() == 0 {
+	if len(args) == 0 || len(args) > 2 || cmd.ArgsLenAtDash() == 0 || !regexp.MustCompile(`^[A-Za-z][A-Za-z-]*$`).MatchString(args[0]) {
 		return nil
 	}
-	var names []string
-	for _, c := range cmd.Commands() {
-		names = append(names, c.Name())
+	near := text.Suggest(args[0], append(commandNames(cmd), "--version"))
+	if near == "" && len(args) > 1 {
+		return nil
 	}
-	if near := text.Suggest(args[0], names); near != "" {
-		return fmt.Errorf("there is no command %q%s To send it as a request, put -- before it", args[0], near)
-	}
-	return nil
+	return fmt.Errorf("there is no command %q%s To send it as a request, put -- before it", args[0], cmp.Or(near, "."))
 }
 
 func (a *app) canInteract(flags runFlags) bool {

@@ -22,6 +22,7 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/text"
+	"bungyo/internal/workspace"
 )
 
 // An app is the process as the commands see it.
@@ -53,6 +54,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(flagError)
+	root.SetHelpFunc(help)
+	cobra.EnableCommandSorting = false
 	root.AddCommand(
 		a.runCommand(),
 		a.resumeCommand(),
@@ -62,9 +65,9 @@ func (a *app) rootCommand() *cobra.Command {
 		a.costCommand(),
 		a.estimateCommand(),
 		a.evalCommand(),
-		a.demoCommand(),
 		a.mcpCommand(),
 		a.hookCommand(),
+		a.demoCommand(),
 		a.doctorCommand(),
 		a.configCommand(),
 	)
@@ -134,6 +137,9 @@ func (a *app) exit(ctx context.Context, err error) int {
 	}
 	if ctx.Err() != nil {
 		return statuses[event.Interrupted]
+	}
+	if errors.Is(err, workspace.ErrNoRepo) && a.root() == "" {
+		err = usage(errNoRepository) // git's own words would add nothing
 	}
 	fmt.Fprintln(a.stderr, "bungyo:", text.Printable(err.Error()))
 	if _, ok := errors.AsType[usageError](err); ok {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,7 @@ import (
 )
 
 var (
-	errNoRepository = errors.New("this is not a git repository; run bungyo inside one")
+	errNoRepository = errors.New("this is not a git repository; run bungyo inside one, or run `git init` here")
 	errNoSession    = errors.New("this repository has no session yet; `bungyo sessions --all` lists those of others")
 )
 
@@ -30,6 +31,9 @@ func (a *app) sessionsCommand() *cobra.Command {
 		Example: "  bungyo sessions\n  bungyo sessions --all --limit 0 --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if limit < 0 {
+				return usage(errors.New("--limit cannot be negative; 0 lists all"))
+			}
 			cfg, err := a.config(cmd)
 			if err != nil {
 				return err
@@ -45,7 +49,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(a.stdout, sessions)
 			}
-			a.printSessions(sessions)
+			a.printSessions(sessions, repo == "")
 			return nil
 		},
 	}
@@ -55,13 +59,16 @@ func (a *app) sessionsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printSessions(sessions []store.Info) {
+func (a *app) printSessions(sessions []store.Info, manyRepos bool) {
 	if len(sessions) == 0 {
 		fmt.Fprintln(a.stdout, "No sessions yet.")
 		return
 	}
 	table := report.Table{Header: []string{"session", "last active", "status", "request", "cost"}, Labels: 4}
 	for _, s := range sessions {
+		if manyRepos {
+			s.Title = "[" + filepath.Base(s.Repo) + "] " + s.Title
+		}
 		table.Rows = append(table.Rows, []string{s.ID, s.Updated.Local().Format(time.DateOnly + " 15:04"), string(s.Status), s.Title, report.Dollars(s.CostUSD)})
 	}
 	table.Write(a.stdout)

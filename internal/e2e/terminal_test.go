@@ -131,7 +131,7 @@ func TestTerminalAsksInPlace(t *testing.T) {
 	cast := greeting()
 	cast.Orchestrator = fakellm.Script(ask("Which greeting?"), implement(greetBrief()), accept("d1"))
 	w := newWorld(t, greeter(), cast)
-	term := w.terminal("--confirm", "--budget", "0.001", "greet")
+	term := w.terminal("--confirm", "--budget", "0.001", "greet them")
 	term.Expect("The budget is reached", choosing)
 	term.Type("3５\r")
 	term.Expect("? Which greeting?", "Type your answer", "of $5.00")
@@ -179,6 +179,13 @@ func TestTerminalGoesBackToPastSessions(t *testing.T) {
 	picked.ExpectCaret("› another thing")
 	picked.send("", "● Third answer.")
 	contains(t, "the resumed conversation", w.requests(orchestrator)[2].Seen, "one thing")
+}
+
+func TestTerminalGetsReportsThatFit(t *testing.T) {
+	t.Parallel()
+	term := newWorld(t, greeter(), fakellm.Cast{}).terminal("estimate")
+	term.leaves(0)
+	term.Expect("alone  split", "$11.00  $2.40")
 }
 
 func TestTerminalRefusesBeforeItSpends(t *testing.T) {

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"bungyo/internal/store"
+)
+
+// execute runs a command line outside any repository, with no keys.
+func execute(t *testing.T, args ...string) (status int, output string) {
+	t.Helper()
+	var out strings.Builder
+	a := &app{stdin: strings.NewReader(""), stdout: &out, stderr: &out, env: []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}, dir: t.TempDir()}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	return a.exit(t.Context(), root.ExecuteContext(t.Context())), out.String()
+}
+
+func TestHelpFitsAndNamesEveryFlag(t *testing.T) {
+	root := (&app{}).rootCommand()
+	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
+		for _, width := range []int{60, 80} {
+			var out strings.Builder
+			writeHelp(&out, cmd, width)
+			for line := range strings.SplitSeq(out.String(), "\n") {
+				if len(line) > width && !strings.HasPrefix(line, "  bungyo ") { // an example is one line, to be copied
+					t.Errorf("%s: over %d columns: %s", cmd.Name(), width, line)
+				}
+			}
+			cmd.Flags().VisitAll(func(f *pflag.Flag) {
+				if !f.Hidden && !strings.Contains(out.String(), "--"+f.Name) {
+					t.Errorf("%s: the help lacks --%s", cmd.Name(), f.Name)
+				}
+			})
+		}
+	}
+}
+
+func TestOnlyConfigDescribesRareSettings(t *testing.T) {
+	for command, want := range map[string]bool{"run": false, "eval": false, "config": true} {
+		_, output := execute(t, command, "--help")
+		if strings.Contains(output, "--scout-effort effort") != want || !strings.Contains(output, "--budget dollars") {
+			t.Errorf("%s --help:\n%s", command, output)
+		}
+	}
+}
+
+func TestBadArgumentsAreRefusedWithTheRemedy(t *testing.T) {
+	for line, want := range map[string]string{
+		"login":               "put -- before it",
+		"version":             "did you mean --version?",
+		"resuem 3f9c":         "did you mean resume?",
+		"sessions --limit -1": "0 lists all",
+		"cost today":          `takes no arguments, but was given "today"`,
+		"eval mrege":          "did you mean merge?",
+		"show d1 d2":          "usage: bungyo show [",
+		"eval merge":          "usage: bungyo eval merge FILE...",
+	} {
+		if status, output := execute(t, strings.Fields(line)...); status != 2 || !strings.Contains(output, want) {
+			t.Errorf("bungyo %s: status %d, want 2 and %q in:\n%s", line, status, want, output)
+		}
+	}
+}
+
+func TestRequestsAreNotTakenForCommands(t *testing.T) {
+	root := (&app{}).rootCommand()
+	for _, args := range [][]string{{"fix the tests"}, {"fix", "typos"}, {"テストを直して"}, {"-"}, {"@todo.md"}} {
+		if err := notAMistypedCommand(root, args); err != nil {
+			t.Errorf("%q: %v", args, err)
+		}
+	}
+}
+
+func TestEveryCommandSaysTheSameOutsideARepository(t *testing.T) {
+	for _, line := range []string{"run x", "resume", "show", "undo", "eval --dry-run"} {
+		if status, output := execute(t, strings.Fields(line)...); status != 2 || output != "bungyo: "+errNoRepository.Error()+"\n" {
+			t.Errorf("bungyo %s: status %d, and:\n%s", line, status, output)
+		}
+	}
+}
+
+func TestSessionsOfManyRepositoriesNameEach(t *testing.T) {
+	var out strings.Builder
+	(&app{stdout: &out}).printSessions([]store.Info{{ID: "3f9c", Repo: "/src/words", Title: "add a flag"}}, true)
+	if !strings.Contains(out.String(), "[words] add a flag") {
+		t.Errorf("the list does not name the repository:\n%s", out.String())
+	}
+}
