@@ -84,7 +84,7 @@ func Wrap(s string, width int) string {
 	var lines []string
 	for given := range strings.SplitSeq(s, "\n") {
 		line := ""
-		for _, word := range strings.Fields(given) {
+		for word := range strings.FieldsSeq(given) {
 			if line != "" && ansi.StringWidth(line+" "+word) > width {
 				lines, line = append(lines, line), ""
 			}
