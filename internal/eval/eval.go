@@ -157,7 +157,7 @@ func (e *Evaluation) Close() {
 		e.store.Close()
 	}
 	if e.state != nil {
-		e.state.lock.Close()
+		e.state.lock.Release()
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"bungyo/internal/flock"
 )
 
 const stateFormat = 1
@@ -16,7 +17,7 @@ const stateFormat = 1
 // A state is a directory of small records, each replaced whole, that one process at a time may use.
 type state struct {
 	dir  string
-	lock *os.File
+	lock *flock.Lock
 }
 
 // The kinds of record.
@@ -31,16 +32,12 @@ type stored[T any] struct {
 }
 
 func openState(dir string) (*state, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
+	lock, err := flock.Try(filepath.Join(dir, "lock"), flock.Exclusive)
+	if errors.Is(err, flock.ErrHeld) {
+		return nil, errors.New("another bungyo eval is running on this repository; wait for it, or stop it")
 	}
-	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
-	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		lock.Close()
-		return nil, fmt.Errorf("another bungyo eval is running on this repository; wait for it, or stop it (%w)", err)
 	}
 	return &state{dir, lock}, nil
 }

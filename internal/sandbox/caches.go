@@ -8,7 +8,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"bungyo/internal/flock"
 )
 
 // A cache is a directory in which a build tool keeps downloads or results.
@@ -81,11 +82,9 @@ func (j *job) warmCaches(ctx context.Context) error {
 	if err := trimCaches(j.options.CacheDir, maxCacheBytes); err != nil {
 		return err
 	}
-	inUse, err := lock(ctx, filepath.Join(j.options.CacheDir, "lock"), syscall.LOCK_SH)
-	if err != nil {
+	if err := j.hold(ctx, filepath.Join(j.options.CacheDir, "lock"), flock.Shared); err != nil {
 		return err
 	}
-	j.cleanups = append(j.cleanups, inUse.Close)
 
 	delete(j.env, "npm_config_cache")
 	delete(j.env, "NPM_CONFIG_CACHE")

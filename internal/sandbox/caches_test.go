@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
+	"bungyo/internal/flock"
 	"bungyo/internal/testrepo"
 )
 
@@ -72,12 +72,12 @@ func TestCachesAreEmptiedPastTheirLimitUnlessInUse(t *testing.T) {
 	if !survives(2 << 20) {
 		t.Error("emptied below the limit")
 	}
-	inUse, err := lock(t.Context(), filepath.Join(dir, "lock"), syscall.LOCK_SH)
+	inUse, err := flock.Wait(t.Context(), filepath.Join(dir, "lock"), flock.Shared)
 	must(t, err)
 	if !survives(1) {
 		t.Error("emptied while in use")
 	}
-	inUse.Close()
+	inUse.Release()
 	if survives(1) {
 		t.Error("kept past the limit")
 	}

@@ -8,10 +8,10 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
+	"bungyo/internal/flock"
 	"bungyo/internal/testrepo"
 )
 
@@ -70,11 +70,11 @@ func assertReleased(t *testing.T, path string, patience time.Duration) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	held, err := lock(ctx, path, syscall.LOCK_EX)
+	held, err := flock.Wait(ctx, path, flock.Exclusive)
 	if err != nil {
 		t.Fatalf("a child is still alive: %v", err)
 	}
-	held.Close()
+	held.Release()
 }
 
 func TestNoChildOutlivesItsCommand(t *testing.T) {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -10,8 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 )
 
 // within reports whether path is dir or lies below it. Both are clean and absolute.
@@ -104,27 +101,6 @@ func removeIn(root *os.Root, name string) error {
 		return nil
 	})
 	return root.RemoveAll(name)
-}
-
-// lock waits for a flock on path, which excludes other goroutines and processes alike. Closing the file releases it.
-func lock(ctx context.Context, path string, how int) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for err = ctx.Err(); err == nil; {
-		if err = syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB); err == nil {
-			return file, nil
-		}
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			select {
-			case <-ctx.Done():
-			case <-time.After(5 * time.Millisecond):
-			}
-			err = ctx.Err()
-		}
-	}
-	return nil, errors.Join(err, file.Close())
 }
 
 // once runs do unless the marker file says that it has succeeded before.

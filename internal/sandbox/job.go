@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+
+	"bungyo/internal/flock"
 )
 
 // A job is one command, and all that is worked out in order to run it.
@@ -74,12 +75,16 @@ func (j *job) takeView(ctx context.Context) error {
 	if err := makeDirs(j.scratch("tmp")); err != nil {
 		return err
 	}
-	held, err := lock(ctx, j.scratch("lock"), syscall.LOCK_EX)
-	if err != nil {
-		return err
+	return j.hold(ctx, j.scratch("lock"), flock.Exclusive)
+}
+
+// hold waits for a lock, and keeps it until the job is over.
+func (j *job) hold(ctx context.Context, name string, mode flock.Mode) error {
+	lock, err := flock.Wait(ctx, name, mode)
+	if err == nil {
+		j.cleanups = append(j.cleanups, func() error { lock.Release(); return nil })
 	}
-	j.cleanups = append(j.cleanups, held.Close)
-	return nil
+	return err
 }
 
 // CheckLine fails if no shell can be given the line.

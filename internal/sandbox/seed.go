@@ -10,7 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+
+	"bungyo/internal/flock"
 )
 
 // maxGoSeedEntries bounds the time that seeding from the user's Go build cache takes.
@@ -18,11 +19,11 @@ const maxGoSeedEntries = 20_000
 
 // seedCaches links the private home to the shared caches, and fills those that the repository needs from the user's.
 func (j *job) seedCaches(ctx context.Context, dir string) error {
-	seeding, err := lock(ctx, filepath.Join(j.options.CacheDir, "seed.lock"), syscall.LOCK_EX)
+	seeding, err := flock.Wait(ctx, filepath.Join(j.options.CacheDir, "seed.lock"), flock.Exclusive)
 	if err != nil {
 		return err
 	}
-	defer seeding.Close()
+	defer seeding.Release()
 	home, err := os.OpenRoot(j.scratch("home"))
 	if err != nil {
 		return err

@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
+
+	"bungyo/internal/flock"
 )
 
 const (
@@ -42,14 +44,14 @@ func trimCaches(cacheDir string, limit int64) error {
 
 // emptyCaches leaves caches that a command is using.
 func emptyCaches(cacheDir string) (emptied bool, err error) {
-	guard, err := os.OpenFile(filepath.Join(cacheDir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	guard, err := flock.Try(filepath.Join(cacheDir, "lock"), flock.Exclusive)
+	if errors.Is(err, flock.ErrHeld) {
+		return false, nil
+	}
 	if err != nil {
 		return false, err
 	}
-	defer guard.Close()
-	if syscall.Flock(int(guard.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
-		err = removeAll(filepath.Join(cacheDir, "caches"))
-		emptied = err == nil
-	}
-	return emptied, err
+	defer guard.Release()
+	err = removeAll(filepath.Join(cacheDir, "caches"))
+	return err == nil, err
 }

@@ -105,6 +105,6 @@ func TestLookingAtALockDoesNotMakeItBusy(t *testing.T) {
 		}
 	})
 	for range 500 {
-		must(s.claim(session.ID())).release()
+		must(s.claim(session.ID())).Release()
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bungyo/internal/event"
+	"bungyo/internal/flock"
 	"bungyo/internal/text"
 )
 
@@ -24,7 +25,7 @@ type Session struct {
 	n     int64
 
 	mu     sync.Mutex
-	lock   lock
+	lock   *flock.Lock
 	seq    int64 // the last one used
 	closed bool
 }
@@ -46,7 +47,7 @@ func (s *Store) Create(repo, title string) (*Session, error) {
 		session.n, err = result.LastInsertId()
 	}
 	if err != nil {
-		l.release()
+		l.Release()
 		return nil, s.explain(err)
 	}
 	return session, nil
@@ -75,7 +76,7 @@ func (s *Store) Resume(id string) (*Session, error) {
 			coalesce((SELECT max(seq) FROM usage WHERE session = n), 0)) FROM sessions WHERE id = ?`, info.ID).Scan(&session.n, &session.seq)
 	}
 	if err != nil {
-		l.release()
+		l.Release()
 		return nil, s.explain(err)
 	}
 	return session, nil
@@ -90,7 +91,7 @@ func (s *Session) Close() {
 	defer s.mu.Unlock()
 	if !s.closed {
 		s.closed = true
-		s.lock.release()
+		s.lock.Release()
 	}
 }
 

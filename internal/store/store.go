@@ -22,6 +22,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"bungyo/internal/flock"
 )
 
 // format is the version of the schema and of the JSON of the event bodies. To
@@ -77,11 +79,11 @@ func (s *Store) prepare() error {
 		return err
 	}
 	// SQLite fails instead of waiting when two processes turn on WAL at once.
-	first, err := flock(dir, os.O_RDONLY, syscall.LOCK_EX)
+	first, err := flock.Dir(dir)
 	if err != nil {
 		return err
 	}
-	defer first.release()
+	defer first.Release()
 
 	// SQLite gives -wal and -shm this file's mode. It must not be opened here once
 	// it exists: closing any descriptor drops the process's locks on it.

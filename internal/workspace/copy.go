@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"bungyo/internal/flock"
 	"bungyo/internal/sandbox"
 	"bungyo/internal/secret"
 )
@@ -29,7 +30,7 @@ type Copy struct {
 	carriedSize    int64
 
 	mu      sync.Mutex
-	unlock  func() // nil once released
+	lock    *flock.Lock // nil once released
 	known   *stamps
 	tracked pathSet  // of every tree it was moved to: these count even if ignored
 	objects []string // View.Objects
@@ -55,7 +56,7 @@ func (c *Copy) View() sandbox.View {
 func (c *Copy) use(f func(*os.Root) error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.unlock == nil {
+	if c.lock == nil {
 		return errReleased
 	}
 	return c.withRoot(f)

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"bungyo/internal/flock"
 	"bungyo/internal/sandbox"
 )
 
@@ -37,7 +38,7 @@ func (r *Repo) Acquire(ctx context.Context, tree Tree) (*Copy, error) {
 	}
 	checkout, err := r.captureFor(ctx, tree)
 	if err != nil {
-		c.unlock()
+		c.lock.Release()
 		return nil, err
 	}
 	c.checkout, c.rules = checkout.tree, checkout.rules
@@ -49,7 +50,7 @@ func (r *Repo) Acquire(ctx context.Context, tree Tree) (*Copy, error) {
 		}
 	}
 	if err != nil {
-		c.unlock()
+		c.lock.Release()
 		return nil, fmt.Errorf("make a private copy in %s: %w", c.slot, err)
 	}
 	return c, nil
@@ -66,7 +67,7 @@ func (c *Copy) claim() (err error) {
 	}
 	for ; ; c.number++ {
 		c.slot = filepath.Join(pool, strconv.Itoa(c.number))
-		if c.unlock, err = tryLock(c.own(slotLock), exclusive); !errors.Is(err, errLocked) {
+		if c.lock, err = flock.Try(c.own(slotLock), flock.Exclusive); !errors.Is(err, flock.ErrHeld) {
 			return err
 		}
 	}
@@ -94,7 +95,7 @@ func (c *Copy) prepare(ctx context.Context, checkout *survey) error {
 func (c *Copy) Release() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.unlock == nil {
+	if c.lock == nil {
 		return
 	}
 	// Nothing here is needed for the next use to be right, so errors are dropped.
@@ -110,8 +111,8 @@ func (c *Copy) Release() {
 		_ = save(c.own(stampsFile), c.known)
 		_ = save(c.own(sizeFile), &size)
 	}
-	c.unlock()
-	c.unlock = nil
+	c.lock.Release()
+	c.lock = nil
 	c.repo.sweep()
 }
 

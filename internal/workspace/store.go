@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"bungyo/internal/flock"
 )
 
 // A mode is the kind of a tree's entry, as git writes it.
@@ -177,11 +179,11 @@ func (s *store) edit(ctx context.Context, base Tree, n int, edits func(editor) e
 	if n == 0 && base != "" {
 		return base, nil
 	}
-	unlock, err := waitLock(ctx, filepath.Join(s.path, storeLock), shared)
+	lock, err := flock.Wait(ctx, filepath.Join(s.path, storeLock), flock.Shared)
 	if err != nil {
 		return "", err
 	}
-	defer unlock()
+	defer lock.Release()
 	if err := s.create(); err != nil {
 		return "", err
 	}

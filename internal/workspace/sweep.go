@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"bungyo/internal/flock"
 )
 
 // sweep keeps copies and stores bounded, at most once a period. It skips
@@ -22,9 +24,9 @@ func (r *Repo) sweep() {
 		// A checkout that is missing may be on a disk that comes back, so its undo history waits.
 		used := filepath.Join(state, rootFile)
 		if unusedFor(used, keptLife) || unusedFor(used, copyLife) && checkoutGone(state) {
-			if unlock, err := tryLock(filepath.Join(state, checkoutLock), exclusive); err == nil {
+			if lock, err := flock.Try(filepath.Join(state, checkoutLock), flock.Exclusive); err == nil {
 				_ = removeTree(state)
-				unlock()
+				lock.Release()
 			}
 		}
 	}
@@ -86,9 +88,9 @@ func sweepCopies(pools string) {
 	for _, s := range slots {
 		if !s.gone && time.Since(s.used) < copyLife && total+s.size <= maxIdleSize {
 			total += s.size
-		} else if unlock, err := tryLock(filepath.Join(s.dir, slotLock), exclusive); err == nil {
+		} else if lock, err := flock.Try(filepath.Join(s.dir, slotLock), flock.Exclusive); err == nil {
 			_ = removeSlot(s.dir)
-			unlock()
+			lock.Release()
 		}
 	}
 }
@@ -96,11 +98,11 @@ func sweepCopies(pools string) {
 // prune drops the trees that have expired, and what killed processes left in the state directory.
 func (r *Repo) prune(ctx context.Context) error {
 	s := r.store
-	unlock, err := tryLock(filepath.Join(s.path, storeLock), exclusive)
+	lock, err := flock.Try(filepath.Join(s.path, storeLock), flock.Exclusive)
 	if err != nil {
 		return err
 	}
-	defer unlock()
+	defer lock.Release()
 	for _, old := range []struct {
 		dir, glob string
 		age       time.Duration

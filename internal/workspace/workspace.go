@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+
+	"bungyo/internal/flock"
 )
 
 // Errors that callers test for.
@@ -106,15 +108,18 @@ func (r *Repo) state(name string) string {
 	return filepath.Join(r.options.StateDir, statesDir, r.id, name)
 }
 
+const checkoutLock = "checkout.flock"
+
 // lockCheckout keeps other snapshots and landings out, so that none sees half a
 // change. Whoever gets the lock settles a landing whose process died.
 func (r *Repo) lockCheckout(ctx context.Context) (unlock func(), err error) {
-	if unlock, err = waitLock(ctx, r.state(checkoutLock), exclusive); err != nil {
+	lock, err := flock.Wait(ctx, r.state(checkoutLock), flock.Exclusive)
+	if err != nil {
 		return nil, err
 	}
 	if err = r.recoverLanding(ctx); err != nil {
-		unlock()
+		lock.Release()
 		return nil, err
 	}
-	return unlock, nil
+	return lock.Release, nil
 }
