@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/event"
 	"bungyo/internal/text"
 	"bungyo/internal/workspace"
@@ -121,16 +121,11 @@ func (m *Manager) savePatch(ctx context.Context, id string, span workspace.Span)
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(m.PatchDir, 0o700); err != nil {
-		return "", err
-	}
 	path := filepath.Join(m.PatchDir, m.Name+"-"+id+".patch")
-	temp := path + ".new" // so that neither a kill nor a full disk spoils the last one
-	if err := os.WriteFile(temp, patch, 0o600); err != nil {
-		os.Remove(temp)
+	if err := disk.Replace(path, patch); err != nil {
 		return "", err
 	}
-	return path, os.Rename(temp, path)
+	return path, nil
 }
 
 // Forget says that the orchestrator no longer has the diffs that it was shown, so

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/flock"
 )
 
@@ -64,18 +65,9 @@ func load[T any](s *state, kind, key string) (record T, found bool, err error) {
 }
 
 func save[T any](s *state, kind, key string, record T) error {
-	name := s.path(kind, key)
 	data, err := json.Marshal(stored[T]{stateFormat, record})
-	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(name), 0o700)); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(name+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), name)
+	return disk.ReplaceSynced(s.path(kind, key), data)
 }

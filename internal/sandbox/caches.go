@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/flock"
 )
 
@@ -170,7 +171,7 @@ func publish(upper, shared string) error {
 func (j *job) shareCaches(ctx context.Context) error {
 	shared := filepath.Join(j.options.CacheDir, "caches", "shared")
 	if !isDir(shared) { // new, or emptied
-		if err := errors.Join(makeDirs(shared), removeAll(j.scratch("caches.ready"))); err != nil {
+		if err := errors.Join(makeDirs(shared), disk.Remove(j.scratch("caches.ready"))); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/flock"
 	"bungyo/internal/testrepo"
 )
@@ -65,7 +66,7 @@ func TestCachesAreEmptiedPastTheirLimitUnlessInUse(t *testing.T) {
 	must(t, makeDirs(filepath.Dir(entry)))
 	makeSparse(t, entry, 1<<20)
 	survives := func(limit int64) bool {
-		must(t, removeAll(filepath.Join(dir, measuredFile)))
+		must(t, disk.Remove(filepath.Join(dir, measuredFile)))
 		must(t, trimCaches(dir, limit))
 		return exists(entry)
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/sys/unix"
+
+	"bungyo/internal/disk"
 )
 
 // cargoMark is a file that Cargo writes at the top of a target directory.
@@ -39,8 +41,8 @@ func (j *job) unparkCargoTarget(root *os.Root, name string) error {
 			if downloaded[crateOf(unit)] {
 				continue
 			}
-			if removeIn(root, unit[len(j.view.Copy)+1:]) != nil { // a link leads out of the copy
-				return removeIn(root, name)
+			if disk.RemoveIn(root, unit[len(j.view.Copy)+1:]) != nil { // a link leads out of the copy
+				return disk.RemoveIn(root, name)
 			}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bungyo/internal/disk"
 )
 
 // within reports whether path is dir or lies below it. Both are clean and absolute.
@@ -71,36 +73,10 @@ func makeDirs(dirs ...string) error {
 
 // writeFile replaces a file below root, and any link in its place.
 func writeFile(root *os.Root, name, content string, mode fs.FileMode) error {
-	if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), removeIn(root, name)); err != nil {
+	if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), disk.RemoveIn(root, name)); err != nil {
 		return err
 	}
 	return root.WriteFile(name, []byte(content), mode)
-}
-
-func removeAll(path string) error {
-	parent, err := os.OpenRoot(filepath.Dir(filepath.Clean(path)))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	return removeIn(parent, filepath.Base(path))
-}
-
-// removeIn also removes directories that deny their owner access, as overlays and Go's module cache leave them.
-func removeIn(root *os.Root, name string) error {
-	if root.RemoveAll(name) == nil {
-		return nil
-	}
-	_ = fs.WalkDir(root.FS(), name, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = root.Chmod(path, 0o700) // the second removal reports what is left
-		}
-		return nil
-	})
-	return root.RemoveAll(name)
 }
 
 // once runs do unless the marker file says that it has succeeded before.

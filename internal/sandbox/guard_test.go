@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"testing"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/testrepo"
 )
 
@@ -182,7 +183,7 @@ func TestPlantedLinksDoNotLeadBungyoOutside(t *testing.T) {
 		staysAsItIs(t, victim)
 		r.passes("v=" + quote(victim) + `; rm -rf .git/objects; for name in .git/objects a dist b; do ln -s "$v" $name; done`)
 		r.view.Ignored = []string{"a/node_modules", "dist", "b/out"}
-		must(t, removeAll(filepath.Join(r.view.Scratch, "home/go")))
+		must(t, disk.Remove(filepath.Join(r.view.Scratch, "home/go")))
 		must(t, os.Symlink(victim, filepath.Join(r.view.Scratch, "home/go")))
 		_, _ = r.sandbox().Run(t.Context(), r.view, Command{Line: "true"}) // it may fail, but not write
 		must(t, Reset(r.view.Scratch))

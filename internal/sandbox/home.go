@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"bungyo/internal/disk"
 )
 
 // A place is where a tool keeps something, by its default name below the home directory. A command finds it under
@@ -192,7 +194,7 @@ func link(root *os.Root, name, target string) error {
 	if current, err := root.Readlink(name); err == nil && current == target {
 		return nil
 	}
-	if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), removeIn(root, name)); err != nil {
+	if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), disk.RemoveIn(root, name)); err != nil {
 		return err
 	}
 	return root.Symlink(target, name)

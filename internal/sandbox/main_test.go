@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/testrepo"
 )
 
@@ -138,7 +139,7 @@ func newRig(t testing.TB, m mode, tracked testrepo.Files) *rig {
 	home := resolve(origin.Home)
 	r := &rig{t: t, mode: m, home: origin.At(home), repo: origin.At(filepath.Join(home, "my: project,1"))}
 	must(t, os.Rename(origin.Dir, r.repo.Dir))
-	t.Cleanup(func() { must(t, removeAll(home)) })
+	t.Cleanup(func() { must(t, disk.Remove(home)) })
 	r.options = Options{
 		Env:      append(slices.Clone(origin.Env), "TOOL="+program),
 		CacheDir: filepath.Join(home, ".cache/bungyo/caches"),

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/secret"
 )
 
@@ -45,7 +46,7 @@ func (m mirror) sync(ctx context.Context, source string, root *os.Root, name str
 	case info.Mode()&fs.ModeSymlink != 0:
 		return m.syncLink(source, root, name)
 	case !info.IsDir() && (!info.Mode().IsRegular() || !scope.dependencies && secret.IsFile(strings.TrimPrefix(source, m.from+"/"))):
-		return removeIn(root, name)
+		return disk.RemoveIn(root, name)
 	case m.linkAll && scope.nested, m.linkLarge && !info.IsDir() && info.Size() > largeFile:
 		return link(root, name, source)
 	case info.IsDir():
@@ -72,7 +73,7 @@ func (m mirror) syncLink(source string, root *os.Root, name string) error {
 
 func (m mirror) syncDir(ctx context.Context, source string, root *os.Root, name string, scope mirrorScope) error {
 	if current, err := root.Lstat(name); err != nil || !current.IsDir() || current.Mode().Perm()&0o700 != 0o700 {
-		if err := errors.Join(removeIn(root, name), root.Mkdir(name, 0o755)); err != nil {
+		if err := errors.Join(disk.RemoveIn(root, name), root.Mkdir(name, 0o755)); err != nil {
 			return err
 		}
 	}
@@ -89,7 +90,7 @@ func (m mirror) syncDir(ctx context.Context, source string, root *os.Root, name 
 	for _, entry := range present {
 		byName := func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) }
 		if _, found := slices.BinarySearchFunc(wanted, entry.Name(), byName); !found {
-			err = errors.Join(err, removeIn(dir, entry.Name()))
+			err = errors.Join(err, disk.RemoveIn(dir, entry.Name()))
 		}
 	}
 	for _, entry := range wanted {
@@ -137,7 +138,7 @@ func copyFile(source string, root *os.Root, name string, mode fs.FileMode, modif
 	defer in.Close()
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
 	out, err := root.OpenFile(name, flags, 0o600)
-	if errors.Is(err, fs.ErrExist) && removeIn(root, name) == nil {
+	if errors.Is(err, fs.ErrExist) && disk.RemoveIn(root, name) == nil {
 		out, err = root.OpenFile(name, flags, 0o600)
 	}
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"bungyo/internal/disk"
 )
 
 const manifestFile = "ignored.json"
@@ -38,7 +40,7 @@ func (m manifest) park() {
 	for name, a := range m.Brought {
 		dir, spot := filepath.Join(m.Copy, name), filepath.Join(m.Parking, nameFor(name))
 		costly := a.Method == copied || a.Method == linked || a.Method == absent && exists(dir, cargoMark)
-		if costly && isPlainDir(root, name) && makeDirs(m.Parking) == nil && removeAll(spot) == nil {
+		if costly && isPlainDir(root, name) && makeDirs(m.Parking) == nil && disk.Remove(spot) == nil {
 			_ = os.Rename(dir, spot)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"bungyo/internal/disk"
 )
 
 func probe(options Options) support {
@@ -27,7 +29,7 @@ func try(s support, cacheDir string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, removeAll(dir)) }()
+	defer func() { err = errors.Join(err, disk.Remove(dir)) }()
 	var output strings.Builder
 	j := job{
 		support: s,

@@ -14,6 +14,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"bungyo/internal/disk"
 )
 
 // A View is the tree that a command sees.
@@ -36,7 +38,7 @@ type View struct {
 // sees the user's ignored directories as they are then.
 func Reset(scratch string) error {
 	readManifest(scratch).park()
-	if err := removeAll(scratch); err != nil {
+	if err := disk.Remove(scratch); err != nil {
 		return err
 	}
 	return os.MkdirAll(scratch, 0o700)

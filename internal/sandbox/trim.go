@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/flock"
 )
 
@@ -52,6 +53,6 @@ func emptyCaches(cacheDir string) (emptied bool, err error) {
 		return false, err
 	}
 	defer guard.Release()
-	err = removeAll(filepath.Join(cacheDir, "caches"))
+	err = disk.Remove(filepath.Join(cacheDir, "caches"))
 	return err == nil, err
 }

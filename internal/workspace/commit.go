@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"bungyo/internal/disk"
 )
 
 // A Span is one landed change.
@@ -26,7 +28,7 @@ func (r *Repo) Commit(ctx context.Context, landed []Span, message string) (hash 
 	if err != nil {
 		return "", err
 	}
-	dir, err := os.MkdirTemp(r.state(""), ".tmp-")
+	dir, err := os.MkdirTemp(r.state(""), disk.TempPattern)
 	if err != nil {
 		return "", err
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/flock"
 	"bungyo/internal/sandbox"
 	"bungyo/internal/secret"
@@ -127,7 +128,7 @@ func (c *Copy) Snapshot(ctx context.Context) (tree Tree, err error) {
 func (c *Copy) makeRelative(root *os.Root, link string) error {
 	target, err := root.Readlink(link)
 	if err != nil || !strings.HasPrefix(target+"/", c.Dir()+"/") {
-		return unlessMissing(err)
+		return disk.UnlessMissing(err)
 	}
 	if target, err = filepath.Rel(filepath.Join(c.Dir(), path.Dir(link)), target); err != nil {
 		return err
@@ -158,7 +159,7 @@ func dropBytecode(root *os.Root, paths []string, tracked pathSet) {
 			continue
 		}
 		if info, _ := lstat(root, cache); info != nil {
-			_ = removeAll(root, cache)
+			_ = disk.RemoveIn(root, cache)
 		}
 	}
 }

@@ -9,11 +9,12 @@ import (
 	"iter"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"bungyo/internal/disk"
 )
 
 // parents yields the directories above a path, the topmost first, without the root.
@@ -60,18 +61,11 @@ func (s pathSet) collides(name string) bool { return s.covers(name) || len(s.bel
 func lstat(root *os.Root, name string) (fs.FileInfo, error) {
 	for dir := range parents(name) {
 		if info, err := root.Lstat(dir); err != nil || !info.IsDir() {
-			return nil, unlessMissing(err)
+			return nil, disk.UnlessMissing(err)
 		}
 	}
 	info, err := root.Lstat(name)
-	return info, unlessMissing(err)
-}
-
-func unlessMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil
-	}
-	return err
+	return info, disk.UnlessMissing(err)
 }
 
 // readContent returns a file's bytes or a link's target.
@@ -116,40 +110,6 @@ func create(root *os.Root, name string, m mode, perm fs.FileMode, content io.Rea
 	return errors.Join(err, f.Close())
 }
 
-// removeAll removes a path, even if a command made its directories read-only.
-func removeAll(root *os.Root, name string) error {
-	if root.RemoveAll(name) == nil {
-		return nil
-	}
-	if info, err := root.Lstat(name); err == nil && info.IsDir() {
-		_ = root.Chmod(name, 0o700)
-		children, _ := readDir(root, name)
-		for _, child := range children {
-			_ = removeAll(root, name+"/"+child.Name())
-		}
-	}
-	return unlessMissing(root.RemoveAll(name))
-}
-
-// removeTree is removeAll for an absolute name.
-func removeTree(name string) error {
-	root, err := os.OpenRoot(filepath.Dir(name))
-	if err != nil {
-		return unlessMissing(err)
-	}
-	defer root.Close()
-	return removeAll(root, filepath.Base(name))
-}
-
-func readDir(root *os.Root, name string) ([]fs.DirEntry, error) {
-	f, err := root.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return f.ReadDir(-1)
-}
-
 // removeEmptyParents removes the directories above name that are empty, up to
 // the first that is keep or holds it.
 func removeEmptyParents(root *os.Root, name, keep string) {
@@ -160,33 +120,13 @@ func removeEmptyParents(root *os.Root, name, keep string) {
 	}
 }
 
-// writeWhole replaces one of bungyo's own files in one step.
-func writeWhole(name string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
-	// Git passes over a ref whose name starts with a dot.
-	f, err := os.CreateTemp(filepath.Dir(name), ".tmp-")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(content)
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), name)
-	}
-	if err != nil {
-		os.Remove(f.Name())
-	}
-	return err
-}
-
 // save writes a value with gob, which unlike JSON keeps file names that are not UTF-8.
 func save[T any](name string, value *T) error {
 	var content bytes.Buffer
 	if err := gob.NewEncoder(&content).Encode(value); err != nil {
 		return err
 	}
-	return writeWhole(name, content.Bytes())
+	return disk.Replace(name, content.Bytes())
 }
 
 func load[T any](name string, value *T) error {
@@ -202,7 +142,7 @@ func touch(name, content string) error {
 	if os.Chtimes(name, time.Time{}, time.Now()) == nil {
 		return nil
 	}
-	return writeWhole(name, []byte(content))
+	return disk.Replace(name, []byte(content))
 }
 
 // unusedFor reports whether a file exists and was last touched longer ago than age.

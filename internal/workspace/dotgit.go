@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/secret"
 )
 
@@ -23,7 +24,7 @@ const (
 // beside the copy, out of any command's reach, and never read once it is installed.
 func (c *Copy) buildGit(ctx context.Context) error {
 	store, dir := c.repo.store, c.own(newGitDir)
-	if err := errors.Join(removeTree(dir), os.MkdirAll(filepath.Join(dir, "objects", "pack"), 0o700)); err != nil {
+	if err := errors.Join(disk.Remove(dir), os.MkdirAll(filepath.Join(dir, "objects", "pack"), 0o700)); err != nil {
 		return err
 	}
 	files := map[string]string{
@@ -52,7 +53,7 @@ func (c *Copy) buildGit(ctx context.Context) error {
 	}
 	files["refs/heads/bungyo"] = commit + "\n"
 	for name, content := range files {
-		if err := writeWhole(filepath.Join(dir, name), []byte(content)); err != nil {
+		if err := disk.Replace(filepath.Join(dir, name), []byte(content)); err != nil {
 			return err
 		}
 	}
@@ -61,7 +62,7 @@ func (c *Copy) buildGit(ctx context.Context) error {
 
 func (c *Copy) installGit() error {
 	dir, dotGit := c.own(newGitDir), filepath.Join(c.Dir(), ".git")
-	if err := errors.Join(writeWhole(filepath.Join(dir, "info", "exclude"), []byte(c.excludes())), removeTree(dotGit)); err != nil {
+	if err := errors.Join(disk.Replace(filepath.Join(dir, "info", "exclude"), []byte(c.excludes())), disk.Remove(dotGit)); err != nil {
 		return err
 	}
 	return os.Rename(dir, dotGit)

@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"syscall"
+
+	"bungyo/internal/disk"
 )
 
 // A landing changes the user's files in three phases. First it writes every new
@@ -205,7 +207,7 @@ func (l *landing) place(temp, name string, modes map[string]fs.FileMode) error {
 
 // removeDirs removes a directory if it holds nothing but directories.
 func (l *landing) removeDirs(dir string) bool {
-	entries, _ := readDir(l.root, dir)
+	entries, _ := disk.ReadDir(l.root, dir)
 	for _, e := range entries {
 		if !e.IsDir() || !l.removeDirs(inside(dir, e.Name())) {
 			return false

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"bungyo/internal/disk"
 )
 
 // An entry is a name in a directory.
@@ -114,5 +116,5 @@ func readEntries(fd int, path string) (string, error) {
 		entries.WriteString(e.Name())
 		entries.WriteByte('/')
 	}
-	return entries.String(), unlessMissing(err)
+	return entries.String(), disk.UnlessMissing(err)
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bungyo/internal/disk"
 )
 
 // A ConflictError reports that two changes touch the same lines or files.
@@ -118,7 +120,7 @@ func (g git) texts(ctx context.Context, base, ours, theirs version) (texts [3]st
 
 // mergeLines merges the texts of base, ours and theirs.
 func (r *Repo) mergeLines(ctx context.Context, texts [3]string) (merged string, clean bool, err error) {
-	dir, err := os.MkdirTemp(r.state(""), ".tmp-")
+	dir, err := os.MkdirTemp(r.state(""), disk.TempPattern)
 	if err != nil {
 		return "", false, err
 	}

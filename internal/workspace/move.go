@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/secret"
 )
 
@@ -125,7 +126,7 @@ func removePaths(root *os.Root, paths []string) error {
 	for _, name := range paths {
 		info, err := lstat(root, name)
 		if info != nil {
-			err = removeAll(root, name)
+			err = disk.RemoveIn(root, name)
 		}
 		if err != nil {
 			return err
@@ -171,7 +172,7 @@ func (w *writer) put(name string, m mode, content io.Reader, finish func(*os.Fil
 		}
 		w.dirPath = dir
 	}
-	if err := removeAll(w.dir, path.Base(name)); err != nil {
+	if err := disk.RemoveIn(w.dir, path.Base(name)); err != nil {
 		return err
 	}
 	return create(w.dir, path.Base(name), m, m.perm(), content, finish)
@@ -190,7 +191,7 @@ func makeDirs(root *os.Root, name string) error {
 		if info, err := root.Lstat(dir); err == nil && info.IsDir() {
 			continue
 		}
-		if err := removeAll(root, dir); err != nil {
+		if err := disk.RemoveIn(root, dir); err != nil {
 			return err
 		}
 		if err := root.Mkdir(dir, 0o777); err != nil {

@@ -23,6 +23,3 @@ func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
 	}
 	return newPathSet(append(found.dirs, filePaths(found.ignored)...)), nil
 }
-
-// RemoveAll removes a directory that holds private copies, whatever modes commands have left in them.
-func RemoveAll(dir string) error { return removeTree(dir) }

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+
+	"bungyo/internal/disk"
 )
 
 // A step is one file's part in a landing.
@@ -116,7 +118,7 @@ func (p *planner) checkRoom(name string, info fs.FileInfo) error {
 		}
 		return inTheWay(name)
 	}
-	entries, err := readDir(p.root, name)
+	entries, err := disk.ReadDir(p.root, name)
 	for _, e := range entries {
 		child := inside(name, e.Name())
 		if info, err = p.root.Lstat(child); err == nil {

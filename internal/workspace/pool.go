@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/flock"
 	"bungyo/internal/sandbox"
 )
@@ -45,7 +46,7 @@ func (r *Repo) Acquire(ctx context.Context, tree Tree) (*Copy, error) {
 	err = c.prepare(ctx, checkout.survey)
 	if err != nil && ctx.Err() == nil {
 		// Whatever state it was left in, a copy can be made anew.
-		if err = errors.Join(removeTree(c.Dir()), removeTree(c.own(stampsFile))); err == nil {
+		if err = errors.Join(disk.Remove(c.Dir()), disk.Remove(c.own(stampsFile))); err == nil {
 			err = c.prepare(ctx, checkout.survey)
 		}
 	}
@@ -133,7 +134,7 @@ func removeSlot(slot string) error {
 	entries, err := os.ReadDir(slot)
 	for _, e := range entries {
 		if e.Name() != slotLock {
-			err = errors.Join(err, removeTree(filepath.Join(slot, e.Name())))
+			err = errors.Join(err, disk.Remove(filepath.Join(slot, e.Name())))
 		}
 	}
 	if err != nil {

@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"bungyo/internal/disk"
 )
 
 // spelling returns a path in the letter case that it has on disk.
 func spelling(root *os.Root, name string) string {
 	spelt := "."
 	for part := range strings.SplitSeq(name, "/") {
-		entries, _ := readDir(root, spelt)
+		entries, _ := disk.ReadDir(root, spelt)
 		similar := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), part) })
 		if similar >= 0 && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == part }) {
 			part = entries[similar].Name()

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"bungyo/internal/disk"
 )
 
 // A stamp changes whenever its file does: no program can set the change time back.
@@ -123,7 +125,7 @@ func (s *store) record(ctx context.Context, known *stamps, dir string, changed [
 			content, err := readContent(root, f.path, f.mode())
 			if err == nil {
 				err = e.put(f.path, f.mode(), content)
-			} else if unlessMissing(err) == nil || errors.Is(err, fs.ErrPermission) {
+			} else if disk.UnlessMissing(err) == nil || errors.Is(err, fs.ErrPermission) {
 				e.remove(f.path)
 				gone, err = append(gone, f.path), nil
 			}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/flock"
 )
 
@@ -105,11 +106,11 @@ func (s *store) create() error {
 	if err := errors.Join(
 		os.MkdirAll(filepath.Join(s.path, "objects", "pack"), 0o700),
 		os.MkdirAll(filepath.Join(s.path, recentRefs), 0o700),
-		writeWhole(filepath.Join(s.path, "config"), []byte(config)),
+		disk.Replace(filepath.Join(s.path, "config"), []byte(config)),
 	); err != nil {
 		return err
 	}
-	return writeWhole(head, []byte("ref: refs/heads/none\n"))
+	return disk.Replace(head, []byte("ref: refs/heads/none\n"))
 }
 
 func (s *store) blobID(content []byte) string {

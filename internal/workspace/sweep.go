@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/flock"
 )
 
@@ -25,7 +26,7 @@ func (r *Repo) sweep() {
 		used := filepath.Join(state, rootFile)
 		if unusedFor(used, keptLife) || unusedFor(used, copyLife) && checkoutGone(state) {
 			if lock, err := flock.Try(filepath.Join(state, checkoutLock), flock.Exclusive); err == nil {
-				_ = removeTree(state)
+				_ = disk.Remove(state)
 				lock.Release()
 			}
 		}
@@ -110,7 +111,7 @@ func (r *Repo) prune(ctx context.Context) error {
 		{filepath.Join(s.path, recentRefs), "*", recentLife},
 		{filepath.Join(s.path, keptRefs), "*", keptLife},
 		{r.state(modesDir), "*", keptLife},
-		{r.state(""), ".tmp-*", day},
+		{r.state(""), disk.TempPattern, day},
 		{s.path, "fast_import_crash_*", 0},
 		{filepath.Join(s.path, "objects", "pack"), "*.keep", 0},
 	} {

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"bungyo/internal/disk"
 )
 
 // A directory is one stop of a walk. Each is opened from its parent's
@@ -84,7 +86,7 @@ func (d *directory) enter(name string, visit func(*directory) error) error {
 
 // failed returns nil if an entry can be passed over: it is gone, or it is another user's.
 func (d *directory) failed(path string, err error) error {
-	if unlessMissing(err) == nil || errors.Is(err, fs.ErrPermission) && !d.walk.repair {
+	if disk.UnlessMissing(err) == nil || errors.Is(err, fs.ErrPermission) && !d.walk.repair {
 		return nil
 	}
 	return &fs.PathError{Op: "read", Path: path, Err: err}

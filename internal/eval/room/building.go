@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"bungyo/internal/config"
+	"bungyo/internal/disk"
 	"bungyo/internal/eval/history"
 	"bungyo/internal/eval/task"
 	"bungyo/internal/sandbox"
@@ -88,7 +89,7 @@ func (b *Building) Clear(keep func(room string) bool) error {
 		if r := b.Room(e.Name()); keep(e.Name()) {
 			r.Tidy()
 		} else {
-			err = errors.Join(err, workspace.RemoveAll(r.dir))
+			err = errors.Join(err, disk.Remove(r.dir))
 		}
 	}
 	return err

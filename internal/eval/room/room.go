@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/disk"
 	"bungyo/internal/sandbox"
 	"bungyo/internal/session"
 	"bungyo/internal/workspace"
@@ -54,16 +55,16 @@ func (r *Room) Exists() bool {
 }
 
 // Remove deletes the room. What it cannot delete is tried again by [Building.Clear].
-func (r *Room) Remove() { _ = workspace.RemoveAll(r.dir) }
+func (r *Room) Remove() { _ = disk.Remove(r.dir) }
 
 // Tidy deletes what can be made again, from a room that a run will come back to.
 func (r *Room) Tidy() {
-	_ = errors.Join(workspace.RemoveAll(r.apart(workCache).CacheDir), workspace.RemoveAll(r.apart(judgeCache).CacheDir))
+	_ = errors.Join(disk.Remove(r.apart(workCache).CacheDir), disk.Remove(r.apart(judgeCache).CacheDir))
 }
 
 // Furnish gives the room a new repository with the files of a commit.
 func (r *Room) Furnish(ctx context.Context, commit string) error {
-	if err := errors.Join(workspace.RemoveAll(filepath.Dir(r.Repo())), workspace.RemoveAll(r.Apart().StateDir)); err != nil {
+	if err := errors.Join(disk.Remove(filepath.Dir(r.Repo())), disk.Remove(r.Apart().StateDir)); err != nil {
 		return err
 	}
 	if err := r.repo.Export(ctx, commit, r.Repo()); err != nil {
