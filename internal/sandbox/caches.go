@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/disk"
 	"bungyo/internal/flock"
 )
@@ -53,7 +54,7 @@ func (u *user) cacheDir(c cache) string {
 	} else if gopath := filepath.SplitList(u.goSetting("GOPATH")); c.name == goModules.name && len(gopath) > 0 && filepath.IsAbs(gopath[0]) {
 		dir = filepath.Join(gopath[0], "pkg/mod")
 	}
-	return resolve(dir)
+	return abspath.Resolve(dir)
 }
 
 // cachePath is where the command finds a cache.
@@ -63,7 +64,7 @@ func (j *job) cachePath(c cache) string {
 		return j.sharedCache(c)
 	case len(c.variables) == 0:
 		return filepath.Join(j.home(), c.name)
-	case isDir(dir) && !within(j.view.Root, dir):
+	case isDir(dir) && !abspath.Within(j.view.Root, dir):
 		return dir // tools record these paths, and key their results by them
 	default:
 		return filepath.Join(j.home(), ".caches", c.name) // the usual place may lie in a read-only toolchain

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"bungyo/internal/abspath"
 )
 
 // showCopy makes the copy writable, and makes its git objects and the user's ignored files work in it. An earlier
@@ -33,9 +35,9 @@ func (j *job) showCopy(ctx context.Context) error {
 func (j *job) borrowObjects(root *os.Root) {
 	var alternates strings.Builder
 	for i, dir := range j.view.Objects {
-		dir = resolve(dir)
+		dir = abspath.Resolve(dir)
 		r := rule{path: dir, access: readable}
-		if j.Tier == Full && within(j.view.Root, dir) {
+		if j.Tier == Full && abspath.Within(j.view.Root, dir) {
 			r = rule{"/run/bungyo/objects/" + strconv.Itoa(i), readable, []string{dir}}
 		}
 		j.rules = append(j.rules, r)
@@ -87,7 +89,7 @@ func (j *job) ignoredNames() (names []string) {
 	for _, r := range hideRules(j.options.Hide) {
 		private = append(private, r.path)
 	}
-	private = slices.DeleteFunc(private, func(path string) bool { return !within(j.view.Root, path) })
+	private = slices.DeleteFunc(private, func(path string) bool { return !abspath.Within(j.view.Root, path) })
 	all := slices.Clone(j.view.Ignored)
 	if exists(j.view.Copy, "Cargo.toml") && !exists(j.view.Root, "target") {
 		all = append(all, "target") // so that the copy's own build is parked
@@ -96,7 +98,7 @@ func (j *job) ignoredNames() (names []string) {
 	for _, name := range all {
 		name = filepath.Clean(name)
 		path := filepath.Join(j.view.Root, name)
-		overlaps := func(other string) bool { return within(other, path) || within(path, other) }
+		overlaps := func(other string) bool { return abspath.Within(other, path) || abspath.Within(path, other) }
 		if filepath.IsLocal(name) && name != "." && !withinAny(names, name) && !slices.ContainsFunc(private, overlaps) {
 			names = append(names, name)
 		}

@@ -8,31 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/disk"
 )
 
-// within reports whether path is dir or lies below it. Both are clean and absolute.
-func within(dir, path string) bool {
-	rest, found := strings.CutPrefix(path, dir)
-	return found && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
 func withinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, path) })
-}
-
-// resolve follows the links in as much of an absolute path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	path = filepath.Clean(path)
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
+	return slices.ContainsFunc(dirs, func(dir string) bool { return abspath.Within(dir, path) })
 }
 
 func exists(names ...string) bool {

@@ -12,6 +12,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/sandbox/helper"
 )
 
@@ -119,7 +120,7 @@ func (j *job) shownSockets() (sockets []string) {
 			continue
 		}
 		seen[name] = true
-		path := resolve(filepath.Join("/", name))
+		path := abspath.Resolve(filepath.Join("/", name))
 		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSocket != 0 && ruleAt(j.rules, path).access == readable {
 			sockets = append(sockets, path)
 		}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/disk"
 )
 
@@ -81,8 +82,8 @@ func withoutCredentials(settings string) string {
 // home is where the command finds its private home directory. With overlays it stands in for the user's, so that
 // toolchains and caches keep their paths, unless that place is taken.
 func (j *job) home() string {
-	shown := slices.ContainsFunc(j.options.Read, func(path string) bool { return resolve(path) == j.user.home })
-	if j.overlays && !shown && !within(j.view.Root, j.user.home) {
+	shown := slices.ContainsFunc(j.options.Read, func(path string) bool { return abspath.Resolve(path) == j.user.home })
+	if j.overlays && !shown && !abspath.Within(j.view.Root, j.user.home) {
 		return j.user.home
 	}
 	return j.scratch("home")

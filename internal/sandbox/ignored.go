@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/secret"
 )
 
@@ -99,7 +100,7 @@ func (j *job) bring(ctx context.Context, root *os.Root, name string) (arrangemen
 	a := arrangement{Method: copied}
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
-		if target := resolve(source); holdsDependencies(target) && !within(j.view.Root, target) {
+		if target := abspath.Resolve(source); holdsDependencies(target) && !abspath.Within(j.view.Root, target) {
 			a.Shown = []string{target}
 		}
 	case j.overlays && isCargoTarget(source):

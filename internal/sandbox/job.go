@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/flock"
 )
 
@@ -70,7 +71,7 @@ func (j *job) takeView(ctx context.Context) error {
 		if !filepath.IsAbs(*dir) {
 			return fmt.Errorf("%q is not an absolute path", *dir)
 		}
-		*dir = resolve(*dir)
+		*dir = abspath.Resolve(*dir)
 	}
 	if err := makeDirs(j.scratch("tmp")); err != nil {
 		return err

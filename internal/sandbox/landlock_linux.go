@@ -8,6 +8,8 @@ import (
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"bungyo/internal/abspath"
 )
 
 // The first Landlock ABI that can control each of these.
@@ -50,7 +52,7 @@ func (j *job) confineInPlace(c *confinement) error {
 		case readable:
 			var holes []string
 			for _, inner := range j.rules[i+1:] {
-				if inner.access == hidden && within(r.path, inner.path) && exists(inner.path) {
+				if inner.access == hidden && abspath.Within(r.path, inner.path) && exists(inner.path) {
 					holes = append(holes, inner.path)
 				}
 			}
@@ -68,7 +70,7 @@ func readAround(path string, dir bool, holes []string) []landlock.Rule {
 		return nil
 	case !dir:
 		return []landlock.Rule{landlock.ROFiles(path).IgnoreIfMissing()}
-	case !slices.ContainsFunc(holes, func(hole string) bool { return within(path, hole) }):
+	case !slices.ContainsFunc(holes, func(hole string) bool { return abspath.Within(path, hole) }):
 		return []landlock.Rule{landlock.RODirs(path).IgnoreIfMissing()}
 	}
 	grants := []landlock.Rule{landlock.PathAccess(ll.AccessFSReadDir, path).IgnoreIfMissing()}

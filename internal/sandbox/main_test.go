@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/disk"
 	"bungyo/internal/testrepo"
 )
@@ -136,7 +137,7 @@ func newRig(t testing.TB, m mode, tracked testrepo.Files) *rig {
 	origin := testrepo.New(t, nil)
 	origin.Write(testrepo.Files{"README": "the user's\n"})
 	origin.Commit("first", tracked)
-	home := resolve(origin.Home)
+	home := abspath.Resolve(origin.Home)
 	r := &rig{t: t, mode: m, home: origin.At(home), repo: origin.At(filepath.Join(home, "my: project,1"))}
 	must(t, os.Rename(origin.Dir, r.repo.Dir))
 	t.Cleanup(func() { must(t, disk.Remove(home)) })

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/disk"
 	"bungyo/internal/secret"
 )
@@ -65,7 +66,7 @@ func (m mirror) syncLink(source string, root *os.Root, name string) error {
 	}
 	if filepath.IsAbs(target) {
 		target = relocate(target, m.from, m.to)
-	} else if path := filepath.Join(filepath.Dir(source), target); !within(m.from, path) {
+	} else if path := filepath.Join(filepath.Dir(source), target); !abspath.Within(m.from, path) {
 		target = path // the copy has other neighbours
 	}
 	return link(root, name, target)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/disk"
 )
 
@@ -33,7 +34,7 @@ func try(s support, cacheDir string) (err error) {
 	var output strings.Builder
 	j := job{
 		support: s,
-		user:    &user{home: filepath.Join(resolve(dir), "home"), rules: systemRules()},
+		user:    &user{home: filepath.Join(abspath.Resolve(dir), "home"), rules: systemRules()},
 		view:    View{Root: filepath.Join(dir, "root"), Copy: filepath.Join(dir, "copy"), Scratch: filepath.Join(dir, "scratch")},
 		command: Command{Line: `: > "$GOCACHE/probe"`, Timeout: time.Minute, Output: &output},
 	}

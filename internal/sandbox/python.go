@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"bungyo/internal/abspath"
 )
 
 // venvBase returns the directory of the interpreter that a virtual environment was made from, or "".
@@ -31,7 +33,7 @@ func isEditableRecord(path string) bool {
 // has a path of its own, editable installs in those outside it must be steered to the copy.
 func (j *job) showPython() {
 	for _, name := range j.view.Ignored {
-		if base := venvBase(filepath.Join(j.view.Root, name)); base != "" && !within(j.view.Root, resolve(base)) {
+		if base := venvBase(filepath.Join(j.view.Root, name)); base != "" && !abspath.Within(j.view.Root, abspath.Resolve(base)) {
 			j.rules = append(j.rules, j.user.toolchainRules(j.user.installation(base))...)
 		}
 	}
@@ -52,17 +54,17 @@ func (j *job) editableSources() (dirs []string) {
 		}
 	}
 	for _, name := range j.view.Ignored { // a link to an environment elsewhere
-		prefixes = append(prefixes, resolve(filepath.Join(j.view.Root, name)))
+		prefixes = append(prefixes, abspath.Resolve(filepath.Join(j.view.Root, name)))
 	}
 	for _, prefix := range slices.Compact(slices.Sorted(slices.Values(prefixes))) {
-		if within(j.view.Root, prefix) || prefix == "/" || prefix == "/usr" {
+		if abspath.Within(j.view.Root, prefix) || prefix == "/" || prefix == "/usr" {
 			continue
 		}
 		for _, record := range glob(prefix, "lib/python*/*-packages/*.pth", "lib/python*/*-packages/__editable__*.py") {
 			dirs = append(dirs, importedDirs(record)...)
 		}
 	}
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !within(j.view.Root, dir) })
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !abspath.Within(j.view.Root, dir) })
 	return slices.Compact(slices.Sorted(slices.Values(dirs)))
 }
 
@@ -73,11 +75,11 @@ func importedDirs(record string) (dirs []string) {
 	content, _ := os.ReadFile(record) // Python passes over an unreadable one too
 	for line := range strings.Lines(string(content)) {
 		if strings.HasPrefix(line, "/") {
-			dirs = append(dirs, resolve(strings.TrimSpace(line)))
+			dirs = append(dirs, abspath.Resolve(strings.TrimSpace(line)))
 		}
 		if strings.HasPrefix(line, "MAPPING") {
 			for _, match := range mappedPackage().FindAllStringSubmatch(line, -1) {
-				dirs = append(dirs, filepath.Dir(resolve(match[1])))
+				dirs = append(dirs, filepath.Dir(abspath.Resolve(match[1])))
 			}
 		}
 	}

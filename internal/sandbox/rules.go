@@ -5,6 +5,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+
+	"bungyo/internal/abspath"
 )
 
 // A rule says what a command finds at and below a path. The rule with the longest path decides; of those with the
@@ -49,7 +51,7 @@ func (j *job) hide(paths ...string) { j.rules = append(j.rules, hideRules(paths)
 func hideRules(paths []string) (rules []rule) {
 	for _, path := range paths {
 		if filepath.IsAbs(path) {
-			rules = append(rules, rule{path: resolve(path), access: hidden})
+			rules = append(rules, rule{path: abspath.Resolve(path), access: hidden})
 		}
 	}
 	return rules
@@ -66,7 +68,7 @@ func (j *job) showMachine() {
 	j.rules = append(j.rules, j.user.rules...)
 	for _, dir := range j.view.Objects {
 		// Other checkouts of the repository, and git's settings with their tokens.
-		if gitDir := filepath.Dir(dir); filepath.Base(gitDir) == ".git" && !within(j.view.Root, gitDir) {
+		if gitDir := filepath.Dir(dir); filepath.Base(gitDir) == ".git" && !abspath.Within(j.view.Root, gitDir) {
 			j.hide(filepath.Dir(gitDir))
 		}
 	}
@@ -76,7 +78,7 @@ func (j *job) showMachine() {
 	j.show(j.options.Read...)
 	j.hide(j.options.Hide...)
 	// Nothing shows the user's own version of a file that the copy has.
-	j.rules = slices.DeleteFunc(j.rules, func(r rule) bool { return within(j.view.Root, r.path) })
+	j.rules = slices.DeleteFunc(j.rules, func(r rule) bool { return abspath.Within(j.view.Root, r.path) })
 	j.hide(j.options.CacheDir, j.view.Scratch, j.view.Root)
 }
 
@@ -99,7 +101,7 @@ func settle(rules []rule) (settled []rule) {
 // ruleAt returns the rule that decides a path, among settled rules.
 func ruleAt(settled []rule, path string) rule {
 	for _, r := range slices.Backward(settled) {
-		if r.access != alias && within(r.path, path) {
+		if r.access != alias && abspath.Within(r.path, path) {
 			return r
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"bungyo/internal/abspath"
 )
 
 // A Seal keeps other versions of the repository from commands. Under one, they do not get those of the user's caches
@@ -28,7 +30,7 @@ func (j *job) usersCache(c cache) string {
 	case seal == nil || !c.opaque():
 		return j.user.cacheDir(c)
 	case c.name == goBuilds.name:
-		return resolve(seal.GoBuilds)
+		return abspath.Resolve(seal.GoBuilds)
 	}
 	return j.scratch("none")
 }
@@ -53,7 +55,7 @@ func (j *job) seal() {
 			continue
 		}
 		for _, path := range j.options.Seal.Deny {
-			if shownAt := j.cachePath(c); j.overlays && shownAt != users && within(users, path) {
+			if shownAt := j.cachePath(c); j.overlays && shownAt != users && abspath.Within(users, path) {
 				j.rules = append(j.rules, rule{shownAt + path[len(users):], hidden, []string{path}})
 			}
 		}
@@ -79,7 +81,7 @@ func (s *Sandbox) Places() (toolchains, downloads []string) {
 func (s *Sandbox) GoBuilds(view View) string {
 	j := job{options: s.options}
 	if s.support().overlays {
-		return filepath.Join(j.goBuildLayer(resolve(view.Copy)), "upper")
+		return filepath.Join(j.goBuildLayer(abspath.Resolve(view.Copy)), "upper")
 	}
 	return j.sharedCache(goBuilds)
 }

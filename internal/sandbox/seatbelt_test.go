@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/testrepo"
 )
 
@@ -13,7 +14,7 @@ import (
 func permits(args []string, operation, path string) (allowed bool) {
 	for _, m := range regexp.MustCompile(`(?m)^\((allow|deny) ([^(]*)\(subpath \(param "(\w+)"\)\)\)$`).FindAllStringSubmatch(args[len(args)-1], -1) {
 		parameter := args[slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, m[3]+"=") })]
-		if slices.Contains(strings.Fields(m[2]), operation) && within(parameter[len(m[3])+1:], path) {
+		if slices.Contains(strings.Fields(m[2]), operation) && abspath.Within(parameter[len(m[3])+1:], path) {
 			allowed = m[1] == "allow"
 		}
 	}
@@ -46,7 +47,7 @@ func TestTheSeatbeltProfileEnforcesTheRules(t *testing.T) {
 		{r.repo.Path("README"), false, false},
 		{r.home.Path(".ssh/id_rsa"), false, false},
 		{r.home.Path(".cache/bungyo/state.db"), false, false},
-		{resolve("/etc/ssl/private/key"), false, false},
+		{abspath.Resolve("/etc/ssl/private/key"), false, false},
 	} {
 		if read, write := permits(args, "file-read-data", tt.path), permits(args, "file-write*", tt.path); read != tt.read || write != tt.write {
 			t.Errorf("%s: read %v and write %v, want %v and %v", tt.path, read, write, tt.read, tt.write)

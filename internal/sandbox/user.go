@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/secret"
 )
 
@@ -64,8 +65,8 @@ type user struct {
 
 func newUser(environ []string) *user {
 	u := &user{env: parseEnvironment(environ), home: "/home/bungyo"}
-	if home := u.env["HOME"]; filepath.IsAbs(home) && resolve(home) != "/" {
-		u.home = resolve(home)
+	if home := u.env["HOME"]; filepath.IsAbs(home) && abspath.Resolve(home) != "/" {
+		u.home = abspath.Resolve(home)
 		if home = filepath.Clean(home); home != u.home {
 			u.rules = append(u.rules, rule{home, alias, []string{u.home}})
 		}
@@ -80,7 +81,7 @@ func newUser(environ []string) *user {
 		secrets = append(secrets, u.find(place{name: name}))
 	}
 	if os.Geteuid() == 0 {
-		secrets = append(secrets, closedToOthers(resolve("/etc"))...)
+		secrets = append(secrets, closedToOthers(abspath.Resolve("/etc"))...)
 	}
 	u.rules = append(u.rules, hideRules(secrets)...)
 	return u
@@ -139,7 +140,7 @@ func (u *user) toolchains() []string {
 // installation returns a directory of programs, and its parent if the programs' libraries are there.
 func (u *user) installation(bin string) []string {
 	paths := []string{bin}
-	for _, prefix := range []string{filepath.Dir(filepath.Clean(bin)), filepath.Dir(resolve(bin))} {
+	for _, prefix := range []string{filepath.Dir(filepath.Clean(bin)), filepath.Dir(abspath.Resolve(bin))} {
 		if hasLibraries(prefix) {
 			paths = append(paths, prefix)
 		}
@@ -156,7 +157,7 @@ func hasLibraries(prefix string) bool {
 
 // linkedPrograms returns where the links in a directory of programs lead.
 func (u *user) linkedPrograms(bin string) (paths []string) {
-	if dir := resolve(bin); dir == "/usr/bin" || dir == "/usr/sbin" || within("/nix/store", dir) {
+	if dir := abspath.Resolve(bin); dir == "/usr/bin" || dir == "/usr/sbin" || abspath.Within("/nix/store", dir) {
 		return nil // thousands, and they stay in the system's directories
 	}
 	entries, _ := os.ReadDir(bin) // PATH may name anything
@@ -164,7 +165,7 @@ func (u *user) linkedPrograms(bin string) (paths []string) {
 		if entry.Type()&os.ModeSymlink == 0 {
 			continue
 		}
-		target := resolve(filepath.Join(bin, entry.Name()))
+		target := abspath.Resolve(filepath.Join(bin, entry.Name()))
 		if info, err := os.Stat(target); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
 			continue
 		}
@@ -180,10 +181,10 @@ func (u *user) linkedPrograms(bin string) (paths []string) {
 // toolchainRules shows directories, less the secret files at their tops. One that is too wide to be a toolchain, such
 // as the home directory itself, is left out.
 func (u *user) toolchainRules(paths []string) (rules []rule) {
-	tooWide := append(u.inHome([]string{".local/share", ".config", ".cache", "Library"}), resolve("/tmp"), resolve("/var/tmp"), "/run", "/proc", "/dev")
+	tooWide := append(u.inHome([]string{".local/share", ".config", ".cache", "Library"}), abspath.Resolve("/tmp"), abspath.Resolve("/var/tmp"), "/run", "/proc", "/dev")
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 		shown := readRules([]string{path})
-		if len(shown) == 0 || slices.ContainsFunc(tooWide, func(wide string) bool { return within(shown[0].path, wide) }) {
+		if len(shown) == 0 || slices.ContainsFunc(tooWide, func(wide string) bool { return abspath.Within(shown[0].path, wide) }) {
 			continue
 		}
 		rules = append(rules, shown...)

@@ -7,10 +7,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/disk"
 	"bungyo/internal/flock"
 	"bungyo/internal/sandbox"
@@ -127,7 +127,7 @@ func (c *Copy) Snapshot(ctx context.Context) (tree Tree, err error) {
 // where the copy is not at the checkout's path. Once landed, it would lead into the cache.
 func (c *Copy) makeRelative(root *os.Root, link string) error {
 	target, err := root.Readlink(link)
-	if err != nil || !strings.HasPrefix(target+"/", c.Dir()+"/") {
+	if err != nil || !abspath.Within(c.Dir(), target) {
 		return disk.UnlessMissing(err)
 	}
 	if target, err = filepath.Rel(filepath.Join(c.Dir(), path.Dir(link)), target); err != nil {

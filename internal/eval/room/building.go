@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/config"
 	"bungyo/internal/disk"
 	"bungyo/internal/eval/history"
@@ -47,7 +48,7 @@ func Open(ctx context.Context, dir string, checkout *workspace.Repo, cfg *config
 	if err != nil {
 		return nil, err
 	}
-	b.dir = resolve(dir)
+	b.dir = abspath.Resolve(dir)
 	for _, place := range places {
 		if rel, _ := filepath.Rel(place, b.dir); filepath.IsLocal(rel) {
 			return nil, fmt.Errorf("tasks would run inside %s, which holds their answers; set XDG_CACHE_HOME to a directory outside it", place)
@@ -72,14 +73,6 @@ func Open(ctx context.Context, dir string, checkout *workspace.Repo, cfg *config
 	b.goBuilds = filepath.Join(b.dir, "go-build")
 	b.deny = slices.Concat(places, deny, b.own.elsewhere(box.Places()))
 	return b, nil
-}
-
-// resolve follows the links in as much of a path as exists.
-func resolve(name string) string {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		return target
-	}
-	return filepath.Join(resolve(filepath.Dir(name)), filepath.Base(name))
 }
 
 // Clear removes all that is in the building but the rooms to keep, and of those what can be made again.

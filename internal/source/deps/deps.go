@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"bungyo/internal/abspath"
 	"bungyo/internal/source/outline"
 	"bungyo/internal/text"
 )
@@ -235,12 +236,7 @@ func (f *Finder) confined(dir string) (string, bool) {
 		return "", false
 	}
 	home, _ := filepath.EvalSymlinks(cmp.Or(f.getenv("HOME"), "/"))
-	return dir, within(f.checkout, dir) || !within(dir, home) && !within(dir, f.checkout)
-}
-
-func within(dir, name string) bool {
-	rel, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(rel)
+	return dir, abspath.Within(f.checkout, dir) || !abspath.Within(dir, home) && !abspath.Within(dir, f.checkout)
 }
 
 // nearest returns the directory at or above dir that holds name, or else ".".

@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+
+	"bungyo/internal/abspath"
 )
 
 type golang struct{ *Finder }
@@ -64,7 +66,7 @@ func (g golang) workspace(m *goModule, dir string) {
 	}
 	m.replace(dir, work.Replace)
 	for _, use := range work.Use {
-		if used := absolute(dir, use.Path); within(g.checkout, used) {
+		if used := absolute(dir, use.Path); abspath.Within(g.checkout, filepath.Clean(used)) {
 			m.requires[modfile.ModulePath([]byte(read(used, "go.mod")))] = module.Version{Path: used}
 		}
 	}
@@ -117,7 +119,7 @@ func (g golang) find(dir, spec string) (Package, bool) {
 func (g golang) source(m *goModule, name string, required module.Version) (string, bool) {
 	if required.Version == "" {
 		dir, ok := g.confined(required.Path)
-		return dir, ok && (within(g.checkout, dir) || modfile.ModulePath([]byte(read(dir, "go.mod"))) == name)
+		return dir, ok && (abspath.Within(g.checkout, dir) || modfile.ModulePath([]byte(read(dir, "go.mod"))) == name)
 	}
 	if module.CheckImportPath(name) == nil && exists(m.dir, "vendor", name) {
 		return filepath.Join(m.dir, "vendor", name), true

@@ -1,0 +1,26 @@
+// Package abspath says where an absolute path lies. Its answers can go stale:
+// opening a file safely is left to os.Root.
+package abspath
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// Within reports whether path is dir or lies below it. Both are clean, and no link is followed.
+func Within(dir, path string) bool {
+	rest, found := strings.CutPrefix(path, dir)
+	return found && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// Resolve follows the links in as much of a path as exists.
+func Resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	path = filepath.Clean(path)
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}

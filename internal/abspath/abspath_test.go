@@ -1,0 +1,29 @@
+package abspath
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestWithinComparesWholeNames(t *testing.T) {
+	for _, tt := range []struct {
+		dir, path string
+		want      bool
+	}{{"/a", "/a", true}, {"/a", "/a/b", true}, {"/", "/a", true}, {"/a", "/ab", false}, {"/a/b", "/a", false}, {"/", "", false}} {
+		if Within(tt.dir, tt.path) != tt.want {
+			t.Errorf("Within(%q, %q) is not %v", tt.dir, tt.path, tt.want)
+		}
+	}
+}
+
+func TestResolveFollowsALinkAboveWhatIsMissing(t *testing.T) {
+	target, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(target, link); err != nil {
+		t.Fatal(err)
+	}
+	target, _ = filepath.EvalSymlinks(target)
+	if got := Resolve(link + "/not/yet"); got != target+"/not/yet" {
+		t.Errorf("Resolve = %s", got)
+	}
+}
