@@ -14,13 +14,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
 	"bungyo/internal/config"
+	"bungyo/internal/envvar"
 	"bungyo/internal/sandbox"
 	"bungyo/internal/workspace"
 )
@@ -64,16 +63,11 @@ func (c *CLI) find(ctx context.Context) (*installation, error) {
 	if c.found != nil {
 		return c.found, nil
 	}
-	in := &installation{}
-	for _, dir := range filepath.SplitList(c.getenv("PATH")) {
-		if program, err := exec.LookPath(filepath.Join(dir, "codex")); err == nil && filepath.IsAbs(program) {
-			in.program = program
-			break
-		}
-	}
-	if in.program == "" {
+	program, found := envvar.LookPath(c.Env, "codex")
+	if !found {
 		return nil, errors.New("the Codex CLI is not on PATH; install it with `npm install -g @openai/codex`, or choose a model that is not codex/")
 	}
+	in := &installation{program: program}
 	var err error
 	if in.settings, err = c.readSettings(); err == nil {
 		err = c.checkLogin(ctx, in)

@@ -14,6 +14,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
+
+	"bungyo/internal/envvar"
 )
 
 // settings are what bungyo must know of the user's own Codex configuration.
@@ -62,8 +64,7 @@ func (s settings) credentials() []string {
 // environment returns the user's, without what belongs to the orchestrator or its
 // host, and with no provider's key but those that are needed. Anthropic's never is.
 func (c *CLI) environment(needed []string) []string {
-	return slices.DeleteFunc(slices.Clone(c.Env), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
+	return envvar.Without(c.Env, func(name string) bool {
 		for _, p := range c.Config.Providers {
 			if p.KeyEnv == name && (p.Name == "anthropic" || !slices.Contains(needed, name)) {
 				return true
@@ -73,14 +74,7 @@ func (c *CLI) environment(needed []string) []string {
 	})
 }
 
-func (c *CLI) getenv(name string) string {
-	for _, pair := range slices.Backward(c.environment([]string{name})) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (c *CLI) getenv(name string) string { return envvar.Get(c.environment([]string{name}), name) }
 
 // cacheDir is Go's build cache for Codex's commands, which cannot write the user's.
 func (c *CLI) cacheDir() string { return filepath.Join(c.Config.CacheDir, "codex", c.Repo.ID()) }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/envvar"
 	"bungyo/internal/event"
 	"bungyo/internal/report"
 )
@@ -17,7 +18,7 @@ const replayed = 30
 
 func (m *model) banner() {
 	root, cfg := m.session.Root(), m.session.Config()
-	if home := getenv(m.opts.Env, "HOME"); home != "" && strings.HasPrefix(root, home+"/") {
+	if home := envvar.Get(m.opts.Env, "HOME"); home != "" && strings.HasPrefix(root, home+"/") {
 		root = filepath.Join("~", root[len(home):])
 	}
 	m.out.follow(lead.paint("▌ "), dotted(bold.paint("bungyo")+" "+faint.line(m.opts.Version), faint.line(root)))
@@ -58,7 +59,7 @@ func unfinished(status event.Status) bool { return status != event.Done && statu
 
 // send starts a run, or steers the one that is going on.
 func (m *model) send(typed string) error {
-	images, names, err := attachments(typed, getenv(m.opts.Env, "HOME"), m.session.Root(), m.opts.Dir)
+	images, names, err := attachments(typed, envvar.Get(m.opts.Env, "HOME"), m.session.Root(), m.opts.Dir)
 	message := m.editor.unfold(typed)
 	switch err := cmp.Or(err, m.session.Check(Input{Text: message})); {
 	case err != nil:

@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"bungyo/internal/envvar"
 )
 
 // guard has a shell stand by to mend the terminal if the process dies where no
@@ -25,7 +27,7 @@ func guard(terminal io.Writer, env []string) (release func(), err error) {
 	}
 	defer theirs.Close()
 	cmd := exec.Command("/bin/sh", "-c", script, "bungyo-guard", reset)
-	cmd.Stdin, cmd.Stdout, cmd.Env = theirs, terminal, []string{"PATH=" + getenv(env, "PATH")}
+	cmd.Stdin, cmd.Stdout, cmd.Env = theirs, terminal, []string{"PATH=" + envvar.Get(env, "PATH")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of job control
 	if err := errors.Join(cmd.Start(), debug.SetCrashOutput(ours, debug.CrashOptions{})); err != nil {
 		return nil, errors.Join(err, ours.Close())

@@ -13,6 +13,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"bungyo/internal/envvar"
 	"bungyo/internal/text"
 )
 
@@ -41,7 +42,7 @@ func (m *model) shell(line string) {
 
 func runShell(ctx context.Context, line, dir string, env []string, show func(line string)) error {
 	output, w := io.Pipe()
-	cmd := exec.CommandContext(ctx, cmp.Or(getenv(env, "SHELL"), "/bin/sh"), "-c", line)
+	cmd := exec.CommandContext(ctx, cmp.Or(envvar.Get(env, "SHELL"), "/bin/sh"), "-c", line)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, env, w, w
 	// In a session of its own it has no terminal to draw on or to wait for.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -12,13 +12,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
 	"bungyo/internal/config"
+	"bungyo/internal/envvar"
 	"bungyo/internal/event"
 	"bungyo/internal/session"
 	"bungyo/internal/store"
@@ -94,18 +94,9 @@ func Run(ctx context.Context, opts Options) (err error) {
 	return cmp.Or(ctx.Err(), err)
 }
 
-func getenv(env []string, name string) (value string) {
-	for _, entry := range env {
-		if v, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = v
-		}
-	}
-	return value
-}
-
 // colorProfile takes any value of NO_COLOR, where the library takes only a true one.
 func colorProfile(env []string) colorprofile.Profile {
-	if getenv(env, "NO_COLOR") != "" {
+	if envvar.Get(env, "NO_COLOR") != "" {
 		return colorprofile.ASCII
 	}
 	return colorprofile.Env(env)

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"bungyo/internal/envvar"
 	"bungyo/internal/text"
 )
 
@@ -35,14 +35,11 @@ var userVariables = []string{
 func userGit(dir string, environ []string) (git, error) {
 	g := git{dir: dir, flags: []string{"-c", "core.fsmonitor="}}
 	g.env = append(without(environ, "GIT_", userVariables...), "GIT_OPTIONAL_LOCKS=0")
-	for _, bin := range filepath.SplitList(g.getenv("PATH")) {
-		// A relative entry would let a repository supply its own git.
-		if program, err := exec.LookPath(filepath.Join(bin, "git")); err == nil && filepath.IsAbs(bin) {
-			g.program = program
-			return g, nil
-		}
+	var found bool
+	if g.program, found = envvar.LookPath(g.env, "git"); !found {
+		return g, ErrNoGit
 	}
-	return g, ErrNoGit
+	return g, nil
 }
 
 // without returns environ less the variables that start with prefix, but for the exceptions.
@@ -50,15 +47,6 @@ func without(environ []string, prefix string, exceptions ...string) []string {
 	return slices.DeleteFunc(slices.Clone(environ), func(v string) bool {
 		return strings.HasPrefix(v, prefix) && !slices.ContainsFunc(exceptions, func(e string) bool { return strings.HasPrefix(v, e) })
 	})
-}
-
-func (g git) getenv(name string) string {
-	for _, v := range slices.Backward(g.env) {
-		if value, ok := strings.CutPrefix(v, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 func (g git) in(dir string) git {

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bungyo/internal/envvar"
 )
 
 // A repository of dotfiles has the home directory as its checkout. What it does not
@@ -18,7 +20,7 @@ var (
 // homePrefix returns how the checkout's paths start that lie in the user's home.
 // If it does not hold the home directory, that is "/", as none does.
 func (r *Repo) homePrefix() string {
-	home, err := filepath.EvalSymlinks(r.user.getenv("HOME"))
+	home, err := filepath.EvalSymlinks(envvar.Get(r.user.env, "HOME"))
 	if err == nil {
 		home, err = filepath.Rel(r.root, home)
 	}

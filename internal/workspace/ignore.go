@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"bungyo/internal/envvar"
 )
 
 // Ignore rules are matched here because the user's rules have to judge a copy's
@@ -159,9 +161,9 @@ func (r *Repo) nested(dir string) git {
 
 // excludes returns the rules of a repository that are not in its .gitignore files.
 func (g git) excludes(ctx context.Context, dir, commonDir string) *rules {
-	home := g.getenv("HOME")
+	home := envvar.Get(g.env, "HOME")
 	global := filepath.Join(home, ".config", "git", "ignore")
-	if xdg := g.getenv("XDG_CONFIG_HOME"); xdg != "" {
+	if xdg := envvar.Get(g.env, "XDG_CONFIG_HOME"); xdg != "" {
 		global = filepath.Join(xdg, "git", "ignore")
 	}
 	var top rules

@@ -5,21 +5,15 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"syscall"
+
+	"bungyo/internal/envvar"
 )
 
 const maxManifest = 16 << 20
 
-func (f *Finder) getenv(name string) string {
-	for _, entry := range slices.Backward(f.env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (f *Finder) getenv(name string) string { return envvar.Get(f.env, name) }
 
 // inHome returns a path below HOME, or "" if there is none.
 func (f *Finder) inHome(name string) string {
