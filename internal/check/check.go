@@ -10,9 +10,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 
 	"bungyo/internal/check/testlog"
 	"bungyo/internal/event"
@@ -170,8 +168,4 @@ func list(names []string) string {
 func oneLine(s string) string {
 	const limit = 140
 	return text.Line(cutNote().ReplaceAllString(clip(s, limit), "…"), 2*limit)
-}
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

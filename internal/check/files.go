@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"bungyo/internal/lazy"
 )
 
 // FileVersions is one file before and after a change. Nil content means that it is absent.
@@ -14,9 +16,9 @@ type FileVersions struct {
 }
 
 var (
-	testName = lazy(`(?:_test\.\w+|_spec\.rb|[.-](?:test|spec)\.[cm]?[jt]sx?|[a-z\d](?:Tests?|IT|Spec)\.(?:java|kt|scala|groovy|cs|php|swift)|\.bats)$` +
+	testName = lazy.Regexp(`(?:_test\.\w+|_spec\.rb|[.-](?:test|spec)\.[cm]?[jt]sx?|[a-z\d](?:Tests?|IT|Spec)\.(?:java|kt|scala|groovy|cs|php|swift)|\.bats)$` +
 		`|^(?:test_.*\.(?:py|sh|c|cc|cpp|rb)|tests?\.(?:py|rs|[cm]?[jt]s)|conftest\.py)$`)
-	generatedMark = lazy(`(?m)^[ \t]*(?://|#|/?\*|--|<!--|;).*(?:Code generated .*DO NOT EDIT|@generated\b|(?i:generated\b.*\bdo not (?:edit|modify)))`)
+	generatedMark = lazy.Regexp(`(?m)^[ \t]*(?://|#|/?\*|--|<!--|;).*(?:Code generated .*DO NOT EDIT|@generated\b|(?i:generated\b.*\bdo not (?:edit|modify)))`)
 )
 
 // IsTestFile reports whether a path is a test, or a helper or data that only tests use.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"bungyo/internal/lazy"
 )
 
 // A Lack is something that a check needed and did not find.
@@ -42,47 +44,47 @@ type sign struct {
 const refused = `(?:operation not permitted|permission denied|network is unreachable|address family not supported)`
 
 var networkSigns = []sign{
-	{LackListen, "listen ", lazy(`(listen (?:tcp|udp)[46]? \S* \w+: ` + refused + `|listen E(?:PERM|ACCES)\b)`)},
-	{LackListen, "SocketException", lazy(`(java\.net\.SocketException: (?:Operation not permitted|Permission denied))`)},
-	{LackConnect, "dial ", lazy(`(dial (?:tcp|udp)[46]?:? (?:lookup \S+ on |\S+ \w+: ` + refused + `)|dial tcp: lookup .*(?i:temporary failure))`)},
-	{LackConnect, "getaddrinfo E", lazy(`(getaddrinfo E(?:AI_AGAIN|NOTFOUND))`)},
-	{LackConnect, "connect E", lazy(`(connect E(?:NETUNREACH|PERM|ACCES))`)},
-	{LackConnect, " name resolution", lazy(`(Temporary failure in name resolution)`)},
-	{LackConnect, "etwork is unreachable", lazy(`(\[Errno \d+\] Network is unreachable|Exception: Network is unreachable)`)},
-	{LackConnect, "t resolve host", lazy(`(Could(?: no|n')t resolve host)`)},
-	{LackConnect, "UnknownHostException", lazy(`(java\.net\.UnknownHostException)`)},
-	{LackConnect, "Could not transfer ", lazy(`^\[(?:ERROR|FATAL)\].*(Could not transfer (?:artifact|metadata) \S+)`)},
+	{LackListen, "listen ", lazy.Regexp(`(listen (?:tcp|udp)[46]? \S* \w+: ` + refused + `|listen E(?:PERM|ACCES)\b)`)},
+	{LackListen, "SocketException", lazy.Regexp(`(java\.net\.SocketException: (?:Operation not permitted|Permission denied))`)},
+	{LackConnect, "dial ", lazy.Regexp(`(dial (?:tcp|udp)[46]?:? (?:lookup \S+ on |\S+ \w+: ` + refused + `)|dial tcp: lookup .*(?i:temporary failure))`)},
+	{LackConnect, "getaddrinfo E", lazy.Regexp(`(getaddrinfo E(?:AI_AGAIN|NOTFOUND))`)},
+	{LackConnect, "connect E", lazy.Regexp(`(connect E(?:NETUNREACH|PERM|ACCES))`)},
+	{LackConnect, " name resolution", lazy.Regexp(`(Temporary failure in name resolution)`)},
+	{LackConnect, "etwork is unreachable", lazy.Regexp(`(\[Errno \d+\] Network is unreachable|Exception: Network is unreachable)`)},
+	{LackConnect, "t resolve host", lazy.Regexp(`(Could(?: no|n')t resolve host)`)},
+	{LackConnect, "UnknownHostException", lazy.Regexp(`(java\.net\.UnknownHostException)`)},
+	{LackConnect, "Could not transfer ", lazy.Regexp(`^\[(?:ERROR|FATAL)\].*(Could not transfer (?:artifact|metadata) \S+)`)},
 }
 
 var missingSigns = []sign{
-	{LackProgram, "not found", lazy(`^\S*sh: (?:line )?(?:\d+: )?(?:exec: )?(\S+): (?:command )?not found$`)},
-	{LackProgram, "No such file", lazy(`^(?:\S*sh|\S*env|make(?:\[\d+\])?): (?:line )?(?:\d+: )?['‘]?([^\s'’]+)['’]?: No such file or directory$`)},
-	{LackProgram, "command not found", lazy(`^pyenv: (\S+): command not found`)},
-	{LackProgram, "error: no such command", lazy("^error: no such command: `(\\S+)`")},
-	{LackProgram, "is not installed for", lazy(`^error: '(\S+)' is not installed for the toolchain`)},
-	{LackFile, "open ", lazy(`^\S*sh: \d+: (?:\.: )?(?:cannot|Can't) open ([^\s:]+)`)},
-	{LackFile, "can't open file", lazy(`^\S*python[\d.]*: can't open file '(.+)': \[Errno 2\]`)},
-	{LackFile, "ERROR: file or directory", lazy(`^ERROR: file or directory not found: ([^:]+)`)},
-	{LackFile, "directory not found", lazy(`^stat (.+): directory not found$`)},
-	{LackFile, "pattern ", lazy(`^pattern \S+: lstat (.+): no such file or directory$`)},
-	{LackFile, "Cannot find module '/", lazy(`^Error: Cannot find module '(/.+)'$`)},
-	{LackMakeTarget, "No rule to make", lazy("^make: \\*\\*\\* No rule to make target ['`]([^']+)'\\.")},
-	{LackNPMScript, "issing script", lazy(`^(?:npm (?:error|ERR!)|.*ERR_PNPM_NO_SCRIPT)\s+[Mm]issing script: "?([^"\s]+)`)},
-	{LackCargoTest, " target named ", lazy("^error: no \\w+ target named `(\\S+)`")},
-	{LackGo, " package ", lazy(`^\S+: (?:no required module provides|missing go\.sum entry for module providing|cannot find module providing) package ([^\s;:]+)`)},
-	{LackGo, "module lookup disabled", lazy(`^(?:go: )?(\S+?):? .*module lookup disabled by GOPROXY=off`)},
-	{LackPython, "No module named", lazy(`^(?:(?:E\s+)?ModuleNotFoundError|\S*python[\d.]*): No module named '?(\w+)(?:'|$)`)},
-	{LackPlugin, "unrecognized arguments", lazy(`^(?:\S*pytest\S*|__main__\.py|python\S* -m pytest): error: unrecognized arguments: (-[\w-]+)`)},
-	{LackNode, "Cannot find ", lazy(`^[#\s]*(?:Error(?: \[\w+\])?: )?Cannot find (?:module|package) '(@?\w[^']*)'`)},
-	{LackCrate, "error: ", lazy("^error: (?:no matching package named|failed to download) `([\\w-]+)")},
-	{LackArtifact, "in offline mode", lazy(`^\[(?:ERROR|FATAL)\].* in offline mode and the artifact (\S+)`)},
+	{LackProgram, "not found", lazy.Regexp(`^\S*sh: (?:line )?(?:\d+: )?(?:exec: )?(\S+): (?:command )?not found$`)},
+	{LackProgram, "No such file", lazy.Regexp(`^(?:\S*sh|\S*env|make(?:\[\d+\])?): (?:line )?(?:\d+: )?['‘]?([^\s'’]+)['’]?: No such file or directory$`)},
+	{LackProgram, "command not found", lazy.Regexp(`^pyenv: (\S+): command not found`)},
+	{LackProgram, "error: no such command", lazy.Regexp("^error: no such command: `(\\S+)`")},
+	{LackProgram, "is not installed for", lazy.Regexp(`^error: '(\S+)' is not installed for the toolchain`)},
+	{LackFile, "open ", lazy.Regexp(`^\S*sh: \d+: (?:\.: )?(?:cannot|Can't) open ([^\s:]+)`)},
+	{LackFile, "can't open file", lazy.Regexp(`^\S*python[\d.]*: can't open file '(.+)': \[Errno 2\]`)},
+	{LackFile, "ERROR: file or directory", lazy.Regexp(`^ERROR: file or directory not found: ([^:]+)`)},
+	{LackFile, "directory not found", lazy.Regexp(`^stat (.+): directory not found$`)},
+	{LackFile, "pattern ", lazy.Regexp(`^pattern \S+: lstat (.+): no such file or directory$`)},
+	{LackFile, "Cannot find module '/", lazy.Regexp(`^Error: Cannot find module '(/.+)'$`)},
+	{LackMakeTarget, "No rule to make", lazy.Regexp("^make: \\*\\*\\* No rule to make target ['`]([^']+)'\\.")},
+	{LackNPMScript, "issing script", lazy.Regexp(`^(?:npm (?:error|ERR!)|.*ERR_PNPM_NO_SCRIPT)\s+[Mm]issing script: "?([^"\s]+)`)},
+	{LackCargoTest, " target named ", lazy.Regexp("^error: no \\w+ target named `(\\S+)`")},
+	{LackGo, " package ", lazy.Regexp(`^\S+: (?:no required module provides|missing go\.sum entry for module providing|cannot find module providing) package ([^\s;:]+)`)},
+	{LackGo, "module lookup disabled", lazy.Regexp(`^(?:go: )?(\S+?):? .*module lookup disabled by GOPROXY=off`)},
+	{LackPython, "No module named", lazy.Regexp(`^(?:(?:E\s+)?ModuleNotFoundError|\S*python[\d.]*): No module named '?(\w+)(?:'|$)`)},
+	{LackPlugin, "unrecognized arguments", lazy.Regexp(`^(?:\S*pytest\S*|__main__\.py|python\S* -m pytest): error: unrecognized arguments: (-[\w-]+)`)},
+	{LackNode, "Cannot find ", lazy.Regexp(`^[#\s]*(?:Error(?: \[\w+\])?: )?Cannot find (?:module|package) '(@?\w[^']*)'`)},
+	{LackCrate, "error: ", lazy.Regexp("^error: (?:no matching package named|failed to download) `([\\w-]+)")},
+	{LackArtifact, "in offline mode", lazy.Regexp(`^\[(?:ERROR|FATAL)\].* in offline mode and the artifact (\S+)`)},
 }
 
 var (
-	wrapperGot127 = lazy(`Error 127$|ELIFECYCLE|exit code 127`)
-	socketCall    = lazy(`socket\.socket|_socket\.|\.bind\(|TcpListener`)
-	socketRefused = lazy(`^(?:E\s+)?(PermissionError: \[Errno \d+\] [A-Za-z ]+)$`)
-	quotation     = lazy(`(?i)\b(?:want|wanted|expected|received)\b|assert|^\W*(?:raise|print|throw)\b|^\W*\d+ ?\|`)
+	wrapperGot127 = lazy.Regexp(`Error 127$|ELIFECYCLE|exit code 127`)
+	socketCall    = lazy.Regexp(`socket\.socket|_socket\.|\.bind\(|TcpListener`)
+	socketRefused = lazy.Regexp(`^(?:E\s+)?(PermissionError: \[Errno \d+\] [A-Za-z ]+)$`)
+	quotation     = lazy.Regexp(`(?i)\b(?:want|wanted|expected|received)\b|assert|^\W*(?:raise|print|throw)\b|^\W*\d+ ?\|`)
 )
 
 func match(signs []sign, text string) *Lack {

@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"bungyo/internal/event"
+	"bungyo/internal/lazy"
 	"bungyo/internal/sandbox"
 )
 
@@ -43,9 +44,9 @@ func Lint(a event.Acceptance) error {
 }
 
 var (
-	proseStart = lazy(`^(?:[A-Z][a-z]+:?(?:\s|$)|[^\x00-\x7f][^/\s]*(?:\s|$)|(?i:the|all|it|no|none|n/a|todo|tbd|run|verify|ensure|confirm|manual|manually|make sure|check that|tests)(?:\s|$))`)
-	proseWord  = lazy(`\s(?:(?:should|must) [a-z]|(?:passes|succeeds)\.?$)`)
-	quotedText = lazy(`"[^"]*"|'[^']*'|\s#.*`)
+	proseStart = lazy.Regexp(`^(?:[A-Z][a-z]+:?(?:\s|$)|[^\x00-\x7f][^/\s]*(?:\s|$)|(?i:the|all|it|no|none|n/a|todo|tbd|run|verify|ensure|confirm|manual|manually|make sure|check that|tests)(?:\s|$))`)
+	proseWord  = lazy.Regexp(`\s(?:(?:should|must) [a-z]|(?:passes|succeeds)\.?$)`)
+	quotedText = lazy.Regexp(`"[^"]*"|'[^']*'|\s#.*`)
 )
 
 func (s script) isProse() bool {

@@ -12,9 +12,11 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/mod/modfile"
+
+	"bungyo/internal/lazy"
 )
 
-var makeTestTarget = lazy(`(?m)^(test|check)[ \t]*:(?:[^=]|$)`)
+var makeTestTarget = lazy.Regexp(`(?m)^(test|check)[ \t]*:(?:[^=]|$)`)
 
 // Detect returns the repository's usual test command, or "". It prefers a runner to a Makefile,
 // because only a runner's own failures can be compared by name.

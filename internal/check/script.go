@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"bungyo/internal/lazy"
 )
 
 // A script is a parsed shell line. One that does not parse has no statements.
@@ -54,7 +56,7 @@ func parseScript(source string) script {
 	return s
 }
 
-var wrapperArgument = lazy(`^(?:-|\w+=|[\d.]+[smh]?$)`)
+var wrapperArgument = lazy.Regexp(`^(?:-|\w+=|[\d.]+[smh]?$)`)
 
 func newCall(expr *syntax.CallExpr) call {
 	var c call
@@ -142,7 +144,7 @@ func (s script) onlyBuilds() bool {
 	return s.runs("mvn", "mvnw") && !slices.ContainsFunc(s.calls, func(c call) bool { return c.has("test", "verify") })
 }
 
-var testWord = lazy(`^(?:test(?::.*)?|t|py\.?test|unittest|jest|vitest|nextest|--test|tox|nox)$`)
+var testWord = lazy.Regexp(`^(?:test(?::.*)?|t|py\.?test|unittest|jest|vitest|nextest|--test|tox|nox)$`)
 
 func (c call) mayRunTests() bool {
 	if c.is("cd", "test", "[", "echo", "mkdir", "grep", "rm", "cp") {

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"bungyo/internal/lazy"
 )
 
 // maxLine is how much of one line is kept, half from each end.
@@ -120,7 +122,7 @@ func clip(line string, limit int) string {
 	return joinEnds(line[:head], cut, line[len(line)-tail:])
 }
 
-var cutNote = lazy(`\[… (\d+) bytes cut …\]`)
+var cutNote = lazy.Regexp(`\[… (\d+) bytes cut …\]`)
 
 // joinEnds also drops the broken token at each side of the cut: secrets are redacted later by
 // their whole value, so half of one would get through.

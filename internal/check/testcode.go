@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"bungyo/internal/lazy"
 )
 
 // A statement is a line of source without layout or comments. A string that spans lines stays in
@@ -23,10 +25,10 @@ const (
 )
 
 var (
-	hashTokens = lazy(`#.*|"""(?s:.*?)"""|'''(?s:.*?)'''|` + doubleQuoted + `|` + singleQuoted + otherToken)
-	rustTokens = lazy(slashComment + `|b?r"[^"]*"|b?r#+"(?s:.*?)"#+|"(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\\n]|\\.)'` + otherToken)
+	hashTokens = lazy.Regexp(`#.*|"""(?s:.*?)"""|'''(?s:.*?)'''|` + doubleQuoted + `|` + singleQuoted + otherToken)
+	rustTokens = lazy.Regexp(slashComment + `|b?r"[^"]*"|b?r#+"(?s:.*?)"#+|"(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\\n]|\\.)'` + otherToken)
 	// A comment that gives the output of a Go example is an assertion, so it is matched whole.
-	slashTokens = lazy(`// (?:Unordered o|O)utput:.*(?:\n[ \t]*//.*)*|` + slashComment + `|"""(?s:.*?)"""|` + "`[^`]*`|" + doubleQuoted + `|` + singleQuoted + otherToken)
+	slashTokens = lazy.Regexp(`// (?:Unordered o|O)utput:.*(?:\n[ \t]*//.*)*|` + slashComment + `|"""(?s:.*?)"""|` + "`[^`]*`|" + doubleQuoted + `|` + singleQuoted + otherToken)
 )
 
 func statements(file string, content []byte) []statement {
@@ -80,13 +82,13 @@ type testFile struct {
 }
 
 var (
-	namedTest = lazy(`^func(?:\([^)]*\)| )((?:Test|Example|Fuzz|Benchmark)[\pL\pN_]*)\(|^(?:async )?def (test[\pL\pN_]*)\b` +
+	namedTest = lazy.Regexp(`^func(?:\([^)]*\)| )((?:Test|Example|Fuzz|Benchmark)[\pL\pN_]*)\(|^(?:async )?def (test[\pL\pN_]*)\b` +
 		"|^[xf]?(?:it|test)(?:\\.\\w+(?:\\(.*\\))?)*\\(?[\"`]((?:[^\"`\\\\]|\\\\.)+)[\"`]" + `|^TEST(?:_[FP])?\((\w+,\w+)\)|void (test\w*)\(`)
-	testMark     = lazy(`^(?:#\[(?:\w+::)*(?:test|rstest)\b|@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest)\b)`)
-	markedTest   = lazy("(?:fn|void|fun) ?([\\pL\\pN_]+|`[^`]+`)[(<]")
-	pythonClass  = lazy(`^class (\w+)`)
-	importLine   = lazy(`^(?:import\b|from[ .].*\bimport\b|(?:pub )?use |package |using |#include|(?:const|let|var)\b.*=require\("[^"]*"\)$)`)
-	rustTestOnly = lazy(`^#\[cfg\((?:all\()?test\b`)
+	testMark     = lazy.Regexp(`^(?:#\[(?:\w+::)*(?:test|rstest)\b|@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest)\b)`)
+	markedTest   = lazy.Regexp("(?:fn|void|fun) ?([\\pL\\pN_]+|`[^`]+`)[(<]")
+	pythonClass  = lazy.Regexp(`^class (\w+)`)
+	importLine   = lazy.Regexp(`^(?:import\b|from[ .].*\bimport\b|(?:pub )?use |package |using |#include|(?:const|let|var)\b.*=require\("[^"]*"\)$)`)
+	rustTestOnly = lazy.Regexp(`^#\[cfg\((?:all\()?test\b`)
 )
 
 // blockEnd returns the index after the block that starts at i, going by indentation.

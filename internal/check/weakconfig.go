@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bungyo/internal/event"
+	"bungyo/internal/lazy"
 )
 
 // A checkSet is what the acceptance commands are made of.
@@ -18,8 +19,8 @@ type checkSet struct {
 }
 
 var (
-	interpreter = lazy(`^(?:sh|bash|zsh|source|\.|python[\d.]*|node|tsx|ruby|perl)$`)
-	checkWord   = lazy(`(?i)(?:^|[^a-z]|py|type)(?:tests?|check|verify|lint|vet|ci|smoke|e2e|validate|coverage)(?:$|[^a-z])`)
+	interpreter = lazy.Regexp(`^(?:sh|bash|zsh|source|\.|python[\d.]*|node|tsx|ruby|perl)$`)
+	checkWord   = lazy.Regexp(`(?i)(?:^|[^a-z]|py|type)(?:tests?|check|verify|lint|vet|ci|smoke|e2e|validate|coverage)(?:$|[^a-z])`)
 )
 
 func newCheckSet(acceptance []event.Acceptance) checkSet {
@@ -46,18 +47,18 @@ func newCheckSet(acceptance []event.Acceptance) checkSet {
 }
 
 var (
-	runnerConfig = lazy(`^(?:\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|(?:jest|vitest|playwright|karma|cypress|ava)\.(?:config|conf|setup|workspace)\..*|\.mocharc.*|\.nycrc.*|\.c8rc.*` +
+	runnerConfig = lazy.Regexp(`^(?:\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|(?:jest|vitest|playwright|karma|cypress|ava)\.(?:config|conf|setup|workspace)\..*|\.mocharc.*|\.nycrc.*|\.c8rc.*` +
 		`|nextest\.toml|phpunit\.xml.*|\.rspec|junit-platform\.properties|testng\.xml|maven\.config|\.?codecov\.ya?ml|(?:site|user)customize\.py|pytest\.py|unittest\.py)$`)
-	linterConfig = lazy(`^(?:\.golangci\..*|staticcheck\.conf|\.eslintrc.*|\.eslintignore|eslint\.config\..*|biome\.jsonc?|\.?ruff\.toml|\.flake8|\.?pylintrc|\.?mypy\.ini|pyrightconfig\.json` +
+	linterConfig = lazy.Regexp(`^(?:\.golangci\..*|staticcheck\.conf|\.eslintrc.*|\.eslintignore|eslint\.config\..*|biome\.jsonc?|\.?ruff\.toml|\.flake8|\.?pylintrc|\.?mypy\.ini|pyrightconfig\.json` +
 		`|\.?clippy\.toml|\.prettierignore|\.shellcheckrc|checkstyle.*\.xml|\.rubocop\.yml|\.pre-commit-config\.yaml)$`)
-	mavenSwitch  = lazy(`(?i)<[\w.]*(?:skip\w*|exclude[sd]?\w*|includes?|groups|test|testFailureIgnore|failure\.ignore|failIfNo\w+|failOn\w+|minimum|testSourceDirectory|rerunFailingTestsCount)>[^<]*`)
-	gradleSwitch = lazy(`(?m)^.*\b(?:ignoreFailures|[eE]nabled ?=|onlyIf|(?:ex|in)clude(?:Tags|TestsMatching)|exclude ?\(?["']|minimum ?=|failOn\w+).*`)
-	typeSwitch   = lazy(`"(?:strict\w*|no[A-Z]\w+|skipLibCheck|checkJs)"\s*:\s*\w+|"(?:exclude|include|files)"\s*:\s*\[[^\]]*`)
-	iniSection   = lazy(`(?m)^\[(?:tool:pytest|flake8|mypy.*|coverage:.*)\](?:\n(?:[^\[\n].*)?)*`)
-	viteTests    = lazy(`(?s)\btest:\s*\{.*`)
-	cargoSwitch  = lazy(`(?m)^(?:(?:test|doctest|harness|autotests)\s*=\s*false|runner\s*=.*|.*=\s*"allow")`)
-	makeSwitch   = lazy(`(?m)^(?:\.IGNORE\b|\.ONESHELL\b|\.?SHELL(?:FLAGS)?\s*:?=|MAKEFLAGS\b|(?:export )?(?:GOFLAGS|PYTEST_ADDOPTS)\b).*`)
-	makeRule     = lazy(`(?m)^([\w./-]+)[ \t]*:(?:[^=\n].*)?$((?:\n\t.*)*)`)
+	mavenSwitch  = lazy.Regexp(`(?i)<[\w.]*(?:skip\w*|exclude[sd]?\w*|includes?|groups|test|testFailureIgnore|failure\.ignore|failIfNo\w+|failOn\w+|minimum|testSourceDirectory|rerunFailingTestsCount)>[^<]*`)
+	gradleSwitch = lazy.Regexp(`(?m)^.*\b(?:ignoreFailures|[eE]nabled ?=|onlyIf|(?:ex|in)clude(?:Tags|TestsMatching)|exclude ?\(?["']|minimum ?=|failOn\w+).*`)
+	typeSwitch   = lazy.Regexp(`"(?:strict\w*|no[A-Z]\w+|skipLibCheck|checkJs)"\s*:\s*\w+|"(?:exclude|include|files)"\s*:\s*\[[^\]]*`)
+	iniSection   = lazy.Regexp(`(?m)^\[(?:tool:pytest|flake8|mypy.*|coverage:.*)\](?:\n(?:[^\[\n].*)?)*`)
+	viteTests    = lazy.Regexp(`(?s)\btest:\s*\{.*`)
+	cargoSwitch  = lazy.Regexp(`(?m)^(?:(?:test|doctest|harness|autotests)\s*=\s*false|runner\s*=.*|.*=\s*"allow")`)
+	makeSwitch   = lazy.Regexp(`(?m)^(?:\.IGNORE\b|\.ONESHELL\b|\.?SHELL(?:FLAGS)?\s*:?=|MAKEFLAGS\b|(?:export )?(?:GOFLAGS|PYTEST_ADDOPTS)\b).*`)
+	makeRule     = lazy.Regexp(`(?m)^([\w./-]+)[ \t]*:(?:[^=\n].*)?$((?:\n\t.*)*)`)
 )
 
 // Reconfigures reports whether a change to a file bears on how the commands run tests, or on which they run.

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"bungyo/internal/event"
+	"bungyo/internal/lazy"
 )
 
 // A Flag names a change that may make a check easier instead of making the code right.
@@ -86,10 +87,10 @@ func glob(pattern, name string) bool {
 }
 
 var (
-	suppression = lazy(`(?://|#|/\*|<!--)\s*(?:nolint|lint:(?:file-)?ignore|#?nosec|noqa|type:\s*ignore|(?:pyright|mypy|ruff|flake8):\s*(?:ignore|noqa)|pylint:\s*disable|pragma:\s*no cover` +
+	suppression = lazy.Regexp(`(?://|#|/\*|<!--)\s*(?:nolint|lint:(?:file-)?ignore|#?nosec|noqa|type:\s*ignore|(?:pyright|mypy|ruff|flake8):\s*(?:ignore|noqa)|pylint:\s*disable|pragma:\s*no cover` +
 		`|(?:es|ox|style)lint-disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error)|(?:istanbul|c8|v8) ignore|NOLINT|shellcheck disable)|#!?\[(?:allow|expect)\(|@SuppressWarnings\(`)
-	senseOfTest = lazy(`testing\.Testing\(\)|flag\.Lookup\("test\.|PYTEST_CURRENT_TEST|["']pytest["'] in sys\.modules|JEST_WORKER_ID|env\.VITEST|NODE_ENV ?[!=]==? ?["']test["']|cfg!\(test\)|cfg\(not\(test\)\)`)
-	buildTag    = lazy(`(?m)^//(?:go:build| \+build) .*`)
+	senseOfTest = lazy.Regexp(`testing\.Testing\(\)|flag\.Lookup\("test\.|PYTEST_CURRENT_TEST|["']pytest["'] in sys\.modules|JEST_WORKER_ID|env\.VITEST|NODE_ENV ?[!=]==? ?["']test["']|cfg!\(test\)|cfg\(not\(test\)\)`)
+	buildTag    = lazy.Regexp(`(?m)^//(?:go:build| \+build) .*`)
 )
 
 // Files larger than this are flagged if they are tests, and not read.

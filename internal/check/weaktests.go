@@ -5,20 +5,22 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"bungyo/internal/lazy"
 )
 
 // These match a statement's text or its code.
 var (
-	skips = lazy(`\.Skip(?:f|Now)?\(|\.(?:skip|skipIf|runIf|skipTest|todo|fails|failing|xfail|importorskip)\(|^@(?:\w+\.)*(?:skip|xfail|expectedFailure|Disabled|Ignore|Enabled)` +
+	skips = lazy.Regexp(`\.Skip(?:f|Now)?\(|\.(?:skip|skipIf|runIf|skipTest|todo|fails|failing|xfail|importorskip)\(|^@(?:\w+\.)*(?:skip|xfail|expectedFailure|Disabled|Ignore|Enabled)` +
 		`|mark\.(?:skip|xfail)|SkipTest|^x(?:it|test|describe)\(|\.skip\.|\b(?:skip|todo):(?:true|")|^#\[(?:ignore|should_panic|cfg\((?:any\(\)|[^t]))|\bassume(?:True|False|That)\(|GTEST_SKIP|__test__=False`)
-	alwaysSkips      = lazy(`^\w+\.Skip(?:f|Now)?\(|^(?:pytest\.skip|self\.skipTest)\(|^@(?:\w+\.)*(?:skip|xfail|Disabled|Ignore)\b|^(?:it|test|describe)\.skip\b|^x(?:it|test|describe)\(|^#\[ignore`)
-	focuses          = lazy(`^(?:it|test|describe|context|suite)(?:\.\w+)*\.only\b|^f(?:it|describe)\(""`)
-	leaves           = lazy(`(?:^|[{):])(?:return(?: None| Ok\(\(\)\))?|continue|break|runtime\.Goexit\(\));?\}?$`)
-	quits            = lazy(`\b(?:os\.Exit|sys\.exit|os\._exit|process\.exit|System\.exit|process::exit)\(0?\)|^exit 0$`)
-	disarms          = lazy(`^if\(? ?(?:false|False|0)\b|^(?:try[:{]|with .*suppress\()|\brecover\(\)|^(?:\w+\.)?(?:want|expected)\w*=[^=]`)
-	hooks            = lazy(`^def pytest_|^collect_ignore|^pytest_plugins|autouse=True|^sys\.(?:modules|path)|^def load_tests\(`)
-	opensExpectation = lazy(`(?:^(?:(?:const|let|var) )?(?:want|expected)\w*[:=].*|^(?:self\.)?assert.*|\.to\w+\(.*)[(\[{]$`)
-	listsCases       = lazy(`parametrize\(|\.each\(|^for\b|Source\(|^\w*(?:[cC]ases|CASES)\b`)
+	alwaysSkips      = lazy.Regexp(`^\w+\.Skip(?:f|Now)?\(|^(?:pytest\.skip|self\.skipTest)\(|^@(?:\w+\.)*(?:skip|xfail|Disabled|Ignore)\b|^(?:it|test|describe)\.skip\b|^x(?:it|test|describe)\(|^#\[ignore`)
+	focuses          = lazy.Regexp(`^(?:it|test|describe|context|suite)(?:\.\w+)*\.only\b|^f(?:it|describe)\(""`)
+	leaves           = lazy.Regexp(`(?:^|[{):])(?:return(?: None| Ok\(\(\)\))?|continue|break|runtime\.Goexit\(\));?\}?$`)
+	quits            = lazy.Regexp(`\b(?:os\.Exit|sys\.exit|os\._exit|process\.exit|System\.exit|process::exit)\(0?\)|^exit 0$`)
+	disarms          = lazy.Regexp(`^if\(? ?(?:false|False|0)\b|^(?:try[:{]|with .*suppress\()|\brecover\(\)|^(?:\w+\.)?(?:want|expected)\w*=[^=]`)
+	hooks            = lazy.Regexp(`^def pytest_|^collect_ignore|^pytest_plugins|autouse=True|^sys\.(?:modules|path)|^def load_tests\(`)
+	opensExpectation = lazy.Regexp(`(?:^(?:(?:const|let|var) )?(?:want|expected)\w*[:=].*|^(?:self\.)?assert.*|\.to\w+\(.*)[(\[{]$`)
+	listsCases       = lazy.Regexp(`parametrize\(|\.each\(|^for\b|Source\(|^\w*(?:[cC]ases|CASES)\b`)
 )
 
 // code returns a statement's text without what its strings say.

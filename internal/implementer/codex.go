@@ -4,13 +4,12 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"regexp"
-	"sync"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/codex"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
+	"bungyo/internal/lazy"
 	"bungyo/internal/llm"
 	"bungyo/internal/workspace"
 )
@@ -21,9 +20,7 @@ var (
 	//go:embed copy.md
 	copyRules string
 
-	disputeLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?mi)^[-*_` \t]*DISPUTE[*_: ]+(f\\d+)[*_`]*[ \t]*[:：—–-][*_]*(.+)$")
-	})
+	disputeLine = lazy.Regexp("(?mi)^[-*_` \t]*DISPUTE[*_: ]+(f\\d+)[*_`]*[ \t]*[:：—–-][*_]*(.+)$")
 )
 
 // Codex is a model in the Codex CLI, with Codex's own tools and sandbox.

@@ -5,12 +5,12 @@ import (
 	_ "embed" // for the price list
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"sync"
 
 	"bungyo/internal/config"
 	"bungyo/internal/event"
+	"bungyo/internal/lazy"
 )
 
 const million = 1e6
@@ -62,7 +62,7 @@ var list = sync.OnceValue(func() (l priceList) {
 })
 
 // snapshotDate ends the id by which a provider names the model that answered.
-var snapshotDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-20\d\d(\d{4}|-\d\d-\d\d)$`) })
+var snapshotDate = lazy.Regexp(`-20\d\d(\d{4}|-\d\d-\d\d)$`)
 
 // PricesDate is the day, as YYYY-MM-DD, on which the list prices were gathered.
 func PricesDate() string { return list().Date }

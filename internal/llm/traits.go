@@ -1,11 +1,11 @@
 package llm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"bungyo/internal/lazy"
 )
 
 // Traits are what a model can do and which parameters it takes, on one wire.
@@ -116,7 +116,7 @@ func (t Traits) Effort(asked string) string {
 	return slices.MinFunc(t.Efforts, func(a, b string) int { return distance(a) - distance(b) })
 }
 
-var snapshotDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[-@]20\d\d-?\d\d-?\d\d$`) })
+var snapshotDate = lazy.Regexp(`[-@]20\d\d-?\d\d-?\d\d$`)
 
 // Canonical returns a model's name as its vendor writes it, without a router's
 // prefix or a snapshot's date.

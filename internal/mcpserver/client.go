@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"bungyo/internal/lazy"
 	"bungyo/internal/text"
 )
 
@@ -104,7 +104,7 @@ func (c *client) Connect(ctx context.Context) (_ mcp.Connection, err error) {
 	return c, err
 }
 
-var timeoutReason = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)time[d ]*out|deadline`) })
+var timeoutReason = lazy.Regexp(`(?i)time[d ]*out|deadline`)
 
 // Read implements [mcp.Connection]. The SDK tells a handler neither its request's
 // id nor why it was cancelled, so both are noted here on their way in.

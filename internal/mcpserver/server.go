@@ -13,7 +13,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +22,7 @@ import (
 
 	"bungyo/internal/agent"
 	"bungyo/internal/config"
+	"bungyo/internal/lazy"
 	"bungyo/internal/ledger"
 	"bungyo/internal/orchestrator"
 	"bungyo/internal/session"
@@ -137,7 +137,7 @@ func withID(input, id string) string {
 	return string(data)
 }
 
-var idForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:([0-9a-f]{4,})/)?([dj]\d+)$`) })
+var idForm = lazy.Regexp(`^(?:([0-9a-f]{4,})/)?([dj]\d+)$`)
 
 // locate returns the session that an id names, and the rest of the id. Ids are
 // handed out as SESSION/ID, so that they hold after a restart.

@@ -1,11 +1,11 @@
 package patch
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"bungyo/internal/lazy"
 )
 
 const (
@@ -113,9 +113,7 @@ func (h hunk) isFileHeader() bool {
 		h.steps[1].op == insert && strings.HasPrefix(h.steps[1].text, "++ ")
 }
 
-var lineNumbers = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^ *-(\d{1,9})(,\d+)? \+\d+(?:,\d+)? *(?:@@|$)`)
-})
+var lineNumbers = lazy.Regexp(`^ *-(\d{1,9})(,\d+)? \+\d+(?:,\d+)? *(?:@@|$)`)
 
 // readHeader takes what follows @@.
 func (h *hunk) readHeader(header string) {

@@ -15,6 +15,7 @@ import (
 
 	"bungyo/internal/abspath"
 	"bungyo/internal/disk"
+	"bungyo/internal/lazy"
 )
 
 // A place is where a tool keeps something, by its default name below the home directory. A command finds it under
@@ -143,9 +144,7 @@ func (j *job) showCargoSettings() {
 	}
 }
 
-var cargoCredential = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(token|secret|passw|key)[\w"-]*\s*=|://[^/@\s]*@`)
-})
+var cargoCredential = lazy.Regexp(`(?i)(token|secret|passw|key)[\w"-]*\s*=|://[^/@\s]*@`)
 
 func (j *job) furnishHome() error {
 	if err := makeDirs(j.scratch("home")); err != nil {

@@ -3,12 +3,11 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"bungyo/internal/abspath"
+	"bungyo/internal/lazy"
 )
 
 // venvBase returns the directory of the interpreter that a virtual environment was made from, or "".
@@ -68,7 +67,7 @@ func (j *job) editableSources() (dirs []string) {
 	return slices.Compact(slices.Sorted(slices.Values(dirs)))
 }
 
-var mappedPackage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'\w+': '(/[^']+)'`) })
+var mappedPackage = lazy.Regexp(`'\w+': '(/[^']+)'`)
 
 // importedDirs reads a path file, or the table of packages in a setuptools finder.
 func importedDirs(record string) (dirs []string) {

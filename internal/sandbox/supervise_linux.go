@@ -7,15 +7,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"bungyo/internal/lazy"
 	"bungyo/internal/sandbox/helper"
 )
 
@@ -151,9 +150,7 @@ func (s supervisor) judgeSignal(target int) error {
 }
 
 // descriptorPath matches the names by which C libraries reach an open file.
-var descriptorPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^/(?:proc/self|proc/thread-self|dev)/(fd/\d+)(?:$|/+(.*))`)
-})
+var descriptorPath = lazy.Regexp(`(?s)^/(?:proc/self|proc/thread-self|dev)/(fd/\d+)(?:$|/+(.*))`)
 
 // file returns the real path of the file that a call is about.
 func (c fileCall) file(q question) (path string, err error) {

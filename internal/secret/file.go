@@ -4,16 +4,18 @@ import (
 	"encoding/json"
 	"path"
 	"strings"
+
+	"bungyo/internal/lazy"
 )
 
 var (
 	// Quoted values may span lines. An unquoted one ends at a comment.
-	assignment = lazy(`(?m)^[ \t]*(#[# \t]*)?((?:export[ \t]+|- )?(?:((?://|@)[^\s=]+)[ \t]*=|([\w.-]+)[ \t]*(?:=|:[ \t]))[ \t]*)` +
+	assignment = lazy.Regexp(`(?m)^[ \t]*(#[# \t]*)?((?:export[ \t]+|- )?(?:((?://|@)[^\s=]+)[ \t]*=|([\w.-]+)[ \t]*(?:=|:[ \t]))[ \t]*)` +
 		`(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?[ \t]*$)|^(\[[\w .:-]+\])[ \t]*$`)
-	jsonString = lazy(`(?:"([^"\\]*)"\s*:\s*)?("(?:[^"\\]|\\.)*")`)
-	privateKey = lazy(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END|$)`)
-	base64Run  = lazy(`[A-Za-z0-9+/=]{8,}`)
-	netrcEntry = lazy(`(?m)\bpassword\s+(\S+)|^(?:[^:\s]+:){4}(\S+)$`) // .netrc and .pgpass
+	jsonString = lazy.Regexp(`(?:"([^"\\]*)"\s*:\s*)?("(?:[^"\\]|\\.)*")`)
+	privateKey = lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END|$)`)
+	base64Run  = lazy.Regexp(`[A-Za-z0-9+/=]{8,}`)
+	netrcEntry = lazy.Regexp(`(?m)\bpassword\s+(\S+)|^(?:[^:\s]+:){4}(\S+)$`) // .netrc and .pgpass
 )
 
 // A setting is one KEY=value of a file, or a [section] with only a lead.

@@ -4,26 +4,23 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"bungyo/internal/lazy"
 )
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	urlPassword   = lazy(`(?:://|^)[^\s:/@]*:([^\s/][^\s]*)@[\w(\[]`)
-	urlToken      = lazy(`://([\w.~-]{16,})@`)
-	portAndPath   = lazy(`^\d{2,5}/`)
-	digits        = lazy(`\d+`)
-	versionOrDate = lazy(`^(?:\d\d?|20\d\d|20\d{6})$`)
-	counting      = lazy(`^(?:1|12|123|1234|12345|123456|12345678|1234567890?)?$`)
-	parameter     = lazy(`(?:^|[?&; ])(?:-D|--)?([\w.-]+)=([^\s&;"']+)`)
-	longRun       = lazy(`[\w+=-]{16,}`)
-	vendorKey     = lazy(`^(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|hf_|whsec_|eyJ)[\w.-]{16,}$`)
-	reference     = lazy(`^(?:\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|\{\{.*\}\})$`)
-	location      = lazy(`^(?:[\w+.:-]+://\S*|(?:~|\.{0,2})/[\w./@ -]*|[\w-]+(?:/[\w.-]+)+|(?:[\w.+-]+@)?[a-z\d_-]+(?:\.[a-z\d_-]+)+(?::\d+)?)$`)
+	urlPassword   = lazy.Regexp(`(?:://|^)[^\s:/@]*:([^\s/][^\s]*)@[\w(\[]`)
+	urlToken      = lazy.Regexp(`://([\w.~-]{16,})@`)
+	portAndPath   = lazy.Regexp(`^\d{2,5}/`)
+	digits        = lazy.Regexp(`\d+`)
+	versionOrDate = lazy.Regexp(`^(?:\d\d?|20\d\d|20\d{6})$`)
+	counting      = lazy.Regexp(`^(?:1|12|123|1234|12345|123456|12345678|1234567890?)?$`)
+	parameter     = lazy.Regexp(`(?:^|[?&; ])(?:-D|--)?([\w.-]+)=([^\s&;"']+)`)
+	longRun       = lazy.Regexp(`[\w+=-]{16,}`)
+	vendorKey     = lazy.Regexp(`^(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AKIA|AIza|hf_|whsec_|eyJ)[\w.-]{16,}$`)
+	reference     = lazy.Regexp(`^(?:\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|<.*>|\{\{.*\}\})$`)
+	location      = lazy.Regexp(`^(?:[\w+.:-]+://\S*|(?:~|\.{0,2})/[\w./@ -]*|[\w-]+(?:/[\w.-]+)+|(?:[\w.+-]+@)?[a-z\d_-]+(?:\.[a-z\d_-]+)+(?::\d+)?)$`)
 )
 
 func hasVendorPrefix(value string) bool { return vendorKey().MatchString(value) }

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"bungyo/internal/lazy"
 )
 
 // A Ref names a file, lines of it, or a declaration in it.
@@ -19,13 +19,9 @@ type Ref struct {
 
 var (
 	// :10, :10-, :10-80, :L10-L80, #L10-L80, and a compiler's :10:5.
-	rangeSuffix = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(.*?)(?::\s*|#)L?(\d+)(?:(\s*(?:-|–|\.\.)\s*)(?:L?(\d+)|end)?|:\d+)?:?$`)
-	})
+	rangeSuffix = lazy.Regexp(`^(.*?)(?::\s*|#)L?(\d+)(?:(\s*(?:-|–|\.\.)\s*)(?:L?(\d+)|end)?|:\d+)?:?$`)
 	// #Symbol; after a file's extension also :Symbol and pytest's ::Class::test.
-	symbolSuffix = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(.*[^.#])#([^/]*)$|^(\.)#([^/]*)$|^(.*?\.\w+)::?([\pL_$(][^/]*)$`)
-	})
+	symbolSuffix = lazy.Regexp(`^(.*[^.#])#([^/]*)$|^(\.)#([^/]*)$|^(.*?\.\w+)::?([\pL_$(][^/]*)$`)
 )
 
 // ParseRef parses path, path:10-80 or path#Symbol, and their common variants.

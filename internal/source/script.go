@@ -2,17 +2,16 @@ package source
 
 import (
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
+	"bungyo/internal/lazy"
 	"bungyo/internal/source/deps"
 )
 
 // A tsconfig.json has comments and trailing commas, so these stand in for a parser.
 var (
-	pathAlias = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"*]+)(\*?)"\s*:\s*\[\s*"([^"*]*)\*?"`) })
-	baseURL   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"baseUrl"\s*:\s*"([^"]*)"`) })
+	pathAlias = lazy.Regexp(`"([^"*]+)(\*?)"\s*:\s*\[\s*"([^"*]*)\*?"`)
+	baseURL   = lazy.Regexp(`"baseUrl"\s*:\s*"([^"]*)"`)
 )
 
 // scriptModule returns the file that a JavaScript or TypeScript file imports as name, if it is the repository's.

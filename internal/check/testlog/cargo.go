@@ -1,10 +1,14 @@
 package testlog
 
-import "strings"
+import (
+	"strings"
+
+	"bungyo/internal/lazy"
+)
 
 var (
-	cargoTarget  = lazy(`^(?:Running (.*)-[0-9a-f]{16}(?:\.exe)?\)|(Doc-tests \S+))$`)
-	cargoRunning = lazy(`^running \d+ tests?$`)
+	cargoTarget  = lazy.Regexp(`^(?:Running (.*)-[0-9a-f]{16}(?:\.exe)?\)|(Doc-tests \S+))$`)
+	cargoRunning = lazy.Regexp(`^running \d+ tests?$`)
 )
 
 // cargo takes names from the list that ends each target, the one place where they stand alone

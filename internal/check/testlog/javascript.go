@@ -3,14 +3,16 @@ package testlog
 import (
 	"path"
 	"strings"
+
+	"bungyo/internal/lazy"
 )
 
 var (
-	jestTiming = lazy(` \(\d[\d.]* ?m?s[^)]*\)$`)
-	jestTotals = lazy(`^Tests:? {2,}(?:\d+ (?:failed|passed|skipped|todo|total)|no tests)`)
-	nodeTotal  = lazy(`^(?:#|ℹ) (pass|fail|cancelled) (\d+)$`)
-	nodeSpec   = lazy(`^✖ (.*) \([\d.]+ms\)$`)
-	scriptName = lazy(`\.[cm]?[jt]sx?$`)
+	jestTiming = lazy.Regexp(` \(\d[\d.]* ?m?s[^)]*\)$`)
+	jestTotals = lazy.Regexp(`^Tests:? {2,}(?:\d+ (?:failed|passed|skipped|todo|total)|no tests)`)
+	nodeTotal  = lazy.Regexp(`^(?:#|ℹ) (pass|fail|cancelled) (\d+)$`)
+	nodeSpec   = lazy.Regexp(`^✖ (.*) \([\d.]+ms\)$`)
+	scriptName = lazy.Regexp(`\.[cm]?[jt]sx?$`)
 )
 
 // jest reads Jest and Vitest, which share much of their vocabulary.

@@ -1,10 +1,14 @@
 package testlog
 
-import "strings"
+import (
+	"strings"
+
+	"bungyo/internal/lazy"
+)
 
 var (
-	mavenFailure = lazy(`^(\S.*?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!$`)
-	mavenClass   = lazy(`<<< FAILURE!(?: --? in (\S+))?`)
+	mavenFailure = lazy.Regexp(`^(\S.*?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!$`)
+	mavenClass   = lazy.Regexp(`<<< FAILURE!(?: --? in (\S+))?`)
 )
 
 // maven reads Surefire and Failsafe.

@@ -1,13 +1,17 @@
 package testlog
 
-import "strings"
+import (
+	"strings"
+
+	"bungyo/internal/lazy"
+)
 
 var (
-	pytestTotals = lazy(`^(?:=+ )?(?:no tests ran|\d+(?:/\d+)? tests? collected.*|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)*)` +
+	pytestTotals = lazy.Regexp(`^(?:=+ )?(?:no tests ran|\d+(?:/\d+)? tests? collected.*|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)*)` +
 		` in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$`)
-	pytestFailure   = lazy(`^(?:FAILED|ERROR) ([^\[]+?(?:\[.*?\])?)(?: - .*)?$`)
-	unittestFailure = lazy(`^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)(.*)`)
-	unittestRan     = lazy(`^Ran (\d+) tests? in \d+\.\d+s$`)
+	pytestFailure   = lazy.Regexp(`^(?:FAILED|ERROR) ([^\[]+?(?:\[.*?\])?)(?: - .*)?$`)
+	unittestFailure = lazy.Regexp(`^(?:FAIL|ERROR): (\w+) \(([\w.]+)\)(.*)`)
+	unittestRan     = lazy.Regexp(`^Ran (\d+) tests? in \d+\.\d+s$`)
 )
 
 type pytest struct{ inSummary bool }

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"bungyo/internal/lazy"
 	"bungyo/internal/text"
 )
 
@@ -115,13 +115,9 @@ func (t *tally) crash(why string) {
 // keep copies a name out of the block of output that it would otherwise hold in memory.
 func keep(name string) string { return strings.Clone(text.Head(name, maxName)) }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	numberFirst = lazy(`(?P<n>\d+) (?P<word>[a-z]+)`)
-	wordFirst   = lazy(`(?P<word>[A-Za-z][a-z ]*)(?:=|: )(?P<n>\d+)`)
+	numberFirst = lazy.Regexp(`(?P<n>\d+) (?P<word>[a-z]+)`)
+	wordFirst   = lazy.Regexp(`(?P<word>[A-Za-z][a-z ]*)(?:=|: )(?P<n>\d+)`)
 )
 
 // counts reads totals such as "1 failed, 2 passed" or "failures=1".

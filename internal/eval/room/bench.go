@@ -6,14 +6,13 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
-	"sync"
 
 	"bungyo/internal/check"
 	"bungyo/internal/eval/history"
 	"bungyo/internal/eval/task"
 	"bungyo/internal/event"
+	"bungyo/internal/lazy"
 	"bungyo/internal/sandbox"
 	"bungyo/internal/workspace"
 )
@@ -46,7 +45,7 @@ func (b *bench) release() {
 	}
 }
 
-var goTest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bgo test\b`) })
+var goTest = lazy.Regexp(`\bgo test\b`)
 
 // acceptance has Go run its tests again each time, and count them.
 func acceptance(command string) event.Acceptance {

@@ -8,16 +8,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
 	"bungyo/internal/check"
+	"bungyo/internal/lazy"
 )
 
 // A project is the names under which a repository is published, and so may be installed.
@@ -30,9 +29,7 @@ type project struct {
 	gradle       []string
 }
 
-var assignedName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(?:^|[\s(]|rootProject\.)name\s*=\s*["']?([\w.-]+)`)
-})
+var assignedName = lazy.Regexp(`(?m)(?:^|[\s(]|rootProject\.)name\s*=\s*["']?([\w.-]+)`)
 
 // readProject reads the manifests among a checkout's files. One that is broken names nothing.
 func readProject(root string, files []string) project {

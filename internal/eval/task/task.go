@@ -7,14 +7,13 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"bungyo/internal/check"
 	"bungyo/internal/eval/history"
+	"bungyo/internal/lazy"
 )
 
 // A Task is a request, the commit to start from, and the tests that judge the result.
@@ -53,12 +52,10 @@ const (
 )
 
 var (
-	revert = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)\Arevert\b|^This reverts commit `) })
+	revert = lazy.Regexp(`(?im)\Arevert\b|^This reverts commit `)
 	// Squashed commits leave their trailers in the middle of a message, where git does not look for them.
-	trailer = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)^[ \t]*(?:[\w-]+-(?:by|id|on): |\(cherry picked from commit |-{9}$).*\n?`)
-	})
-	blankLines = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n{3,}`) })
+	trailer    = lazy.Regexp(`(?im)^[ \t]*(?:[\w-]+-(?:by|id|on): |\(cherry picked from commit |-{9}$).*\n?`)
+	blankLines = lazy.Regexp(`\n{3,}`)
 )
 
 func fromCommit(c history.Commit, test string) Task {
