@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"bungyo/internal/check/testlog"
@@ -155,14 +156,11 @@ func (r *Result) unexpected() string {
 // list names the first few.
 func list(names []string) string {
 	const most = 3
-	var shown []string
-	for _, name := range names[:min(most, len(names))] {
-		shown = append(shown, oneLine(name))
+	shown := slices.Clone(names)
+	for i := range min(most, len(shown)) {
+		shown[i] = oneLine(shown[i])
 	}
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
-	}
-	return strings.Join(shown, ", ")
+	return text.List(shown, most)
 }
 
 func oneLine(s string) string {

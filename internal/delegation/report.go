@@ -169,12 +169,7 @@ func (d *delegation) changed(ctx context.Context) (string, error) {
 	return list(files), err
 }
 
-func list(items []string) string {
-	if len(items) > maxListed {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxListed], ", "), len(items)-maxListed)
-	}
-	return strings.Join(items, ", ")
-}
+func list(items []string) string { return text.List(items, maxListed) }
 
 func fileChange(c workspace.Change) event.FileChange {
 	return event.FileChange{Path: c.Path, Added: c.Added, Removed: c.Removed}

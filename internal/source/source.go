@@ -10,10 +10,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"bungyo/internal/source/deps"
 	"bungyo/internal/source/outline"
+	"bungyo/internal/text"
 )
 
 // Options say which tree to read.
@@ -66,12 +66,7 @@ type DirError struct {
 }
 
 func (e *DirError) Error() string {
-	const shown = 20
-	names := strings.Join(e.Entries[:min(shown, len(e.Entries))], ", ")
-	if len(e.Entries) > shown {
-		names += fmt.Sprintf(" and %d more", len(e.Entries)-shown)
-	}
-	return fmt.Sprintf("%s is a directory; name a file in it (%s)", e.Path, cmp.Or(names, "it has none"))
+	return fmt.Sprintf("%s is a directory; name a file in it (%s)", e.Path, cmp.Or(text.List(e.Entries, 20), "it has none"))
 }
 
 // A view serves one call. It lists the repository at most once, and only if it must.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bungyo/internal/disk"
+	"bungyo/internal/text"
 )
 
 // A ConflictError reports that two changes touch the same lines or files.
@@ -22,12 +23,7 @@ type ConflictError struct {
 }
 
 func (e *ConflictError) Error() string {
-	const most = 10
-	list := strings.Join(e.Paths[:min(most, len(e.Paths))], ", ")
-	if len(e.Paths) > most {
-		list += fmt.Sprintf(" and %d more", len(e.Paths)-most)
-	}
-	return "conflicting edits in " + list
+	return "conflicting edits in " + text.List(e.Paths, 10)
 }
 
 // Merge combines the changes from base to ours and to theirs, by line. It
