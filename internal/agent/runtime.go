@@ -57,11 +57,6 @@ func (rt *Runtime) Notify(origin event.Origin, format string, args ...any) error
 	return rt.Emit(origin.From(event.Notice{Text: fmt.Sprintf(format, args...)}))
 }
 
-// Warn shows a status line that the user should not miss.
-func (rt *Runtime) Warn(origin event.Origin, format string, args ...any) error {
-	return rt.Emit(origin.From(event.Notice{Text: fmt.Sprintf(format, args...), Warning: true}))
-}
-
 // Step says what a role has begun to do. Steps are not stored, so it cannot fail.
 func (rt *Runtime) Step(origin event.Origin, text string) {
 	_ = rt.Emit(origin.From(event.Step{Text: text}))
