@@ -1,4 +1,5 @@
 version: 2
+project_name: bungyo
 builds:
   - env: [CGO_ENABLED=0]
     flags: [-trimpath]

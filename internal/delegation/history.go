@@ -54,9 +54,7 @@ func (m *Manager) Commit(ctx context.Context, message string) (string, error) {
 	var spans []workspace.Span
 	var subjects []string
 	for _, s := range landed {
-		first, _, _ := strings.Cut(strings.TrimLeft(s.Spec, "# \n"), "\n")
-		first, _, _ = strings.Cut(first, ". ")
-		spans, subjects = append(spans, s.Span), append(subjects, text.Line(strings.TrimSuffix(first, "."), 72))
+		spans, subjects = append(spans, s.Span), append(subjects, subject(s.Spec))
 	}
 	hash, err := m.Repo.Commit(ctx, spans, cmp.Or(strings.TrimSpace(message), strings.Join(subjects, "\n\n")))
 	if err != nil {
@@ -73,6 +71,19 @@ func (m *Manager) Commit(ctx context.Context, message string) (string, error) {
 		d.busy.Unlock()
 	}
 	return hash, m.Emit(saves...)
+}
+
+// subject returns a spec's first sentence or, if that is too long for a commit, its first clauses.
+func subject(spec string) string {
+	const most = 72
+	first, _, _ := strings.Cut(strings.TrimLeft(spec, "# \n"), "\n")
+	first, _, _ = strings.Cut(first, ". ")
+	if first = strings.TrimSuffix(first, "."); len(first) > most {
+		if clause := max(strings.LastIndex(first[:most], ", "), strings.LastIndex(first[:most], ": ")); clause > 0 {
+			first = first[:clause]
+		}
+	}
+	return text.Line(first, most)
 }
 
 // Diff returns the session's changes that have landed or are still open, each under its id.
