@@ -80,6 +80,9 @@ func TestCompactionBeforeTheWindowFillsShowsAnOpenDiffAgain(t *testing.T) {
 	if compacted.Turns != 0 {
 		t.Errorf("the fifth request still has %d turns, in %d tokens", compacted.Turns, compacted.Billed[0].Prompt())
 	}
+	if compacted.MaxOutput != 11_000 {
+		t.Errorf("a reply may take %d tokens, want a quarter of the window", compacted.MaxOutput)
+	}
 	contains(t, "the compacted conversation", compacted.Seen, "marker-request", "Make the greeting hello.", "d1 awaits review")
 	contains(t, "the next result", w.told(orchestrator, 5), "+hello")
 	w.holds("greeting.txt", "hello\n")

@@ -36,7 +36,9 @@ func endpoint(p config.Provider) llm.Endpoint {
 func connect(cfg *config.Config, m config.Model) agent.Model {
 	p := cfg.Providers[m.Provider]
 	traits := llm.TraitsOf(llm.Wire(p.Wire), m.Name)
-	traits.Window = cmp.Or(p.Window, traits.Window)
+	if p.Window > 0 { // a server counts the reply against its window, of which a prompt may take three quarters
+		traits.Window, traits.MaxOutput = p.Window, min(traits.MaxOutput, p.Window/4)
+	}
 	return agent.Model{
 		Client: provider.New(endpoint(p)), Provider: m.Provider, Name: m.Name, Effort: m.Effort,
 		Fallback: traits.Fallback, Traits: traits, Cheap: cfg.Batch,
