@@ -15,13 +15,10 @@ import (
 	"bungyo/internal/workspace"
 )
 
-// ErrNothingLanded says that a session has no change in the user's tree to act on.
-var ErrNothingLanded = errors.New("there is no landed change")
-
 // Undo takes back a landed change: the latest, if id is "".
 func (m *Manager) Undo(ctx context.Context, id string) error {
 	if landed := m.finished(event.StateLanded); id == "" && len(landed) == 0 {
-		return fmt.Errorf("%w to undo", ErrNothingLanded)
+		return errors.New("there is no landed change to undo")
 	} else if id == "" {
 		id = landed[len(landed)-1].ID
 	}
@@ -49,7 +46,7 @@ func (m *Manager) Undo(ctx context.Context, id string) error {
 func (m *Manager) Commit(ctx context.Context, message string) (string, error) {
 	landed := slices.DeleteFunc(m.finished(event.StateLanded), func(s Summary) bool { return s.Committed })
 	if len(landed) == 0 {
-		return "", fmt.Errorf("%w to commit", ErrNothingLanded)
+		return "", errors.New("there is no landed change to commit")
 	}
 	var spans []workspace.Span
 	var subjects []string

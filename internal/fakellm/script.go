@@ -98,11 +98,11 @@ func pick(turns []Turn, n int, r *Request) Turn {
 }
 
 // A Cast has a player for each role, and tells them apart by the tools on offer.
-type Cast struct{ Orchestrator, Implementer, Scout, Verifier, Other Player }
+type Cast struct{ Orchestrator, Implementer, Scout, Verifier Player }
 
 // Play is the cast's [Player]. A nil Scout reports nothing.
 func (c Cast) Play(r *Request) Turn {
-	role, player := "other", c.Other
+	role, player := "other", Player(nil)
 	switch {
 	case r.Offers("implement"):
 		role, player = "orchestrator", c.Orchestrator

@@ -20,7 +20,7 @@ func TestACommandWorksOnTheCopy(t *testing.T) {
 		r := newRig(t, m, testrepo.Files{"sub/file": "old"})
 		r.copy.Write(testrepo.Files{"sub/file": "new"})
 		staysAsItIs(t, r.repo.Path("sub"))
-		result, output := r.run(Command{Line: "cat file; echo ' out' >/dev/stdout; echo err >&2; echo made > made; exit 7", Dir: "sub"})
+		result, output := r.run(Command{Line: "cd sub; cat file; echo ' out' >/dev/stdout; echo err >&2; echo made > made; exit 7"})
 		if result.ExitCode != 7 || result.TimedOut || output != "new out\nerr" || r.copy.Read("sub/made") != "made\n" {
 			t.Errorf("got %+v with output %q", result, output)
 		}
@@ -38,10 +38,8 @@ func TestACommandWorksOnTheCopy(t *testing.T) {
 func TestBadCommandsAreRefused(t *testing.T) {
 	r := newRig(t, everyTier[0], nil)
 	for want, command := range map[string]Command{
-		`"../x" is not a directory`:    {Line: "true", Dir: "../x"},
-		`"missing" is not a directory`: {Line: "true", Dir: "missing"},
-		"NUL":                          {Line: "echo \x00"},
-		"put it in a script":           {Line: strings.Repeat(" ", 1<<20)},
+		"NUL":                {Line: "echo \x00"},
+		"put it in a script": {Line: strings.Repeat(" ", 1<<20)},
 	} {
 		if _, err := r.sandbox().Run(t.Context(), r.view, command); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

@@ -64,20 +64,21 @@ func measure(dir string, limit size) (total size) {
 	return total
 }
 
-// holdsDependencies reports whether dir holds installed packages. Their key and certificate files are public.
-func holdsDependencies(dir string) bool {
+// HoldsDependencies reports whether dir holds installed packages, and not build output.
+// Their key and certificate files are public.
+func HoldsDependencies(dir string) bool {
 	return slices.Contains([]string{"node_modules", "site-packages", "vendor"}, filepath.Base(dir)) || exists(dir, "pyvenv.cfg") || exists(dir, "conda-meta")
 }
 
 // isRebuilt reports whether a tool makes dir by itself, and could be misled by one made for other sources or paths.
 func isRebuilt(dir string) bool {
 	name := filepath.Base(dir)
-	return name == "__pycache__" || name == "target" && exists(dir, "../pom.xml") || exists(dir, "CACHEDIR.TAG") && !holdsDependencies(dir)
+	return name == "__pycache__" || name == "target" && exists(dir, "../pom.xml") || exists(dir, "CACHEDIR.TAG") && !HoldsDependencies(dir)
 }
 
 func worthMounting(dir string) bool {
 	limit := smallTree
-	if holdsDependencies(dir) {
+	if HoldsDependencies(dir) {
 		limit = tinyTree
 	}
 	return measure(dir, limit).exceeds(limit)
@@ -100,7 +101,7 @@ func (j *job) bring(ctx context.Context, root *os.Root, name string) (arrangemen
 	a := arrangement{Method: copied}
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
-		if target := abspath.Resolve(source); holdsDependencies(target) && !abspath.Within(j.view.Root, target) {
+		if target := abspath.Resolve(source); HoldsDependencies(target) && !abspath.Within(j.view.Root, target) {
 			a.Shown = []string{target}
 		}
 	case j.overlays && isCargoTarget(source):
@@ -114,7 +115,7 @@ func (j *job) bring(ctx context.Context, root *os.Root, name string) (arrangemen
 		if total.exceeds(largeTree) {
 			a = arrangement{Method: linked, Secrets: findSecrets(source)}
 			// Installed packages are never linked whole: their links and launchers must lead to the copy.
-			m.linkLarge, m.linkAll = true, total.files > largeTree.files && !holdsDependencies(source)
+			m.linkLarge, m.linkAll = true, total.files > largeTree.files && !HoldsDependencies(source)
 		}
 		if a.Method == linked && j.Tier == Full { // there the user's path is the copy's own
 			return arrangement{Method: mounted, Secrets: a.Secrets}, nil
@@ -132,7 +133,7 @@ func findSecrets(dir string) (names []string) {
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil: // the command cannot read it either
-		case entry.IsDir() && holdsDependencies(path):
+		case entry.IsDir() && HoldsDependencies(path):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && path != dir && secret.IsFile(path[len(filepath.Dir(dir))+1:]):
 			names = append(names, path[len(dir)+1:])

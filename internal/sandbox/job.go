@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,8 +100,8 @@ func CheckLine(line string) error {
 }
 
 func (j *job) checkCommand() error {
-	if dir := cmp.Or(j.command.Dir, "."); !filepath.IsLocal(dir) || !isDir(filepath.Join(j.view.Copy, dir)) {
-		return fmt.Errorf("%q is not a directory of the repository", dir)
+	if !isDir(j.view.Copy) {
+		return fmt.Errorf("the private copy %s is not a directory", j.view.Copy)
 	}
 	return CheckLine(j.command.Line)
 }

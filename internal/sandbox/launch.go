@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"sync/atomic"
 	"syscall"
@@ -29,7 +28,7 @@ type confinement struct {
 
 func (j *job) launch(ctx context.Context) (Result, error) {
 	j.rules = settle(j.rules)
-	dir := filepath.Join(j.top(), j.command.Dir)
+	dir := j.top()
 	j.env["PWD"] = dir
 	c := confinement{
 		plan: helper.Plan{Args: []string{"/bin/sh", "-c", "--", j.command.Line}, Env: j.env.list(), Dir: dir},

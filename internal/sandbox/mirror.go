@@ -51,7 +51,7 @@ func (m mirror) sync(ctx context.Context, source string, root *os.Root, name str
 	case m.linkAll && scope.nested, m.linkLarge && !info.IsDir() && info.Size() > largeFile:
 		return link(root, name, source)
 	case info.IsDir():
-		return m.syncDir(ctx, source, root, name, mirrorScope{true, scope.dependencies || holdsDependencies(source)})
+		return m.syncDir(ctx, source, root, name, mirrorScope{true, scope.dependencies || HoldsDependencies(source)})
 	case scope.dependencies:
 		return m.syncFile(source, info, root, name, info.ModTime())
 	default:

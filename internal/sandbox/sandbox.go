@@ -72,10 +72,9 @@ type Status struct {
 	Advice string // why this is not the full sandbox and how to get it; empty if it is
 }
 
-// A Command is one shell line to run.
+// A Command is one shell line to run at the top of the tree.
 type Command struct {
 	Line    string        // for sh -c
-	Dir     string        // relative to the top of the tree
 	Timeout time.Duration // zero is no limit
 	Network bool          // opens the network, and nothing else
 	Output  io.Writer     // receives stdout and stderr as they are written; may be nil

@@ -100,9 +100,6 @@ func Relocate(environ []string, from, to string) []string {
 	return env.list()
 }
 
-// HoldsDependencies reports whether dir holds installed packages, and not build output.
-func HoldsDependencies(dir string) bool { return holdsDependencies(dir) }
-
 // Transplant makes the installed packages at name, in the checkout from, work in the checkout to. Files are shared by
 // hard links where they can be, so they must only ever be shown through a View. skip is given paths like name.
 func Transplant(ctx context.Context, from, to, name string, skip func(name string) bool) error {

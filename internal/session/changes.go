@@ -9,9 +9,6 @@ import (
 	"bungyo/internal/store"
 )
 
-// ErrNothingLanded says that a session has no change in the user's tree to undo or commit.
-var ErrNothingLanded = delegation.ErrNothingLanded
-
 // Diff returns the session's changes that have landed or are still open.
 func (s *Session) Diff(ctx context.Context) (diff string, err error) {
 	if err := s.learnSecrets(ctx); err != nil {

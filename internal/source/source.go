@@ -51,14 +51,6 @@ type Excerpt struct {
 	Text            string // verbatim, but in UTF-8 with LF and no BOM
 }
 
-// Ref returns the shortest ref that names the excerpt.
-func (e Excerpt) Ref() Ref {
-	if e.From <= 1 && e.To == e.Total {
-		return Ref{Path: e.Path}
-	}
-	return Ref{Path: e.Path, From: e.From, To: e.To}
-}
-
 // A DirError reports that a ref names a directory, and what is in it.
 type DirError struct {
 	Path    string

@@ -65,7 +65,11 @@ func repository(t testing.TB, files tree) *Files {
 func refs(excerpts []Excerpt) string {
 	var all []string
 	for _, e := range excerpts {
-		all = append(all, e.Ref().String())
+		ref := Ref{Path: e.Path}
+		if e.From > 1 || e.To != e.Total {
+			ref.From, ref.To = e.From, e.To
+		}
+		all = append(all, ref.String())
 	}
 	return strings.Join(all, " ")
 }
