@@ -91,6 +91,18 @@ func TestEveryListedRateIsWholeAndInOrder(t *testing.T) {
 	}
 }
 
+func TestEveryListedModelCanBeNamedWithoutItsProvider(t *testing.T) {
+	cfg, err := config.Load("", []string{"HOME=" + t.TempDir()}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range list().Models {
+		if m, err := cfg.ParseModel(name); err != nil || m.Name != name {
+			t.Errorf("%s is read as %v: %v", name, m, err)
+		}
+	}
+}
+
 func TestSharesAddUpToWhatWasCharged(t *testing.T) {
 	u := usage(fable, event.Tokens{WriteShort: 8000, CacheRead: 50_000, Output: 3000, Reasoning: 2000})
 	u.CostUSD = new(0.15) // half of the standard price
