@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/report"
 	"bungyo/internal/store"
-	"bungyo/internal/text"
 )
 
 var (
@@ -74,12 +72,9 @@ func (a *app) printSessions(sessions []store.Info, manyRepos bool) {
 	table.Write(a.stdout)
 }
 
+// printJSON writes an array, even if there are no items.
 func printJSON[T any](w io.Writer, items []T) error {
-	data, err := json.MarshalIndent(append([]T{}, items...), "", "  ")
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s\n", text.InertJSON(data))
-	}
-	return err
+	return report.WriteJSON(w, append([]T{}, items...))
 }
 
 func listSessions(cfg *config.Config, repo string, limit int) ([]store.Info, error) {

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -73,11 +72,7 @@ func (e *Evaluation) Plan() Plan {
 
 // WriteJSON prints the plan for a program.
 func (p Plan) WriteJSON(w io.Writer) error {
-	data, err := json.MarshalIndent(p, "", "  ")
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s\n", text.InertJSON(data))
-	}
-	return err
+	return report.WriteJSON(w, p)
 }
 
 // WriteTable prints the plan for a terminal.

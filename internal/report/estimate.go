@@ -45,7 +45,7 @@ func ratio(q ledger.Quote) *float64 {
 
 // EstimateJSON writes what [Estimate] prints as one object.
 func EstimateJSON(w io.Writer, plan ledger.Plan, q ledger.Quote) error {
-	return writeJSON(w, struct {
+	return WriteJSON(w, struct {
 		Orchestrator string       `json:"orchestrator"`
 		Implementer  string       `json:"implementer"`
 		Design       ledger.Phase `json:"design"`

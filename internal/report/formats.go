@@ -90,14 +90,15 @@ func (c Costs) WriteJSON(w io.Writer, by []Dimension) error {
 	for _, g := range c.groups(by...) {
 		rows = append(rows, g.json())
 	}
-	return writeJSON(w, struct {
+	return WriteJSON(w, struct {
 		By    []Dimension `json:"by"`
 		Rows  []jsonGroup `json:"rows"`
 		Total jsonGroup   `json:"total"`
 	}{by, rows, c.total().json()})
 }
 
-func writeJSON(w io.Writer, v any) error {
+// WriteJSON writes a value indented, and safe for a terminal.
+func WriteJSON[T any](w io.Writer, v T) error {
 	data, err := json.MarshalIndent(v, "", "  ")
 	if err == nil {
 		_, err = w.Write(append(text.InertJSON(data), '\n'))

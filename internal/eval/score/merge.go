@@ -13,21 +13,18 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"bungyo/internal/report"
 	"bungyo/internal/text"
 )
 
 // WriteJSON writes the results with what follows from them. [Merge] reads them back.
 func (r Results) WriteJSON(w io.Writer) error {
-	data, err := json.MarshalIndent(struct {
+	return report.WriteJSON(w, struct {
 		Results
 		SpentUSD       float64        `json:"spent_usd"`
 		Scores         []Score        `json:"scores"`
 		Recommendation Recommendation `json:"recommendation"`
-	}{r, r.Spent(), r.Scores(), r.Recommend()}, "", "  ")
-	if err == nil {
-		_, err = fmt.Fprintf(w, "%s\n", text.InertJSON(data))
-	}
-	return err
+	}{r, r.Spent(), r.Scores(), r.Recommend()})
 }
 
 func read(name string) (r Results, err error) {
