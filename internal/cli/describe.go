@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -79,18 +80,11 @@ func describeReview(review event.Review) string {
 }
 
 func fileList(files []event.FileChange) string {
-	const most = 8
-	var names []string
-	for _, f := range files[:min(most, len(files))] {
-		names = append(names, fmt.Sprintf("%s +%d -%d", f.Path, f.Added, f.Removed))
+	var stats []string
+	for _, f := range files {
+		stats = append(stats, f.Stat())
 	}
-	if len(files) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(files)-most))
-	}
-	if len(files) == 0 {
-		return "no file changed"
-	}
-	return strings.Join(names, ", ")
+	return cmp.Or(text.List(stats, 8), "no file changed")
 }
 
 func planText(id string, b event.Brief) string {

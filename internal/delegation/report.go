@@ -164,7 +164,7 @@ func (d *delegation) changed(ctx context.Context) (string, error) {
 	}
 	var files []string
 	for _, c := range changes {
-		files = append(files, fmt.Sprintf("%s +%d -%d", c.Path, c.Added, c.Removed))
+		files = append(files, fileChange(c).Stat())
 	}
 	return list(files), err
 }

@@ -102,6 +102,9 @@ type FileChange struct {
 	Removed int    `json:"removed"`
 }
 
+// Stat writes the path with its counts, as in "a.go +3 -1".
+func (f FileChange) Stat() string { return fmt.Sprintf("%s +%d -%d", f.Path, f.Added, f.Removed) }
+
 // Review reports the orchestrator's findings after triage.
 type Review struct {
 	Findings []Finding `json:"findings"`

@@ -25,6 +25,7 @@ import (
 	"bungyo/internal/lazy"
 	"bungyo/internal/ledger"
 	"bungyo/internal/orchestrator"
+	"bungyo/internal/report"
 	"bungyo/internal/session"
 	"bungyo/internal/text"
 )
@@ -182,7 +183,7 @@ func (s *server) prefer(seat *seat) {
 	}
 }
 
-func fullID(session, id string) string { return text.Head(session, 8) + "/" + id }
+func fullID(session, id string) string { return report.ShortID(session) + "/" + id }
 
 // sessionOptions returns the options of a new session, under the settings as they are now.
 func (s *server) sessionOptions() (session.Options, error) {

@@ -134,14 +134,14 @@ func (c *calendar) of(t time.Time) string {
 	return c.name
 }
 
-// shortID is as much of a session's id as commands need in practice.
-func shortID(id string) string { return text.Head(id, 8) }
+// ShortID is as much of a session's id as commands need in practice.
+func ShortID(id string) string { return text.Head(id, 8) }
 
 // label names the group in one dimension, for people.
 func (g *group) label(d Dimension) string {
 	switch d {
 	case BySession:
-		return shortID(g.session) + " " + g.info.Title
+		return ShortID(g.session) + " " + g.info.Title
 	case ByDay:
 		return g.day
 	case ByRole:
@@ -149,7 +149,7 @@ func (g *group) label(d Dimension) string {
 	case ByModel:
 		return g.provider + "/" + g.model
 	}
-	return shortID(g.session) + "/" + cmp.Or(g.delegation, "-")
+	return ShortID(g.session) + "/" + cmp.Or(g.delegation, "-")
 }
 
 // notes explains what a total leaves out or is unsure of.

@@ -170,7 +170,7 @@ func (r *run) fold(open bool) Fold {
 	return Fold{
 		Section: Section{Title: text.Line(cmp.Or(r.request, r.session.Title, "Untitled"), 100), Notes: notes, Chart: r.timeline()},
 		Aside: strings.Join([]string{
-			"cost " + marked(r.total.CostUSD(), r.total.Subscription), status, duration(r.end.Sub(r.start)), r.start.Format("2006-01-02 15:04"), shortID(r.session.ID),
+			"cost " + marked(r.total.CostUSD(), r.total.Subscription), status, duration(r.end.Sub(r.start)), r.start.Format("2006-01-02 15:04"), ShortID(r.session.ID),
 		}, " · "),
 		Open: open,
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bungyo/internal/event"
+	"bungyo/internal/ledger"
 	"bungyo/internal/report"
 )
 
@@ -103,7 +104,7 @@ func (t *task) tally(now time.Time) string {
 	if t == nil {
 		return ""
 	}
-	cost := dollars(t.usd)
+	cost := ledger.Dollars(t.usd)
 	if t.unpriced {
 		cost = "cost " + report.Dollars(nil)
 	}

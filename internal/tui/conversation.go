@@ -10,6 +10,7 @@ import (
 
 	"bungyo/internal/envvar"
 	"bungyo/internal/event"
+	"bungyo/internal/ledger"
 	"bungyo/internal/report"
 )
 
@@ -86,7 +87,7 @@ func (m *model) run(in Input) {
 		return func() {
 			m.stream.withdraw(&m.out)
 			m.bill, m.unfinished = session.Bill(), unfinished(result.Status)
-			cost := dollars(m.bill.KnownUSD - before)
+			cost := ledger.Dollars(m.bill.KnownUSD - before)
 			if m.bill.CostUSD == nil && len(m.bill.Lines) > 0 {
 				cost = "cost " + report.Dollars(nil)
 			}

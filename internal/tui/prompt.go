@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bungyo/internal/event"
+	"bungyo/internal/ledger"
 )
 
 // A prompt takes keys only after the keyboard has been still for this long with
@@ -82,7 +83,7 @@ func (m *model) announce(p *prompt) {
 		options("Yes, run it", "No", event.Decision{Yes: true})
 	case event.AskBudget:
 		heading, p.title = "The budget is reached", "Raise the budget?"
-		options("Yes, to "+dollars(p.BudgetUSD), "No, stop and keep the work", event.Decision{Yes: true, BudgetUSD: p.BudgetUSD},
+		options("Yes, to "+ledger.Dollars(p.BudgetUSD), "No, stop and keep the work", event.Decision{Yes: true, BudgetUSD: p.BudgetUSD},
 			choice{label: "Yes, to another amount", choose: func() { m.startWriting("the new budget in dollars", m.raiseBudget) }})
 	case event.AskLand:
 		heading, detail, p.title = who+" passed its review", paintDiff(p.Detail), cmp.Or(p.Text, "Land this change?")
@@ -166,9 +167,9 @@ func (m *model) raiseBudget(typed string) error {
 	spent := m.bill.KnownUSD - m.billedPast
 	usd, err := strconv.ParseFloat(strings.TrimPrefix(narrow(typed), "$"), 64)
 	if err != nil || math.IsInf(usd, 0) || math.IsNaN(usd) || usd <= max(m.budget, spent) {
-		return fmt.Errorf("give an amount in dollars above %s", dollars(max(m.budget, spent)))
+		return fmt.Errorf("give an amount in dollars above %s", ledger.Dollars(max(m.budget, spent)))
 	}
-	m.decide(event.Decision{Yes: true, BudgetUSD: usd}, "Yes, to "+dollars(usd))
+	m.decide(event.Decision{Yes: true, BudgetUSD: usd}, "Yes, to "+ledger.Dollars(usd))
 	return nil
 }
 

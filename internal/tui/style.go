@@ -12,7 +12,6 @@ import (
 	"github.com/rivo/uniseg"
 
 	"bungyo/internal/event"
-	"bungyo/internal/report"
 	"bungyo/internal/text"
 )
 
@@ -74,8 +73,6 @@ func fit(painted string, width int, details ...string) string {
 func pad(painted string, width int) string {
 	return painted + strings.Repeat(" ", max(0, width-ansi.StringWidth(painted)))
 }
-
-func dollars(usd float64) string { return report.Dollars(&usd) }
 
 func duration(d time.Duration) string {
 	if seconds := int(d.Seconds()); seconds < 60 {

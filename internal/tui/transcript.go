@@ -169,11 +169,8 @@ func (s *scrollback) review(id string, findings []event.Finding) {
 		case f.Sent:
 			fate = "sent back"
 		}
-		if f.Line > 0 {
-			f.File += fmt.Sprintf(":%d", f.Line)
-		}
 		weight := fmt.Sprintf("%s, %s confidence", f.Severity, f.Confidence)
-		s.follow(indent, mark+dotted(plain.line(f.ID+" "+f.File), faint.line(weight), faint.paint(fate)))
+		s.follow(indent, mark+dotted(plain.line(f.ID+" "+f.Place()), faint.line(weight), faint.paint(fate)))
 		s.follow(indent, marked(indent, wrap(plain.paint(f.Problem), s.room()-len(indent)))...)
 		if f.Evidence != "" {
 			s.follow(indent, indent+faint.line("verifier: "+f.Evidence))

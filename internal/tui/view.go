@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"bungyo/internal/event"
+	"bungyo/internal/ledger"
 	"bungyo/internal/report"
 )
 
@@ -131,7 +132,7 @@ func (m *model) status(width int) []string {
 	if spent >= 0.8*m.budget {
 		budget = warn
 	}
-	limit := dotted(mode, budget.paint(dollars(spent)+" of "+dollars(m.budget)))
+	limit := dotted(mode, budget.paint(ledger.Dollars(spent)+" of "+ledger.Dollars(m.budget)))
 	var costs []string
 	for _, role := range []event.Role{event.Orchestrator, event.Implementer, event.Scout, event.Verifier} {
 		if usd, used := roleCost(m.bill, role); used {
