@@ -127,6 +127,8 @@ func closing(r event.Result, planned bool) string {
 		lines = append(lines, "go on with: "+resume)
 	case len(r.Changed) > 0:
 		lines[0] += fmt.Sprintf(": %s changed, not committed; `bungyo undo` takes it back, and `bungyo show` has the record", text.Count(len(r.Changed), "file"))
+	case len(r.Patches) == 0:
+		lines[0] += ": no file changed"
 	}
 	return strings.Join(lines, "\n")
 }

@@ -54,6 +54,10 @@ func (d *delegation) check(ctx context.Context) (*agent.Result, error) {
 	if d.Flags, err = d.flags(ctx); err != nil {
 		return nil, err
 	}
+	if d.Try.Trouble != "" {
+		d.remark("The implementer was stopped (" + d.Try.Trouble + "), so the work may be incomplete.")
+	}
+	d.Try.Trouble = ""
 	d.Failure, d.Hint, d.Conflicts, d.Page = "", "", nil, 0
 	return nil, d.advance(event.Checking, stepShow, "", checks)
 }
@@ -64,7 +68,7 @@ func (d *delegation) sendBack(ctx context.Context, dropped []string, with ...eve
 		d.Failure += "\n\nThese changes were dropped first, because the brief does not let you make them: " + list(dropped)
 	}
 	d.Try.Failed = append(d.Try.Failed, d.Tree)
-	why := ""
+	why := d.Try.Trouble
 	if len(with) > 0 {
 		var digests []string
 		for _, r := range d.Results {

@@ -105,6 +105,9 @@ type try struct {
 	// Why is the reason that the try before was given up.
 	Why string `json:"why,omitempty"`
 
+	// Trouble is why it was stopped, while the checks find out whether it had finished.
+	Trouble string `json:"trouble,omitempty"`
+
 	// These count from the orchestrator's last word.
 	Restarts int              `json:"restarts,omitempty"`
 	Failed   []workspace.Tree `json:"failed,omitempty"`

@@ -59,9 +59,10 @@ func (d *delegation) work(ctx context.Context) (*agent.Result, error) {
 		return nil, d.advance(event.Working, stepWork, "going on in a fresh conversation")
 	case outcome.Full:
 		return d.stuck(ctx, "the work does not fit the implementer's context window")
-	case outcome.Trouble != "":
+	case outcome.Trouble != "" && (len(d.Brief.Acceptance) == 0 || d.Tree == d.Seen || slices.Contains(d.Try.Failed, d.Tree)):
 		return d.struggle(ctx, outcome.Trouble)
 	}
+	d.Try.Trouble = outcome.Trouble // it may have lost its way only after getting the work right
 	if d.Solo {
 		d.Closing = outcome.Text
 	}
@@ -229,7 +230,7 @@ func (d *delegation) dispute(id, evidence string) ([]event.Event, error) {
 // restart moves to a fresh conversation on the current tree.
 func (d *delegation) restart(why string) {
 	d.Try.Number++
-	d.Try.Why, d.Try.Failed, d.Try.Outputs = why, nil, nil
+	d.Try.Why, d.Try.Trouble, d.Try.Failed, d.Try.Outputs = why, "", nil, nil
 	d.Message = ""
 }
 

@@ -102,6 +102,7 @@ func TestPlainQuestionIsAnsweredWithoutDelegating(t *testing.T) {
 	if o.stdout != "It says ␛[2Jgoodbye.\n" {
 		t.Errorf("stdout is %q", o.stdout)
 	}
+	contains(t, "stderr", o.stderr, "done: no file changed")
 	if got := strings.TrimSpace(w.told(orchestrator, 0)); got != "what does\nit say?" {
 		t.Errorf("the request from standard input arrived as %q", got)
 	}

@@ -214,3 +214,13 @@ func TestWhatACheckGeneratesLandsOrIsNamed(t *testing.T) {
 		t.Errorf("after %d turns git status is %q", len(w.requests(orchestrator)), status)
 	}
 }
+
+func TestWorkThatPassesIsReviewedEvenIfItsImplementerThenCircles(t *testing.T) {
+	t.Parallel()
+	cast := greeting()
+	cast.Implementer = func(*fakellm.Request) fakellm.Turn { return replace("greeting.txt", "goodbye", "hello") }
+	w := newWorld(t, greeter(), cast)
+	w.run().exits(0)
+	contains(t, "the result of implement", w.told(orchestrator, 1), "+hello", "may be incomplete")
+	w.holds("greeting.txt", "hello\n")
+}

@@ -7,12 +7,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/config"
 	"bungyo/internal/delegation"
+	"bungyo/internal/envvar"
 	"bungyo/internal/implementer"
 	"bungyo/internal/llm"
 	"bungyo/internal/llm/provider"
@@ -85,8 +84,7 @@ func sandboxOptions(cfg *config.Config, env []string, repoID string) sandbox.Opt
 
 // withoutKeys drops the providers' keys, whatever their variables are called.
 func withoutKeys(cfg *config.Config, env []string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
+	return envvar.Without(env, func(name string) bool {
 		for _, p := range cfg.Providers {
 			if p.KeyEnv == name {
 				return true
