@@ -36,7 +36,7 @@ func (s *stream) emit(events ...event.Event) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, e := range events[:len(events):len(events)] {
+	for _, e := range events { // not over the warnings that it adds
 		for _, warning := range s.watch.Observe(e) {
 			events = append(events, event.Origin{}.From(warning))
 		}
