@@ -195,7 +195,7 @@ func (j *job) shareGoModules() {
 	case j.command.Network || !isDir(users):
 	case isDir(j.sharedCache(goModules), "cache/download"):
 		proxy := url.URL{Scheme: "file", Path: filepath.Join(users, "cache/download")}
-		j.env["GOPROXY"] = proxy.String() + "," + cmp.Or(j.user.goSetting("GOPROXY"), "https://proxy.golang.org")
+		j.env["GOPROXY"] = proxy.String() + "," + cmp.Or(j.user.goSetting("GOPROXY"), "direct") // offline, it only words the error
 		j.env["GONOPROXY"] = "none"
 	default:
 		j.env["GOMODCACHE"] = users
