@@ -55,7 +55,7 @@ type Verdict struct {
 // confidence, and doubtful major ones that verify does not clear. If any blocks,
 // all are sent to the implementer.
 func Triage(ctx context.Context, findings []event.Finding, verify func(context.Context, event.Finding) (Verdict, error)) (sorted []event.Finding, blocked bool, err error) {
-	sorted = slices.Clone(findings)
+	sorted = append([]event.Finding{}, findings...) // in JSON, none is [] and not null
 	var doubtful []*event.Finding
 	for i := range sorted {
 		f := &sorted[i]

@@ -121,8 +121,9 @@ func (c *codec) bytes(b *[]byte) {
 
 func (c *codec) text(s *string) {
 	b := []byte(*s)
-	c.bytes(&b)
-	*s = string(b)
+	if c.bytes(&b); c.reading { // plans that are being written may share their lists
+		*s = string(b)
+	}
 }
 
 func list[T any](c *codec, items *[]T, item func(*T)) {
