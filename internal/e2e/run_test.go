@@ -138,3 +138,15 @@ func TestDemoNeedsNoKeys(t *testing.T) {
 		t.Errorf("the demo left %v in HOME", left)
 	}
 }
+
+func TestOwnerCanDeleteTheCacheAfterARun(t *testing.T) {
+	t.Parallel()
+	files := greeter()
+	files[".gitignore"] = "deps/\n"
+	w := newWorld(t, files, greeting())
+	w.Write(map[string]string{"deps/lib": "shown through an overlay\n"})
+	w.run().exits(0)
+	if locked := w.At(w.Home).Shell("find .cache -type d ! -perm -700"); locked != "" {
+		t.Errorf("rm -rf could not enter:\n%s", locked)
+	}
+}

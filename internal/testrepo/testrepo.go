@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"bungyo/internal/disk"
 )
 
 // Files maps slash-separated paths to contents. A content that starts with "#!"
@@ -35,6 +37,7 @@ func New(t testing.TB, files Files, initArgs ...string) *Repo {
 	t.Helper()
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
+	t.Cleanup(func() { must(t, disk.Remove(top)) }) // a killed command can leave directories that TempDir could not remove
 	r := &Repo{Dir: filepath.Join(top, "repo"), Home: filepath.Join(top, "home"), t: t}
 	r.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + r.Home, "GIT_CONFIG_NOSYSTEM=1",
@@ -112,7 +115,7 @@ func (r *Repo) Write(files Files) {
 func (r *Repo) Remove(paths ...string) {
 	r.t.Helper()
 	for _, path := range paths {
-		must(r.t, os.RemoveAll(r.Path(path)))
+		must(r.t, disk.Remove(r.Path(path)))
 	}
 }
 
