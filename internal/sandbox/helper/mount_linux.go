@@ -100,8 +100,12 @@ func openOverlay(layers []string) (uintptr, error) {
 	if err := os.RemoveAll(layers[1] + "/work/incompat"); err != nil {
 		return 0, err
 	}
-	// The kernel makes this directory with no permissions, which would stop its owner from deleting the cache.
-	defer func() { _ = os.Chmod(layers[1]+"/work", 0o700) }() // it is absent if the mount failed
+	// The kernel makes these directories with no permissions, which would stop their owner from deleting the cache.
+	defer func() {
+		for _, dir := range []string{"/work", "/work/incompat", "/work/incompat/volatile"} {
+			_ = os.Chmod(layers[1]+dir, 0o700) // it is absent if the mount failed
+		}
+	}()
 	names := make([][]byte, len(layers))
 	for i, layer := range layers {
 		fd, err := syscall.Open(layer, oPath|syscall.O_CLOEXEC, 0)
