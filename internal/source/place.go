@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"bungyo/internal/envvar"
 	"bungyo/internal/secret"
 	"bungyo/internal/source/deps"
 )
@@ -36,10 +37,8 @@ func (f *Files) view(ctx context.Context) *view {
 		}
 		return files, err
 	})
-	for _, pair := range f.opts.Env {
-		if home, ok := strings.CutPrefix(pair, "HOME="); ok {
-			_, v.holdsHome = below(v.checkout, resolved(home))
-		}
+	if home := envvar.Get(f.opts.Env, "HOME"); home != "" {
+		_, v.holdsHome = below(v.checkout, resolved(home))
 	}
 	v.installed = deps.NewFinder(v.checkout, f.opts.Env, v.list)
 	return v
