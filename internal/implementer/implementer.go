@@ -6,12 +6,12 @@ package implementer
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/brief"
 	"bungyo/internal/event"
+	"bungyo/internal/lazy"
 	"bungyo/internal/source"
 	"bungyo/internal/tools"
 	"bungyo/internal/workspace"
@@ -69,19 +69,19 @@ type Outcome struct {
 }
 
 var (
-	questionsHeading = regexp.MustCompile(`(?m)^[#*_ \t]*(?:QUESTIONS?\b|Questions?[*_ \t]*(?:[:：]|$))[*_:： \t]*`)
-	noQuestions      = regexp.MustCompile(`(?i)^(none|n/a|nothing|no( open| further| more)?( questions?)?|なし|特になし|ありません)($|[.。;,)\n]| [—–-] | at this| for now| remain)`)
+	questionsHeading = lazy.Regexp(`(?m)^[#*_ \t]*(?:QUESTIONS?\b|Questions?[*_ \t]*(?:[:：]|$))[*_:： \t]*`)
+	noQuestions      = lazy.Regexp(`(?i)^(none|n/a|nothing|no( open| further| more)?( questions?)?|なし|特になし|ありません)($|[.。;,)\n]| [—–-] | at this| for now| remain)`)
 )
 
 // Closing reads an implementer's last message, which may end with a QUESTIONS section.
 func Closing(text string) Outcome {
-	headings := questionsHeading.FindAllStringIndex(text, -1)
+	headings := questionsHeading().FindAllStringIndex(text, -1)
 	if len(headings) == 0 {
 		return Outcome{Text: text}
 	}
 	questions := strings.TrimSpace(text[headings[len(headings)-1][1]:])
 	bare := strings.Trim(questions, "-*_()[]（）•—. \t\r\n")
-	if bare == "" || noQuestions.MatchString(bare) && !strings.ContainsAny(bare, "?？") {
+	if bare == "" || noQuestions().MatchString(bare) && !strings.ContainsAny(bare, "?？") {
 		return Outcome{Text: text}
 	}
 	return Outcome{Text: text, Questions: questions}

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"bungyo/internal/check"
 	"bungyo/internal/event"
+	"bungyo/internal/lazy"
 	"bungyo/internal/text"
 )
 
@@ -104,11 +104,11 @@ func (o *Orchestrator) surroundings(ctx context.Context) (notes []string) {
 }
 
 // mention is @ref or @"a ref with spaces", but not an address. Japanese puts no space before or after it.
-var mention = regexp.MustCompile(`(?:^|\W)@(?:"([^"\n]+)"|(([!-~]*)[^\s　、。]*))`)
+var mention = lazy.Regexp(`(?:^|\W)@(?:"([^"\n]+)"|(([!-~]*)[^\s　、。]*))`)
 
 // mentions returns the words that the user may have meant as refs.
 func mentions(request string) (refs []string) {
-	for _, match := range mention.FindAllStringSubmatch(request, -1) {
+	for _, match := range mention().FindAllStringSubmatch(request, -1) {
 		for _, ref := range match[1:] {
 			if ref = strings.TrimRight(ref, ".,;:!?)"); ref != "" && !strings.HasSuffix(ref, "/") && !slices.Contains(refs, ref) {
 				refs = append(refs, ref)

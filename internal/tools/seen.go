@@ -3,12 +3,12 @@ package tools
 import (
 	"fmt"
 	"hash/maphash"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
 	"bungyo/internal/event"
+	"bungyo/internal/lazy"
 	"bungyo/internal/source"
 )
 
@@ -19,7 +19,7 @@ const (
 )
 
 var (
-	headingLine = regexp.MustCompile(`^` + heading + `(.+):(\d+)-(\d+) of \d+$`)
+	headingLine = lazy.Regexp(`^` + heading + `(.+):(\d+)-(\d+) of \d+$`)
 	lineSeed    = maphash.MakeSeed()
 )
 
@@ -62,7 +62,7 @@ func (s *Seen) Learn(conversation []event.Message) {
 			if !strings.HasPrefix(all[i], heading) {
 				continue
 			}
-			if match := headingLine.FindStringSubmatch(all[i]); match != nil {
+			if match := headingLine().FindStringSubmatch(all[i]); match != nil {
 				from, _ := strconv.Atoi(match[2])
 				to, _ := strconv.Atoi(match[3])
 				n := max(0, min(to-from+1, len(all)-i-1))

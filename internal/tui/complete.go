@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"bungyo/internal/lazy"
 )
 
 const maxCompletions = 50
 
 // mentionAtCaret matches an @path that is being typed. An @ inside a word, as in
 // an address, begins none.
-var mentionAtCaret = regexp.MustCompile(`(?:^|[^\w@])([@＠]([^\s@"]*))$`)
+var mentionAtCaret = lazy.Regexp(`(?:^|[^\w@])([@＠]([^\s@"]*))$`)
 
 // complete offers completions for what is being typed at the caret.
 func (m *model) complete() {
@@ -28,7 +29,7 @@ func (m *model) complete() {
 			m.editor.set(replacement+" ", strings.TrimPrefix(after, " "))
 		}})
 	}
-	if match := mentionAtCaret.FindStringSubmatch(before); match != nil && !isShell(before) {
+	if match := mentionAtCaret().FindStringSubmatch(before); match != nil && !isShell(before) {
 		if m.mentioning = true; !wasMentioning {
 			m.loadFiles()
 		}

@@ -2,11 +2,12 @@ package tui
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+
+	"bungyo/internal/lazy"
 )
 
 const quitHint = "press ctrl+c again to quit"
@@ -14,7 +15,7 @@ const quitHint = "press ctrl+c again to quit"
 var (
 	errBusy = errors.New("bungyo is busy; wait, or press esc to interrupt")
 	// commandLine matches a /command, and not a message that begins with a path.
-	commandLine = regexp.MustCompile(`^/[\w?-]*(\s|$)`)
+	commandLine = lazy.Regexp(`^/[\w?-]*(\s|$)`)
 )
 
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
@@ -124,7 +125,7 @@ func (m *model) submit(typed string) error {
 		}
 	case answering && !known:
 		return m.prompt.write(m.editor.unfold(message))
-	case commandLine.MatchString(narrow(typed)):
+	case commandLine().MatchString(narrow(typed)):
 		return m.command(m.editor.unfold(message))
 	case !isShell(typed):
 		return m.send(message)

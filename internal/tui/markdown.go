@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"regexp"
 	"strings"
 
 	glamour "charm.land/glamour/v2/ansi"
@@ -13,6 +12,8 @@ import (
 	"github.com/yuin/goldmark/renderer"
 	mdtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"bungyo/internal/lazy"
 )
 
 // ampersand stands in for & while Glamour works. Glamour decodes character
@@ -21,9 +22,9 @@ const ampersand = "\ufdd0"
 
 var (
 	// A hyperlink may lead elsewhere than its text says. The address is printed anyway.
-	hyperlink = regexp.MustCompile("\x1b]8;[^\a]*\a")
-	tableRule = regexp.MustCompile(`(?m)^[ :|-]*-[ :]*\|[ :|-]*$`)
-	fenceLine = regexp.MustCompile("^\\s*(`{3,}|~{3,})([^`]*)$")
+	hyperlink = lazy.Regexp("\x1b]8;[^\a]*\a")
+	tableRule = lazy.Regexp(`(?m)^[ :|-]*-[ :]*\|[ :|-]*$`)
+	fenceLine = lazy.Regexp("^\\s*(`{3,}|~{3,})([^`]*)$")
 )
 
 // markdown renders a text as rows of at most width cells.
@@ -63,7 +64,7 @@ func fenceAfter(open, line string) string {
 	if !strings.Contains(line, "```") && !strings.Contains(line, "~~~") {
 		return open
 	}
-	switch match := fenceLine.FindStringSubmatch(line); {
+	switch match := fenceLine().FindStringSubmatch(line); {
 	case match != nil && open == "":
 		return match[1]
 	case match != nil && strings.HasPrefix(match[1], open) && strings.TrimSpace(match[2]) == "":
@@ -75,7 +76,7 @@ func fenceAfter(open, line string) string {
 func renderBlock(source string, width int) []string {
 	// Glamour lays out only tables that are too wide: wrap knows lists and Japanese.
 	out := glamourise(source, 0)
-	if tableRule.MatchString(source) && len(wrap(out, width)) > strings.Count(out, "\n")+1 {
+	if tableRule().MatchString(source) && len(wrap(out, width)) > strings.Count(out, "\n")+1 {
 		out = glamourise(source, width)
 	}
 	var rows []string
@@ -109,7 +110,7 @@ func glamourise(source string, width int) string {
 	if err := md.Renderer().Render(&out, input, document); err != nil {
 		return safe
 	}
-	return strings.ReplaceAll(hyperlink.ReplaceAllString(out.String(), ""), ampersand, "&")
+	return strings.ReplaceAll(hyperlink().ReplaceAllString(out.String(), ""), ampersand, "&")
 }
 
 const itemBreak = "\n" + indent

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -12,6 +11,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"bungyo/internal/event"
+	"bungyo/internal/lazy"
 	"bungyo/internal/text"
 )
 
@@ -82,7 +82,7 @@ func duration(d time.Duration) string {
 }
 
 // hanging matches what the later rows of a wrapped line are indented past.
-var hanging = regexp.MustCompile(`^[ │]*(?:[+-] *|(?:[•✓✗○$]|\d+\.|\[.\]) +)?`)
+var hanging = lazy.Regexp(`^[ │]*(?:[+-] *|(?:[•✓✗○$]|\d+\.|\[.\]) +)?`)
 
 // wrap breaks painted text into rows of at most width cells. A line's later
 // rows hang under its text, past any indentation and list marker.
@@ -95,7 +95,7 @@ func wrap(painted string, width int) []string {
 			continue
 		}
 		bare := ansi.Strip(line)
-		hang := min(ansi.StringWidth(hanging.FindString(bare)), width/2)
+		hang := min(ansi.StringWidth(hanging().FindString(bare)), width/2)
 		for i, row := range splitAt(line, breaks(bare, width, hang)) {
 			if i > 0 {
 				row = strings.Repeat(" ", hang) + row
