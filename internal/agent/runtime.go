@@ -35,6 +35,8 @@ type Runtime struct {
 	Redact func(string) string
 	// MoreBudget reports whether the budget was raised after cause stopped a request.
 	MoreBudget func(ctx context.Context, cause error) bool
+	// Unheard reports whether the user has said something that the orchestrator has not been given. That may be "stop".
+	Unheard func() bool
 	// Approver decides what needs the user's approval.
 	Approver event.Approver
 	// CacheKey sets this repository's cached prefixes apart.

@@ -35,6 +35,7 @@ func (s *Session) openParts(limit int) (parts, error) {
 		Prices:     s.prices,
 		Redact:     s.secrets.Redact,
 		MoreBudget: s.moreBudget,
+		Unheard:    s.unheard,
 		Approver:   s.approver,
 		CacheKey:   s.repo.ID(),
 		Dirs:       []string{cfg.StateDir, cfg.CacheDir},
