@@ -198,7 +198,8 @@ func (s *Session) work(ctx context.Context, p parts, input Input) (orchestrator.
 		return orchestrator.Ending{}, err
 	}
 	if base, fix, isReview := parseReview(input.Text); isReview {
-		return o.Review(ctx, input, base, fix)
+		input.Review = &orchestrator.ReviewRequest{Base: base, Fix: fix}
+		return o.Review(ctx, input)
 	}
 	ending, err := o.Work(ctx, input)
 	if err == nil && (ending.Status == event.Done || ending.Status == event.Failed) {

@@ -23,6 +23,8 @@ type Input struct {
 	Pasted string `json:"-"`
 	// Refs are what the words name in the repository. [Options.Attach] finds them.
 	Refs []string `json:"refs,omitempty"`
+	// Review is set if the words ask for a review of the user's own work. Text is then only their record.
+	Review *ReviewRequest `json:"-"`
 }
 
 // receive starts a run.

@@ -23,6 +23,14 @@ var (
 	reviewerTools []byte
 )
 
+// A ReviewRequest asks for a review of the user's own work.
+type ReviewRequest struct {
+	// Base is the branch or commit that the work began from, or "" for all that is uncommitted.
+	Base string
+	// Fix has the findings that block fixed.
+	Fix bool
+}
+
 // A userReview is where that review stands. It is part of the store's format.
 type userReview struct {
 	Input Input               `json:"input"`
@@ -34,12 +42,13 @@ type userReview struct {
 	Fixing   bool            `json:"fixing,omitempty"`
 }
 
-// Review reviews the user's work since base and, with fix, has what blocks fixed. [Orchestrator.Work] resumes it.
-func (o *Orchestrator) Review(ctx context.Context, input Input, base string, fix bool) (Ending, error) {
-	if o.state.Request > 0 && !o.state.Closed || len(o.open()) > 0 {
+// Review carries out input.Review, which must be set. [Orchestrator.Work] resumes it.
+func (o *Orchestrator) Review(ctx context.Context, input Input) (Ending, error) {
+	unanswered := o.state.Request > 0 && !o.state.Closed
+	if unanswered || len(o.open()) > 0 {
 		return Ending{Status: event.Failed, Reason: "work is under way; finish it first, or review in a new session"}, nil
 	}
-	work, err := o.delegations.UserWork(ctx, base)
+	work, err := o.delegations.UserWork(ctx, input.Review.Base)
 	if err != nil {
 		return Ending{}, err
 	}
@@ -50,7 +59,7 @@ func (o *Orchestrator) Review(ctx context.Context, input Input, base string, fix
 	o.state.Closed = true // the orchestrator's own conversation has nothing to go on with
 	o.state.Behind = true
 	input, events := o.attach(ctx, input)
-	o.state.Review = &userReview{Input: input, Work: work, Fix: fix}
+	o.state.Review = &userReview{Input: input, Work: work, Fix: input.Review.Fix}
 	diff := event.Diff{Text: strings.Join(work.Pages, ""), Files: work.Files}
 	if err := o.runtime.Emit(append(events, origin.From(diff), o.checkpoint())...); err != nil {
 		return Ending{}, err
