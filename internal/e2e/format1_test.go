@@ -219,7 +219,7 @@ func TestFormat1SavedSessionStillLeavesOnlyAPatch(t *testing.T) {
 	w.hasFiles("with the patch", changed(frozenFiles(), testrepo.Files{"greeting.txt": "hello\n", "a.txt": "new\n"}))
 }
 
-func TestFormat1HostedSessionIsFinishedByANewServer(t *testing.T) {
+func TestFormat1ServedSessionIsFinishedByANewServer(t *testing.T) {
 	t.Parallel()
 	w, frozen := thaw(t, format1("hosted"), fakellm.Cast{})
 	w.costsAsFrozen(frozen)

@@ -20,15 +20,15 @@ import (
 	"bungyo/internal/testkit/testrepo"
 )
 
-// A host is another agent's connection to `bungyo mcp`.
-type host struct {
+// An mcpClient is another agent's connection to `bungyo mcp`.
+type mcpClient struct {
 	*mcp.ClientSession
 	server   *exec.Cmd
 	progress chan string
 	t        testing.TB
 }
 
-// A told is the result of a host's call.
+// A told is the result of a client's call.
 type told struct {
 	text    string
 	isError bool
@@ -36,9 +36,9 @@ type told struct {
 }
 
 // serve starts a server that has no Anthropic key. The client fails on anything but protocol.
-func (w *world) serve(flags ...string) *host {
+func (w *world) serve(flags ...string) *mcpClient {
 	w.t.Helper()
-	h := &host{server: w.command(append([]string{"mcp"}, flags...)...), progress: make(chan string, 1000), t: w.t}
+	h := &mcpClient{server: w.command(append([]string{"mcp"}, flags...)...), progress: make(chan string, 1000), t: w.t}
 	h.server.Env = unset(h.server.Env, "ANTHROPIC_API_KEY")
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) { h.progress <- req.Params.Message },
@@ -56,7 +56,7 @@ func unset(env []string, name string) []string {
 }
 
 // try makes the call that a scripted turn holds.
-func (h *host) try(ctx context.Context, turn fakellm.Turn) (told, error) {
+func (h *mcpClient) try(ctx context.Context, turn fakellm.Turn) (told, error) {
 	params := &mcp.CallToolParams{Name: turn.Calls[0].Name, Arguments: json.RawMessage(turn.Calls[0].Input)}
 	params.SetProgressToken("token")
 	result, err := h.CallTool(ctx, params)
@@ -66,7 +66,7 @@ func (h *host) try(ctx context.Context, turn fakellm.Turn) (told, error) {
 	return told{result.Content[0].(*mcp.TextContent).Text, result.IsError, h.t}, nil
 }
 
-func (h *host) call(turn fakellm.Turn) told {
+func (h *mcpClient) call(turn fakellm.Turn) told {
 	h.t.Helper()
 	result, err := h.try(h.t.Context(), turn)
 	if err != nil {
@@ -75,8 +75,8 @@ func (h *host) call(turn fakellm.Turn) told {
 	return result
 }
 
-// result makes a call, and waits as a host would until its job has a result.
-func (h *host) result(turn fakellm.Turn) told {
+// result makes a call, and waits as a client would until its job has a result.
+func (h *mcpClient) result(turn fakellm.Turn) told {
 	h.t.Helper()
 	r := h.call(turn)
 	for strings.Contains(r.text, "Still running") {
@@ -134,7 +134,7 @@ func (w *world) paidOnce() {
 	}
 }
 
-func TestHostIsOfferedTheOrchestratorsToolsAndDiscipline(t *testing.T) {
+func TestClientIsOfferedTheOrchestratorsToolsAndDiscipline(t *testing.T) {
 	t.Parallel()
 	h := newWorld(t, greeter(), fakellm.Cast{}).serve()
 	const claudeCodeCutsAt = 2048
@@ -156,7 +156,7 @@ func TestHostIsOfferedTheOrchestratorsToolsAndDiscipline(t *testing.T) {
 	}
 }
 
-func TestHostLandsAChangeThatCanBeShownAndUndoneWhileItStays(t *testing.T) {
+func TestClientLandsAChangeThatCanBeShownAndUndoneWhileItStays(t *testing.T) {
 	t.Parallel()
 	cast := fakellm.Cast{
 		Scout:       fakellm.Script(fakellm.Use("report", `{"answer":"One file.","refs":["greeting.txt"]}`)),
@@ -177,7 +177,7 @@ func TestHostLandsAChangeThatCanBeShownAndUndoneWhileItStays(t *testing.T) {
 	w.holds("greeting.txt", "hello\nworld\n")
 
 	contains(t, "the sessions", w.bungyo("sessions").exits(0).stdout, "done", "over MCP, for test")
-	contains(t, "the record", w.bungyo("show", id[:8]).exits(0).stdout, "Make the greeting hello.", "the host's own tokens are not counted")
+	contains(t, "the record", w.bungyo("show", id[:8]).exits(0).stdout, "Make the greeting hello.", "the client's own tokens are not counted")
 	w.bungyo("undo").exits(0)
 	w.clean()
 	h.call(accept(id)).fails("undone")
@@ -206,7 +206,7 @@ func TestSlowJobHandsBackItsIdAndCannotBeReviewedUnread(t *testing.T) {
 }
 
 // abandon makes a call, and ends it with cause once the implementer is at work.
-func (h *host) abandon(turn fakellm.Turn, reached <-chan struct{}, cause error) {
+func (h *mcpClient) abandon(turn fakellm.Turn, reached <-chan struct{}, cause error) {
 	h.t.Helper()
 	if _, err := h.try(endedContext{context.Background(), reached, cause}, turn); err == nil {
 		h.t.Fatal("the call was answered before it was abandoned")
@@ -230,7 +230,7 @@ func (c endedContext) Err() error {
 	}
 }
 
-func TestJobOutlivesTheHostsTimeout(t *testing.T) {
+func TestJobOutlivesTheClientsTimeout(t *testing.T) {
 	t.Parallel()
 	cast, reached, release := slowGreeting()
 	w := newWorld(t, greeter(), cast)
@@ -238,7 +238,7 @@ func TestJobOutlivesTheHostsTimeout(t *testing.T) {
 
 	h.abandon(implement(greetBrief()), reached, context.DeadlineExceeded)
 	h.call(read("greeting.txt")).says("goodbye")
-	id := h.call(waitFor("")).says("/d1\nStill running").id() // within the time that the host was seen to allow
+	id := h.call(waitFor("")).says("/d1\nStill running").id() // within the time that the client was seen to allow
 	release()
 	h.result(waitFor(id)).says("+hello")
 	w.paidOnce()
@@ -363,7 +363,7 @@ func TestSetUpFaultsAreToolErrors(t *testing.T) {
 	h.call(read("greeting.txt")).says("goodbye")
 }
 
-func TestBudgetHoldsAcrossAHostsCalls(t *testing.T) {
+func TestBudgetHoldsAcrossAClientsCalls(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, greeter(), greeting())
 	h := w.serve("--budget", "0.0001")
@@ -373,7 +373,7 @@ func TestBudgetHoldsAcrossAHostsCalls(t *testing.T) {
 	w.serve("--budget", "1").result(resumeJob(id)).says("+hello")
 }
 
-func TestHostIsToldWarningsButNoSecrets(t *testing.T) {
+func TestClientIsToldWarningsButNoSecrets(t *testing.T) {
 	t.Parallel()
 	const marker = "marker-7f3a91c2e8b4d605"
 	files := greeter()

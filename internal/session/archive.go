@@ -72,7 +72,7 @@ func (a *Archive) LatestResumable() (string, error) {
 	const searched = 100
 	sessions, err := a.listCurrent(searched)
 	for _, s := range sessions {
-		if !s.Hosted {
+		if !s.Served {
 			return s.ID, nil
 		}
 	}

@@ -25,14 +25,14 @@ type Info struct {
 	Status event.Status `json:"status"`
 	// CostUSD is nil if a model with no price was used.
 	CostUSD *float64 `json:"cost_usd"`
-	// Hosted is set if [Hosted] is true of any of the session's runs.
-	Hosted bool `json:"hosted,omitempty"`
+	// Served is set if [Served] is true of any of the session's runs.
+	Served bool `json:"hosted,omitempty"`
 }
 
-// Hosted reports whether another agent leads the run over MCP, so that the
+// Served reports whether another agent leads the run over MCP, so that the
 // record lacks the orchestrator's usage. An implementer with no scout has no
 // orchestrator either, but that is one model working alone.
-func Hosted(start event.Start) bool {
+func Served(start event.Start) bool {
 	alone := start.Models[event.Implementer] != "" && start.Models[event.Scout] == ""
 	return start.Models[event.Orchestrator] == "" && !alone
 }
@@ -71,7 +71,7 @@ func (s *Store) infos(where, arg string, limit int) ([]Info, error) {
 
 func (s *Store) scanInfo(rows *sql.Rows, info *Info) error {
 	var created, updated int64
-	err := rows.Scan(&info.ID, &info.Repo, &info.Title, &created, &updated, &info.Status, &info.Hosted, &info.CostUSD)
+	err := rows.Scan(&info.ID, &info.Repo, &info.Title, &created, &updated, &info.Status, &info.Served, &info.CostUSD)
 	info.Created = time.Unix(0, created)
 	info.Updated = time.Unix(0, updated)
 	if info.Status == Running && !s.claimed(info.ID) {

@@ -171,7 +171,7 @@ func (s *Session) insert(tx *sql.Tx, e event.Event) error {
 func (s *Session) summarise(tx *sql.Tx, body event.Body) (err error) {
 	switch body := body.(type) {
 	case event.Start:
-		_, err = tx.Exec(`UPDATE sessions SET status = ?, hosted = hosted OR ? WHERE n = ?`, Running, Hosted(body), s.n)
+		_, err = tx.Exec(`UPDATE sessions SET status = ?, hosted = hosted OR ? WHERE n = ?`, Running, Served(body), s.n)
 	case event.Request:
 		_, err = tx.Exec(`UPDATE sessions SET title = ? WHERE n = ? AND title = ''`, text.Line(body.Text, titleLength), s.n)
 	case event.Result:

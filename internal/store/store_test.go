@@ -277,25 +277,25 @@ func TestListing(t *testing.T) {
 	want(t, "title", got[0].Title, "first ␛[2Jline")
 	want(t, "cost", *got[0].CostUSD, 0.75)
 	want(t, "status", got[0].Status, Running)
-	want(t, "hosted", got[0].Hosted, true)
+	want(t, "served", got[0].Served, true)
 	want(t, "cost with no usage", *got[1].CostUSD, 0)
 
 	found := must(s.Find(strings.ToUpper(other.ID()[:9])))
 	want(t, "status of the one found", found.Status, event.Asked)
 	want(t, "cost of the one found", found.CostUSD, nil)
-	want(t, "the one found is hosted", found.Hosted, false)
+	want(t, "the one found is served", found.Served, false)
 	if got := must(s.List("", 2)); len(got) != 2 {
 		t.Errorf("a limit of 2 gave %d", len(got))
 	}
 }
 
-func TestOnlyARunLedFromOutsideIsHosted(t *testing.T) {
+func TestOnlyARunLedFromOutsideIsServed(t *testing.T) {
 	type models = map[event.Role]string
 	served := models{event.Scout: "m", event.Implementer: "m"}
 	split, alone := models{event.Orchestrator: "m", event.Scout: "m", event.Implementer: "m"}, models{event.Implementer: "m"}
-	want(t, "a served run is hosted", Hosted(event.Start{Models: served}), true)
-	want(t, "a split run is hosted", Hosted(event.Start{Models: split}), false)
-	want(t, "a model alone is hosted", Hosted(event.Start{Models: alone}), false)
+	want(t, "Served, for a run that a client leads", Served(event.Start{Models: served}), true)
+	want(t, "Served, for a split run", Served(event.Start{Models: split}), false)
+	want(t, "Served, for a model alone", Served(event.Start{Models: alone}), false)
 }
 
 func TestFindRefusesWhatIsNotOneSession(t *testing.T) {

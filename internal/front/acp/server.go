@@ -179,7 +179,7 @@ func (s *server) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (l
 		if req.Cwd == nil {
 			dir = info.Repo
 		}
-		if !info.Hosted {
+		if !info.Served {
 			updated := info.Updated.Format(time.RFC3339)
 			list.Sessions = append(
 				list.Sessions,

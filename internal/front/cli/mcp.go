@@ -38,7 +38,7 @@ and reviews, so no Anthropic key is needed; bungyo's implementer, checks, sandbo
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&options.Dir, "dir", "", "serve the repository around this `directory` (default: the host's project)")
+	flags.StringVar(&options.Dir, "dir", "", "serve the repository around this `directory` (default: the client's project)")
 	flags.DurationVar(
 		&options.Wait,
 		"wait",
@@ -54,7 +54,7 @@ type nopWriteCloser struct{ io.Writer }
 
 func (nopWriteCloser) Close() error { return nil }
 
-// projectDir returns the directory that the host is working in.
+// projectDir returns the directory that the client is working in.
 func (a *app) projectDir() string {
 	return cmp.Or(envvar.Get(a.env, "CLAUDE_PROJECT_DIR"), a.dir)
 }

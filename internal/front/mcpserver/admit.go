@@ -8,13 +8,13 @@ import (
 	"bungyo/internal/session"
 )
 
-// An uncollected is a result that the host must read before it goes on with that delegation.
+// An uncollected is a result that the client must read before it goes on with that delegation.
 type uncollected struct{ job *job }
 
 func (u uncollected) Error() string { return u.job.call.ID + " has not been collected" }
 
 // submit returns the job for a call. id is the one that the call names, if any.
-func (s *hostSession) submit(tool, input, id string) (*job, error) {
+func (s *servedSession) submit(tool, input, id string) (*job, error) {
 	if toolNamed(tool).Discards {
 		if j, _ := s.find(id, false); id != "" && j != nil { // with none, the tool says what is wrong
 			j.stop()
@@ -30,9 +30,9 @@ func (s *hostSession) submit(tool, input, id string) (*job, error) {
 	if toolNamed(tool).Targets {
 		j.target = id
 	}
-	// A host whose call timed out has no id to wait on, and repeats the call.
+	// A client whose call timed out has no id to wait on, and repeats the call.
 	args, _ := parseArguments(input) // it decoded when it was called
-	onlyOnce := toolNamed(tool).Paid || args.Host
+	onlyOnce := toolNamed(tool).Paid || args.Outside
 	i := slices.IndexFunc(s.live, func(old *job) bool {
 		return old.call.Tool == tool && old.call.Input == input && (old.running() || onlyOnce)
 	})
@@ -47,7 +47,7 @@ func (s *hostSession) submit(tool, input, id string) (*job, error) {
 }
 
 // find returns the job that an id names: a delegation's latest, or with no id the oldest uncollected.
-func (s *hostSession) find(id string, resume bool) (j *job, err error) {
+func (s *servedSession) find(id string, resume bool) (j *job, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -72,15 +72,15 @@ func (s *hostSession) find(id string, resume bool) (j *job, err error) {
 }
 
 // latest returns the job that a delegation has or last had, or nil.
-func (s *hostSession) latest(id string) (*job, error) {
+func (s *servedSession) latest(id string) (*job, error) {
 	if i := slices.IndexFunc(s.live, func(j *job) bool { return j.target == id && j.running() }); i >= 0 {
 		return s.live[i], nil
 	}
-	return s.load(s.delegation(func(d session.HostedDelegation) bool { return d.ID == id }).Job)
+	return s.load(s.delegation(func(d session.ServedDelegation) bool { return d.ID == id }).Job)
 }
 
 // resume runs a failed job again. A call with the same key repeats no step that was saved.
-func (s *hostSession) resume(old *job) (*job, error) {
+func (s *servedSession) resume(old *job) (*job, error) {
 	if old.running() || !old.result.Receipt.Failed {
 		return old, nil
 	}
@@ -88,8 +88,8 @@ func (s *hostSession) resume(old *job) (*job, error) {
 	return j, s.admit(j)
 }
 
-// admit starts a job, unless it would rule on something that the host has not seen.
-func (s *hostSession) admit(j *job) error {
+// admit starts a job, unless it would rule on something that the client has not seen.
+func (s *servedSession) admit(j *job) error {
 	if j.target == "" {
 		return s.start(j)
 	}

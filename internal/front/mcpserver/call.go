@@ -15,22 +15,22 @@ import (
 )
 
 const (
-	// heartbeat is the longest silence, for hosts that give up on a call that makes no progress.
+	// heartbeat is the longest silence, for clients that give up on a call that makes no progress.
 	heartbeat = 15 * time.Second
 	// framing is the room that a result leaves for its id and for the line about the rest.
 	framing = 256
 )
 
-// A call is one request of the host's, waiting on a job.
+// A call is one request of the client's, waiting on a job.
 type call struct {
-	session *hostSession
+	session *servedSession
 	client  *client
 	req     *mcp.CallToolRequest
 	began   time.Time
 	beats   float64
 }
 
-// await returns a job's result or, when the host can wait no longer, its id.
+// await returns a job's result or, when the client can wait no longer, its id.
 func (c *call) await(ctx context.Context, j *job, events <-chan event.Event) reply {
 	deadline := time.NewTimer(c.client.timeout(c.req) - time.Since(c.began))
 	defer deadline.Stop()
@@ -68,7 +68,7 @@ func (c *call) await(ctx context.Context, j *job, events <-chan event.Event) rep
 func (c *call) progress(ctx context.Context, line string) {
 	if token := c.req.Params.GetProgressToken(); token != nil {
 		c.beats++
-		// If the host is gone, ctx ends too.
+		// If the client is gone, ctx ends too.
 		_ = c.req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: c.beats, Message: line})
 	}
 }
@@ -77,7 +77,7 @@ func (c *call) idOf(j *job) string {
 	return fullID(c.session.name(), cmp.Or(c.session.delegationOf(j), j.call.ID))
 }
 
-// collect returns a finished job's result or, if the host would cut that short, its next part.
+// collect returns a finished job's result or, if the client would cut that short, its next part.
 func (c *call) collect(j *job) reply {
 	c.session.mu.Lock()
 	defer c.session.mu.Unlock()
@@ -99,7 +99,7 @@ func (c *call) collect(j *job) reply {
 	j.sent = 0
 	if !j.result.Receipt.Collected && !j.result.IsError && head != "" { // only a delegation's results are asked after
 		j.result.Receipt.Collected = true
-		if err := c.session.host.SaveReceipt(j.call, j.result.Receipt); err != nil {
+		if err := c.session.run.SaveReceipt(j.call, j.result.Receipt); err != nil {
 			warnings += "\n" + err.Error()
 		}
 	}

@@ -35,7 +35,7 @@ const (
 	requestHeader = "Request"
 )
 
-// A client is the host's end of the connection, and what is known of its limits.
+// A client is the other end of the connection, and what is known of its limits.
 type client struct {
 	mcp.Transport
 	mcp.Connection
@@ -54,7 +54,7 @@ func clientName(req *mcp.CallToolRequest) string {
 	return ""
 }
 
-// timeout returns how long a call may take. Each wait costs the host a turn, so it is as long as is safe.
+// timeout returns how long a call may take. Each wait costs the client a turn, so it is as long as is safe.
 func (c *client) timeout(req *mcp.CallToolRequest) time.Duration {
 	known := usualTimeout
 	if clientName(req) == claudeName {
@@ -78,7 +78,7 @@ func (c *client) limit(req *mcp.CallToolRequest) int {
 	return cmp.Or(c.resultBytes, usualResultBytes)
 }
 
-// fit returns as much of a result as the host takes at once, if spare bytes are kept free. It ends on a line if it can.
+// fit returns as much of a result as the client takes at once, if spare bytes are kept free. It ends on a line if it can.
 func (c *client) fit(req *mcp.CallToolRequest, result string, spare int) string {
 	part := text.Head(result, c.limit(req)-spare)
 	if lines := strings.SplitAfterN(part, "\n", usualResultLines+1); len(lines) > usualResultLines && clientName(req) != claudeName {

@@ -10,17 +10,17 @@ import (
 	"bungyo/internal/session"
 )
 
-//go:embed hosted.md
-var hosted string
+//go:embed served.md
+var servedInstructions string
 
 const (
 	runName  = "run"
 	waitName = "wait"
 )
 
-// hostTools are the orchestrator's tools, with wait in place of ask.
-var hostTools = sync.OnceValue(func() []session.HostTool {
-	return append(session.HostTools(), session.HostTool{
+// clientTools are the orchestrator's tools, with wait in place of ask.
+var clientTools = sync.OnceValue(func() []session.ClientTool {
+	return append(session.ClientTools(), session.ClientTool{
 		Name: waitName,
 		Description: "Collect the result of a job that outlasted its call: by id, or else the oldest. " +
 			"resume goes on with one that failed or was cancelled, without paying again for finished steps.",
@@ -29,15 +29,15 @@ var hostTools = sync.OnceValue(func() []session.HostTool {
 })
 
 // toolNamed returns the zero value for a tool that does not exist.
-func toolNamed(name string) (tool session.HostTool) {
-	if i := slices.IndexFunc(hostTools(), func(t session.HostTool) bool { return t.Name == name }); i >= 0 {
-		tool = hostTools()[i]
+func toolNamed(name string) (tool session.ClientTool) {
+	if i := slices.IndexFunc(clientTools(), func(t session.ClientTool) bool { return t.Name == name }); i >= 0 {
+		tool = clientTools()[i]
 	}
 	return tool
 }
 
-func define(tool session.HostTool) *mcp.Tool {
-	isRun := tool.Name == runName // with host, it runs any command outside the sandbox
+func define(tool session.ClientTool) *mcp.Tool {
+	isRun := tool.Name == runName // with "host", it runs any command outside the sandbox
 	return &mcp.Tool{
 		Name:        tool.Name,
 		Description: tool.Description,

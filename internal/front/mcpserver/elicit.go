@@ -15,7 +15,7 @@ import (
 )
 
 // From this version of the protocol on, a server cannot send a request. It returns its
-// question as the result of a call, and the host makes the call again with the answer.
+// question as the result of a call, and the client makes the call again with the answer.
 const roundTripProtocol = "2026-07-28"
 
 const (
@@ -25,23 +25,23 @@ const (
 	answerNo     = "no"
 )
 
-// A question is a prompt on its way to the host's user.
+// A question is a prompt on its way to the client's user.
 type question struct {
 	id     string
 	params *mcp.ElicitParams
 	answer chan *mcp.ElicitResult
 }
 
-// questions puts one session's prompts to the host's user, one at a time, through elicitation.
+// questions puts one session's prompts to the client's user, one at a time, through elicitation.
 type questions struct {
 	open atomic.Pointer[question]
-	// unsent holds the open question until a waiting call carries it to the host.
+	// unsent holds the open question until a waiting call carries it to the client.
 	unsent chan *question
 }
 
 func newQuestions() *questions { return &questions{unsent: make(chan *question, 1)} }
 
-// asker returns the way to ask the user of the host that made a request, or nil if that host has none.
+// asker returns the way to ask the user of the client that made a request, or nil if that client has none.
 func (q *questions) asker(req *mcp.CallToolRequest) event.Asker {
 	capabilities := req.ClientCapabilities()
 	if capabilities == nil || capabilities.Elicitation == nil {
@@ -60,7 +60,7 @@ func (q *questions) asker(req *mcp.CallToolRequest) event.Asker {
 		}
 		result, err := elicit(ctx, elicitation(prompt))
 		if err != nil {
-			return event.Decision{}, fmt.Errorf("the host could not ask the user: %w", err)
+			return event.Decision{}, fmt.Errorf("the client could not ask the user: %w", err)
 		}
 		if result.Action != "accept" {
 			return event.Decision{Dismissed: result.Action != "decline"}, nil
@@ -102,7 +102,7 @@ func (q *questions) elicitByRoundTrip(ctx context.Context, params *mcp.ElicitPar
 	}
 }
 
-// repeat has the open question sent again, for a host that has lost it.
+// repeat has the open question sent again, for a client that has lost it.
 func (q *questions) repeat() {
 	if asked := q.open.Load(); asked != nil {
 		select {

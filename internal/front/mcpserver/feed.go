@@ -7,7 +7,7 @@ import (
 	"bungyo/internal/front/report"
 )
 
-// A feed passes the sessions' events on to the host: to the calls that are waiting
+// A feed passes the sessions' events on to the client: to the calls that are waiting
 // and, if they are warnings for the user, with the next result.
 type feed struct {
 	mu       sync.Mutex
@@ -27,7 +27,7 @@ func (f *feed) take(e event.Event) {
 	for watcher := range f.watchers {
 		select {
 		case watcher <- e:
-		default: // a slow host must not hold the work up
+		default: // a slow client must not hold the work up
 		}
 	}
 }

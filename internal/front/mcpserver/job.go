@@ -14,7 +14,7 @@ import (
 	"bungyo/internal/session"
 )
 
-// A reply is what the host is told.
+// A reply is what the client is told.
 type reply struct {
 	text    string
 	isError bool
@@ -45,14 +45,14 @@ func (j *job) running() bool {
 }
 
 var (
-	errCancelled = errors.New("the host cancelled it")
+	errCancelled = errors.New("the client cancelled it")
 	errShutDown  = errors.New("its server was shut down")
 	errDied      = errors.New("its server died")
 )
 
 // start runs a job, from its last saved step if it has one. The session must be locked.
-func (s *hostSession) start(j *job) error {
-	if err := s.host.SaveStart(j.call); err != nil {
+func (s *servedSession) start(j *job) error {
+	if err := s.run.SaveStart(j.call); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(s.server.life)
@@ -63,7 +63,7 @@ func (s *hostSession) start(j *job) error {
 	s.users++
 	s.server.jobs.Go(func() {
 		defer cancel()
-		result, err := s.host.Run(ctx, j.call, func() { s.delegated.CompareAndSwap(false, toolNamed(j.call.Tool).Starts) })
+		result, err := s.run.Run(ctx, j.call, func() { s.delegated.CompareAndSwap(false, toolNamed(j.call.Tool).Starts) })
 		switch {
 		case err != nil && s.server.life.Err() != nil:
 			err = errShutDown
@@ -76,16 +76,16 @@ func (s *hostSession) start(j *job) error {
 }
 
 // forget takes a job off the list of those that have not been collected.
-func (s *hostSession) forget(j *job) {
+func (s *servedSession) forget(j *job) {
 	s.live = slices.DeleteFunc(s.live, func(old *job) bool { return old.call.ID == j.call.ID })
 }
 
 // finish stores a job's result together with the state that it reports.
-func (s *hostSession) finish(j *job, result session.JobResult, err error) {
+func (s *servedSession) finish(j *job, result session.JobResult, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer close(j.done)
-	defer s.leaveLocked() // first, so that the session is free by the time the host hears of a landing
+	defer s.leaveLocked() // first, so that the session is free by the time the client hears of a landing
 	j.result = result
 	s.failure = err
 	if err != nil {
@@ -93,26 +93,26 @@ func (s *hostSession) finish(j *job, result session.JobResult, err error) {
 	} else if !result.IsError {
 		j.result.Text += s.landingNote(j)
 	}
-	if err := s.host.SaveResult(j.call, &j.result); err != nil {
+	if err := s.run.SaveResult(j.call, &j.result); err != nil {
 		s.failure = err
 		j.result = s.failed(j, err)
 	}
-	open := s.delegation(func(d session.HostedDelegation) bool { return d.State.Open() })
+	open := s.delegation(func(d session.ServedDelegation) bool { return d.State.Open() })
 	// After a failure the next call starts afresh from the record and the settings.
 	s.finished = s.finished || j.result.Receipt.Failed || toolNamed(j.call.Tool).Targets && open.ID == ""
 }
 
 // landingNote returns what the user would have seen of a landing at bungyo's own terminal.
-func (s *hostSession) landingNote(j *job) string {
+func (s *servedSession) landingNote(j *job) string {
 	if s.delegationWith(j).State != event.StateLanded {
 		return ""
 	}
 	return fmt.Sprintf("\nThe change is uncommitted; `bungyo undo %s` takes it back. "+
-		"This session has cost %s, without your own tokens.", fullID(s.name(), j.target), cost(s.host.Bill()))
+		"This session has cost %s, without your own tokens.", fullID(s.name(), j.target), cost(s.run.Bill()))
 }
 
 // failed says why a job has no result, and how to go on.
-func (s *hostSession) failed(j *job, err error) session.JobResult {
+func (s *servedSession) failed(j *job, err error) session.JobResult {
 	cause := strings.TrimSuffix(err.Error(), ".")
 	text := fmt.Sprintf("%s failed: %s.", j.call.Tool, cause)
 	if d := s.delegationOf(j); d != "" {
@@ -123,19 +123,19 @@ func (s *hostSession) failed(j *job, err error) session.JobResult {
 }
 
 // delegationWith returns the delegation whose latest job this is, or the zero value.
-func (s *hostSession) delegationWith(j *job) session.HostedDelegation {
-	return s.delegation(func(d session.HostedDelegation) bool { return d.Job == j.call.ID })
+func (s *servedSession) delegationWith(j *job) session.ServedDelegation {
+	return s.delegation(func(d session.ServedDelegation) bool { return d.Job == j.call.ID })
 }
 
 // delegationOf returns the id of the delegation that a job is working on, or "".
-func (s *hostSession) delegationOf(j *job) string { return cmp.Or(j.target, s.delegationWith(j).ID) }
+func (s *servedSession) delegationOf(j *job) string { return cmp.Or(j.target, s.delegationWith(j).ID) }
 
 // load returns a job by its id, or nil if there is none. The session must be locked.
-func (s *hostSession) load(id string) (*job, error) {
+func (s *servedSession) load(id string) (*job, error) {
 	if i := slices.IndexFunc(s.live, func(j *job) bool { return j.call.ID == id }); i >= 0 {
 		return s.live[i], nil
 	}
-	call, result, err := s.host.LoadJob(id)
+	call, result, err := s.run.LoadJob(id)
 	if errors.Is(err, session.ErrNoJob) {
 		return nil, nil
 	}

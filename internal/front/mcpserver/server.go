@@ -1,4 +1,4 @@
-// Package mcpserver lets another agent, the host, be the orchestrator: it serves
+// Package mcpserver lets another agent, the client, be the orchestrator: it serves
 // the orchestrator's tools over MCP.
 //
 // Every call is a job on record. A job outlives its call, its result can be
@@ -36,7 +36,7 @@ type Options struct {
 	// again after a pause or a failure, so that they can be fixed without a restart.
 	Config func() (*config.Config, error)
 	// Wait is how long a call may take before it returns its job's id, and
-	// ResultBytes the most that it may return. Zero suits the host.
+	// ResultBytes the most that it may return. Zero suits the client.
 	Wait        time.Duration
 	ResultBytes int
 }
@@ -53,19 +53,19 @@ type server struct {
 	budget  *session.SharedBudget // one for the server's life, however often its sessions are opened
 
 	mu sync.Mutex
-	// sessions are the sessions that the host has named. The first takes its new work.
-	sessions []*hostSession
+	// sessions are the sessions that the client has named. The first takes its new work.
+	sessions []*servedSession
 }
 
-// Serve answers one host until it hangs up or ctx ends. Jobs under way are then stopped, with their work kept.
+// Serve answers one client until it hangs up or ctx ends. Jobs under way are then stopped, with their work kept.
 func Serve(ctx context.Context, transport mcp.Transport, options Options) error {
 	life, end := context.WithCancel(ctx)
 	s := &server{options: options, life: life, client: &client{Transport: transport, wait: options.Wait, resultBytes: options.ResultBytes}}
-	s.sessions = []*hostSession{s.newSession()}
+	s.sessions = []*servedSession{s.newSession()}
 	protocol := mcp.NewServer(&mcp.Implementation{Name: "bungyo", Version: options.Version}, &mcp.ServerOptions{
-		Instructions: session.HostInstructions() + hosted, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Instructions: session.ClientInstructions() + servedInstructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	for _, tool := range hostTools() {
+	for _, tool := range clientTools() {
 		protocol.AddTool(define(tool), s.handle)
 	}
 	err := protocol.Run(ctx, s.client)
@@ -89,9 +89,9 @@ func (s *server) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Cal
 }
 
 type arguments struct {
-	ID     string `json:"id"`
-	Resume bool   `json:"resume"`
-	Host   bool   `json:"host"`
+	ID      string `json:"id"`
+	Resume  bool   `json:"resume"`
+	Outside bool   `json:"host"`
 }
 
 func parseArguments(input string) (args arguments, err error) {
@@ -163,7 +163,7 @@ var idForm = lazy.Regexp(`^(?:([0-9a-f]{4,})/)?([dj]\d+)$`)
 
 // locate returns the session that an id names, and the rest of the id. Ids are
 // handed out as SESSION/ID, so that they hold after a restart.
-func (s *server) locate(tool, given string) (*hostSession, string, error) {
+func (s *server) locate(tool, given string) (*servedSession, string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if given = strings.ToLower(strings.TrimSpace(given)); given == "" {
@@ -177,7 +177,7 @@ func (s *server) locate(tool, given string) (*hostSession, string, error) {
 	if name == "" && id[0] == 'd' && !s.sessions[0].delegated.Load() {
 		options, err := s.sessionOptions()
 		if err == nil {
-			name, err = session.LastHosted(s.life, options, id)
+			name, err = session.LastServed(s.life, options, id)
 		}
 		if err != nil {
 			return nil, "", err
@@ -186,7 +186,7 @@ func (s *server) locate(tool, given string) (*hostSession, string, error) {
 			return nil, "", fmt.Errorf("this server has started no %s; if you mean that of an earlier one, its id is %s", id, fullID(name, id))
 		}
 	}
-	i := slices.IndexFunc(s.sessions, func(named *hostSession) bool { return name == "" || named.is(name) })
+	i := slices.IndexFunc(s.sessions, func(named *servedSession) bool { return name == "" || named.is(name) })
 	if i < 0 {
 		i = len(s.sessions)
 		s.sessions = append(s.sessions, s.newSession())
@@ -195,9 +195,9 @@ func (s *server) locate(tool, given string) (*hostSession, string, error) {
 	return s.sessions[i], id, nil
 }
 
-// prefer has new work go to a session that the host has come back to, unless that
+// prefer has new work go to a session that the client has come back to, unless that
 // would give a short id such as d1 a second meaning.
-func (s *server) prefer(named *hostSession) {
+func (s *server) prefer(named *servedSession) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i := slices.Index(s.sessions, named); !s.sessions[0].delegated.Load() {

@@ -15,20 +15,20 @@ import (
 	"bungyo/internal/session"
 )
 
-// linger is how long an unused session stays open, with its copies ready, for the host's next call.
+// linger is how long an unused session stays open, with its copies ready, for the client's next call.
 const linger = time.Minute
 
-// A hostSession is one session as the host uses it. A host may stay for days, so the
+// A servedSession is one session as the client uses it. A client may stay for days, so the
 // session is open only while it is in use: `bungyo undo` needs it free.
-type hostSession struct {
+type servedSession struct {
 	server    *server
 	questions *questions
 	session   atomic.Pointer[string] // its id, once it has one
 	delegated atomic.Bool            // a brief was sent to it, in this process or before
 
 	mu     sync.Mutex
-	memory *session.HostMemory
-	host   *session.Host // nil while it is closed; those who have entered may use it unlocked
+	memory *session.ClientMemory
+	run    *session.Served // nil while it is closed; those who have entered may use it unlocked
 	users  int
 	idle   *time.Timer
 	// finished says that the run is over once nobody is using it, and failure why, if it went wrong.
@@ -39,17 +39,19 @@ type hostSession struct {
 	count int
 }
 
-func (s *server) newSession() *hostSession { return &hostSession{server: s, questions: newQuestions()} }
+func (s *server) newSession() *servedSession {
+	return &servedSession{server: s, questions: newQuestions()}
+}
 
-func (s *hostSession) name() string { return *cmp.Or(s.session.Load(), new("")) }
+func (s *servedSession) name() string { return *cmp.Or(s.session.Load(), new("")) }
 
-func (s *hostSession) is(prefix string) bool { return strings.HasPrefix(s.name(), prefix) }
+func (s *servedSession) is(prefix string) bool { return strings.HasPrefix(s.name(), prefix) }
 
 // enter keeps the session open until leave is called.
-func (s *hostSession) enter(req *mcp.CallToolRequest) error {
+func (s *servedSession) enter(req *mcp.CallToolRequest) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.host == nil {
+	if s.run == nil {
 		if err := s.open(req); err != nil {
 			return err
 		}
@@ -58,40 +60,40 @@ func (s *hostSession) enter(req *mcp.CallToolRequest) error {
 	return nil
 }
 
-func (s *hostSession) open(req *mcp.CallToolRequest) error {
+func (s *servedSession) open(req *mcp.CallToolRequest) error {
 	options, err := s.server.sessionOptions()
 	if err != nil {
 		return err
 	}
 	options.Resume = s.name()
 	options.Ask = s.questions.asker(req)
-	options.Title = "over MCP, for " + text.Line(cmp.Or(clientName(req), "a host"), 40)
+	options.Title = "over MCP, for " + text.Line(cmp.Or(clientName(req), "a client"), 40)
 	limit := s.server.client.limit(req) * 7 / 8 // a page of a diff leaves room for what comes with it
-	s.memory = cmp.Or(s.memory, session.NewHostMemory())
-	host, err := session.OpenHost(s.server.life, options, s.memory, limit)
+	s.memory = cmp.Or(s.memory, session.NewClientMemory())
+	run, err := session.OpenServed(s.server.life, options, s.memory, limit)
 	if err != nil {
 		return err
 	}
-	count, err := host.CountJobs()
+	count, err := run.CountJobs()
 	if err != nil {
-		return errors.Join(err, host.End(s.server.life, err))
+		return errors.Join(err, run.End(s.server.life, err))
 	}
-	s.host = host
+	s.run = run
 	s.count = count
 	s.finished = false
 	s.failure = nil
-	s.session.Store(new(host.ID()))
-	s.delegated.Store(len(host.Delegations()) > 0)
+	s.session.Store(new(run.ID()))
+	s.delegated.Store(len(run.Delegations()) > 0)
 	return nil
 }
 
-func (s *hostSession) leave() {
+func (s *servedSession) leave() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.leaveLocked()
 }
 
-func (s *hostSession) leaveLocked() {
+func (s *servedSession) leaveLocked() {
 	s.users--
 	if s.users > 0 {
 		return
@@ -111,31 +113,31 @@ func (s *hostSession) leaveLocked() {
 }
 
 // endOrWarn ends the run, unless it is in use.
-func (s *hostSession) endOrWarn() {
+func (s *servedSession) endOrWarn() {
 	if err := s.end(); err != nil {
 		s.server.feed.warn("closing session " + s.name() + ": " + err.Error())
 	}
 }
 
 // close ends the run for good.
-func (s *hostSession) close() error {
+func (s *servedSession) close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.end()
 }
 
-func (s *hostSession) end() error {
-	host := s.host
-	if host == nil || s.users > 0 {
+func (s *servedSession) end() error {
+	run := s.run
+	if run == nil || s.users > 0 {
 		return nil
 	}
-	s.host = nil
-	return host.End(s.server.life, s.failure)
+	s.run = nil
+	return run.End(s.server.life, s.failure)
 }
 
 // delegation returns the first delegation that matches, or the zero value.
-func (s *hostSession) delegation(match func(session.HostedDelegation) bool) (found session.HostedDelegation) {
-	all := s.host.Delegations()
+func (s *servedSession) delegation(match func(session.ServedDelegation) bool) (found session.ServedDelegation) {
+	all := s.run.Delegations()
 	if i := slices.IndexFunc(all, match); i >= 0 {
 		found = all[i]
 	}

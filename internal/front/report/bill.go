@@ -12,7 +12,7 @@ import (
 const (
 	subscriptionNote = "* List-price equivalent: a subscription may have paid for this."
 	estimateNote     = "~ Partly an estimate: a provider left out counts, or a model's price there is not known."
-	hostedNote       = "Served over MCP: the host's own tokens are not counted."
+	servedNote       = "Served over MCP: the client's own tokens are not counted."
 )
 
 // Dollars writes an amount, or "unknown" for nil.

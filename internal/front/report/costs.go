@@ -62,7 +62,7 @@ type group struct {
 	ledger.Total
 	info   store.Info // if the key has a session
 	first  time.Time
-	hosted bool
+	served bool
 }
 
 // groups sums the usage in order of time if the first dimension follows time, and
@@ -88,7 +88,7 @@ func (c Costs) groups(by ...Dimension) []*group {
 			all = append(all, g)
 		}
 		g.Add(&row.Usage)
-		g.hosted = g.hosted || info != nil && info.Hosted
+		g.served = g.served || info != nil && info.Served
 		if row.Time.Before(g.first) {
 			g.first = row.Time
 		}
@@ -160,8 +160,8 @@ func (g *group) notes() (notes []string) {
 	if g.Subscription {
 		notes = append(notes, subscriptionNote)
 	}
-	if g.hosted {
-		notes = append(notes, "For sessions served over MCP, the host's own tokens are not counted.")
+	if g.served {
+		notes = append(notes, "For sessions served over MCP, the client's own tokens are not counted.")
 	}
 	if g.Estimated {
 		notes = append(notes, "Some of this is an estimate: a provider left out counts, or a model's price there is not known.")

@@ -77,7 +77,7 @@ func TestEveryGroupingAccountsForEverything(t *testing.T) {
 		var table, asJSON, asCSV strings.Builder
 		costs.WriteTable(&table, by)
 		wantNarrow(t, table.String())
-		wantParts(t, table.String(), "total 17 ", "unknown", "host's own tokens are not counted", "List-price equivalent")
+		wantParts(t, table.String(), "total 17 ", "unknown", "client's own tokens are not counted", "List-price equivalent")
 
 		must(0, costs.WriteJSON(&asJSON, by))
 		wantParts(t, asJSON.String())
@@ -102,8 +102,8 @@ func TestEveryGroupingAccountsForEverything(t *testing.T) {
 		if got.Total.CostUSD != nil {
 			t.Errorf("by %s: the total is $%v, want unknown", names, *got.Total.CostUSD)
 		}
-		if !got.Total.Hosted {
-			t.Errorf("by %s: the total is not marked as hosted", names)
+		if !got.Total.Served {
+			t.Errorf("by %s: the total is not marked as served", names)
 		}
 
 		must(0, costs.WriteCSV(&asCSV, by))
@@ -138,7 +138,7 @@ func page(s *store.Store) string {
 func TestPageIsSelfContainedAndKeepsTextAsText(t *testing.T) {
 	got := page(varied(t))
 	wantParts(t, got, "&lt;script&gt;", "設定ファイル", "By day", "d1, 3 requests", "round 2: checks failed", "gone back to the implementer",
-		"host&#39;s own tokens are not counted", "List-price equivalent", "model alone")
+		"client&#39;s own tokens are not counted", "List-price equivalent", "model alone")
 	for _, banned := range []string{"<script", "<img", "http:", "https:", "url(", "NaN", "Inf", "ZgotmplZ"} {
 		if strings.Contains(got, banned) {
 			t.Errorf("the page holds %q", banned)

@@ -74,13 +74,13 @@ type jsonGroup struct {
 	KnownUSD     float64  `json:"known_usd"`
 	Subscription bool     `json:"subscription"`
 	Estimated    bool     `json:"estimated"`
-	Hosted       bool     `json:"host_not_counted"`
+	Served       bool     `json:"host_not_counted"`
 }
 
 func (g *group) json() jsonGroup {
 	return jsonGroup{
 		g.session, g.info.Title, g.info.Repo, g.delegation, g.day, g.role, g.provider, g.model,
-		g.Requests, g.Tokens, g.CostUSD(), g.KnownUSD, g.Subscription, g.Estimated, g.hosted,
+		g.Requests, g.Tokens, g.CostUSD(), g.KnownUSD, g.Subscription, g.Estimated, g.served,
 	}
 }
 
@@ -156,7 +156,7 @@ func (g *group) cells(by []Dimension) (names, values []string) {
 		known,
 		strconv.FormatBool(g.Subscription),
 		strconv.FormatBool(g.Estimated),
-		strconv.FormatBool(g.hosted),
+		strconv.FormatBool(g.served),
 	)
 }
 

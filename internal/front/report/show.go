@@ -49,8 +49,8 @@ func Show(w io.Writer, events []event.Event, full bool) {
 		r.heading("== Cost of the session")
 		Bill(&r.out, bill)
 	}
-	if r.hosted {
-		r.line(hostedNote)
+	if r.served {
+		r.line(servedNote)
 	}
 	fmt.Fprint(w, text.Printable(strings.TrimPrefix(r.out.String(), "\n")))
 }
@@ -59,7 +59,7 @@ func Show(w io.Writer, events []event.Event, full bool) {
 type record struct {
 	out                 strings.Builder
 	full, started       bool
-	hosted, sessionWide bool
+	served, sessionWide bool
 	result              event.Result
 	conversation        string            // the one being printed
 	calls               map[string]string // the name of each call, by id
@@ -107,7 +107,7 @@ func (r *record) session(e event.Event) {
 		} else {
 			r.heading("Session %s, %s, in %s", body.Session, when, oneLine(body.Repo))
 		}
-		r.hosted = r.hosted || store.Hosted(body)
+		r.served = r.served || store.Served(body)
 		r.sessionWide = true
 		r.started = true
 	case event.Request:

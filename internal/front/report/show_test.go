@@ -90,7 +90,7 @@ func TestShowPrintsWhatTheImplementerKnewAndNothingElse(t *testing.T) {
 		"reproduced",
 		"Cost of d1",
 		"$0.0022",
-		"host's own tokens are not counted",
+		"client's own tokens are not counted",
 	)
 	for _, banned := range []string{"for the orchestrator", "for the verifier", "the last line", "\n== d9"} {
 		if strings.Contains(got, banned) {

@@ -166,11 +166,11 @@ func (r *run) fold(open bool) Fold {
 		if r.result.SoloEstimateUSD != nil {
 			notes = append(notes, "The session so far: "+Dollars(r.result.CostUSD)+". "+soloNote(r.result.Bill))
 		}
-	} else if r.session.Hosted {
+	} else if r.session.Served {
 		status = "served"
 	}
-	if r.session.Hosted {
-		notes = append(notes, hostedNote)
+	if r.session.Served {
+		notes = append(notes, servedNote)
 	}
 	return Fold{
 		Section: Section{Title: text.Line(cmp.Or(r.request, r.session.Title, "Untitled"), 100), Notes: notes, Chart: r.timeline()},

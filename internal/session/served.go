@@ -16,19 +16,19 @@ import (
 	"bungyo/internal/store"
 )
 
-// A Host is one run of a session whose orchestrator is another agent. Its jobs may overlap.
-type Host struct {
+// Served is one run of a session whose orchestrator is another agent, the client. Its jobs may overlap.
+type Served struct {
 	session *Session
 	parts   parts
 	toolbox *orchestrator.Toolbox
 	began   time.Time
 }
 
-// A HostMemory is what another agent has been shown in one session. It outlasts a run.
-type HostMemory = orchestrator.Memory
+// A ClientMemory is what another agent has been shown in one session. It outlasts a run.
+type ClientMemory = orchestrator.Memory
 
-// NewHostMemory returns the memory of an agent that has been shown nothing.
-func NewHostMemory() *HostMemory { return orchestrator.NewMemory() }
+// NewClientMemory returns the memory of an agent that has been shown nothing.
+func NewClientMemory() *ClientMemory { return orchestrator.NewMemory() }
 
 // A SharedBudget is one budget for several sessions.
 type SharedBudget = ledger.Ledger
@@ -42,44 +42,44 @@ func ShareBudget(budget *SharedBudget, cfg *config.Config) *SharedBudget {
 	return budget
 }
 
-// OpenHost begins a run for an agent that takes results of at most limit bytes.
-func OpenHost(ctx context.Context, options Options, memory *HostMemory, limit int) (*Host, error) {
+// OpenServed begins a run for an agent that takes results of at most limit bytes.
+func OpenServed(ctx context.Context, options Options, memory *ClientMemory, limit int) (*Served, error) {
 	s, err := Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{session: s, began: time.Now()}
-	if err := h.begin(ctx, limit); err != nil {
+	r := &Served{session: s, began: time.Now()}
+	if err := r.begin(ctx, limit); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	h.toolbox = s.toolbox(h.parts, limit)
-	h.toolbox.Memory = memory
-	return h, nil
+	r.toolbox = s.toolbox(r.parts, limit)
+	r.toolbox.Memory = memory
+	return r, nil
 }
 
-func (h *Host) begin(ctx context.Context, limit int) error {
-	s := h.session
+func (r *Served) begin(ctx context.Context, limit int) error {
+	s := r.session
 	if s.ID() != "" {
-		if info, err := s.store.Find(s.ID()); err != nil || !info.Hosted {
+		if info, err := s.store.Find(s.ID()); err != nil || !info.Served {
 			return cmp.Or(err, fmt.Errorf("session %s was not served over MCP; `bungyo resume %[1]s` goes on with it", s.ID()))
 		}
 	}
 	cfg := s.Config()
 	err := s.begin(ctx, map[event.Role]config.Model{event.Scout: cfg.Scout, event.Implementer: cfg.Implementer})
 	if err == nil {
-		h.parts, err = s.openParts(limit)
+		r.parts, err = s.openParts(limit)
 	}
 	return err
 }
 
 // ID returns the session's id.
-func (h *Host) ID() string { return h.session.ID() }
+func (r *Served) ID() string { return r.session.ID() }
 
 // Bill returns what the session has cost so far.
-func (h *Host) Bill() event.Bill { return h.session.Bill() }
+func (r *Served) Bill() event.Bill { return r.session.Bill() }
 
-// A HostedDelegation is where one of a host's delegations stands.
-type HostedDelegation struct {
+// A ServedDelegation is where one of a served session's delegations stands.
+type ServedDelegation struct {
 	ID    string
 	State event.State
 	// Job is the id of the job that it last had.
@@ -87,18 +87,18 @@ type HostedDelegation struct {
 }
 
 // Delegations returns the session's delegations, oldest first.
-func (h *Host) Delegations() []HostedDelegation {
-	var all []HostedDelegation
-	for _, s := range h.parts.manager.Summaries() {
-		all = append(all, HostedDelegation{ID: s.ID, State: s.State, Job: s.Call.Turn})
+func (r *Served) Delegations() []ServedDelegation {
+	var all []ServedDelegation
+	for _, s := range r.parts.manager.Summaries() {
+		all = append(all, ServedDelegation{ID: s.ID, State: s.State, Job: s.Call.Turn})
 	}
 	return all
 }
 
 // End closes the run, and frees the session for other commands. failure is what
 // stopped its last job, if anything did. No job may be under way.
-func (h *Host) End(ctx context.Context, failure error) error {
-	manager := h.parts.manager
+func (r *Served) End(ctx context.Context, failure error) error {
+	manager := r.parts.manager
 	patches, err := manager.SaveOpen(context.WithoutCancel(ctx))
 	result := event.Result{Status: event.Done, Patches: patches}
 	var open []string
@@ -111,16 +111,16 @@ func (h *Host) End(ctx context.Context, failure error) error {
 		fail(ctx, &result, failure)
 	} else if len(open) > 0 {
 		result.Status = event.Interrupted
-		result.Reason = "waiting for the host to finish " + strings.Join(open, ", ")
+		result.Reason = "waiting for the client to finish " + strings.Join(open, ", ")
 	}
 	manager.Close()
-	h.session.finish(result, h.began)
-	return errors.Join(err, h.session.Close())
+	r.session.finish(result, r.began)
+	return errors.Join(err, r.session.Close())
 }
 
-// LastHosted returns the repository's latest session that was served over MCP, is
+// LastServed returns the repository's latest session that was served over MCP, is
 // not running and has this delegation, or "".
-func LastHosted(ctx context.Context, options Options, delegation string) (string, error) {
+func LastServed(ctx context.Context, options Options, delegation string) (string, error) {
 	const recent = 100
 	s, err := Open(ctx, options)
 	if err != nil {
@@ -128,7 +128,7 @@ func LastHosted(ctx context.Context, options Options, delegation string) (string
 	}
 	defer s.Close()
 	sessions, err := s.Sessions(recent)
-	for _, info := range slices.DeleteFunc(sessions, func(i store.Info) bool { return !i.Hosted || i.Status == store.Running }) {
+	for _, info := range slices.DeleteFunc(sessions, func(i store.Info) bool { return !i.Served || i.Status == store.Running }) {
 		if events, err := s.store.Events(info.ID, store.Filter{Delegation: delegation, Last: 1}); err != nil || len(events) > 0 {
 			return info.ID, err
 		}

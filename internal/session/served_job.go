@@ -15,11 +15,11 @@ import (
 
 const receiptPrefix = "job/"
 
-// HostInstructions tells another agent how to delegate and review.
-func HostInstructions() string { return orchestrator.Discipline }
+// ClientInstructions tells another agent how to delegate and review.
+func ClientInstructions() string { return orchestrator.Discipline }
 
-// A HostTool is one of the orchestrator's tools, as another agent is offered it.
-type HostTool struct {
+// A ClientTool is one of the orchestrator's tools, as another agent is offered it.
+type ClientTool struct {
 	Name        string
 	Description string
 	Schema      json.RawMessage
@@ -33,11 +33,11 @@ type HostTool struct {
 	Paid bool
 }
 
-// HostTools returns the tools that another agent may call.
-func HostTools() []HostTool {
-	var all []HostTool
+// ClientTools returns the tools that another agent may call.
+func ClientTools() []ClientTool {
+	var all []ClientTool
 	for _, tool := range new(orchestrator.Toolbox).Tools() {
-		all = append(all, HostTool{
+		all = append(all, ClientTool{
 			Name:        tool.Name,
 			Description: tool.Description,
 			Schema:      tool.Schema,
@@ -76,43 +76,43 @@ type JobResult struct {
 type Receipt struct {
 	// Failed says that the job stopped short of a result, and can be run again.
 	Failed bool `json:"failed,omitempty"`
-	// Collected says that the host has been sent the whole result.
+	// Collected says that the client has been sent the whole result.
 	Collected bool `json:"collected,omitempty"`
 }
 
-var hostOrigin = event.Origin{Role: event.Orchestrator}
+var clientOrigin = event.Origin{Role: event.Orchestrator}
 
 // CountJobs returns the number of the session's jobs.
-func (h *Host) CountJobs() (int, error) {
-	receipts, err := h.parts.runtime.Record.Checkpoints(receiptPrefix)
+func (r *Served) CountJobs() (int, error) {
+	receipts, err := r.parts.runtime.Record.Checkpoints(receiptPrefix)
 	return len(receipts), err
 }
 
 // SaveStart records that a job is about to run.
-func (h *Host) SaveStart(j Job) error {
-	call := event.Call{ID: j.ID, Name: j.Tool, Input: h.parts.runtime.Redact(j.Input)}
+func (r *Served) SaveStart(j Job) error {
+	call := event.Call{ID: j.ID, Name: j.Tool, Input: r.parts.runtime.Redact(j.Input)}
 	message := event.Message{Conversation: j.conversation(), From: event.Assistant, Calls: []event.Call{call}}
-	return h.parts.runtime.Emit(agent.Checkpoint(receiptPrefix+j.ID, Receipt{}), hostOrigin.From(message))
+	return r.parts.runtime.Emit(agent.Checkpoint(receiptPrefix+j.ID, Receipt{}), clientOrigin.From(message))
 }
 
 // Run runs a job, from its last saved step if it has one. It calls accepted once the job's own work has begun.
-func (h *Host) Run(ctx context.Context, j Job, accepted func()) (JobResult, error) {
-	tools := h.toolbox.Tools()
+func (r *Served) Run(ctx context.Context, j Job, accepted func()) (JobResult, error) {
+	tools := r.toolbox.Tools()
 	i := slices.IndexFunc(tools, func(t agent.Tool) bool { return t.Name == j.Tool })
 	if i < 0 {
 		return JobResult{}, fmt.Errorf("there is no tool %q", j.Tool)
 	}
-	if err := h.prepare(ctx, tools[i].Needs); err != nil {
+	if err := r.prepare(ctx, tools[i].Needs); err != nil {
 		return JobResult{}, err
 	}
 	call := agent.Call{Key: agent.Key{Turn: j.ID, ID: j.ID}, Input: j.Input, Detach: accepted}
-	reply, with, err := h.parts.runtime.Use(ctx, hostOrigin, tools[i], call)
+	reply, with, err := r.parts.runtime.Use(ctx, clientOrigin, tools[i], call)
 	return JobResult{Text: reply.Text, IsError: reply.IsError, with: with}, err
 }
 
 // prepare readies a job that sets this role to work, if any, or says what would stop it.
-func (h *Host) prepare(ctx context.Context, role event.Role) error {
-	s := h.session
+func (r *Served) prepare(ctx context.Context, role event.Role) error {
+	s := r.session
 	err := s.learnSecrets(ctx) // the other agent may have written a secret file since
 	if err == nil {
 		err = s.approver.decideProjectEntries(ctx, s.stream.emit)
@@ -124,27 +124,27 @@ func (h *Host) prepare(ctx context.Context, role event.Role) error {
 }
 
 // SaveResult stores a job's result together with the state that it reports, and clears the result of secrets.
-func (h *Host) SaveResult(j Job, result *JobResult) error {
-	result.Text = h.parts.runtime.Redact(result.Text)
+func (r *Served) SaveResult(j Job, result *JobResult) error {
+	result.Text = r.parts.runtime.Redact(result.Text)
 	message := event.Message{
 		Conversation: j.conversation(), From: event.Tool, CallID: j.ID, Text: result.Text, IsError: result.IsError,
 	}
 	receipt := agent.Checkpoint(receiptPrefix+j.ID, result.Receipt)
-	return h.parts.runtime.Emit(append(result.with, hostOrigin.From(message), receipt)...)
+	return r.parts.runtime.Emit(append(result.with, clientOrigin.From(message), receipt)...)
 }
 
 // SaveReceipt stores what has become of a job's result.
-func (h *Host) SaveReceipt(j Job, receipt Receipt) error {
-	return h.parts.runtime.Emit(agent.Checkpoint(receiptPrefix+j.ID, receipt))
+func (r *Served) SaveReceipt(j Job, receipt Receipt) error {
+	return r.parts.runtime.Emit(agent.Checkpoint(receiptPrefix+j.ID, receipt))
 }
 
 // ErrNoJob says that a session has no job with some id.
 var ErrNoJob = errors.New("there is no such job")
 
 // LoadJob returns a job from the record, with its result if it has one.
-func (h *Host) LoadJob(id string) (Job, *JobResult, error) {
+func (r *Served) LoadJob(id string) (Job, *JobResult, error) {
 	j := Job{ID: id}
-	record := h.parts.runtime.Record
+	record := r.parts.runtime.Record
 	messages, err := record.Messages(j.conversation())
 	if err != nil {
 		return j, nil, err
