@@ -43,8 +43,8 @@ type Options struct {
 	Repo    *workspace.Repo
 	Shell   Shell
 	Ask     event.Asker
-	// RunOnHost is nil if no command may run outside the sandbox.
-	RunOnHost HostRunner
+	// RunOutside is nil if no command may run outside the sandbox.
+	RunOutside OutsideRunner
 	// Checkout reads the user's files.
 	Checkout *source.Files
 

@@ -58,7 +58,7 @@ func (s *Session) newShell() *tools.Shell {
 	}
 }
 
-// runOnHost is the session's [delegation.HostRunner]. The sandbox's environment already lacks the providers' keys.
+// runOnHost is the session's [delegation.OutsideRunner]. The sandbox's environment already lacks the providers' keys.
 func (s *Session) runOnHost(ctx context.Context, view sandbox.View, line string, output io.Writer) (sandbox.Result, error) {
 	if view.Copy == "" {
 		s.ranInCheckout.Store(true)

@@ -64,7 +64,7 @@ func (s *Session) openParts(limit int) (parts, error) {
 		options.Verifier = verifier.Native{Model: s.connect(cfg, cfg.Implementer), Shell: s.shell}
 	}
 	if s.options.Isolation == nil {
-		options.RunOnHost = s.runOnHost
+		options.RunOutside = s.runOnHost
 	}
 	manager, err := delegation.Open(options)
 	return parts{runtime: runtime, checkout: checkout, manager: manager}, err

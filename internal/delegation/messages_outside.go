@@ -45,20 +45,20 @@ func hostRefusedMistake(refusal hostRefusal, interrupted bool) error {
 	return agent.Mistakef("Not run: %s.", refusal)
 }
 
-func hostWrote(run hostRun) string {
+func outsideWrote(run outsideRun) string {
 	if run.unknown != nil {
 		return fmt.Sprintf("may have changed files in the checkout (%v)", run.unknown)
 	}
 	return "changed " + list(workspace.Paths(run.changes)) + " in the checkout"
 }
 
-func hostWroteNote(run hostRun) string {
-	return "\n[It " + hostWrote(run) + ", unchecked, and the user was told. Change code only through implement.]"
+func outsideWroteNote(run outsideRun) string {
+	return "\n[It " + outsideWrote(run) + ", unchecked, and the user was told. Change code only through implement.]"
 }
 
-func hostWroteNotice(line string, run hostRun) event.Event {
+func outsideWroteNotice(line string, run outsideRun) event.Event {
 	const format = "`%s` %s. That was not checked or reviewed, and undo does not take it back"
-	return event.Warning(fmt.Sprintf(format, firstWords(line), hostWrote(run)))
+	return event.Warning(fmt.Sprintf(format, firstWords(line), outsideWrote(run)))
 }
 
 // firstWords shortens a command between two words, so that no secret is cut before it is redacted.

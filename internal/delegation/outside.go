@@ -16,8 +16,8 @@ import (
 	"bungyo/internal/sandbox"
 )
 
-// A HostRunner runs an approved command outside the sandbox: in the view's copy or, if it has none, in the checkout.
-type HostRunner func(ctx context.Context, view sandbox.View, line string, output io.Writer) (sandbox.Result, error)
+// An OutsideRunner runs an approved command outside the sandbox: in the view's copy or, if it has none, in the checkout.
+type OutsideRunner func(ctx context.Context, view sandbox.View, line string, output io.Writer) (sandbox.Result, error)
 
 // hostStartedPrefix begins the key of a checkpoint that is saved before a call's command starts.
 const hostStartedPrefix = "host-started/"
@@ -41,12 +41,12 @@ func (m *Manager) RunOnHost(ctx context.Context, call agent.Call, id, line strin
 		return agent.Result{}, err
 	}
 	var log check.Log
-	var run hostRun
+	var run outsideRun
 	var err error
 	if id == "" {
 		run, err = m.runInCheckout(ctx, line, &log)
 	} else {
-		run, err = m.runInHostCopy(ctx, work, line, &log)
+		run, err = m.runInFreshCopy(ctx, work, line, &log)
 	}
 	if err != nil {
 		return agent.Result{}, err
@@ -57,8 +57,8 @@ func (m *Manager) RunOnHost(ctx context.Context, call agent.Call, id, line strin
 	case id != "":
 		result.Text += writesDiscardedNote
 	default:
-		result.Text += hostWroteNote(run)
-		result.With = append(result.With, hostWroteNotice(line, run))
+		result.Text += outsideWroteNote(run)
+		result.With = append(result.With, outsideWroteNotice(line, run))
 	}
 	return result, nil
 }
@@ -95,7 +95,7 @@ func (r hostRefusal) Error() string { return string(r) }
 // approveHost returns nil, a [hostRefusal], or the error that kept the user from answering.
 func (m *Manager) approveHost(ctx context.Context, need event.Need) error {
 	switch {
-	case m.options.RunOnHost == nil:
+	case m.options.RunOutside == nil:
 		return hostUnavailable
 	case m.options.Plan:
 		return hostOffInPlan
@@ -114,63 +114,12 @@ func (m *Manager) approveHost(ctx context.Context, need event.Need) error {
 	return err
 }
 
-// A hostRun is how a command ended, and what it did to the files that git does not ignore.
-type hostRun struct {
-	sandbox.Result
-	changes []workspace.Change
-	// unknown says why its changes could not be found.
-	unknown error
-}
-
-func (r hostRun) mayHaveWritten() bool { return len(r.changes) > 0 || r.unknown != nil }
-
-// runWatched runs a command in a view that holds the tree before, and whose files snapshot stores.
-func (m *Manager) runWatched(
-	ctx context.Context,
-	view sandbox.View,
-	before workspace.Tree,
-	snapshot func(context.Context) (workspace.Tree, error),
-	line string,
-	output io.Writer,
-) (run hostRun, err error) {
-	if run.Result, err = m.options.RunOnHost(ctx, view, line, output); err != nil {
-		return run, err
-	}
-	ctx = context.WithoutCancel(ctx) // the command has had its effect, so its result must be kept
-	after, err := snapshot(ctx)
-	if err == nil {
-		run.changes, err = m.options.Repo.Changes(ctx, before, after)
-	}
-	run.unknown = err
-	return run, nil
-}
-
-// runInCheckout keeps landings out meanwhile: the command may switch the branch, or commit half of one.
-func (m *Manager) runInCheckout(ctx context.Context, line string, output io.Writer) (hostRun, error) {
-	unlock, err := m.options.LockLanding(ctx)
-	if err != nil {
-		return hostRun{}, err
-	}
-	defer unlock()
-	repo := m.options.Repo
-	before, err := repo.Snapshot(ctx)
-	if err != nil {
-		return hostRun{}, err
-	}
-	var run hostRun
-	err = m.following(ctx, func() (err error) {
-		run, err = m.runWatched(ctx, sandbox.View{Root: repo.Root()}, before, repo.Snapshot, line, output)
-		return err
-	})
-	return run, err
-}
-
-// runInHostCopy uses a fresh copy, so that nothing which a confined command left under
+// runInFreshCopy uses a fresh copy, so that nothing which a confined command left under
 // .git or an ignored path is run with the user's access.
-func (m *Manager) runInHostCopy(ctx context.Context, work workspace.Span, line string, output io.Writer) (hostRun, error) {
+func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, line string, output io.Writer) (outsideRun, error) {
 	private, err := m.copyOfWork(ctx, work)
 	if err != nil {
-		return hostRun{}, err
+		return outsideRun{}, err
 	}
 	defer private.Release()
 	return m.runWatched(ctx, private.View(), work.To, private.Snapshot, line, output)
@@ -194,9 +143,9 @@ func (d *delegation) checkOnHost(
 	if err != nil {
 		return check.Result{}, err
 	}
-	var run hostRun
+	var run outsideRun
 	result, err := check.Run(ctx, func(ctx context.Context, line string, output io.Writer) (_ sandbox.Result, err error) {
-		run, err = d.manager.runInHostCopy(ctx, workspace.Span{From: d.rec.Base, To: tree}, line, output)
+		run, err = d.manager.runInFreshCopy(ctx, workspace.Span{From: d.rec.Base, To: tree}, line, output)
 		return run.Result, err
 	}, a, baseline)
 	if err != nil || result.Verdict != check.Passed {
