@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/flock"
 	"bungyo/internal/testkit/testrepo"
 )
@@ -71,7 +72,7 @@ func TestNothingWaitsForAPerson(t *testing.T) {
 // assertReleased checks that no process holds the lock that the detach tool took.
 func assertReleased(t *testing.T, path string, patience time.Duration) {
 	t.Helper()
-	if !exists(path) {
+	if !disk.Exists(path) {
 		t.Fatal("the child never started")
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
@@ -203,8 +204,8 @@ func BenchmarkCommand(b *testing.B) {
 			r.home.Write(
 				testrepo.Files{"go/pkg/mod/a": "", ".cache/go-build/a": "", ".cargo/registry/a": "", ".npm/_cacache/a": "", ".m2/repository/a": ""},
 			)
-			makeSparse(b, r.repo.Path("node_modules/bulk"), tinyTree.bytes+1)
-			makeSparse(b, r.repo.Path(".venv/bulk"), tinyTree.bytes+1)
+			makeSparse(b, r.repo.Path("node_modules/bulk"), tinyTreeBytes+1)
+			makeSparse(b, r.repo.Path(".venv/bulk"), tinyTreeBytes+1)
 			r.view.Ignored = []string{"node_modules", ".venv", "dist"}
 			r.passes("true")
 			for b.Loop() {

@@ -3,12 +3,15 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/sandbox/proxy"
 )
 
 // The kernel does not say which files it kept from a command. So the paths in a failed command's errors are held
@@ -39,13 +42,13 @@ func (j *job) noteRefusedFiles(output string) {
 func (j *job) noteRefusedFile(path string, denied bool) {
 	ours := []string{j.view.Root, j.view.Copy, j.view.Scratch, j.options.CacheDir, "/proc", "/dev"}
 	resolved := abspath.Resolve(path)
-	if withinAny(ours, resolved) || withinAny(j.options.Hide, resolved) || j.options.Seal != nil {
+	if abspath.WithinAny(ours, resolved) || abspath.WithinAny(j.options.Hide, resolved) || j.options.Seal != nil {
 		return
 	}
 	r := ruleAt(j.rules, resolved)
 	isShown := r.access != hidden
 	if r.access == writable { // a private home or /tmp in the place of the user's
-		isShown = denied || exists(r.sources[0], resolved[len(r.path):])
+		isShown = denied || disk.Exists(r.sources[0], resolved[len(r.path):])
 	}
 	info, err := os.Stat(resolved)
 	switch {
@@ -55,5 +58,14 @@ func (j *job) noteRefusedFile(path string, denied bool) {
 	case err == nil && info.Mode().IsRegular() && unix.Access(resolved, unix.W_OK) == nil && info.Mode()&0o111 == 0,
 		err != nil && unix.Access(filepath.Dir(resolved), unix.W_OK) == nil:
 		j.refused.add(Refusal{Kind: RefusedFile, Subject: "writing " + path, Remedy: "write below $TMPDIR or in the repository"})
+	}
+}
+
+// noteMissedDownload stands in for the attempt that a tool did not make because it was set to work from its cache.
+func (j *job) noteMissedDownload(output string) {
+	words := strings.Join(strings.Fields(output), " ") // some tools wrap their errors
+	printed := func(message string) bool { return strings.Contains(words, message) }
+	if j.offline() && slices.ContainsFunc(j.user.tools.OfflineErrors, printed) {
+		j.refused.add(missingEntry(RefusedRegistry, "the package index", proxy.Registries))
 	}
 }

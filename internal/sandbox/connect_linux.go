@@ -60,7 +60,7 @@ func (s *supervisor) connectTCP(sock socket, address socketAddress) response {
 	}
 	if s.isolated() {
 		_, own := s.job.ownPorts.Load(to.Port())
-		if own || to.Port() == s.job.proxyPort || len(hostListeners(to.Port())) == 0 {
+		if own || to.Port() == s.job.proxyPort || len(outsideListeners(to.Port())) == 0 {
 			return q.proceed()
 		}
 		return q.result(s.redirect(sock, address, unix.ECONNREFUSED))
@@ -70,7 +70,7 @@ func (s *supervisor) connectTCP(sock socket, address socketAddress) response {
 		return !own
 	}
 	// With no listener the connection is still made, so that it fails, or a second call on it ends, as it would outside.
-	if to.Port() != s.job.proxyPort && slices.ContainsFunc(hostListeners(to.Port()), isForeign) && !s.job.proxy.Admit(proxy.At(to)) {
+	if to.Port() != s.job.proxyPort && slices.ContainsFunc(outsideListeners(to.Port()), isForeign) && !s.job.proxy.Admit(proxy.At(to)) {
 		return q.result(unix.ECONNREFUSED)
 	}
 	return q.result(s.use(sock, address.family(), address.connectFrom))

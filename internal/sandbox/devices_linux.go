@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"bungyo/internal/base/disk"
 )
 
 // Semaphores and shared memory, which Python's multiprocessing needs, are files in /dev/shm. The Reduced tier cannot
-// mount a private one, and the host's holds other programs' data. So the three calls that C libraries make on such
+// mount a private one, and the user's holds other programs' data. So the three calls that C libraries make on such
 // files are carried out in a directory of the command's own. Likewise, /dev/pts holds the user's
 // terminals, so bungyo opens those that the command made. For every other path, Landlock decides.
 
@@ -23,7 +25,7 @@ type pathCall struct{ first, second int }
 func (s *supervisor) sharedMemoryPath(q notification, argument int) string {
 	path, _ := q.readString(q.args[argument]) // the kernel reports a bad address
 	name, found := strings.CutPrefix(path, "/dev/shm/")
-	if !found || !filepath.IsLocal(name) || strings.Contains(name, "/") || makeDirs(s.job.scratch("shm")) != nil {
+	if !found || !filepath.IsLocal(name) || strings.Contains(name, "/") || disk.MakeDirs(s.job.scratch("shm")) != nil {
 		return ""
 	}
 	return s.job.scratch("shm", name)
@@ -35,7 +37,7 @@ func ownsTerminal(q notification, path string) bool {
 	if _, err := strconv.Atoi(number); !found || err != nil {
 		return false
 	}
-	return slices.ContainsFunc(glob(fmt.Sprintf("/proc/%d/fdinfo", q.thread), "*"), func(file string) bool {
+	return slices.ContainsFunc(disk.Glob(fmt.Sprintf("/proc/%d/fdinfo", q.thread), "*"), func(file string) bool {
 		info, _ := os.ReadFile(file) // it may have been closed
 		return strings.Contains(string(info), "\ntty-index:\t"+number+"\n")
 	})

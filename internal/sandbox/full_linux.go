@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/sandbox/helper"
 )
 
@@ -95,8 +96,8 @@ func (j *job) mounts() []helper.Mount {
 		case layered:
 			mounts = append(mounts, mount(helper.Overlay, r.path, sources...))
 		case hidden:
-			// In a directory of the command's own, such as its home, nothing of the host's shows.
-			if ruleAt(j.rules[:i], r.path).access != writable && exists(sources[0]) {
+			// In a directory of the command's own, such as its home, nothing of the user's shows.
+			if ruleAt(j.rules[:i], r.path).access != writable && disk.Exists(sources[0]) {
 				mounts = append(mounts, mount(helper.Cover, r.path, r.sources...))
 			}
 		}
@@ -109,10 +110,10 @@ func (j *job) mounts() []helper.Mount {
 
 // devices are those that a command may use. It has no terminal, so /dev/tty opens only on one that it made itself.
 func devices() []string {
-	return glob("/dev", "null", "zero", "full", "random", "urandom", "tty")
+	return disk.Glob("/dev", "null", "zero", "full", "random", "urandom", "tty")
 }
 
-// shownSockets returns the host's Unix sockets that lie in directories shown read-only, which does not stop connect.
+// shownSockets returns the user's Unix sockets that lie in directories shown read-only, which does not stop connect.
 // Nor does Landlock before ABI 9, or below a directory that it allows, such as the private home. A socket behind an
 // overlay cannot be connected to.
 func (j *job) shownSockets() (sockets []string) {

@@ -61,7 +61,7 @@ func TestCredentialsCannotBeRead(t *testing.T) {
 			"tools/jdk/lib/data":   "2",
 		})
 		r.repo.Write(testrepo.Files{"local/notes": "3", "big/deep/data": "4"})
-		makeSparse(t, r.repo.Path("big/blob"), largeTree.bytes+1)
+		makeSparse(t, r.repo.Path("big/blob"), largeTreeBytes+1)
 		r.view.Ignored = []string{".env", "local", "big"}
 		r.options.Hide = append(r.options.Hide, r.home.Path("tools/jdk/state"))
 		r.setenv("PATH=" + strings.Join([]string{os.Getenv("PATH"), r.home.Dir, r.home.Path(".cargo/bin"), r.home.Path(".local/bin")}, ":"))
@@ -155,7 +155,7 @@ func TestTheHostsUnixSocketsAreOutOfReach(t *testing.T) {
 		dir, err := os.MkdirTemp("", "sockets") // t.TempDir is too long for a socket
 		must(t, err)
 		defer os.RemoveAll(dir)
-		must(t, makeDirs(dir+"/shown"))
+		must(t, disk.MakeDirs(dir+"/shown"))
 		r.options.Read = append(r.options.Read, dir+"/shown")
 		addresses := []string{dir + "/a", dir + "/shown/b"}
 		if runtime.GOOS == "linux" {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"bungyo/internal/base/disk"
 	"bungyo/internal/testkit/testrepo"
 )
 
@@ -22,7 +23,7 @@ func TestIgnoredDependenciesWorkAndStayTheUsers(t *testing.T) {
 			"packages/a/dist/bundle.js":    "built",
 			"packages/a/__pycache__/a.pyc": "stale",
 		})
-		makeSparse(t, r.repo.Path("node_modules/bulk"), tinyTree.bytes+1)
+		makeSparse(t, r.repo.Path("node_modules/bulk"), tinyTreeBytes+1)
 		r.view.Ignored = []string{"node_modules/", "node_modules/dep", "packages/a/dist", "packages/a/__pycache__", "gone"}
 		r.copy.Write(testrepo.Files{"packages/a/index.js": "copy "})
 		before := describe(t, r.repo.Dir)
@@ -43,7 +44,7 @@ func TestIgnoredDependenciesWorkAndStayTheUsers(t *testing.T) {
 func TestLargeIgnoredFilesAreShownNotCopied(t *testing.T) {
 	each(t, confinedModes, func(t *testing.T, m mode) {
 		r := newRig(t, m, nil)
-		makeSparse(t, r.repo.Path("model.bin"), largeTree.bytes+1)
+		makeSparse(t, r.repo.Path("model.bin"), largeTreeBytes+1)
 		staysAsItIs(t, r.repo.Dir)
 		r.view.Ignored = []string{"model.bin"}
 		r.passes("head -c 1 model.bin && test -s model.bin")
@@ -82,7 +83,7 @@ func TestAnEditableInstallImportsTheCopy(t *testing.T) {
 			})
 			venv := r.home.Path("environments/project")
 			r.need("python3", "-m", "venv", "--without-pip", venv)
-			must(t, os.WriteFile(glob(venv, "lib/*/site-packages")[0]+"/__editable__.pkg.pth", []byte(r.repo.Path("src")+"\n"), 0o644))
+			must(t, os.WriteFile(disk.Glob(venv, "lib/*/site-packages")[0]+"/__editable__.pkg.pth", []byte(r.repo.Path("src")+"\n"), 0o644))
 			python := "python"
 			if inside := strings.HasSuffix(place, ".venv"); inside {
 				must(t, os.Rename(venv, r.repo.Path(".venv")))

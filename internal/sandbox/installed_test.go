@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -131,4 +133,10 @@ func TestTheUsersCMakeBuildBuildsTheCopy(t *testing.T) {
 			t.Errorf("the build did not use the copy:\n%s", output)
 		}
 	})
+}
+
+// poetryHash is, as Poetry makes it, the part of an environment's name that stands for the project's directory.
+func poetryHash(dir string) string {
+	sum := sha256.Sum256([]byte(dir))
+	return base64.URLEncoding.EncodeToString(sum[:])[:8]
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
+	"bungyo/internal/base/envvar"
 	"bungyo/internal/base/flock"
 	"bungyo/internal/base/text"
 	"bungyo/internal/sandbox/proxy"
@@ -26,12 +28,10 @@ type job struct {
 	command Command
 	// registries are what that entry of Command.Hosts stands for.
 	registries []proxy.Destination
-	// trial is set if the command only tests the confinement. It gets an empty home directory and one cache.
-	trial bool
 
 	rules    []rule
-	env      environment
-	hostTmp  string // its temporary directory
+	env      envvar.Map
+	tmpDir   string // its temporary directory
 	cleanups []func() error
 
 	policy    proxy.Policy
@@ -81,16 +81,11 @@ func (j *job) prepare(ctx context.Context) error {
 		if err := j.makeHome(); err != nil {
 			return err
 		}
-		if err := j.warmCaches(ctx); err != nil {
-			return err
-		}
 	}
-	if j.support.Tier == Seatbelt {
-		if err := j.adaptToMacOS(); err != nil {
-			return err
-		}
+	if err := j.showCopy(); err != nil {
+		return err
 	}
-	if err := j.showCopy(ctx); err != nil {
+	if err := j.options.furnisher().Furnish(ctx, j.room()); err != nil {
 		return err
 	}
 	j.seal()
@@ -108,7 +103,7 @@ func (j *job) lockView(ctx context.Context) error {
 		}
 		*dir = abspath.Resolve(*dir)
 	}
-	if err := makeDirs(j.view.Scratch); err != nil {
+	if err := disk.MakeDirs(j.view.Scratch); err != nil {
 		return err
 	}
 	return j.lock(ctx, j.scratch("lock"), flock.Exclusive)
@@ -136,7 +131,7 @@ func CheckLine(line string) error {
 }
 
 func (j *job) checkCommand() error {
-	if !isDir(j.view.Copy) {
+	if !disk.IsDir(j.view.Copy) {
 		return fmt.Errorf("the private copy %s is not a directory", j.view.Copy)
 	}
 	return CheckLine(j.command.Line)

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 )
 
 // The first Landlock ABI that can control each of these.
@@ -50,7 +51,7 @@ func (c *confinement) useLandlock(config landlock.Config, rules []landlock.Rule)
 	return nil
 }
 
-// confineInPlace is the Reduced tier: the host's file system, of which Landlock allows only what the rules show.
+// confineInPlace is the Reduced tier: the user's file system, of which Landlock allows only what the rules show.
 func (j *job) confineInPlace(c *confinement) error {
 	c.plan.Caps = 1 << unix.CAP_DAC_OVERRIDE // root still reads toolchains and dependencies that others own
 	config := landlockConfig(j.support.landlock)
@@ -65,11 +66,11 @@ func (j *job) confineInPlace(c *confinement) error {
 		case readable:
 			var holes []string
 			for _, inner := range j.rules[i+1:] {
-				if inner.access == hidden && abspath.Within(r.path, inner.path) && exists(inner.path) {
+				if inner.access == hidden && abspath.Within(r.path, inner.path) && disk.Exists(inner.path) {
 					holes = append(holes, inner.path)
 				}
 			}
-			grants = append(grants, readAround(r.path, isDir(r.path), holes)...)
+			grants = append(grants, readAround(r.path, disk.IsDir(r.path), holes)...)
 		}
 	}
 	return c.useLandlock(config, grants)

@@ -30,7 +30,7 @@ func (j *job) launch(ctx context.Context) (Result, error) {
 	dir := j.top()
 	j.env["PWD"] = dir
 	c := confinement{
-		plan: helper.Plan{Args: []string{shellPath(), "-c", "--", j.command.Line}, Env: j.env.list(), Dir: dir},
+		plan: helper.Plan{Args: []string{shellPath(), "-c", "--", j.command.Line}, Env: j.env.List(), Dir: dir},
 		attr: syscall.SysProcAttr{Setsid: true}, // away from the user's terminal and its Ctrl-C
 	}
 	if err := j.confine(&c); err != nil {

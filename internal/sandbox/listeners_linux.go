@@ -30,9 +30,9 @@ type (
 	}
 )
 
-// hostListeners returns the inodes of the host's TCP sockets that listen on a port of loopback. If the kernel will
+// outsideListeners returns the inodes of the user's TCP sockets that listen on a port of loopback. If the kernel will
 // not say, there is one, which is nobody's own.
-func hostListeners(port uint16) (inodes []uint64) {
+func outsideListeners(port uint16) (inodes []uint64) {
 	reports, err := queryListeners(unix.AF_INET, port)
 	if err != nil {
 		return []uint64{0}

@@ -36,6 +36,20 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// These are set to those of package furnish.
+var (
+	NewFurnisher func(environ []string) Furnisher
+	Reset        func(scratch string) error
+)
+
+// The sizes above which package furnish mounts installed packages, and links to the files of any ignored directory.
+const tinyTreeBytes, largeTreeBytes = 4 << 20, 1 << 30
+
+func furnished(options Options) Options {
+	options.Furnisher = NewFurnisher(options.Env)
+	return options
+}
+
 func tool(name string, args []string) error {
 	switch name {
 	case "dial": // network, address
@@ -87,7 +101,7 @@ func tool(name string, args []string) error {
 		if err != nil {
 			return err
 		}
-		box := New(Options{Env: os.Environ(), Tier: Tier(args[0]), Read: []string{program}})
+		box := New(furnished(Options{Env: os.Environ(), Tier: Tier(args[0]), Read: []string{program}}))
 		_, err = box.Run(context.Background(), View{Root: args[1], Copy: args[2], Scratch: args[3]}, Command{Line: args[4], Output: os.Stdout})
 		return err
 	}
@@ -178,7 +192,7 @@ func (r *rig) setenv(entries ...string) { r.options.Env = append(r.options.Env, 
 // sandbox fixes the options.
 func (r *rig) sandbox() *Sandbox {
 	if r.box == nil {
-		r.box = New(r.options)
+		r.box = New(furnished(r.options))
 		r.box.support = func() support {
 			return support{Status{Tier: r.mode.tier}, r.mode.overlays, min(r.mode.landlock, machine().landlock)}
 		}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/sandbox/proxy"
 )
 
@@ -23,7 +24,7 @@ const namespaceProxyPort = 61080
 const downloadedMark = "downloaded"
 
 // Downloaded reports whether a command may have installed something from the network since the view was reset.
-func (v View) Downloaded() bool { return exists(v.Scratch, downloadedMark) }
+func (v View) Downloaded() bool { return disk.Exists(v.Scratch, downloadedMark) }
 
 // CheckHosts fails if an entry of allow_hosts is malformed.
 func CheckHosts(entries []string) error {
@@ -76,12 +77,12 @@ func (j *job) startProxy() (err error) {
 // replaceNameServers sends the command's lookups to its own loopback, where the proxy answers them.
 func (j *job) replaceNameServers() error {
 	const settings = "/etc/resolv.conf"
-	if !exists(settings) { // resolvers then ask loopback anyway
+	if !disk.Exists(settings) { // resolvers then ask loopback anyway
 		return nil
 	}
 	own := j.scratch("resolv.conf")
 	j.rules = append(j.rules, rule{abspath.Resolve(settings), readable, []string{own}})
-	if exists(own) { // rewriting it would make some file systems flush it
+	if disk.Exists(own) { // rewriting it would make some file systems flush it
 		return nil
 	}
 	return os.WriteFile(own, []byte("nameserver 127.0.0.1\n"), 0o644)
@@ -115,11 +116,6 @@ func (j *job) replaceProxyVariables() {
 	}
 	for _, name := range []string{"no_proxy", "NO_PROXY"} {
 		j.env[name] = "localhost,127.0.0.1,::1"
-	}
-	if j.support.Tier == Seatbelt { // these programs ignore the variables
-		j.env["NODE_USE_ENV_PROXY"] = "1"
-		j.env.add("JAVA_TOOL_OPTIONS", " ", "-Dhttp.proxyHost=127.0.0.1 -Dhttps.proxyHost=127.0.0.1 -Dhttp.proxyPort="+port+
-			" -Dhttps.proxyPort="+port+" -Daether.connector.http.useSystemProperties=true")
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"bungyo/internal/sandbox/proxy"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/testkit/testrepo"
 )
 
@@ -129,28 +129,6 @@ func TestARegistryIsAskedForAsRegistries(t *testing.T) {
 	})
 }
 
-func TestRegistriesComeFromTheUsersSettings(t *testing.T) {
-	home := testrepo.New(t, testrepo.Files{
-		".npmrc":           "@corp:registry=https://npm.example.com/\nproxy=http://a.example.com:3128\nhttps-proxy = http://b.example.com\n",
-		".m2/settings.xml": "<settings xmlns=\"http://c.example.com/1\">\n<url>https://maven-proxy.example.com/m2</url>\n</settings>",
-	})
-	u := newUser([]string{
-		"HOME=" + home.Dir, "GOPROXY=https://go.example.com|http://localhost:3000,direct", "UV_INDEX_URL=https://me:pw@uv.example.com/simple",
-		"npm_config_proxy=http://d.example.com", "API_URL=https://e.example.com",
-	})
-	var got []string
-	for _, d := range u.registries() {
-		if strings.HasSuffix(d.Host, "example.com") || d.Host == proxy.Localhost {
-			got = append(got, d.String())
-		}
-	}
-	slices.Sort(got)
-	want := []string{"go.example.com:443", "localhost:3000", "maven-proxy.example.com:443", "npm.example.com:443", "uv.example.com:443"}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func TestTestsFindNoProxyThatTheUserDoesNotHave(t *testing.T) {
 	each(t, linuxModes[len(linuxModes)-2:], func(t *testing.T, m mode) {
 		r := newNetworkRig(t, m)
@@ -251,8 +229,8 @@ func TestTheHostsSharedMemoryIsOutOfReach(t *testing.T) {
 		must(t, file.Close())
 		r := newRig(t, m, nil)
 		r.fails(`python3 -c 'import os, sys; os.open(sys.argv[1], os.O_RDWR | os.O_NOFOLLOW)' ` + file.Name() + " || unlink " + file.Name())
-		if !exists(file.Name()) {
-			t.Error("the host's file is gone")
+		if !disk.Exists(file.Name()) {
+			t.Error("the user's file is gone")
 		}
 	})
 }

@@ -20,10 +20,23 @@ func probe(options Options) support {
 	return probeSystem(options)
 }
 
+// A trial furnishes a room with one overlay, if there should be any, and names a file in it that must be writable.
+type trial struct{ bare }
+
+func (trial) Furnish(_ context.Context, room *Room) error {
+	if !room.Overlays {
+		room.Env["PROBE"] = filepath.Join(room.Home, "probe")
+		return nil
+	}
+	dir, lower := filepath.Join(room.Home, "layered"), filepath.Join(room.View.Scratch, "lower")
+	room.Env["PROBE"] = filepath.Join(dir, "probe")
+	return errors.Join(disk.MakeDirs(lower), room.Layer(dir, filepath.Join(room.View.Scratch, "layer"), lower))
+}
+
 // try runs a trivial command with the given support, in a view that it then throws away. The view is on the disk that
 // will hold the overlays.
 func try(s support, cacheDir string) (err error) {
-	if cacheDir != "" && makeDirs(cacheDir) != nil {
+	if cacheDir != "" && disk.MakeDirs(cacheDir) != nil {
 		cacheDir = "" // Run reports it
 	}
 	dir, err := os.MkdirTemp(cacheDir, "probe")
@@ -34,12 +47,12 @@ func try(s support, cacheDir string) (err error) {
 	var output strings.Builder
 	j := job{
 		support: s,
-		trial:   true,
+		options: Options{Furnisher: trial{}},
 		user:    &user{home: filepath.Join(abspath.Resolve(dir), "home"), rules: systemRules()},
 		view:    View{Root: filepath.Join(dir, "root"), Copy: filepath.Join(dir, "copy"), Scratch: filepath.Join(dir, "scratch")},
-		command: Command{Line: `: > "$GOCACHE/probe"`, Timeout: time.Minute, Output: &output},
+		command: Command{Line: `: > "$PROBE"`, Timeout: time.Minute, Output: &output},
 	}
-	if err := makeDirs(j.view.Copy); err != nil {
+	if err := disk.MakeDirs(j.view.Copy); err != nil {
 		return err
 	}
 	result, err := j.run(context.Background())

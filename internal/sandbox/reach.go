@@ -1,9 +1,9 @@
 package sandbox
 
 import (
-	"path/filepath"
+	"slices"
 
-	"bungyo/internal/repo/toolchain"
+	"bungyo/internal/base/disk"
 )
 
 // A Reach is what commands may read, for a program that confines its commands itself. The longest path decides.
@@ -13,25 +13,22 @@ type Reach struct {
 	Hidden []string
 }
 
-// Reach returns what commands in a view may read, and the given paths too. The copy itself is left to the caller.
-func (s *Sandbox) Reach(view View, more []string) (reach Reach) {
+// Reach returns what commands in a view may read, and the paths in more too, less those in except.
+// The copy itself is left to the caller.
+func (s *Sandbox) Reach(view View, more, except []string) (reach Reach) {
 	j := job{options: s.options, user: s.user(), view: view}
 	j.showMachine()
-	for _, c := range toolchain.AllHomes().Caches {
-		j.show(j.usersCache(c))
+	j.show(slices.Concat(j.user.tools.Caches, j.user.tools.OpaqueCaches, more)...)
+	if s.options.Seal != nil {
+		j.show(s.options.Seal.GoBuilds)
 	}
-	j.show(more...)
-	for _, path := range more {
-		for _, name := range findSecrets(path) {
-			j.hide(filepath.Join(path, name))
-		}
-	}
+	j.hide(except...)
 	j.seal()
 	for _, r := range normalizeRules(j.rules) {
 		switch {
 		case r.access == readable:
 			reach.Readable = append(reach.Readable, r.path)
-		case r.access == hidden && exists(r.path):
+		case r.access == hidden && disk.Exists(r.path):
 			reach.Hidden = append(reach.Hidden, r.path)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 type rule struct {
 	path   string
 	access access
-	// sources, which only the Full tier can have, are the directories of the host that appear at path instead of
+	// sources, which only the Full tier can have, are the real directories that appear at path instead of
 	// path itself. For layered access they are an overlay's upper, work and lower directories.
 	sources []string
 }
@@ -26,7 +26,7 @@ const (
 	readable
 	writable
 	layered // writable, over directories that stay as they are
-	alias   // a symbolic link on the host, to sources[0]
+	alias   // a symbolic link outside, to sources[0]
 )
 
 // show lets the command read those of the paths that exist.
@@ -57,7 +57,7 @@ func hideRules(paths []string) (rules []rule) {
 	return rules
 }
 
-// allowWrites makes the host's directory dir writable, at the path where the command finds it.
+// allowWrites makes the real directory dir writable, at the path where the command finds it.
 func (j *job) allowWrites(path, dir string) {
 	j.rules = append(j.rules, rule{path, writable, []string{dir}})
 }

@@ -4,8 +4,9 @@
 // build caches. It reads the system's files and the user's toolchains, but not the rest of the user's files, and it
 // reaches only the hosts that it is allowed. In every tier it inherits no credentials, has no terminal, and ends by its time limit.
 //
-// The package leaves to its callers asking the user (before each command in None, and before opening the network),
-// redacting output, and distrusting whatever is in the copy afterwards.
+// The package knows no language or package manager: a [Furnisher] adds what those need. It leaves to its callers
+// asking the user (before each command in None, and before opening the network), redacting output, and
+// distrusting whatever is in the copy afterwards.
 package sandbox
 
 import (
@@ -27,6 +28,8 @@ type Options struct {
 	PassEnv  []string // variables to pass although they look like credentials
 	Tier     Tier     // the strongest tier to use; zero is the best available
 	Seal     *Seal    // nil unless other versions of the repository must stay out of reach
+	// Furnisher makes the user's tools work. With none, commands have only the system's.
+	Furnisher Furnisher
 	// Resolve stands in for the system's resolver, unless it is nil.
 	Resolve func(ctx context.Context, name string) ([]netip.Addr, error)
 }
@@ -93,14 +96,16 @@ type support struct {
 
 // New returns a Sandbox. It does no work.
 func New(options Options) *Sandbox {
-	s := &Sandbox{
-		options: options,
-		user:    sync.OnceValue(func() *user { return newUser(options.Env) }),
-		support: sync.OnceValue(func() support { return probe(options) }),
+	return &Sandbox{
+		registries: sync.OnceValue(options.furnisher().Registries),
+		options:    options,
+		user:       sync.OnceValue(func() *user { return newUser(options) }),
+		support:    sync.OnceValue(func() support { return probe(options) }),
 	}
-	s.registries = sync.OnceValue(func() []proxy.Destination { return s.user().registries() })
-	return s
 }
+
+// Options returns those that the Sandbox was made with.
+func (s *Sandbox) Options() Options { return s.options }
 
 // Probe finds the tier that works on this machine, by trying it once.
 func (s *Sandbox) Probe() Status { return s.support().Status }

@@ -28,7 +28,7 @@ func TestTheSeatbeltProfileEnforcesTheRules(t *testing.T) {
 	const odd = `odd") (allow default) ("`
 	r.home.Write(testrepo.Files{".rustup/x": "", odd + "/x": ""})
 	r.options.Read = []string{r.home.Path(odd)}
-	j := job{options: r.options, user: newUser(r.options.Env), support: support{Status: Status{Tier: Seatbelt}}, view: r.view}
+	j := job{options: furnished(r.options), user: newUser(furnished(r.options)), support: support{Status: Status{Tier: Seatbelt}}, view: r.view}
 	must(t, j.prepare(t.Context()))
 	defer func() { must(t, j.finish()) }()
 	j.rules = normalizeRules(j.rules)
@@ -84,7 +84,7 @@ func macJob(t *testing.T, command Command) (*job, string) {
 	r := newRig(t, everyTier[0], nil)
 	r.setenv("PATH=/usr/bin:/bin")
 	j := &job{
-		options: r.options, user: newUser(r.options.Env), support: support{Status: Status{Tier: Seatbelt}}, view: r.view, command: command,
+		options: furnished(r.options), user: newUser(furnished(r.options)), support: support{Status: Status{Tier: Seatbelt}}, view: r.view, command: command,
 	}
 	must(t, j.prepare(t.Context()))
 	t.Cleanup(func() { must(t, j.finish()) })
@@ -95,7 +95,7 @@ func macJob(t *testing.T, command Command) (*job, string) {
 // runUnconfined runs a line with a job's environment.
 func runUnconfined(j *job, line string) (string, error) {
 	shell := exec.Command("/bin/sh", "-c", line)
-	shell.Env = j.env.list()
+	shell.Env = j.env.List()
 	output, err := shell.CombinedOutput()
 	return strings.TrimSpace(string(output)), err
 }

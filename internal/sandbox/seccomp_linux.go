@@ -76,7 +76,7 @@ func (j *job) filter(supervised bool) ([]byte, error) {
 		j.superviseNetwork(calls)
 	}
 	if j.support.Tier == Reduced {
-		j.guardHost(calls, ioctls)
+		j.guardOutside(calls, ioctls)
 		j.filterOpens(calls, supervised)
 	}
 	calls[unix.SYS_IOCTL] = choose(argument(1), allBits, ioctls, allow())
@@ -88,7 +88,7 @@ func (j *job) filter(supervised bool) ([]byte, error) {
 	return binary.Append(nil, binary.NativeEndian, choose(callArch, allBits, map[uint32]program{auditArch: native}, foreign))
 }
 
-// unixSocketsAreSafe reports whether something else keeps a Unix socket from reaching the host's.
+// unixSocketsAreSafe reports whether something else keeps a Unix socket from reaching the user's.
 func (j *job) unixSocketsAreSafe() bool {
 	if j.support.Tier == Full {
 		return !j.command.Network || j.support.landlock >= landlockScopes // abstract sockets belong to the network namespace
@@ -150,8 +150,8 @@ func (j *job) superviseNetwork(calls map[uint32]program) {
 	calls[unix.SYS_SENDMSG] = withoutFastOpen(2, choose(argument(0), allBits, map[uint32]program{helper.ControlFD: allow()}, ask()))
 }
 
-// guardHost adds what the Reduced tier needs because it shares the host's mounts, processes and IPC objects.
-func (j *job) guardHost(calls, ioctls map[uint32]program) {
+// guardOutside adds what the Reduced tier needs because it shares the user's mounts, processes and IPC objects.
+func (j *job) guardOutside(calls, ioctls map[uint32]program) {
 	for number := range fileCalls() {
 		calls[number] = ask()
 	}

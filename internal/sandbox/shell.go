@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"bungyo/internal/base/disk"
 )
 
 // shellPath returns the program that runs commands. Models write bash, so it is bash wherever the system has one.
@@ -13,7 +15,7 @@ var shellPath = sync.OnceValue(func() string {
 	paths := []string{
 		"/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash", "/run/current-system/sw/bin/bash", "/run/current-system/profile/bin/bash",
 	}
-	if i := slices.IndexFunc(paths, func(path string) bool { return exists(path) }); i >= 0 {
+	if i := slices.IndexFunc(paths, func(path string) bool { return disk.Exists(path) }); i >= 0 {
 		return paths[i]
 	}
 	return "/bin/sh"

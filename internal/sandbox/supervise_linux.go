@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/sandbox/helper"
 )
@@ -164,7 +165,7 @@ func (s *supervisor) judgeSignal(target int) error {
 			return unix.ESRCH
 		}
 		target = pids[member]
-	case target > 0 && !exists("/proc", strconv.Itoa(target)):
+	case target > 0 && !disk.Exists("/proc", strconv.Itoa(target)):
 		return unix.ESRCH
 	}
 	for pid := helper.Parent(target); pid > 1; pid = helper.Parent(pid) {

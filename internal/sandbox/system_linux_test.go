@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bungyo/internal/base/disk"
 	"bungyo/internal/sandbox/helper"
 )
 
@@ -116,8 +117,8 @@ func TestTheTierCanBeCapped(t *testing.T) {
 		if (status.Advice == "") != (want == Full) {
 			t.Errorf("capped at %q: advice = %q, want some exactly if the tier is not full", limit, status.Advice)
 		}
-		if hasEntries(cacheDir) {
-			t.Errorf("capped at %q: the probe left %v behind", limit, glob(cacheDir, "*"))
+		if len(disk.Glob(cacheDir, "*")) > 0 {
+			t.Errorf("capped at %q: the probe left %v behind", limit, disk.Glob(cacheDir, "*"))
 		}
 	}
 }

@@ -22,22 +22,22 @@ func (j *job) tmp() string {
 	if j.support.Tier == Full {
 		return "/tmp"
 	}
-	return j.hostTmp
+	return j.tmpDir
 }
 
 // makeTmp makes the command's temporary directory, which lasts until the view is reset.
 func (j *job) makeTmp() error {
-	j.hostTmp = j.scratch("tmp")
+	j.tmpDir = j.scratch("tmp")
 	if j.support.Tier == Reduced || j.support.Tier == Seatbelt {
 		if short, err := j.makeShortTmp(); err == nil { // a long path is better than none
-			j.hostTmp = short
+			j.tmpDir = short
 			j.cleanups = append(j.cleanups, func() error {
 				_ = syscall.Rmdir(short) // only if it is empty
 				return nil
 			})
 		}
 	}
-	return makeDirs(j.hostTmp)
+	return disk.MakeDirs(j.tmpDir)
 }
 
 func (j *job) makeShortTmp() (string, error) {

@@ -42,7 +42,7 @@ func (s *supervisor) connectUnix(sock socket, address socketAddress) response {
 	opened := fmt.Sprintf("/proc/self/fd/%d", file)
 	resolved, _ := os.Readlink(opened) // no rule covers an empty path
 	isOwn := !s.isolated() && ruleAt(s.job.rules, resolved).access == writable
-	if !isOwn && !s.admitsHostSocket(resolved) {
+	if !isOwn && !s.admitsOutsideSocket(resolved) {
 		return s.decline(q, unix.EACCES)
 	}
 	return q.result(s.use(sock, unix.AF_UNIX, func(fd int) error { return unix.Connect(fd, &unix.SockaddrUnix{Name: opened}) }))
@@ -56,8 +56,8 @@ func openAsCaller(q notification, path string) (int, error) {
 	return openPath(fmt.Sprintf("/proc/%d/cwd", q.thread), path, unix.OpenHow{})
 }
 
-// admitsHostSocket reports whether the command may connect to a socket of the host's, and notes it if not.
-func (s *supervisor) admitsHostSocket(path string) bool {
+// admitsOutsideSocket reports whether the command may connect to a socket of the user's, and notes it if not.
+func (s *supervisor) admitsOutsideSocket(path string) bool {
 	info, err := os.Lstat(path)
 	if err != nil || info.Mode()&fs.ModeSocket == 0 || systemSocket().MatchString(path) {
 		return false

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,7 +10,7 @@ import (
 	"sync"
 
 	"bungyo/internal/base/abspath"
-	"bungyo/internal/repo/toolchain"
+	"bungyo/internal/base/envvar"
 	"bungyo/internal/secret"
 )
 
@@ -30,41 +29,39 @@ var systemSecrets = []string{
 	"/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/Library/Keychains",
 }
 
-// credentialStores returns the paths below the home directory that stay hidden even if the user shows a directory
+// CredentialStores are the paths below the home directory that stay hidden even if the user shows a directory
 // above them.
-func credentialStores() []string {
-	return slices.Concat(toolchain.AllHomes().Credentials, []string{
-		".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials", ".pgpass",
-		".password-store", ".vault-token", ".terraform.d", ".codex", ".claude", ".claude.json",
-		".config/gcloud", ".config/gh", ".config/git/credentials", ".local/share/keyrings", "Library/Keychains",
-	})
+var CredentialStores = []string{
+	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials", ".pgpass",
+	".password-store", ".vault-token", ".terraform.d", ".codex", ".claude", ".claude.json",
+	".config/gcloud", ".config/gh", ".config/git/credentials", ".local/share/keyrings", "Library/Keychains",
 }
 
 // A user is what a Sandbox learns once about the user's set-up.
 type user struct {
-	env   environment
+	env   envvar.Map
 	home  string // with links resolved
-	goEnv environment
+	tools Tools
 	rules []rule // the system and the toolchains, less their secrets
 }
 
-func newUser(environ []string) *user {
-	u := &user{env: parseEnvironment(environ), home: "/home/bungyo"}
-	if home := u.env["HOME"]; filepath.IsAbs(home) && abspath.Resolve(home) != "/" {
-		u.home = abspath.Resolve(home)
-		if home = filepath.Clean(home); home != u.home {
-			u.rules = append(u.rules, rule{home, alias, []string{u.home}})
-		}
+// HomeOf returns the user's home directory, with links resolved, or a made-up one if they have none.
+func HomeOf(env envvar.Map) string {
+	if home := env["HOME"]; filepath.IsAbs(home) && abspath.Resolve(home) != "/" {
+		return abspath.Resolve(home)
 	}
-	goSettings, _ := os.ReadFile(u.find(toolchain.GoSettings)) // most users have none
-	u.goEnv = parseEnvironment(strings.Split(string(goSettings), "\n"))
+	return "/home/bungyo"
+}
 
-	u.rules = append(u.rules, systemRules()...)
-	u.rules = append(u.rules, u.toolchainRules(u.toolchains())...)
-	secrets := slices.Concat(systemSecrets, u.inHome(credentialStores()))
-	for _, name := range credentialStores() {
-		secrets = append(secrets, u.find(toolchain.Place{Path: name}))
+func newUser(options Options) *user {
+	u := &user{env: envvar.Parse(options.Env), tools: options.furnisher().Tools()}
+	u.home = HomeOf(u.env)
+	if named := filepath.Clean(u.env["HOME"]); filepath.IsAbs(named) && named != u.home && abspath.Resolve(named) == u.home {
+		u.rules = append(u.rules, rule{named, alias, []string{u.home}})
 	}
+	u.rules = append(u.rules, systemRules()...)
+	u.rules = append(u.rules, u.toolchainRules(u.tools.Installed)...)
+	secrets := slices.Concat(systemSecrets, u.inHome(CredentialStores), u.tools.Credentials)
 	if os.Geteuid() == 0 {
 		secrets = append(secrets, closedToOthers(abspath.Resolve("/etc"))...)
 	}
@@ -103,67 +100,6 @@ func (u *user) inHome(names []string) (paths []string) {
 	return paths
 }
 
-func (u *user) goSetting(name string) string { return cmp.Or(u.env[name], u.goEnv[name]) }
-
-func (u *user) toolchains() []string {
-	var paths []string
-	for _, name := range toolchain.AllHomes().Installs {
-		paths = append(paths, u.find(toolchain.Place{Path: name}))
-	}
-	for _, name := range toolchain.AllHomes().InstallVariables {
-		paths = append(paths, filepath.SplitList(u.env[name])...)
-	}
-	for _, dir := range filepath.SplitList(u.env["PATH"]) {
-		if filepath.IsAbs(dir) {
-			paths = append(paths, u.installation(dir)...)
-			paths = append(paths, u.linkedPrograms(dir)...)
-		}
-	}
-	return paths
-}
-
-// installation returns a directory of programs, and its parent if the programs' libraries are there.
-func (u *user) installation(bin string) []string {
-	paths := []string{bin}
-	for _, prefix := range []string{filepath.Dir(filepath.Clean(bin)), filepath.Dir(abspath.Resolve(bin))} {
-		if hasLibraries(prefix) {
-			paths = append(paths, prefix)
-		}
-		if base := venvBase(prefix); base != "" {
-			paths = append(paths, base, filepath.Dir(base))
-		}
-	}
-	return paths
-}
-
-func hasLibraries(prefix string) bool {
-	return isDir(prefix, "lib") || isDir(prefix, "libexec") ||
-		exists(prefix, "package.json") && filepath.Base(filepath.Dir(prefix)) == "node_modules"
-}
-
-// linkedPrograms returns where the links in a directory of programs lead.
-func (u *user) linkedPrograms(bin string) (paths []string) {
-	if dir := abspath.Resolve(bin); dir == "/usr/bin" || dir == "/usr/sbin" || abspath.Within("/nix/store", dir) {
-		return nil // thousands, and they stay in the system's directories
-	}
-	entries, _ := os.ReadDir(bin) // PATH may name anything
-	for _, entry := range entries {
-		if entry.Type()&os.ModeSymlink == 0 {
-			continue
-		}
-		target := abspath.Resolve(filepath.Join(bin, entry.Name()))
-		if info, err := os.Stat(target); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
-			continue
-		}
-		if dir := filepath.Dir(target); filepath.Base(dir) == "bin" {
-			paths = append(paths, u.installation(dir)...)
-		} else {
-			paths = append(paths, target)
-		}
-	}
-	return paths
-}
-
 // toolchainRules shows directories, less the secret files at their tops. One that is too wide to be a toolchain, such
 // as the home directory itself, is left out.
 func (u *user) toolchainRules(paths []string) (rules []rule) {
@@ -181,7 +117,7 @@ func (u *user) toolchainRules(paths []string) (rules []rule) {
 			continue
 		}
 		rules = append(rules, shown...)
-		if dir := shown[0].path; !withinAny(systemDirs, dir) {
+		if dir := shown[0].path; !abspath.WithinAny(systemDirs, dir) {
 			rules = append(rules, hideRules(secretsAtTop(dir))...)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/role/codex"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/sandbox/furnish"
 )
 
 // A Health is how well something works.
@@ -68,7 +69,7 @@ func Diagnose(ctx context.Context, cfg *config.Config, dir string, env []string)
 }
 
 func diagnoseSandbox(cfg *config.Config, env []string) Diagnosis {
-	switch status := sandbox.New(sandboxOptions(cfg, env, "")).Probe(); {
+	switch status := furnish.Sandbox(sandboxOptions(cfg, env, "")).Probe(); {
 	case cfg.NoSandbox:
 		return Diagnosis{"sandbox", Limited, "off: commands run with all your access. Drop no_sandbox to confine them"}
 	case status.Tier == sandbox.None:

@@ -6,6 +6,7 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/sandbox/furnish"
 )
 
 // Isolation confines a session to one version of a repository: no model reads what its
@@ -29,14 +30,14 @@ func (a *Isolation) Sandbox(cfg *config.Config, env []string) *sandbox.Sandbox {
 	options := sandboxOptions(cfg, env, "")
 	options.CacheDir = filepath.Join(a.CacheDir, "build")
 	options.Seal = &a.Seal
-	return sandbox.New(options)
+	return furnish.Sandbox(options)
 }
 
 func (s *Session) sandbox() *sandbox.Sandbox {
 	if s.options.Isolation != nil {
 		return s.options.Isolation.Sandbox(s.config, s.options.Env)
 	}
-	return sandbox.New(sandboxOptions(s.config, s.options.Env, s.repo.ID()))
+	return furnish.Sandbox(sandboxOptions(s.config, s.options.Env, s.repo.ID()))
 }
 
 func (a *Isolation) denied() []string {

@@ -63,5 +63,5 @@ func (s *Session) runOnHost(ctx context.Context, view sandbox.View, line string,
 	if view.Copy == "" {
 		s.ranInCheckout.Store(true)
 	}
-	return s.shell.Sandbox.RunOnHost(ctx, view, sandbox.Command{Line: line, Timeout: s.shell.Timeout, Output: output})
+	return s.shell.Sandbox.RunOutside(ctx, view, sandbox.Command{Line: line, Timeout: s.shell.Timeout, Output: output})
 }

@@ -4,6 +4,7 @@ package abspath
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -23,4 +24,9 @@ func Resolve(path string) string {
 		return filepath.Join(Resolve(parent), filepath.Base(path))
 	}
 	return path
+}
+
+// WithinAny reports whether path is [Within] one of dirs.
+func WithinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
 }

@@ -14,6 +14,7 @@ import (
 	"bungyo/internal/base/disk"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/sandbox/furnish"
 	"bungyo/internal/session"
 )
 
@@ -35,7 +36,7 @@ func (e *Environment) Repo() string {
 
 // Variables returns the user's environment variables, with this repository's path in place of their checkout's.
 func (e *Environment) Variables() []string {
-	return sandbox.Relocate(e.manager.repo.Env, e.manager.repo.Dir, e.Repo())
+	return furnish.Relocate(e.manager.repo.Env, e.manager.repo.Dir, e.Repo())
 }
 
 // The models and the grading tests each have their own copies and build caches.
@@ -93,7 +94,7 @@ func (e *Environment) Prepare(ctx context.Context, commit string) error {
 func (e *Environment) install(ctx context.Context, name string) error {
 	own, descriptions := e.manager.own.inEnvironment(filepath.Join(e.manager.repo.Dir, name))
 	links := map[string]string{}
-	err := sandbox.Transplant(ctx, e.manager.repo.Dir, e.Repo(), name, func(name string) bool {
+	err := furnish.Transplant(ctx, e.manager.repo.Dir, e.Repo(), name, func(name string) bool {
 		dir, base := path.Split(name)
 		if at := strings.LastIndex("/"+name, "/node_modules/"); at >= 0 {
 			if source, ok := e.manager.own.nodePackages[name[at+len("node_modules/"):]]; ok {

@@ -23,6 +23,7 @@ import (
 	"bungyo/internal/eval/task"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/sandbox/furnish"
 	"bungyo/internal/session"
 )
 
@@ -69,7 +70,7 @@ func Open(ctx context.Context, dir string, checkout *workspace.Repo, cfg *config
 	m.own = readProject(checkout.Root(), files)
 	m.installed = slices.DeleteFunc(ignored, func(name string) bool {
 		// Installing a Python project writes its version there, and importing it fails without.
-		return !sandbox.HoldsDependencies(filepath.Join(checkout.Root(), name)) && path.Base(name) != "_version.py"
+		return !furnish.HoldsDependencies(filepath.Join(checkout.Root(), name)) && path.Base(name) != "_version.py"
 	})
 	m.goBuilds = filepath.Join(m.dir, "go-build")
 	m.deny = slices.Concat(places, deny, m.own.otherCopies(box.Places()))
@@ -109,7 +110,7 @@ func (m *Manager) WarmGoCache(ctx context.Context, tasks []task.Task) error {
 		if _, err := r.test(ctx, r.start, tasks[0].Test, nil); err != nil {
 			return err
 		}
-		_ = os.Rename(r.sandbox.GoBuilds(r.copy.View()), m.goBuilds) // without it, environments are only slower
+		_ = os.Rename(furnish.GoBuilds(r.sandbox, r.copy.View()), m.goBuilds) // without it, environments are only slower
 		return nil
 	})
 }

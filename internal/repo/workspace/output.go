@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"bungyo/internal/repo/toolchain"
-	"bungyo/internal/sandbox"
+	"bungyo/internal/sandbox/furnish"
 )
 
 // otherInstallPlaces are where package managers also install. Projects use some of these names for their own files.
@@ -26,7 +26,7 @@ func (c *Copy) DropOutput(ctx context.Context) error {
 		output := slices.DeleteFunc(found.leftOut, func(name string) bool {
 			return name == ".git" || c.carried.collides(name) || c.holdsInstalls(root, name)
 		})
-		if err := view.Forget(output); err != nil {
+		if err := furnish.Forget(view, output); err != nil {
 			return err
 		}
 		return removePaths(root, output)
@@ -38,6 +38,6 @@ func (c *Copy) holdsInstalls(root *os.Root, name string) bool {
 	base := path.Base(name)
 	_, err := root.Lstat(inside(name, toolchain.CacheMark))
 	return err == nil || isDependencyDir(base) || slices.Contains(otherInstallPlaces, base) ||
-		sandbox.HoldsDependencies(filepath.Join(c.Dir(), name)) ||
-		sandbox.HoldsDependencies(filepath.Join(c.repo.root, name))
+		furnish.HoldsDependencies(filepath.Join(c.Dir(), name)) ||
+		furnish.HoldsDependencies(filepath.Join(c.repo.root, name))
 }

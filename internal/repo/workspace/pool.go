@@ -13,7 +13,7 @@ import (
 
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/flock"
-	"bungyo/internal/sandbox"
+	"bungyo/internal/sandbox/furnish"
 	"bungyo/internal/secret"
 )
 
@@ -90,7 +90,7 @@ func (c *Copy) slotPath(name string) string { return filepath.Join(c.slot, name)
 
 func (c *Copy) prepare(ctx context.Context, checkout *inventory) error {
 	if err := errors.Join(
-		sandbox.Reset(c.slotPath(scratchDir)),
+		furnish.Reset(c.slotPath(scratchDir)),
 		os.MkdirAll(c.slotPath(scratchDir), 0o700),
 		os.MkdirAll(c.Dir(), 0o700),
 	); err != nil {
@@ -116,7 +116,7 @@ func (c *Copy) Release() {
 		return
 	}
 	// The next use is correct even if these steps fail, so errors are dropped.
-	_ = sandbox.Reset(c.slotPath(scratchDir))
+	_ = furnish.Reset(c.slotPath(scratchDir))
 	if c.number >= maxIdleCopies {
 		_ = removeSlot(c.slot)
 	} else {
@@ -146,7 +146,7 @@ func (c *Copy) dropUnsaved(root *os.Root) error {
 
 // removeSlot removes a slot that the caller has locked. The lock goes last.
 func removeSlot(slot string) error {
-	_ = sandbox.Reset(filepath.Join(slot, scratchDir))
+	_ = furnish.Reset(filepath.Join(slot, scratchDir))
 	entries, err := os.ReadDir(slot)
 	for _, e := range entries {
 		if e.Name() != slotLock {

@@ -15,6 +15,7 @@ import (
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
+	"bungyo/internal/sandbox/furnish"
 )
 
 // A Stray is something that a command wrote in a copy, and that no snapshot takes.
@@ -48,7 +49,7 @@ func (c *Copy) Strays(ctx context.Context, base Tree, since time.Time, wanted fu
 			if !isProjectPath(name) || !reported && len(deleted) == 0 {
 				continue
 			}
-			written := c.writtenSince(since, name, view.WrittenAt(name))
+			written := c.writtenSince(since, name, furnish.WrittenAt(view, name))
 			moves := movesAmong(written, deleted)
 			strays = append(strays, moves...)
 			if reported && len(written) > len(moves) {

@@ -23,6 +23,7 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/sandbox/furnish"
 )
 
 // Window is the context window that Codex gives its models, in tokens.
@@ -117,7 +118,7 @@ func (c *CLI) checkLogin(ctx context.Context, in *installation) error {
 // needs the network and its own files, so the sandbox confines nothing here: it
 // filters the environment, and ends every process with the line or with bungyo.
 func (c *CLI) execute(ctx context.Context, in *installation, dir, scratch, line string, output io.Writer) (int, error) {
-	box := sandbox.New(
+	box := furnish.Sandbox(
 		sandbox.Options{Tier: sandbox.None, Env: c.environment(in.credentials()), PassEnv: append(in.credentials(), c.Config.SandboxEnv...)},
 	)
 	result, err := box.Run(ctx, sandbox.View{Root: dir, Copy: dir, Scratch: scratch}, sandbox.Command{Line: "exec " + line, Output: output})

@@ -9,6 +9,7 @@ import (
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/sandbox/furnish"
 )
 
 // permissions returns the settings that give Codex's commands the reach of bungyo's own. They replace any of the
@@ -18,7 +19,7 @@ func (c *CLI) permissions(program string, view sandbox.View, writes bool) []stri
 	for _, name := range dependencies(view) {
 		more = append(more, filepath.Join(view.Root, name))
 	}
-	reach := c.Sandbox.Reach(view, more)
+	reach := c.Sandbox.Reach(view, more, furnish.SecretsBelow(more))
 	access := map[string]string{":minimal": "read", view.Copy: "read"}
 	for _, path := range reach.Readable {
 		access[path] = "read"

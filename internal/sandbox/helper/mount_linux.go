@@ -9,7 +9,7 @@ import (
 	"syscall"
 )
 
-// buildRoot replaces the root file system with the plan's mounts. It opens every source, then leaves the host's
+// buildRoot replaces the root file system with the plan's mounts. It opens every source, then leaves the user's
 // tree, and only then resolves targets: a link that an earlier command planted cannot lead out.
 func buildRoot(plan Plan) error {
 	if err := syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""); err != nil {
@@ -122,7 +122,7 @@ func openOverlay(layers []string) (uintptr, error) {
 
 func (m Mount) attach(mount uintptr) error {
 	if m.Kind == Link {
-		// Links are second names for what is mounted elsewhere. Where one cannot be made, the host's own shows.
+		// Links are second names for what is mounted elsewhere. Where one cannot be made, the user's own shows.
 		_ = os.MkdirAll(path.Dir(m.Target), 0o755)
 		_ = os.Symlink(m.Sources[0], m.Target)
 	}

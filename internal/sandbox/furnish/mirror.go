@@ -1,4 +1,4 @@
-package sandbox
+package furnish
 
 import (
 	"bytes"
@@ -78,7 +78,7 @@ func (m mirror) syncLink(source string, root *os.Root, name string) error {
 		return skipUnreadable(err)
 	}
 	if filepath.IsAbs(target) {
-		target = relocate(target, m.from, m.to)
+		target = abspath.Relocate(target, m.from, m.to)
 	} else if path := filepath.Join(filepath.Dir(source), target); !abspath.Within(m.from, path) {
 		target = path // in the copy, a relative link would lead somewhere else
 	}
@@ -119,12 +119,12 @@ func (m mirror) syncDir(ctx context.Context, source string, root *os.Root, name 
 func (m mirror) syncFile(source string, info fs.FileInfo, root *os.Root, name string, modified time.Time) error {
 	if (m.from != m.to || m.storeFrom != m.storeTo) && info.Size() <= largeFile && recordsCheckoutPath(source) {
 		if content, err := os.ReadFile(source); err == nil && !bytes.ContainsRune(content, 0) {
-			text := relocate(string(content), m.from, m.to)
+			text := abspath.Relocate(string(content), m.from, m.to)
 			if m.storeFrom != "" {
-				text = relocate(text, m.storeFrom, m.storeTo)
+				text = abspath.Relocate(text, m.storeFrom, m.storeTo)
 			}
 			if text != string(content) {
-				return writeFile(root, name, text, info.Mode().Perm()|0o200)
+				return disk.WriteIn(root, name, text, info.Mode().Perm()|0o200)
 			}
 		}
 	}
@@ -142,7 +142,7 @@ func (m mirror) syncBuildFile(source string, info fs.FileInfo, root *os.Root, na
 	if err != nil {
 		return skipUnreadable(err)
 	}
-	if err := writeFile(root, name, relocate(string(content), m.from, m.to), info.Mode().Perm()|0o200); err != nil {
+	if err := disk.WriteIn(root, name, abspath.Relocate(string(content), m.from, m.to), info.Mode().Perm()|0o200); err != nil {
 		return err
 	}
 	return root.Chtimes(name, time.Time{}, info.ModTime().Add(-outputAge))

@@ -1,4 +1,4 @@
-package sandbox
+package furnish
 
 import (
 	"cmp"
@@ -22,12 +22,12 @@ const maxGoSeedEntries = 20_000
 
 // seedCaches links the private home to the shared caches, and fills those that the repository needs from the user's.
 func (j *job) seedCaches(ctx context.Context, dir string) error {
-	seeding, err := flock.Wait(ctx, filepath.Join(j.options.CacheDir, "seed.lock"), flock.Exclusive)
+	seeding, err := flock.Wait(ctx, filepath.Join(j.Options.CacheDir, "seed.lock"), flock.Exclusive)
 	if err != nil {
 		return err
 	}
 	defer seeding.Release()
-	home, err := os.OpenRoot(j.scratch("home"))
+	home, err := os.OpenRoot(j.HomeDir)
 	if err != nil {
 		return err
 	}
@@ -38,8 +38,8 @@ func (j *job) seedCaches(ctx context.Context, dir string) error {
 	}
 	defer shared.Close()
 
-	files := filesNearTop(j.view.Copy)
-	for _, c := range j.caches() {
+	files := filesNearTop(j.View.Copy)
+	for _, c := range toolchain.AllHomes().Caches {
 		if err := shared.MkdirAll(c.Place.Path, 0o755); err != nil {
 			return err
 		}
@@ -102,7 +102,7 @@ func (j *job) seedDownloads(ctx context.Context, users string, shared *os.Root, 
 		switch extension := filepath.Ext(path); {
 		case entry.IsDir() && matchesAny(c.Unneeded, name):
 			return fs.SkipDir
-		case j.denies(path):
+		case j.Options.Seal.Denies(path):
 		case entry.IsDir():
 			return shared.MkdirAll(target, 0o755)
 		case entry.Type() == fs.ModeSymlink:
@@ -143,7 +143,7 @@ func copyIfNewer(source string, root *os.Root, name string) error {
 // the bulk, are linked. The rest is copied, because Go fails on such an entry if the user's Go has cleaned it away.
 func seedGoBuilds(ctx context.Context, users string, shared *os.Root, name string) error {
 	var entries []fs.FileInfo
-	for _, path := range glob(users, "??/??*-[ad]") {
+	for _, path := range disk.Glob(users, "??/??*-[ad]") {
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 			entries = append(entries, info)
 		}
@@ -175,7 +175,7 @@ func isArchive(path string) bool {
 // dropDeadLinks removes the links to what the user's tools have cleaned away, so that it can be made again.
 func dropDeadLinks(shared *os.Root, name string) error {
 	return fs.WalkDir(shared.FS(), name, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Type()&fs.ModeSymlink == 0 || exists(shared.Name(), path) {
+		if err != nil || entry.Type()&fs.ModeSymlink == 0 || disk.Exists(shared.Name(), path) {
 			return nil // what cannot be read is left to the tool
 		}
 		return shared.RemoveAll(path)

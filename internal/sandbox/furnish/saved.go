@@ -1,4 +1,4 @@
-package sandbox
+package furnish
 
 import (
 	"encoding/json"
@@ -32,7 +32,7 @@ func (m manifest) write(scratch string) error {
 }
 
 func (j *job) savedDir() string {
-	return filepath.Join(j.options.CacheDir, "caches", "parked", nameFor(j.view.Copy))
+	return filepath.Join(j.Options.CacheDir, "caches", "parked", nameFor(j.View.Copy))
 }
 
 // saveCostly moves the directories that took long to make out of the copy, before its owner clears it. They come back
@@ -45,8 +45,8 @@ func (m manifest) saveCostly() {
 	defer root.Close()
 	for name, a := range m.Brought {
 		dir, saved := filepath.Join(m.Copy, name), filepath.Join(m.SavedDir, nameFor(name))
-		costly := a.Method == copied || a.Method == linked || a.Method == absent && exists(dir, cargoMark)
-		if costly && isPlainDir(root, name) && makeDirs(m.SavedDir) == nil && disk.Remove(saved) == nil {
+		costly := a.Method == copied || a.Method == linked || a.Method == absent && disk.Exists(dir, cargoMark)
+		if costly && disk.IsPlainDir(root, name) && disk.MakeDirs(m.SavedDir) == nil && disk.Remove(saved) == nil {
 			_ = os.Rename(dir, saved)
 		}
 	}
@@ -55,5 +55,5 @@ func (m manifest) saveCostly() {
 // restoreSaved puts a saved directory back, if its place is free. The directories above it must be plain ones.
 func (j *job) restoreSaved(name string) bool {
 	saved := filepath.Join(j.savedDir(), nameFor(name))
-	return syscall.Rename(saved, filepath.Join(j.view.Copy, name)) == nil // unlike os.Rename, it replaces an empty directory
+	return syscall.Rename(saved, filepath.Join(j.View.Copy, name)) == nil // unlike os.Rename, it replaces an empty directory
 }

@@ -1,10 +1,13 @@
-package sandbox
+package furnish
 
 import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+
+	"bungyo/internal/base/disk"
 )
 
 // mktempShim stands in for macOS's mktemp, which ignores TMPDIR unless it is given a template.
@@ -23,22 +26,28 @@ exec /usr/bin/mktemp $flags "${TMPDIR%/}/$prefix.XXXXXXXXXX"
 
 // adaptToMacOS steers the system's own programs away from the places that the Seatbelt profile denies.
 func (j *job) adaptToMacOS() error {
-	j.env["xcrun_db"] = filepath.Join(j.tmp(), "xcrun_db") // the cache of the git, python3 and cc in /usr/bin
-	j.env["TMPPREFIX"] = filepath.Join(j.tmp(), "zsh")
+	j.Env["xcrun_db"] = filepath.Join(j.Tmp, "xcrun_db") // the cache of the git, python3 and cc in /usr/bin
+	j.Env["TMPPREFIX"] = filepath.Join(j.Tmp, "zsh")
 	// A dual-stack socket connects to ::ffff:127.0.0.1, which Seatbelt does not take for localhost.
-	j.env.add("JAVA_TOOL_OPTIONS", " ", "-Djava.net.preferIPv4Stack=true")
+	j.Env.Prepend("JAVA_TOOL_OPTIONS", " ", "-Djava.net.preferIPv4Stack=true")
+	if j.ProxyPort != 0 { // these programs ignore the proxy's variables
+		port := strconv.Itoa(int(j.ProxyPort))
+		j.Env["NODE_USE_ENV_PROXY"] = "1"
+		j.Env.Prepend("JAVA_TOOL_OPTIONS", " ", "-Dhttp.proxyHost=127.0.0.1 -Dhttps.proxyHost=127.0.0.1 -Dhttp.proxyPort="+port+
+			" -Dhttps.proxyPort="+port+" -Daether.connector.http.useSystemProperties=true")
+	}
 
 	shims := j.scratch("shims")
-	if err := makeDirs(shims); err != nil {
+	if err := disk.MakeDirs(shims); err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(shims, "mktemp"), []byte(mktempShim), 0o700); err != nil {
 		return err
 	}
-	j.show(shims)
-	path := filepath.SplitList(j.env["PATH"])
+	j.Show(shims)
+	path := filepath.SplitList(j.Env["PATH"])
 	if system := slices.Index(path, "/usr/bin"); system >= 0 { // a GNU mktemp that comes earlier needs no shim
-		j.env["PATH"] = strings.Join(slices.Insert(path, system, shims), ":")
+		j.Env["PATH"] = strings.Join(slices.Insert(path, system, shims), ":")
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package sandbox
+package furnish
 
 import (
 	"os"
@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/repo/toolchain"
+	"bungyo/internal/sandbox"
 )
 
 // venvBase returns the directory of the interpreter that a virtual environment was made from, or "".
@@ -32,39 +34,39 @@ func isEditableRecord(path string) bool {
 // showPython makes virtual environments work: those in the checkout need their base interpreter, and where the copy
 // has a path of its own, editable installs in those outside it must be steered to the copy.
 func (j *job) showPython() {
-	for _, name := range j.view.Ignored {
-		if base := venvBase(filepath.Join(j.view.Root, name)); base != "" && !abspath.Within(j.view.Root, abspath.Resolve(base)) {
-			j.rules = append(j.rules, j.user.toolchainRules(j.user.installation(base))...)
+	for _, name := range j.View.Ignored {
+		if base := venvBase(filepath.Join(j.View.Root, name)); base != "" && !abspath.Within(j.View.Root, abspath.Resolve(base)) {
+			j.ShowToolchain(j.user.installation(base))
 		}
 	}
-	if j.support.Tier == Full {
+	if j.Tier == sandbox.Full {
 		return
 	}
 	for _, dir := range j.editableSources() {
-		j.env.add("PYTHONPATH", ":", j.view.Copy+dir[len(j.view.Root):])
+		j.Env.Prepend("PYTHONPATH", ":", j.View.Copy+dir[len(j.View.Root):])
 	}
 }
 
 // editableSources returns the directories of the checkout from which environments outside it import.
 func (j *job) editableSources() (dirs []string) {
-	prefixes := glob(j.user.home, toolchain.PythonEnvironments...)
+	prefixes := disk.Glob(j.user.home, toolchain.PythonEnvironments...)
 	for _, bin := range filepath.SplitList(j.user.env["PATH"]) {
 		if filepath.IsAbs(bin) {
 			prefixes = append(prefixes, filepath.Dir(filepath.Clean(bin)))
 		}
 	}
-	for _, name := range j.view.Ignored { // a link to an environment elsewhere
-		prefixes = append(prefixes, abspath.Resolve(filepath.Join(j.view.Root, name)))
+	for _, name := range j.View.Ignored { // a link to an environment elsewhere
+		prefixes = append(prefixes, abspath.Resolve(filepath.Join(j.View.Root, name)))
 	}
 	for _, prefix := range slices.Compact(slices.Sorted(slices.Values(prefixes))) {
-		if abspath.Within(j.view.Root, prefix) || prefix == "/" || prefix == "/usr" {
+		if abspath.Within(j.View.Root, prefix) || prefix == "/" || prefix == "/usr" {
 			continue
 		}
-		for _, record := range glob(prefix, "lib/python*/*-packages/*.pth", "lib/python*/*-packages/__editable__*.py") {
+		for _, record := range disk.Glob(prefix, "lib/python*/*-packages/*.pth", "lib/python*/*-packages/__editable__*.py") {
 			dirs = append(dirs, importedDirs(record)...)
 		}
 	}
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !abspath.Within(j.view.Root, dir) })
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !abspath.Within(j.View.Root, dir) })
 	return slices.Compact(slices.Sorted(slices.Values(dirs)))
 }
 

@@ -1,4 +1,4 @@
-package sandbox
+package furnish
 
 import (
 	"encoding/json"
@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"bungyo/internal/base/disk"
 	"bungyo/internal/repo/toolchain"
 )
 
@@ -27,10 +28,10 @@ func (j *job) redirectYarn(withheld []string) error {
 	redirects := map[string]string{}
 	for _, path := range withheld {
 		if name := filepath.Base(path); slices.Contains(toolchain.Node.Home.Inherited, name) {
-			redirects[path] = filepath.Join(j.home(), name)
+			redirects[path] = filepath.Join(j.Home, name)
 		}
 	}
-	if len(redirects) == 0 || j.trial || len(glob(j.view.Copy, "yarn.lock", "*/yarn.lock")) == 0 {
+	if len(redirects) == 0 || len(disk.Glob(j.View.Copy, "yarn.lock", "*/yarn.lock")) == 0 {
 		return nil
 	}
 	table, err := json.Marshal(redirects)
@@ -38,16 +39,16 @@ func (j *job) redirectYarn(withheld []string) error {
 		return err
 	}
 	script := j.scratch("redirect.cjs")
-	j.env.add("NODE_OPTIONS", " ", `--require "`+script+`"`)
+	j.Env.Prepend("NODE_OPTIONS", " ", `--require "`+script+`"`)
 	err = os.WriteFile(script, fmt.Appendf(nil, redirectScript, table), 0o600)
-	j.show(script)
+	j.Show(script)
 	return err
 }
 
 // relocatePlugAndPlay makes Yarn's table of packages work where the copy has a path of its own. The table names Yarn's
 // cache by the way from the checkout. It is put back after the command, so that it never becomes part of a change.
 func (j *job) relocatePlugAndPlay(root *os.Root) error {
-	if j.top() == j.view.Root {
+	if j.Top == j.View.Root {
 		return nil
 	}
 	cache := j.usersCache(toolchain.YarnCache)
@@ -58,19 +59,19 @@ func (j *job) relocatePlugAndPlay(root *os.Root) error {
 			continue
 		}
 		original, _ := root.ReadFile(name) // Yarn cannot read it either
-		from, fromVirtual := plugAndPlayPaths(j.view.Root, cache)
-		to, toVirtual := plugAndPlayPaths(j.view.Copy, cache)
+		from, fromVirtual := plugAndPlayPaths(j.View.Root, cache)
+		to, toVirtual := plugAndPlayPaths(j.View.Copy, cache)
 		relocated := strings.NewReplacer(from, to, fromVirtual, toVirtual).Replace(string(original))
 		if relocated == string(original) {
 			continue
 		}
-		j.cleanups = append(j.cleanups, func() error {
+		j.Afterwards(func() error {
 			if !holds(root, name, relocated) {
 				return nil // the command has installed again
 			}
-			return writeFile(root, name, string(original), info.Mode().Perm())
+			return disk.WriteIn(root, name, string(original), info.Mode().Perm())
 		})
-		if err := writeFile(root, name, relocated, info.Mode().Perm()); err != nil {
+		if err := disk.WriteIn(root, name, relocated, info.Mode().Perm()); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package sandbox
+package furnish
 
 import (
 	"context"
@@ -16,12 +16,12 @@ import (
 const cargoMark = ".rustc_info.json"
 
 func isCargoTarget(dir string) bool {
-	return exists(dir, cargoMark) || filepath.Base(dir) == "target" && exists(dir, "../Cargo.toml")
+	return disk.Exists(dir, cargoMark) || filepath.Base(dir) == "target" && disk.Exists(dir, "../Cargo.toml")
 }
 
 // fingerprintDirs returns the directories in which Cargo records what it has built.
 func fingerprintDirs(target string) []string {
-	return glob(target, "*/.fingerprint", "*/*/.fingerprint")
+	return disk.Glob(target, "*/.fingerprint", "*/*/.fingerprint")
 }
 
 // crateOf returns the crate that a fingerprint, named crate-hash, is for.
@@ -35,13 +35,13 @@ func (j *job) restoreCargoTarget(root *os.Root, name string) error {
 	if !j.restoreSaved(name) {
 		return nil
 	}
-	downloaded := downloadedCrates(filepath.Join(j.view.Root, name))
-	for _, dir := range fingerprintDirs(filepath.Join(j.view.Copy, name)) {
-		for _, unit := range glob(dir, "*") {
+	downloaded := downloadedCrates(filepath.Join(j.View.Root, name))
+	for _, dir := range fingerprintDirs(filepath.Join(j.View.Copy, name)) {
+		for _, unit := range disk.Glob(dir, "*") {
 			if downloaded[crateOf(unit)] {
 				continue
 			}
-			if disk.RemoveIn(root, unit[len(j.view.Copy)+1:]) != nil { // a link leads out of the copy
+			if disk.RemoveIn(root, unit[len(j.View.Copy)+1:]) != nil { // a link leads out of the copy
 				return disk.RemoveIn(root, name)
 			}
 		}
@@ -53,7 +53,7 @@ func (j *job) restoreCargoTarget(root *os.Root, name string) error {
 // times, so it would take a build of the user's sources for a build of the copy's, if only it is newer. The overlay's
 // upper directory gets the fingerprints of downloaded crates alone, and hides the user's, now and later.
 func pinFingerprints(ctx context.Context, target, upper string) error {
-	if err := makeDirs(upper); err != nil {
+	if err := disk.MakeDirs(upper); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(upper)
@@ -71,7 +71,7 @@ func pinFingerprints(ctx context.Context, target, upper string) error {
 		if err := unix.Lsetxattr(filepath.Join(upper, name), "user.overlay.opaque", []byte("y"), 0); err != nil {
 			return os.NewSyscallError("setxattr", err)
 		}
-		for _, unit := range glob(dir, "*") {
+		for _, unit := range disk.Glob(dir, "*") {
 			if !downloaded[crateOf(unit)] {
 				continue
 			}

@@ -11,18 +11,19 @@ import (
 	"syscall"
 	"time"
 
+	"bungyo/internal/base/envvar"
 	"bungyo/internal/sandbox/helper"
 )
 
-// hostEnvironment keeps a command that has no terminal from waiting for one.
-var hostEnvironment = environment{
+// noTerminal keeps a command that has no terminal from waiting for one.
+var noTerminal = envvar.Map{
 	"GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1", "PAGER": "cat", "GIT_PAGER": "cat",
 }
 
-// RunOnHost runs a command outside the sandbox, with all the user's access and environment. The caller must have
+// RunOutside runs a command outside the sandbox, with all the user's access and environment. The caller must have
 // the user's approval. It runs in the view's copy, which no confined command may use until it is Reset, or in the
 // checkout itself if the view has no copy.
-func (s *Sandbox) RunOnHost(ctx context.Context, view View, command Command) (result Result, err error) {
+func (s *Sandbox) RunOutside(ctx context.Context, view View, command Command) (result Result, err error) {
 	if view.Copy != "" {
 		j := job{options: s.options, user: s.user(), support: support{Status: Status{Tier: None}}, view: view}
 		defer func() { err = errors.Join(err, j.finish()) }()
@@ -31,18 +32,18 @@ func (s *Sandbox) RunOnHost(ctx context.Context, view View, command Command) (re
 		}
 	}
 	dir := cmp.Or(view.Copy, view.Root)
-	env := parseEnvironment(s.options.Env)
-	maps.Copy(env, hostEnvironment)
+	env := envvar.Parse(s.options.Env)
+	maps.Copy(env, noTerminal)
 	env["PWD"] = dir
-	return runHostProcess(ctx, dir, env, command)
+	return runProcess(ctx, dir, env, command)
 }
 
-func runHostProcess(ctx context.Context, dir string, env environment, command Command) (Result, error) {
+func runProcess(ctx context.Context, dir string, env envvar.Map, command Command) (Result, error) {
 	limited, cancel := command.withTimeout(ctx)
 	defer cancel()
 	cmd := exec.CommandContext(limited, shellPath(), "-c", "--", command.Line)
 	cmd.Dir = dir
-	cmd.Env = env.list()
+	cmd.Env = env.List()
 	cmd.Stdout = &struct{ io.Writer }{cmp.Or(command.Output, io.Discard)} // through a pipe, never a terminal
 	cmd.Stderr = cmd.Stdout
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -52,7 +53,7 @@ func runHostProcess(ctx context.Context, dir string, env environment, command Co
 	start := time.Now()
 	err := cmd.Run()
 	if cmd.ProcessState == nil {
-		return Result{}, cmp.Or(ctx.Err(), fmt.Errorf("run on the host: %w", err))
+		return Result{}, cmp.Or(ctx.Err(), fmt.Errorf("run outside the sandbox: %w", err))
 	}
 	if limited.Err() != nil {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // most often none of its processes is left

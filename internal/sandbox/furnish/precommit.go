@@ -1,11 +1,13 @@
-package sandbox
+package furnish
 
 import (
 	"os"
 	"path/filepath"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/repo/toolchain"
+	"bungyo/internal/sandbox"
 )
 
 // showHooks makes the hooks that pre-commit has installed work. They are shown where they are, and the private home
@@ -13,15 +15,15 @@ import (
 func (j *job) showHooks() error {
 	const settings, database = ".pre-commit-config.yaml", "db.db"
 	// Under a seal, any hook may be another version of the repository.
-	if j.support.Tier == None || j.options.Seal != nil || !exists(j.view.Copy, settings) {
+	if j.Tier == sandbox.None || j.Options.Seal != nil || !disk.Exists(j.View.Copy, settings) {
 		return nil
 	}
 	users := abspath.Resolve(j.user.find(toolchain.PreCommitHome))
-	if abspath.Within(j.view.Root, users) {
+	if abspath.Within(j.View.Root, users) {
 		return nil
 	}
-	j.show(glob(users, "repo*")...)
-	home, err := os.OpenRoot(j.scratch("home"))
+	j.Show(disk.Glob(users, "repo*")...)
+	home, err := os.OpenRoot(j.HomeDir)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package sandbox
+package furnish
 
 import (
 	"context"
@@ -22,21 +22,21 @@ const poetryChoices = "envs.toml"
 func (j *job) showPoetryEnvironments(ctx context.Context) error {
 	users := abspath.Resolve(j.user.find(toolchain.PoetryEnvironments))
 	variable := toolchain.PoetryEnvironments.Variables[0]
-	if !isDir(users) || abspath.Within(j.view.Root, users) {
+	if !disk.IsDir(users) || abspath.Within(j.View.Root, users) {
 		return nil
 	}
-	if j.support.overlays {
-		j.env[variable] = users
-		return j.layer(users, j.scratch("layers", "poetry"), users)
+	if j.Overlays {
+		j.Env[variable] = users
+		return j.Layer(users, j.scratch("layers", "poetry"), users)
 	}
 	private := filepath.Join(j.savedDir(), "poetry")
-	if !isDir(private) { // new, or emptied
-		if err := errors.Join(makeDirs(private), disk.Remove(j.scratch("poetry.ready"))); err != nil {
+	if !disk.IsDir(private) { // new, or emptied
+		if err := errors.Join(disk.MakeDirs(private), disk.Remove(j.scratch("poetry.ready"))); err != nil {
 			return err
 		}
 	}
-	j.env[variable] = private
-	j.allowWrites(private, private)
+	j.Env[variable] = private
+	j.AllowWrites(private)
 	return once(j.scratch("poetry.ready"), func() error { return j.mirrorPoetryEnvironments(ctx, users, private) })
 }
 
@@ -50,29 +50,29 @@ func (j *job) mirrorPoetryEnvironments(ctx context.Context, users, private strin
 	defer root.Close()
 	var hashes []string // in pairs: the checkout's, and the copy's
 	kept := map[string]bool{}
-	for _, manifest := range filesNearTop(j.view.Copy)["pyproject.toml"] {
+	for _, manifest := range filesNearTop(j.View.Copy)["pyproject.toml"] {
 		project := filepath.Dir(manifest)
-		from := poetryHash(filepath.Join(j.view.Root, project))
-		to := poetryHash(filepath.Join(j.top(), project))
+		from := poetryHash(filepath.Join(j.View.Root, project))
+		to := poetryHash(filepath.Join(j.Top, project))
 		hashes = append(hashes, from, to)
-		for _, source := range glob(users, "*-"+from+"-py*") {
-			if j.denies(source) {
+		for _, source := range disk.Glob(users, "*-"+from+"-py*") {
+			if j.Options.Seal.Denies(source) {
 				continue
 			}
 			name := strings.Replace(filepath.Base(source), from, to, 1)
-			m := mirror{from: j.view.Root, to: j.top(), storeFrom: source, storeTo: filepath.Join(private, name)}
+			m := mirror{from: j.View.Root, to: j.Top, storeFrom: source, storeTo: filepath.Join(private, name)}
 			m.linkLarge = measure(source, largeTree).exceeds(largeTree)
 			err = errors.Join(err, m.sync(ctx, source, root, name, mirrorScope{}))
 			kept[name] = true
 		}
 	}
-	for _, path := range glob(private, "*") {
+	for _, path := range disk.Glob(private, "*") {
 		if name := filepath.Base(path); !kept[name] {
 			err = errors.Join(err, disk.RemoveIn(root, name))
 		}
 	}
 	choices, _ := os.ReadFile(filepath.Join(users, poetryChoices)) // only `poetry env use` writes it
-	return errors.Join(err, writeFile(root, poetryChoices, strings.NewReplacer(hashes...).Replace(string(choices)), 0o644))
+	return errors.Join(err, disk.WriteIn(root, poetryChoices, strings.NewReplacer(hashes...).Replace(string(choices)), 0o644))
 }
 
 // poetryHash is the part of an environment's name that stands for the project's directory.

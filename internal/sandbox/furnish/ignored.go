@@ -1,4 +1,4 @@
-package sandbox
+package furnish
 
 import (
 	"context"
@@ -9,7 +9,9 @@ import (
 	"slices"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/repo/toolchain"
+	"bungyo/internal/sandbox"
 	"bungyo/internal/secret"
 )
 
@@ -75,7 +77,7 @@ func HoldsDependencies(dir string) bool {
 }
 
 func holdsAny(dir string, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return exists(dir, name) })
+	return slices.ContainsFunc(names, func(name string) bool { return disk.Exists(dir, name) })
 }
 
 // isRebuilt reports whether a tool makes dir by itself, and could be misled by one made for other sources or paths.
@@ -84,7 +86,7 @@ func isRebuilt(dir string) bool {
 	if HoldsDependencies(dir) || toolchain.ArtifactNamed(name).AlwaysIgnored() {
 		return false // tox and others mark what they installed as a cache, but need the network to make it again
 	}
-	return name == "__pycache__" || name == "target" && exists(dir, "../pom.xml") || exists(dir, toolchain.CacheMark)
+	return name == "__pycache__" || name == "target" && disk.Exists(dir, "../pom.xml") || disk.Exists(dir, toolchain.CacheMark)
 }
 
 func worthMounting(dir string) bool {
@@ -97,29 +99,29 @@ func worthMounting(dir string) bool {
 
 // importIgnored decides how an ignored path will appear in the copy, and copies it if it is to be copied.
 func (j *job) importIgnored(ctx context.Context, root *os.Root, name string) (arrangement, error) {
-	source := filepath.Join(j.view.Root, name)
-	if isCargoTarget(source) && (!j.support.overlays || !isDir(source)) && isPlainDir(root, filepath.Dir(name)) {
+	source := filepath.Join(j.View.Root, name)
+	if isCargoTarget(source) && (!j.Overlays || !disk.IsDir(source)) && disk.IsPlainDir(root, filepath.Dir(name)) {
 		return arrangement{}, j.restoreCargoTarget(root, name)
 	}
 	info, err := os.Lstat(source)
 	if err != nil {
 		return arrangement{}, skipUnreadable(err)
 	}
-	if secret.IsFile(name) && !info.IsDir() || root.MkdirAll(filepath.Dir(name), 0o755) != nil || !isPlainDir(root, filepath.Dir(name)) {
+	if secret.IsFile(name) && !info.IsDir() || root.MkdirAll(filepath.Dir(name), 0o755) != nil || !disk.IsPlainDir(root, filepath.Dir(name)) {
 		return arrangement{}, nil
 	}
-	m := mirror{from: j.view.Root, to: j.top()}
+	m := mirror{from: j.View.Root, to: j.Top}
 	a := arrangement{Method: copied}
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
-		if target := abspath.Resolve(source); HoldsDependencies(target) && !abspath.Within(j.view.Root, target) {
+		if target := abspath.Resolve(source); HoldsDependencies(target) && !abspath.Within(j.View.Root, target) {
 			a.Shown = []string{target}
 		}
-	case j.support.overlays && isCargoTarget(source):
-		return arrangement{Method: mounted}, pinFingerprints(ctx, source, filepath.Join(j.view.ignoredLayer(name), "upper"))
+	case j.Overlays && isCargoTarget(source):
+		return arrangement{Method: mounted}, pinFingerprints(ctx, source, filepath.Join(ignoredLayer(j.View, name), "upper"))
 	case isRebuilt(source):
 		return arrangement{}, nil
-	case j.support.overlays && worthMounting(source):
+	case j.Overlays && worthMounting(source):
 		return arrangement{Method: mounted, Secrets: findSecrets(source)}, nil
 	default:
 		total := measure(source, size{largeTree.files, math.MaxInt64})
@@ -129,11 +131,11 @@ func (j *job) importIgnored(ctx context.Context, root *os.Root, name string) (ar
 			m.linkLarge = true
 			m.linkAll = total.files > largeTree.files && !HoldsDependencies(source)
 		}
-		if a.Method == linked && j.support.Tier == Full { // there the user's path is the copy's own
+		if a.Method == linked && j.Tier == sandbox.Full { // there the user's path is the copy's own
 			return arrangement{Method: mounted, Secrets: a.Secrets}, nil
 		}
 	}
-	if j.support.Tier != None {
+	if j.Tier != sandbox.None {
 		m.storeFrom = j.user.cacheDir(toolchain.PNPMStore)
 		m.storeTo = j.cachePath(toolchain.PNPMStore)
 	}
@@ -154,4 +156,14 @@ func findSecrets(dir string) (names []string) {
 		return nil
 	})
 	return names
+}
+
+// SecretsBelow returns the paths of the secret files below some directories.
+func SecretsBelow(dirs []string) (paths []string) {
+	for _, dir := range dirs {
+		for _, name := range findSecrets(dir) {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
 }

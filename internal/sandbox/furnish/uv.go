@@ -1,4 +1,4 @@
-package sandbox
+package furnish
 
 import (
 	"context"
@@ -21,8 +21,8 @@ const unpackedWheels = "archive-v*/*/*.dist-info"
 
 // seedWheels links the unpacked wheels that the repository needs from the user's uv cache into the shared one.
 func (j *job) seedWheels(ctx context.Context, users string, shared *os.Root) error {
-	for _, info := range glob(j.sharedCache(toolchain.UVCache), unpackedWheels) {
-		if exists(info, "METADATA") {
+	for _, info := range disk.Glob(j.sharedCache(toolchain.UVCache), unpackedWheels) {
+		if disk.Exists(info, "METADATA") {
 			continue
 		}
 		// The user's uv has cleaned the wheel away, and ours would take the empty directories for it.
@@ -30,7 +30,7 @@ func (j *job) seedWheels(ctx context.Context, users string, shared *os.Root) err
 			return err
 		}
 	}
-	for _, wheel := range neededWheels(j.view.Copy, users) {
+	for _, wheel := range neededWheels(j.View.Copy, users) {
 		if err := linkFiles(ctx, wheel, shared, toolchain.UVCache.Place.Path+wheel[len(users):]); err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (j *job) seedWheels(ctx context.Context, users string, shared *os.Root) err
 // projects.
 func neededWheels(tree, cache string) (dirs []string) {
 	cached := map[string][]string{} // metadata directories, by package
-	for _, info := range glob(cache, unpackedWheels) {
+	for _, info := range disk.Glob(cache, unpackedWheels) {
 		name, _, _ := strings.Cut(filepath.Base(info), "-")
 		cached[packageName(name)] = append(cached[packageName(name)], info)
 	}

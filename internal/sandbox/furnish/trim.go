@@ -1,4 +1,4 @@
-package sandbox
+package furnish
 
 import (
 	"errors"
@@ -35,7 +35,7 @@ func trimCaches(cacheDir string, limit int64) error {
 	if err := os.WriteFile(stamp, []byte(time.Now().Format(time.RFC3339)), 0o600); err != nil {
 		return err
 	}
-	for _, neighbour := range glob(filepath.Dir(cacheDir), "*/"+measuredFile) {
+	for _, neighbour := range disk.Glob(filepath.Dir(cacheDir), "*/"+measuredFile) {
 		if info, err := os.Stat(neighbour); err == nil && time.Since(info.ModTime()) > maxCacheIdleTime {
 			_, _ = emptyCaches(filepath.Dir(neighbour)) // no reason to fail this repository's command
 		}

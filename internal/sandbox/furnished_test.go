@@ -1,0 +1,9 @@
+package sandbox_test
+
+import (
+	"bungyo/internal/sandbox"
+	"bungyo/internal/sandbox/furnish"
+)
+
+// The tests run commands as bungyo does, furnished. They lie inside package sandbox, which cannot import furnish.
+func init() { sandbox.NewFurnisher, sandbox.Reset = furnish.New, furnish.Reset }
