@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"bungyo/internal/base/host"
 	"bungyo/internal/event"
 )
 
@@ -78,12 +79,8 @@ func (c *Config) splitAsked(project []entry) (rest []entry, asked []Grant, err e
 }
 
 func parseHost(_ *Config, s string) (string, error) {
-	host := plain(s)
-	if strings.ContainsAny(host, "/@ \t\r\n") {
-		const advice = "write one such as example.com, *.example.com, localhost:5432 or registries"
-		return "", fmt.Errorf("%s is not a host; %s", quote(s), advice)
-	}
-	return host, nil
+	_, _, err := host.ParseEntry(plain(s))
+	return plain(s), err
 }
 
 func parseCommandPrefix(_ *Config, s string) (string, error) {

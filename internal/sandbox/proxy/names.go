@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/dns/dnsmessage"
+
+	"bungyo/internal/base/host"
 )
 
 // Each allowed name gets a stand-in address in 198.18.0.0/16, which is set aside for benchmarks and leads nowhere.
@@ -46,7 +48,7 @@ func (p *Proxy) answer(id uint16, question dnsmessage.Question) dnsmessage.Messa
 		Header:    dnsmessage.Header{ID: id, Response: true, Authoritative: true, RecursionAvailable: true},
 		Questions: []dnsmessage.Question{question},
 	}
-	address, found := p.addressOf(canonical(question.Name.String()))
+	address, found := p.addressOf(host.Canonical(question.Name.String()))
 	switch {
 	case !found:
 		reply.RCode = dnsmessage.RCodeNameError
@@ -62,9 +64,9 @@ func (p *Proxy) answer(id uint16, question dnsmessage.Question) dnsmessage.Messa
 func (p *Proxy) addressOf(name string) (address [4]byte, found bool) {
 	ownName, _ := os.Hostname() // without one, no lookup is for it
 	switch {
-	case name == Localhost || name == canonical(ownName):
+	case name == Localhost || name == host.Canonical(ownName):
 		return [4]byte{127, 0, 0, 1}, true
-	case isReserved(name) || !hostSyntax().MatchString(name) || name[0] == '*' || !p.Admit(Destination{Host: name}):
+	case isReserved(name) || !host.IsSingle(name) || !p.Admit(Destination{Host: name}):
 		return address, false
 	}
 	p.mu.Lock()

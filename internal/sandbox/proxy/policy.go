@@ -4,19 +4,18 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/host"
 )
 
 // Localhost is the name of every loopback address.
-const Localhost = "localhost"
+const Localhost = host.Local
 
 // Registries is the entry that stands for the hosts of the user's package managers.
-const Registries = "registries"
+const Registries = host.Registries
 
 // A Destination is a host and a port.
 type Destination struct {
@@ -33,53 +32,17 @@ func (d Destination) String() string {
 
 // At returns the destination that an address is.
 func At(address netip.AddrPort) Destination {
-	return Destination{canonical(address.Addr().String()), address.Port()}
+	return Destination{host.Canonical(address.Addr().String()), address.Port()}
 }
 
-// canonical gives each host one spelling.
-func canonical(host string) string {
-	host = strings.TrimSuffix(strings.ToLower(host), ".")
-	address, err := netip.ParseAddr(host)
-	address = address.Unmap().WithZone("")
-	switch {
-	case strings.HasSuffix(host, "."+Localhost), address.IsLoopback(), address.IsUnspecified():
-		return Localhost
-	case err == nil:
-		return address.String()
+// Parse reads the one destination that HOST, HOST:PORT or a URL names. It refuses a pattern, which the user would
+// otherwise be asked to allow as if it were a host.
+func Parse(text string) (Destination, error) {
+	name, port, ok := host.Split(text)
+	if !ok || !host.IsSingle(name) {
+		return Destination{}, fmt.Errorf("%q is not the name of a host", text)
 	}
-	return host
-}
-
-var hostSyntax = lazy.Regexp(`^(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
-
-// Parse reads HOST, HOST:PORT or a URL. A host may be *.NAME.
-func Parse(entry string) (Destination, error) {
-	entry = strings.TrimSpace(entry)
-	if _, err := netip.ParseAddr(entry); err == nil {
-		return Destination{Host: canonical(entry)}, nil
-	}
-	malformed := fmt.Errorf("%q is not a host; write it like example.com, *.example.com, localhost:5432 or %s", entry, Registries)
-	if !strings.Contains(entry, "://") {
-		entry = "//" + entry
-	}
-	parsed, err := url.Parse(entry)
-	if err != nil {
-		return Destination{}, malformed
-	}
-	d := Destination{Host: canonical(parsed.Hostname()), Port: map[string]uint16{"http": 80, "https": 443}[parsed.Scheme]}
-	if parsed.Port() != "" {
-		port, err := strconv.ParseUint(parsed.Port(), 10, 16)
-		if err != nil || port == 0 {
-			return Destination{}, malformed
-		}
-		d.Port = uint16(port)
-	}
-	// A path with no scheme is more likely a range of addresses, which would be taken for its first.
-	hasStrayPath := parsed.Scheme == "" && parsed.Path != ""
-	if hasStrayPath || !d.isAddress() && !hostSyntax().MatchString(d.Host) {
-		return Destination{}, malformed
-	}
-	return d, nil
+	return Destination{name, port}, nil
 }
 
 func (d Destination) isAddress() bool { return net.ParseIP(d.Host) != nil }
@@ -106,14 +69,14 @@ type Policy struct {
 func NewPolicy(entries []string, registries []Destination) (Policy, error) {
 	p := Policy{registries: registries}
 	for _, entry := range entries {
-		d, err := Parse(entry)
+		name, port, err := host.ParseEntry(entry)
 		if err != nil {
 			return Policy{}, err
 		}
-		if d == (Destination{Host: Registries}) {
+		if name == Registries {
 			p.hasRegistries = true
 		} else {
-			p.entries = append(p.entries, d)
+			p.entries = append(p.entries, Destination{name, port})
 		}
 	}
 	return p, nil

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"slices"
 	"testing"
+
+	"bungyo/internal/base/host"
 )
 
 func policy(t *testing.T, entries ...string) Policy {
@@ -33,8 +35,8 @@ func TestWhatAnEntryAllows(t *testing.T) {
 		{"localhost:5432", "[::ffff:127.0.0.2]:5432", true},
 		{"localhost:5432", "localhost:5433", false},
 		{" Example.COM. ", "example.com:22", true},
-		{"https://example.com/path", "example.com:443", true},
-		{"https://example.com/path", "example.com:80", false},
+		{"https://example.com", "example.com:443", true},
+		{"https://example.com", "example.com:80", false},
 		{"example.com", "www.example.com:443", false},
 		{"*.example.com", "a.b.example.com:443", true},
 		{"*.example.com", "example.com:443", false},
@@ -53,10 +55,31 @@ func TestWhatAnEntryAllows(t *testing.T) {
 }
 
 func TestMalformedEntriesAreRefused(t *testing.T) {
-	for _, entry := range []string{"", "*", "*example.com", "a b", "localhost:0", "localhost:99999", "localhost:pg", "10.0.0.0/8", ":80"} {
-		if d, err := Parse(entry); err == nil {
-			t.Errorf("%q was read as %v", entry, d)
+	for _, entry := range []string{
+		"", "*", "*example.com", "*.*.com", "a b", "localhost:0", "localhost:99999", "localhost:pg", ":80",
+		"10.0.0.0/8", "https://example.com/path", "me@example.com", "registries:443",
+	} {
+		if p, err := NewPolicy([]string{entry}, nil); err == nil {
+			t.Errorf("%q was read as %v", entry, p)
 		}
+	}
+}
+
+func TestAPatternIsNeverNotedAsARefusedHost(t *testing.T) {
+	p := New(Options{}) // it allows nothing, so nothing is connected to
+	for _, name := range []string{"*.com", "*", "*.example.com", "registries", "Registries.", "a,registries", "one.test"} {
+		to := &url.URL{Scheme: "http", Host: name + ":443"}
+		for _, method := range []string{http.MethodConnect, http.MethodGet} {
+			p.handle(httptest.NewRecorder(), &http.Request{Method: method, URL: to}, nil)
+		}
+		if response, err := p.RoundTrip(&http.Request{URL: to}); err == nil {
+			response.Body.Close()
+			t.Errorf("a request for %s was made", to)
+		}
+		p.addressOf(host.Canonical(name))
+	}
+	if got, want := p.Refused(), []Destination{{"one.test", 443}, {"one.test", 0}}; !slices.Equal(got, want) {
+		t.Errorf("refused %v, want %v", got, want)
 	}
 }
 
