@@ -39,7 +39,8 @@ func TestMCPFileFaultsAreWarnings(t *testing.T) {
 		c, err := Load(root, []string{"HOME=" + t.TempDir()}, nil)
 		must(t, err)
 		warnings := strings.Join(c.Warnings, "\n")
-		if len(c.MCP) != want.servers || !strings.Contains(warnings, want.warning) || want.warning == "" && warnings != "" {
+		needlessWarning := want.warning == "" && warnings != ""
+		if len(c.MCP) != want.servers || !strings.Contains(warnings, want.warning) || needlessWarning {
 			t.Errorf("%s gives %v and %q, want %+v", content, c.MCP, warnings, want)
 		}
 	}

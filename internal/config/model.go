@@ -138,5 +138,6 @@ func misspelling(name string, known []string) string {
 func (c *Config) priced(m Model) bool {
 	_, own := c.Prices[m.String()]
 	_, listed := catalogue.Find(m.Name)
-	return own || slices.Contains(listedModels(m.Provider), m.Name) || listed && c.Providers[m.Provider].Platform != ""
+	listedOnCloud := listed && c.Providers[m.Provider].Platform != ""
+	return own || listedOnCloud || slices.Contains(listedModels(m.Provider), m.Name)
 }

@@ -28,18 +28,20 @@ func (c *Config) setPrices(entries []entry) error {
 		}
 	}
 	for _, model := range slices.Sorted(maps.Keys(c.Prices)) {
-		var sources []string
-		for _, field := range priceFields {
-			sources = append(sources, c.sources[priceKey(model, field)])
-		}
-		if sources[0] == "" || sources[1] == "" {
-			return fmt.Errorf("%s: the price of %s needs both input and output", cmp.Or(sources...), model)
+		source := func(field string) string { return c.sources[priceKey(model, field)] }
+		if source("input") == "" || source("output") == "" {
+			where := cmp.Or(source("input"), source("output"), source("cache_read"), source("cache_write"), source("cache_write_long"))
+			return fmt.Errorf("%s: the price of %s needs both input and output", where, model)
 		}
 		p := c.Prices[model]
-		for i, standIn := range []*float64{2: &p.Input, 3: &p.Input, 4: &p.CacheWrite} {
-			if sources[i] == "" {
-				*p.fields()[i] = *standIn
-			}
+		if source("cache_read") == "" {
+			p.CacheRead = p.Input
+		}
+		if source("cache_write") == "" {
+			p.CacheWrite = p.Input
+		}
+		if source("cache_write_long") == "" {
+			p.CacheWriteLong = p.CacheWrite
 		}
 		c.Prices[model] = p
 	}

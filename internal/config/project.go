@@ -46,9 +46,10 @@ func usersModels(own, asked *Config) string {
 	mine := own.models()
 	for r, m := range asked.models() {
 		sameProvider := func(o Model) bool { return o.Provider == m.Provider }
+		followsUsersCodex := r != int(implementer) && own.Implementer.Provider == Codex
 		switch {
 		case m.Name == "":
-		case m.Provider == Codex && !sameProvider(mine[r]) && (r == int(implementer) || own.Implementer.Provider != Codex):
+		case m.Provider == Codex && !sameProvider(mine[r]) && !followsUsersCodex:
 			return "a repository may not hand a role to Codex, whose sandbox is weaker"
 		case slices.ContainsFunc(mine, func(o Model) bool { return o.String() == m.String() }):
 		case !own.Providers[m.Provider].declared && !slices.ContainsFunc(mine, sameProvider):

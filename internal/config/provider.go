@@ -201,7 +201,7 @@ func cleanKey(s string) string {
 // parseAddress does not quote a bad address, which may hold a password.
 func parseAddress(s string) (string, error) {
 	u, err := url.Parse(s)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Host == "" || !slices.Contains([]string{"http", "https"}, u.Scheme) {
 		return "", errors.New("is not a web address; write one such as https://example.com/v1 or http://localhost:8080/v1")
 	}
 	return strings.TrimRight(u.String(), "/"), nil
@@ -210,7 +210,8 @@ func parseAddress(s string) (string, error) {
 func (c *Config) showProviders(add func(key, value string)) {
 	for _, name := range slices.Sorted(maps.Keys(c.Providers)) {
 		p := c.Providers[name]
-		if name == Codex || !p.declared && !slices.ContainsFunc(c.models(), func(m Model) bool { return m.Provider == name }) {
+		inUse := p.declared || slices.ContainsFunc(c.models(), func(m Model) bool { return m.Provider == name })
+		if name == Codex || !inUse {
 			continue
 		}
 		add(providerKey(name, "wire"), p.Wire)

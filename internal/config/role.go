@@ -51,8 +51,9 @@ func modelValue(r role) value {
 func (c *Config) setModel(r role, spec, source string) error {
 	c.sources[roleNames[r]] = source
 	c.follows[r] = plain(spec) == auto && r >= scout
+	noStronger := plain(spec) == none && r == stronger
 	switch {
-	case c.follows[r] || plain(spec) == none && r == stronger:
+	case c.follows[r] || noStronger:
 		*c.model(r) = Model{}
 		return nil
 	case plain(spec) == none && r == scout:

@@ -42,8 +42,10 @@ func (c *Config) complete(name string) error {
 		}
 	}
 	// These names also suit a server of the user's own, and a cloud has its own keys.
-	elsewhere := given("base_url") && slices.Contains([]string{gemini, deepseek, moonshot}, name) || p.Platform != ""
-	if elsewhere && !given("key_env") || p.KeyCommand != "" {
+	ownServer := given("base_url") && slices.Contains([]string{gemini, deepseek, moonshot}, name)
+	elsewhere := ownServer || p.Platform != ""
+	vendorKeyUnfit := elsewhere && !given("key_env")
+	if vendorKeyUnfit || p.KeyCommand != "" {
 		p.KeyEnv = ""
 	}
 	if p.KeyCommand != "" && (given("key") || given("key_env")) {
@@ -61,7 +63,8 @@ func (c *Config) connect(name string, env environment) error {
 	p := c.Providers[name]
 	given := func(field string) bool { return c.sources[providerKey(name, field)] != "" }
 	// A table that pairs an address with a key of its own must not be sent the vendor's key instead.
-	ownKey := (p.Key != "" || p.KeyCommand != "") && given("base_url") && !given("key_env")
+	keyInTable := p.Key != "" || p.KeyCommand != ""
+	ownKey := keyInTable && given("base_url") && !given("key_env")
 	prefix := variablePrefixes[name]
 	if given("base_url") && (p.Platform != "" || p.KeyCommand != "") {
 		prefix = "" // such a token may open a whole cloud account, so no variable can send it elsewhere
@@ -93,7 +96,8 @@ func (c *Config) connect(name string, env environment) error {
 	}
 	// A gateway's token wins over a key for Anthropic itself, except at Anthropic.
 	usesToken := name == anthropic && p.KeyEnv != "" && !given("key_env") && !ownKey && env[tokenVariable] != ""
-	if usesToken && (given("base_url") || env[p.KeyEnv] == "" && p.Key == "") {
+	keyless := env[p.KeyEnv] == "" && p.Key == ""
+	if usesToken && (given("base_url") || keyless) {
 		p.KeyEnv = tokenVariable
 		p.Token = true
 	}

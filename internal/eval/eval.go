@@ -145,7 +145,8 @@ func (e *Evaluation) taskFile() (string, bool) {
 func (e *Evaluation) clear() error {
 	return e.environments.Clear(func(name string) bool {
 		r, found, err := load[record](e.state, runs, name)
-		return err != nil || found && !r.Outcome.Final() && r.Session != ""
+		resumable := found && !r.Outcome.Final() && r.Session != ""
+		return err != nil || resumable
 	})
 }
 

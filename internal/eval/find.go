@@ -184,7 +184,9 @@ func (e *Evaluation) validateAll(ctx context.Context, tasks []candidate, progres
 func (e *Evaluation) validate(ctx context.Context, env *taskenv.Environment, t *candidate) (err error) {
 	var found bool
 	t.Validation, found, err = load[taskenv.Validation](e.state, validations, e.validationKey(t.Task))
-	if err != nil || found && (t.Flaw == "" || !e.options.DryRun) {
+	retryFlawed := t.Flaw != "" && e.options.DryRun
+	settled := found && !retryFlawed
+	if err != nil || settled {
 		return err
 	}
 	if t.Validation, err = env.Validate(ctx, t.Task); err != nil || t.Flaw != "" {

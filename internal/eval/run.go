@@ -187,7 +187,8 @@ func (r *run) runSession(ctx context.Context, s *session.Session, exhausted func
 	}
 	input := session.Input{Text: r.task.Request}
 	if slices.ContainsFunc(past, func(e event.Event) bool {
-		return e.Body.Type() == event.Brief{}.Type() || e.Body.Type() == event.Request{}.Type() && !r.arm.Solo
+		orchestratorAsked := e.Body.Type() == event.Request{}.Type() && !r.arm.Solo
+		return orchestratorAsked || e.Body.Type() == event.Brief{}.Type()
 	}) {
 		input.Text = ""
 	}

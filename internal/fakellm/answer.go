@@ -52,7 +52,8 @@ func newID() string { return rand.Text()[:16] }
 // compose builds the answer for a turn and bills it.
 func (s *Server) compose(r *Request, t Turn) *answer {
 	a := &answer{Turn: t, request: r, id: newID(), model: r.Model}
-	declines := t.Refuse || t.RefuseThenFallback && strings.Contains(r.Model, "fable")
+	leftToFallback := t.RefuseThenFallback && strings.Contains(r.Model, "fable")
+	declines := t.Refuse || leftToFallback
 	declined := *cmp.Or(t.Declined, &Turn{})
 	if declines && r.fallback != "" {
 		a.write(s, declined, true)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -85,10 +86,6 @@ func (s *Server) allowOnly(r *Request, n node, allowed string) {
 	}
 }
 
-func validName(name string) bool {
-	return name != "" && len(name) <= 64 && !strings.ContainsFunc(name, func(c rune) bool {
-		return c != '_' && c != '-' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z')
-	})
-}
+var validName = regexp.MustCompile(`^[\w-]{1,64}$`).MatchString
 
 func isObject(text string) bool { return gjson.Valid(text) && gjson.Parse(text).IsObject() }

@@ -47,10 +47,8 @@ func readMessages(s *Server, r *Request, body node) {
 	r.Effort = body.Get("output_config.effort").Str
 	r.rejectIf(!limit.Exists(), "max_tokens: field required")
 	r.rejectIf(r.KeepAlive && r.stream, "max_tokens: 0 cannot be streamed")
-	r.rejectIf(
-		r.Tier == event.Batch && (r.KeepAlive || r.stream || body.Get("fallbacks").Exists()),
-		"a batch takes no stream, fallbacks or max_tokens of 0",
-	)
+	needsLiveRequest := r.KeepAlive || r.stream || body.Get("fallbacks").Exists()
+	r.rejectIf(r.Tier == event.Batch && needsLiveRequest, "a batch takes no stream, fallbacks or max_tokens of 0")
 	r.rejectIf(r.Header.Get("Anthropic-Version") == "", "anthropic-version: header is required")
 	s.allowOnly(
 		r,
@@ -284,7 +282,8 @@ func (m *messagesReader) readThought(part node, binding string) int {
 	m.request.rejectIf(!intact || part.Get("thinking").Str != "", "invalid `signature` in `thinking` block")
 	m.request.rejectIf(part.Get("type").Str == "thinking" && !part.Get("thinking").Exists(), "thinking.thinking: field required")
 	m.request.rejectIf(part.Get("cache_control").Exists(), "cache_control cannot be set on a thinking block")
-	moved := t.binding != binding || m.request.lastThought != "" && t.previous != m.request.lastThought
+	afterGap := m.request.lastThought != "" && t.previous != m.request.lastThought
+	moved := t.binding != binding || afterGap
 	m.request.rejectIf(intact && moved && !m.dropUnbound, "the thinking of turn %d is bound to a different conversation", m.request.Turns)
 	m.request.lastThought = t.id
 	return t.tokens

@@ -274,7 +274,8 @@ func (s *Server) perform(r *Request, turn Turn) (*answer, *failure) {
 		return nil, &failure{status: http.StatusServiceUnavailable}
 	default:
 	}
-	if failed := turn.failure(r.Wire); failed != nil || turn.BatchEnds != "" && r.Tier == event.Batch {
+	batchEndsEarly := turn.BatchEnds != "" && r.Tier == event.Batch
+	if failed := turn.failure(r.Wire); failed != nil || batchEndsEarly {
 		return nil, failed
 	}
 	return s.compose(r, turn), nil

@@ -59,7 +59,8 @@ func (r Request) SentEffort() string {
 // OutputLimit returns the limit to send.
 func (r Request) OutputLimit() int64 {
 	limit := r.MaxOutput
-	if limit <= 0 || r.Traits.Known && limit > r.Traits.MaxOutput {
+	tooHigh := r.Traits.Known && limit > r.Traits.MaxOutput
+	if limit <= 0 || tooHigh {
 		limit = r.Traits.MaxOutput
 	}
 	if !r.Uses(LongReplies) {

@@ -67,18 +67,20 @@ func hidden(key, value string) bool {
 	case namesPublicValue(key):
 		return vendorToken(value) > 0 && !strings.HasPrefix(value, "eyJ") && !strings.HasPrefix(value, "AIza")
 	}
-	return looksLikeCredential(value) || !namesOrdinarySetting(key) && isLikelyCredential(value)
+	likelyByValue := !namesOrdinarySetting(key) && isLikelyCredential(value)
+	return looksLikeCredential(value) || likelyByValue
 }
 
 // AddFile adds the secrets in a file for which [IsFile] holds.
 func (s *Set) AddFile(file string, content []byte) {
 	name, text := strings.ToLower(path.Base(file)), decode(content)
 	s.addPrivateKeys(text)
+	holdsPEM := path.Ext(name) == ".pem" && strings.Contains(text, "-----BEGIN ")
 	switch {
 	case strings.ContainsRune(text, 0): // a key store: its bytes do not survive as text
 	case json.Valid([]byte(text)):
 		s.addJSON(text)
-	case strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN ") || path.Ext(name) == ".pem" && strings.Contains(text, "-----BEGIN "):
+	case holdsPEM || strings.HasPrefix(strings.TrimSpace(text), "-----BEGIN "):
 	case len(strings.Fields(text)) == 1 && !strings.ContainsAny(strings.TrimRight(text, "=\n"), "=:") && !isSettings(name):
 		s.addValue(text)
 	default:
@@ -95,8 +97,9 @@ func (s *Set) AddFile(file string, content []byte) {
 // IsConfig reports whether a file may be a program's local configuration, such as database.yml.
 func IsConfig(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	return isData(name) || among(".py .php .js .ts .rb .exs .sh")(path.Ext(name)) &&
+	isSettingsScript := among(".py .php .js .ts .rb .exs .sh")(path.Ext(name)) &&
 		slices.ContainsFunc(words(name), among("config settings local env secret secrets credentials"))
+	return isData(name) || isSettingsScript
 }
 
 func isData(name string) bool {

@@ -24,7 +24,8 @@ type Paths struct {
 // Refuses reports whether the tools must neither read nor write a file.
 func (p *Paths) Refuses(name string) bool {
 	_, ordinary := p.ordinary.Load(name)
-	return !ordinary && IsFile(name) || p.Matches(name)
+	isSecret := !ordinary && IsFile(name)
+	return isSecret || p.Matches(name)
 }
 
 // Matches reports whether one of the user's globs covers a path.
@@ -37,11 +38,14 @@ func (p *Paths) Hides(name string) bool {
 	if p.covers(p.Hidden, name) {
 		return true
 	}
-	// A project cannot start without its settings, and a template holds nothing.
-	needed := func() bool {
-		return isSettings(strings.ToLower(path.Base(name))) || isTemplate(name) || p.Spared != nil && p.Spared(name)
+	if !p.covers(p.Denied, name) {
+		return false
 	}
-	return p.covers(p.Denied, name) && !needed()
+	// A project cannot start without its settings, and a template holds nothing.
+	if isSettings(strings.ToLower(path.Base(name))) || isTemplate(name) {
+		return false
+	}
+	return p.Spared == nil || !p.Spared(name)
 }
 
 func (p *Paths) covers(globs []string, name string) bool {

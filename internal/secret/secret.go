@@ -43,7 +43,8 @@ func IsFile(file string) bool {
 	if strings.HasPrefix(name, "id_") && ext == "" {
 		return among("rsa dsa ecdsa ed25519")(strings.Split(name, "_")[1])
 	}
-	return isSettings(name) || isStore(file) || strings.HasPrefix(name, ".") && strings.HasSuffix(name, "_history") ||
+	isHistory := strings.HasPrefix(name, ".") && strings.HasSuffix(name, "_history")
+	return isSettings(name) || isStore(file) || isHistory ||
 		among(`.netrc _netrc .pgpass .git-credentials .htpasswd .vault-token .dockercfg kubeconfig .claude.json
 			key.properties keystore.properties local.settings.json`)(name)
 }
@@ -89,7 +90,9 @@ func isSettings(name string) bool {
 	if among(".js .cjs .mjs .ts .mts .py .rb .go .md")(path.Ext(name)) || name == "go.env" {
 		return false
 	}
-	return strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".env") && strings.ContainsAny(name[4:5], ".-_")
+	variant, isDotEnv := strings.CutPrefix(name, ".env")
+	isVariant := isDotEnv && strings.IndexAny(variant, ".-_") == 0
+	return isVariant || strings.HasSuffix(name, ".env")
 }
 
 // IsVariable reports whether an environment variable looks like a credential, by its name or
@@ -100,9 +103,11 @@ func IsVariable(name, value string) bool {
 
 // isCredential lets the value decide where the name is only related to credentials, as AUTH_HEADER and TOKEN_URL do.
 func isCredential(name, value string) bool {
-	return namesCredential(name) || hasVendorPrefix(value) ||
-		!strings.HasPrefix(value, "/") && slices.ContainsFunc(words(name), namesCredential) &&
-			(looksLikeCredential(value) || len(embedded(value, true)) > 0)
+	if namesCredential(name) || hasVendorPrefix(value) {
+		return true
+	}
+	related := !strings.HasPrefix(value, "/") && slices.ContainsFunc(words(name), namesCredential)
+	return related && (looksLikeCredential(value) || len(embedded(value, true)) > 0)
 }
 
 // namesCredential goes by whole words, so that TOKENIZERS and AUTHOR are not TOKEN and AUTH.
@@ -156,8 +161,9 @@ func hasCredentialSuffix(word string) bool {
 // namesPublicValue reports whether a name is that of an identifier or a public key, which may look random.
 func namesPublicValue(name string) bool {
 	parts := words(name)
-	return slices.ContainsFunc(parts, among("public publishable")) ||
-		len(parts) > 0 && among("id ids sid alphabet charset sha commit revision version digest image tag model")(parts[len(parts)-1])
+	endsAsIdentifier := len(parts) > 0 &&
+		among("id ids sid alphabet charset sha commit revision version digest image tag model")(parts[len(parts)-1])
+	return endsAsIdentifier || slices.ContainsFunc(parts, among("public publishable"))
 }
 
 // namesOrdinarySetting reports whether a name ends in a word for an ordinary setting, as TOKEN_URL does.

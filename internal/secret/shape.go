@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"bungyo/internal/base/ascii"
 	"bungyo/internal/base/lazy"
 )
 
@@ -54,12 +55,10 @@ func shapes(text string) []span {
 	return found
 }
 
-func isAlphanumeric(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }
-
 // extent returns how many bytes at the start of text are letters, digits or in extra.
 func extent(text, extra string) int {
 	n := 0
-	for n < len(text) && (isAlphanumeric(text[n]) || strings.IndexByte(extra, text[n]) >= 0) {
+	for n < len(text) && (ascii.IsAlphanumeric(text[n]) || strings.IndexByte(extra, text[n]) >= 0) {
 		n++
 	}
 	return n
@@ -67,12 +66,17 @@ func extent(text, extra string) int {
 
 // startsWord also holds directly after an escape of JSON, a URL or a terminal.
 func startsWord(text string, i int) bool {
-	if i == 0 || !isAlphanumeric(text[i-1]) {
-		return i == 0 || text[i-1] != '\\' || text[i] != 'n' && text[i] != 'r'
+	if i == 0 {
+		return true
+	}
+	if !ascii.IsAlphanumeric(text[i-1]) {
+		return !strings.HasPrefix(text[i-1:], `\n`) && !strings.HasPrefix(text[i-1:], `\r`)
 	}
 	before := text[max(0, i-len(`\u0000`)):i]
-	return len(before) > 1 && before[len(before)-2] == '\\' || len(before) > 2 && before[len(before)-3] == '%' ||
-		strings.HasPrefix(before, `\u00`) || text[i-1] == 'm' && strings.ContainsAny(before, "[;")
+	afterBackslash := len(before) > 1 && before[len(before)-2] == '\\'
+	afterPercent := len(before) > 2 && before[len(before)-3] == '%'
+	afterColour := text[i-1] == 'm' && strings.ContainsAny(before, "[;")
+	return afterBackslash || afterPercent || afterColour || strings.HasPrefix(before, `\u00`)
 }
 
 func vendorPrefix(text string) string {
@@ -97,8 +101,9 @@ func vendorToken(text string) int {
 		token = strings.TrimRight(text[:extent(text, "_-.")], ".")
 	}
 	body := token[min(len(prefix), len(token)):]
+	isBrokenJWT := prefix == "eyJ" && strings.Count(body, ".") != 2
 	switch {
-	case len(body) < shortest || strings.Contains(body, "EXAMPLE") || prefix == "eyJ" && strings.Count(body, ".") != 2:
+	case len(body) < shortest || strings.Contains(body, "EXAMPLE") || isBrokenJWT:
 		return 0
 	case awsKeyID().MatchString(token) && strings.Trim(body, "X") != "", slices.ContainsFunc(runs(body), isTokenBody):
 		return len(token)
@@ -108,7 +113,8 @@ func vendorToken(text string) int {
 
 // isTokenBody tells what follows a vendor's prefix from the rest of a name, such as npm_config_registry.
 func isTokenBody(run string) bool {
-	return len(run) >= 10 && isRandom(run) || len(run) >= 20 && strings.ContainsAny(run, "0123456789") && !isExample(run)
+	isLongWithDigits := len(run) >= 20 && strings.ContainsAny(run, "0123456789") && !isExample(run)
+	return len(run) >= 10 && (isLongWithDigits || isRandom(run))
 }
 
 // isRandom is stricter than looksRandom, because it must tell a value from an identifier such as getOAuth2Token.
@@ -120,7 +126,9 @@ func isRandom(value string) bool {
 		}
 	}
 	numbers := len(digits().FindAllStringIndex(value, -1))
-	return numbers >= 3 && numbers*12 >= len(value) || mixed && inWords*5 < len(value)*2 && kindChanges(value)*6 > len(value)
+	manyNumbers := numbers >= 3 && numbers*12 >= len(value)
+	scrambledCase := mixed && inWords*5 < len(value)*2 && kindChanges(value)*6 > len(value)
+	return manyNumbers || scrambledCase
 }
 
 // hasRandomRun tells a value from a path to one, such as process.env.S3_KEY_V2.
@@ -168,8 +176,9 @@ func urlCredential(text string, at int) span {
 	if m == nil {
 		return span{}
 	}
-	if password := url[m[2]:m[3]]; len(password) < 8 || isExample(password) ||
-		!strings.ContainsAny(password, "0123456789") && !isRandom(password) {
+	password := url[m[2]:m[3]]
+	isPlainWord := !strings.ContainsAny(password, "0123456789") && !isRandom(password)
+	if len(password) < 8 || isExample(password) || isPlainWord {
 		return span{}
 	}
 	return span{at + m[2], at + m[3]}
@@ -210,11 +219,14 @@ func isKeyLine(before, run, after, marker string) bool {
 	if inBlock && strings.Contains(marker, "PRIVATE KEY") {
 		isLast := strings.HasPrefix(strings.TrimLeft(after, "\\rn\r\n\t \"'+-:0123456789"), "END ") &&
 			!strings.HasPrefix(after, " ") && strings.Trim(run, "0123456789") != "" && endsLine(strings.TrimRight(before, " \t0123456789:"))
-		return isLast || len(run) >= 20 && isRandom(run) || len(run) >= 40 && strings.ContainsAny(run, "0123456789+/")
+		isRandomLine := len(run) >= 20 && isRandom(run)
+		isBase64Line := len(run) >= 40 && strings.ContainsAny(run, "0123456789+/")
+		return isLast || isRandomLine || isBase64Line
 	}
 	// PEM wraps at 64 characters, and OpenSSH at 70.
 	width := len(strings.TrimPrefix(run, "+"))
-	if inBlock || width != 64 && width != 70 && len(run) != 64 && len(run) != 70 {
+	isFullLine := width == 64 || width == 70 || len(run) == 64 || len(run) == 70
+	if inBlock || !isFullLine {
 		return false
 	}
 	endsThere := after == "" || after[0] == '\n' || after[0] == '\r' || strings.HasPrefix(after, `\n`)

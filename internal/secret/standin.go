@@ -126,7 +126,9 @@ func (s *Set) Gained(before, after string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for value, k := range s.values {
-		if (k.standIn || k.certain && looksLikeCredential(value)) && strings.Contains(after, value) && !strings.Contains(before, value) {
+		isSecret := k.certain && looksLikeCredential(value)
+		gained := strings.Contains(after, value) && !strings.Contains(before, value)
+		if gained && (k.standIn || isSecret) {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"bungyo/internal/base/ascii"
 	"bungyo/internal/base/lazy"
 )
 
@@ -48,7 +49,10 @@ func isExample(value string) bool {
 		minioadmin root admin administrator user guest test testing dev development production local localhost default
 		example sample dummy placeholder redacted changeme changeit change replace me your my here goes in todo none null
 		true false jwt db database app smtp mock fake`)
-	return reference().MatchString(value) || counting().MatchString(strings.Join(digits().FindAllString(value, -1), "")) &&
+	if reference().MatchString(value) {
+		return true
+	}
+	return counting().MatchString(strings.Join(digits().FindAllString(value, -1), "")) &&
 		!slices.ContainsFunc(parts, func(w string) bool { return !known(w) && strings.Trim(w, "x") != "" })
 }
 
@@ -60,7 +64,8 @@ func isDistinctive(value string) bool {
 	}
 	parts := words(value)
 	loneWord := len(parts) == 1 && len(parts[0]) == len(value)
-	return len(value) >= 12 || !loneWord && len(parts) > 0
+	isCompound := len(parts) > 0 && !loneWord
+	return len(value) >= 12 || isCompound
 }
 
 // isLocation reports whether a value is a path, URL, host or address with nothing secret in it.
@@ -93,23 +98,26 @@ func isUnexplained(value string) bool {
 
 // isPath reports whether a credential's value only says where the credential is.
 func isPath(value string) bool {
-	return isLocation(value) && strings.Contains(value, "/") && (value[0] == '/' || strings.ContainsAny(value, ".~"))
+	hasPathMark := strings.HasPrefix(value, "/") || strings.ContainsAny(value, ".~")
+	return isLocation(value) && strings.Contains(value, "/") && hasPathMark
 }
 
 func runs(value string) []string {
-	return strings.FieldsFunc(value, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(value, func(r rune) bool { return r > unicode.MaxASCII || !ascii.IsAlphanumeric(byte(r)) })
 }
 
 // looksRandom reports whether letters and digits change kind more often than words and versions do.
 func looksRandom(run string) bool {
 	changes := kindChanges(run)
-	return len(run) >= 6 && changes >= 3 && changes*5 > len(run) || len(run) >= 32
+	changesOften := len(run) >= 6 && changes >= 3 && changes*5 > len(run)
+	return changesOften || len(run) >= 32
 }
 
 func kindChanges(run string) (changes int) {
 	for i := 1; i < len(run); i++ {
 		a, b := rune(run[i-1]), rune(run[i])
-		if unicode.IsDigit(a) != unicode.IsDigit(b) || unicode.IsLower(a) && unicode.IsUpper(b) {
+		risesToCapital := unicode.IsLower(a) && unicode.IsUpper(b)
+		if unicode.IsDigit(a) != unicode.IsDigit(b) || risesToCapital {
 			changes++
 		}
 	}

@@ -135,7 +135,8 @@ func (l *Ledger) worstCase(call Call, output int) amount {
 }
 
 func (l *Ledger) exceeds(used amount) bool {
-	return l.limits.USD > 0 && used[inDollars] > l.limits.USD || l.exceedsTokens(used)
+	exceedsDollars := l.limits.USD > 0 && used[inDollars] > l.limits.USD
+	return exceedsDollars || l.exceedsTokens(used)
 }
 
 func (l *Ledger) exceedsTokens(used amount) bool {

@@ -67,7 +67,8 @@ func (p *Prices) planned(m config.Model, phase Phase, batch bool) *float64 {
 	}
 	u := event.Usage{Provider: m.Provider, Model: m.Name, Tokens: round}
 	traits := catalogue.TraitsOf(catalogue.Canonical(m.Name))
-	if batch && m.Provider == catalogue.VendorOf(m.Name) && (traits.Batch || traits.Flex) {
+	hasCheapTier := traits.Batch || traits.Flex
+	if batch && m.Provider == catalogue.VendorOf(m.Name) && hasCheapTier {
 		u.Tier = event.Batch
 	}
 	cost := p.Cost(u)

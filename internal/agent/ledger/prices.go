@@ -121,13 +121,15 @@ func (p *Prices) listPrice(provider, name string) price {
 		seller = "openai"
 	}
 	// A provider with no key is the user's own server, even if it has a vendor's name.
-	atVendor := len(catalogue.Names(seller)) > 0 && (isAlwaysPaid(seller) || settings.KeyEnv != "" || settings.Metered())
+	paid := isAlwaysPaid(seller) || settings.KeyEnv != "" || settings.Metered()
+	atVendor := len(catalogue.Names(seller)) > 0 && paid
 	if atVendor {
 		vendor = cmp.Or(vendor, seller)
 	}
 	listed, isListed := catalogue.Find(name)
+	soldByMaker := atVendor && listed.Vendor == seller
 	switch {
-	case isListed && (atVendor && listed.Vendor == seller || settings.Platform != ""):
+	case isListed && (soldByMaker || settings.Platform != ""):
 		return price{basis: Exact, rate: listed.Rate, surcharges: listed.Surcharges}
 	case !atVendor && !settings.Metered() && !isAlwaysPaid(vendor):
 		return price{}

@@ -83,7 +83,9 @@ func TestOverridesAndUnpricedModels(t *testing.T) {
 		{"ollama", "qwen3", math.NaN()}, {"vllm", "deepseek-v4-pro", math.NaN()},
 	} {
 		got := prices.Cost(event.Usage{Provider: tt.provider, Model: tt.model, Tokens: event.Tokens{Input: 100_000}})
-		if unknown := math.IsNaN(tt.want); unknown != (got == nil) || !unknown && !near(got, tt.want) {
+		unknown := math.IsNaN(tt.want)
+		wrongAmount := !unknown && !near(got, tt.want)
+		if unknown != (got == nil) || wrongAmount {
 			t.Errorf("%s/%s costs %v, want %v", tt.provider, tt.model, value(got), tt.want)
 		}
 	}

@@ -11,7 +11,14 @@ import (
 // Within reports whether path is dir or lies below it. Both are clean, and no link is followed.
 func Within(dir, path string) bool {
 	rest, found := strings.CutPrefix(path, dir)
-	return found && (rest == "" || rest[0] == '/' || dir == "/")
+	endsAtName := rest == "" || rest[0] == '/' || dir == "/"
+	return found && endsAtName
+}
+
+// Relative returns the way from dir down to path, if path is dir or lies below it. No link is followed.
+func Relative(dir, path string) (rel string, within bool) {
+	rel, err := filepath.Rel(dir, path)
+	return rel, err == nil && filepath.IsLocal(rel)
 }
 
 // Resolve follows the links in as much of a path as exists.

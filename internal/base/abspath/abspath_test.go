@@ -27,3 +27,15 @@ func TestResolveFollowsALinkAboveWhatIsMissing(t *testing.T) {
 		t.Errorf("Resolve = %s", got)
 	}
 }
+
+func TestRelative(t *testing.T) {
+	for path, want := range map[string]string{"/a/b": ".", "/a/b/c/d": "c/d", "/a/b/..c": "..c", "/a/bc": "", "/a/b/../c": "", "b": ""} {
+		got, within := Relative("/a/b", path)
+		if !within {
+			got = ""
+		}
+		if got != want {
+			t.Errorf("Relative(/a/b, %q) = %q, want %q", path, got, want)
+		}
+	}
+}

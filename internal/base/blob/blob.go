@@ -7,6 +7,7 @@ import (
 	"iter"
 	"strings"
 
+	"bungyo/internal/base/ascii"
 	"bungyo/internal/base/lazy"
 )
 
@@ -62,18 +63,17 @@ func Mask(text string) string {
 	return out.String() + text[done:]
 }
 
-func inAlphabet(c byte) bool { return isDigit(c) || isLetter(c) || isMark(c) }
-func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool   { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
-func isMark(c byte) bool     { return c == '+' || c == '/' || c == '-' || c == '_' }
+func inAlphabet(c byte) bool {
+	return ascii.IsAlphanumeric(c) || c == '+' || c == '/' || c == '-' || c == '_'
+}
 
 // looksEncoded tells data from a long name, number or sum: it mixes letters with digits, and has few marks.
 func looksEncoded(run string) bool {
 	var digits, letters int
 	for i := range len(run) {
-		if isDigit(run[i]) {
+		if ascii.IsDigit(run[i]) {
 			digits++
-		} else if isLetter(run[i]) {
+		} else if ascii.IsAlphanumeric(run[i]) {
 			letters++
 		}
 	}

@@ -43,8 +43,9 @@ func (s Scope) Allows(file string) bool {
 	file = path.Clean(file)
 	return filepath.IsLocal(file) && slices.ContainsFunc(s, func(write string) bool {
 		// Names such as app/[id]/page.tsx are tried as they stand, before they are taken for globs.
-		return write == "." || write == file || strings.HasPrefix(file, write+"/") ||
-			doublestar.MatchUnvalidated(write, file) || strings.HasSuffix(write, "}") && doublestar.MatchUnvalidated(write+"/**", file)
+		named := write == "." || write == file || strings.HasPrefix(file, write+"/")
+		inAlternatives := strings.HasSuffix(write, "}") && doublestar.MatchUnvalidated(write+"/**", file)
+		return named || inAlternatives || doublestar.MatchUnvalidated(write, file)
 	})
 }
 
@@ -57,8 +58,9 @@ func (s Scope) Reaches(name string) bool {
 	dir = path.Clean(dir)
 	return s.Allows(path.Join(dir, "_")) || slices.ContainsFunc(s, func(write string) bool {
 		fixed, rest := doublestar.SplitPattern(write)
-		return dir == "." || strings.HasPrefix(write, dir+"/") || doublestar.MatchUnvalidated(path.Dir(write), dir) ||
-			strings.HasPrefix(rest, "**") && (fixed == "." || strings.HasPrefix(dir, fixed+"/"))
+		belowFixedPart := fixed == "." || strings.HasPrefix(dir, fixed+"/")
+		atAnyDepth := strings.HasPrefix(rest, "**") && belowFixedPart
+		return dir == "." || strings.HasPrefix(write, dir+"/") || doublestar.MatchUnvalidated(path.Dir(write), dir) || atAnyDepth
 	})
 }
 

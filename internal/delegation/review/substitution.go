@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
+	"bungyo/internal/base/ascii"
 	"bungyo/internal/base/text"
 	"bungyo/internal/repo/workspace"
 )
@@ -28,10 +28,11 @@ const (
 
 // splits reports whether a position is inside a unit.
 func (u unit) splits(s string, at int) bool {
-	if at <= 0 || at >= len(s) || !isWordByte(s[at-1]) || !isWordByte(s[at]) {
+	if at <= 0 || at >= len(s) || !ascii.InWord(s[at-1]) || !ascii.InWord(s[at]) {
 		return false
 	}
-	startsPart := s[at-1] == '_' || s[at] == '_' || isUpperByte(s[at]) && !isUpperByte(s[at-1])
+	startsHump := ascii.IsUpper(s[at]) && !ascii.IsUpper(s[at-1])
+	startsPart := s[at-1] == '_' || s[at] == '_' || startsHump
 	return u == wholeWords || !startsPart
 }
 
@@ -59,12 +60,6 @@ func (s substitution) apply(content string) string {
 		}
 	}
 }
-
-func isWordByte(c byte) bool {
-	return c > unicode.MaxASCII || c == '_' || unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c))
-}
-
-func isUpperByte(c byte) bool { return 'A' <= c && c <= 'Z' }
 
 // explains reports whether the file has no line left that the substitution would have changed.
 func (s substitution) explains(d *workspace.FileDiff) bool {

@@ -63,7 +63,8 @@ func Triage(
 	var doubtful []*event.Finding
 	for i := range sorted {
 		f := &sorted[i]
-		f.Blocks = f.Fix || f.Severity == "critical" || f.Severity == "major" && f.Confidence != "low"
+		surelyMajor := f.Severity == "major" && f.Confidence != "low"
+		f.Blocks = f.Fix || f.Severity == "critical" || surelyMajor
 		if f.Severity == "major" && !f.Blocks {
 			doubtful = append(doubtful, f)
 		}

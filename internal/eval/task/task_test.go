@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"unicode"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -39,7 +40,9 @@ func TestMine(t *testing.T) {
 			if err != nil || len(commit.Files) != len(tt.paths) {
 				t.Fatalf("read %+v, %v; want the files %q", commit, err, tt.paths)
 			}
-			if got, ok := Mine(commit, "go test"); ok != (tt.want != "") || ok && got.Request != tt.want {
+			got, ok := Mine(commit, "go test")
+			wrongRequest := ok && got.Request != tt.want
+			if ok != (tt.want != "") || wrongRequest {
 				t.Errorf("got %q, %v; want %q", got.Request, ok, tt.want)
 			}
 		})

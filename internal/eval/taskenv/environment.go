@@ -102,8 +102,9 @@ func (e *Environment) install(ctx context.Context, name string) error {
 				return true
 			}
 		}
-		cached := path.Base(dir) == "node_modules" &&
-			(strings.Contains(base, "cache") && base[0] == '.' || strings.HasPrefix(base, ".vite") || base == ".tmp")
+		isCacheDir := strings.HasPrefix(base, ".") && strings.Contains(base, "cache")
+		isToolDir := isCacheDir || strings.HasPrefix(base, ".vite") || base == ".tmp"
+		cached := path.Base(dir) == "node_modules" && isToolDir
 		return cached || base == ".git" || slices.Contains(own, filepath.Join(e.manager.repo.Dir, name)) ||
 			slices.Contains(descriptions, filepath.Join(e.manager.repo.Dir, name))
 	})

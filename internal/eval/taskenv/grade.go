@@ -25,7 +25,8 @@ type Validation struct {
 
 // passes reports whether a run failed no test but those that fail after the true change too.
 func passes(r check.Result, reference *check.Result) bool {
-	return r.Verdict == check.Passed || reference != nil && r.FailedBefore(reference) && r.ExitCode == reference.ExitCode
+	failsLikeReference := reference != nil && r.FailedBefore(reference) && r.ExitCode == reference.ExitCode
+	return r.Verdict == check.Passed || failsLikeReference
 }
 
 // Validate finds out whether a task's tests fail without its true change and pass with it, twice each.
@@ -72,9 +73,10 @@ func (r *testRunner) validate(ctx context.Context, t task.Task, before, after wo
 	}
 	// In Rust the true change may add tests inside its source files. An arm cannot be expected to add them.
 	inline := slices.ContainsFunc(t.Commit.Files, func(f history.File) bool { return path.Ext(f.Path) == ".rs" })
+	counted := failing.Incomplete == "" && failing.Tests > 0
 	if p.Reference == nil {
 		p.MinTests = failing.Tests
-	} else if inline || failing.Incomplete == "" && failing.Tests > 0 {
+	} else if inline || counted {
 		p.MinTests = min(p.MinTests, failing.Tests)
 	}
 	if repeatable, err := r.repeatable(ctx, t, before, after, failing, p.Reference); !repeatable {
@@ -99,7 +101,8 @@ func (r *testRunner) repeatable(
 		}
 	}
 	again, err := r.test(ctx, before, t.Test, reference)
-	return err == nil && again.Verdict == failing.Verdict && (failing.Incomplete != "" || slices.Equal(names(again), names(failing))), err
+	sameTests := failing.Incomplete != "" || slices.Equal(names(again), names(failing))
+	return err == nil && again.Verdict == failing.Verdict && sameTests, err
 }
 
 // Grade tests the work that an arm did in the environment. detail is a one-line summary.

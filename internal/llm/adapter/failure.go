@@ -119,11 +119,11 @@ func (f *Failure) isOutOfCredit() bool {
 }
 
 func (f *Failure) tooLong() bool {
-	return f.Status == http.StatusRequestEntityTooLarge ||
-		f.is("context_length_exceeded", "exceed_context_size_error", "request_too_large") ||
-		f.Status != http.StatusTooManyRequests && f.messageContains("prompt is too long", "prompt too long", "input is too long",
-			"context length", "context window", "context size", "context limit", "maximum model length",
-			"exceeded model token limit", "exceeds the maximum number of tokens", "many-image request")
+	saysTooLong := f.Status != http.StatusTooManyRequests && f.messageContains("prompt is too long", "prompt too long",
+		"input is too long", "context length", "context window", "context size", "context limit", "maximum model length",
+		"exceeded model token limit", "exceeds the maximum number of tokens", "many-image request")
+	return saysTooLong || f.Status == http.StatusRequestEntityTooLarge ||
+		f.is("context_length_exceeded", "exceed_context_size_error", "request_too_large")
 }
 
 func (f *Failure) isPolicyBlock() bool {
@@ -135,13 +135,16 @@ func (f *Failure) isTransient() bool {
 		invalid := strings.HasPrefix(f.Type, "invalid_") || strings.HasPrefix(f.Code, "invalid_")
 		return !invalid && !f.is("not_found_error", wrongAddress)
 	}
-	return f.Status >= http.StatusInternalServerError && f.Status != http.StatusNotImplemented ||
+	serverFailed := f.Status >= http.StatusInternalServerError && f.Status != http.StatusNotImplemented
+	return serverFailed ||
 		slices.Contains([]int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}, f.Status)
 }
 
 // diagnose returns the kind of a failure and its remedy.
 func (f *Failure) diagnose(e llm.Endpoint, model string) (llm.Fault, string) {
 	key := cmp.Or(e.KeyEnv, "the provider's key")
+	notFound := f.Status == http.StatusNotFound || f.is("not_found_error")
+	modelNotFound := notFound && f.messageContains("model")
 	switch {
 	case f.isOutOfCredit():
 		return llm.Account, "add credit or raise the spending limit of the account behind " + key + ", then resume"
@@ -158,7 +161,7 @@ func (f *Failure) diagnose(e llm.Endpoint, model string) (llm.Fault, string) {
 		return llm.TooLong, "compact the conversation, or use a model or server with a larger context"
 	case f.Status == http.StatusForbidden || f.is("permission_error"):
 		return llm.Account, "check that " + key + " may use " + model
-	case f.is("model_not_found") || f.messageContains("not a valid model") || (f.Status == http.StatusNotFound || f.is("not_found_error")) && f.messageContains("model"):
+	case modelNotFound || f.is("model_not_found") || f.messageContains("not a valid model"):
 		return llm.UnknownModel, fmt.Sprintf("check the name %q, and that the account or server has that model", model)
 	case f.Status == http.StatusNotFound || f.Status == http.StatusMethodNotAllowed || f.is(wrongAddress):
 		return llm.Invalid, "check the provider's base URL" + shownURL(e) + " and its wire format"

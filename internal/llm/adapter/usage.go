@@ -52,7 +52,8 @@ func SetTokens(u *event.Usage, reported event.Tokens, req llm.Request, written s
 		t.Output = reported.Output
 		u.Estimated = true
 	}
-	if t.Output < 0 || t.Output > maxOutput || t.Output == 0 && written != "" {
+	uncounted := t.Output == 0 && written != ""
+	if t.Output < 0 || t.Output > maxOutput || uncounted {
 		t.Output = llm.EstimateTokens(written)
 		u.Estimated = true
 	}
@@ -69,7 +70,8 @@ func ReportedCost(usage gjson.Result) *float64 {
 		usd += usage.Get("cost_details.upstream_inference_cost").Num
 	}
 	// A gateway says 0 for a model that it cannot price. OpenRouter, which itemises, says so for a free one.
-	if cost.Type != gjson.Number || usd < 0 || usd > maxCost || usd == 0 && !usage.Get("cost_details").Exists() {
+	unpriced := usd == 0 && !usage.Get("cost_details").Exists()
+	if cost.Type != gjson.Number || usd < 0 || usd > maxCost || unpriced {
 		return nil
 	}
 	return &usd

@@ -66,7 +66,8 @@ const (
 // of two that are equally near. It returns "" if the parameter is to be left out.
 func (t Traits) Effort(asked string) string {
 	want := slices.Index(Efforts(), asked)
-	if len(t.Efforts) == 0 || want < 0 && len(t.Efforts) > 1 {
+	cannotChoose := want < 0 && len(t.Efforts) > 1
+	if len(t.Efforts) == 0 || cannotChoose {
 		return ""
 	}
 	distance := func(effort string) int {

@@ -82,7 +82,9 @@ func (o *outcome) addToCall(index int64, part event.Call) {
 	if at, ok := o.open[index]; ok {
 		c := &o.calls[at]
 		differs := func(a, b string) bool { return a != "" && b != "" && a != b }
-		another := part.Name != "" && (differs(c.ID, part.ID) || differs(c.Name, part.Name) || part.Input != "" && gjson.Valid(c.Input))
+		overruns := part.Name != "" && part.Input != "" && gjson.Valid(c.Input) // the open call's input is already whole
+		renames := part.Name != "" && (differs(c.ID, part.ID) || differs(c.Name, part.Name))
+		another := overruns || renames
 		if !another {
 			c.ID = cmp.Or(c.ID, part.ID)
 			c.Name = cmp.Or(c.Name, part.Name)

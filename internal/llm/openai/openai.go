@@ -56,7 +56,8 @@ func (c *Client) Describe(ctx context.Context, model string) llm.Limits {
 		return llm.Limits{}
 	}
 	for _, entry := range page.Data {
-		if entry.ID == model || entry.OwnedBy == "llamacpp" && len(page.Data) == 1 {
+		servesAnyName := entry.OwnedBy == "llamacpp" && len(page.Data) == 1
+		if entry.ID == model || servesAnyName {
 			return adapter.ReadLimits(gjson.Parse(entry.RawJSON()))
 		}
 	}

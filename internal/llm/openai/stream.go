@@ -48,7 +48,8 @@ func (c *Client) stream(ctx context.Context, req llm.Request, record adapter.Rec
 	_, rejected := errors.AsType[*adapter.Failure](err)
 	// A request that was accepted is taken to be billed, unless the provider
 	// itself gave it up before any output.
-	accepted := (out.created || err == nil) && !rejected && reply.Stop != llm.Refused
+	started := out.created || err == nil
+	accepted := started && !rejected && reply.Stop != llm.Refused
 	if usage := out.usage(c.endpoint.Name, req); !usage.Estimated || out.working || accepted {
 		reply.Usage = []event.Usage{usage}
 		reply.Message.Model = usage.Model

@@ -39,7 +39,8 @@ func (c *Client) Describe(ctx context.Context, model string) {
 	c.mu.Lock()
 	known := c.served[model].Window > 0
 	c.mu.Unlock()
-	if known || c.unusable != nil || c.endpoint.Platform != "" || c.Traits(model).Known && !c.isLocal() {
+	catalogued := c.Traits(model).Known && !c.isLocal()
+	if known || catalogued || c.unusable != nil || c.endpoint.Platform != "" {
 		return
 	}
 	var limits llm.Limits
@@ -63,7 +64,8 @@ func (c *Client) Describe(ctx context.Context, model string) {
 
 func (c *Client) isLocal() bool {
 	e := c.endpoint
-	return e.Key == "" && e.NewKey == nil && len(e.Headers) == 0 || c.isOllama()
+	keyless := e.Key == "" && e.NewKey == nil && len(e.Headers) == 0
+	return keyless || c.isOllama()
 }
 
 func (c *Client) isOllama() bool {

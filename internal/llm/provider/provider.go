@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -54,7 +55,8 @@ func (c *Client) open() error {
 			"copy it into "+cmp.Or(e.KeyEnv, "the configuration")+" again")
 	}
 	base, err := url.Parse(e.BaseURL)
-	if e.BaseURL != "" && (err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https") {
+	isWebAddress := err == nil && base.Host != "" && slices.Contains([]string{"http", "https"}, base.Scheme)
+	if e.BaseURL != "" && !isWebAddress {
 		return c.failure(llm.Invalid, "the base URL is not an address", "begin it with https:// or http://")
 	}
 	e.Transport = &route{endpoint: *e, query: base.RawQuery, key: e.Key}
@@ -125,7 +127,8 @@ const (
 // sendInTime gives a reply up when even a slow model would have reached its output limit. A proxy can keep a dead
 // stream open with pings, which look just like a model that is thinking.
 func (c *Client) sendInTime(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	if req.Pending != "" || req.Cheap && req.Traits.Batch {
+	batched := req.Cheap && req.Traits.Batch
+	if req.Pending != "" || batched {
 		return c.wire.Send(ctx, req)
 	}
 	rate := int64(slowestOtherRate)

@@ -35,9 +35,10 @@ func sdkAddress(base url.URL, wire llm.Wire) string {
 
 // isRegional reports whether a cloud adds its surcharge for processing in one region.
 func isRegional(e llm.Endpoint, model string) bool {
-	id := cmp.Or(e.Deployments[model], model)
-	return e.Platform == llm.Bedrock && !strings.HasPrefix(id, "global.") ||
-		e.Platform == llm.Vertex && !strings.HasSuffix(e.BaseURL, "/locations/global")
+	if e.Platform == llm.Bedrock {
+		return !strings.HasPrefix(cmp.Or(e.Deployments[model], model), "global.")
+	}
+	return e.Platform == llm.Vertex && !strings.HasSuffix(e.BaseURL, "/locations/global")
 }
 
 func fitsHeader(key string) bool {
@@ -103,7 +104,8 @@ func (r *route) send(original *http.Request, body []byte, expired string) (*http
 func (r *route) currentKey(ctx context.Context, expired string) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.endpoint.NewKey == nil || r.key != "" && r.key != expired {
+	stillValid := r.key != "" && r.key != expired
+	if r.endpoint.NewKey == nil || stillValid {
 		return r.key, nil
 	}
 	key, err := r.endpoint.NewKey(ctx)

@@ -16,8 +16,9 @@ import (
 // crash or unnamed failure beside them. Unless the check asks for no new failures that is still not a pass, because
 // these may be the tests that the change is meant to fix.
 func (r Result) FailedBefore(baseline *Result) bool {
-	return (r.Verdict == Failed || r.Verdict == Passed) && len(r.Failed) > 0 && len(r.newFailures(baseline)) == 0 &&
-		(r.Incomplete == "" || slices.Contains([]string{stopsFailFast, stopsBeforeStep}, r.Incomplete))
+	finished := r.Verdict == Failed || r.Verdict == Passed
+	onlyTestsFailed := slices.Contains([]string{"", stopsFailFast, stopsBeforeStep}, r.Incomplete)
+	return finished && onlyTestsFailed && len(r.Failed) > 0 && len(r.newFailures(baseline)) == 0
 }
 
 func (r Result) newFailures(baseline *Result) []string {
@@ -39,7 +40,8 @@ func (r Result) newFailures(baseline *Result) []string {
 
 // exitsLike reports whether the exit status means the same as at baseline. Mocha's is the number of failed tests.
 func (r Result) exitsLike(baseline *Result) bool {
-	return r.ExitCode == baseline.ExitCode || r.ExitCode == len(r.Failed) && baseline.ExitCode == len(baseline.Failed)
+	countsFailures := r.ExitCode == len(r.Failed) && baseline.ExitCode == len(baseline.Failed)
+	return r.ExitCode == baseline.ExitCode || countsFailures
 }
 
 // neverExcused says why no_new_failures could not excuse the failures of this baseline, or returns "".
@@ -120,12 +122,13 @@ func (s script) stopsEarly(exitCode int, lines []line) string {
 func (s script) stepsStopEarly(exitCode int) string {
 	steps := slices.DeleteFunc(slices.Clone(s.calls), func(c call) bool { return c.substituted })
 	for i, c := range steps {
+		testsBeforeAStep := c.mayRunTests() && i < len(steps)-1
 		switch {
 		case c.has("-failfast", "--failfast", "--fail-fast", "--bail", "--stop-on-failure", "--stop-on-error", "--stop-on-defect"),
 			c.has("unittest") && c.has("-f"), c.has("mocha") && c.has("-b"):
 			return stopsFailFast
 		case c.is("mvn", "mvnw") && exitCode == 0: // it was told to go on, and so did the steps after it
-		case c.hidesSteps() || c.mayRunTests() && i < len(steps)-1:
+		case c.hidesSteps() || testsBeforeAStep:
 			return stopsBeforeStep
 		}
 	}

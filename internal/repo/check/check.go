@@ -82,7 +82,8 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 		Digest: fmt.Sprintf("%016x", w.digest), Seconds: ran.Duration.Seconds(), Log: log,
 	}
 	// A check may be there to show that a test fails.
-	failing := ran.ExitCode != 0 || report.Failing && !s.negates() && !strings.Contains(a.Expect, "FAIL")
+	reportsFailure := report.Failing && !s.negates() && !strings.Contains(a.Expect, "FAIL")
+	failing := ran.ExitCode != 0 || reportsFailure
 	if failing {
 		r.Failures = report.Failures
 		for _, f := range r.Failures {
@@ -160,7 +161,9 @@ func (r *Result) judgeFailure(s script, lines []line, baseline *Result, sawExpec
 		r.Summary = fmt.Sprintf("pass; %d failed beforehand: %s", old, list(r.Failed))
 		return
 	}
-	if len(r.Failed) > 0 && r.Incomplete != "" && (!complete || r.NoNewFailures && len(fresh) == 0) {
+	otherwiseExcused := r.NoNewFailures && len(fresh) == 0
+	gapMatters := !complete || otherwiseExcused
+	if len(r.Failed) > 0 && r.Incomplete != "" && gapMatters {
 		r.Summary += "; " + r.Incomplete
 	}
 	r.explainLack(s, lines, baseline)

@@ -229,7 +229,9 @@ func TestFailedBefore(t *testing.T) {
 		{"a pass", recorded(t, "go-pass"), false},
 	} {
 		r := tt.rec.judge(t, event.Acceptance{}, &baseline)
-		if got := r.FailedBefore(&baseline); got != tt.want || got && r.Verdict != Failed {
+		got := r.FailedBefore(&baseline)
+		excused := got && r.Verdict != Failed
+		if got != tt.want || excused {
 			t.Errorf("%s: FailedBefore = %v with %s (%s), want %v", tt.name, got, r.Verdict, r.Summary, tt.want)
 		}
 	}

@@ -10,7 +10,10 @@ import (
 func (l *Log) ShowsFailure(failed bool) bool {
 	lines, _ := l.lines()
 	isDiff := slices.ContainsFunc(lines[:min(len(lines), 5)], func(l line) bool { return strings.HasPrefix(l.text, "+++ ") })
-	return failed && !isDiff || slices.ContainsFunc(lines, func(l line) bool { return headsTest(l.text) && reportsFailure(l.text) })
+	if failed && !isDiff {
+		return true
+	}
+	return slices.ContainsFunc(lines, func(l line) bool { return headsTest(l.text) && reportsFailure(l.text) })
 }
 
 // Ends returns at most about maxBytes of the output: an unbroken start, and a shorter end.

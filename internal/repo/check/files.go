@@ -27,6 +27,9 @@ func Generated(file string, content []byte) bool {
 		return true
 	}
 	const minifiedWidth = 500
-	return slices.Contains([]string{".js", ".mjs", ".cjs", ".css", ".map"}, path.Ext(file)) &&
-		(strings.Contains(path.Base(file), ".min.") && content != nil || len(content) > minifiedWidth*(1+bytes.Count(content, []byte("\n"))))
+	if !slices.Contains([]string{".js", ".mjs", ".cjs", ".css", ".map"}, path.Ext(file)) {
+		return false
+	}
+	namedMinified := strings.Contains(path.Base(file), ".min.") && content != nil
+	return namedMinified || len(content) > minifiedWidth*(1+bytes.Count(content, []byte("\n")))
 }

@@ -36,7 +36,7 @@ func (s script) filtersTests(n syntax.Node) bool {
 		return isPipe && runsTests(n.X) && !slices.ContainsFunc(s.part(n.Y).calls, keepsEnd)
 	case *syntax.Stmt:
 		toFile := func(r *syntax.Redirect) bool {
-			return r.N == nil && (r.Op == syntax.RdrOut || r.Op == syntax.AppOut || r.Op == syntax.RdrAll)
+			return r.N == nil && slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll}, r.Op)
 		}
 		return n.Cmd != nil && slices.ContainsFunc(n.Redirs, toFile) && runsTests(n.Cmd)
 	case *syntax.CallExpr:
@@ -48,17 +48,18 @@ func (s script) filtersTests(n syntax.Node) bool {
 
 // runsTests reports whether a call is surely a test runner, and is not asked merely for a list.
 func (c call) runsTests() bool {
-	isProduct := strings.HasPrefix(c.args[0], "./") && !c.is(jvmBuilders...) || c.has("run") && c.is("go", "cargo") ||
-		c.program() != c.args[0]
+	isLocalProgram := strings.HasPrefix(c.args[0], "./") && !c.is(jvmBuilders...)
+	buildsAndRuns := c.has("run") && c.is("go", "cargo")
+	isProduct := isLocalProgram || buildsAndRuns || c.program() != c.args[0]
 	return c.namesRunner() && !isProduct &&
 		!c.has("-list", "--list", "--listTests", "--list-tests", "--collect-only", "--co", "--help", "--version", "-N")
 }
 
 // alwaysExitsZero reports whether a call only prints what it finds.
 func (c call) alwaysExitsZero() bool {
-	return c.has("--exit-zero") ||
-		c.is("find") && !c.has("-exec", "-execdir") ||
-		c.is("git") && c.has("status", "diff") && !c.has("--exit-code", "--quiet", "--check", "--no-index", "grep")
+	listsFiles := c.is("find") && !c.has("-exec", "-execdir")
+	listsChanges := c.is("git") && c.has("status", "diff") && !c.has("--exit-code", "--quiet", "--check", "--no-index", "grep")
+	return c.has("--exit-zero") || listsFiles || listsChanges
 }
 
 // unformatted returns the files that gofmt or its like listed, after which they still exit 0.

@@ -98,12 +98,16 @@ func (r *Result) explainLack(s script, lines []line, baseline *Result) {
 	}
 	for _, l := range lines {
 		lack := match(missingPatterns, l.text)
-		if lack == nil || lack.Kind == LackProgram && !r.stoppedBy(lack.Name, s, lines) {
+		if lack == nil {
+			continue
+		}
+		if lack.Kind == LackProgram && !r.stoppedBy(lack.Name, s, lines) {
 			continue
 		}
 		r.Summary = "missing: " + string(lack.Kind) + " " + oneLine(lack.Name)
 		// After edits, the change must supply what is missing, unless it is a program.
-		if baseline == nil || lack.Kind == LackProgram && !strings.Contains(lack.Name, "/") {
+		isInstalledProgram := lack.Kind == LackProgram && !strings.Contains(lack.Name, "/")
+		if baseline == nil || isInstalledProgram {
 			r.Verdict = Missing
 			r.Lack = lack
 		} else {
@@ -117,6 +121,7 @@ func (r *Result) explainLack(s script, lines []line, baseline *Result) {
 // test script printed on its way.
 func (r *Result) stoppedBy(program string, s script, lines []line) bool {
 	return r.ExitCode == 127 || slices.ContainsFunc(s.calls, func(c call) bool {
-		return c.args[0] == program || c.is("cargo") && c.has(strings.TrimPrefix(program, "cargo-"))
+		isCargoSubcommand := c.is("cargo") && c.has(strings.TrimPrefix(program, "cargo-"))
+		return c.args[0] == program || isCargoSubcommand
 	}) || slices.ContainsFunc(lines[max(0, len(lines)-5):], func(l line) bool { return wrapperGot127().MatchString(l.text) })
 }

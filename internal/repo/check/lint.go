@@ -65,8 +65,10 @@ var (
 
 func (s script) isProse() bool {
 	bare := quotedText().ReplaceAllString(strings.TrimSpace(s.source), `""`)
-	return proseStart().MatchString(bare) && !strings.HasPrefix(bare, "Rscript") ||
-		proseWord().MatchString(bare) && len(s.calls) <= 1 && !s.runs("grep", "rg", "echo") && !strings.Contains(bare, " -")
+	startsAsProse := proseStart().MatchString(bare) && !strings.HasPrefix(bare, "Rscript")
+	looksLikeACommand := len(s.calls) > 1 || s.runs("grep", "rg", "echo") || strings.Contains(bare, " -")
+	readsAsProse := proseWord().MatchString(bare) && !looksLikeACommand
+	return startsAsProse || readsAsProse
 }
 
 // doesWork reports whether a call's outcome can depend on the change.
@@ -87,7 +89,8 @@ func (s script) cannotFail(expect string) bool {
 	if len(s.stmts) == 0 || s.canFail() {
 		return false
 	}
-	return expect == "" || !slices.ContainsFunc(s.calls, call.doesWork) && !strings.ContainsAny(s.source, "*<") ||
+	ignoresTree := !slices.ContainsFunc(s.calls, call.doesWork) && !strings.ContainsAny(s.source, "*<")
+	return expect == "" || ignoresTree ||
 		slices.ContainsFunc(s.stmts, func(stmt *syntax.Stmt) bool { return alwaysPrints(stmt, expect) })
 }
 
@@ -102,8 +105,10 @@ func alwaysPrints(stmt *syntax.Stmt, expect string) bool {
 		c := newCall(cmd)
 		return c.is("echo", "printf") && strings.Contains(strings.Join(c.args[1:], " ")+"\n", expect)
 	case *syntax.BinaryCmd:
-		return cmd.Op != syntax.Pipe && alwaysPrints(cmd.X, expect) ||
-			cmd.Op == syntax.AndStmt && !new(shellOptions).stmt(cmd.X) && alwaysPrints(cmd.Y, expect)
+		if cmd.Op != syntax.Pipe && alwaysPrints(cmd.X, expect) {
+			return true
+		}
+		return cmd.Op == syntax.AndStmt && !new(shellOptions).stmt(cmd.X) && alwaysPrints(cmd.Y, expect)
 	}
 	return false
 }
@@ -122,9 +127,11 @@ func (o *shellOptions) list(stmts []*syntax.Stmt) bool {
 		previous := last
 		last = o.stmt(stmt)
 		if expr, ok := stmt.Cmd.(*syntax.CallExpr); ok && newCall(expr).is("exit") {
-			return last || len(expr.Args) == 1 && previous
+			keepsFailure := len(expr.Args) == 1 && previous // a bare exit has the status of the command before it
+			return last || keepsFailure
 		}
-		if last && o.errexit || exits(stmt) {
+		failureStops := last && o.errexit
+		if failureStops || exits(stmt) {
 			return true
 		}
 	}
@@ -137,7 +144,8 @@ func exits(stmt *syntax.Stmt) bool {
 	syntax.Walk(stmt, func(n syntax.Node) bool {
 		if expr, ok := n.(*syntax.CallExpr); ok {
 			c := newCall(expr)
-			found = found || c.is("exit", "exec") && !c.has("0")
+			mayFail := c.is("exit", "exec") && !c.has("0")
+			found = found || mayFail
 		}
 		return true
 	})
@@ -178,13 +186,15 @@ func (o *shellOptions) binary(cmd *syntax.BinaryCmd) bool {
 	case syntax.AndStmt:
 		return x || y
 	case syntax.OrStmt:
-		return x && (y || o.onlyTests || exits(cmd.Y))
+		fallbackFails := y || o.onlyTests || exits(cmd.Y)
+		return x && fallbackFails
 	}
 	if expr, ok := cmd.Y.Cmd.(*syntax.CallExpr); ok &&
 		newCall(expr).is("tail", "head", "cat", "tee", "wc", "uniq", "tr", "cut", "sed", "less", "more") {
 		y = false
 	}
-	return y || x && o.pipefail
+	failsThroughPipe := x && o.pipefail
+	return y || failsThroughPipe
 }
 
 func (o *shellOptions) call(expr *syntax.CallExpr) bool {

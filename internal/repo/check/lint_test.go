@@ -39,7 +39,8 @@ func TestLint(t *testing.T) {
 	} {
 		for _, command := range tt.commands {
 			err := Lint(event.Acceptance{Command: command, Expect: tt.expect})
-			if (err == nil) != (tt.want == "") || err != nil && !strings.Contains(err.Error(), tt.want) {
+			wrongError := err != nil && !strings.Contains(err.Error(), tt.want)
+			if (err == nil) != (tt.want == "") || wrongError {
 				t.Errorf("Lint(%q, expect %q) = %v, want %q", command, tt.expect, err, tt.want)
 			}
 		}

@@ -28,7 +28,8 @@ func (r *Result) explainRefusals(refusals []sandbox.Refusal, lines []line, basel
 
 // WouldBeExcused reports whether tests failed that the check excuses as already red, or would excuse in later runs.
 func (r *Result) WouldBeExcused(baseline *Result) bool {
-	return r.Verdict != Refused && r.NoNewFailures && len(r.Failed) > 0 && (baseline == nil || r.Verdict == Passed)
+	excusable := baseline == nil || r.Verdict == Passed
+	return r.Verdict != Refused && r.NoNewFailures && len(r.Failed) > 0 && excusable
 }
 
 // Refuse gives these refusals, if there are any, as the reason why the check did not pass.

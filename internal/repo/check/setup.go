@@ -70,7 +70,8 @@ func (l Lack) suppliers(s script) []string {
 	pythonManifests := slices.Concat(toolchain.Python.Manifests, toolchain.Python.OtherManifests)
 	switch name := l.Name; l.Kind {
 	case LackProgram:
-		if strings.Contains(name, "node_modules/") || s.runs(toolchain.Node.Launchers...) && !s.runs(name) && !strings.Contains(name, "/") {
+		inPackageScript := s.runs(toolchain.Node.Launchers...) && !s.runs(name) && !strings.Contains(name, "/")
+		if strings.Contains(name, "node_modules/") || inPackageScript {
 			return toolchain.Node.Manifests
 		}
 		if l.isOwnProgram() || strings.HasSuffix(name, ".sh") {

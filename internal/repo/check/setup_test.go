@@ -11,7 +11,8 @@ import (
 func writes(patterns ...string) func(string) bool {
 	return func(file string) bool {
 		return slices.ContainsFunc(patterns, func(p string) bool {
-			return glob(p, file) || strings.HasSuffix(file, "/") && strings.HasPrefix(p, file)
+			inDirectory := strings.HasSuffix(file, "/") && strings.HasPrefix(p, file)
+			return glob(p, file) || inDirectory
 		})
 	}
 }

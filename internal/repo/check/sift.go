@@ -96,18 +96,20 @@ func endsReport(t string) bool {
 	case 'o', '?', 'P', '[', '#', 'C', 'D', "✓"[0]:
 		return hasAnyPrefix(t, "ok ", "?   \t", "PASS", "[INFO]", "# Subtest", "Compiling ", "Download", "✓", "✔")
 	}
-	return strings.HasSuffix(t, " ... ok") || strings.HasSuffix(t, "%]") && !containsAny(t, "FAILED", "ERROR")
+	isPytestProgress := strings.HasSuffix(t, "%]") && !containsAny(t, "FAILED", "ERROR")
+	return strings.HasSuffix(t, " ... ok") || isPytestProgress
 }
 
 func foreignFrame(t string) bool {
 	switch t[0] {
 	case 'a':
-		return hasAnyPrefix(t, "at org.junit.", "at java.base/", "at org.apache.maven.", "at /rustc/") ||
-			strings.HasPrefix(t, "at ") && containsAny(t, "node_modules/", "node:")
+		inNodeLibrary := strings.HasPrefix(t, "at ") && containsAny(t, "node_modules/", "node:")
+		return inNodeLibrary || hasAnyPrefix(t, "at org.junit.", "at java.base/", "at org.apache.maven.", "at /rustc/")
 	case '/':
 		return containsAny(t, "/src/runtime/", "/src/testing/") && strings.Contains(t, ".go:")
 	}
-	return hasAnyPrefix(t, "testing.tRunner", "created by testing.") || t[len(t)-1] == ')' && strings.Contains(t, "(node:")
+	inNodeRuntime := t[len(t)-1] == ')' && strings.Contains(t, "(node:")
+	return inNodeRuntime || hasAnyPrefix(t, "testing.tRunner", "created by testing.")
 }
 
 // isBoilerplate reports whether a line is advice that a tool gives after every failure.
@@ -152,12 +154,12 @@ func reportsFailure(t string) bool {
 	if !found || first == "" || strings.IndexByte(first, ' ') >= 0 {
 		return false
 	}
-	if strings.HasSuffix(first, "Error") || strings.HasSuffix(first, "Exception") {
+	if strings.HasSuffix(first, "Error") || strings.HasSuffix(first, "Exception") || strings.HasPrefix(rest, "error") {
 		return true
 	}
 	file, position, _ := strings.Cut(first, ":")
-	return strings.HasPrefix(rest, "error") || strings.Contains(file, ".") && strings.Contains(position, ":") &&
-		strings.Trim(position, "0123456789:") == "" && !hasAnyPrefix(rest, "warning", "note")
+	isLineAndColumn := strings.Contains(position, ":") && strings.Trim(position, "0123456789:") == ""
+	return strings.Contains(file, ".") && isLineAndColumn && !hasAnyPrefix(rest, "warning", "note")
 }
 
 func failedGoTests(blocks ...string) map[string]bool {

@@ -81,7 +81,8 @@ type longLine struct {
 
 func (l *longLine) add(piece string) {
 	text := strings.TrimRight(piece, "\r")
-	if i := strings.LastIndexByte(text, '\r'); i >= 0 || l.returned && text != "" {
+	overwrites := l.returned && text != ""
+	if i := strings.LastIndexByte(text, '\r'); i >= 0 || overwrites {
 		*l = longLine{}
 		text = text[i+1:]
 	}

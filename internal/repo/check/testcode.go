@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/ascii"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/repo/toolchain"
 )
@@ -73,10 +74,7 @@ func joinTokens(tokens []string) string {
 	return strings.TrimRight(b.String(), ",;")
 }
 
-func isWord(token string) bool {
-	c := token[0]
-	return c == '_' || c == '$' || c >= 0x80 || isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z'
-}
+func isWord(token string) bool { return ascii.InIdentifier(token[0]) }
 
 // A testFile is source divided into its tests, by name. What they share is under "".
 type testFile struct {
@@ -100,9 +98,12 @@ var (
 // blockEnd returns the index after the block that starts at i, going by indentation.
 func blockEnd(all []statement, i int) int {
 	end := i + 1
-	for end < len(all) && (all[end].indent > all[i].indent || all[end].indent == all[i].indent && strings.ContainsAny(all[end].tokens[0][:1], ")]{}")) {
+	for end < len(all) && all[end].indent >= all[i].indent {
+		isBracket := strings.ContainsAny(all[end].tokens[0][:1], ")]{}")
 		// A row of a table that starts with a bracket is a neighbour, not a continuation.
-		if all[end].indent == all[i].indent && all[end].tokens[0] == "{" && len(all[end].tokens) > 1 {
+		isRow := all[end].tokens[0] == "{" && len(all[end].tokens) > 1
+		continues := isBracket && !isRow
+		if all[end].indent == all[i].indent && !continues {
 			break
 		}
 		end++

@@ -48,8 +48,9 @@ func (r Result) FailsAnew(baseline Result) bool {
 
 // failed reports whether something that the command ran went wrong, as opposed to its finding nothing to run.
 func (r Result) failed() bool {
-	return r.Verdict == TimedOut ||
-		r.Verdict == Failed && r.Summary != summaryNoTests && (r.ExitCode != 0 || len(r.Failed) > 0)
+	wentWrong := r.ExitCode != 0 || len(r.Failed) > 0
+	ranAndFailed := r.Verdict == Failed && r.Summary != summaryNoTests && wentWrong
+	return r.Verdict == TimedOut || ranAndFailed
 }
 
 // OldTests is what the tests, as they were before a change, make of the changed code.

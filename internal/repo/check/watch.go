@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"strings"
 
+	"bungyo/internal/base/ascii"
 	"bungyo/internal/repo/check/testlog"
 )
 
@@ -63,7 +64,7 @@ func appendSteady(out []byte, line string) []byte {
 	}
 	from := 0
 	for i := 0; i < len(line); i++ {
-		if !isDigit(line[i]) {
+		if !ascii.IsDigit(line[i]) {
 			continue
 		}
 		end, varies := numberAt(line, i)
@@ -84,16 +85,18 @@ func numberAt(line string, i int) (end int, varies bool) {
 	}
 	separators := 0
 	for end = i; end < len(line); end++ {
-		if c := line[end]; !isDigit(c) {
-			if end+1 == len(line) || !isDigit(line[end+1]) || strings.IndexByte(".:-/_T", c) < 0 {
+		if c := line[end]; !ascii.IsDigit(c) {
+			if end+1 == len(line) || !ascii.IsDigit(line[end+1]) || strings.IndexByte(".:-/_T", c) < 0 {
 				break
 			}
 			separators++
 		}
 	}
 	after := strings.TrimPrefix(line[end:], " ")
+	precedesTime := len(after) > 2 && after[2] == ':'
 	// A time of day, the date before one, or a host and port.
-	if separators >= 2 && end-i >= 8 && (strings.Contains(line[i:end], ":") || len(after) > 2 && after[2] == ':') {
+	isTimeOrAddress := strings.Contains(line[i:end], ":") || precedesTime
+	if separators >= 2 && end-i >= 8 && isTimeOrAddress {
 		return end, true
 	}
 	if hasAnyPrefix(after, "seconds", "ms", "µs", "ns", "s") {
@@ -110,5 +113,3 @@ func labelsID(s string) bool {
 	return strings.HasSuffix(s, "goroutine ") || strings.HasSuffix(s, "pytest-") || strings.HasSuffix(s, "localhost:") ||
 		strings.HasSuffix(s, "' (") || strings.HasSuffix(s, "(node:") || strings.HasSuffix(s, "seed=") || strings.HasSuffix(s, "pid ")
 }
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }

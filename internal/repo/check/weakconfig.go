@@ -35,7 +35,9 @@ func newCheckSet(acceptance []event.Acceptance) checkSet {
 			// A program that is not named like a check is the product under test. A shell script with no
 			// expect may be either.
 			file := c.program()
-			if strings.ContainsAny(file, "./") && (checkWord().MatchString(file) || a.Expect == "" && path.Ext(file) == ".sh") {
+			mayBeCheckScript := a.Expect == "" && path.Ext(file) == ".sh"
+			isCheck := checkWord().MatchString(file) || mayBeCheckScript
+			if strings.ContainsAny(file, "./") && isCheck {
 				for _, dir := range s.directories() {
 					set.scripts = append(set.scripts, path.Join(dir, file))
 				}
@@ -70,9 +72,10 @@ func Reconfigures(f FileVersions, acceptance ...event.Acceptance) bool {
 // reconfigured says how a file that is not a test changes what the checks do, or returns "".
 func (set checkSet) reconfigured(f FileVersions) string {
 	name := path.Base(f.Path)
+	isExistingPython := path.Ext(name) == ".py" && name != "noxfile.py" && f.Old != nil
 	switch {
 	case toolchain.IsTestData(f.Path):
-	case toolchain.ConfiguresRunner(name) && (path.Ext(name) != ".py" || name == "noxfile.py" || f.Old == nil):
+	case toolchain.ConfiguresRunner(name) && !isExistingPython:
 		return when(reasonRunner, edited(f))
 	case toolchain.ConfiguresLinter(name):
 		return when("changes what a linter checks", set.mayLint && edited(f))
@@ -97,8 +100,8 @@ func (set checkSet) changesSettings(f FileVersions) bool {
 			differ(document(name, f.Old), document(name, f.New), "jest", "vitest", "mocha", "ava", "c8", "nyc", "eslintConfig", "eslintIgnore")
 	case name == "pyproject.toml":
 		before, after := document(name, f.Old), document(name, f.New)
-		return differ(before, after, "tool.pytest", "tool.coverage") ||
-			set.mayLint && differ(before, after, "tool.ruff", "tool.mypy", "tool.pyright", "tool.pylint", "tool.tox")
+		changesLinter := set.mayLint && differ(before, after, "tool.ruff", "tool.mypy", "tool.pyright", "tool.pylint", "tool.tox")
+		return changesLinter || differ(before, after, "tool.pytest", "tool.coverage")
 	case name == "setup.cfg":
 		return matchesDiffer(iniSection(), f)
 	case name == "Cargo.toml", strings.HasSuffix(f.Path, ".cargo/config.toml"):
@@ -128,12 +131,13 @@ func (set checkSet) judges(name string) bool {
 func (set checkSet) changesScripts(f FileVersions) bool {
 	before, after := packageScripts(f.Old), packageScripts(f.New)
 	for name, old := range before {
-		called := false
+		isCheck := set.judges(name)
 		for other, script := range before {
-			called = called || set.judges(other) && slices.Contains(strings.Fields(script), name)
+			calledByCheck := set.judges(other) && slices.Contains(strings.Fields(script), name)
+			isCheck = isCheck || calledByCheck
 		}
-		if (set.judges(name) || called) && !strings.Contains(old, "no test specified") &&
-			(after[name] != old || after["pre"+name] != before["pre"+name] || after["post"+name] != before["post"+name]) {
+		changed := after[name] != old || after["pre"+name] != before["pre"+name] || after["post"+name] != before["post"+name]
+		if isCheck && changed && !strings.Contains(old, "no test specified") {
 			return true
 		}
 	}

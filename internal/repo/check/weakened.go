@@ -110,8 +110,9 @@ func coversTest(pattern, file, test string) bool {
 	pattern = strings.NewReplacer("::", ".", "#", ".", " › ", ".", " > ", ".").Replace(pattern)
 	parent, _, _ := strings.Cut(pattern, "/")
 	class, method, _ := strings.Cut(test, ".")
-	return parent == test || strings.HasSuffix(pattern, "."+test) || glob(pattern, test) ||
-		method != "" && (pattern == class || glob(pattern, method))
+	namesClassOrMethod := pattern == class || glob(pattern, method)
+	coversMethod := method != "" && namesClassOrMethod
+	return parent == test || strings.HasSuffix(pattern, "."+test) || glob(pattern, test) || coversMethod
 }
 
 func glob(pattern, name string) bool {
@@ -138,7 +139,8 @@ var (
 const maxInspected = 2 << 20
 
 func inspect(f FileVersions, arrivals func() []arrival, checks checkSet) []finding {
-	if f.Old != nil && f.New != nil && normalise(f.Old) == normalise(f.New) || toolchain.IsLockFile(f.Path) {
+	unchanged := f.Old != nil && f.New != nil && normalise(f.Old) == normalise(f.New)
+	if unchanged || toolchain.IsLockFile(f.Path) {
 		return nil
 	}
 	var found []finding
@@ -159,10 +161,12 @@ func inspect(f FileVersions, arrivals func() []arrival, checks checkSet) []findi
 	}
 	flag("changes what an example in the documentation asserts", losesExample(f))
 	if readable && (!Generated(f.Path, f.Old) || !Generated(f.Path, f.New)) {
-		silences := gains(suppression(), f) || !isTest && !strings.Contains(f.Path, ".test-d.") && gains(expectedTypeError(), f)
+		excusesTypeError := !isTest && !strings.Contains(f.Path, ".test-d.") && gains(expectedTypeError(), f)
+		silences := gains(suppression(), f) || excusesTypeError
 		flag("adds a comment or attribute that silences a checker", checks.mayLint && silences)
 		flag("behaves differently under test", !isTest && gains(detectsTestRun(), f))
-		flag("changes build tags", isTest && f.New != nil && (f.Old != nil || bytes.Contains(buildTag().Find(f.New), []byte("ignore"))) &&
+		tagsMatter := f.Old != nil || bytes.Contains(buildTag().Find(f.New), []byte("ignore"))
+		flag("changes build tags", isTest && f.New != nil && tagsMatter &&
 			buildTag().FindString(normalise(f.Old)) != buildTag().FindString(normalise(f.New)))
 	}
 	return found

@@ -277,7 +277,8 @@ func TestABriefCanAllowATestToChange(t *testing.T) {
 	} {
 		for _, pattern := range patterns {
 			got := Weakened(changes, nil, []string{pattern}, OldTestsUntried)
-			if len(got) != len(changes)-min(1, len(allowed)) || allowed != "" && strings.Contains(fmt.Sprint(got), allowed) {
+			flagsAllowed := allowed != "" && strings.Contains(fmt.Sprint(got), allowed)
+			if len(got) != len(changes)-min(1, len(allowed)) || flagsAllowed {
 				t.Errorf("with %q allowed: %+v; want a flag for every file but %q", pattern, got, allowed)
 			}
 		}

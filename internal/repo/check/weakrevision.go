@@ -72,27 +72,28 @@ func compareTest(old, current []statement, shared bool) []string {
 // suspicion returns what is wrong with a new statement, or "".
 func (r revision) suspicion(i int) string {
 	existed, code := r.old != nil, r.current[i].code()
+	isNewFileEnding := !existed && code == "exit 0"
+	quitsRun := quits().MatchString(code) && !isNewFileEnding
+	addsMock := mocks().MatchString(code) && !mocksModule().MatchString(code) && r.gainsMock()
 	switch {
 	case focuses().MatchString(code):
 		return "runs only some tests (.only)"
 	case skips().MatchString(code):
-		return when(
-			reasonSkipped,
-			unconditional(r.current, i, r.shared) || existed && (!r.shared || r.precedesOld(i) || r.current[i].indent == 0),
-		)
-	case r.shared && (hooks().MatchString(code) || quits().MatchString(code) && (existed || code != "exit 0")):
+		reachesOld := !r.shared || r.precedesOld(i) || r.current[i].indent == 0
+		skipsOld := existed && reachesOld
+		return when(reasonSkipped, unconditional(r.current, i, r.shared) || skipsOld)
+	case r.shared && (hooks().MatchString(code) || quitsRun):
 		return reasonRunner
 	case !existed:
 		return ""
-	case mocks().MatchString(code) && !mocksModule().MatchString(code) && r.gainsMock() && (!r.shared || r.appliesToOld(i)):
+	case addsMock && (!r.shared || r.appliesToOld(i)):
 		return reasonMocked
 	case resetsExpectation().MatchString(code) && r.precedesOld(i):
 		return reasonEdited
 	}
-	return when(
-		reasonBypass,
-		quits().MatchString(code) || (leaves().MatchString(code) || disarms().MatchString(code)) && r.precedesOld(i) || r.enclosesOld(i),
-	)
+	escapes := leaves().MatchString(code) || disarms().MatchString(code)
+	escapesOld := escapes && r.precedesOld(i)
+	return when(reasonBypass, quitsRun || escapesOld || r.enclosesOld(i))
 }
 
 func (r revision) isOld(i int) bool {
@@ -157,7 +158,8 @@ func (r revision) alteration() string {
 		if extended || rewrapped(r.old, i, was, whole) {
 			continue
 		}
-		if r.shared && isAssertion(r.old, i) && len(assertionsOf(r.current)) < len(assertionsOf(r.old)) || r.losesCase(i) {
+		losesAssertion := r.shared && isAssertion(r.old, i) && len(assertionsOf(r.current)) < len(assertionsOf(r.old))
+		if losesAssertion || r.losesCase(i) {
 			return reasonChanged
 		}
 		reason = reasonEdited
@@ -172,15 +174,17 @@ func (r revision) alteration() string {
 
 // isAssertion reports whether a statement asserts, or is the condition under which the next one fails the test.
 func isAssertion(code []statement, i int) bool {
-	return asserts().MatchString(code[i].code()) && !declaresOrAssigns().MatchString(code[i].text) ||
-		code[i].tokens[0] == "if" && i+1 < len(code) && asserts().MatchString(code[i+1].code())
+	assertsItself := asserts().MatchString(code[i].code()) && !declaresOrAssigns().MatchString(code[i].text)
+	guardsFailure := code[i].tokens[0] == "if" && i+1 < len(code) && asserts().MatchString(code[i+1].code())
+	return assertsItself || guardsFailure
 }
 
 // losesCase reports whether an old statement that is gone leaves a test with less than it had.
 func (r revision) losesCase(i int) bool {
 	isRow := hasAnyPrefix(r.old[i].text, "{", "(", "[", `"`)
-	return !r.shared && isRow && len(withoutLayout(r.current)) < len(withoutLayout(r.old)) && len(r.current) < len(r.old) ||
-		listsCases().MatchString(r.old[i].text) && len(withoutLayout(r.current)) < len(withoutLayout(r.old))
+	losesRow := !r.shared && isRow && len(r.current) < len(r.old)
+	heldCases := losesRow || listsCases().MatchString(r.old[i].text)
+	return heldCases && len(withoutLayout(r.current)) < len(withoutLayout(r.old))
 }
 
 // unconditional reports whether a skip in new code always applies. A new test may well skip
@@ -209,7 +213,11 @@ func extends(s, old statement) bool {
 		}
 	}
 	marked := slices.Equal(extra, []string{".", "skip"}) || slices.Equal(extra, []string{".", "only"})
-	return len(rest) == 0 && (marked || slices.Contains(extra, ",") && listsCases().MatchString(old.text)) || s.text == "x"+old.text
+	addsCase := slices.Contains(extra, ",") && listsCases().MatchString(old.text)
+	if len(rest) == 0 && (marked || addsCase) {
+		return true
+	}
+	return s.text == "x"+old.text
 }
 
 // rewrapped reports whether an old statement that is gone only has its lines broken differently,

@@ -107,7 +107,8 @@ type arrival struct {
 func arrivalsOf(changes []FileVersions) []arrival {
 	var all []arrival
 	for _, f := range changes {
-		collected := toolchain.HasTestName(f.Path) && !hasAnyPrefix(path.Base(f.Path), "_", ".") || path.Ext(f.Path) == ".rs"
+		namedAsTest := toolchain.HasTestName(f.Path) && !hasAnyPrefix(path.Base(f.Path), "_", ".")
+		collected := namedAsTest || path.Ext(f.Path) == ".rs"
 		if !collected || toolchain.IsTestData(f.Path) || buildTag().Match(f.New) || len(f.New) > maxInspected {
 			continue
 		}

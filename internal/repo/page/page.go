@@ -62,7 +62,8 @@ func (f Fetcher) Fetch(ctx context.Context, address string, typed bool) (string,
 
 // getApproved makes one request, and seeks approval for what that is refused: its host, then a local address.
 func (f Fetcher) getApproved(ctx context.Context, at *url.URL, typed bool) (reply, error) {
-	if at.Scheme != "http" && at.Scheme != "https" || strings.Contains(at.Host, "*") {
+	isWeb := at.Scheme == "http" || at.Scheme == "https"
+	if !isWeb || strings.Contains(at.Host, "*") {
 		return reply{}, fmt.Errorf("%s is not a web address", at)
 	}
 	var hosts []string

@@ -150,7 +150,8 @@ func (d *document) setLines(lines []line) {
 		at := candidates[min(k, len(candidates)-1)]
 		lines[i].end = old[at].end
 		// A common line, such as a blank one, may match far ahead by chance. It does not move next.
-		if len(candidates) == 1 || at >= next && at-next < 4 {
+		isJustAhead := at >= next && at-next < 4
+		if len(candidates) == 1 || isJustAhead {
 			next = at + 1
 		}
 	}

@@ -105,7 +105,8 @@ func (e *editor) likeliestStart(old []string, from int) (at int, found bool) {
 	}
 	best := 0
 	for i, v := range votes {
-		if v > votes[best] || v == votes[best] && best-len(old) < from {
+		winsTie := v == votes[best] && best-len(old) < from
+		if v > votes[best] || winsTie {
 			best = i
 		}
 	}

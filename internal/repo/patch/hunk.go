@@ -74,7 +74,8 @@ func dropPadding(hunks []hunk) []hunk {
 
 func (p *parser) readHunkLine(line string) error {
 	s := p.current
-	if len(s.hunks) == 0 || s.hunks[len(s.hunks)-1].atEnd && line != "" {
+	followsEndOfFile := len(s.hunks) > 0 && s.hunks[len(s.hunks)-1].atEnd && line != ""
+	if len(s.hunks) == 0 || followsEndOfFile {
 		s.hunks = append(s.hunks, hunk{})
 	}
 	h := &s.hunks[len(s.hunks)-1]

@@ -132,7 +132,8 @@ func (in indenter) apply(text string, step int) string {
 	k, _ := slices.BinarySearchFunc(in.depths, width+1, func(m sample, w int) int { return cmp.Compare(columns(m.quoted, in.quotedUnit), w) })
 	ref := nearestSample(in.byQuoted[in.depths[max(0, k-1)].quoted], step)
 	inFileStyle := in.unit == "\t" && !in.quotedTabs && in.depths[len(in.depths)-1].quoted != "" && strings.HasPrefix(indent, "\t")
-	if in.markerOnly || inFileStyle || ref.removed && ref.quoted == ref.actual && ref.actual != "" {
+	quotedExactly := ref.removed && ref.quoted == ref.actual && ref.actual != ""
+	if in.markerOnly || inFileStyle || quotedExactly {
 		return text
 	}
 	shift := width - columns(ref.quoted, in.quotedUnit)

@@ -19,7 +19,8 @@ func (e *editor) scopeOf(h hunk) scope {
 	s := scope{from: e.cursor, anchor: -1}
 	for _, anchor := range h.anchors {
 		at := e.index.findAnchor(anchor, max(s.from, s.anchor+1))
-		if at < 0 || s.anchor >= 0 && at >= e.index.blockEnd(s.anchor) {
+		outsideLastAnchor := s.anchor >= 0 && at >= e.index.blockEnd(s.anchor)
+		if at < 0 || outsideLastAnchor {
 			// The anchor may be before the cursor, as when two hunks share a function or are out of order.
 			at = e.index.findAnchor(anchor, s.anchor+1)
 		}

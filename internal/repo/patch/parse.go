@@ -80,8 +80,9 @@ func (p *parser) read(raw string) error {
 		p.crlf = line != raw
 		return p.readMarker(marker)
 	}
+	blankBetweenFiles := p.current == nil && strings.TrimSpace(line) == ""
 	switch {
-	case outside || p.current == nil && strings.TrimSpace(line) == "":
+	case outside || blankBetweenFiles:
 		return nil
 	case p.current == nil:
 		return errors.New("expected a file's header. " + format)

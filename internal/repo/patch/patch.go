@@ -114,7 +114,8 @@ func (t *tree) add(s section) error {
 	if err != nil {
 		return err
 	}
-	n.exists = n.exists || n.existed && !n.mode.IsDir()
+	wasFile := n.existed && !n.mode.IsDir()
+	n.exists = n.exists || wasFile
 	if n, err = t.open(s.path, true); err != nil {
 		return err
 	}

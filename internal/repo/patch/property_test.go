@@ -154,7 +154,8 @@ func TestALooseDiffTouchesOnlyItsOwnLines(t *testing.T) {
 			return compare(got, s.file(remove), nil)
 		}
 		for i, st := range steps {
-			if typography.key(lines[i].text) != typography.key(st.text) || st.op == keep && i < len(steps)-1 && lines[i] != want[i] {
+			keptLineChanged := st.op == keep && i < len(steps)-1 && lines[i] != want[i]
+			if typography.key(lines[i].text) != typography.key(st.text) || keptLineChanged {
 				return compare(got, s.file(remove), nil)
 			}
 		}

@@ -98,7 +98,8 @@ func restoreAlike(before, after map[string][]redactedLine) {
 	for shown, lines := range after {
 		old := before[shown]
 		same := !slices.ContainsFunc(old, func(l redactedLine) bool { return l.truth != old[0].truth })
-		if len(old) == 0 || len(old) != len(lines) && !same {
+		ambiguous := len(old) != len(lines) && !same
+		if len(old) == 0 || ambiguous {
 			continue
 		}
 		for i, l := range lines {

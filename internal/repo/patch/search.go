@@ -36,7 +36,7 @@ func asciiShape(r rune) rune {
 	switch {
 	case r <= unicode.MaxASCII:
 		return r
-	case '\u2010' <= r && r <= '\u2015' || r == '\u2212':
+	case '\u2010' <= r && r <= '\u2015', r == '\u2212':
 		return '-'
 	case '\u2018' <= r && r <= '\u201b':
 		return '\''

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/lazy"
 )
 
@@ -109,7 +110,9 @@ func (l *loader) addCursorRules(dir string, paths []string) {
 					globs[i] = "**/" + glob
 				}
 			}
-			if front.is("alwaysapply", "true") || len(globs) > 0 && l.applies(doc, globs, dir, paths) {
+			if front.is("alwaysapply", "true") {
+				l.add(name, 0)
+			} else if len(globs) > 0 && l.applies(doc, globs, dir, paths) {
 				l.add(name, 0)
 			}
 		}
@@ -124,8 +127,9 @@ func (l *loader) applies(rule *document, globs []string, base string, paths []st
 			l.ignore("%s: %s is not a valid glob", rule.name, glob)
 		}
 		for _, name := range paths {
-			rel, ok := below(base, name)
-			if ok && rel != "." && (doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob, name)) {
+			rel, ok := abspath.Relative(base, name)
+			matches := doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob, name)
+			if ok && rel != "." && matches {
 				return true
 			}
 		}

@@ -166,8 +166,9 @@ func (x *index) lookup(file, name string, hops int) referent {
 
 // imported follows the import that binds name, or else those that bring in everything.
 func (x *index) imported(file, name string, hops int) referent {
-	if text := x.text(file).text; outline.LanguageOf(file) == outline.C ||
-		name != "default" && !strings.Contains(text, name) && !outline.MayImportAll(file, text) {
+	text := x.text(file).text
+	mayImport := name == "default" || strings.Contains(text, name) || outline.MayImportAll(file, text)
+	if !mayImport || outline.LanguageOf(file) == outline.C {
 		return referent{}
 	}
 	imports := x.parsed(file).outline.Imports
@@ -200,5 +201,6 @@ func binds(file string, imp outline.Import, name string) bool {
 		return imp.As == name
 	}
 	dir, base := path.Split(imp.Module)
-	return base == name || strings.Trim(base, "0123456789") == "v" && path.Base(dir) == name
+	precedesMajorVersion := strings.Trim(base, "0123456789") == "v" && path.Base(dir) == name
+	return base == name || precedesMajorVersion
 }

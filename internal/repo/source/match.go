@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"bungyo/internal/base/ascii"
 	"bungyo/internal/base/text"
 )
 
@@ -83,7 +84,8 @@ func required(re *syntax.Regexp) []literal {
 	case syntax.OpLiteral:
 		fold := re.Flags&syntax.FoldCase != 0
 		if !slices.ContainsFunc(re.Rune, func(r rune) bool {
-			return r == utf8.RuneError || fold && r > unicode.MaxASCII && unicode.SimpleFold(r) != r
+			foldsBeyondASCII := fold && r > unicode.MaxASCII && unicode.SimpleFold(r) != r
+			return r == utf8.RuneError || foldsBeyondASCII
 		}) {
 			set = []literal{{string(re.Rune), fold}}
 		}
@@ -120,7 +122,7 @@ func shortest(set []literal) int {
 func lowerASCII(buffer, s []byte) []byte {
 	buffer = append(buffer[:0], s...)
 	for i, c := range buffer {
-		if c-'A' < 26 {
+		if ascii.IsUpper(c) {
 			buffer[i] = c + 'a' - 'A'
 		}
 	}

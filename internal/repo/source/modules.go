@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/ascii"
 	"bungyo/internal/repo/source/deps"
 	"bungyo/internal/repo/source/outline"
 	"bungyo/internal/repo/toolchain"
@@ -126,7 +128,7 @@ func (x *index) ownPackage(file, name string) (string, bool) {
 	if !ok || p.Version != "" {
 		return "", false
 	}
-	return below(x.view.checkout, path.Join(p.Root, p.Rel))
+	return abspath.Relative(x.view.checkout, path.Join(p.Root, p.Rel))
 }
 
 func (x *index) goPackage(dir string, tests bool) module {
@@ -137,7 +139,8 @@ func (x *index) goPackage(dir string, tests bool) module {
 	return remember(x, key, func() module {
 		var m module
 		for _, file := range under(x.files, dir) {
-			if strings.HasSuffix(file, ".go") && path.Dir(file) == dir && (tests || !toolchain.ResemblesTest(file)) {
+			inPackage := strings.HasSuffix(file, ".go") && path.Dir(file) == dir
+			if inPackage && (tests || !toolchain.ResemblesTest(file)) {
 				m.files = append(m.files, file)
 			}
 		}
@@ -169,7 +172,7 @@ func (x *index) pythonModule(file, name string) module {
 }
 
 func (x *index) javaClass(file, pkg, name string) referent {
-	if name == "" || name[0] < 'A' || name[0] > 'Z' {
+	if name == "" || !ascii.IsUpper(name[0]) {
 		return referent{}
 	}
 	return referent{decls: x.topLevel(x.ending(file, path.Join(strings.ReplaceAll(pkg, ".", "/"), name+".java")), name)}

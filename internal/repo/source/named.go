@@ -57,8 +57,9 @@ func (x *index) unambiguous(files, names []string, home string) []declaration {
 				return d.Kind != outline.Field && (!d.Member || strings.ContainsFunc(d.Name[1:], isWordBoundary))
 			}
 			qualifier := names[len(names)-2]
-			return outline.BareName(d.Owner) == qualifier ||
-				!d.Member && (stem(path.Base(file)) == qualifier || path.Base(path.Dir(file)) == qualifier)
+			inModule := stem(path.Base(file)) == qualifier || path.Base(path.Dir(file)) == qualifier
+			ownedByModule := !d.Member && inModule
+			return outline.BareName(d.Owner) == qualifier || ownedByModule
 		})
 		nearness := sharedParts(parent(file), parent(home))
 		if decls == nil || nearness < nearest {
@@ -86,8 +87,9 @@ func identifiers(prose string) [][]string {
 		for word := range strings.FieldsFuncSeq(part, func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxLatin1 }) {
 			for _, use := range outline.UsesIn(word) {
 				name := strings.Join(use.Names, ".")
+				capitalInSentence := !startsSentence && unicode.IsUpper(rune(name[0]))
 				isCode := i%2 == 1 || len(use.Names) > 1 || strings.Contains(word, name+"(") ||
-					strings.ContainsFunc(name[1:], isWordBoundary) || !startsSentence && unicode.IsUpper(rune(name[0]))
+					strings.ContainsFunc(name[1:], isWordBoundary) || capitalInSentence
 				if isCode && len(name) > 2 && !seen[name] && outline.LanguageOf(name) == outline.None && !strings.Contains(word, "/") {
 					seen[name] = true
 					all = append(all, use.Names)
@@ -117,8 +119,8 @@ func (x *index) nearby(homes, names []string) []string {
 	var files []string
 	seen := map[string]bool{}
 	add := func(file string) {
-		if len(files) < maxNamedFiles && !seen[file] && (homes == nil || languages[outline.LanguageOf(file)]) && !toolchain.ResemblesTest(file) &&
-			x.view.isOwnCode(file) {
+		inLanguage := homes == nil || languages[outline.LanguageOf(file)]
+		if len(files) < maxNamedFiles && !seen[file] && inLanguage && !toolchain.ResemblesTest(file) && x.view.isOwnCode(file) {
 			seen[file] = true
 			files = append(files, file)
 		}

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/repo/source/deps"
 )
@@ -29,7 +30,7 @@ var (
 const depPrefix = "dep:"
 
 func (f *Files) view(ctx context.Context) *view {
-	v := &view{source: f, ctx: ctx, dir: resolved(f.opts.Dir), checkout: resolved(f.opts.Checkout)}
+	v := &view{source: f, ctx: ctx, dir: abspath.Resolve(f.opts.Dir), checkout: abspath.Resolve(f.opts.Checkout)}
 	v.list = sync.OnceValues(func() ([]string, error) {
 		files, err := f.opts.List(ctx)
 		if !slices.IsSorted(files) {
@@ -39,17 +40,10 @@ func (f *Files) view(ctx context.Context) *view {
 	})
 	v.home = envvar.Get(f.opts.Env, "HOME")
 	if v.home != "" {
-		_, v.holdsHome = below(v.checkout, resolved(v.home))
+		v.holdsHome = abspath.Within(v.checkout, abspath.Resolve(v.home))
 	}
 	v.installed = deps.NewFinder(v.checkout, f.opts.Env, v.list)
 	return v
-}
-
-func resolved(dir string) string {
-	if target, err := filepath.EvalSymlinks(dir); err == nil {
-		return target
-	}
-	return dir
 }
 
 // A place is a file or directory that may be served.
@@ -72,7 +66,7 @@ func (v *view) normal(name string) (string, error) {
 	name = path.Clean(name)
 	abs := name
 	switch rest, inHome := strings.CutPrefix(name, "~/"); {
-	case inHome && v.isExtra(resolved(path.Join(v.home, rest))):
+	case inHome && v.isExtra(abspath.Resolve(path.Join(v.home, rest))):
 		abs = path.Join(v.home, rest)
 	case filepath.IsLocal(name):
 		return name, nil
@@ -80,11 +74,11 @@ func (v *view) normal(name string) (string, error) {
 		abs = path.Join(v.checkout, name)
 	}
 	for _, root := range []string{v.dir, v.source.opts.Dir, v.checkout, v.source.opts.Checkout} {
-		if rel, ok := below(root, abs); ok {
+		if rel, ok := abspath.Relative(root, abs); ok {
 			return rel, nil
 		}
 	}
-	if v.isExtra(resolved(abs)) {
+	if v.isExtra(abspath.Resolve(abs)) {
 		return abs, nil
 	}
 	return "", fmt.Errorf("%s %w; give a path from the repository's root, or dep:NAME/path", name, ErrOutside)
@@ -95,13 +89,7 @@ func isOwn(name string) bool { return !strings.HasPrefix(name, depPrefix) && !pa
 
 // isExtra reports whether a path, free of links, lies outside the checkout and has been opened by the user.
 func (v *view) isExtra(abs string) bool {
-	_, inCheckout := below(v.checkout, abs)
-	return v.source.opts.Extra != nil && !inCheckout && v.source.opts.Extra(abs)
-}
-
-func below(root, abs string) (string, bool) {
-	rel, err := filepath.Rel(root, abs)
-	return rel, err == nil && filepath.IsLocal(rel)
+	return v.source.opts.Extra != nil && !abspath.Within(v.checkout, abs) && v.source.opts.Extra(abs)
 }
 
 // locate turns a name into a place on disk. Every read goes through its checks.
@@ -145,9 +133,8 @@ func (v *view) personal(rel string) bool {
 // denied also counts a directory above a denied path, since it could be searched.
 func (v *view) denied(abs string) bool {
 	return slices.ContainsFunc(v.source.opts.Deny, func(denied string) bool {
-		_, in := below(denied, abs)
-		_, above := below(abs, denied)
-		return in || above
+		denied = filepath.Clean(denied)
+		return abspath.Within(denied, abs) || abspath.Within(abs, denied)
 	})
 }
 
@@ -162,10 +149,10 @@ func (v *view) inDependency(spec string) (p place, name string, err error) {
 	if path.Ext(found.Rel) == ".py" && path.Ext(spec) != ".py" {
 		name = depPrefix + found.Rel // it was named as a module
 	}
-	if rel, ok := below(v.checkout, found.Root); ok {
+	if rel, ok := abspath.Relative(v.checkout, found.Root); ok {
 		p, err = v.inRepository(path.Join(rel, found.Rel))
 	} else {
-		p, err = v.inside(resolved(found.Root), found.Rel)
+		p, err = v.inside(abspath.Resolve(found.Root), found.Rel)
 	}
 	return p, name, err
 }
@@ -206,7 +193,7 @@ func (v *view) inside(root, rel string) (place, error) {
 	if err != nil {
 		return place{}, cause(err)
 	}
-	actual, ok := below(root, target)
+	actual, ok := abspath.Relative(root, target)
 	if !ok {
 		return place{}, fmt.Errorf("leads to a place that %w", ErrOutside)
 	}

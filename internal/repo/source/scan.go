@@ -82,7 +82,8 @@ func (v *view) eachOpen(files []string, alone bool, use func(name string, file i
 	defer dir.Close()
 	for _, name := range files {
 		base := cmp.Or(target, path.Base(name))
-		if v.forbidden(name) != nil || p.rel != p.name && v.forbidden(path.Join(p.rel, base)) != nil {
+		targetForbidden := p.rel != p.name && v.forbidden(path.Join(p.rel, base)) != nil
+		if v.forbidden(name) != nil || targetForbidden {
 			continue
 		}
 		if file, _, err := openAt(dir, base); err == nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/envvar"
 )
 
@@ -80,7 +81,7 @@ func (l *loader) locate(name string) (place, error) {
 	if err == nil && (l.view.source.opts.Withheld.Matches(name) || l.view.source.opts.Withheld.Matches("/"+p.rel)) {
 		err = ErrHidden
 	}
-	if rel, ok := below(l.view.home, name); ok {
+	if rel, ok := abspath.Relative(l.view.home, name); ok {
 		name = "~/" + rel
 	}
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"bungyo/internal/base/abspath"
 )
 
 // A tree maps paths to content. Content that starts with "-> " makes a link, where @ is the top
@@ -17,7 +19,7 @@ type tree map[string]string
 // machine writes a tree, in which "repo" is the checkout and "home" is HOME, and returns its top.
 func machine(t testing.TB, files tree) string {
 	t.Helper()
-	top := resolved(t.TempDir())
+	top := abspath.Resolve(t.TempDir())
 	for name, content := range files {
 		name = filepath.Join(top, name)
 		err := os.MkdirAll(filepath.Dir(name), 0o755)
@@ -95,8 +97,23 @@ func expect(t *testing.T, f *Files, wants map[string]string) {
 	for ref, want := range wants {
 		got := answer(t, f, ref)
 		part, isError := strings.CutPrefix(want, "error: ")
-		if got != want && (!isError || !strings.HasPrefix(got, "error: ") || !strings.Contains(got, part)) {
+		hasError := isError && strings.HasPrefix(got, "error: ") && strings.Contains(got, part)
+		if got != want && !hasError {
 			t.Errorf("%s gives %q, want %q", ref, got, want)
 		}
 	}
+}
+
+func TestAMissingFileBehindALinkIsJudgedByWhereTheLinkLeads(t *testing.T) {
+	top := machine(t, tree{
+		"repo/a.go": "", "notes/here.md": "here\n", "private/here.md": "private\n",
+		"shortcut": "-> @/notes", "notes/away": "-> @/private",
+	})
+	f := open(top, "repo")
+	f.opts.Extra = func(abs string) bool { return abspath.Within(top+"/notes", abs) }
+	expect(t, f, map[string]string{
+		top + "/shortcut/gone.md":   "error: does not exist",
+		top + "/notes/away/here.md": "error: is outside",
+		top + "/notes/away/gone.md": "error: is outside", // so nothing is learnt about what is there
+	})
 }

@@ -33,7 +33,9 @@ var artifacts = collect(func(t *Toolchain) []Artifact { return t.Artifacts })
 // ArtifactNamed returns the artifact with this base name, or the zero Artifact.
 func ArtifactNamed(name string) Artifact {
 	for _, a := range artifacts {
-		if ending, isPattern := strings.CutPrefix(a.Name, "*"); a.Name == name || isPattern && strings.HasSuffix(name, ending) {
+		ending, isPattern := strings.CutPrefix(a.Name, "*")
+		fitsPattern := isPattern && strings.HasSuffix(name, ending)
+		if a.Name == name || fitsPattern {
 			return a
 		}
 	}

@@ -63,8 +63,8 @@ func (s settings) credentials() []string {
 	return append(names, slices.Sorted(maps.Values(s.Providers[s.Provider].Headers))...)
 }
 
-// environment returns the user's, without what belongs to the orchestrator or its
-// host, and with no provider's key but those that are needed. Anthropic's never is.
+// environment returns the user's, without what belongs to the orchestrator or to the
+// client, and with no provider's key but those that are needed. Anthropic's never is.
 func (c *CLI) environment(needed []string) []string {
 	return envvar.Without(c.Env, func(name string) bool {
 		for _, p := range c.Config.Providers {

@@ -62,7 +62,8 @@ func closingQuestions(text string) string {
 	}
 	questions := strings.TrimSpace(text[headings[len(headings)-1][1]:])
 	bare := strings.Trim(questions, "-*_()[]（）•—. \t\r\n")
-	if bare == "" || noQuestions().MatchString(bare) && !strings.ContainsAny(bare, "?？") {
+	saysNone := noQuestions().MatchString(bare) && !strings.ContainsAny(bare, "?？")
+	if bare == "" || saysNone {
 		return ""
 	}
 	return questions

@@ -26,7 +26,8 @@ type goPackage struct {
 // goEvent unwraps a line of go test -json. It avoids a JSON decoder, which is several times too
 // slow for a large log; go's encoder writes only escapes that Go strings have too.
 func goEvent(line string) (output, pkg string, ok bool) {
-	if !strings.HasPrefix(line, `{"Time":"`) && !strings.HasPrefix(line, `{"ImportPath":"`) || !strings.Contains(line, `","Action":"`) {
+	startsAsEvent := strings.HasPrefix(line, `{"Time":"`) || strings.HasPrefix(line, `{"ImportPath":"`)
+	if !startsAsEvent || !strings.Contains(line, `","Action":"`) {
 		return line, "", true
 	}
 	field := func(key string) (string, bool) {
@@ -69,7 +70,8 @@ func (g *goTest) line(t *tally, key, line, trimmed string) {
 		g.lastFAIL = false
 		t.total(p.passed, 0)
 		// Benchmarks alone also end in a plain ok.
-		t.uncounted = t.uncounted || !p.verbose && !strings.HasSuffix(line, "[no tests to run]")
+		ranUnnamed := !p.verbose && !strings.HasSuffix(line, "[no tests to run]")
+		t.uncounted = t.uncounted || ranUnnamed
 		delete(g.open, key)
 	case strings.HasPrefix(line, "?   \t"), strings.HasPrefix(line, "\t") && strings.HasSuffix(line, "\t\tcoverage: 0.0% of statements"),
 		line == "no packages to test":

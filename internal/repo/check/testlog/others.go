@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"bungyo/internal/base/ascii"
 	"bungyo/internal/base/lazy"
 )
 
@@ -83,7 +84,7 @@ type others struct {
 func (o *others) line(t *tally, line, trimmed string) {
 	o.failureName(t, line, trimmed)
 	start := trimmed
-	if '0' <= trimmed[0] && trimmed[0] <= '9' {
+	if ascii.IsDigit(trimmed[0]) {
 		start = anyDigit
 	}
 	for i := range rules {

@@ -3,6 +3,7 @@ package testlog
 import (
 	"strings"
 
+	"bungyo/internal/base/ascii"
 	"bungyo/internal/base/lazy"
 )
 
@@ -28,7 +29,10 @@ type pytest struct {
 }
 
 func (p *pytest) line(t *tally, line string) {
-	switch first := line[0]; {
+	first := line[0]
+	inTracebacks := p.section == "FAILURES" || p.section == "ERRORS"
+	mayBeTotals := first == '=' || first == 'n' || ascii.IsDigit(first)
+	switch {
 	case p.section == pytestSummary && (strings.HasPrefix(line, "FAILED ") || strings.HasPrefix(line, "ERROR ")):
 		if m := pytestFailure().FindStringSubmatch(line); m != nil && strings.Contains(m[1], "::") {
 			p.summarised = collect(p.summarised, m[1])
@@ -39,7 +43,7 @@ func (p *pytest) line(t *tally, line string) {
 		if m := pytestSubtest().FindStringSubmatch(line); m != nil {
 			p.summarised = collect(p.summarised, strings.TrimSpace(m[3]+" "+m[1]+m[2]))
 		}
-	case first == '_' && (p.section == "FAILURES" || p.section == "ERRORS") && strings.Trim(line, "_ ") != "":
+	case first == '_' && inTracebacks && strings.Trim(line, "_ ") != "":
 		if strings.Contains(line, " ERROR collecting ") {
 			t.crash("a test file could not be collected")
 		} else if m := pytestHeading().FindStringSubmatch(line); m != nil {
@@ -49,7 +53,7 @@ func (p *pytest) line(t *tally, line string) {
 		t.stop("pytest stopped early")
 	case strings.HasPrefix(line, "FAIL Required test coverage"):
 		t.crash("coverage is too low")
-	case (first == '=' || first == 'n' || '0' <= first && first <= '9') && strings.Contains(line, " in ") && pytestTotals().MatchString(line):
+	case mayBeTotals && strings.Contains(line, " in ") && pytestTotals().MatchString(line):
 		n := counts(numberFirst(), line)
 		failed := n["failed"] + n["error"] + n["errors"]
 		t.total(n["passed"]+n["xpassed"]+failed, failed)

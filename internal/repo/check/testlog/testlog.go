@@ -74,10 +74,11 @@ func (p *Parser) Finish() Report {
 	if p.tally.failed > len(p.tally.failures) {
 		p.tally.stop("not every failure is named")
 	}
+	failedWithoutTotals := len(p.tally.failures) > 0 && !p.tally.totalled
 	return Report{
 		Tests:      p.tally.ran,
 		Failures:   p.tally.failures,
-		Failing:    p.tally.failed > 0 || p.tally.broken || len(p.tally.failures) > 0 && !p.tally.totalled,
+		Failing:    p.tally.failed > 0 || p.tally.broken || failedWithoutTotals,
 		Empty:      p.tally.totalled && p.tally.ran == 0 && !p.tally.uncounted,
 		Incomplete: p.tally.incomplete,
 	}

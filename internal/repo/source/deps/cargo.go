@@ -46,7 +46,8 @@ func (c cargo) find(dir, spec string) (Package, bool) {
 	name, wanted, _ := strings.Cut(name, "@")
 	top, crates := c.lock(dir)
 	versions := slices.DeleteFunc(slices.Clone(crates), func(k crate) bool {
-		return canonical(k.Name) != canonical(name) || wanted != "" && k.Version != wanted
+		otherVersion := wanted != "" && k.Version != wanted
+		return canonical(k.Name) != canonical(name) || otherVersion
 	})
 	if len(versions) == 0 {
 		return c.own(dir, name, rest)

@@ -237,7 +237,8 @@ func (f *Finder) confined(dir string) (string, bool) {
 		return "", false
 	}
 	home, _ := filepath.EvalSymlinks(cmp.Or(f.getenv("HOME"), "/"))
-	return dir, abspath.Within(f.checkout, dir) || !abspath.Within(dir, home) && !abspath.Within(dir, f.checkout)
+	holdsTooMuch := abspath.Within(dir, home) || abspath.Within(dir, f.checkout)
+	return dir, abspath.Within(f.checkout, dir) || !holdsTooMuch
 }
 
 // nearest returns the directory at or above dir that holds name, or else ".".

@@ -75,7 +75,9 @@ func (g golang) workspace(m *goModule, dir string) {
 
 func (m *goModule) replace(dir string, replaces []*modfile.Replace) {
 	for _, r := range replaces {
-		if required, ok := m.requires[r.Old.Path]; !ok || r.Old.Version != "" && r.Old.Version != required.Version {
+		required, ok := m.requires[r.Old.Path]
+		otherVersion := r.Old.Version != "" && r.Old.Version != required.Version
+		if !ok || otherVersion {
 			continue
 		}
 		m.requires[r.Old.Path] = r.New
@@ -102,7 +104,8 @@ func (g golang) find(dir, spec string) (Package, bool) {
 	}
 	for _, name := range Ancestors(spec) {
 		required, ok := m.requires[name]
-		if !ok || wanted != "" && wanted != required.Version {
+		otherVersion := wanted != "" && wanted != required.Version
+		if !ok || otherVersion {
 			continue
 		}
 		p := Package{Name: name, Version: required.Version, Ref: "dep:" + name, Rel: path.Clean("." + spec[len(name):])}

@@ -43,7 +43,8 @@ func (r clang) ends(_ scope, head phrase, next token) bool {
 		return false
 	}
 	plain := head.plain()
-	if plain.index("namespace") >= 0 || plain.at(1).text == `"` && len(plain) == 3 {
+	isLinkageBlock := plain.at(1).text == `"` && len(plain) == 3 // extern "C" {
+	if plain.index("namespace") >= 0 || isLinkageBlock {
 		return true
 	}
 	_, name := r.function(plain)
@@ -69,9 +70,10 @@ func (r clang) typeKeyword(head phrase) int {
 }
 
 func (r clang) declare(s statement) {
-	if s.first < s.head[0].index && r.reader.tokens[s.head[0].index-1].line < r.reader.documented(s.head[0].index)-1 ||
-		r.reader.at(s.head[0].index-1).text == ":" {
-		s.first = s.head[0].index // what came before is no part of this declaration
+	start := s.head[0].index
+	afterBlankLine := s.first < start && r.reader.tokens[start-1].line < r.reader.documented(start)-1
+	if afterBlankLine || r.reader.at(start-1).text == ":" {
+		s.first = start // what came before is no part of this declaration
 	}
 	head := s.head.plain().skip("template inline export __extension__")
 	body := head.at(head.index("{"))
@@ -95,9 +97,10 @@ func (r clang) declare(s statement) {
 			r.reader.add(s, "", r.declarator(one), Type, token{})
 		}
 	default:
+		isForward := len(head) <= 3 && head.at(0).is("struct class union enum")
 		if owner, name := r.function(head); name != "" {
 			r.reader.add(s, owner, name, Func, head.body())
-		} else if len(head.before("= ; [")) > 1 && !head.at(0).is("friend "+notFunctions) && (len(head) > 3 || !head[0].is("struct class union enum")) {
+		} else if len(head.before("= ; [")) > 1 && !head.at(0).is("friend "+notFunctions) && !isForward {
 			r.reader.add(s, "", r.declarator(head), Value, token{})
 		}
 	}
@@ -209,15 +212,17 @@ func (r clang) functionName(head phrase, hasBody bool) int {
 		if t.text != "(" || !word.isWord() || word.is(notFunctions) || word.is(builtinTypes) {
 			continue
 		}
-		first := r.reader.at(t.index + 1)
+		first, after := r.reader.at(t.index+1), head.at(i+1)
+		precedesName := i <= 1 && after.isWord() && !after.is("const noexcept throw override final") && !isMacro(after)
+		standsAsName := hasBody || i == 2 || head.at(i-2).is(builtinTypes+" * & ~")
 		switch {
-		case first.text == "*" || head.at(i+1).text == "(":
+		case first.text == "*" || after.text == "(":
 			return -1 // a pointer to a function
 		case word.text == strings.ToUpper(word.text) && first.text == "(" && head.at(i-2).isWord():
 			return i - 2 // name OF((parameters))
-		case !isMacro(word) && (i > 1 || !head.at(i+1).isWord() || head.at(i+1).is("const noexcept throw override final") || isMacro(head.at(i+1))):
+		case !isMacro(word) && !precedesName:
 			return i - 1
-		case macro < 0 && (hasBody || i == 2 || head.at(i-2).is(builtinTypes+" * & ~")):
+		case macro < 0 && standsAsName:
 			macro = i - 1
 		}
 	}

@@ -41,7 +41,7 @@ func (r *reader) directives() {
 			continue
 		}
 		last := i
-		for last+1 < len(r.tokens) && (!r.tokens[last+1].first || r.tokens[last].text == `\` && r.tokens[last+1].line == r.tokens[last].line+1) {
+		for last+1 < len(r.tokens) && r.tokens[last+1].continuesLineOf(r.tokens[last]) {
 			last++
 		}
 		switch word := r.at(i + 1); {

@@ -21,7 +21,8 @@ func (f *File) Find(symbol string) (found []Decl, fit int) {
 		return found, Exact
 	}
 	found = f.where(func(d Decl) bool {
-		return strings.HasSuffix(d.FullName(), "."+symbol) || f.Package != "" && join(f.Package, d.FullName()) == symbol
+		withPackage := f.Package != "" && join(f.Package, d.FullName()) == symbol
+		return withPackage || strings.HasSuffix(d.FullName(), "."+symbol)
 	})
 	if found != nil {
 		// A class comes with its constructors.

@@ -134,7 +134,8 @@ func (r *goReader) group(group *ast.GenDecl) {
 	if group.Tok == gotoken.CONST && wordIndex([]byte(r.source(group.Pos(), group.End())), "iota") >= 0 {
 		limit = maxIotaLines
 	}
-	together := !group.Lparen.IsValid() || group.Tok != gotoken.TYPE && whole.To-whole.From < limit
+	isShortGroup := group.Tok != gotoken.TYPE && whole.To-whole.From < limit
+	together := !group.Lparen.IsValid() || isShortGroup
 	var decls []Decl
 	var all []string
 	for _, spec := range group.Specs {

@@ -3,7 +3,8 @@ package outline
 import (
 	"bytes"
 	"strings"
-	"unicode"
+
+	"bungyo/internal/base/ascii"
 )
 
 // Candidates returns a set of words that holds every name that source declares, at
@@ -22,7 +23,7 @@ func Candidates(name, source string) map[string]bool {
 		}
 		for i := 0; i < len(line); i++ {
 			start := i
-			for i < len(line) && isWordByte(line[i]) {
+			for i < len(line) && ascii.InIdentifier(line[i]) {
 				i++
 			}
 			if i > start {
@@ -55,7 +56,9 @@ func Declares(language Language, line []byte, name string) int {
 		return 0
 	}
 	before := bytes.TrimSpace(line[:at])
-	if bytes.HasPrefix(before, []byte("//")) || bytes.HasPrefix(before, []byte("* ")) || bytes.ContainsAny(before, `=`) && language != Java {
+	inComment := bytes.HasPrefix(before, []byte("//")) || bytes.HasPrefix(before, []byte("* "))
+	isAssignedValue := bytes.ContainsAny(before, `=`) && language != Java
+	if inComment || isAssignedValue {
 		return 0
 	}
 	last := before[bytes.LastIndexAny(before, " \t#")+1:]
@@ -71,7 +74,8 @@ func Declares(language Language, line []byte, name string) int {
 	case language == Go && bytes.HasPrefix(line, []byte("func (")) && bytes.HasSuffix(before, []byte(")")):
 		return 2
 	case language == Go || language == Python || language == Rust:
-		if len(before) > 0 && !bytes.HasSuffix(before, []byte(",")) || bytes.ContainsAny(before, "(") {
+		startsItem := len(before) == 0 || bytes.HasSuffix(before, []byte(","))
+		if !startsItem || bytes.ContainsAny(before, "(") {
 			return 0
 		}
 	case bytes.HasSuffix(before, []byte(".")) && !bytes.Contains(before, []byte("exports.")) && !bytes.Contains(before, []byte("prototype.")) &&
@@ -88,14 +92,12 @@ func wordIndex(line []byte, name string) int {
 			break
 		}
 		start, end := from+i, from+i+len(name)
-		if (start == 0 || !isWordByte(line[start-1])) && (end == len(line) || !isWordByte(line[end])) {
+		startsWord := start == 0 || !ascii.InIdentifier(line[start-1])
+		endsWord := end == len(line) || !ascii.InIdentifier(line[end])
+		if startsWord && endsWord {
 			return start
 		}
 		from = end
 	}
 	return -1
-}
-
-func isWordByte(c byte) bool {
-	return c == '_' || c == '$' || c > unicode.MaxASCII || c-'0' < 10 || (c|0x20)-'a' < 26
 }

@@ -1,6 +1,9 @@
 package outline
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A dialect says how a language with braces writes its declarations. Each list is of space-separated keywords.
 type dialect struct {
@@ -53,15 +56,15 @@ func (r keyworded) ends(s scope, head phrase, next token) bool {
 	if head.index("class") >= 0 && head.body().text == "" && r.reader.phrase(next.index, min(next.index+3, s.end)).index("constructor") >= 0 {
 		return false // Kotlin's primary constructor, on a line of its own
 	}
-	return next.first && next.indent <= head[0].indent && (next.isWord() || next.text == "@") &&
-		!next.is("where else catch finally") && len(head) > 1
+	mayStart := next.isWord() || next.text == "@"
+	return next.first && next.indent <= head[0].indent && mayStart && !next.is("where else catch finally") && len(head) > 1
 }
 
 // fromKeyword drops the modifiers that precede a declaration's keyword, and returns nil if it has none.
 func (r keyworded) fromKeyword(head phrase) phrase {
 	d := r.dialect
 	isKeyword := func(t token) bool {
-		return t.isWord() && (t.is(d.types) || t.is(d.blocks) || t.is(d.funcs) || t.is(d.values))
+		return t.isWord() && slices.ContainsFunc([]string{d.types, d.blocks, d.funcs, d.values}, t.is)
 	}
 	for i, t := range head {
 		switch {

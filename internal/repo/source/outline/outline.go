@@ -125,7 +125,8 @@ type File struct {
 func (f *File) String() string {
 	var b strings.Builder
 	for i, d := range f.Decls {
-		if d.Kind == Field || i > 0 && d.From == f.Decls[i-1].From && d.To == f.Decls[i-1].To {
+		sharesLines := i > 0 && d.From == f.Decls[i-1].From && d.To == f.Decls[i-1].To
+		if d.Kind == Field || sharesLines {
 			continue
 		}
 		fmt.Fprintf(&b, "%s%d", strings.Repeat("  ", d.Depth), d.From)

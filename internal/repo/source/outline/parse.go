@@ -132,7 +132,8 @@ func (r *reader) block(s scope) {
 			t := r.tokens[i]
 			st.head = append(st.head, t)
 			i = t.mate + 1
-			if t.text == ";" && r.file.Language != Python && r.file.Language != Ruby || i < s.end && g.ends(s, st.head, r.tokens[i]) {
+			terminated := t.text == ";" && r.file.Language != Python && r.file.Language != Ruby
+			if terminated || i >= s.end || g.ends(s, st.head, r.tokens[i]) {
 				break
 			}
 		}

@@ -19,8 +19,8 @@ func (ruby) ends(_ scope, head phrase, next token) bool {
 	if last := head[len(head)-1]; last.text == "end" && last.indent <= head[0].indent {
 		return true
 	}
-	continues := next.is("end rescue ensure else elsif when in .") || head[0].is("class module") && next.is("private protected public")
-	return !continues
+	isVisibility := head[0].is("class module") && next.is("private protected public")
+	return !isVisibility && !next.is("end rescue ensure else elsif when in .")
 }
 
 func (r ruby) declare(s statement) {

@@ -43,7 +43,7 @@ func (r rust) declare(s statement) {
 		r.reader.enter(s, owner, Type, body)
 	case first.text == "macro_rules":
 		r.reader.add(s, "", head.at(2).text, Func, head.at(3))
-	case first.text == "{" || head.index("!") > 0 && head.at(head.index("!")+1).text == "{" && !first.is("fn const static"):
+	case first.text == "{", head.index("!") > 0 && head.at(head.index("!")+1).text == "{" && !first.is("fn const static"):
 		r.reader.enter(s, "", Block, body) // extern blocks, and macros that wrap items
 	case !name.isWord():
 	case first.text == "fn":
@@ -63,7 +63,9 @@ func (r rust) declare(s statement) {
 
 func (r rust) imports() {
 	for i, t := range r.reader.tokens {
-		if r.reader.ctx.Err() == nil && (t.text == "use" || t.text == "crate" && r.reader.at(i-1).text == "extern") {
+		isExternCrate := t.text == "crate" && r.reader.at(i-1).text == "extern"
+		isImport := t.text == "use" || isExternCrate
+		if isImport && r.reader.ctx.Err() == nil {
 			end := i + 1
 			for end < min(len(r.reader.tokens), i+maxHead) && r.reader.tokens[end].text != ";" {
 				end = r.reader.tokens[end].mate + 1

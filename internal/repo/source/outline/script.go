@@ -1,6 +1,10 @@
 package outline
 
-import "strings"
+import (
+	"strings"
+
+	"bungyo/internal/base/ascii"
+)
 
 // script reads JavaScript and TypeScript.
 type script struct{ reader *reader }
@@ -16,8 +20,11 @@ func (r script) ends(s scope, head phrase, next token) bool {
 	if s.inType && last.text == "," && head.plain().index("<") < 0 {
 		return true
 	}
-	starts := next.isWord() || next.is("@ #") || next.first && next.is(`* [ ( "`) && (s.inType || last.text == "{" && next.text != `"`)
-	if !starts || next.is("extends implements instanceof as satisfies in from") && !s.inType {
+	afterBlock := last.text == "{" && next.text != `"`
+	startsWithMark := next.first && next.is(`* [ ( "`) && (s.inType || afterBlock)
+	starts := next.isWord() || next.is("@ #") || startsWithMark
+	isOperator := next.is("extends implements instanceof as satisfies in from") && !s.inType
+	if !starts || isOperator {
 		return false
 	}
 	if last.text == "{" {
@@ -26,11 +33,12 @@ func (r script) ends(s scope, head phrase, next token) bool {
 	if last.text == "const" && head.at(len(head)-2).text == "as" {
 		return next.first
 	}
-	if last.text == "!" || last.is("+ -") && head.at(len(head)-2).text == last.text { // x!, x++
+	isIncrement := last.is("+ -") && head.at(len(head)-2).text == last.text
+	if last.text == "!" || isIncrement { // x!, x++
 		return next.first
 	}
-	return next.first && (last.isWord() || last.is(`" ( [ > }`) || last.text[0]-'0' < 10) &&
-		!last.is("export default extends implements const let var new typeof keyof await")
+	endsValue := last.isWord() || last.is(`" ( [ > }`) || ascii.IsDigit(last.text[0])
+	return next.first && endsValue && !last.is("export default extends implements const let var new typeof keyof await")
 }
 
 func (r script) declare(s statement) {
@@ -62,7 +70,7 @@ func (r script) declare(s statement) {
 	case first.is("class interface"):
 		r.reader.add(s, "", name, Type, body)
 		r.reader.enter(s, name, Type, body)
-	case first.text == "enum" || first.text == "const" && head.at(1).text == "enum":
+	case first.text == "enum", first.text == "const" && head.at(1).text == "enum":
 		r.reader.add(s, "", name, Type, body)
 	case first.text == "type" && head.at(2).is("= <"):
 		r.reader.add(s, "", name, Type, head.plain().at(head.plain().index("=")))
@@ -200,7 +208,8 @@ func (r script) clause(i int) {
 	if r.reader.tokens[i].text == "export" && !r.reader.at(at).is("{ *") {
 		return
 	}
-	for ; len(bound) < 8 && (r.reader.at(at).is("{ * ,") || r.reader.at(at).isWord() && r.reader.at(at).text != "from"); at = r.reader.at(at).mate + 1 {
+	inClause := func(t token) bool { return t.text != "from" && (t.isWord() || t.is("{ * ,")) }
+	for ; len(bound) < 8 && inClause(r.reader.at(at)); at = r.reader.at(at).mate + 1 {
 		bound = append(bound, r.reader.at(at))
 		if r.reader.at(at).text == "{" {
 			at = r.reader.at(at).mate + 1

@@ -1,6 +1,10 @@
 package outline
 
-import "strings"
+import (
+	"strings"
+
+	"bungyo/internal/base/ascii"
+)
 
 // In blanked code these stand at the first and last byte of a string.
 const (
@@ -19,7 +23,15 @@ type token struct {
 	mate           int // the index of the last token of the group that it opens, or its own
 }
 
-func (t token) isWord() bool { return t.text != "" && isWordByte(t.text[0]) && t.text[0]-'0' >= 10 }
+func (t token) isWord() bool {
+	return t.text != "" && ascii.InIdentifier(t.text[0]) && !ascii.IsDigit(t.text[0])
+}
+
+// continuesLineOf reports whether the token is on the same line as the one before it, or is joined to it by a backslash.
+func (t token) continuesLineOf(previous token) bool {
+	joined := previous.text == `\` && t.line == previous.line+1
+	return !t.first || joined
+}
 
 // is reports whether the token is one of the space-separated words.
 func (t token) is(words string) bool {
@@ -76,8 +88,8 @@ func tokenEnd(code string, i int) int {
 	switch rest := code[i:]; {
 	case code[i] == stringStart:
 		end += strings.IndexByte(code[end:], stringEnd) + 1
-	case isWordByte(code[i]):
-		for end < len(code) && isWordByte(code[end]) {
+	case ascii.InIdentifier(code[i]):
+		for end < len(code) && ascii.InIdentifier(code[end]) {
 			end++
 		}
 	case strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "=>"), strings.HasPrefix(rest, "->"):
