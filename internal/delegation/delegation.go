@@ -1,6 +1,7 @@
 package delegation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,8 +115,13 @@ func (d *delegation) checkpoint(with ...event.Event) []event.Event {
 	return append(with, agent.Checkpoint(keyPrefix+d.rec.ID, d.rec))
 }
 
-// save stores the record, together with the events.
-func (d *delegation) save(with ...event.Event) error { return d.emit(d.checkpoint(with...)...) }
+// save stores the record, together with the events, and keeps the trees that it names.
+func (d *delegation) save(with ...event.Event) error {
+	if err := d.keepTrees(); err != nil {
+		return err
+	}
+	return d.emit(d.checkpoint(with...)...)
+}
 
 func (d *delegation) progress(detail string) event.Event {
 	return d.origin().From(event.Progress{State: d.rec.State, Round: d.rec.Round, Detail: detail})
@@ -154,10 +160,10 @@ func (d *delegation) changes(ctx context.Context) ([]workspace.Change, error) {
 	return d.repo.Changes(ctx, d.rec.Base, d.rec.Tree)
 }
 
-// keepTrees protects the delegation's trees from pruning.
+// keepTrees protects the delegation's trees from pruning, for as long as the session exists.
 func (d *delegation) keepTrees() error {
-	name := d.options.Name + "-" + d.rec.ID
-	return d.repo.Keep(name, d.rec.Base, d.rec.Tree, d.rec.Review.Seen)
+	r := &d.rec
+	return d.repo.Keep(d.options.Name, r.Base, r.Tree, r.Review.Seen, cmp.Or(r.Landing.Under, r.Base))
 }
 
 // rewind returns to the last saved step after err, so that the call can be run again.

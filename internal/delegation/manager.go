@@ -133,6 +133,9 @@ func (m *Manager) add(d *delegation) error {
 	d.rec.called(d.rec.Call, m.request)
 	shown := d.rec.Brief
 	shown.Planned = m.options.Plan
+	if err := d.keepTrees(); err != nil {
+		return err
+	}
 	if err := d.emit(d.reviewer().From(shown), agent.Checkpoint(keyPrefix+d.rec.ID, d.rec)); err != nil {
 		return err
 	}

@@ -25,9 +25,6 @@ func (d *delegation) write(ctx context.Context) error {
 		return errDeparted
 	}
 	d.rec.meantFor(position)
-	if err := d.keepTrees(); err != nil {
-		return err
-	}
 	order := 1
 	for _, s := range d.manager.Summaries() {
 		order = max(order, s.landing.Order+1)

@@ -16,9 +16,6 @@ import (
 // would touch is no longer as in from, or if something is in a new file's way.
 func (r *Repo) Land(ctx context.Context, from, to Tree) error {
 	return r.inCheckout(ctx, func(root *os.Root) error {
-		if err := r.Keep("the change", from, to); err != nil {
-			return err
-		}
 		l, err := r.planLanding(ctx, root, from, to, nil)
 		if err == nil {
 			err = r.checkSparse(ctx, l.Steps)

@@ -27,7 +27,7 @@ const (
 	day         = 24 * time.Hour
 	copyLife    = 14 * day
 	recentLife  = 7 * day  // of a tree that nobody asked to keep
-	keptLife    = 90 * day // of a kept or landed tree
+	storeLife   = 90 * day // of an unused store that keeps no work
 	sweepPeriod = time.Hour
 )
 

@@ -93,11 +93,32 @@ func TestSweep(t *testing.T) {
 	}
 }
 
-func TestPruneKeepsWhatWasKeptOrLanded(t *testing.T) {
+func TestKeptWorkOutlivesAnyAgeAndItsCheckout(t *testing.T) {
+	for name, keep := range map[string]func(*fixture, Tree) error{
+		"by a session":          func(f *fixture, tree Tree) error { return f.Keep("a session", tree) },
+		"by an earlier version": func(f *fixture, tree Tree) error { return f.store.mark(keptRefs, tree) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, files{"a": "1\n"})
+			f.snap()
+			work := f.tree(files{"w": "unfinished"})
+			ok(t, keep(f, work))
+			f.sweep()
+			f.user.Shell("rm -rf .git; touch " + f.state("pruned") + "; find ~/state ~/cache -type f -exec touch -t 202001010000 {} +")
+			f.sweep()
+			want(t, "it was pruned", unusedFor(f.state("pruned"), day), false)
+			wantFiles(t, "the work", f.content(work), files{"w": "unfinished"})
+		})
+	}
+}
+
+func TestPruneKeepsWhatAnyHolderKeeps(t *testing.T) {
 	f := newFixture(t, files{"a": "1\n"})
 	landed := f.land("echo 2 >a")
 	kept, dropped := f.tree(files{"k": "kept"}), f.tree(files{"d": "dropped"})
-	ok(t, f.Keep("d1", kept))
+	ok(t, f.Keep("one session", kept, landed.From, landed.To))
+	ok(t, f.Keep("another", kept, dropped))
+	ok(t, f.Release("another"))
 	f.user.Shell("echo 3 >b")
 	now := f.snap()
 	f.user.Shell("find ~/state/repos/*/git/objects ~/state/repos/*/git/refs/recent -type f -exec touch -t 202001010000 {} +")

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/flock"
@@ -76,11 +75,7 @@ type store struct {
 	path, format string
 }
 
-const (
-	recentRefs = "refs/recent"
-	keptRefs   = "refs/kept"
-	storeLock  = "store.flock" // shared by writers; exclusive for pruning
-)
+const storeLock = "store.flock" // shared by writers; exclusive for pruning
 
 func newStore(user git, path, format string) *store {
 	env := append(without(user.env, "GIT_", "GIT_EXEC_PATH="),
@@ -121,45 +116,6 @@ func (s *store) blobID(content []byte) string {
 	fmt.Fprintf(h, "blob %d\x00", len(content))
 	h.Write(content)
 	return fmt.Sprintf("%x", h.Sum(nil))
-}
-
-// use checks that the trees are in the store, and protects them from pruning for another week.
-func (s *store) use(trees ...Tree) error {
-	for _, tree := range trees {
-		if tree == "" || strings.Trim(string(tree), "0123456789abcdef") != "" {
-			return fmt.Errorf("%q is not the id of a snapshot", tree)
-		}
-		if os.Chtimes(s.ref(recentRefs, tree), time.Time{}, time.Now()) == nil {
-			continue
-		}
-		if _, err := os.Stat(s.ref(keptRefs, tree)); err != nil {
-			return fmt.Errorf("snapshot %.12s is no longer stored; bungyo keeps work for %d days", tree, keptLife/day)
-		}
-		if err := s.mark(recentRefs, tree); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *store) ref(kind string, tree Tree) string { return filepath.Join(s.path, kind, string(tree)) }
-
-func (s *store) mark(kind string, tree Tree) error {
-	return touch(s.ref(kind, tree), string(tree)+"\n")
-}
-
-// Keep protects trees from pruning for 90 days from now. name describes them in errors.
-func (r *Repo) Keep(name string, trees ...Tree) error {
-	for _, tree := range trees {
-		err := r.store.use(tree)
-		if err == nil {
-			err = r.store.mark(keptRefs, tree)
-		}
-		if err != nil {
-			return fmt.Errorf("keep %s: %w", name, err)
-		}
-	}
-	return nil
 }
 
 // An editor changes a tree by writing commands for git fast-import.

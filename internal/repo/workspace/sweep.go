@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"bungyo/internal/base/disk"
@@ -22,9 +23,7 @@ func (r *Repo) sweep() {
 	}
 	sweepCopies(pools)
 	for _, state := range children(filepath.Join(r.options.StateDir, statesDir)) {
-		// A checkout that is missing may be on a disk that comes back, so its undo history is kept for a while.
-		used := filepath.Join(state, rootFile)
-		if unusedFor(used, keptLife) || unusedFor(used, copyLife) && checkoutGone(state) {
+		if isAbandoned(state) {
 			if lock, err := flock.Try(filepath.Join(state, checkoutLock), flock.Exclusive); err == nil {
 				_ = disk.Remove(state)
 				lock.Release()
@@ -36,12 +35,24 @@ func (r *Repo) sweep() {
 	}
 }
 
+// isAbandoned reports whether a checkout's state directory is out of use, and keeps nobody's work.
+// A checkout that is missing may be on a disk that comes back, or be cloned to the same path again.
+func isAbandoned(state string) bool {
+	used := filepath.Join(state, rootFile)
+	orphaned := unusedFor(used, copyLife) && checkoutGone(state)
+	outOfUse := orphaned || unusedFor(used, storeLife)
+	return outOfUse && !keepsWork(filepath.Join(state, storeDir))
+}
+
 // due reports whether a period has passed since the marker file was last touched, and if so touches it.
 // It creates a missing marker, and then reports false.
 func due(marker string, period time.Duration) bool {
 	_, err := os.Lstat(marker)
 	passed := unusedFor(marker, period)
-	return (passed || err != nil) && touch(marker, "") == nil && passed
+	if !passed && err == nil {
+		return false
+	}
+	return touch(marker, "") == nil && passed
 }
 
 func children(dir string) []string {
@@ -110,8 +121,6 @@ func (r *Repo) prune(ctx context.Context) error {
 		age       time.Duration
 	}{
 		{filepath.Join(s.path, recentRefs), "*", recentLife},
-		{filepath.Join(s.path, keptRefs), "*", keptLife},
-		{r.state(modesDir), "*", keptLife},
 		{r.state(""), disk.TempPattern, day},
 		{r.state(""), "listings", 0}, // a cache of earlier versions
 		{s.path, "fast_import_crash_*", 0},
@@ -121,6 +130,11 @@ func (r *Repo) prune(ctx context.Context) error {
 			if match, _ := filepath.Match(old.glob, filepath.Base(name)); match && unusedFor(name, old.age) {
 				_ = os.RemoveAll(name)
 			}
+		}
+	}
+	for _, modes := range children(r.state(modesDir)) {
+		if _, landed, _ := strings.Cut(filepath.Base(modes), "-"); unusedFor(modes, recentLife) && !s.keeps(Tree(landed)) {
+			_ = os.Remove(modes)
 		}
 	}
 	if _, err := s.git.run(ctx, "repack", "-a", "-d", "-q", "-n", "--window=0", "--no-write-bitmap-index"); err != nil {

@@ -90,7 +90,7 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	r.options.Withheld = cmp.Or(options.Withheld, new(secret.Paths))
 	r.options.Withheld.Root = r.root
 	r.id = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.root+"\x00"+lines[4])))
-	r.store = newStore(user, r.state("git"), lines[4])
+	r.store = newStore(user, r.state(storeDir), lines[4])
 	if r.journal() != "" {
 		unlock, err := r.lockCheckout(ctx)
 		if err != nil {
@@ -113,6 +113,7 @@ func (r *Repo) ID() string { return r.id }
 const (
 	statesDir = "repos"  // under StateDir
 	poolsDir  = "copies" // under CacheDir
+	storeDir  = "git"    // in a checkout's state directory
 	rootFile  = "root"   // in both: the checkout that the directory belongs to
 )
 
