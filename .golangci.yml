@@ -56,6 +56,8 @@ linters:
             - bungyo/internal/role
             - bungyo/internal/sandbox
             - bungyo/internal/secret
+            - bungyo/internal/session/doctor
+            - bungyo/internal/session/input
             - bungyo/internal/store
         orchestrator:
           list-mode: lax

@@ -75,6 +75,8 @@ type Result struct {
 	Answer string `json:"answer,omitempty"`
 	// Reason says why a run is not done, and what to do about it.
 	Reason string `json:"reason,omitempty"`
+	// Planned says that the run stopped at a plan, which waits for the user's go-ahead.
+	Planned bool `json:"planned,omitempty"`
 	// Outage is set if the run ended because a provider could not be used.
 	Outage bool `json:"outage,omitempty"`
 	// Broken is set if it ended on an error that was neither a provider's nor a model's, such as a full disk.

@@ -1,9 +1,17 @@
 package llm
 
-import "unicode/utf8"
+import (
+	"math"
+	"unicode/utf8"
+)
 
-// EstimateTokens guesses the size of text without a tokenizer: 3.5 bytes a token
-// for ASCII, which suits code, and a token for each other character.
+// bytesPerToken is the rate for ASCII, which suits code.
+const bytesPerToken = 3.5
+
+// EstimateBytes guesses how many bytes of code fit in this many tokens.
+func EstimateBytes(tokens int) int { return int(float64(tokens) * bytesPerToken) }
+
+// EstimateTokens guesses the size of text without a tokenizer. Each character beyond ASCII counts as a token.
 func EstimateTokens(text string) int {
 	ascii, other := 0, 0
 	for _, r := range text {
@@ -13,5 +21,5 @@ func EstimateTokens(text string) int {
 			other++
 		}
 	}
-	return (ascii*2+6)/7 + other
+	return int(math.Ceil(float64(ascii)/bytesPerToken)) + other
 }

@@ -10,10 +10,8 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/role/committer"
+	"bungyo/internal/session/input"
 )
-
-// ErrNotCommitted is the user's no to a commit message.
-var ErrNotCommitted = errors.New("nothing was committed")
 
 // Commit commits the session's landed changes, and nothing else, and returns the commit's
 // id. If the message is empty, the scout's model writes one, and the user is shown it first.
@@ -49,7 +47,7 @@ func (s *Session) proposeMessage(ctx context.Context, p parts) (string, error) {
 	case err != nil:
 		return "", err
 	case !decision.Yes:
-		return "", ErrNotCommitted
+		return "", input.ErrNotCommitted
 	case decision.Text != "":
 		return decision.Text, nil
 	}

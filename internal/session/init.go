@@ -17,13 +17,10 @@ import (
 	"bungyo/internal/role/scout"
 )
 
-// InitCommand is the request that has the scout draft an AGENTS.md.
-const InitCommand = "/init"
-
 const agentsFile = "AGENTS.md"
 
 // initialize has the scout draft an AGENTS.md, which is written only if the user agrees and there is none.
-func (s *Session) initialize(ctx context.Context, p parts, request string) (orchestrator.Ending, error) {
+func (s *Session) initialize(ctx context.Context, p parts, wishes string) (orchestrator.Ending, error) {
 	transcript, err := p.runtime.Conversation("init."+rand.Text(), event.Origin{Role: event.Scout})
 	if err != nil {
 		return orchestrator.Ending{}, err
@@ -32,7 +29,6 @@ func (s *Session) initialize(ctx context.Context, p parts, request string) (orch
 	if err != nil {
 		return orchestrator.Ending{}, err
 	}
-	_, wishes := cutWord(request)
 	report, err := s.scout(s.Config()).Explore(ctx, scout.Task{
 		Transcript: transcript, Question: scout.DraftQuestion + "\n" + wishes,
 		Overview: scout.Overview(paths), Files: p.checkout, Trees: p.manager,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -21,14 +20,9 @@ import (
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/role/orchestrator"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/session/input"
 	"bungyo/internal/store"
 )
-
-// MaxRequest is the longest request, in bytes.
-const MaxRequest = 1 << 20
-
-// Input is the user's words. Empty, it asks for interrupted work to go on.
-type Input = orchestrator.Input
 
 // models returns the model of each role that a run starts with.
 func (s *Session) models() map[event.Role]config.Model {
@@ -40,16 +34,8 @@ func (s *Session) models() map[event.Role]config.Model {
 }
 
 // Check finds what would stop a run of this input, before any money is spent.
-func (s *Session) Check(input Input) error {
-	if len(input.Text) > MaxRequest {
-		return fmt.Errorf("the request is over %d MB; put the material in a file and name it", MaxRequest>>20)
-	}
-	if base, _, isReview := parseReview(input.Text); isReview {
-		if _, err := s.repo.MergeBase(context.Background(), base); err != nil {
-			return err
-		}
-	}
-	if err := s.checkNamed(input); err != nil {
+func (s *Session) Check(in Input) error {
+	if err := s.checkInput(context.Background(), in); err != nil {
 		return err
 	}
 	return s.check(s.models())
@@ -87,34 +73,35 @@ func (s *Session) check(models map[event.Role]config.Model) error {
 
 // Run works on the input until it is answered, fails or needs the user. Ending
 // ctx interrupts it and keeps the work. The result is also the last event.
-func (s *Session) Run(ctx context.Context, input Input) event.Result {
+func (s *Session) Run(ctx context.Context, in Input) event.Result {
 	began := time.Now()
 	var ending orchestrator.Ending
 	var patches []string
 	s.mu.Lock()
-	if s.shown && input.Text == "" { // A message amends the plan. An empty one carries it out.
+	if s.shown && in.Text == "" { // A message amends the plan. An empty one carries it out.
 		s.plan = false
 	}
 	s.mu.Unlock()
-	err := s.Check(input)
+	err := s.Check(in)
 	if err == nil {
 		err = s.begin(ctx, s.models())
 	}
 	if err == nil {
-		err = s.warnOfRedaction(input)
+		err = s.warnOfRedaction(in)
 	}
 	if err == nil {
 		err = s.approver.decideProjectEntries(ctx, s.stream.emit)
 	}
 	if err == nil {
 		err = s.withSettled(ctx, func(p parts) (err error) {
-			ending, err = s.work(ctx, p, input)
+			ending, err = s.work(ctx, p, in)
 			var saveErr error
 			patches, saveErr = p.manager.SaveOpen(context.WithoutCancel(ctx))
 			return cmp.Or(err, saveErr)
 		})
 	}
 	result := event.Result{Status: ending.Status, Answer: ending.Answer, Reason: ending.Reason, Notes: ending.Notes, Patches: patches}
+	result.Planned = ending.Planned && err == nil
 	if err != nil {
 		fail(ctx, &result, err)
 	}
@@ -122,7 +109,7 @@ func (s *Session) Run(ctx context.Context, input Input) event.Result {
 		result.Reason = "nothing had been started; give the request again"
 		return s.conclude(result, began) // with no session to go on with
 	}
-	if _, _, isReview := parseReview(input.Text); isReview && !s.requested() { // there was nothing that it could review
+	if in.Review != nil && !s.requested() { // there was nothing that it could review
 		return s.conclude(result, began)
 	}
 	return s.finish(result, began)
@@ -180,32 +167,35 @@ func (s *Session) create() error {
 	return err
 }
 
-func (s *Session) work(ctx context.Context, p parts, input Input) (orchestrator.Ending, error) {
-	if CommandName(input.Text) == InitCommand {
-		return s.initialize(ctx, p, input.Text)
+func (s *Session) work(ctx context.Context, p parts, in Input) (orchestrator.Ending, error) {
+	if in.Command == input.Init {
+		return s.initialize(ctx, p, input.Argument(in.Text))
 	}
-	request, err := s.expand(ctx, p.checkout, input.Text)
+	in, err := s.expand(ctx, p.checkout, in)
 	if err != nil {
 		return orchestrator.Ending{}, err
 	}
-	input.Text = request
 	if s.options.Solo {
-		return solo(ctx, p, input.Text)
+		return solo(ctx, p, in.Text)
 	}
 	planning := s.Planning()
 	o, err := s.orchestrator(p)
 	if err != nil {
 		return orchestrator.Ending{}, err
 	}
-	if base, fix, isReview := parseReview(input.Text); isReview {
-		input.Review = &orchestrator.ReviewRequest{Base: base, Fix: fix}
-		return o.Review(ctx, input)
+	do := o.Work
+	if in.Review != nil {
+		do = o.Review
 	}
-	ending, err := o.Work(ctx, input)
-	if err == nil && (ending.Status == event.Done || ending.Status == event.Failed) {
+	ending, err := do(ctx, in)
+	if err != nil {
+		return ending, err
+	}
+	ended := ending.Status == event.Done || ending.Status == event.Failed
+	if ended && in.Review == nil {
 		_ = p.manager.MarkSeen(ctx) // without it, the next request only lacks a note
 	}
-	if err == nil && planning && ending.Status == event.Done {
+	if planning && ending.Status == event.Done {
 		err = s.stream.emit(s.mode(ending.Planned, ending.Planned))
 	}
 	return ending, err

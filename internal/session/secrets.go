@@ -2,13 +2,11 @@ package session
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/toolchain"
@@ -73,17 +71,4 @@ func (s *Session) warnOfRedaction(input Input) error {
 	}
 	return s.stream.emit(event.Warning("your message holds a credential, which the models see as " +
 		secret.Placeholder + " and cannot write to a file; put it there yourself"))
-}
-
-func (s *Session) diagnoseSecrets(ctx context.Context) Diagnosis {
-	const mostListed = 30
-	withheld, err := s.repo.LearnSecrets(ctx)
-	report := fmt.Sprintf("withheld from models: %s and %s", text.Count(s.secrets.Len(), "value"), text.Count(len(withheld), "file"))
-	if len(withheld) > 0 {
-		report += " (" + text.List(withheld, mostListed) + ")"
-	}
-	if s.repo.HistoryIsHidden(ctx) {
-		return Diagnosis{"secrets", Limited, report + ". Git tracks or once tracked a hidden file, so commands see no git history"}
-	}
-	return diagnosis("secrets", report, err)
 }

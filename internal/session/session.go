@@ -167,7 +167,8 @@ func (s *Session) restoreMode(id string) error {
 	if err != nil {
 		return err
 	}
-	s.options.NoApply = s.options.NoApply || saved.NoApply && !s.options.Apply
+	stillNoApply := saved.NoApply && !s.options.Apply
+	s.options.NoApply = s.options.NoApply || stillNoApply
 	s.options.Solo = s.options.Solo || saved.Solo
 	s.shown = saved.Shown && !s.plan
 	s.plan = s.plan || saved.Plan
@@ -276,4 +277,10 @@ func (s *Session) Planning() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.plan
+}
+
+// PlanWaits reports whether the last run ended at a plan, as its [event.Result] said. It also knows for results that lack the field.
+func (s *Session) PlanWaits() bool {
+	saved, err := agent.Restore[mode](s.history(), modeKey)
+	return err == nil && saved.Shown
 }

@@ -9,6 +9,7 @@ import (
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/config"
 	"bungyo/internal/delegation"
+	"bungyo/internal/llm"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/role/orchestrator"
 	"bungyo/internal/role/verifier"
@@ -115,11 +116,10 @@ func (s *Session) resultLimit() int {
 // pageLimit is the size of a page of a diff. All pages together must fit in about half of
 // the window, or a compaction would start the review over.
 func (s *Session) pageLimit() int {
-	const bytesPerToken = 4
 	if s.Window() == 0 {
 		return s.resultLimit()
 	}
-	return min(s.resultLimit(), s.Window()/2*bytesPerToken/delegation.MaxPages)
+	return min(s.resultLimit(), llm.EstimateBytes(s.Window()/2)/delegation.MaxPages)
 }
 
 // toolbox returns the orchestrator's tools. It gets the manager only as interfaces that cannot write.

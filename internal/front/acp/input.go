@@ -11,40 +11,41 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/session"
+	"bungyo/internal/session/input"
 )
 
 // input turns the parts of the editor's message into a request.
-func (t *thread) input(blocks []sdk.ContentBlock) (input session.Input, _ error) {
+func (t *thread) input(blocks []sdk.ContentBlock) (in session.Input, _ error) {
 	for _, block := range blocks {
 		switch {
 		case block.Text != nil:
-			input.Text += block.Text.Text
+			in.Text += block.Text.Text
 		case block.ResourceLink != nil:
-			input.Text += fmt.Sprintf(` @"%s" `, location(block.ResourceLink.Uri))
+			in.Text += fmt.Sprintf(` @"%s" `, location(block.ResourceLink.Uri))
 		case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
 			file := block.Resource.Resource.TextResourceContents
 			name := location(file.Uri)
 			if t.session.Withholds(name) {
-				return input, withheldError(name)
+				return in, withheldError(name)
 			}
-			input.Text += " " + name + " "
-			input.Attachments = append(input.Attachments, event.Attachment{Name: file.Uri, Text: file.Text})
+			in.Text += " " + name + " "
+			in.Attachments = append(in.Attachments, event.Attachment{Name: file.Uri, Text: file.Text})
 		case block.Image != nil:
 			if uri := block.Image.Uri; uri != nil && t.session.Withholds(location(*uri)) {
-				return input, withheldError(location(*uri))
+				return in, withheldError(location(*uri))
 			}
 			data, err := base64.StdEncoding.DecodeString(block.Image.Data)
 			if err == nil {
-				input.Images, err = session.AddImage(input.Images, data)
+				in.Images, err = input.AddImage(in.Images, data)
 			}
 			if err != nil {
-				return input, fmt.Errorf("cannot attach the image: %w", err)
+				return in, fmt.Errorf("cannot attach the image: %w", err)
 			}
 		default:
-			return input, errors.New("only text and images can be attached, so nothing was sent")
+			return in, errors.New("only text and images can be attached, so nothing was sent")
 		}
 	}
-	return input, nil
+	return in, nil
 }
 
 func withheldError(name string) error {

@@ -14,6 +14,7 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session"
+	"bungyo/internal/session/input"
 )
 
 const (
@@ -87,9 +88,9 @@ func (t *thread) prompt(ctx context.Context, blocks []sdk.ContentBlock) sdk.Stop
 		t.view.say(report.Describe(event.Notice{Text: warning, Warning: true}, false))
 	}
 	t.warnings = nil
-	input, err := t.input(blocks)
+	in, err := t.input(blocks)
 	if err == nil {
-		err = t.answer(ctx, input)
+		err = t.answer(ctx, in)
 	}
 	if ctx.Err() != nil {
 		return sdk.StopReasonCancelled
@@ -100,49 +101,35 @@ func (t *thread) prompt(ctx context.Context, blocks []sdk.ContentBlock) sdk.Stop
 	return sdk.StopReasonEndTurn
 }
 
-func (t *thread) answer(ctx context.Context, input session.Input) error {
-	isCustom := func(c session.Command) bool { return c.Name == session.CommandName(input.Text) }
-	if !session.IsCommandLine(input.Text) || slices.ContainsFunc(t.session.CustomCommands(), isCustom) {
-		t.session.Run(ctx, input)
-		return nil
-	}
-	c, arg, err := session.ParseCommand(strings.TrimSpace(input.Text))
+func (t *thread) answer(ctx context.Context, in session.Input) error {
+	call, err := input.Parse(in, t.session)
 	switch {
 	case err != nil:
 		return err
-	case c.Request:
-		t.session.Run(ctx, input)
-	case c.Name == "/plan":
-		t.setPlan(arg != "" || !t.session.Planning())
-		if arg != "" {
-			input.Text = arg
-			t.session.Run(ctx, input)
-		}
-	case c.Name == "/resume" && arg == "":
-		t.setPlan(t.session.Planning() && !t.view.planned)
-		input.Text = ""
-		t.session.Run(ctx, input)
-	case c.Run == nil:
-		return fmt.Errorf("%s is the editor's job here: use its menus, or type / to list the commands", c.Name)
-	default:
-		result, err := c.Run(ctx, t.session, arg)
-		t.view.commandResult(result)
-		return err
+	case call.Action == input.ResumeSession && call.Arg == "": // the editor lists the sessions, so here it goes on with this one
+		t.setPlan(t.session.Planning() && !t.session.PlanWaits())
+		in.Text = ""
+		t.session.Run(ctx, in)
+		return nil
+	case call.Action != input.NoAction:
+		return fmt.Errorf("%s is the editor's job here: use its menus, or type / to list the commands", call.Name)
 	}
-	return nil
+	result, err := call.Do(ctx, t.session)
+	t.view.commandResult(result)
+	if result.Send != nil {
+		t.session.Run(ctx, *result.Send)
+	}
+	return err
 }
 
 func (t *thread) setPlan(on bool) {
 	t.session.SetPlan(on)
-	update := sdk.SessionCurrentModeUpdate{CurrentModeId: modeID(on)}
-	t.view.send(sdk.SessionUpdate{CurrentModeUpdate: &update})
+	t.view.mode(on)
 }
 
 func (t *thread) offerCommands() {
-	commands := slices.DeleteFunc(session.Commands(), func(c session.Command) bool {
-		return c.Run == nil && !c.Request && c.Name != "/plan"
-	})
-	commands = append(commands, session.Command{Name: "/resume", Help: "go on with stopped work, or carry out the plan"})
+	commands := slices.DeleteFunc(input.Commands(), func(c input.Command) bool { return c.Action != input.NoAction })
+	commands = append(commands, input.Command{Name: "/resume", Help: "go on with stopped work, or carry out the plan"})
 	var update sdk.SessionAvailableCommandsUpdate
 	for _, c := range append(commands, t.session.CustomCommands()...) {
 		offered := sdk.AvailableCommand{Name: strings.TrimPrefix(c.Name, "/"), Description: c.Help}

@@ -14,6 +14,7 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session"
+	"bungyo/internal/session/input"
 )
 
 // A view shows one session's events in the editor.
@@ -27,7 +28,6 @@ type view struct {
 	// plan has an entry for each of delegations.
 	plan        []sdk.PlanEntry
 	delegations []string
-	planned     bool  // the last brief was only shown
 	context     int64 // the tokens of the orchestrator's last prompt
 }
 
@@ -57,8 +57,6 @@ func (v *view) replay(past []event.Event) {
 func (v *view) show(e event.Event) {
 	title := strings.TrimSpace(e.Delegation + " " + report.Title(e.Body))
 	switch body := e.Body.(type) {
-	case event.Request:
-		v.planned = false
 	case event.Delta:
 		if body.Reset {
 			v.write(v.answer.finish("") + "\n\n")
@@ -80,7 +78,6 @@ func (v *view) show(e event.Event) {
 	case event.Brief:
 		v.brief(e.Delegation, title, body)
 	case event.Progress:
-		v.planned = false
 		v.progress(e.Delegation, body.State)
 		if line := report.Describe(body, false); line != "" {
 			v.card(title, sdk.ToolKindOther, verbatim(line))
@@ -131,7 +128,6 @@ func (v *view) toolUse(origin event.Origin, use event.ToolUse) {
 }
 
 func (v *view) brief(id, title string, brief event.Brief) {
-	v.planned = brief.Planned
 	if brief.Planned {
 		v.say(report.Plan(id, brief))
 	} else {
@@ -175,10 +171,18 @@ func (v *view) result(r event.Result) {
 	}
 	v.running = nil
 	v.write(v.answer.finish(""))
-	v.say(report.EditorClosing(r, v.planned))
+	v.say(report.EditorClosing(r))
 }
 
-func (v *view) commandResult(result session.CommandResult) {
+func (v *view) mode(planning bool) {
+	update := sdk.SessionCurrentModeUpdate{CurrentModeId: modeID(planning)}
+	v.send(sdk.SessionUpdate{CurrentModeUpdate: &update})
+}
+
+func (v *view) commandResult(result input.Result) {
+	if result.Plan != nil {
+		v.mode(*result.Plan)
+	}
 	var shown strings.Builder
 	switch {
 	case result.Note+result.Done != "":

@@ -8,6 +8,7 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/session"
+	"bungyo/internal/session/doctor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -24,7 +25,7 @@ spends nothing. The exit status is 2 if something would stop a run.`,
 			}
 			faults := 0
 			for _, d := range session.Diagnose(cmd.Context(), cfg, a.dir, a.env) {
-				if d.Health == session.Broken {
+				if d.Health == doctor.Broken {
 					faults++
 				}
 				fmt.Fprintf(a.stdout, "%-5s %-13s %s\n", d.Health, d.Subject, indent(text.Printable(d.Text), 20))

@@ -32,7 +32,7 @@ func (a *app) smokeTest(cmd *cobra.Command, home string, flags runFlags) error {
 		return usage(err)
 	}
 	fmt.Fprintln(a.stderr, "Checking the cache, the patch grammar and the usage with a few small requests.")
-	found, spent := session.CheckAssumptions(cmd.Context(), cfg, scratch.env)
+	found, spent := session.Models(cfg, scratch.env).CheckAssumptions(cmd.Context())
 	const cent = 0.01 // a budget of 0 would be no cap
 	cfg.BudgetUSD = max(cfg.BudgetUSD-spent, cent)
 	fmt.Fprintf(a.stderr, "$ bungyo run %q\n", demo.SmallRequest)

@@ -24,13 +24,13 @@ type progress struct {
 	began          time.Time
 	stop           chan struct{}
 
-	mu                sync.Mutex
-	spent             report.Spending
-	step              string // the live line, less its time and cost
-	drawn             bool
-	planned, answered bool
-	asking            bool
-	held              []event.Event // while asking
+	mu       sync.Mutex
+	spent    report.Spending
+	step     string // the live line, less its time and cost
+	drawn    bool
+	answered bool
+	asking   bool
+	held     []event.Event // while asking
 }
 
 func newProgress(stdout, stderr io.Writer, env []string, verbose bool) *progress {
@@ -111,7 +111,6 @@ func (p *progress) render(e event.Event) {
 		p.finish(body)
 	case event.Brief:
 		if body.Planned {
-			p.planned = true
 			p.answer(report.Plan(e.Delegation, body))
 			break
 		}
@@ -179,11 +178,12 @@ func (p *progress) erase() {
 }
 
 func (p *progress) finish(r event.Result) {
-	if r.Answer != "" && (!p.answered || r.Status == event.Asked) {
+	unprinted := !p.answered || r.Status == event.Asked
+	if r.Answer != "" && unprinted {
 		p.answer(r.Answer)
 	}
 	p.erase()
 	fmt.Fprintln(p.stderr)
 	report.Bill(p.stderr, r.Bill)
-	fmt.Fprintln(p.stderr, text.Printable(report.Closing(r, p.planned)))
+	fmt.Fprintln(p.stderr, text.Printable(report.Closing(r)))
 }

@@ -13,6 +13,7 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/session"
+	"bungyo/internal/session/input"
 )
 
 // runFlags are those of every command that starts or goes on with a session.
@@ -65,24 +66,24 @@ func (a *app) run(cmd *cobra.Command, args []string, flags runFlags) error {
 	if err != nil {
 		return a.refuse(flags, err)
 	}
-	input, relayed, err := a.request(cmd.Context(), args, len(args) == 0 && !flags.latest)
+	words, relayed, err := a.request(cmd.Context(), args, len(args) == 0 && !flags.latest)
 	flags.relayed = relayed
 	id := ""
 	switch {
 	case err != nil:
 	case flags.latest:
 		id, err = a.latestSession(cfg)
-	case input.Text == "":
+	case words.Text == "":
 		err = errors.New(`there is no request; give one, as in: bungyo run "add a --limit flag"`)
 	}
 	if err != nil {
 		return a.refuse(flags, usage(err))
 	}
-	return a.headless(cmd.Context(), cfg, id, input, flags)
+	return a.headless(cmd.Context(), cfg, id, words, flags)
 }
 
 // headless runs one request in the session with this id, or in a new one.
-func (a *app) headless(ctx context.Context, cfg *config.Config, id string, input session.Input, flags runFlags) error {
+func (a *app) headless(ctx context.Context, cfg *config.Config, id string, words session.Input, flags runFlags) error {
 	options := session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Plan: flags.plan, NoApply: flags.noApply, Apply: flags.apply()}
 	options.Relayed = flags.relayed
 	if flags.json {
@@ -101,10 +102,11 @@ func (a *app) headless(ctx context.Context, cfg *config.Config, id string, input
 	}
 	defer s.Close()
 	s.Prepare(ctx)
-	if err := s.Check(input); err != nil {
+	in := input.AsRequest(words, s)
+	if err := s.Check(in); err != nil {
 		return a.refuse(flags, usage(err))
 	}
-	result := s.Run(ctx, input)
+	result := s.Run(ctx, in)
 	if result.Status == event.Done && event.Blocking(result.Notes) > 0 {
 		return runStatus(blocked)
 	}

@@ -110,7 +110,7 @@ func Plan(id string, b event.Brief) string {
 }
 
 // Closing returns a run's last lines: its status, and what the user can do next.
-func Closing(r event.Result, planned bool) string {
+func Closing(r event.Result) string {
 	lines := []string{string(r.Status)}
 	if r.Reason != "" {
 		lines[0] += ": " + r.Reason
@@ -128,7 +128,7 @@ func Closing(r event.Result, planned bool) string {
 	case r.Session == "":
 	case r.Status == event.Asked:
 		lines[0] += fmt.Sprintf(`: answer it with %s "ANSWER"`, resume)
-	case planned:
+	case r.Planned:
 		lines = append(lines, "carry it out with: "+resume)
 	case r.Status != event.Done:
 		lines = append(lines, "go on with: "+resume)

@@ -20,7 +20,7 @@ func Prompt(p event.Prompt) (question, details string) {
 }
 
 // EditorClosing returns a run's last line in an editor, where the user goes on with slash commands.
-func EditorClosing(r event.Result, planned bool) string {
+func EditorClosing(r event.Result) string {
 	parts := []string{strings.TrimSuffix(Title(r)+": "+r.Reason, ": ")}
 	if len(r.Excused) > 0 {
 		parts = append(parts, stillFailing(r.Excused))
@@ -29,7 +29,7 @@ func EditorClosing(r event.Result, planned bool) string {
 	case r.Session == "" || r.Status == event.Asked:
 	case r.Status != event.Done:
 		parts = append(parts, "`/resume` goes on")
-	case planned:
+	case r.Planned:
 		parts = append(parts, "`/resume` carries it out")
 	case len(r.Changed) > 0 && !r.RanInCheckout:
 		parts = append(parts, "`/undo` takes it back")

@@ -2,86 +2,75 @@ package tui
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"bungyo/internal/front/report"
-	"bungyo/internal/session"
+	"bungyo/internal/session/input"
 )
 
 // command carries out a line that begins with a slash.
 func (m *model) command(line string) error {
-	c, arg, err := session.ParseCommand(line)
+	call, err := input.Parse(m.editor.input(line), m.session)
 	if err != nil {
 		return err
 	}
-	startsRun := c.Name == "/plan" && arg != ""
-	if m.job != nil && (c.Exclusive || startsRun) {
+	if m.job != nil && call.MustWait() {
 		return errBusy
 	}
-	if c.Request {
-		return m.send(line)
-	}
-	if c.Name != "/quit" && c.Name != "/plan" {
-		m.out.section(faint.paint(inputMark), faint.paint(line))
+	if !call.Quiet {
+		m.out.section(faint.paint(inputMark), faint.paint(m.editor.unfold(line)))
 		m.out.needsGap = false
 	}
-	switch c.Name {
-	case "/help":
+	switch call.Action {
+	case input.ShowHelp:
 		m.help()
-	case "/plan":
-		m.planMode(arg)
-	case "/new":
+	case input.NewSession:
 		m.switchTo("")
-	case "/resume":
-		m.resume(arg)
-	case "/quit":
+	case input.ResumeSession:
+		m.resume(call.Arg)
+	case input.Quit:
 		m.quit()
-	default:
-		m.runCommand(c, arg)
+	case input.NoAction:
+		return m.runCommand(call)
 	}
 	return nil
 }
 
-func (m *model) isCustomCommand(line string) bool {
-	name := session.CommandName(line)
-	isNamed := func(c session.Command) bool { return c.Name == name }
-	return strings.HasPrefix(name, "/") && slices.ContainsFunc(m.session.CustomCommands(), isNamed)
-}
-
-// sendCustomCommand keeps a leading space, by which the session knows a message from a command.
-func (m *model) sendCustomCommand(typed string) error {
-	if m.job != nil && session.CommandName(typed) != "" {
-		return errBusy
+// runCommand runs a command that acts on the session. It returns an error only if a request could not be sent at once.
+func (m *model) runCommand(call input.Call) error {
+	if call.Activity == "" && !call.Background {
+		result, err := call.Do(m.ctx, m.session)
+		m.printError(m.ctx, err)
+		return m.applyResult(result)
 	}
-	if session.CommandName(typed) == session.InitCommand { // it is no request, so no event repeats it
-		m.out.section(faint.paint(inputMark), faint.paint(typed))
-	}
-	return m.send(typed)
-}
-
-// runCommand runs a command that acts on the session, and prints its result.
-func (m *model) runCommand(c session.Command, arg string) {
 	current := m.session
 	work := func(ctx context.Context) func() {
-		result, err := c.Run(ctx, current, arg)
+		result, err := call.Do(ctx, current)
 		return func() {
 			m.printError(ctx, err)
-			m.printResult(result)
+			m.printError(ctx, m.applyResult(result))
 		}
 	}
-	switch {
-	case c.Instant:
-		show := work(m.ctx)
-		show()
-	case c.Activity != "":
-		m.foreground(c.Activity, work)
-	default:
+	if call.Background {
 		m.background(work)
+	} else {
+		m.foreground(call.Activity, work)
 	}
+	return nil
 }
 
-func (m *model) printResult(result session.CommandResult) {
+func (m *model) applyResult(result input.Result) error {
+	m.printResult(result)
+	if result.Plan != nil {
+		m.showPlanMode(*result.Plan)
+	}
+	if result.Send != nil {
+		return m.sendInput(*result.Send)
+	}
+	return nil
+}
+
+func (m *model) printResult(result input.Result) {
 	switch {
 	case result.Note != "":
 		m.out.note(faint, "%s", result.Note)
@@ -122,7 +111,7 @@ func (m *model) table(rows [][2]string) {
 
 func (m *model) help() {
 	var rows [][2]string
-	for _, c := range append(session.Commands(), m.session.CustomCommands()...) {
+	for _, c := range append(input.Commands(), m.session.CustomCommands()...) {
 		rows = append(rows, [2]string{c.Name + " " + c.Args, c.Help})
 	}
 	m.table(append(rows, [][2]string{
@@ -143,17 +132,14 @@ func (m *model) help() {
 	})
 }
 
-func (m *model) planMode(request string) {
-	m.setPlan(!m.plan || request != "")
-	if request != "" {
-		m.run(Input{Text: request})
-	}
+func (m *model) setPlan(on bool) {
+	m.session.SetPlan(on)
+	m.showPlanMode(on)
 }
 
-func (m *model) setPlan(on bool) {
+func (m *model) showPlanMode(on bool) {
 	m.plan = on
 	if m.running() {
 		m.hint = "this applies from the next request on"
 	}
-	m.session.SetPlan(on)
 }

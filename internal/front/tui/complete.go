@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"bungyo/internal/base/lazy"
-	"bungyo/internal/session"
+	"bungyo/internal/config"
+	"bungyo/internal/session/input"
 )
 
 const maxCompletions = 50
@@ -23,7 +24,8 @@ func (m *model) complete() {
 	wasMentioning := m.mentioning
 	m.completions = menu{}
 	m.mentioning = false
-	if m.editor.recalled() || m.picker != nil || m.prompt != nil && m.prompt.stage != announced {
+	answering := m.prompt != nil && m.prompt.stage != announced
+	if m.editor.recalled() || m.picker != nil || answering {
 		return
 	}
 	offer := func(label, detail, replacement string) {
@@ -48,14 +50,14 @@ func (m *model) complete() {
 		return
 	}
 	if typed == "/" || m.commands == nil { // they are read from disk, so not at every key
-		m.commands = append(session.Commands(), m.session.CustomCommands()...)
+		m.commands = append(input.Commands(), m.session.CustomCommands()...)
 	}
 	for _, c := range m.commands {
 		if strings.HasPrefix(c.Name, typed) {
 			offer(c.Name, c.Help, c.Name)
 		}
 	}
-	for _, role := range session.ModelRoles() {
+	for _, role := range config.Roles() {
 		if line := "/model " + role; strings.HasPrefix(typed, "/model ") && strings.HasPrefix(line, typed) && typed != "/model " {
 			offer(role, "", line)
 		}

@@ -9,6 +9,7 @@ import (
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/event"
 	"bungyo/internal/front/report"
+	"bungyo/internal/session/input"
 )
 
 // replayed is how many events of a resumed session are shown again.
@@ -38,7 +39,7 @@ func (m *model) useSession(current Session) {
 	m.outputs = nil
 	m.question = ""
 	m.unfinished = false
-	m.planned = false
+	m.planned = current.PlanWaits()
 	m.bill = current.Bill()
 	m.budget = current.Config().BudgetUSD
 	m.earlierUSD = m.bill.KnownUSD
@@ -54,12 +55,8 @@ func (m *model) useSession(current Session) {
 	m.out.note(faint, "Resumed session %s. This is how it last stood.", current.ID())
 	for _, e := range past {
 		switch body := e.Body.(type) {
-		case event.Request, event.Checks: // a run had begun; it is unfinished unless a result follows
+		case event.Request, event.Brief, event.Checks: // a run had begun; it is unfinished unless a result follows
 			m.unfinished = true
-			m.planned = false
-		case event.Brief:
-			m.unfinished = true
-			m.planned = body.Planned
 		case event.Result:
 			m.unfinished = unfinished(body.Status)
 			if body.Status != event.Done {
@@ -74,18 +71,20 @@ func unfinished(status event.Status) bool { return status != event.Done && statu
 
 // send starts a run, or steers the one that is going on.
 func (m *model) send(typed string) error {
-	message := m.editor.unfold(typed)
-	input := Input{Text: message, Pasted: strings.Join(m.editor.pastes, "\n")}
-	switch err := m.session.Check(input); {
+	return m.sendInput(input.AsRequest(m.editor.input(typed), m.session))
+}
+
+func (m *model) sendInput(in Input) error {
+	switch err := m.session.Check(in); {
 	case err != nil:
 		return err
 	case m.job == nil:
-		m.run(input)
+		m.run(in)
 	case !m.running():
 		return errBusy
 	default:
-		m.steers = append(m.steers, message)
-		m.session.Steer(message)
+		m.steers = append(m.steers, in.Text)
+		m.session.Steer(in.Text)
 	}
 	return nil
 }
@@ -104,6 +103,7 @@ func (m *model) run(in Input) {
 			m.stream.withdraw(&m.out)
 			m.bill = current.Bill()
 			m.unfinished = unfinished(result.Status)
+			m.planned = result.Planned
 			cost := new(m.bill.KnownUSD - before)
 			if m.bill.CostUSD == nil && len(m.bill.Lines) > 0 {
 				cost = nil
@@ -147,7 +147,6 @@ func (m *model) observe(e event.Event) {
 	case event.Answer:
 		m.stream.finish(&m.out, body.Text)
 	case event.Brief:
-		m.planned = body.Planned
 		m.out.record(e, "")
 	case event.Question:
 		m.showQuestion(body.Text)

@@ -138,3 +138,8 @@ func (e *editor) recall(step int) bool {
 func (e *editor) recalled() bool {
 	return e.back > 0 && e.typed() == e.history[len(e.history)-e.back]
 }
+
+// input returns what was typed as the session takes it, with the pastes unfolded.
+func (e *editor) input(typed string) Input {
+	return Input{Text: e.unfold(typed), Pasted: strings.Join(e.pastes, "\n")}
+}

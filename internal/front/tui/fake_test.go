@@ -12,6 +12,7 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/session"
+	"bungyo/internal/session/input"
 	"bungyo/internal/testkit/testterm"
 )
 
@@ -129,7 +130,7 @@ func (f *fake) Config() *config.Config {
 }
 
 func (f *fake) Check(Input) error                       { return nil }
-func (f *fake) CustomCommands() []session.Command       { return nil }
+func (f *fake) CustomCommands() []input.Command         { return nil }
 func (f *fake) SetUpSummary() string                    { return "" }
 func (f *fake) Root() string                            { return f.dir }
 func (f *fake) Branch(context.Context) string           { return "topic" }
@@ -153,8 +154,10 @@ func (f *fake) SetModel(role event.Role, spec string) error {
 	return nil
 }
 
-// Planning is true of a resumed session that ended on a plan.
-func (f *fake) Planning() bool {
+func (f *fake) Planning() bool { return f.PlanWaits() }
+
+// PlanWaits is true of a resumed session that ended on a plan.
+func (f *fake) PlanWaits() bool {
 	if f.ID() == "" || len(f.stored) == 0 {
 		return false
 	}

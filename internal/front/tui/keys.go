@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"bungyo/internal/session"
+	"bungyo/internal/session/input"
 )
 
 const quitHint = "press ctrl+c again to quit"
@@ -16,6 +16,8 @@ var errBusy = errors.New("bungyo is busy; wait, or press esc to interrupt")
 
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	key, warned := msg.String(), m.hint == quitHint
+	older := key == "up" || key == "ctrl+p"
+	newer := key == "down" || key == "ctrl+n"
 	m.hint = ""
 	m.lastKey = time.Now()
 	switch {
@@ -41,7 +43,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key == "enter":
 		m.enter()
 		m.complete()
-	case (key == "up" || key == "ctrl+p") && m.editor.recall(1), (key == "down" || key == "ctrl+n") && m.editor.recall(-1):
+	case older && m.editor.recall(1), newer && m.editor.recall(-1):
 		m.complete()
 	default:
 		m.editor.update(msg)
@@ -117,23 +119,22 @@ func (m *model) enter() {
 func (m *model) submit(typed string) error {
 	message := strings.TrimSpace(typed)
 	answering := m.prompt != nil && m.prompt.stage == writing
-	_, known := session.FindCommand(typed)
-	_, knownIfTrimmed := session.FindCommand(message)
+	_, builtIn := input.FindBuiltIn(typed)
+	_, commandIfTrimmed := input.Find(message, m.session)
 	switch {
 	case m.quitting:
 		return errBusy
 	case message == "":
-		if m.job == nil && (m.unfinished || m.planned || len(m.steers) > 0) {
+		workWaits := m.unfinished || m.planned || len(m.steers) > 0
+		if m.job == nil && workWaits {
 			m.setPlan(m.plan && !m.planned)
 			m.run(Input{})
 		}
-	case answering && !known:
+	case answering && !builtIn:
 		return m.prompt.write(m.editor.unfold(message))
-	case m.isCustomCommand(message):
-		return m.sendCustomCommand(typed)
-	case session.IsCommandLine(typed):
-		return m.command(m.editor.unfold(message))
-	case knownIfTrimmed: // the session, too, knows it for a message by its leading space
+	case input.IsCommand(typed, m.session):
+		return m.command(message)
+	case commandIfTrimmed: // it keeps the leading space that makes it a message, also in the history
 		return m.send(typed)
 	case !isShell(typed):
 		return m.send(message)

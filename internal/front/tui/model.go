@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"bungyo/internal/event"
-	"bungyo/internal/session"
+	"bungyo/internal/session/input"
 )
 
 // frameTime is how often the frame is redrawn while something is going on.
@@ -47,7 +47,7 @@ type model struct {
 	unrecorded string             // the run's request, until the session has it on record
 	outputs    []event.Attachment // of !commands, for the next request
 	unfinished bool               // the last run left work to go on with
-	planned    bool               // the last run left a brief that was only shown
+	planned    bool               // the last run stopped at a plan
 	bill       event.Bill
 	earlierUSD float64 // spent before the session was resumed, and so outside the budget
 	budget     float64
@@ -58,7 +58,7 @@ type model struct {
 
 	editor      *editor
 	completions menu
-	commands    []session.Command // for completion
+	commands    []input.Command // for completion
 	mentioning  bool
 	files       fileList
 	prompt      *prompt

@@ -20,11 +20,12 @@ import (
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/event"
 	"bungyo/internal/session"
+	"bungyo/internal/session/input"
 )
 
 // A Session is what the front end uses of a [session.Session].
 type Session interface {
-	session.CommandTarget
+	input.Target
 	Check(in Input) error
 	Run(ctx context.Context, in Input) event.Result
 	Steer(text string)
@@ -35,10 +36,8 @@ type Session interface {
 	Sessions(limit int) ([]session.Info, error)
 	Requests() ([]string, error)
 	Files(ctx context.Context) ([]string, error)
-	CustomCommands() []session.Command
 	SetUpSummary() string
-	Planning() bool
-	SetPlan(on bool)
+	PlanWaits() bool
 	Close() error
 }
 

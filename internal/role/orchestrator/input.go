@@ -25,6 +25,8 @@ type Input struct {
 	Refs []string `json:"refs,omitempty"`
 	// Review is set if the words ask for a review of the user's own work. Text is then only their record.
 	Review *ReviewRequest `json:"-"`
+	// Command is set if Text begins with /init or a custom command, and names it. The session deals with it first.
+	Command string `json:"-"`
 }
 
 // receive starts a run.

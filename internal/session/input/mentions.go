@@ -1,4 +1,4 @@
-package session
+package input
 
 import (
 	"context"
@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"bungyo/internal/base/abspath"
-	"bungyo/internal/base/envvar"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/source"
@@ -55,39 +53,42 @@ type named struct {
 	mistakes, warnings []string
 }
 
-func (s *Session) findNamed(ctx context.Context, input Input) (found named) {
-	cfg := s.Config()
-	anywhere := s.checkoutWith(func(file string) bool {
-		holdsFile := func(dir string) bool { return abspath.Within(abspath.Resolve(dir), file) }
-		return !slices.ContainsFunc([]string{cfg.StateDir, cfg.ConfigDir, cfg.CacheDir}, holdsFile)
-	})
-	typed := len(mentions(s.typed(input.Text)))
+func (a Attacher) findNamed(ctx context.Context, input Input) (found named) {
+	typed := len(mentions(a.typed(input.Text)))
 	for i, spellings := range mentions(input.Text) {
-		files := anywhere
-		if i >= typed {
-			files = s.checkout()
+		byUser := i < typed
+		files := a.Checkout
+		if byUser {
+			files = a.Anywhere
 		}
-		name := spellings[len(spellings)-1]
-		err := found.add(ctx, files, s.repo.Subdir(), spellings)
-		missing := errors.Is(err, fs.ErrNotExist)
-		isImage := !missing && i < typed && imagePath().MatchString(`@"`+name+`"`)
-		if err == nil || isImage || missing && !strings.ContainsAny(name, "./") { // such as @Override
-			continue
-		}
-		fault := fmt.Sprintf("cannot attach @%s: %v", name, err)
-		withheld := errors.Is(err, source.ErrSecret) || errors.Is(err, source.ErrHidden)
-		if withheld || missing && !surePath().MatchString(name) || strings.HasPrefix(name, "/") && path.Ext(name) == "" {
-			found.warnings = append(found.warnings, fault)
-		} else {
-			found.mistakes = append(found.mistakes, fault)
+		if err := found.add(ctx, files, a.Subdir, spellings); err != nil {
+			found.addFault(spellings[len(spellings)-1], byUser, err)
 		}
 	}
-	input.Text = s.typed(input.Text)
-	home, dir := envvar.Get(s.options.Env, "HOME"), path.Join(s.Root(), s.repo.Subdir())
-	if err := found.addImages(input, home, s.repo.Withheld(), s.Root(), dir); err != nil {
+	input.Text = a.typed(input.Text)
+	if err := found.addImages(input, a.Home, a.Withheld, a.Root, path.Join(a.Root, a.Subdir)); err != nil {
 		found.mistakes = append(found.mistakes, err.Error())
 	}
 	return found
+}
+
+// addFault notes why a mention could not be attached as text, if that is worth saying.
+func (n *named) addFault(name string, byUser bool, err error) {
+	missing := errors.Is(err, fs.ErrNotExist)
+	isImage := !missing && byUser && imagePath().MatchString(`@"`+name+`"`)
+	isPlainWord := missing && !strings.ContainsAny(name, "./") // such as @Override
+	if isImage || isPlainWord {
+		return
+	}
+	fault := fmt.Sprintf("cannot attach @%s: %v", name, err)
+	withheld := errors.Is(err, source.ErrSecret) || errors.Is(err, source.ErrHidden)
+	mayBeNoPath := missing && !surePath().MatchString(name)
+	mayBeImportAlias := strings.HasPrefix(name, "/") && path.Ext(name) == ""
+	if withheld || mayBeNoPath || mayBeImportAlias {
+		n.warnings = append(n.warnings, fault)
+	} else {
+		n.mistakes = append(n.mistakes, fault)
+	}
 }
 
 // add takes the first spelling that exists. Completion gives paths from the root, and a shell gives them from subdir.

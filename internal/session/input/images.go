@@ -1,4 +1,4 @@
-package session
+package input
 
 import (
 	"bytes"
@@ -57,7 +57,8 @@ func (n *named) addImages(input Input, home string, withheld *secret.Paths, dirs
 			name = filepath.Join(home, rest)
 		}
 		dropped := filepath.IsAbs(name) && !strings.Contains(input.Pasted, match[1])
-		if !mentioned && !dropped || slices.Contains(n.imageNames, name) {
+		meant := mentioned || dropped
+		if !meant || slices.Contains(n.imageNames, name) {
 			continue
 		}
 		img, err := readImage(name, withheld, dirs)

@@ -1,4 +1,4 @@
-package session
+package doctor
 
 import (
 	"context"
@@ -29,10 +29,10 @@ const (
 
 // A prober sends the small requests that test what bungyo assumes of providers.
 type prober struct {
-	cfg    *config.Config
-	env    []string
-	prices *ledger.Prices
-	ledger *ledger.Ledger
+	cfg     *config.Config
+	connect func(config.Model) *provider.Client
+	prices  *ledger.Prices
+	ledger  *ledger.Ledger
 
 	found []Diagnosis
 	usage []event.Usage // as reported, before pricing
@@ -40,8 +40,9 @@ type prober struct {
 
 // CheckAssumptions tests, with paid requests and within the budget, what no scripted server can show. It returns a
 // line for each assumption and the dollars spent. The lines hold no address, key, provider's name or provider's words.
-func CheckAssumptions(ctx context.Context, cfg *config.Config, env []string) (found []Diagnosis, usd float64) {
-	p := &prober{cfg: cfg, env: env, prices: Prices(cfg)}
+func (ms Models) CheckAssumptions(ctx context.Context) (found []Diagnosis, usd float64) {
+	cfg := ms.Config
+	p := &prober{cfg: cfg, connect: ms.Connect, prices: ledger.NewPrices(cfg)}
 	p.ledger = ledger.New(p.prices, ledger.Limits{USD: cfg.BudgetUSD, Tokens: cfg.BudgetTokens}, nil)
 	p.probe("orchestrator", cfg.Orchestrator, func(c *provider.Client) error { return p.checkCache(ctx, c) })
 	if cfg.Implementer.Provider != config.Codex {
@@ -62,7 +63,7 @@ func (p *prober) report(subject string, holds bool, format string, args ...any) 
 // probe runs one role's checks, and reports whether its provider took every request whole.
 func (p *prober) probe(role string, m config.Model, check func(*provider.Client) error) {
 	settings := p.cfg.Providers[m.Provider]
-	client := provider.New(endpoint(settings, p.cfg, p.env))
+	client := p.connect(m)
 	name := "an unlisted model"
 	if listed, ok := catalogue.Find(catalogue.Canonical(m.Name)); ok {
 		name = listed.Name

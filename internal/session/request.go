@@ -1,0 +1,73 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/envvar"
+	"bungyo/internal/event"
+	"bungyo/internal/repo/source"
+	"bungyo/internal/session/input"
+)
+
+// Input is the user's words, as package input has read them. Empty, it asks for interrupted work to go on.
+type Input = input.Input
+
+// CustomCommands returns /init, and the user's commands and skills.
+func (s *Session) CustomCommands() []input.Command {
+	return input.CustomCommands(s.checkout().Skills(context.Background()))
+}
+
+// SetUpSummary says in one line what instructions, skills and commands were found, or is empty.
+func (s *Session) SetUpSummary() string {
+	return input.Summary(s.checkout().SetUp(context.Background()))
+}
+
+// checkInput refuses words that the user must first correct.
+func (s *Session) checkInput(ctx context.Context, in Input) error {
+	if len(in.Text) > input.MaxRequest {
+		return fmt.Errorf("the request is over %d MB; put the material in a file and name it", input.MaxRequest>>20)
+	}
+	if in.Review != nil {
+		if _, err := s.repo.MergeBase(ctx, in.Review.Base); err != nil {
+			return err
+		}
+	}
+	return s.attacher().Check(ctx, in)
+}
+
+// expand adds the text of the custom command that the input calls, if it calls one.
+func (s *Session) expand(ctx context.Context, files *source.Files, in Input) (Input, error) {
+	if in.Command == "" {
+		return in, nil
+	}
+	in, warnings, err := input.Expand(in, files.Skills(ctx))
+	if err != nil {
+		return in, err
+	}
+	return in, s.stream.emit(warnings...)
+}
+
+func (s *Session) attach(ctx context.Context, in Input) (Input, []event.Event) {
+	return s.attacher().Attach(ctx, in, s.resultLimit()/2)
+}
+
+func (s *Session) attacher() input.Attacher {
+	cfg := s.Config()
+	notBungyos := func(file string) bool {
+		holdsFile := func(dir string) bool { return abspath.Within(abspath.Resolve(dir), file) }
+		return !slices.ContainsFunc([]string{cfg.StateDir, cfg.ConfigDir, cfg.CacheDir}, holdsFile)
+	}
+	return input.Attacher{
+		Root:     s.Root(),
+		Subdir:   s.repo.Subdir(),
+		Home:     envvar.Get(s.options.Env, "HOME"),
+		Checkout: s.checkout(),
+		Anywhere: s.checkoutWith(notBungyos),
+		Withheld: s.repo.Withheld(),
+		Redact:   s.secrets.Redact,
+		Relayed:  s.options.Relayed || s.options.Isolation != nil,
+	}
+}
