@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -33,7 +34,9 @@ func TestFreezeStores(t *testing.T) {
 	current := binary
 	binary = *oldBinary
 	t.Cleanup(func() { binary = current })
-	for name, stop := range stops() {
+	all := stops()
+	maps.Copy(all, stopsSinceFormat2())
+	for name, stop := range all {
 		t.Run(name, func(t *testing.T) { stop(t).freeze(filepath.Join(*freezeTo, name+".tar")) })
 	}
 }
@@ -267,7 +270,7 @@ func stops() map[string]func(*testing.T) *world {
 			w.Commit("Add big files", files)
 			w.At(w.Home).Write(testrepo.Files{".config/bungyo/config.toml": "[providers.anthropic]\ncontext_window = 44000\n"})
 			w.killedInTurn(orchestrator, 5)
-			contains(t, "the last request", w.told(orchestrator, 4), "compacted")
+			contains(t, "the last request", w.told(orchestrator, 4), "The session so far")
 			return w
 		},
 		"solo": func(t *testing.T) *world {

@@ -37,7 +37,13 @@ func costReport() []string {
 	return []string{"cost", "--all", "--json", "--by", "role,model,delegation"}
 }
 
-// frozenFiles is the project in every frozen store.
+// approvalFiles matches, in HOME, the files in which format 2 keeps lasting answers.
+const approvalFiles = ".local/state/bungyo/approvals/*.json"
+
+// migrate is the outside command of the frozen stores. It adds a line to ~/migrations.
+const migrate = "sh migrate.sh"
+
+// frozenFiles is the project in most frozen stores.
 func frozenFiles() testrepo.Files {
 	files := greeter()
 	files["a.txt"] = "old\n"
@@ -71,8 +77,8 @@ func thaw(t *testing.T, archive string, cast fakellm.Cast) (*world, manifest) {
 }
 
 // relocate makes the store look as if it had been written under another directory, so that tests
-// can run in parallel. It replaces that path, as plain text, and the id that format 1 derives
-// from it. Messages are left alone, because the models' signatures cover them.
+// can run in parallel. It replaces that path, as plain text, and the ids that formats 1 and 2
+// derive from it. Messages are left alone, because the models' signatures cover them.
 func (w *world) relocate(from, to string) {
 	w.t.Helper()
 	oldID := checkoutID(filepath.Join(from, "repo"))
@@ -85,6 +91,10 @@ func (w *world) relocate(from, to string) {
 		root := relocated.Replace(w.Read(file))
 		w.Write(testrepo.Files{file: root})
 		w.rename(filepath.Dir(file), checkoutID(root))
+	}
+	for _, file := range w.glob(approvalFiles) {
+		w.Write(testrepo.Files{file: relocated.Replace(w.Read(file))})
+		w.rename(file, fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(w.Dir))))
 	}
 
 	db, err := sql.Open("sqlite", filepath.Join(w.stateDir(), "bungyo.db"))
@@ -105,7 +115,7 @@ func (w *world) relocate(from, to string) {
 	}
 }
 
-// checkoutID is the name that format 1 gives to the directories of a checkout.
+// checkoutID is the name that formats 1 and 2 give to the directories of a checkout.
 func checkoutID(root string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(root+"\x00sha1")))
 }
@@ -122,9 +132,9 @@ func (w *world) glob(patterns ...string) (paths []string) {
 	return paths
 }
 
-// rename gives a directory another name in the same parent.
-func (w *world) rename(dir, name string) {
-	if err := os.Rename(dir, filepath.Join(filepath.Dir(dir), name)); err != nil {
+// rename gives a file or directory another name in the same parent.
+func (w *world) rename(path, name string) {
+	if err := os.Rename(path, filepath.Join(filepath.Dir(path), name)); err != nil {
 		w.t.Fatal(err)
 	}
 }
