@@ -30,9 +30,9 @@ import (
 // format is the version of the schema and of the JSON of events and checkpoints. To
 // change any of them, raise it and migrate older files in [Store.prepare].
 //
-// Format 2 has the schema of format 1. It adds event types and reshapes checkpoints,
-// which an older bungyo would misread. Their owners read them in either shape.
-const format = 2
+// Formats 2 and 3 have the schema of format 1. Each adds event types and reshapes checkpoints,
+// which an older bungyo would misread. Their owners read them in every shape.
+const format = 3
 
 //go:embed schema.sql
 var schema string

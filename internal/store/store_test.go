@@ -188,6 +188,22 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	}
 }
 
+// An older bungyo must refuse the file from then on, since it would misread what is added.
+func TestOpeningAnOlderStoreRaisesItsFormat(t *testing.T) {
+	for _, older := range []int{1, 2} {
+		dir := t.TempDir()
+		loadSQL(t, dir, fmt.Sprintf("%s\nPRAGMA user_version = %d", must(os.ReadFile("testdata/format1.sql")), older))
+		s := open(t, dir)
+		var version int
+		if err := s.db.QueryRow("PRAGMA user_version").Scan(&version); err != nil || version != 3 {
+			t.Errorf("a store of format %d now has format %d (%v), want 3", older, version, err)
+		}
+		if got := must(s.Events(must(s.Find("0123")).ID, Filter{})); !reflect.DeepEqual(got, history()) {
+			t.Errorf("format %d: got  %+v\nwant %+v", older, got, history())
+		}
+	}
+}
+
 func TestFilters(t *testing.T) {
 	s := open(t, t.TempDir())
 	id := create(t, s, "/repo", history()...).ID()
