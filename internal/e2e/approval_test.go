@@ -208,7 +208,7 @@ func TestAnMCPHostIsAskedThroughElicitation(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		h := &host{ClientSession: connection, t: t}
+		h := &mcpClient{ClientSession: connection, t: t}
 		h.result(onHost("git branch -q one")).says("exit 0")
 		h.result(onHost("git branch -q two")).says("exit 0")
 		h.result(onHost("git tag v1")).fails("the user declined")
