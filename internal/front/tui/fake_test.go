@@ -25,6 +25,7 @@ var (
 type fake struct {
 	script         func(ctx context.Context, f *fake, in Input)
 	recordsNothing bool // it never gets as far as recording a request
+	plans          bool // each request ends at a plan
 	dir            string
 	files          []string
 	past           []session.Info
@@ -100,7 +101,7 @@ func (f *fake) Run(ctx context.Context, in Input) event.Result {
 	if ctx.Err() != nil {
 		return event.Result{Status: event.Interrupted}
 	}
-	return event.Result{Status: event.Done}
+	return event.Result{Status: event.Done, Planned: f.plans && in.Text != ""}
 }
 
 func (f *fake) Steer(text string) {

@@ -78,7 +78,7 @@ func TestLiveLinesAndStatusSayWhoWhatAndHowMuch(t *testing.T) {
 }
 
 func TestAPlanIsShownWholeAndEnterCarriesItOut(t *testing.T) {
-	s := show(t, &fake{script: func(_ context.Context, f *fake, in Input) {
+	s := show(t, &fake{plans: true, script: func(_ context.Context, f *fake, in Input) {
 		f.emit(d1, event.Brief{Spec: strings.Repeat("- a step\n", 30) + "- the last step", Planned: in.Text != ""})
 	}})
 	s.Type("/plan retry\r")
