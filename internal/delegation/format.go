@@ -83,7 +83,6 @@ type recordFormat1 struct {
 	Under        workspace.Tree  `json:"under"`
 	Landing      time.Time       `json:"landing"`
 	Order        int             `json:"order"`
-	Committed    bool            `json:"committed"`
 }
 
 func (old recordFormat1) upgrade() record {
@@ -114,7 +113,7 @@ func (old recordFormat1) upgrade() record {
 			Sent: old.Sent, Disputes: old.Disputes, Confirmed: old.Confirmed,
 		},
 		Landing: landing{
-			Accepted: accepted, Under: old.Under, Started: old.Landing, Order: old.Order, Committed: old.Committed,
+			Accepted: accepted, Under: old.Under, Started: old.Landing, Order: old.Order,
 		},
 		Inbox:   inbox{Message: old.Message, Revision: old.Revision},
 		Remarks: old.Remarks, Report: old.Report,

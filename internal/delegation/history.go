@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"bungyo/internal/base/disk"
@@ -13,38 +12,31 @@ import (
 	"bungyo/internal/repo/workspace"
 )
 
-// toCommit returns the landed changes that have not been committed, oldest first.
-func (m *Manager) toCommit() (landed []Summary, spans []workspace.Span, err error) {
-	landed = slices.DeleteFunc(m.finished(event.StateLanded), func(s Summary) bool { return s.landing.Committed })
-	if len(landed) == 0 {
-		return nil, nil, errors.New("there is no landed change to commit")
-	}
-	for _, s := range landed {
-		spans = append(spans, s.span)
-	}
-	return landed, spans, nil
-}
+var errNothingLanded = errors.New("there is no landed change to commit")
 
 // Uncommitted returns the diffs of what Commit would commit, and the tree that the last of them left.
 func (m *Manager) Uncommitted(ctx context.Context) (last workspace.Tree, diffs []workspace.FileDiff, err error) {
-	_, spans, err := m.toCommit()
-	if err != nil {
-		return "", nil, err
+	landed := m.finished(event.StateLanded)
+	if len(landed) == 0 {
+		return "", nil, errNothingLanded
 	}
-	paths, err := m.options.Repo.Uncommitted(ctx, spans)
-	if err != nil {
-		return "", nil, err
-	}
-	for _, span := range joinSpans(spans) {
+	parts, err := m.options.Repo.Uncommitted(ctx, spansOf(landed))
+	for _, span := range joinSpans(parts) {
 		files, err := m.options.Repo.Diff(ctx, span.From, span.To, contextLines)
 		if err != nil {
 			return "", nil, err
 		}
-		committed := func(f workspace.FileDiff) bool { return !slices.Contains(paths, f.Path) }
-		diffs = append(diffs, slices.DeleteFunc(files, committed)...)
+		diffs = append(diffs, files...)
 		last = span.To
 	}
-	return last, diffs, nil
+	return last, diffs, err
+}
+
+func spansOf(summaries []Summary) (spans []workspace.Span) {
+	for _, s := range summaries {
+		spans = append(spans, s.span)
+	}
+	return spans
 }
 
 // joinSpans makes one of changes that follow each other directly, so that what a later one replaced is not shown.
@@ -59,27 +51,24 @@ func joinSpans(spans []workspace.Span) (joined []workspace.Span) {
 	return joined
 }
 
-// Commit commits the landed changes that it has not committed before, and nothing else.
+// Commit commits what the user's files have of the landed changes and HEAD lacks, and nothing else.
 func (m *Manager) Commit(ctx context.Context, message string) (string, error) {
-	landed, spans, err := m.toCommit()
+	landed := m.finished(event.StateLanded)
+	if len(landed) == 0 {
+		return "", errNothingLanded
+	}
+	fates, err := m.options.Repo.Survey(ctx, spansOf(landed))
 	if err != nil {
 		return "", err
 	}
-	hash, err := m.options.Repo.Commit(ctx, spans, message)
-	if err != nil {
-		return "", err
-	}
-	var saves []event.Event
-	for _, s := range landed {
-		d, err := m.take(s.ID)
-		if err != nil {
-			return hash, err
+	for i, fate := range fates {
+		if loss := describeLoss(landed[i].ID, fate); loss != "" && !fate.Committed {
+			if err := m.options.Runtime.Emit(event.Warning(loss + ", so that is left out of the commit")); err != nil {
+				return "", err
+			}
 		}
-		d.rec.committed()
-		saves = d.checkpoint(saves...)
-		d.busy.Unlock()
 	}
-	return hash, m.options.Runtime.Emit(saves...)
+	return m.options.Repo.Commit(ctx, spansOf(landed), message)
 }
 
 // Diff returns the session's changes that have landed or are still open, each under its id.

@@ -326,8 +326,6 @@ func (r *record) landed(state event.State, news []string) {
 
 func (r *record) announced() { r.Next = stepWait }
 
-func (r *record) committed() { r.Landing.Committed = true }
-
 func (r *record) undoing() { r.Landing.Undoing = true }
 
 func (r *record) notUndone() { r.Landing.Undoing = false }

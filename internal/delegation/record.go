@@ -161,8 +161,7 @@ type landing struct {
 	// Started is when the writing began. It is set until it is known whether that succeeded.
 	Started time.Time `json:"started,omitzero"`
 	// Order counts the session's landings from 1.
-	Order     int  `json:"order,omitempty"`
-	Committed bool `json:"committed,omitempty"`
+	Order int `json:"order,omitempty"`
 	// Undoing is set from the start of an undo until it is known whether that succeeded.
 	Undoing bool `json:"undoing,omitempty"`
 }

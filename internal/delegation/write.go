@@ -2,7 +2,6 @@ package delegation
 
 import (
 	"context"
-	"errors"
 	"os"
 	"strings"
 	"time"
@@ -94,18 +93,8 @@ func (d *delegation) settleLanding(ctx context.Context) error {
 
 // isApplied reports whether the user's files hold a change, perhaps with later edits around it.
 func (d *delegation) isApplied(ctx context.Context, from, to workspace.Tree) (bool, error) {
-	if holds, err := d.repo.Holds(ctx, from, to); holds || err != nil {
-		return holds, err
-	}
-	user, err := d.repo.Snapshot(ctx)
-	if err != nil {
-		return false, err
-	}
-	merged, err := d.repo.Merge(ctx, from, to, user)
-	if errors.As(err, new(*workspace.ConflictError)) {
-		return false, nil
-	}
-	return merged == user, err
+	presence, err := d.repo.Presence(ctx, from, to)
+	return presence == workspace.Whole, err
 }
 
 // recordLanding records work that is in the user's tree or, in the saved state, writes its patch.

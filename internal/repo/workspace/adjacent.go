@@ -9,45 +9,63 @@ import (
 // that they cannot be confused with any in the files.
 const markerSize = 97
 
-// resolveAdjacentEdits goes through the output of merge-file --diff3. Git reports edits
-// to adjacent lines as a conflict; those are merged, and the rest get usual markers.
-func resolveAdjacentEdits(marked string, texts [3]string) (merged string, clean bool) {
-	var out, raw strings.Builder
-	var sides [3][]string // ours, base, theirs
-	side, clean, endsInConflict := -1, true, false
+// A settler returns the lines that take the place of a conflict, or false if it stays one.
+type settler func(base, ours, theirs []string) ([]string, bool)
+
+// A section is a part of the output of merge-file --diff3. They follow each other in this order, round and round.
+type section int
+
+const (
+	inMerged section = iota // outside any conflict
+	inOurs
+	inBase
+	inTheirs
+	sectionCount
+)
+
+// endsAt reports whether a line is the marker that ends the section.
+func (s section) endsAt(line string) bool {
+	sign := "<|=>"[s : s+1]
+	return strings.HasPrefix(line, sign) && strings.HasPrefix(line, strings.Repeat(sign, markerSize))
+}
+
+// settleConflicts goes through the output of merge-file --diff3. The conflicts that are not settled get usual markers.
+func settleConflicts(marked string, texts [3]string, settle settler) (merged string, clean bool) {
+	const usualMarkerSize = 7
+	var out, conflict strings.Builder
+	var lines [sectionCount][]string
+	current, clean, endsInConflict := inMerged, true, false
 	for line := range strings.Lines(marked) {
-		marker := strings.IndexByte("<|=>", line[0])
-		if marker >= 0 && !strings.HasPrefix(line, strings.Repeat(line[:1], markerSize)) || marker != side+1 {
-			marker = -1
-		}
-		endsInConflict = marker == 3
+		isMarker := current.endsAt(line)
+		endsInConflict = isMarker && current == inTheirs
 		switch {
-		case marker < 0 && side < 0:
+		case isMarker:
+			conflict.WriteString(line[markerSize-usualMarkerSize:])
+			current = (current + 1) % sectionCount
+		case current == inMerged:
 			out.WriteString(line)
-		case marker < 0:
-			raw.WriteString(line)
-			sides[side] = append(sides[side], line)
 		default:
-			raw.WriteString(line[markerSize-7:])
-			side = marker
+			conflict.WriteString(line)
+			lines[current] = append(lines[current], line)
 		}
-		if marker == 3 {
-			if lines, ok := mergeAdjacent(sides[1], sides[0], sides[2]); ok {
-				out.WriteString(strings.Join(lines, ""))
-			} else {
-				out.WriteString(raw.String())
-				clean = false
-			}
-			raw.Reset()
-			side, sides = -1, [3][]string{}
+		if !endsInConflict {
+			continue
 		}
+		if settled, ok := settle(lines[inBase], lines[inOurs], lines[inTheirs]); ok {
+			out.WriteString(strings.Join(settled, ""))
+		} else {
+			out.WriteString(conflict.String())
+			clean = false
+		}
+		conflict.Reset()
+		clear(lines[:])
 	}
 	merged = out.String()
 	if clean && endsInConflict && !endsInNewline(texts) {
 		// Git ended the last line to put a marker after it.
 		merged = strings.TrimSuffix(strings.TrimSuffix(merged, "\n"), "\r")
 	}
-	return merged, clean && side < 0
+	return merged, clean && current == inMerged
 }
 
 // endsInNewline merges whether the texts of base, ours and theirs end in a newline.
@@ -59,7 +77,7 @@ func endsInNewline(texts [3]string) bool {
 	return ends(1)
 }
 
-// mergeAdjacent merges two edits of base if they replace different lines of it.
+// mergeAdjacent merges two edits of base if they replace different lines of it. Git reports those as a conflict.
 func mergeAdjacent(base, ours, theirs []string) ([]string, bool) {
 	if len(base) == len(ours) && len(base) == len(theirs) {
 		merged := slices.Clone(ours)

@@ -8,80 +8,93 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"bungyo/internal/base/disk"
 )
 
 // A Span is one landed change.
 type Span struct{ From, To Tree }
 
-// Commit commits the landed changes, given oldest first, and nothing else. It runs
-// git commit as the user, so their hooks, signing and filters apply. Their other
-// work stays staged or unstaged as it was; if a change cannot be told apart from
-// that work, the error wraps a *ConflictError.
+// Commit commits what is left in the user's files of the landed changes, given oldest first, and
+// nothing else. It runs git commit as the user, so their hooks, signing and filters apply. Their
+// other work stays staged or unstaged as it was; if a change cannot be told apart from that work,
+// the error wraps a *ConflictError.
 func (r *Repo) Commit(ctx context.Context, landed []Span, message string) (hash string, err error) {
-	dir, err := os.MkdirTemp(r.state(""), disk.TempPattern)
+	plan, err := r.planCommit(ctx, landed)
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(dir)
-	plan, err := r.planCommit(ctx, landed, filepath.Join(dir, "index"))
+	defer plan.stage.close()
+	// Like git commit, keep other git commands from the index meanwhile. That includes those of hooks.
+	lock := filepath.Join(r.gitDir, indexLock)
+	held, err := os.OpenFile(lock, os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("cannot commit: %w", err)
 	}
-	if err := plan.temp.setEntries(ctx, plan.toCommit); err != nil {
-		return "", err
-	}
-	committer := plan.temp
-	committer.waitDelay = time.Second
-	if _, err := committer.feed(ctx, strings.NewReader(message), "commit", "--quiet", "--cleanup=whitespace", "--file=-"); err != nil {
-		return "", err
+	held.Close()
+	made, err := plan.stage.commit(ctx, plan.toCommit, message)
+	if err := errors.Join(err, os.Remove(lock)); err != nil {
+		return made.hash, err
 	}
 	// The commit exists, so the index must be updated even after an interrupt.
 	ctx = context.WithoutCancel(ctx)
-	hash, err = r.user.run(ctx, "rev-parse", "HEAD")
-	if err == nil {
-		err = r.stageCommitted(ctx, plan.temp, plan.head, plan.staged, plan.toStage)
+	for _, edit := range made.edits {
+		_, _ = r.Undo(ctx, edit.To, edit.From) // where the user's own edits are in the way, their file stays as it is
 	}
-	if err != nil {
-		err = fmt.Errorf("committed, but the index still has the old files; run `git reset` (%w)", err)
+	if err := r.stageCommitted(ctx, plan, made.reformatted); err != nil {
+		return made.hash, fmt.Errorf("committed, but the index still has the old files; run `git reset` (%w)", err)
 	}
-	return strings.TrimSpace(hash), err
+	return made.hash, nil
 }
+
+const indexLock = "index.lock"
 
 // A commitPlan is what a commit would change in HEAD and in the user's index.
 type commitPlan struct {
-	temp              git // with an index of its own, which holds HEAD
-	head, staged      entries
+	fates             []Fate
+	stage             *stage
+	staged            entries
 	toCommit, toStage []delta
 }
 
-func (r *Repo) planCommit(ctx context.Context, landed []Span, tempIndex string) (plan commitPlan, err error) {
+// planCommit returns a plan whose stage the caller must close.
+func (r *Repo) planCommit(ctx context.Context, landed []Span) (plan commitPlan, err error) {
 	if err := r.readyToCommit(); err != nil {
 		return plan, err
 	}
-	deltas, err := r.landedDeltas(ctx, landed)
+	if plan.fates, err = r.Survey(ctx, landed); err != nil {
+		return plan, err
+	}
+	deltas, err := r.pendingDeltas(plan.fates)
 	if err != nil {
-		return plan, err
-	}
-	if plan.temp, err = r.indexOfHead(ctx, tempIndex); err != nil {
-		return plan, err
-	}
-	if plan.head, err = plan.temp.entries(ctx); err != nil {
 		return plan, err
 	}
 	if plan.staged, err = r.user.entries(ctx); err != nil {
 		return plan, err
 	}
-	if plan.toCommit, err = r.replay(ctx, plan.head, deltas); err != nil {
+	if plan.toStage, err = r.replay(ctx, plan.staged, deltas); err != nil {
 		return plan, err
 	}
-	if len(plan.toCommit) == 0 {
-		return plan, errors.New("nothing to commit: HEAD already has these changes")
+	if plan.stage, err = r.newStage(ctx); err != nil {
+		return plan, err
 	}
-	plan.toStage, err = r.replay(ctx, plan.staged, deltas)
+	head, err := plan.stage.git.entries(ctx)
+	if err == nil {
+		plan.toCommit, err = r.replay(ctx, head, deltas)
+	}
+	if err == nil && len(plan.toCommit) == 0 {
+		err = nothingToCommit(plan.fates)
+	}
+	if err != nil {
+		plan.stage.close()
+	}
 	return plan, err
+}
+
+func nothingToCommit(fates []Fate) error {
+	if slices.ContainsFunc(fates, func(f Fate) bool { return f.Unknown || len(f.Gone) > 0 }) {
+		return errors.New("nothing to commit: what HEAD lacks of these changes is no longer in your files; " +
+			"if it is stashed or on another branch, bring it back first")
+	}
+	return errors.New("nothing to commit: HEAD already has these changes")
 }
 
 func (r *Repo) readyToCommit() error {
@@ -89,7 +102,7 @@ func (r *Repo) readyToCommit() error {
 		{"MERGE_HEAD", "a merge is in progress; finish or abort it first"},
 		{"CHERRY_PICK_HEAD", "a cherry-pick is in progress; finish or abort it first"},
 		{"REVERT_HEAD", "a revert is in progress; finish or abort it first"},
-		{"index.lock", "another git process holds the index; wait for it, or remove index.lock if it has died"},
+		{indexLock, "another git process holds the index; wait for it, or remove index.lock if it has died"},
 	} {
 		if _, err := os.Lstat(filepath.Join(r.gitDir, state.file)); err == nil {
 			return errors.New("cannot commit: " + state.problem)
@@ -98,16 +111,16 @@ func (r *Repo) readyToCommit() error {
 	return nil
 }
 
-// landedDeltas lists the changes in order, and joins two changes to a file if nobody edited it in between.
-func (r *Repo) landedDeltas(ctx context.Context, landed []Span) ([]delta, error) {
+// pendingDeltas lists what is to be committed, in order. It joins two changes to a file if nobody edited it in between.
+func (r *Repo) pendingDeltas(fates []Fate) ([]delta, error) {
 	var all []delta
 	last := map[string]int{}
-	for _, span := range landed {
-		deltas, err := r.store.deltas(ctx, span.From, span.To)
-		if err != nil {
-			return nil, err
+	for _, fate := range fates {
+		if len(fate.tangled) > 0 {
+			return nil, fmt.Errorf("cannot commit the change alone, since you have rewritten some of its lines (%w); commit it with git",
+				&ConflictError{Paths: fate.tangled})
 		}
-		for _, d := range deltas {
+		for _, d := range fate.pending {
 			for dir := range parents(d.Path) {
 				if r.hasDotGit(dir) {
 					return nil, fmt.Errorf("cannot commit: %s belongs to the repository in %s; commit it there with git", d.Path, dir)
@@ -121,27 +134,7 @@ func (r *Repo) landedDeltas(ctx context.Context, landed []Span) ([]delta, error)
 			}
 		}
 	}
-	if len(all) == 0 {
-		return nil, errors.New("nothing to commit: no change has landed")
-	}
 	return all, nil
-}
-
-// indexOfHead returns git with a new index that holds HEAD.
-func (r *Repo) indexOfHead(ctx context.Context, name string) (git, error) {
-	temp := r.user.withEnv("GIT_INDEX_FILE="+name).withFlags("-c", "core.splitIndex=false")
-	// Starting from the user's index saves git commit from reading every file.
-	if index, err := os.ReadFile(filepath.Join(r.gitDir, "index")); err == nil {
-		if err := os.WriteFile(name, index, 0o600); err != nil {
-			return temp, err
-		}
-	}
-	args := []string{"read-tree", "--reset", "-i", "HEAD"}
-	if _, err := r.user.run(ctx, "rev-parse", "--quiet", "--verify", "HEAD"); exitCode(err) == 1 {
-		args = []string{"read-tree", "--empty"}
-	}
-	_, err := temp.run(ctx, args...)
-	return temp, err
 }
 
 // entries are the versions in an index, by path.
@@ -230,18 +223,24 @@ func (r *Repo) replayOne(ctx context.Context, ours version, d delta, filter stri
 	return r.mergeVersions(ctx, r.user, d.From, ours, d.To)
 }
 
-// stageCommitted stages what was committed. Where the user had staged nothing, that is
-// the committed version, which a hook may have changed.
-func (r *Repo) stageCommitted(ctx context.Context, temp git, head, staged entries, toStage []delta) error {
-	committed, err := temp.entries(ctx)
-	if err != nil {
+// stageCommitted stages what was committed, with what hooks made of it, beside what the user had staged.
+func (r *Repo) stageCommitted(ctx context.Context, plan commitPlan, reformatted []delta) error {
+	if err := r.user.setEntries(ctx, plan.toStage); err != nil {
 		return err
 	}
-	toStage = slices.DeleteFunc(toStage, func(d delta) bool { return staged[d.Path] == head[d.Path] && committed[d.Path].exists() })
-	for name, v := range committed {
-		if v != head[name] && staged[name] == head[name] {
-			toStage = append(toStage, delta{name, staged[name], v})
+	for _, d := range plan.toStage {
+		plan.staged[d.Path] = d.To
+	}
+	var formatted []delta
+	for _, d := range reformatted {
+		staged := plan.staged[d.Path]
+		merged, clean, err := r.mergeVersions(ctx, r.user, d.From, staged, d.To)
+		if err != nil {
+			return err
+		}
+		if clean && merged != staged {
+			formatted = append(formatted, delta{d.Path, staged, merged})
 		}
 	}
-	return r.user.setEntries(ctx, toStage)
+	return r.user.setEntries(ctx, formatted)
 }

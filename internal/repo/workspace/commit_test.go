@@ -58,6 +58,11 @@ func TestCommitRefuses(t *testing.T) {
 		{"the user's edit of the same line", "echo mine >a", "echo 2 >a", "conflicting edits in a"},
 		{"the user's untracked file", "echo mine >b", "echo 2 >>b", "conflicting edits in b"},
 		{"a failing hook", hook("echo lint failed; exit 1"), "echo 2 >a", "lint failed"},
+		{"a hook that adds a file", hook("echo 1 >made; git add -A"), "echo 2 >a", "a git hook added changes to made"},
+		{
+			"a hook that reaches into the checkout", "seq 5 >>a; git commit -qam More; echo mine >>a; " + hook(`cd '"$PWD"'; git add a`),
+			"sed -i.bak 1s/1/2/ a; rm a.bak", "a git hook added another version of a",
+		},
 		{"a merge in progress", "git rev-parse HEAD >.git/MERGE_HEAD", "echo 2 >a", "merge is in progress"},
 		{"a nested repository", "git init -q n; touch n/x", "echo 2 >n/x", "repository in n"},
 	} {
@@ -66,12 +71,113 @@ func TestCommitRefuses(t *testing.T) {
 			f := newFixture(t, files{"a": "1\n"})
 			f.user.Shell(tt.setup)
 			landed := f.land(tt.change)
-			const state = "git rev-parse HEAD; git ls-files --stage"
+			const state = "git rev-parse HEAD; git ls-files --stage; git diff; git status --porcelain"
 			before := f.user.Shell(state)
 			if _, err := f.Commit(t.Context(), []Span{landed}, "Change"); err == nil || !strings.Contains(err.Error(), tt.want) {
 				t.Errorf("Commit = %v, want %q", err, tt.want)
 			}
 			want(t, "HEAD and index", f.user.Shell(state), before)
+		})
+	}
+}
+
+func TestCommitTakesOnlyWhatIsLeftInTheFiles(t *testing.T) {
+	const old, changed = "1\n2\n3\n4\n5\n6\n", "one\n2\n3\n4\n5\nsix\nseven\n"
+	for _, tt := range []struct{ name, since, a, b, refusal string }{
+		{name: "a file checked out", since: "git checkout a", a: old, b: "x\ny\nz\n"},
+		{name: "a new file deleted", since: "rm b", a: changed},
+		{name: "a hunk taken back", since: `printf 'one\n2\n3\n4\n5\n6\n' >a`, a: "one\n2\n3\n4\n5\n6\n", b: "x\ny\nz\n"},
+		{
+			name:  "a line cut from a hunk and from a new file, beside an edit",
+			since: `printf 'one\n2\nmine\n4\n5\nsix\n' >a; printf 'x\nz\n' >b`, a: "one\n2\n3\n4\n5\nsix\n", b: "x\nz\n",
+		},
+		{name: "lines added to it", since: `echo mine >>a; printf 'x\nmine\ny\nz\n' >b`, a: changed, b: "x\ny\nz\n"},
+		{name: "stashed and back", since: "git stash -qu; git stash pop -q", a: changed, b: "x\ny\nz\n"},
+		{name: "committed and reset", since: "git add .; git commit -qm Mine; git reset -q HEAD~", a: changed, b: "x\ny\nz\n"},
+		{name: "half committed, then rewritten", since: "git commit -qam Mine; echo other >a", a: changed, b: "x\ny\nz\n"},
+		{name: "rewritten and committed", since: "echo other >a; git commit -qam Mine", a: "other\n", b: "x\ny\nz\n"},
+		{name: "all thrown away", since: "git checkout .; git clean -qf", refusal: "no longer in your files"},
+		{name: "a line rewritten", since: `printf 'x\nmine\nz\n' >b`, refusal: "rewritten some of its lines (conflicting edits in b)"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, files{"a": old})
+			landed := f.land(`printf '` + changed + `' >a; printf 'x\ny\nz\n' >b`)
+			f.user.Shell(tt.since)
+			before := f.user.Files()
+			_, err := f.Commit(t.Context(), []Span{landed}, "Change")
+			wantFiles(t, "files", f.user.Files(), before)
+			if tt.refusal != "" {
+				if err == nil || !strings.Contains(err.Error(), tt.refusal) {
+					t.Errorf("Commit = %v, want %q", err, tt.refusal)
+				}
+				return
+			}
+			ok(t, err)
+			want(t, "committed", f.user.Shell("git show HEAD:a; git show HEAD:b 2>/dev/null || true; echo end"), tt.a+tt.b+"end")
+			want(t, "staged", f.user.Git("diff", "--cached"), "")
+		})
+	}
+}
+
+func TestSurveySeesThroughLaterChanges(t *testing.T) {
+	for _, tt := range []struct{ name, setup, since, want string }{
+		{"as they landed", "", "", "whole, whole"},
+		{"both committed", "", "git commit -qam Mine", "whole committed, whole committed"},
+		{"committed with other line endings", "git config core.autocrlf input", "git commit -qam Mine", "whole committed, whole committed"},
+		{"both thrown away", "", "git checkout a", "gone, gone"},
+		{"the later taken back", "", `printf '1\nA\r\n' >a`, "whole, gone"},
+		{"on another branch", "", "git checkout -qb work; git commit -qam Mine; git checkout -q main", "gone, gone"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, files{"a": "1\n"})
+			f.user.Shell(tt.setup)
+			landed := []Span{f.land(`printf 'A\r\n' >>a`), f.land(`printf '1\nB\r\n' >a`)}
+			f.user.Shell(tt.since)
+			objects := f.user.Git("count-objects")
+			fates, err := f.Survey(t.Context(), landed)
+			ok(t, err)
+			var got []string
+			for _, fate := range fates {
+				word := map[Presence]string{Absent: "gone", Partial: "partial", Whole: "whole"}[fate.Presence]
+				if fate.Committed {
+					word += " committed"
+				}
+				got = append(got, word)
+			}
+			want(t, "fates", strings.Join(got, ", "), tt.want)
+			want(t, "the user's objects", f.user.Git("count-objects"), objects)
+		})
+	}
+}
+
+func TestHooksCannotWidenACommit(t *testing.T) {
+	const format = `sed s/ugly/pretty/ a >a.new; mv a.new a; `
+	for name, setup := range map[string]string{
+		"format and add the file": hook(format + "git add a"),
+		"add everything":          hook(format + "git add -A"),
+		"stash what is unstaged":  hook("git stash push -qku; " + format + "git add a; git stash drop -q; true"),
+		"amend afterwards": hook(`test -z "$AGAIN" || exit 0; `+format+`AGAIN=1 git commit -qa --amend --no-edit`) +
+			"; mv .git/hooks/pre-commit .git/hooks/post-commit",
+		"ignored tools and hooks": `mkdir -p tools .husky/_; echo tools/ >>.git/info/exclude; echo '*' >.husky/_/.gitignore
+			echo '` + format + `' >tools/format; printf '#!/bin/sh\nset -e; sh tools/format; git add -A' >.husky/_/pre-commit
+			chmod +x .husky/_/pre-commit; git config core.hooksPath .husky/_`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, files{"a": "1\n2\n3\n4\n5\n", "other": "1\n"})
+			f.user.Shell(`mkdir -p .git/info; ` + setup + `
+				printf 'staged\n2\n3\n4\n5\n' >a; git add a; echo unstaged | tee -a a other >untracked`)
+			first := f.land(`printf 'staged\n2\nugly\n4\n5\nunstaged\n' >a`)
+			f.commit(first)
+			want(t, "committed", f.user.Git("show", "HEAD:a", "HEAD:other"), "1\n2\npretty\n4\n5\n1")
+			want(t, "staged", f.user.Git("show", ":a"), "staged\n2\npretty\n4\n5")
+			want(t, "on disk", f.user.Read("a"), "staged\n2\npretty\n4\n5\nunstaged\n")
+			want(t, "status", f.user.Git("status", "--porcelain"), "MM a\n M other\n?? untracked")
+
+			f.commit(first, f.land("echo new >b"))
+			want(t, "the next commit", f.user.Git("show", "--format=", "--name-only"), "b")
 		})
 	}
 }

@@ -53,52 +53,6 @@ func (r *Repo) inCheckout(ctx context.Context, f func(*os.Root) error) error {
 	return f(root)
 }
 
-// Holds reports whether the files that differ between the trees are all as in to.
-func (r *Repo) Holds(ctx context.Context, from, to Tree) (holds bool, err error) {
-	err = r.inCheckout(ctx, func(root *os.Root) error {
-		deltas, now, err := r.inspect(ctx, root, from, to)
-		for i, d := range deltas {
-			// Some file systems have no executable bit, so it counts only where nothing else changed.
-			if !now[i].sameContent(d.To) || d.From.sameContent(d.To) && now[i] != d.To {
-				return nil
-			}
-		}
-		holds = err == nil
-		return err
-	})
-	return holds, err
-}
-
-// A Presence is how much of a change the user's files have.
-type Presence int
-
-// The degrees of presence. A change that was edited since is partial.
-const (
-	Absent Presence = iota
-	Partial
-	Whole
-)
-
-// Presence finds out how much of a landed change is still in the user's files.
-func (r *Repo) Presence(ctx context.Context, from, to Tree) (Presence, error) {
-	var now Tree
-	err := r.inCheckout(ctx, func(root *os.Root) (err error) {
-		now, err = r.current(ctx, root, from, to)
-		return err
-	})
-	if err != nil {
-		return Absent, err
-	}
-	// A merge that fails has not shown the files to be on either side.
-	if redone, _ := r.Merge(ctx, from, now, to); redone == now {
-		return Whole, nil
-	}
-	if undone, _ := r.Merge(ctx, to, now, from); undone == now {
-		return Absent, nil
-	}
-	return Partial, ctx.Err()
-}
-
 // Undo takes back a landed change, around whatever was edited since, and returns
 // what it did. If later edits overlap the change it returns a *ConflictError and
 // writes nothing.
@@ -151,11 +105,7 @@ func (r *Repo) current(ctx context.Context, root *os.Root, from, to Tree) (Tree,
 			}
 		}
 		for _, d := range slices.DeleteFunc(since, func(d delta) bool { return !d.To.exists() }) {
-			content, err := readContent(root, d.Path, d.To.Mode)
-			if err == nil {
-				err = e.put(d.Path, d.To.Mode, content)
-			}
-			if err != nil {
+			if err := e.putFile(root, d.Path, d.To.Mode); err != nil {
 				return err
 			}
 		}
@@ -186,6 +136,9 @@ func (r *Repo) inspect(ctx context.Context, root *os.Root, from, to Tree) ([]del
 	return deltas, now, nil
 }
 
+// unstorable is the id of a file that is too large to be in a tree.
+const unstorable = "too large"
+
 // onDisk returns the version of the file at a path, and what is there: nil if
 // nothing. A directory or device has the zero version.
 func (s *store) onDisk(root *os.Root, name string) (version, fs.FileInfo, error) {
@@ -195,7 +148,7 @@ func (s *store) onDisk(root *os.Root, name string) (version, fs.FileInfo, error)
 	}
 	m := modeOf(info.Mode())
 	if info.Size() > maxFileSize {
-		return version{m, "too large to be in a tree"}, info, nil
+		return version{m, unstorable}, info, nil
 	}
 	content, err := readContent(root, name, m)
 	return version{m, s.blobID(content)}, info, err

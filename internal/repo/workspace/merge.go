@@ -56,8 +56,8 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs Tree) (Tree, error)
 				return "", err
 			}
 		}
-		// One side may have a file where the other has a directory.
-		if !clean || d.To.exists() && !taken.has(d.Path) && taken.collides(d.Path) {
+		fileAgainstDirectory := d.To.exists() && !taken.has(d.Path) && taken.collides(d.Path)
+		if !clean || fileAgainstDirectory {
 			conflicts = append(conflicts, d.Path)
 		}
 	}
@@ -72,6 +72,16 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs Tree) (Tree, error)
 
 // mergeVersions merges one path's versions, which are objects of g's repository.
 func (r *Repo) mergeVersions(ctx context.Context, g git, base, ours, theirs version) (merged version, clean bool, err error) {
+	return r.mergeSettling(ctx, g, base, ours, theirs, mergeAdjacent)
+}
+
+// mergeSettling is mergeVersions with another way to settle what git reports as a conflict.
+func (r *Repo) mergeSettling(
+	ctx context.Context,
+	g git,
+	base, ours, theirs version,
+	settle settler,
+) (merged version, clean bool, err error) {
 	switch {
 	case ours.sameContent(base) || ours.sameContent(theirs):
 		merged, clean = theirs, true
@@ -86,7 +96,7 @@ func (r *Repo) mergeVersions(ctx context.Context, g git, base, ours, theirs vers
 			return theirs, false, err
 		}
 		var text string
-		if text, clean, err = r.mergeLines(ctx, texts); err == nil {
+		if text, clean, err = r.mergeLines(ctx, texts, settle); err == nil {
 			merged.ID, err = g.hashObject(ctx, text, "--no-filters")
 		}
 	}
@@ -106,7 +116,7 @@ func (g git) texts(ctx context.Context, base, ours, theirs version) ([3]string, 
 }
 
 // mergeLines merges the texts of base, ours and theirs.
-func (r *Repo) mergeLines(ctx context.Context, texts [3]string) (merged string, clean bool, err error) {
+func (r *Repo) mergeLines(ctx context.Context, texts [3]string, settle settler) (merged string, clean bool, err error) {
 	dir, err := os.MkdirTemp(r.state(""), disk.TempPattern)
 	if err != nil {
 		return "", false, err
@@ -123,6 +133,6 @@ func (r *Repo) mergeLines(ctx context.Context, texts [3]string) (merged string, 
 	if conflicts := exitCode(err); conflicts < 1 || conflicts > 127 {
 		return merged, true, err
 	}
-	merged, clean = resolveAdjacentEdits(merged, texts)
+	merged, clean = settleConflicts(merged, texts, settle)
 	return merged, clean, nil
 }

@@ -79,7 +79,7 @@ func TestMergeOfRandomEdits(t *testing.T) {
 			sides[0] += versions[0]
 			sides[1] += versions[1]
 		}
-		got, clean, err := f.mergeLines(t.Context(), [3]string{base, sides[0], sides[1]})
+		got, clean, err := f.mergeLines(t.Context(), [3]string{base, sides[0], sides[1]}, mergeAdjacent)
 		ok(t, err)
 		if clean && (overlap || got != both) {
 			t.Errorf("merging %q gave %q, want %q or a conflict", sides, got, both)

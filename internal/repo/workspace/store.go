@@ -131,6 +131,15 @@ func (e editor) put(path string, m mode, content []byte) error {
 	return err
 }
 
+// putFile puts a file as it is below root.
+func (e editor) putFile(root *os.Root, path string, m mode) error {
+	content, err := readContent(root, path, m)
+	if err != nil {
+		return err
+	}
+	return e.put(path, m, content)
+}
+
 // edit returns base ("" is the empty tree) as changed by edits, of which there are about n.
 func (s *store) edit(ctx context.Context, base Tree, n int, edits func(editor) error) (Tree, error) {
 	if n == 0 && base != "" {

@@ -2,25 +2,34 @@ package workspace
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strconv"
-
-	"bungyo/internal/base/disk"
 )
 
-// Uncommitted returns the paths that [Repo.Commit] would commit, or why it could not. It changes no ref or index.
-func (r *Repo) Uncommitted(ctx context.Context, landed []Span) (paths []string, err error) {
-	dir, err := os.MkdirTemp(r.state(""), disk.TempPattern)
+// Uncommitted returns the part of each change that [Repo.Commit] would commit, or why it could not. It changes no ref or index.
+func (r *Repo) Uncommitted(ctx context.Context, landed []Span) (parts []Span, err error) {
+	plan, err := r.planCommit(ctx, landed)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	plan, err := r.planCommit(ctx, landed, filepath.Join(dir, "index"))
-	for _, d := range plan.toCommit {
-		paths = append(paths, d.Path)
+	plan.stage.close()
+	for i, fate := range plan.fates {
+		if len(fate.pending) == 0 {
+			continue
+		}
+		var part Span
+		var reversed []delta
+		for _, d := range fate.pending {
+			reversed = append(reversed, delta{d.Path, d.To, d.From})
+		}
+		if part.To, err = r.store.apply(ctx, landed[i].To, fate.pending); err != nil {
+			return nil, err
+		}
+		if part.From, err = r.store.apply(ctx, part.To, reversed); err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
 	}
-	return paths, err
+	return parts, nil
 }
 
 // RecentSubjects returns the subjects of the latest commits that are no merges, the newest first.
