@@ -128,11 +128,12 @@ func (d *delegation) runCheck(
 ) (check.Result, error) {
 	d.workdir.markChanged()
 	d.workdir.ranChecks = true
+	defer func() { d.workdir.checkRuns = append(d.workdir.checkRuns, checkRun{origin, step, a, baseline}) }()
 	d.options.Runtime.Show(origin, event.Step{Kind: event.Executing, Text: step})
 	if a.Host {
 		return d.checkOnHost(ctx, origin, a, baseline)
 	}
-	result, err := d.options.Shell.Check(ctx, d.workdir.copy.View(), origin, a, baseline)
+	result, err := d.options.Shell.Check(ctx, checkCopy{d}, origin, a, baseline)
 	return result, cmp.Or(err, d.options.Runtime.CheckSpace())
 }
 

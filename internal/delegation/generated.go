@@ -97,7 +97,7 @@ func (d *delegation) differencesAfter(ctx context.Context, start workspace.Tree,
 		return nil, err
 	}
 	defer private.Release()
-	if _, err := d.options.Shell.Run(ctx, private.View(), d.reviewer(), tools.RunArgs{Command: command}, &tools.Logs{}); err != nil {
+	if _, err := d.options.Shell.Run(ctx, private, d.reviewer(), tools.RunArgs{Command: command}, &tools.Logs{}); err != nil {
 		return nil, err
 	}
 	tree, err := private.Snapshot(ctx)

@@ -19,7 +19,6 @@ import (
 	"bungyo/internal/repo/patch"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
-	"bungyo/internal/sandbox"
 	"bungyo/internal/testkit/testrepo"
 )
 
@@ -214,13 +213,13 @@ func (h *harness) Work(ctx context.Context, job *Job) (Outcome, error) {
 
 func (h *harness) Usable() error { return nil }
 
-func (h *harness) Run(context.Context, sandbox.View, event.Origin, tools.RunArgs, *tools.Logs) (agent.Result, error) {
+func (h *harness) Run(context.Context, tools.Copy, event.Origin, tools.RunArgs, *tools.Logs) (agent.Result, error) {
 	return agent.Result{}, errors.New("this worker runs no commands")
 }
 
 func (h *harness) Check(
 	_ context.Context,
-	view sandbox.View,
+	private tools.Copy,
 	_ event.Origin,
 	a event.Acceptance,
 	baseline *check.Result,
@@ -230,7 +229,7 @@ func (h *harness) Check(
 			return check.Result{}, err
 		}
 	}
-	content := h.content(view.Copy)
+	content := h.content(private.View().Copy)
 	result := check.Result{Acceptance: a, Verdict: check.Failed, Summary: "fail", Digest: content, Log: &check.Log{}}
 	if !strings.Contains(content, "broken") {
 		result.Verdict = check.Passed

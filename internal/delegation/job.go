@@ -21,8 +21,6 @@ import (
 
 const (
 	maxEvidence = 600 // characters of a dispute
-	// fileClockTick is how far the times of files can lag behind the clock.
-	fileClockTick = 10 * time.Millisecond
 )
 
 // A Worker writes the code of a brief. It knows only what is in its transcript,
@@ -139,8 +137,8 @@ func (j *Job) Run(ctx context.Context, args tools.RunArgs) (output string, edit 
 	if err != nil {
 		return "", Edit{}, err
 	}
-	time.Sleep(time.Until(j.began.Add(fileClockTick))) // or what it writes at once could look older than the turn
-	result, err := j.delegation.options.Shell.Run(ctx, w.copy.View(), j.Transcript.Origin, args, j.Logs())
+	time.Sleep(time.Until(j.began.Add(workspace.FileClockTick))) // or what it writes at once could look older than the turn
+	result, err := j.delegation.options.Shell.Run(ctx, w.copy, j.Transcript.Origin, args, j.Logs())
 	if err != nil {
 		return "", Edit{}, err
 	}

@@ -26,15 +26,14 @@ import (
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
-	"bungyo/internal/sandbox"
 )
 
 // A Shell runs commands in a private copy.
 type Shell interface {
 	// Usable fails if no command could be run.
 	Usable() error
-	Run(ctx context.Context, view sandbox.View, origin event.Origin, args tools.RunArgs, logs *tools.Logs) (agent.Result, error)
-	Check(ctx context.Context, view sandbox.View, origin event.Origin, a event.Acceptance, baseline *check.Result) (check.Result, error)
+	Run(ctx context.Context, private tools.Copy, origin event.Origin, args tools.RunArgs, logs *tools.Logs) (agent.Result, error)
+	Check(ctx context.Context, private tools.Copy, origin event.Origin, a event.Acceptance, baseline *check.Result) (check.Result, error)
 }
 
 // Options are what a [Manager] works with.

@@ -28,7 +28,7 @@ func (s *Scratch) Run(ctx context.Context, origin event.Origin, args tools.RunAr
 		}
 		s.copy = private
 	}
-	return s.manager.options.Shell.Run(ctx, s.copy.View(), origin, args, logs)
+	return s.manager.options.Shell.Run(ctx, s.copy, origin, args, logs)
 }
 
 // Close throws the copy away.

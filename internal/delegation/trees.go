@@ -105,7 +105,7 @@ func (m *Manager) Run(ctx context.Context, id string, args tools.RunArgs, logs *
 	}
 	defer private.Release()
 	before := private.Tree()
-	result, err := m.options.Shell.Run(ctx, private.View(), event.Origin{Role: event.Orchestrator}, args, logs)
+	result, err := m.options.Shell.Run(ctx, private, event.Origin{Role: event.Orchestrator}, args, logs)
 	if err != nil {
 		return result, err
 	}

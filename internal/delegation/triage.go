@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"bungyo/internal/agent"
+	"bungyo/internal/agent/tools"
 	"bungyo/internal/delegation/review"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
-	"bungyo/internal/sandbox"
 )
 
 // maxSentBack is how often reviews may send one brief back before it must be rethought.
@@ -22,7 +22,7 @@ type Verifier interface {
 // A Suspicion is a doubtful finding, with a throwaway copy of the changed tree to try it in.
 type Suspicion struct {
 	Transcript *agent.Transcript
-	View       sandbox.View
+	Copy       tools.Copy
 	Files      *source.Files
 	// Diff is the change that was made for Spec.
 	Spec, Diff string
@@ -84,7 +84,7 @@ func (m *Manager) verify(
 	defer private.Release()
 	return m.options.Verifier.Verify(ctx, Suspicion{
 		Transcript: transcript,
-		View:       private.View(),
+		Copy:       private,
 		Files:      m.copies.files(private),
 		Spec:       spec,
 		Diff:       diff,

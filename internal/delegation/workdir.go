@@ -68,6 +68,9 @@ type workdir struct {
 	mayHaveInstalled bool
 	// ranChecks says that bungyo has run a check in it.
 	ranChecks bool
+	// renewed is what it was last renewed to, and checkRuns are the checks that have run in it since.
+	renewed   workspace.Span
+	checkRuns []checkRun
 }
 
 // moveTo makes the copy hold a tree. A new copy is taken at base, so that git in it shows the work as changes.
@@ -106,6 +109,7 @@ func (w *workdir) renew(ctx context.Context, base, tree workspace.Tree) error {
 	case w.ranCommands || w.ranChecks:
 		w.release()
 	}
+	w.renewed, w.checkRuns = workspace.Span{From: base, To: tree}, nil
 	w.markChanged() // moving even to the same tree makes its changes newer than any build
 	return w.moveTo(ctx, base, tree)
 }

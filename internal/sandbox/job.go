@@ -54,6 +54,10 @@ func (j *job) run(ctx context.Context) (result Result, err error) {
 		j.noteMissedDownload(ending.String())
 	}
 	err = errors.Join(err, j.noteNetworkUse())
+	result.Connected = j.command.Network
+	if j.proxy != nil {
+		result.Connected = j.proxy.Connected()
+	}
 	result.Refusals = j.refused.all()
 	return result, err
 }

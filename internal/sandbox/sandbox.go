@@ -74,6 +74,8 @@ type Result struct {
 	ExitCode int // 128 plus the signal's number if a signal ended it
 	TimedOut bool
 	Duration time.Duration
+	// Connected says that it may have used a service or a host, other than a registry, which a second run would do again.
+	Connected bool
 	// Refusals are what the sandbox kept it from doing. They need not be why it failed, if it did.
 	Refusals []Refusal
 }

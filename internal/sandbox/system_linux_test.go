@@ -9,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -41,10 +40,9 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	if err := os.Chown(dir, uid, uid); err != nil {
 		t.Skipf("there is no other user here: %v", err)
 	}
-	root, err := os.OpenRoot(dir)
+	program, err := os.Executable()
 	must(t, err)
-	defer root.Close()
-	must(t, copyFile("/proc/self/exe", root, "test", 0o755, time.Now()))
+	must(t, exec.Command("install", "-m", "755", program, filepath.Join(dir, "test")).Run())
 	child := exec.Command(filepath.Join(dir, "test"))
 	child.Dir = dir
 	child.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + dir}

@@ -6,52 +6,21 @@ import (
 	"slices"
 
 	"bungyo/internal/event"
-	"bungyo/internal/repo/check"
 	"bungyo/internal/sandbox"
 )
-
-// maxReruns bounds the runs of a command that each find one more host to ask for, as a chain of redirects does.
-const maxReruns = 5
-
-// An outcome is how one run of a command went.
-type outcome struct {
-	failed   bool
-	refusals []sandbox.Refusal
-	log      *check.Log
-}
-
-// untilAllowed calls run, and calls it again each time that the user allows something that it was refused.
-func (s *Shell) untilAllowed(ctx context.Context, origin event.Origin, args RunArgs, run func() (outcome, error)) error {
-	for reruns := 0; ; reruns++ {
-		o, err := run()
-		if err != nil || reruns == maxReruns {
-			return err
-		}
-		// A command that succeeded did without the hosts that it tried, such as one for telemetry. But tests skip
-		// themselves when their database does not answer.
-		wanted := slices.DeleteFunc(slices.Clone(o.refusals), func(r sandbox.Refusal) bool {
-			return !o.failed && !args.Network && r.Kind != sandbox.RefusedService
-		})
-		widened, err := s.allow(ctx, origin, args.Command, wanted)
-		if err == nil && !widened && o.failed {
-			widened, err = s.explainWithheld(ctx, origin, args.Command, o.log)
-		}
-		if err != nil || !widened {
-			return err
-		}
-	}
-}
 
 // allow seeks approval for what a command was refused, and reports whether it got any.
 func (s *Shell) allow(ctx context.Context, origin event.Origin, command string, refusals []sandbox.Refusal) (widened bool, err error) {
 	const maxQuestions = 3 // a suite that fails offline may have tried dozens of hosts
 	var asked []string
 	for _, r := range refusals {
-		if s.networkIsAllowed() && (r.Entry != "" || r.Kind == sandbox.RefusedFacility) {
+		networkWouldHelp := r.Entry != "" || r.Kind == sandbox.RefusedFacility
+		if networkWouldHelp && s.networkIsAllowed() {
 			_, hadNetwork := s.needNetwork.LoadOrStore(command, true)
 			return !hadNetwork, nil
 		}
-		if r.Entry == "" || slices.Contains(asked, r.Entry) || len(asked) >= maxQuestions && r.Kind == sandbox.RefusedHost {
+		askedEnough := len(asked) >= maxQuestions && r.Kind == sandbox.RefusedHost
+		if r.Entry == "" || slices.Contains(asked, r.Entry) || askedEnough {
 			continue
 		}
 		asked = append(asked, r.Entry)

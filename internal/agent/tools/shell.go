@@ -43,7 +43,7 @@ type Shell struct {
 }
 
 // Run carries out the run tool.
-func (s *Shell) Run(ctx context.Context, view sandbox.View, origin event.Origin, args RunArgs, logs *Logs) (agent.Result, error) {
+func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args RunArgs, logs *Logs) (agent.Result, error) {
 	if strings.TrimSpace(args.Command) == "" {
 		return agent.Result{}, agent.Mistake(`Give "command": one shell command line.`)
 	}
@@ -52,16 +52,19 @@ func (s *Shell) Run(ctx context.Context, view sandbox.View, origin event.Origin,
 	}
 	var log *check.Log
 	var result sandbox.Result
-	err := s.untilAllowed(ctx, origin, args, func() (o outcome, err error) {
+	owed, err := s.untilAllowed(ctx, private, origin, args, func() (o outcome, err error) {
 		log = &check.Log{}
-		result, err = s.exec(ctx, view, origin, args, log)
-		return outcome{failed: result.ExitCode != 0, refusals: result.Refusals, log: log}, err
+		result, err = s.exec(ctx, private.View(), origin, args, log)
+		return outcome{failed: result.ExitCode != 0, refusals: result.Refusals, log: log, lasting: result.Connected}, err
 	})
 	if errors.Is(err, ErrDeclined) {
 		return agent.Result{}, agent.Mistake("Not run: " + err.Error() + ".")
 	}
 	reply := CommandResult(result, log, logs)
-	if len(result.Refusals) > 0 {
+	switch {
+	case owed:
+		reply.Text = notRerunNote + "\n" + reply.Text
+	case len(result.Refusals) > 0:
 		reply.Text = refusalNote(result, args) + "\n" + reply.Text
 	}
 	return reply, err
@@ -81,17 +84,18 @@ func CommandResult(ran sandbox.Result, log *check.Log, logs *Logs) agent.Result 
 }
 
 // Check runs an acceptance command, and asks the user for the hosts that it turns out to need.
+// The copy must always be able to rewind.
 func (s *Shell) Check(
 	ctx context.Context,
-	view sandbox.View,
+	private Copy,
 	origin event.Origin,
 	a event.Acceptance,
 	baseline *check.Result,
 ) (result check.Result, err error) {
-	err = s.untilAllowed(ctx, origin, RunArgs{Command: a.Command}, func() (o outcome, err error) {
+	_, err = s.untilAllowed(ctx, private, origin, RunArgs{Command: a.Command}, func() (o outcome, err error) {
 		result, err = check.Run(ctx, func(ctx context.Context, line string, output io.Writer) (sandbox.Result, error) {
 			_, needsNetwork := s.needNetwork.Load(a.Command)
-			return s.exec(ctx, view, origin, RunArgs{Command: line, Network: needsNetwork}, output)
+			return s.exec(ctx, private.View(), origin, RunArgs{Command: line, Network: needsNetwork}, output)
 		}, a, baseline)
 		failed := result.Verdict != check.Passed || len(result.Failed) > 0
 		return outcome{failed: failed, refusals: result.Refusals, log: result.Log}, err
@@ -128,16 +132,14 @@ func (s *Shell) exec(ctx context.Context, view sandbox.View, origin event.Origin
 			return sandbox.Result{}, err
 		}
 	}
-	if err := s.revealEnvFiles(view); err != nil {
-		return sandbox.Result{}, err
-	}
 	_, needsNetwork := s.needNetwork.Load(args.Command)
+	wantsNetwork := args.Network || needsNetwork
 	return s.Sandbox.Run(ctx, view, sandbox.Command{
 		Line:    args.Command,
 		Timeout: s.Timeout,
 		Hosts:   s.Approver.Allowed(event.AccessHost),
 		Online:  args.Network,
-		Network: (args.Network || needsNetwork) && s.networkIsAllowed(),
+		Network: wantsNetwork && s.networkIsAllowed(),
 		Output:  output,
 	})
 }

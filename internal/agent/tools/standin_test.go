@@ -40,9 +40,9 @@ func TestACommandRunsAgainOnceTheRealEnvFilesAreApproved(t *testing.T) {
 		user := &envUser{}
 		shell := &Shell{
 			Sandbox: sandbox.New(sandbox.Options{Tier: sandbox.None, Env: []string{"PATH=" + os.Getenv("PATH")}}),
-			Timeout: time.Minute, Unconfined: true, Approver: user, SecretFiles: user,
+			Timeout: time.Minute, Unconfined: true, CanAsk: true, Approver: user, SecretFiles: user,
 		}
-		view := sandbox.View{Root: t.TempDir(), Copy: t.TempDir(), Scratch: t.TempDir()}
+		view := readOnlyUse{Root: t.TempDir(), Copy: t.TempDir(), Scratch: t.TempDir()}
 		if asCheck {
 			result, err := shell.Check(t.Context(), view, event.Origin{}, event.Acceptance{Command: command}, nil)
 			if err != nil || result.Verdict != check.Passed {
@@ -69,12 +69,21 @@ func TestATestThatAStandInFailsIsNeverExcused(t *testing.T) {
 	user := &noUser{}
 	shell := &Shell{
 		Sandbox: sandbox.New(sandbox.Options{Tier: sandbox.None, Env: []string{"PATH=" + os.Getenv("PATH")}}),
-		Timeout: time.Minute, Unconfined: true, Approver: user, SecretFiles: user,
+		Timeout: time.Minute, Unconfined: true, CanAsk: true, Approver: user, SecretFiles: user,
 	}
-	view := sandbox.View{Root: t.TempDir(), Copy: t.TempDir(), Scratch: t.TempDir()}
+	view := readOnlyUse{Root: t.TempDir(), Copy: t.TempDir(), Scratch: t.TempDir()}
 	a := event.Acceptance{Command: `printf -- '--- FAIL: TestLogin (0.00s)\nFAIL\nFAIL\tapp\t0.1s\n'; exit 1`, NoNewFailures: true}
 	result, err := shell.Check(t.Context(), view, event.Origin{}, a, nil)
 	if err != nil || result.Verdict != check.Refused || !strings.Contains(result.Summary, "--allow-env-files") {
 		t.Errorf("got the verdict %s (%s) and %v, want a refusal that names the flag", result.Verdict, result.Summary, err)
 	}
+}
+
+// readOnlyUse is a copy that the tests' commands do not change.
+type readOnlyUse sandbox.View
+
+func (v readOnlyUse) View() sandbox.View { return sandbox.View(v) }
+
+func (readOnlyUse) Mark(context.Context) func(context.Context) (bool, error) {
+	return func(context.Context) (bool, error) { return true, nil }
 }

@@ -35,6 +35,7 @@ type Proxy struct {
 	ctx        context.Context // ends every connection
 	stop       context.CancelFunc
 	downloaded atomic.Bool
+	connected  atomic.Bool
 
 	mu      sync.Mutex
 	refused []Destination
@@ -57,12 +58,21 @@ func (p *Proxy) Close() { p.stop() }
 // Downloaded reports whether the command reached a registry, or any host but this machine.
 func (p *Proxy) Downloaded() bool { return p.downloaded.Load() }
 
+// Connected reports whether the command was let through to anything but a registry.
+func (p *Proxy) Connected() bool { return p.connected.Load() }
+
 // Admit reports whether the command may connect to a destination, and notes it if not.
 func (p *Proxy) Admit(d Destination) bool {
 	const most = 100
 	if p.options.Policy.Allows(d) {
-		if d.Host != Localhost && d.Port != 0 || p.options.Policy.IsRegistry(d) {
+		isConnection := d.Port != 0 // and not the lookup of a name
+		isRemote := isConnection && d.Host != Localhost
+		isRegistry := p.options.Policy.IsRegistry(d)
+		if isRemote || isRegistry {
 			p.downloaded.Store(true)
+		}
+		if isConnection && !isRegistry {
+			p.connected.Store(true)
 		}
 		return true
 	}
