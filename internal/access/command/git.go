@@ -13,12 +13,13 @@ import (
 type risks struct {
 	itself  bool                  // the subcommand does so with no option at all
 	options string                // both short and long
+	except  string                // a harmless option whose name is the start of a risky one
 	operand func() *regexp.Regexp // nil if no operand is a risk
 }
 
 var (
 	// A refspec that forces, deletes or covers many refs, or a repository that is not one of the user's remotes.
-	transfer   = lazy.Regexp(`^[+:/.~]|\*|://|::|^[^/]*[@.][^/]*:`)
+	transfer   = lazy.Regexp(`^[+:/.~]|^0+:|\*|://|::|^[^/]*[@.][^/]*:`)
 	discarding = lazy.Regexp(`^(drop|clear|expire|delete|remove|rm|set-url|deinit|foreach|run|visualize|view)$`)
 
 	writesFile = risks{options: "--output"}
@@ -33,14 +34,15 @@ var gitRisks = map[string]risks{
 	"diff": writesFile, "log": writesFile, "show": writesFile, "blame": writesFile, "shortlog": writesFile, "rev-list": writesFile,
 	"am": sequencer, "cherry-pick": sequencer, "revert": sequencer,
 
-	"apply":     {options: "-R --reverse --unsafe-paths"},
-	"bisect":    {operand: discarding},
-	"branch":    {options: "-D -M -C -f --force"},
-	"checkout":  {options: "-f -B -m -p -2 -3 --force --merge --conflict --patch --ours --theirs --pathspec-from-file"},
-	"clean":     {itself: true, options: "-f -i -x -X --force --interactive"},
-	"clone":     {options: "-u -c --upload-pack --config --template"},
-	"commit":    {options: "--amend"},
-	"fetch":     {options: "-f -u -P --force --update-head-ok --prune-tags --refmap --stdin --upload-pack", operand: transfer},
+	"apply":    {options: "-R --reverse --unsafe-paths"},
+	"bisect":   {operand: discarding},
+	"branch":   {options: "-D -M -C -f --force"},
+	"checkout": {options: "-f -B -m -p -2 -3 --force --merge --conflict --patch --ours --theirs --pathspec-from-file"},
+	"clean":    {itself: true, options: "-f -i -x -X --force --interactive"},
+	"clone":    {options: "-u -c --upload-pack --config --template"},
+	"commit":   {options: "--amend"},
+	"fetch": {options: "-f -u -P --force --update-head-ok --prune-tags --refmap --stdin --upload-pack",
+		except: "--prune", operand: transfer},
 	"grep":      {options: "-O --open-files-in-pager"},
 	"init":      {options: "--template --separate-git-dir"},
 	"ls-remote": {options: "--upload-pack --exec"},
@@ -65,7 +67,7 @@ var gitRisks = map[string]risks{
 // It returns the words to run, which leave git no risky way to read them.
 func guardGit(words []word, named int) (run []word, ok bool) {
 	git := slices.IndexFunc(words[:named], func(w word) bool { return path.Base(w.text) == "git" })
-	if git < 0 || named == len(words) {
+	if git < 0 {
 		return words, true
 	}
 	sub, ok := findSubcommand(words, git+1, named)
@@ -129,7 +131,7 @@ func (r risks) include(w word) bool {
 	}
 	return slices.ContainsFunc(strings.Fields(r.options+" --no-dry-run"), func(option string) bool {
 		if isLong {
-			return name != "--" && strings.HasPrefix(option, name) // git accepts the start of a long option
+			return name != "--" && name != r.except && strings.HasPrefix(option, name) // git accepts the start of a long option
 		}
 		return len(option) == 2 && strings.Contains(name, option[1:]) // and short ones in a cluster
 	})
@@ -153,7 +155,7 @@ func guardCheckout(words []word, start, named int) (run []word, ok bool) {
 		}
 	}
 	if len(operands) > 1 || slices.ContainsFunc(operands, func(w word) bool { return looksLikePath().MatchString(w.text) }) {
-		return nil, false
+		return words, named == len(words)
 	}
 	return append(words, word{text: "--"}), true // "docs" could be a branch or a directory, and now git takes it for a branch
 }

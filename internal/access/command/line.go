@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,18 +18,6 @@ type call struct {
 	redirects string
 	// isText marks a command that stands for a here-document. It only prints that text, and needs no entry.
 	isText bool
-}
-
-func (l line) write(quote func(string) string) string {
-	var b strings.Builder
-	for _, c := range l {
-		words := make([]string, len(c.words))
-		for i, w := range c.words {
-			words[i] = cmp.Or(w.pattern, quote(w.text))
-		}
-		b.WriteString(c.before + strings.Join(words, " ") + c.redirects)
-	}
-	return b.String()
 }
 
 // parse accepts only the syntax that is known to be harmless, so that any other needs the user's own yes.

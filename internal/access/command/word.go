@@ -28,16 +28,20 @@ func (w word) is(field string) bool {
 	return w.text == field && !w.isGlob() && strings.HasPrefix(w.pattern, "~") == strings.HasPrefix(field, "~")
 }
 
-// readWords expands braces itself: what bash makes of them can hold a backslash, which then undoes a quote.
+// readWords expands braces itself, so that each word which they stand for is compared.
 func readWords(args []*syntax.Word) (words []word, ok bool) {
+	const mostWords = 5000
 	for _, arg := range args {
-		syntax.SplitBraces(arg)
+		text := shell.Unquote(arg.Parts)
+		if syntax.SplitBraces(arg) && oddBraces().MatchString(text) {
+			return nil, false
+		}
 		for expanded, err := range expand.BracesSeq(nil, arg) {
 			var b wordBuilder
-			if err != nil || !b.addParts(expanded.Parts, false) {
+			if err != nil || len(words) == mostWords || !b.addParts(expanded.Parts, false) {
 				return nil, false
 			}
-			if b.pattern != "" { // {a,} is one word
+			if len(b.pieces) > 0 { // {a,} is one word
 				words = append(words, b.word())
 			}
 		}
@@ -50,48 +54,58 @@ func readWords(args []*syntax.Word) (words []word, ok bool) {
 	return words, program.pattern == "" || inHome
 }
 
-type wordBuilder struct {
-	text, pattern string
-	unquoted      string // the word with a quotation mark in place of each quoted part
+// A piece is a run of a word's characters that are all quoted, or all not.
+type piece struct {
+	text     string
+	isQuoted bool
 }
+
+type wordBuilder struct{ pieces []piece }
 
 var (
 	// The shell fills in a home directory at the start of a word, and in one that looks like an assignment.
 	homeDirectory = lazy.Regexp(`^~|^[A-Za-z_]\w*\+?=(.*:)?~`)
 	// A piece of unquoted text is an escape, characters that only have a meaning in patterns, or any other character.
-	unquotedPiece = lazy.Regexp(`(?s)\\(.)|([\w*?\[\]!^~/.:=+@%-]+)|(.)`)
+	unquotedPiece = lazy.Regexp(`(?s)\\(.)|([\w*?\[\]!^~/.:=+@%,-]+)|(.)`)
 	quotedEscape  = lazy.Regexp("\\\\([$`\"\\\\])")
 	// Shells differ about the other escapes of $'...'.
 	commonEscapes = lazy.Regexp(`^([^\\]|\\[nt'"\\]|\\x(09|0a|[2-6][0-9a-f]))*$`)
-	leadingTabs   = lazy.Regexp(`(?m)^\t+`)
+	// The parser and bash disagree about a range of letters, and about a ~ beside braces.
+	oddBraces   = lazy.Regexp(`\{[A-Za-z]\.\.|.~`)
+	leadingTabs = lazy.Regexp(`(?m)^\t+`)
 )
 
 func (b *wordBuilder) word() word {
-	if strings.ContainsAny(b.unquoted, wildcards) && b.text != "[" {
-		return word{b.text, b.pattern}
+	var text, pattern, unquoted string
+	for _, p := range b.pieces {
+		text += p.text
+		if p.isQuoted {
+			pattern += shell.Quote(p.text)
+			unquoted += `"`
+		} else {
+			pattern += p.text
+			unquoted += p.text
+		}
 	}
-	if homeDirectory().MatchString(b.unquoted) {
-		return word{b.text, b.pattern}
+	hasWildcard := strings.ContainsAny(unquoted, wildcards) && text != "[" // alone, it is a program
+	if hasWildcard || homeDirectory().MatchString(unquoted) {
+		return word{text, pattern}
 	}
-	return word{text: b.text}
+	return word{text: text}
 }
 
-func (b *wordBuilder) addQuoted(text string) {
-	b.text += text
-	b.pattern += shell.Quote(text)
-	b.unquoted += `"`
+func (b *wordBuilder) add(text string, isQuoted bool) {
+	if last := len(b.pieces) - 1; last >= 0 && b.pieces[last].isQuoted == isQuoted {
+		b.pieces[last].text += text
+		return
+	}
+	b.pieces = append(b.pieces, piece{text, isQuoted})
 }
 
 func (b *wordBuilder) addUnquoted(text string) {
-	for _, piece := range unquotedPiece().FindAllStringSubmatch(text, -1) {
-		escaped, bare, other := piece[1], piece[2], piece[3]
-		if bare == "" {
-			b.addQuoted(escaped + other)
-			continue
-		}
-		b.text += bare
-		b.pattern += bare
-		b.unquoted += bare
+	for _, match := range unquotedPiece().FindAllStringSubmatch(text, -1) {
+		escaped, bare, other := match[1], match[2], match[3]
+		b.add(escaped+bare+other, bare == "")
 	}
 }
 
@@ -103,18 +117,18 @@ func (b *wordBuilder) addPart(part syntax.WordPart, inQuotes bool) (ok bool) {
 	switch part := part.(type) {
 	case *syntax.Lit:
 		if inQuotes {
-			b.addQuoted(quotedEscape().ReplaceAllString(part.Value, "$1"))
+			b.add(quotedEscape().ReplaceAllString(part.Value, "$1"), true)
 		} else {
 			b.addUnquoted(part.Value)
 		}
 		return true
 	case *syntax.SglQuoted:
 		text, err := expand.Literal(nil, &syntax.Word{Parts: []syntax.WordPart{part}})
-		b.addQuoted(text)
+		b.add(text, true)
 		isPortable := !part.Dollar || commonEscapes().MatchString(part.Value)
 		return err == nil && isPortable
 	case *syntax.DblQuoted:
-		b.addQuoted("")
+		b.add("", true)
 		return !part.Dollar && b.addParts(part.Parts, true)
 	case *syntax.CmdSubst: // only "$(cat <<'EOF' ... EOF)", which is how models write a long message
 		var inner line
@@ -124,7 +138,7 @@ func (b *wordBuilder) addPart(part syntax.WordPart, inQuotes bool) (ok bool) {
 		if len(inner) != 1 || !inner[0].isText || inner[0].before != "" {
 			return false
 		}
-		b.addQuoted(strings.TrimRight(inner[0].words[2].text, "\n"))
+		b.add(strings.TrimRight(inner[0].words[2].text, "\n"), true)
 		return true
 	}
 	return false
@@ -144,5 +158,5 @@ func hereDocument(r *syntax.Redirect) (text string, ok bool) {
 	if r.Op == syntax.DashHdoc {
 		text = leadingTabs().ReplaceAllString(text, "")
 	}
-	return text, true
+	return text, text == "" || strings.HasSuffix(text, "\n") // one that is never closed may lack its last line end
 }
