@@ -59,15 +59,9 @@ func evidenceLines(r *record) []string {
 	return lines
 }
 
-// doneWords are those in which an implementer says that it has finished, and nothing else.
-const doneWords = "all applied are as been change changes complete completed done edits finished has have i implemented " +
-	"is it made requested the work"
-
 func saysOnlyDone(claim string) bool {
-	stock := strings.Fields(doneWords)
-	return !slices.ContainsFunc(strings.Fields(strings.ToLower(claim)), func(word string) bool {
-		return !slices.Contains(stock, strings.Trim(word, ".,!"))
-	})
+	bare := strings.Trim(claim, ".!")
+	return bare == "" || strings.EqualFold(bare, "done")
 }
 
 // flagLines names the flagged changes that have not been confirmed.

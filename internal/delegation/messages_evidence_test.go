@@ -6,7 +6,7 @@ func TestOnlyAClaimThatSaysSomethingIsPassedOn(t *testing.T) {
 	for claim, want := range map[string]bool{
 		"":                            true,
 		"Done.":                       true,
-		"Implemented as requested!":   true,
+		"Implemented as requested!":   false,
 		"Not done.":                   false,
 		"Done, but I left out (c).":   false,
 		"All done except the README.": false,

@@ -109,8 +109,7 @@ func TestInputOfPeersPointsToOurs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, greeter(), fakellm.Cast{})
 	for line, want := range map[string]string{
-		"exec fix the bug": "bungyo run", "-p fix": "bungyo run", "run --model=opus fix": "--orchestrator",
-		"--full-auto fix it": "--allow-hosts",
+		"exec fix the bug": "bungyo run", "-p fix": "bungyo --help", "run --model=opus fix": "bungyo run --help",
 	} {
 		contains(t, line, w.bungyo(strings.Fields(line)...).exits(2).stderr, want)
 	}

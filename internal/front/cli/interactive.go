@@ -53,7 +53,8 @@ func (a *app) interactiveCommand() *cobra.Command {
 // `bungyo login`, from being paid for as a request.
 func notAMistypedCommand(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 && args[0] == "exec" && cmd.ArgsLenAtDash() != 0 { // as Codex is run
-		return errors.New(`there is no command "exec"; ` + useRun + ". To send it as a request, put -- before it")
+		return errors.New(`there is no command "exec"; to work with no prompt, use bungyo run "REQUEST". ` +
+			"To send it as a request, put -- before it")
 	}
 	if len(args) == 0 || len(args) > 2 || cmd.ArgsLenAtDash() == 0 || !regexp.MustCompile(`^[A-Za-z][A-Za-z-]*$`).MatchString(args[0]) {
 		return nil
@@ -90,8 +91,8 @@ func (a *app) interact(ctx context.Context, cfg *config.Config, options tui.Opti
 		if err != nil {
 			return nil, usage(err)
 		}
-		// A session that is yet to be picked brings its own models.
-		if err := s.Check(session.Input{}); err != nil && (id != "" || !options.Pick) {
+		yetToPick := id == "" && options.Pick // the session that is picked brings its own models
+		if err := s.Check(session.Input{}); err != nil && !yetToPick {
 			return nil, usage(errors.Join(err, s.Close()))
 		}
 		current = s

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -18,39 +17,10 @@ func flagError(cmd *cobra.Command, err error) error {
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 		hint = text.Suggest(name, names)
 	}
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && cmd.Flags().Lookup("plan") != nil {
-		if advice := peerFlag(unknown.GetSpecifiedName()); advice != "" {
-			hint = "; " + advice
-		}
-	}
 	if hint == "" {
 		hint = fmt.Sprintf("; see `%s --help`", cmd.CommandPath())
 	}
 	return usage(fmt.Errorf("%w%s", err, hint))
-}
-
-const useRun = `to work with no prompt, use bungyo run "REQUEST"`
-
-// peerFlag says what does the job of a flag of Claude Code or Codex, or returns "".
-func peerFlag(name string) string {
-	switch name {
-	case "p", "print":
-		return useRun
-	case "m", "model", "effort":
-		return "choose a model for each role with --orchestrator and --implementer, as MODEL:EFFORT; `bungyo models` lists them"
-	case "r", "resume", "last":
-		return "use `bungyo resume [SESSION]`"
-	case "output-format":
-		return "use --json"
-	case "max-budget-usd", "max-turns":
-		return "use --budget DOLLARS"
-	case "i", "image":
-		return "name the image in the request, as @shot.png"
-	case "a", "ask-for-approval", "s", "sandbox", "full-auto", "yolo", "permission-mode", "allowedTools", "allowed-tools",
-		"dangerously-skip-permissions", "dangerously-bypass-approvals-and-sandbox":
-		return "commands run in a sandbox without asking; --allow-hosts and --allow-commands allow more, and --plan changes nothing"
-	}
-	return ""
 }
 
 // markArgumentErrors makes a wrong number of arguments a usage error, in every command.
