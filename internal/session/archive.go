@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"bungyo/internal/agent/ledger"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
@@ -26,8 +27,9 @@ func GitFoundNoRepository(err error) bool { return errors.Is(err, workspace.ErrN
 
 // An Archive answers questions about stored sessions without opening any of them.
 type Archive struct {
-	store *store.Store
-	root  string
+	store  *store.Store
+	root   string
+	config *config.Config
 }
 
 // OpenArchive opens the store for reading. root is the top of the current
@@ -37,11 +39,14 @@ func OpenArchive(cfg *config.Config, root string) (*Archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Archive{store: st, root: root}, nil
+	return &Archive{store: st, root: root, config: cfg}, nil
 }
 
 // Close releases the store.
 func (a *Archive) Close() error { return a.store.Close() }
+
+// Prices returns the prices by which the sessions' requests can be compared.
+func (a *Archive) Prices() *ledger.Prices { return Prices(a.config) }
 
 // List returns the sessions of a repository, or of all if repo is "", the most
 // recently active first. A limit of 0 returns all.

@@ -138,9 +138,10 @@ func (p *providers) isNews(caveat string) bool {
 func (s *Session) connect(cfg *config.Config, m config.Model) agent.Model {
 	client := s.client(cfg, m.Provider)
 	traits := client.Traits(m.Name)
+	hasDiscount := traits.Batch || traits.Flex
 	return agent.Model{
 		Client: client, Provider: m.Provider, Name: m.Name, Effort: m.Effort,
-		Fallback: traits.Fallback, Traits: traits, Cheap: cfg.Batch && (traits.Batch || traits.Flex),
+		Fallback: traits.Fallback, Traits: traits, Cheap: cfg.Batch && hasDiscount,
 	}
 }
 

@@ -27,7 +27,7 @@ func (r Results) table() *report.Table {
 		row := []string{s.Arm, fmt.Sprintf("%d/%d", s.Solved, s.Finished), "-", "-", "-", "-", "-"}
 		if s.Finished > 0 {
 			row[2] = s.interval()
-			row[4] = duration(s.Seconds)
+			row[4] = report.Duration(time.Duration(s.Seconds * float64(time.Second)).Round(time.Second))
 			row[6] = fmt.Sprintf("%.1f", s.Turns)
 		}
 		if s.Solved > 0 {
@@ -42,10 +42,6 @@ func (r Results) table() *report.Table {
 }
 
 func (s Score) interval() string { return fmt.Sprintf("%.0f-%.0f%%", 100*s.Low, 100*s.High) }
-
-func duration(seconds float64) string {
-	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
-}
 
 // notes say what was spent, and what the scores leave out.
 func (r Results) notes() []string {

@@ -166,7 +166,8 @@ func (s *server) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (l
 		dir = *req.Cwd
 	}
 	root, cfg, err := s.options.Locate(dir)
-	if err != nil || root == "" && req.Cwd != nil {
+	noRepository := root == "" && req.Cwd != nil
+	if err != nil || noRepository {
 		return list, forEditor(err)
 	}
 	archive, err := session.OpenArchive(cfg, root)

@@ -52,14 +52,10 @@ func (a *app) cost(cmd *cobra.Command, f costFlags) error {
 	if err != nil {
 		return usage(err)
 	}
-	if f.json && f.csv || f.html != "" && (f.json || f.csv) {
+	if countSet(f.json, f.csv, f.html != "") > 1 {
 		return usage(errors.New("give only one of --json, --csv and --html"))
 	}
-	cfg, err := a.config(cmd)
-	if err != nil {
-		return err
-	}
-	archive, err := a.archive(cfg)
+	archive, err := a.openArchive(cmd)
 	if err != nil {
 		return err
 	}
@@ -73,7 +69,7 @@ func (a *app) cost(cmd *cobra.Command, f costFlags) error {
 	case f.csv:
 		return costs.WriteCSV(a.stdout, by)
 	case f.html != "":
-		page, err := costs.Page(session.Prices(cfg), archive.Events)
+		page, err := costs.Page(archive.Prices(), archive.Events)
 		if err != nil {
 			return err
 		}
@@ -82,6 +78,15 @@ func (a *app) cost(cmd *cobra.Command, f costFlags) error {
 	costs.WriteTable(a.stdout, by)
 	costs.WriteLatestSaving(a.stdout)
 	return nil
+}
+
+func countSet(flags ...bool) (count int) {
+	for _, set := range flags {
+		if set {
+			count++
+		}
+	}
+	return count
 }
 
 func (a *app) loadCosts(archive *session.Archive, f costFlags) (costs report.Costs, err error) {

@@ -98,7 +98,7 @@ func (f evalFlags) check(cmd *cobra.Command) error {
 		return errors.New("give only one of --commits and --tasks")
 	case f.options.TaskFile != "" && f.saveTasks != "":
 		return errors.New("--save-tasks writes tasks that were found in the history, so it does not go with --tasks")
-	case f.options.DryRun && (f.options.Fresh || f.output.html != ""):
+	case f.options.DryRun && f.options.Fresh, f.options.DryRun && f.output.html != "":
 		return errors.New("--dry-run has no results, and forgets none; leave out --html and --fresh")
 	case cmd.Flags().Changed("allow-network"):
 		return errors.New("eval never allows the network, over which a model could fetch the answer; install the dependencies first")

@@ -26,7 +26,8 @@ and reviews, so no Anthropic key is needed; bungyo's implementer, checks, sandbo
   bungyo mcp --implementer codex/gpt-5.6-luna --wait 9m`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if options.Wait < 0 || resultKB != 0 && resultKB < leastResultKB {
+			tooSmall := resultKB != 0 && resultKB < leastResultKB
+			if options.Wait < 0 || tooSmall {
 				return usage(errors.New("--wait cannot be negative, and --result-kb must be at least 8"))
 			}
 			a.dir = cmp.Or(options.Dir, a.projectDir())

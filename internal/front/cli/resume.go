@@ -34,7 +34,8 @@ On a terminal and with no answer, the session opens interactively; with no SESSI
 				input, flags.relayed, err = a.request(cmd.Context(), words, false)
 			}
 			interactive := len(words) == 0 && a.canInteract(flags)
-			if err == nil && id == "" && (flags.latest || !interactive) {
+			userPicks := interactive && !flags.latest
+			if err == nil && id == "" && !userPicks {
 				id, err = a.latestSession(cfg)
 			}
 			if err != nil {

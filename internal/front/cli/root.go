@@ -136,6 +136,15 @@ func (a *app) archive(cfg *config.Config) (*session.Archive, error) {
 	return session.OpenArchive(cfg, a.root())
 }
 
+// openArchive is archive for a command that needs the settings only to find the record.
+func (a *app) openArchive(cmd *cobra.Command) (*session.Archive, error) {
+	cfg, err := a.config(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return a.archive(cfg)
+}
+
 func isTerminal[S any](stream S) bool {
 	file, ok := any(stream).(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))

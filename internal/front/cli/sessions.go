@@ -26,15 +26,11 @@ func (a *app) sessionsCommand() *cobra.Command {
 			if limit < 0 {
 				return usage(errors.New("--limit cannot be negative; 0 lists all"))
 			}
-			cfg, err := a.config(cmd)
-			if err != nil {
-				return err
-			}
 			repo := a.root()
 			if all {
 				repo = ""
 			}
-			archive, err := a.archive(cfg)
+			archive, err := a.openArchive(cmd)
 			if err != nil {
 				return err
 			}

@@ -23,11 +23,7 @@ By default that is for this repository's latest session. A prefix of a session's
 		Example: "  bungyo show\n  bungyo show d1 --full\n  bungyo show 3f9c/d2",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := a.config(cmd)
-			if err != nil {
-				return err
-			}
-			archive, err := a.archive(cfg)
+			archive, err := a.openArchive(cmd)
 			if err != nil {
 				return err
 			}

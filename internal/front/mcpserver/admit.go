@@ -34,7 +34,9 @@ func (s *servedSession) submit(tool, input, id string) (*job, error) {
 	args, _ := parseArguments(input) // it decoded when it was called
 	onlyOnce := toolNamed(tool).Paid || args.Outside
 	i := slices.IndexFunc(s.live, func(old *job) bool {
-		return old.call.Tool == tool && old.call.Input == input && (old.running() || onlyOnce)
+		sameCall := old.call.Tool == tool && old.call.Input == input
+		joinable := old.running() || onlyOnce
+		return sameCall && joinable
 	})
 	if i >= 0 {
 		return s.resume(s.live[i])
@@ -107,6 +109,9 @@ func (s *servedSession) admit(j *job) error {
 		return err
 	}
 	// Whatever else the delegation had to say is out of date.
-	s.live = slices.DeleteFunc(s.live, func(old *job) bool { return old != j && (old == last || old.target == j.target) })
+	s.live = slices.DeleteFunc(s.live, func(old *job) bool {
+		sameDelegation := old == last || old.target == j.target
+		return old != j && sameDelegation
+	})
 	return nil
 }

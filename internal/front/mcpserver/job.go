@@ -98,8 +98,9 @@ func (s *servedSession) finish(j *job, result session.JobResult, err error) {
 		j.result = s.failed(j, err)
 	}
 	open := s.delegation(func(d session.ServedDelegation) bool { return d.State.Open() })
+	closedTheLast := toolNamed(j.call.Tool).Targets && open.ID == ""
 	// After a failure the next call starts afresh from the record and the settings.
-	s.finished = s.finished || j.result.Receipt.Failed || toolNamed(j.call.Tool).Targets && open.ID == ""
+	s.finished = s.finished || j.result.Receipt.Failed || closedTheLast
 }
 
 // landingNote returns what the user would have seen of a landing at bungyo's own terminal.

@@ -70,7 +70,9 @@ func (r *record) call(call event.Call) {
 	var long []string
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		var s string
-		if json.Unmarshal(args[name], &s) == nil && (strings.Contains(s, "\n") || len(s) > previewBytes) {
+		isString := json.Unmarshal(args[name], &s) == nil
+		isLong := strings.Contains(s, "\n") || len(s) > previewBytes
+		if isString && isLong {
 			long = append(long, name, s)
 		} else if string(args[name]) != "null" {
 			title = append(title, name+"="+string(args[name]))

@@ -88,13 +88,16 @@ func (c Costs) groups(by ...Dimension) []*group {
 			all = append(all, g)
 		}
 		g.Add(&row.Usage)
-		g.served = g.served || info != nil && info.Served
+		if info != nil && info.Served {
+			g.served = true
+		}
 		if row.Time.Before(g.first) {
 			g.first = row.Time
 		}
 	}
+	dearestFirst := len(by) > 0 && slices.Contains([]Dimension{ByRole, ByModel}, by[0])
 	slices.SortStableFunc(all, func(a, b *group) int {
-		if len(by) > 0 && (by[0] == ByRole || by[0] == ByModel) {
+		if dearestFirst {
 			return cmp.Compare(b.KnownUSD, a.KnownUSD)
 		}
 		return a.first.Compare(b.first)

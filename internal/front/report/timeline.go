@@ -180,19 +180,12 @@ func (r *run) fold(open bool) Fold {
 				r.total.Subscription,
 			),
 			status,
-			duration(r.end.Sub(r.start)),
+			Duration(r.end.Sub(r.start)),
 			r.start.Format("2006-01-02 15:04"),
 			ShortID(r.session.ID),
 		}, " · "),
 		Open: open,
 	}
-}
-
-func duration(d time.Duration) string {
-	if d < 10*time.Second {
-		return d.Round(10 * time.Millisecond).String()
-	}
-	return d.Round(time.Second).String()
 }
 
 func (r *run) timeline() *Chart {
@@ -219,15 +212,15 @@ func (r *run) timeline() *Chart {
 				continue
 			}
 			latest[s.Color] = len(c.Boxes)
-			c.Boxes = append(c.Boxes, Box{from, to - from, y, bar, s.Color, s.tip + ", " + duration(s.end.Sub(s.start))})
+			c.Boxes = append(c.Boxes, Box{from, to - from, y, bar, s.Color, s.tip + ", " + Duration(s.end.Sub(s.start))})
 		}
 	}
 	y := c.Height - 4
 	c.Labels = append(
 		c.Labels,
 		Label{0, y, "0s", "", true},
-		Label{0.5, y, duration(length / 2), "middle", true},
-		Label{1, y, duration(length), "end", true},
+		Label{0.5, y, Duration(length / 2), "middle", true},
+		Label{1, y, Duration(length), "end", true},
 	)
 	return c
 }

@@ -23,8 +23,9 @@ func Look(e event.Event) (use event.ToolUse, ok bool) {
 
 // IsLook reports whether this work of this role ends in a [Look].
 func IsLook(role event.Role, kind event.Activity) bool {
-	return (role == event.Orchestrator || role == event.Scout) &&
-		(kind == event.Reading || kind == event.Searching || kind == event.Executing)
+	onlyLooks := role == event.Orchestrator || role == event.Scout
+	findsOut := kind == event.Reading || kind == event.Searching || kind == event.Executing
+	return onlyLooks && findsOut
 }
 
 // ToolLines returns a call's title, with a command's exit status, and the last lines of its output that hold a word.
@@ -38,7 +39,9 @@ func ToolLines(use event.ToolUse) (title string, end []string) {
 		title += fmt.Sprint(" · exit ", *use.ExitCode)
 	}
 	for line := range strings.Lines(use.Output) {
-		if strings.Trim(line, "0123456789:|)]};, \t\r\n") != "" || use.Kind == event.Executing && strings.TrimSpace(line) != "" {
+		holdsWord := strings.Trim(line, "0123456789:|)]};, \t\r\n") != ""
+		printedByCommand := use.Kind == event.Executing && strings.TrimSpace(line) != ""
+		if holdsWord || printedByCommand {
 			end = append(end, text.Line(line, 160))
 		}
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
@@ -149,4 +150,18 @@ func BriefFields(b event.Brief) []Field {
 		add("check", "none: "+b.NoChecks)
 	}
 	return fields
+}
+
+// Duration writes a length of time, as 1.25s, 42s, 3m05s or 2h10m.
+func Duration(d time.Duration) string {
+	switch seconds := int(d.Round(time.Second).Seconds()); {
+	case d < 10*time.Second:
+		return d.Round(10 * time.Millisecond).String()
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 60*60:
+		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%dh%02dm", seconds/60/60, seconds/60%60)
+	}
 }

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"fmt"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -13,6 +12,7 @@ import (
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
+	"bungyo/internal/front/report"
 )
 
 // A style is the parameters of an SGR sequence. Only the terminal's own palette
@@ -87,11 +87,9 @@ func pad(painted string, width int) string {
 	return painted + strings.Repeat(" ", max(0, width-ansi.StringWidth(painted)))
 }
 
+// duration counts in whole seconds, so that a live line does not flicker.
 func duration(d time.Duration) string {
-	if seconds := int(d.Seconds()); seconds < 60 {
-		return fmt.Sprintf("%ds", seconds)
-	}
-	return fmt.Sprintf("%dm%02ds", int(d.Minutes()), int(d.Seconds())%60)
+	return report.Duration(d.Truncate(time.Second))
 }
 
 // hanging matches what the later rows of a wrapped line are indented past.
@@ -130,7 +128,11 @@ func breaks(line string, width, hang int) []int {
 	for at, state := 0, -1; at < len(line); {
 		cluster, rest, bounds, next := uniseg.StepString(line[at:], state)
 		cells := ansi.StringWidth(cluster)
-		for cluster != " " && used+cells > width || used > width {
+		needed := cells
+		if cluster == " " { // a space may hang over the edge
+			needed = 0
+		}
+		for used+needed > width {
 			if candidate == 0 {
 				candidate, usedAtCandidate = at, used
 			}
@@ -138,7 +140,8 @@ func breaks(line string, width, hang int) []int {
 			used, candidate = hang+used-usedAtCandidate, 0
 		}
 		at, used, state = at+len(cluster), used+cells, next
-		open := cluster == " " || cells > 1 || rest != "" && rest[0] >= utf8.RuneSelf
+		beforeNonASCII := rest != "" && rest[0] >= utf8.RuneSelf
+		open := cluster == " " || cells > 1 || beforeNonASCII
 		if open && used > hang && bounds&uniseg.MaskLine != uniseg.LineDontBreak {
 			candidate, usedAtCandidate = at, used
 		}
