@@ -46,6 +46,7 @@ linters:
           files: ["**/internal/session/**", "!$test"]
           deny: [{pkg: bungyo/internal/}]
           allow:
+            - bungyo/internal/access
             - bungyo/internal/agent
             - bungyo/internal/base
             - bungyo/internal/config
@@ -90,6 +91,7 @@ linters:
           files: ["**/internal/delegation/**", "!$test"]
           deny: [{pkg: bungyo/internal/}]
           allow:
+            - bungyo/internal/access
             - bungyo/internal/agent
             - bungyo/internal/base
             - bungyo/internal/delegation
@@ -102,6 +104,7 @@ linters:
           files: ["**/internal/agent/**", "!$test"]
           deny: [{pkg: bungyo/internal/}]
           allow:
+            - bungyo/internal/access
             - bungyo/internal/agent
             - bungyo/internal/base
             - bungyo/internal/config
@@ -137,9 +140,26 @@ linters:
             - bungyo/internal/repo/toolchain
             - bungyo/internal/sandbox
             - bungyo/internal/secret
+        config:
+          list-mode: lax
+          files: ["**/internal/config/**", "!$test"]
+          deny: [{pkg: bungyo/internal/}]
+          allow:
+            - bungyo/internal/access
+            - bungyo/internal/base
+            - bungyo/internal/event
+            - bungyo/internal/llm/catalogue
+        access:
+          list-mode: lax
+          files: ["**/internal/access/**", "!$test"]
+          deny: [{pkg: bungyo/internal/}]
+          allow:
+            - bungyo/internal/access
+            - bungyo/internal/base
+            - bungyo/internal/event
         bottom:
           list-mode: lax
-          files: ["**/internal/base/**", "**/internal/config/**", "**/internal/event/**", "**/internal/secret/**", "**/internal/store/**", "!$test"]
+          files: ["**/internal/base/**", "**/internal/event/**", "**/internal/secret/**", "**/internal/store/**", "!$test"]
           deny: [{pkg: bungyo/internal/}]
           allow:
             - bungyo/internal/base

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"bungyo/internal/access"
 	"bungyo/internal/agent/ledger"
 	"bungyo/internal/base/disk"
 	"bungyo/internal/event"
@@ -37,8 +38,8 @@ type Runtime struct {
 	MoreBudget func(ctx context.Context, cause error) bool
 	// Unheard reports whether the user has said something that the orchestrator has not been given. That may be "stop".
 	Unheard func() bool
-	// Approver decides what needs the user's approval.
-	Approver event.Approver
+	// Gate is the way to all that is beyond the sandbox.
+	Gate *access.Gate
 	// CacheKey sets this repository's cached prefixes apart.
 	CacheKey string
 	// Dirs are where the record and the private copies are kept.

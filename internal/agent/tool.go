@@ -38,6 +38,8 @@ type Key struct {
 	ID   string `json:"id"`
 }
 
+func (k Key) String() string { return k.Turn + "/" + k.ID }
+
 // A Result is a tool's reply to the model.
 type Result struct {
 	Text string
@@ -69,7 +71,7 @@ func Mistakef(format string, args ...any) error { return Mistake(fmt.Sprintf(for
 func (rt *Runtime) Use(ctx context.Context, origin event.Origin, tool Tool, call Call) (event.Message, []event.Event, error) {
 	title := rt.Redact(tool.title(call.Input)) // before it is cut, which could split a secret
 	use := event.ToolUse{
-		ID:     call.Key.Turn + "/" + call.Key.ID,
+		ID:     call.Key.String(),
 		Kind:   tool.Kind,
 		Title:  text.Line(title, maxTitle),
 		Status: event.ToolRunning,

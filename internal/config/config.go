@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"bungyo/internal/access"
 )
 
 // Config holds the settings in force.
@@ -34,14 +36,12 @@ type Config struct {
 	MaxRounds      int
 	CommandTimeout time.Duration
 
-	NoSandbox, AllowNetwork bool
 	SandboxTier             string // "" is the best available
 	SandboxRead, SandboxEnv []string
 
-	// What the user's own settings allow. Asked is what the project's file asks for beyond that.
-	AllowHosts, AllowCommands, AllowTools []string
-	AllowEnvFiles                         bool
-	Asked                                 []Grant
+	// Allow is what the user's own settings allow. Asked is what the project's files ask for beyond that.
+	Allow access.Entries
+	Asked []access.Wish
 
 	// Checks are commands that every brief must also pass.
 	Checks []string

@@ -21,8 +21,8 @@ func TestDefaults(t *testing.T) {
 		c.CommandTimeout,
 		c.Batch,
 		c.ConfirmLand,
-		c.NoSandbox,
-		c.AllowNetwork,
+		c.NoSandbox(),
+		len(c.Allow["allow_network"]) > 0,
 		c.SandboxTier+c.Fallback == "",
 	)
 	if want := fmt.Sprint(true, 10, 12, 10*time.Minute, false, false, false, false, true); got != want {

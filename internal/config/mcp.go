@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"bungyo/internal/access"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
@@ -52,24 +53,18 @@ func (m MCPServer) String() string {
 }
 
 // Grant returns the approval that a repository's server needs to start. Any change of its entry needs another.
-func (m MCPServer) Grant() Grant {
-	return Grant{event.AccessTool, fmt.Sprintf("%s@%.16x", m.Name, sha256.Sum256([]byte(m.String())))}
+func (m MCPServer) Grant() access.Grant {
+	return access.Grant{Access: event.AccessTool, Entry: fmt.Sprintf("%s@%.16x", m.Name, sha256.Sum256([]byte(m.String())))}
 }
 
-// AskedServer returns the repository's server that a grant would let start.
-func (c *Config) AskedServer(grant Grant) (server MCPServer, found bool) {
-	for _, server := range c.MCP {
-		if server.ProjectFile != "" && server.Grant() == grant {
-			return server, true
-		}
+func (m MCPServer) wish() access.Wish {
+	return access.Wish{
+		Grant:  m.Grant(),
+		File:   m.ProjectFile,
+		Title:  "Let bungyo start the MCP server " + m.Name + "?",
+		Text:   m.ProjectFile + " asks for it. It works outside the sandbox, with your variables.",
+		Detail: m.String(),
 	}
-	return MCPServer{}, false
-}
-
-// AskedBy returns the repository's file that asks for a grant.
-func (c *Config) AskedBy(grant Grant) string {
-	server, _ := c.AskedServer(grant)
-	return cmp.Or(server.ProjectFile, ProjectFile)
 }
 
 func (m MCPServer) check() error {
@@ -138,12 +133,12 @@ func (c *Config) addMCP(m MCPServer, source string) {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s ignored: %s has a server of that name", source, key, c.MCP[i].source))
 		return
 	}
-	if m.ProjectFile != "" && !slices.Contains(c.AllowTools, m.Grant().Entry) {
+	if m.ProjectFile != "" && !slices.Contains(c.Allow[event.AccessTool], m.Grant().Entry) {
 		if len(c.Asked) >= maxAsked {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s ignored: a repository may ask for at most %d entries", source, key, maxAsked))
 			return
 		}
-		c.Asked = append(c.Asked, m.Grant())
+		c.Asked = append(c.Asked, m.wish())
 	}
 	c.MCP = append(c.MCP, m)
 }
@@ -188,7 +183,7 @@ func parseMCPEntry(name string, data []byte) (MCPServer, error) {
 	server.ProjectFile = mcpFile
 	server.Command = strings.TrimSpace(server.Command)
 	server.URL = strings.TrimSpace(server.URL)
-	switch kind := plain(written.Type); {
+	switch kind := text.Plain(written.Type); {
 	case err != nil:
 		return server, errors.New("command and url take text, args a list of texts, and env and headers an object of texts")
 	case written.Disabled:

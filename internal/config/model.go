@@ -68,7 +68,7 @@ func (c *Config) splitModel(spec string) (Model, error) {
 	if !qualified {
 		return bareModel(spec)
 	}
-	provider = plain(provider)
+	provider = text.Plain(provider)
 	if _, ok := c.Providers[provider]; !ok {
 		return Model{}, &unknownProviderError{provider, slices.Sorted(maps.Keys(c.Providers))}
 	}
@@ -79,7 +79,7 @@ func bareModel(spec string) (Model, error) {
 	name, _, _ := strings.Cut(spec, ":")
 	var names []string
 	for _, listed := range catalogue.Models() {
-		if listed.Name == plain(name) {
+		if listed.Name == text.Plain(name) {
 			return modelAt(listed.Vendor, spec)
 		}
 		names = append(names, listed.Name)
@@ -104,12 +104,12 @@ func modelAt(provider, spec string) (Model, error) {
 		case err == nil:
 			m.Name = name
 			m.Effort = effort
-		case slices.Contains(listedModels(provider), plain(name)):
+		case slices.Contains(listedModels(provider), text.Plain(name)):
 			return Model{}, err
 		}
 	}
-	if slices.Contains(listedModels(provider), plain(m.Name)) {
-		m.Name = plain(m.Name)
+	if slices.Contains(listedModels(provider), text.Plain(m.Name)) {
+		m.Name = text.Plain(m.Name)
 	}
 	if m.Name == "" || strings.HasPrefix(m.Name, "-") ||
 		strings.ContainsFunc(m.Name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {

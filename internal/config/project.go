@@ -115,7 +115,7 @@ func (c *Config) refusal(e entry, file []entry) (objection string, err error) {
 	if unknown, ok := errors.AsType[*unknownProviderError](err); ok {
 		// A provider that the project describes, or that resembles none of the user's, is somebody else's provider and
 		// not a typo.
-		described := slices.ContainsFunc(file, func(o entry) bool { return o.in(providersTable) && plain(o.path[1]) == unknown.name })
+		described := slices.ContainsFunc(file, func(o entry) bool { return o.in(providersTable) && text.Plain(o.path[1]) == unknown.name })
 		if described || text.Nearest(unknown.name, unknown.known) == "" {
 			return notSetUp(unknown.name), nil
 		}

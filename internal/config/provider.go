@@ -116,7 +116,7 @@ func (c *Config) applyTables(user []entry, env environment) (rest []entry, err e
 			if err := c.setProvider(e); err != nil {
 				return nil, e.wrapError(err)
 			}
-			headings[plain(e.path[1])] = cmp.Or(headings[plain(e.path[1])], e.source)
+			headings[text.Plain(e.path[1])] = cmp.Or(headings[text.Plain(e.path[1])], e.source)
 		case e.in(pricesTable):
 			prices = append(prices, e)
 		default:
@@ -149,7 +149,7 @@ func (c *Config) setProvider(e entry) error {
 	if err != nil {
 		return err
 	}
-	name := plain(e.path[1])
+	name := text.Plain(e.path[1])
 	switch {
 	case name == Codex:
 		return errors.New("the Codex CLI takes its address and login from its own configuration")

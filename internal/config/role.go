@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/llm/catalogue"
 )
 
@@ -50,13 +51,13 @@ func modelValue(r role) value {
 
 func (c *Config) setModel(r role, spec, source string) error {
 	c.sources[roleNames[r]] = source
-	c.follows[r] = plain(spec) == auto && r >= scout
-	noStronger := plain(spec) == none && r == stronger
+	c.follows[r] = text.Plain(spec) == auto && r >= scout
+	noStronger := text.Plain(spec) == none && r == stronger
 	switch {
 	case c.follows[r] || noStronger:
 		*c.model(r) = Model{}
 		return nil
-	case plain(spec) == none && r == scout:
+	case text.Plain(spec) == none && r == scout:
 		return errors.New("the scout needs a model; --no-scout (no_scout = true) keeps it from running unasked")
 	}
 	m, err := c.ParseModel(spec)
@@ -106,7 +107,7 @@ func setPair(c *Config, e entry) error {
 func setFallback(c *Config, e entry) (err error) {
 	c.fallback = Model{}
 	c.Fallback = ""
-	switch plain(e.text) {
+	switch text.Plain(e.text) {
 	case auto:
 	case none:
 		c.Fallback = none

@@ -41,7 +41,7 @@ type value struct {
 
 var settings = sync.OnceValue(func() []setting {
 	defaultOrchestrator, defaultImplementer := catalogue.Defaults().Models()
-	return []setting{
+	return slices.Concat([]setting{
 		{"pair", "", "choose all the models by `name`: latest, or anthropic or openai for one vendor", usersModels, value{set: setPair}},
 		{
 			"orchestrator",
@@ -82,17 +82,7 @@ var settings = sync.OnceValue(func() []setting {
 		{"checks", "", "a `command` that every brief must also pass", anyValue, checksValue()},
 
 		{"confirm", "false", "show each accepted diff and ask before it lands", onlyTo(true, confirm), toggleValue(confirm)},
-		{"no_sandbox", "false", "run commands unconfined", onlyTo(false, noSandbox), toggleValue(noSandbox)},
-		{"allow_network", "false", "let commands that ask for the network have it", onlyTo(false, allowNetwork), toggleValue(allowNetwork)},
-		// A project's entries for these four are only requests, which splitAsked takes out.
-		{"allow_hosts", "", "`hosts` that commands may reach, such as localhost:5432, *.example.com or registries", anyValue,
-			listValue(func(c *Config) *[]string { return &c.AllowHosts }, parseHost)},
-		{"allow_commands", "", "`prefixes` of commands that may run outside the sandbox, such as 'git commit'", anyValue,
-			listValue(func(c *Config) *[]string { return &c.AllowCommands }, parseCommandPrefix)},
-		{"allow_env_files", "false", "let commands read the real .env files", anyValue,
-			toggleValue(func(c *Config) *bool { return &c.AllowEnvFiles })},
-		{"allow_tools", "", "MCP `tools` that models may call, as SERVER or SERVER/TOOL", anyValue,
-			listValue(func(c *Config) *[]string { return &c.AllowTools }, parseTool)},
+	}, accessSettings(), []setting{
 		{"hide", "", "`globs` of files that no model, command or tool may read", anyValue, hideValue()},
 		{"sandbox_tier", auto, "strongest sandbox `tier` to use: auto, full, reduced or none", nil,
 			field(scalar, func(c *Config) *string { return &c.SandboxTier }, parseTier, func(s string) string { return cmp.Or(s, auto) })},
@@ -100,7 +90,7 @@ var settings = sync.OnceValue(func() []setting {
 			listValue(func(c *Config) *[]string { return &c.SandboxRead }, (*Config).parseDirectory)},
 		{"sandbox_env", "", "`variables` to pass to commands although they look like credentials", nil,
 			listValue(func(c *Config) *[]string { return &c.SandboxEnv }, func(_ *Config, s string) (string, error) { return parseVariable(s) })},
-	}
+	})
 })
 
 func budget(c *Config) *float64               { return &c.BudgetUSD }
@@ -108,8 +98,6 @@ func budgetTokens(c *Config) *int             { return &c.BudgetTokens }
 func maxRounds(c *Config) *int                { return &c.MaxRounds }
 func commandTimeout(c *Config) *time.Duration { return &c.CommandTimeout }
 func confirm(c *Config) *bool                 { return &c.ConfirmLand }
-func noSandbox(c *Config) *bool               { return &c.NoSandbox }
-func allowNetwork(c *Config) *bool            { return &c.AllowNetwork }
 
 func (s setting) flag() string     { return strings.ReplaceAll(s.key, "_", "-") }
 func (s setting) variable() string { return variablePrefix + strings.ToUpper(s.key) }
@@ -173,24 +161,29 @@ func toggleValue(place func(*Config) *bool) value {
 func listValue(place func(*Config) *[]string, parse func(*Config, string) (string, error)) value {
 	return value{
 		kind: list,
-		set: func(c *Config, e entry) error {
-			items := e.list
-			if items == nil {
-				items = strings.Split(e.text, ",")
-			}
-			*place(c) = nil
-			for _, item := range items {
-				if item = strings.TrimSpace(item); item == "" {
-					continue
-				}
-				parsed, err := parse(c, item)
-				if err != nil {
-					return err
-				}
-				*place(c) = append(*place(c), parsed)
-			}
-			return nil
+		set: func(c *Config, e entry) (err error) {
+			*place(c), err = parseList(e, func(item string) (string, error) { return parse(c, item) })
+			return err
 		},
 		show: func(c *Config) string { return strings.Join(*place(c), ", ") },
 	}
+}
+
+// parseList reads an array, or a text with commas between its items.
+func parseList(e entry, parse func(string) (string, error)) (all []string, err error) {
+	items := e.list
+	if items == nil {
+		items = strings.Split(e.text, ",")
+	}
+	for _, item := range items {
+		if item = strings.TrimSpace(item); item == "" {
+			continue
+		}
+		parsed, err := parse(item)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, parsed)
+	}
+	return all, nil
 }

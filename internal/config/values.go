@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/width"
-
 	"bungyo/internal/base/text"
 )
 
@@ -24,19 +22,16 @@ const (
 // quote shows a value in a message, briefly and harmlessly.
 func quote(s string) string { return `"` + text.Line(s, 80) + `"` }
 
-// plain forgives letter case and the full-width characters of an input method.
-func plain(s string) string { return strings.ToLower(width.Fold.String(strings.TrimSpace(s))) }
-
 func oneOf(what, s string, choices []string) (string, error) {
-	if slices.Contains(choices, plain(s)) {
-		return plain(s), nil
+	if slices.Contains(choices, text.Plain(s)) {
+		return text.Plain(s), nil
 	}
 	hint := cmp.Or(text.Suggest(s, choices), "; use one of "+strings.Join(choices, ", "))
 	return "", fmt.Errorf("unknown %s %s%s", what, quote(s), hint)
 }
 
 func parseToggle(s string) (bool, error) {
-	switch plain(s) {
+	switch text.Plain(s) {
 	case "true", "yes", "on", "1":
 		return true, nil
 	case "false", "no", "off", "0":
@@ -51,7 +46,7 @@ func parseOpposite(s string) (bool, error) {
 }
 
 func parseDollars(s string) (float64, error) {
-	n, err := strconv.ParseFloat(strings.TrimSpace(strings.Trim(plain(s), "$")), 64)
+	n, err := strconv.ParseFloat(strings.TrimSpace(strings.Trim(text.Plain(s), "$")), 64)
 	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) || n < 0 {
 		return 0, fmt.Errorf("%s is not an amount of dollars; write one such as 5 or 0.50", quote(s))
 	}
@@ -69,7 +64,7 @@ func parseBudget(s string) (float64, error) {
 func formatDollars(n float64) string { return "$" + strconv.FormatFloat(n, 'f', -1, 64) }
 
 func parseCount(s string) (int, error) {
-	n, err := strconv.Atoi(strings.ReplaceAll(plain(s), "_", ""))
+	n, err := strconv.Atoi(strings.ReplaceAll(text.Plain(s), "_", ""))
 	if err != nil || n < 1 {
 		return 0, fmt.Errorf("%s is not a whole number above 0; write it in digits alone", quote(s))
 	}
@@ -77,7 +72,7 @@ func parseCount(s string) (int, error) {
 }
 
 func parseDuration(s string) (time.Duration, error) {
-	d, err := time.ParseDuration(strings.ReplaceAll(plain(s), " ", ""))
+	d, err := time.ParseDuration(strings.ReplaceAll(text.Plain(s), " ", ""))
 	if err != nil || d <= 0 {
 		return 0, fmt.Errorf(`%s is not a duration above 0; write one with its unit, such as "90s" or "10m"`, quote(s))
 	}

@@ -131,7 +131,7 @@ func (d *delegation) runCheck(
 	defer func() { d.workdir.checkRuns = append(d.workdir.checkRuns, checkRun{origin, step, a, baseline}) }()
 	d.options.Runtime.Show(origin, event.Step{Kind: event.Executing, Text: step})
 	if a.Host {
-		return d.checkOnHost(ctx, origin, a, baseline)
+		return d.checkOutside(ctx, origin, a, baseline)
 	}
 	result, err := d.options.Shell.Check(ctx, checkCopy{d}, origin, a, baseline)
 	return result, cmp.Or(err, d.options.Runtime.CheckSpace())

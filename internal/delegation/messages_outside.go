@@ -1,48 +1,32 @@
 package delegation
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
 )
 
 // What the user and the orchestrator are told about commands outside the sandbox.
 
-const (
-	hostUnavailable    hostRefusal = "no command runs outside the sandbox here"
-	hostOffInPlan      hostRefusal = "no command runs outside the sandbox in plan mode"
-	hostOffWithNoApply hostRefusal = "no command runs outside the sandbox with --no-apply"
-
-	hostCheckReason = "This check would run the implementer's code in every round, before any review, with all your access."
+var (
+	errOutsideUnavailable = errors.New("no command runs outside the sandbox here")
+	errOutsideWithNoApply = errors.New("no command runs outside the sandbox with --no-apply")
 )
 
-func hostCallReason(id string, interrupted bool) string {
-	reason := "It would run in your checkout, with all your access."
+const outsideCheckReason = "This check would run the implementer's code in every round, before any review, with all your access."
+
+func outsideCallReason(id string) string {
 	if id != "" {
-		reason = "It would run in a copy of " + id + "'s work, with all your access."
+		return "It would run in a copy of " + id + "'s work, with all your access."
 	}
-	if interrupted {
-		return "This command was interrupted, and may have had its effect already. " + reason
-	}
-	return reason
+	return "It would run in your checkout, with all your access."
 }
 
-func hostDenied(denied *event.Denied, need event.Need) hostRefusal {
-	refusal := denied.Error()
-	if !denied.Declined && denied.Flag == "" && !need.MustAsk {
-		refusal += ". allow_commands covers only plain commands, with no substitution, variable or redirection"
-	}
-	return hostRefusal(refusal)
-}
-
-func hostRefusedMistake(refusal hostRefusal, interrupted bool) error {
-	if interrupted {
-		return agent.Mistakef("This was interrupted and may have had its effect, so look first. Not run again: %s.", refusal)
-	}
-	return agent.Mistakef("Not run: %s.", refusal)
+func outsideCheckFault(cause error) error {
+	return setupFault("a check with host was not run: " + cause.Error())
 }
 
 func outsideWrote(run outsideRun) string {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"bungyo/internal/access"
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/event"
@@ -18,9 +19,6 @@ import (
 
 // An OutsideRunner runs an approved command outside the sandbox: in the view's copy or, if it has none, in the checkout.
 type OutsideRunner func(ctx context.Context, view sandbox.View, line string, output io.Writer) (sandbox.Result, error)
-
-// hostStartedPrefix begins the key of a checkpoint that is saved before a call's command starts.
-const hostStartedPrefix = "host-started/"
 
 // RunOnHost runs the orchestrator's command outside the sandbox, once it is approved: in
 // the user's checkout or, with an id, in a throwaway copy of that delegation's tree.
@@ -37,81 +35,50 @@ func (m *Manager) RunOnHost(ctx context.Context, call agent.Call, id, line strin
 		work = d.rec.span()
 		d.busy.Unlock()
 	}
-	if err := m.admitHostCall(ctx, call.Key, id, line); err != nil {
-		return agent.Result{}, err
+	if err := m.mayRunOutside(line); err != nil {
+		return agent.Result{}, agent.Mistakef("Not run: %v.", err)
 	}
-	var log check.Log
-	var run outsideRun
-	var err error
-	if id == "" {
-		run, err = m.runInCheckout(ctx, line, &log)
-	} else {
-		run, err = m.runInFreshCopy(ctx, work, line, &log)
-	}
-	if err != nil {
-		return agent.Result{}, err
-	}
-	result := tools.CommandResult(run.Result, &log, logs)
-	switch {
-	case !run.mayHaveWritten():
-	case id != "":
-		result.Text += writesDiscardedNote
-	default:
-		result.Text += outsideWroteNote(run)
-		result.With = append(result.With, outsideWroteNotice(line, run))
-	}
-	return result, nil
-}
-
-// admitHostCall gets a call's command approved, and records that it is about to start.
-// A call that is run again may have had its effect already, so no earlier approval covers it.
-func (m *Manager) admitHostCall(ctx context.Context, call agent.Key, id, line string) error {
-	key := hostStartedPrefix + call.Turn + "/" + call.ID
-	interrupted, err := agent.Restore[bool](m.options.Runtime.Record, key)
-	if err != nil {
-		return err
-	}
-	err = m.approveHost(ctx, event.Need{
-		Subject:   line,
-		Origin:    event.Origin{Role: event.Orchestrator},
-		Reason:    hostCallReason(id, interrupted),
-		SingleUse: true,
-		MustAsk:   interrupted,
+	act := commandAct(line, event.Origin{Role: event.Orchestrator}, outsideCallReason(id))
+	act.SingleUse = true
+	return agent.ActOutside(ctx, m.options.Runtime.Gate, call, act, func(form string) (_ agent.Result, outcome string, err error) {
+		var log check.Log
+		var run outsideRun
+		if id == "" {
+			run, err = m.runInCheckout(ctx, form, &log)
+		} else {
+			run, err = m.runInFreshCopy(ctx, work, form, &log)
+		}
+		if err != nil {
+			return agent.Result{}, "", err
+		}
+		result := tools.CommandResult(run.Result, &log, logs)
+		outcome = result.Text
+		switch {
+		case !run.mayHaveWritten():
+		case id != "":
+			result.Text += writesDiscardedNote
+		default:
+			result.Text += outsideWroteNote(run)
+			result.With = append(result.With, outsideWroteNotice(line, run))
+		}
+		return result, outcome, nil
 	})
-	if refusal, ok := errors.AsType[hostRefusal](err); ok {
-		return hostRefusedMistake(refusal, interrupted)
-	}
-	if err != nil {
-		return err
-	}
-	return m.options.Runtime.Emit(agent.Checkpoint(key, true))
 }
 
-// A hostRefusal says why a command may not run outside the sandbox.
-type hostRefusal string
+func commandAct(line string, origin event.Origin, reason string) access.Act {
+	need := event.Need{Access: event.AccessCommand, Subject: line, Detail: line, Origin: origin, Reason: reason}
+	return access.Act{Need: need, External: true}
+}
 
-func (r hostRefusal) Error() string { return string(r) }
-
-// approveHost returns nil, a [hostRefusal], or the error that kept the user from answering.
-func (m *Manager) approveHost(ctx context.Context, need event.Need) error {
+// mayRunOutside says why no approval could let a line run, if that is so.
+func (m *Manager) mayRunOutside(line string) error {
 	switch {
 	case m.options.RunOutside == nil:
-		return hostUnavailable
-	case m.options.Plan:
-		return hostOffInPlan
+		return errOutsideUnavailable
 	case m.options.NoApply:
-		return hostOffWithNoApply
+		return errOutsideWithNoApply
 	}
-	if err := sandbox.CheckLine(need.Subject); err != nil {
-		return hostRefusal(err.Error())
-	}
-	need.Access = event.AccessCommand
-	need.Detail = need.Subject
-	err := m.options.Runtime.Approver.Approve(ctx, need)
-	if denied, ok := errors.AsType[*event.Denied](err); ok {
-		return hostDenied(denied, need)
-	}
-	return err
+	return sandbox.CheckLine(line)
 }
 
 // runInFreshCopy uses a fresh copy, so that nothing which a confined command left under
@@ -125,29 +92,46 @@ func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, line 
 	return m.runWatched(ctx, private.View(), work.To, private.Snapshot, line, output)
 }
 
-// checkOnHost runs an acceptance command outside the sandbox, on the files that the delegation's copy holds.
-func (d *delegation) checkOnHost(
+// checkOutside runs an acceptance command outside the sandbox, once it is approved.
+func (d *delegation) checkOutside(
 	ctx context.Context,
 	origin event.Origin,
 	a event.Acceptance,
 	baseline *check.Result,
-) (check.Result, error) {
-	err := d.manager.approveHost(ctx, event.Need{Subject: a.Command, Origin: origin, Reason: hostCheckReason})
-	if refusal, ok := errors.AsType[hostRefusal](err); ok {
-		return check.Result{}, setupFault("a check with host was not run: " + refusal)
+) (result check.Result, err error) {
+	if err := d.manager.mayRunOutside(a.Command); err != nil {
+		return result, outsideCheckFault(err)
+	}
+	runtime := d.options.Runtime
+	ended, err := runtime.Gate.Pass(ctx, commandAct(a.Command, origin, outsideCheckReason), func(form string) (outcome string, err error) {
+		if result, err = d.checkInFreshCopy(ctx, form, a, baseline); err != nil {
+			return "", err
+		}
+		return "ran as a check: " + result.Summary, nil
+	})
+	if denied, ok := errors.AsType[*event.Denied](err); ok {
+		return result, outsideCheckFault(denied)
 	}
 	if err != nil {
-		return check.Result{}, err
+		return result, err
 	}
+	return result, runtime.Emit(ended...)
+}
+
+// checkInFreshCopy runs the approved form of a check, on the files that the delegation's copy holds.
+func (d *delegation) checkInFreshCopy(ctx context.Context, form string, a event.Acceptance, baseline *check.Result) (check.Result, error) {
 	tree, err := d.workdir.copy.Snapshot(ctx)
 	if err != nil {
 		return check.Result{}, err
 	}
+	approved := a
+	approved.Command = form
 	var run outsideRun
 	result, err := check.Run(ctx, func(ctx context.Context, line string, output io.Writer) (_ sandbox.Result, err error) {
 		run, err = d.manager.runInFreshCopy(ctx, workspace.Span{From: d.rec.Base, To: tree}, line, output)
 		return run.Result, err
-	}, a, baseline)
+	}, approved, baseline)
+	result.Acceptance = a
 	if err != nil || result.Verdict != check.Passed {
 		return result, err
 	}

@@ -73,12 +73,9 @@ type Evaluation struct {
 
 // Open checks the options, finds and validates the tasks, and loads earlier runs. It spends nothing.
 func Open(ctx context.Context, o Options) (_ *Evaluation, err error) {
-	// A command with the network could download the answer.
-	cfg := *o.Config
-	cfg.AllowNetwork = false
-	o.Config = &cfg
-	e := &Evaluation{options: o, prices: ledger.NewPrices(&cfg)}
-	if e.arms, err = parseArms(&cfg, o.Arms); err != nil {
+	cfg := o.Config
+	e := &Evaluation{options: o, prices: ledger.NewPrices(cfg)}
+	if e.arms, err = parseArms(cfg, o.Arms); err != nil {
 		return nil, err
 	}
 	if !o.DryRun {

@@ -32,6 +32,7 @@ var decoders = map[string]func([]byte) (Body, error){
 	Undone{}.Type():     decode[Undone],
 	ToolUse{}.Type():    decode[ToolUse],
 	Action{}.Type():     decode[Action],
+	Outside{}.Type():    decode[Outside],
 }
 
 func decode[B Body](data []byte) (Body, error) {

@@ -25,7 +25,7 @@ func (s *Session) newMCPServers() []*mcpclient.Server {
 		Env:      withoutKeys(s.config, s.options.Env),
 		CacheDir: filepath.Join(s.config.CacheDir, "mcp"),
 		Timeout:  s.config.CommandTimeout,
-		Approver: s.approver,
+		Gate:     s.gate,
 		Redact:   s.secrets.Redact,
 		Warn:     s.stream.warn,
 	}
@@ -43,7 +43,7 @@ func (s *Session) newMCPServers() []*mcpclient.Server {
 func (s *Session) approvedMCPServers() []*mcpclient.Server {
 	return slices.DeleteFunc(slices.Clone(s.mcpServers), func(server *mcpclient.Server) bool {
 		entry := server.Entry
-		return entry.ProjectFile != "" && !slices.Contains(s.approver.Allowed(event.AccessTool), entry.Grant().Entry)
+		return entry.ProjectFile != "" && !slices.Contains(s.gate.Allowed(event.AccessTool), entry.Grant().Entry)
 	})
 }
 
@@ -85,7 +85,7 @@ func (s *Session) mcpNote() string {
 	fmt.Fprintf(&note, "\nMCP servers for the %s:", strings.Join(roles, " and "))
 	for _, server := range servers {
 		note.WriteString("\n" + server.Entry.Name)
-		if slices.Contains(s.approver.Allowed(event.AccessTool), server.Entry.Name) {
+		if slices.Contains(s.gate.Allowed(event.AccessTool), server.Entry.Name) {
 			note.WriteString(" (allowed)")
 		}
 	}

@@ -44,12 +44,17 @@ func (s *Session) keptPage(ctx context.Context, key, address string, typed bool)
 	if content != "" || err != nil {
 		return content, err
 	}
-	content, err = page.Fetcher{Approver: s.approver, Proxy: s.shell.Sandbox.Proxy}.Fetch(ctx, address, typed)
+	if !typed {
+		if err := s.gate.Approve(ctx, event.Need{Access: event.AccessHost, Subject: address, Filtered: true}); err != nil {
+			return "", err
+		}
+	}
+	content, err = page.Fetcher{Approver: s.gate, Proxy: s.shell.Sandbox.Proxy}.Fetch(ctx, address, typed)
 	if err != nil {
 		return "", err
 	}
 	content = s.secrets.Redact(content)
-	if s.ID() == "" { // a host may read before there is a record
+	if s.ID() == "" { // a client may read before there is a record
 		return content, nil
 	}
 	return content, s.stream.emit(agent.Checkpoint(key, content))

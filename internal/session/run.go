@@ -90,7 +90,7 @@ func (s *Session) Run(ctx context.Context, in Input) event.Result {
 		err = s.warnOfRedaction(in)
 	}
 	if err == nil {
-		err = s.approver.decideProjectEntries(ctx, s.stream.emit)
+		err = s.gate.OpenRequest(ctx, s.Config().Asked, s.stream.emit)
 	}
 	if err == nil {
 		err = s.withSettled(ctx, func(p parts) (err error) {
@@ -240,8 +240,9 @@ func (s *Session) conclude(result event.Result, began time.Time) event.Result {
 		result.Notes[i].Problem = s.secrets.Redact(note.Problem)
 		result.Notes[i].Evidence = s.secrets.Redact(note.Evidence)
 	}
-	for _, denied := range s.approver.endRequest() {
+	for _, denied := range s.gate.EndRequest() {
 		denied.Subject = s.secrets.Redact(denied.Subject)
+		denied.What = s.secrets.Redact(denied.What)
 		denied.Flag = s.secrets.Redact(denied.Flag)
 		result.Denied = append(result.Denied, denied)
 	}

@@ -115,7 +115,7 @@ func (r *Served) prepare(ctx context.Context, role event.Role) error {
 	s := r.session
 	err := s.learnSecrets(ctx) // the other agent may have written a secret file since
 	if err == nil {
-		err = s.approver.decideProjectEntries(ctx, s.stream.emit)
+		err = s.gate.OpenRequest(ctx, s.Config().Asked, s.stream.emit)
 	}
 	if err != nil || role == "" {
 		return err

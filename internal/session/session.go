@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"bungyo/internal/access"
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/ledger"
 	"bungyo/internal/agent/mcpclient"
@@ -82,7 +83,7 @@ type Session struct {
 	asking    sync.Mutex
 	warned    string // the last warning about the models' prices
 
-	approver   *approver
+	gate       *access.Gate
 	mcpServers []*mcpclient.Server
 	fetching   singleflight.Group // pages
 	// ranInCheckout is set from a command in the user's checkout until the run's result.
@@ -154,7 +155,7 @@ func (s *Session) open(ctx context.Context) error {
 			return err
 		}
 	}
-	s.approver = s.newApprover()
+	s.gate = s.newGate()
 	s.mcpServers = s.newMCPServers()
 	s.shell = s.newShell()
 	s.codex = &codex.CLI{Config: s.config, Env: s.options.Env, Repo: s.repo, Sandbox: s.shell.Sandbox}

@@ -16,7 +16,7 @@ import (
 // sandboxOptions describes the sandbox that the settings ask for, with the build caches of the repository with this id.
 func sandboxOptions(cfg *config.Config, env []string, repoID string) sandbox.Options {
 	tier := sandbox.Tier(cfg.SandboxTier)
-	if cfg.NoSandbox {
+	if cfg.NoSandbox() {
 		tier = sandbox.None
 	}
 	return sandbox.Options{
@@ -51,15 +51,18 @@ func (s *Session) newShell() *tools.Shell {
 	return &tools.Shell{
 		Sandbox:     s.sandbox(),
 		Timeout:     cfg.CommandTimeout,
-		CanAsk:      s.approver.ask != nil,
-		Approver:    s.approver,
+		CanAsk:      s.gate.CanAsk(),
+		Approver:    s.gate,
 		SecretFiles: s.repo,
-		Unconfined:  cfg.NoSandbox,
+		Unconfined:  cfg.NoSandbox(),
 	}
 }
 
-// runOnHost is the session's [delegation.OutsideRunner]. The sandbox's environment already lacks the providers' keys.
-func (s *Session) runOnHost(ctx context.Context, view sandbox.View, line string, output io.Writer) (sandbox.Result, error) {
+// runOutside is the session's [delegation.OutsideRunner]. The sandbox's environment already lacks the providers' keys.
+func (s *Session) runOutside(ctx context.Context, view sandbox.View, line string, output io.Writer) (sandbox.Result, error) {
+	if err := s.gate.Hold(); err != nil { // a lock or a fresh copy may have taken long since the approval
+		return sandbox.Result{}, err
+	}
 	if view.Copy == "" {
 		s.ranInCheckout.Store(true)
 	}

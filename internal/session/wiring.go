@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"bungyo/internal/access"
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/config"
@@ -37,10 +38,11 @@ func (s *Session) openParts(limit int) (parts, error) {
 		Redact:     s.secrets.Redact,
 		MoreBudget: s.moreBudget,
 		Unheard:    s.unheard,
-		Approver:   s.approver,
+		Gate:       s.gate,
 		CacheKey:   s.repo.ID(),
 		Dirs:       []string{cfg.StateDir, cfg.CacheDir},
 	}
+	s.gate.Begin(access.Run{Record: runtime.Record, Emit: runtime.Emit, Redact: runtime.Redact, Unheard: runtime.Unheard, Plan: s.Planning()})
 	checkout := s.checkout()
 	options := delegation.Options{
 		Runtime:  runtime,
@@ -65,7 +67,7 @@ func (s *Session) openParts(limit int) (parts, error) {
 		options.Verifier = verifier.Native{Model: s.connect(cfg, cfg.Implementer), Shell: s.shell}
 	}
 	if s.options.Isolation == nil {
-		options.RunOutside = s.runOnHost
+		options.RunOutside = s.runOutside
 	}
 	manager, err := delegation.Open(options)
 	return parts{runtime: runtime, checkout: checkout, manager: manager}, err

@@ -21,11 +21,11 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"bungyo/internal/access"
 	"bungyo/internal/agent"
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
-	"bungyo/internal/event"
 )
 
 const (
@@ -43,9 +43,9 @@ type Options struct {
 	// CacheDir keeps the servers' lists of tools.
 	CacheDir string
 	// Timeout bounds a call.
-	Timeout  time.Duration
-	Approver event.Approver
-	Redact   func(string) string
+	Timeout time.Duration
+	Gate    *access.Gate
+	Redact  func(string) string
 	// Warn tells the user that a server failed.
 	Warn func(message string)
 }
@@ -66,6 +66,8 @@ type listedTool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"inputSchema"`
+	// ReadOnly is the server's own word that the tool changes nothing.
+	ReadOnly bool `json:"readOnly,omitempty"`
 }
 
 // New returns a server that is not running.
@@ -143,7 +145,12 @@ func (s *Server) listTools(ctx context.Context, c *connection) (list []listedToo
 		if !json.Valid(schema) {
 			schema = nil
 		}
-		list = append(list, listedTool{tool.Name, text.Head(s.options.Redact(tool.Description), maxDescription), schema})
+		list = append(list, listedTool{
+			Name:        tool.Name,
+			Description: text.Head(s.options.Redact(tool.Description), maxDescription),
+			Schema:      schema,
+			ReadOnly:    tool.Annotations != nil && tool.Annotations.ReadOnlyHint,
+		})
 	}
 	return list, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"bungyo/internal/access"
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/base/lazy"
@@ -106,7 +106,7 @@ func (c caller) named(listed listedTool) agent.Tool {
 		Verb:        "calling " + server + "/" + listed.Name,
 	}
 	return agent.Tool{Definition: definition, Run: func(ctx context.Context, call agent.Call) (agent.Result, error) {
-		return c.call(ctx, listed.Name, call.Input)
+		return c.call(ctx, call, listed.Name, call.Input)
 	}}
 }
 
@@ -128,7 +128,7 @@ func (c caller) gateway() agent.Tool {
 		if tool == "" || arguments == "" {
 			return c.describe(ctx, tool)
 		}
-		return c.call(ctx, tool, arguments)
+		return c.call(ctx, call, tool, arguments)
 	}}
 }
 
@@ -152,44 +152,35 @@ func (c caller) describe(ctx context.Context, name string) (agent.Result, error)
 	return agent.Result{Text: c.frame(description)}, nil
 }
 
-func (c caller) call(ctx context.Context, tool, arguments string) (agent.Result, error) {
+func (c caller) call(ctx context.Context, call agent.Call, tool, arguments string) (agent.Result, error) {
 	arguments = cmp.Or(strings.TrimSpace(arguments), "{}")
 	if !json.Valid([]byte(arguments)) || arguments[0] != '{' {
 		return agent.Result{}, agent.Mistake("The arguments must be one JSON object.")
 	}
-	if err := c.approve(ctx, tool, arguments); err != nil {
-		return agent.Result{}, err
-	}
-	live, _, err := c.server.connect(ctx)
+	live, list, err := c.server.connect(ctx)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	result, err := c.server.request(ctx, live, tool, json.RawMessage(arguments))
-	switch {
-	case err != nil && ctx.Err() != nil: // an open call would be made again on resuming
-		return agent.Result{Text: "The call was interrupted. It may have had its effect."}, nil
-	case err != nil:
-		return agent.Result{}, err
-	case result.IsError:
-		return agent.Result{}, agent.Mistake(c.frame(resultText(result)))
+	act := access.Act{
+		Need: event.Need{
+			Access: event.AccessTool, Subject: c.server.Entry.Name + "/" + tool, Origin: c.origin, Detail: arguments,
+			Reason: "This MCP tool works outside the sandbox. A yes covers any arguments.",
+		},
+		External:  !slices.ContainsFunc(list, func(listed listedTool) bool { return listed.Name == tool && listed.ReadOnly }),
+		Arguments: gjson.Get(arguments, `@pretty:{"sortKeys":true}|@ugly`).Raw, // one spelling, by which a repeat is known
 	}
-	return agent.Result{Text: c.frame(resultText(result))}, nil
-}
-
-func (c caller) approve(ctx context.Context, tool, arguments string) error {
-	approver := c.server.options.Approver
-	server := c.server.Entry.Name
-	if slices.Contains(approver.Allowed(event.AccessTool), server) {
-		return nil
-	}
-	err := approver.Approve(ctx, event.Need{
-		Access: event.AccessTool, Subject: server + "/" + tool, Origin: c.origin, Detail: arguments,
-		Reason: "This MCP tool works outside the sandbox. A yes covers any arguments.",
+	return agent.ActOutside(ctx, c.server.options.Gate, call, act, func(string) (agent.Result, string, error) {
+		result, err := c.server.request(ctx, live, tool, json.RawMessage(arguments))
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return agent.Result{}, "", ctx.Err()
+		case err != nil:
+			return agent.Result{}, "no answer; it may have had its effect", agent.Mistakef("%v This call may have had its effect.", err)
+		case result.IsError:
+			return agent.Result{}, "failed: " + resultText(result), agent.Mistake(c.frame(resultText(result)))
+		}
+		return agent.Result{Text: c.frame(resultText(result))}, "done: " + resultText(result), nil
 	})
-	if denied, ok := errors.AsType[*event.Denied](err); ok {
-		return agent.Mistakef("Not called: %v. Do without it, or say so.", denied)
-	}
-	return err
 }
 
 // frame bounds what a server said, and marks it as the server's.

@@ -91,7 +91,7 @@ func Diagnose(ctx context.Context, machine Machine, models Models) []Diagnosis {
 
 func diagnoseSandbox(cfg *config.Config, box *sandbox.Sandbox) Diagnosis {
 	switch status := box.Probe(); {
-	case cfg.NoSandbox:
+	case cfg.NoSandbox():
 		return Diagnosis{"sandbox", Limited, "off: commands run with all your access. Drop no_sandbox to confine them"}
 	case status.Tier == sandbox.None:
 		return Diagnosis{"sandbox", Broken, "none: each command needs your yes at a terminal, or --no-sandbox. " + status.Advice}

@@ -1,0 +1,36 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"bungyo/internal/access"
+	"bungyo/internal/event"
+)
+
+// ActOutside carries out a call that reaches beyond the sandbox, if the gate lets it pass. do is given the approved form
+// of the act's subject. Its outcome is for the record, and is "" if it is not known.
+func ActOutside(
+	ctx context.Context,
+	gate *access.Gate,
+	call Call,
+	act access.Act,
+	do func(form string) (result Result, outcome string, err error),
+) (result Result, err error) {
+	act.Call = call.Key.String()
+	ended, err := gate.Pass(ctx, act, func(form string) (outcome string, err error) {
+		result, outcome, err = do(form)
+		return outcome, err
+	})
+	denied, isDenied := errors.AsType[*event.Denied](err)
+	switch {
+	case !isDenied:
+		result.With = append(result.With, ended...)
+		return result, err
+	case denied.Interrupted:
+		return Result{}, Mistakef("Not run again: %v. An earlier try may have had its effect, so look first.", denied)
+	case act.Origin.Role == event.Orchestrator:
+		return Result{}, Mistakef("Not run: %v.", denied)
+	}
+	return Result{}, Mistakef("Not called: %v. Do without it, or say so.", denied)
+}
