@@ -52,6 +52,7 @@ func TestEveryPartOfALineMustMatchAnEntry(t *testing.T) {
 		"git commit -m \"$(cat <<'EOF'\nEOF\ndate\n)\"": never,
 		"git commit -m $(cat <<'EOF'\na b\nEOF\n)":      never,
 		"cat <<'EOF' > notes.txt\na\nEOF":               never,
+		"git commit -F - <<'EOF'\nnever closed\n":       never,
 		`GIT_DIR=other git commit`:                      never,
 		`export A=b; git commit`:                        never,
 		`git commit &`:                                  never,

@@ -149,7 +149,8 @@ func hereDocument(r *syntax.Redirect) (text string, ok bool) {
 	isDocument := r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc
 	delimiter := r.Word.Lit() // empty if it has quotes
 	isQuoted := delimiter == "" || strings.HasPrefix(delimiter, `\`)
-	if !isDocument || !isQuoted || r.N != nil {
+	isClosed := r.ClosePos.IsValid()
+	if !isDocument || !isQuoted || !isClosed || r.N != nil {
 		return "", false
 	}
 	if r.Hdoc != nil {
@@ -158,5 +159,5 @@ func hereDocument(r *syntax.Redirect) (text string, ok bool) {
 	if r.Op == syntax.DashHdoc {
 		text = leadingTabs().ReplaceAllString(text, "")
 	}
-	return text, text == "" || strings.HasSuffix(text, "\n") // one that is never closed may lack its last line end
+	return text, true
 }
