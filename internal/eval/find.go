@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/text"
 	"bungyo/internal/eval/task"
 	"bungyo/internal/eval/taskenv"
@@ -70,10 +70,10 @@ func (e *Evaluation) readTasks(ctx context.Context, usual string) (tried []candi
 		return nil, err
 	}
 	file, _ := e.taskFile()
-	inRepo, _ := filepath.Rel(e.repo.Dir, file)
+	inRepo, within := abspath.Relative(e.repo.Dir, file)
 	var indexes []int
 	for index, t := range tasks {
-		if len(t.Files) > 0 && filepath.IsLocal(inRepo) && e.repo.Has(ctx, t.Base, inRepo) {
+		if len(t.Files) > 0 && within && e.repo.Has(ctx, t.Base, inRepo) {
 			return nil, fmt.Errorf(
 				"%s quotes the tests of %s, and is committed where that task starts, so a model could read them; give the task an earlier base",
 				e.options.TaskFile,

@@ -1,6 +1,10 @@
 package abspath
 
-import "strings"
+import (
+	"strings"
+
+	"bungyo/internal/base/ascii"
+)
 
 // Relocate rewrites the paths in text that are the directory from, or lie below it.
 func Relocate(text, from, to string) string {
@@ -26,8 +30,4 @@ func Relocate(text, from, to string) string {
 }
 
 // isInName reports whether a byte is usual in a file's name.
-func isInName(b byte) bool {
-	isDigit := '0' <= b && b <= '9'
-	isLetter := 'a' <= b|0x20 && b|0x20 <= 'z'
-	return isDigit || isLetter || b >= 0x80 || b == '.' || b == '-' || b == '_'
-}
+func isInName(b byte) bool { return ascii.InWord(b) || b == '.' || b == '-' }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"bungyo/internal/base/text"
 )
 
 // minFree is the free space, in bytes, below which a disk counts as full.
@@ -43,8 +45,5 @@ func IsFull(err error) bool {
 
 // SaysFull reports whether another program's message names a full disk. Git gives no other sign.
 func SaysFull(message string) bool {
-	message = strings.ToLower(message)
-	return strings.Contains(message, syscall.ENOSPC.Error()) ||
-		strings.Contains(message, syscall.EDQUOT.Error()) ||
-		strings.Contains(message, "out of diskspace")
+	return text.ContainsAny(strings.ToLower(message), syscall.ENOSPC.Error(), syscall.EDQUOT.Error(), "out of diskspace")
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/text"
 	"bungyo/internal/repo/workspace"
 )
 
@@ -104,7 +105,7 @@ func lockEntries(name, content string) []lockEntry {
 		last := entries[len(entries)-1]
 		if m := start.FindStringSubmatch(line); m != nil {
 			entries = append(entries, lockEntry{release: release{name: m[1], version: strings.Join(m[2:], "")}})
-		} else if last.name != "" && indentOf(line) < indentOf(last.lines[0]) {
+		} else if last.name != "" && len(text.Indent(line)) < len(text.Indent(last.lines[0])) {
 			entries = append(entries, lockEntry{})
 		}
 		e := &entries[len(entries)-1]
@@ -117,8 +118,6 @@ func lockEntries(name, content string) []lockEntry {
 	}
 	return entries
 }
-
-func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
 func releases(entries []lockEntry) map[release]bool {
 	all := map[release]bool{}

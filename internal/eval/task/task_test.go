@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"unicode"
 
 	"golang.org/x/text/encoding/unicode"
 

@@ -56,10 +56,7 @@ func (e *Environment) apart(cache string) *session.Isolation {
 }
 
 // Exists reports whether the environment has a repository.
-func (e *Environment) Exists() bool {
-	_, err := os.Stat(e.Repo())
-	return err == nil
-}
+func (e *Environment) Exists() bool { return disk.Exists(e.Repo()) }
 
 // Remove deletes the environment. What it cannot delete is tried again by [Manager.Clear].
 func (e *Environment) Remove() { _ = disk.Remove(e.dir) }
@@ -132,11 +129,7 @@ func (e *Environment) write(files map[string]string) error {
 		if strings.HasPrefix(content, "#!") {
 			mode = 0o755
 		}
-		if err := errors.Join(
-			root.MkdirAll(path.Dir(name), 0o755),
-			root.RemoveAll(name),
-			root.WriteFile(name, []byte(content), mode),
-		); err != nil {
+		if err := disk.WriteIn(root, name, content, mode); err != nil {
 			return err
 		}
 	}

@@ -51,7 +51,7 @@ func Open(ctx context.Context, dir string, checkout *workspace.Repo, cfg *config
 	}
 	m.dir = abspath.Resolve(dir)
 	for _, place := range places {
-		if rel, _ := filepath.Rel(place, m.dir); filepath.IsLocal(rel) {
+		if abspath.Within(place, m.dir) {
 			return nil, fmt.Errorf("tasks would run inside %s, which holds their answers; set XDG_CACHE_HOME to a directory outside it", place)
 		}
 	}

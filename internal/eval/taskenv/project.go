@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"encoding/xml"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/repo/toolchain"
 )
@@ -64,9 +64,9 @@ func readProject(root string, files []string) project {
 		case name == "Cargo.toml", name == "pyproject.toml":
 			_ = toml.Unmarshal(content(), &manifest)
 			add(&p.crates, manifest.Package.Name)
-			add(&p.python, distribution(cmp.Or(manifest.Project.Name, manifest.Tool.Poetry.Name)))
+			add(&p.python, toolchain.Canonical(cmp.Or(manifest.Project.Name, manifest.Tool.Poetry.Name)))
 		case name == "setup.py", name == "setup.cfg":
-			add(&p.python, distribution(assigned()))
+			add(&p.python, toolchain.Canonical(assigned()))
 		case name == "pom.xml":
 			add(&p.maven, artifact(content()))
 		case strings.HasPrefix(name, "settings.gradle"):
@@ -81,10 +81,6 @@ func isInstalled(file string) bool {
 	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool {
 		return toolchain.ArtifactNamed(dir).Is(toolchain.Packages)
 	})
-}
-
-func distribution(name string) string {
-	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToLower(name))
 }
 
 func artifact(pom []byte) string {
@@ -168,7 +164,7 @@ func (p project) inSite(site string) (installed, descriptions []string) {
 	for _, e := range entries {
 		name, _, _ := strings.Cut(strings.TrimSuffix(e.Name(), ".py"), "-")
 		switch entry := filepath.Join(site, e.Name()); {
-		case !slices.Contains(p.python, distribution(name)):
+		case !slices.Contains(p.python, toolchain.Canonical(name)):
 		case path.Ext(entry) != ".dist-info":
 			installed = append(installed, entry)
 		default:
@@ -192,12 +188,9 @@ func (p project) inSite(site string) (installed, descriptions []string) {
 
 // glob returns what matches below dir, with links resolved.
 func glob(dir string, patterns ...string) (paths []string) {
-	for _, pattern := range patterns {
-		matches, _ := fs.Glob(os.DirFS(dir), pattern) // no package has a name that makes an invalid pattern
-		for _, match := range matches {
-			if resolved, err := filepath.EvalSymlinks(filepath.Join(dir, match)); err == nil {
-				paths = append(paths, resolved)
-			}
+	for _, match := range disk.Glob(dir, patterns...) {
+		if resolved, err := filepath.EvalSymlinks(match); err == nil {
+			paths = append(paths, resolved)
 		}
 	}
 	return paths

@@ -79,8 +79,7 @@ func (f *Failure) is(names ...string) bool {
 }
 
 func (f *Failure) messageContains(phrases ...string) bool {
-	message := strings.ToLower(f.Message)
-	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(message, p) })
+	return text.ContainsAny(strings.ToLower(f.Message), phrases...)
 }
 
 // Mentions reports whether err is a provider's failure that has one of the

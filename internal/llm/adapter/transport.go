@@ -2,6 +2,7 @@ package adapter
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -25,10 +26,7 @@ const maxDocument = 32 << 20
 // HTTPClient returns the client for an SDK to use. It follows no redirect away from the endpoint, gives up when
 // nothing has arrived for the length of the timeout, and turns every form of error response into a [*Failure].
 func HTTPClient(e llm.Endpoint, timeout time.Duration) *http.Client {
-	next := e.Transport
-	if next == nil {
-		next = http.DefaultTransport
-	}
+	next := cmp.Or(e.Transport, http.DefaultTransport)
 	return &http.Client{Transport: transport{next, timeout}, CheckRedirect: sameOrigin}
 }
 

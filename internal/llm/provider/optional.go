@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/llm"
 )
 
@@ -34,9 +35,7 @@ var rejections = []struct {
 // sendWhatIsTaken sends the request again without each feature that the provider rejects, which costs nothing. Once
 // that has worked, the user is told, and the model's later requests leave those features out.
 func (c *Client) sendWhatIsTaken(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	c.mu.Lock()
-	req.Without = slices.Clone(c.rejected[req.Model])
-	c.mu.Unlock()
+	req.Without = c.Rejected(req.Model)
 	for {
 		reply, err := c.sendInTime(ctx, req)
 		if err == nil {
@@ -59,9 +58,8 @@ func rejectedFeature(err error, req llm.Request) (llm.Feature, bool) {
 		return "", false
 	}
 	_, said, _ := strings.Cut(strings.ToLower(failure.Cause), ": ") // after the provider's name
-	isSaid := func(word string) bool { return strings.Contains(said, word) }
 	for _, r := range rejections {
-		if req.Has(r.feature) && slices.ContainsFunc(r.words, isSaid) {
+		if req.Has(r.feature) && text.ContainsAny(said, r.words...) {
 			return r.feature, true
 		}
 	}

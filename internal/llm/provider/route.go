@@ -88,11 +88,7 @@ func (r *route) send(original *http.Request, body []byte, expired string) (*http
 	}
 	req.URL.RawQuery = strings.Trim(req.URL.RawQuery+"&"+r.query, "&")
 	r.setHeaders(req, key)
-	next := r.endpoint.Transport
-	if next == nil {
-		next = http.DefaultTransport
-	}
-	res, err := next.RoundTrip(req)
+	res, err := cmp.Or(r.endpoint.Transport, http.DefaultTransport).RoundTrip(req)
 	if err == nil && res.StatusCode >= http.StatusBadRequest && r.endpoint.NewKey != nil { // an error may quote the key
 		said, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBody)) // the status says enough if it breaks off
 		res.Body.Close()

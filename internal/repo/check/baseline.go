@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/text"
 	"bungyo/internal/repo/check/testlog"
 	"bungyo/internal/repo/toolchain"
 )
@@ -158,7 +159,7 @@ var failFastSetting = lazy.Regexp(
 // or returns "". These runners do not say so in their output.
 func FailFastFault(baseline Result, project fs.FS) string {
 	s := parseScript(baseline.Command)
-	unaffected := s.runs("go", "cargo", "pytest", "python", "python3", "mvn") || containsAny(s.source, "--no-bail", "--no-fail-fast")
+	unaffected := s.runs("go", "cargo", "pytest", "python", "python3", "mvn") || text.ContainsAny(s.source, "--no-bail", "--no-fail-fast")
 	if !baseline.NoNewFailures || len(baseline.Failed) != 1 || unaffected {
 		return ""
 	}

@@ -69,7 +69,7 @@ func rank(lines []line, all string, focus []string) []int {
 	for i, l := range lines {
 		cause, distance := s.next(l.text)
 		if len(focus) > 0 && headsTest(trimIndent(l.text)) {
-			tolerated = !containsAny(l.text, focus...)
+			tolerated = !text.ContainsAny(l.text, focus...)
 		}
 		if cause != noise && (!tolerated || i == len(lines)-1) {
 			r.offerLine(i, cause, distance)

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"bungyo/internal/base/text"
 )
 
 // This file knows the ways in which a command exits 0 although it has found a fault.
@@ -12,7 +14,7 @@ import (
 // hidesFailedTests reports whether the script throws away both the exit status of a test runner and part of its
 // output, as `pytest | grep -q passed` does. Nothing would then show that a test failed.
 func (s script) hidesFailedTests() bool {
-	if s.negates() || containsAny(s.source, "$?", "PIPESTATUS", "grep -q FAIL", "grep FAIL") {
+	if s.negates() || text.ContainsAny(s.source, "$?", "PIPESTATUS", "grep -q FAIL", "grep FAIL") {
 		return false // it deals with the status itself, or is there to show that a test fails
 	}
 	filtered := slices.ContainsFunc(s.calls, func(c call) bool { return c.substituted && c.runsTests() })
@@ -66,7 +68,7 @@ func (c call) alwaysExitsZero() bool {
 func (s script) unformatted(lines []line) []string {
 	if !slices.ContainsFunc(s.calls, func(c call) bool {
 		return c.has("-l", "-d") && !c.has("-w") && !c.substituted &&
-			slices.ContainsFunc(c.args, func(arg string) bool { return containsAny(arg, "gofmt", "goimports", "gofumpt") })
+			slices.ContainsFunc(c.args, func(arg string) bool { return text.ContainsAny(arg, "gofmt", "goimports", "gofumpt") })
 	}) {
 		return nil
 	}

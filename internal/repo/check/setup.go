@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/repo/toolchain"
 )
 
@@ -41,7 +42,7 @@ func SetupFault(baseline Result, willCreate func(path string) bool) (reason stri
 
 // isOwnProgram reports whether what is lacking is a program of the repository, which no package manager installs.
 func (l Lack) isOwnProgram() bool {
-	return l.Kind == LackProgram && strings.Contains(l.Name, "/") && !containsAny(l.Name, "venv/", "node_modules/")
+	return l.Kind == LackProgram && strings.Contains(l.Name, "/") && !text.ContainsAny(l.Name, "venv/", "node_modules/")
 }
 
 // directories returns the places to which a name in the script's output may be relative.

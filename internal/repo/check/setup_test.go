@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"bungyo/internal/event"
 )
 
@@ -12,7 +14,7 @@ func writes(patterns ...string) func(string) bool {
 	return func(file string) bool {
 		return slices.ContainsFunc(patterns, func(p string) bool {
 			inDirectory := strings.HasSuffix(file, "/") && strings.HasPrefix(p, file)
-			return glob(p, file) || inDirectory
+			return doublestar.MatchUnvalidated(p, file) || inDirectory
 		})
 	}
 }

@@ -1,6 +1,10 @@
 package check
 
-import "strings"
+import (
+	"strings"
+
+	"bungyo/internal/base/text"
+)
 
 // A weight says how much a line has to do with a failure.
 type weight int
@@ -77,7 +81,7 @@ func (s *lineClassifier) weigh(t string) weight {
 		return weak
 	case reportsFailure(t):
 		return strong
-	case containsAny(t, "rror", "ERROR", "FAIL", "xception", "fatal"):
+	case text.ContainsAny(t, "rror", "ERROR", "FAIL", "xception", "fatal"):
 		return weak
 	}
 	return plain
@@ -96,17 +100,17 @@ func endsReport(t string) bool {
 	case 'o', '?', 'P', '[', '#', 'C', 'D', "✓"[0]:
 		return hasAnyPrefix(t, "ok ", "?   \t", "PASS", "[INFO]", "# Subtest", "Compiling ", "Download", "✓", "✔")
 	}
-	isPytestProgress := strings.HasSuffix(t, "%]") && !containsAny(t, "FAILED", "ERROR")
+	isPytestProgress := strings.HasSuffix(t, "%]") && !text.ContainsAny(t, "FAILED", "ERROR")
 	return strings.HasSuffix(t, " ... ok") || isPytestProgress
 }
 
 func foreignFrame(t string) bool {
 	switch t[0] {
 	case 'a':
-		inNodeLibrary := strings.HasPrefix(t, "at ") && containsAny(t, "node_modules/", "node:")
+		inNodeLibrary := strings.HasPrefix(t, "at ") && text.ContainsAny(t, "node_modules/", "node:")
 		return inNodeLibrary || hasAnyPrefix(t, "at org.junit.", "at java.base/", "at org.apache.maven.", "at /rustc/")
 	case '/':
-		return containsAny(t, "/src/runtime/", "/src/testing/") && strings.Contains(t, ".go:")
+		return text.ContainsAny(t, "/src/runtime/", "/src/testing/") && strings.Contains(t, ".go:")
 	}
 	inNodeRuntime := t[len(t)-1] == ')' && strings.Contains(t, "(node:")
 	return inNodeRuntime || hasAnyPrefix(t, "testing.tRunner", "created by testing.")
@@ -124,7 +128,7 @@ func isBoilerplate(t string) bool {
 // headsTest reports whether a line starts the account of one test.
 func headsTest(t string) bool {
 	return hasAnyPrefix(t, "--- FAIL: ", "=== RUN ", "=== NAME ", "=== CONT ", "FAIL ", "FAIL: ", "FAILED ", "● ", "not ok ", "✖ ", "---- ") ||
-		pytestHeading(t) || strings.HasPrefix(t, "ERROR: test") || containsAny(t, "<<< FAILURE!", "<<< ERROR!")
+		pytestHeading(t) || strings.HasPrefix(t, "ERROR: test") || text.ContainsAny(t, "<<< FAILURE!", "<<< ERROR!")
 }
 
 func pytestHeading(t string) bool {
@@ -145,9 +149,9 @@ func reportsFailure(t string) bool {
 	case strings.HasPrefix(t, "thread '"):
 		return strings.Contains(t, " panicked at ")
 	case strings.HasPrefix(t, "[ERROR] "):
-		return containsAny(t, ".java:[", "<<< ", "Failed to execute goal")
+		return text.ContainsAny(t, ".java:[", "<<< ", "Failed to execute goal")
 	case strings.HasSuffix(t, "!"):
-		return containsAny(t, "<<< FAILURE!", "<<< ERROR!")
+		return text.ContainsAny(t, "<<< FAILURE!", "<<< ERROR!")
 	}
 	// AssertionError: …, main.go:3:27: …, or main.ts(3,27): error …
 	first, rest, found := strings.Cut(t, ": ")
@@ -176,15 +180,6 @@ func failedGoTests(blocks ...string) map[string]bool {
 func hasAnyPrefix(s string, prefixes ...string) bool {
 	for _, p := range prefixes {
 		if s != "" && s[0] == p[0] && strings.HasPrefix(s, p) {
-			return true
-		}
-	}
-	return false
-}
-
-func containsAny(s string, parts ...string) bool {
-	for _, p := range parts {
-		if strings.Contains(s, p) {
 			return true
 		}
 	}

@@ -81,13 +81,14 @@ func mayFail(test string, mayChange []string) bool {
 	file, _, _ := strings.Cut(test, "::")
 	return slices.ContainsFunc(mayChange, func(pattern string) bool {
 		name := pattern[strings.LastIndexAny(pattern, "#:")+1:]
-		return coversPath(pattern, file) || glob(name, test) || coversTest(test, file, name)
+		return coversPath(pattern, file) || doublestar.MatchUnvalidated(name, test) || coversTest(test, file, name)
 	})
 }
 
 func coversPath(pattern, file string) bool {
 	pattern = path.Clean(pattern)
-	return pattern == file || strings.HasPrefix(file, pattern+"/") || glob(pattern, file) || glob(pattern, path.Base(file))
+	matches := doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern, path.Base(file))
+	return matches || pattern == file || strings.HasPrefix(file, pattern+"/")
 }
 
 // coversTest takes a test as runners write it: TestX/row, file.py::Class::test[id], suite › title.
@@ -110,14 +111,9 @@ func coversTest(pattern, file, test string) bool {
 	pattern = strings.NewReplacer("::", ".", "#", ".", " › ", ".", " > ", ".").Replace(pattern)
 	parent, _, _ := strings.Cut(pattern, "/")
 	class, method, _ := strings.Cut(test, ".")
-	namesClassOrMethod := pattern == class || glob(pattern, method)
+	namesClassOrMethod := pattern == class || doublestar.MatchUnvalidated(pattern, method)
 	coversMethod := method != "" && namesClassOrMethod
-	return parent == test || strings.HasSuffix(pattern, "."+test) || glob(pattern, test) || coversMethod
-}
-
-func glob(pattern, name string) bool {
-	ok, _ := doublestar.Match(pattern, name) // a bad pattern matches nothing
-	return ok
+	return parent == test || strings.HasSuffix(pattern, "."+test) || doublestar.MatchUnvalidated(pattern, test) || coversMethod
 }
 
 var (

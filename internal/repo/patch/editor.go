@@ -3,7 +3,6 @@ package patch
 import (
 	"fmt"
 	"hash/maphash"
-	"strings"
 )
 
 // An editor collects the hunks of one section. All of them are matched against
@@ -91,5 +90,3 @@ func (e *editor) finish() {
 	lines = append(lines, e.inserted[len(e.index.lines)]...)
 	e.doc.lines = lines
 }
-
-func indentOf(s string) string { return s[:len(s)-len(strings.TrimLeft(s, " \t"))] }

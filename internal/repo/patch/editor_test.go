@@ -40,6 +40,8 @@ func TestHunksFindTheirPlace(t *testing.T) {
 		{"anchor", twoFuncs, "@@ func b() {\n-\treturn 1\n+\treturn 2", secondOne, ""},
 		{"start of a line as anchor", twoFuncs, "@@ func b\n-\treturn 1\n+\treturn 2", secondOne, ""},
 		{"anchor is not part of a longer name", "def ab():\n x\ndef a():\n x\n", "@@ def a\n- x\n+ y", "def ab():\n x\ndef a():\n y\n", ""},
+		{"nor of a Japanese one", "def 合計額():\n x\ndef 合計():\n x\n", "@@ def 合計\n- x\n+ y", "def 合計額():\n x\ndef 合計():\n y\n", ""},
+		{"nor of an accented one", "def cafés():\n x\ndef café():\n x\n", "@@ def café\n- x\n+ y", "def cafés():\n x\ndef café():\n y\n", ""},
 		{"anchor repeated as context", twoFuncs, "@@ func b() {\n func b() {\n-\treturn 1\n+\treturn 2", secondOne, ""},
 		{"context that starts above the anchor", twoFuncs, "@@ func b() {\n }\n func b() {\n-\treturn 1\n+\treturn 2", secondOne, ""},
 		{"anchor settles a loose match", twoFuncs, "@@ func a() {\n-    return 1\n+    return 2", firstOne, ""},

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"bungyo/internal/base/text"
 )
 
 // A sample is one line's indentation as the hunk quotes it and as the file has it.
@@ -32,7 +34,7 @@ func (e *editor) indenter(h hunk, at int) indenter {
 			continue
 		}
 		if strings.TrimSpace(s.text) != "" {
-			m := sample{indentOf(s.text), indentOf(e.index.lines[at].text), i, s.op == remove}
+			m := sample{text.Indent(s.text), text.Indent(e.index.lines[at].text), i, s.op == remove}
 			if in.byQuoted[m.quoted] == nil {
 				in.depths = append(in.depths, m)
 			}
@@ -62,7 +64,7 @@ func (e *editor) unitNear(at int) string {
 		if strings.TrimSpace(l.text) == "" {
 			continue
 		}
-		indent := indentOf(l.text)
+		indent := text.Indent(l.text)
 		// A single space aligns a comment, and is not a level of indentation.
 		if step, deeper := strings.CutPrefix(indent, previous); deeper && step != "" && step != " " {
 			if step[0] == '\t' {
@@ -104,7 +106,7 @@ func (in indenter) measureQuotedUnit(h hunk) int {
 	widths := []int{0}
 	for _, s := range h.steps {
 		if strings.TrimSpace(s.text) != "" {
-			widths = append(widths, columns(indentOf(s.text), tabWidth))
+			widths = append(widths, columns(text.Indent(s.text), tabWidth))
 		}
 	}
 	slices.Sort(widths)
@@ -118,11 +120,11 @@ func (in indenter) measureQuotedUnit(h hunk) int {
 }
 
 // apply indents the added line at the given step of the hunk.
-func (in indenter) apply(text string, step int) string {
-	indent := indentOf(text)
-	body := text[len(indent):]
+func (in indenter) apply(line string, step int) string {
+	indent := text.Indent(line)
+	body := line[len(indent):]
 	if len(in.depths) == 0 || body == "" {
-		return text
+		return line
 	}
 	if alike := in.byQuoted[indent]; len(alike) > 0 {
 		return nearestSample(alike, step).actual + body
@@ -134,7 +136,7 @@ func (in indenter) apply(text string, step int) string {
 	inFileStyle := in.unit == "\t" && !in.quotedTabs && in.depths[len(in.depths)-1].quoted != "" && strings.HasPrefix(indent, "\t")
 	quotedExactly := ref.removed && ref.quoted == ref.actual && ref.actual != ""
 	if in.markerOnly || inFileStyle || quotedExactly {
-		return text
+		return line
 	}
 	shift := width - columns(ref.quoted, in.quotedUnit)
 	width = max(0, columns(ref.actual, tabWidth)+shift/in.quotedUnit*in.unitWidth()+shift%in.quotedUnit)

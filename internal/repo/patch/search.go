@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"bungyo/internal/base/ascii"
+	"bungyo/internal/base/text"
 )
 
 // A pass says which differences between two lines are overlooked.
@@ -143,17 +146,16 @@ func (x *index) findAnchor(anchor string, from int) int {
 }
 
 func splitsWord(before, after string) bool {
-	isWord := func(b byte) bool { return b == '_' || unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)) }
-	return before != "" && after != "" && isWord(before[len(before)-1]) && isWord(after[0])
+	return before != "" && after != "" && ascii.InWord(before[len(before)-1]) && ascii.InWord(after[0])
 }
 
 // blockEnd returns the first line after start that is indented no deeper.
 func (x *index) blockEnd(start int) int {
-	depth := len(indentOf(x.lines[start].text))
+	depth := len(text.Indent(x.lines[start].text))
 	for i := start + 1; i < len(x.lines); i++ {
 		s := x.lines[i].text
 		// A signature can close, and a brace open, at the declaration's own depth.
-		if body := strings.TrimSpace(s); body != "" && len(indentOf(s)) <= depth && body[0] != '{' && body[0] != ')' {
+		if body := strings.TrimSpace(s); body != "" && len(text.Indent(s)) <= depth && body[0] != '{' && body[0] != ')' {
 			return i
 		}
 	}

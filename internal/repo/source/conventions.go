@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -63,12 +64,7 @@ func (l *loader) directories(paths []string) []string {
 			dirs[name] = true
 		}
 	}
-	sorted := []string{"."}
-	for dir := range dirs {
-		sorted = append(sorted, dir)
-	}
-	slices.Sort(sorted[1:])
-	return sorted
+	return append([]string{"."}, slices.Sorted(maps.Keys(dirs))...)
 }
 
 // addAgentsFile adds a directory's AGENTS.md or, as Codex does, an override that is not empty in its place.
@@ -110,9 +106,9 @@ func (l *loader) addCursorRules(dir string, paths []string) {
 					globs[i] = "**/" + glob
 				}
 			}
-			if front.is("alwaysapply", "true") {
-				l.add(name, 0)
-			} else if len(globs) > 0 && l.applies(doc, globs, dir, paths) {
+			always := front.is("alwaysapply", "true")
+			matched := !always && len(globs) > 0 && l.applies(doc, globs, dir, paths)
+			if always || matched {
 				l.add(name, 0)
 			}
 		}

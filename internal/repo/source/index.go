@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/repo/source/outline"
 )
 
@@ -43,17 +44,9 @@ func (r referent) found() bool { return r.decls != nil || r.module.files != nil 
 // A memoKey names a result. What computes it must not ask for the same key.
 type memoKey struct{ kind, a, b string }
 
-func remember[T any](x *index, key memoKey, compute func() T) T {
-	get, ok := x.memo.Load(key)
-	if !ok {
-		get, _ = x.memo.LoadOrStore(key, sync.OnceValue(compute))
-	}
-	return get.(func() T)()
-}
-
 // text returns an empty document for a file that cannot be read.
 func (x *index) text(file string) *document {
-	return remember(x, memoKey{kind: "text", a: file}, func() *document {
+	return lazy.Once(&x.memo, memoKey{kind: "text", a: file}, func() *document {
 		doc, err := x.view.load(file)
 		if err != nil {
 			return &document{name: file, starts: []int{0}}
@@ -63,7 +56,7 @@ func (x *index) text(file string) *document {
 }
 
 func (x *index) parsed(file string) parsed {
-	return remember(x, memoKey{kind: "parsed", a: file}, func() parsed { return parsed{x.text(file), x.view.outline(x.text(file))} })
+	return lazy.Once(&x.memo, memoKey{kind: "parsed", a: file}, func() parsed { return parsed{x.text(file), x.view.outline(x.text(file))} })
 }
 
 // declared returns the declarations of name in files that keep accepts.
@@ -85,7 +78,7 @@ func (x *index) declared(files []string, name string, keep func(*outline.Decl) b
 
 // candidates returns a set that holds every name that a file declares, and few others.
 func (x *index) candidates(file string) map[string]bool {
-	return remember(x, memoKey{kind: "candidates", a: file}, func() map[string]bool {
+	return lazy.Once(&x.memo, memoKey{kind: "candidates", a: file}, func() map[string]bool {
 		return outline.Candidates(file, x.text(file).text)
 	})
 }
@@ -153,7 +146,7 @@ func (x *index) lookup(file, name string, hops int) referent {
 		return referent{}
 	}
 	// Fewer hops are left at each step, so a cycle of imports never waits for itself.
-	return remember(x, memoKey{string(rune('0' + hops)), file, name}, func() referent {
+	return lazy.Once(&x.memo, memoKey{string(rune('0' + hops)), file, name}, func() referent {
 		if decls := x.topLevel([]string{file}, name); decls != nil {
 			return referent{decls: decls}
 		}

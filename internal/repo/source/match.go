@@ -52,10 +52,8 @@ func patternError(pattern string, err error) error {
 	if bad, ok := errors.AsType[*syntax.Error](err); ok {
 		err = fmt.Errorf("%s in `%s`", bad.Code, text.Line(bad.Expr, 80))
 	}
-	for _, unsupported := range []string{"(?=", "(?!", "(?<=", "(?<!", `\1`} {
-		if strings.Contains(pattern, unsupported) {
-			return fmt.Errorf("invalid pattern: %w; RE2 has no lookaround or backreferences", err)
-		}
+	if text.ContainsAny(pattern, "(?=", "(?!", "(?<=", "(?<!", `\1`) {
+		return fmt.Errorf("invalid pattern: %w; RE2 has no lookaround or backreferences", err)
 	}
 	return fmt.Errorf(
 		"invalid pattern: %w; it is an RE2 regular expression, and the literal text is `%s`",

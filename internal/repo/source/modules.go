@@ -7,6 +7,7 @@ import (
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/ascii"
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/repo/source/deps"
 	"bungyo/internal/repo/source/outline"
 	"bungyo/internal/repo/toolchain"
@@ -29,7 +30,7 @@ func (x *index) target(file string, imp outline.Import, hops int) referent {
 		}
 		return r
 	}
-	return remember(x, memoKey{"target", file, imp.Module}, func() referent {
+	return lazy.Once(&x.memo, memoKey{"target", file, imp.Module}, func() referent {
 		switch language {
 		case outline.Go:
 			if dir, ok := x.ownPackage(file, imp.Module); ok {
@@ -106,7 +107,7 @@ func (x *index) first(base string, suffixes ...string) []string {
 
 // ending returns the file of the repository nearest to from whose path ends in suffix.
 func (x *index) ending(from, suffix string) []string {
-	byName := remember(x, memoKey{kind: "names"}, func() map[string][]string {
+	byName := lazy.Once(&x.memo, memoKey{kind: "names"}, func() map[string][]string {
 		byName := make(map[string][]string, len(x.files))
 		for _, file := range x.files {
 			byName[path.Base(file)] = append(byName[path.Base(file)], file)
@@ -136,7 +137,7 @@ func (x *index) goPackage(dir string, tests bool) module {
 	if tests {
 		key.b = "tests"
 	}
-	return remember(x, key, func() module {
+	return lazy.Once(&x.memo, key, func() module {
 		var m module
 		for _, file := range under(x.files, dir) {
 			inPackage := strings.HasSuffix(file, ".go") && path.Dir(file) == dir
@@ -206,7 +207,7 @@ func (x *index) rustName(file, name string) module {
 
 // headers returns the repository's headers that file includes, the most direct first.
 func (x *index) headers(file string) []string {
-	return remember(x, memoKey{kind: "headers", a: file}, func() []string {
+	return lazy.Once(&x.memo, memoKey{kind: "headers", a: file}, func() []string {
 		files := []string{file}
 		for i := 0; i < len(files); i++ {
 			for _, name := range outline.Includes(x.text(files[i]).text) {

@@ -26,7 +26,7 @@ func machine(t testing.TB, files tree) string {
 		if target, ok := strings.CutPrefix(content, "-> "); ok && err == nil {
 			err = os.Symlink(strings.Replace(target, "@/", top+"/", 1), name)
 		} else if err == nil {
-			err = os.WriteFile(name, []byte(strings.ReplaceAll(content, "$TOP", top)), 0o644)
+			err = os.WriteFile(name, []byte(strings.ReplaceAll(content, "$TOP", top)), 0o755)
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -43,10 +43,7 @@ func (v *view) symbol(doc *document, symbol string) ([]Excerpt, error) {
 			hint = fmt.Sprintf("; did you mean %s#%s?", found[0].Path, symbol)
 		}
 	}
-	if hint == "" {
-		hint = "; search for it"
-	}
-	return nil, fmt.Errorf("%s does not declare %s%s", doc.name, symbol, hint)
+	return nil, fmt.Errorf("%s does not declare %s%s", doc.name, symbol, cmp.Or(hint, "; search for it"))
 }
 
 // symbolInDirectory looks in the directory's own files, and only then below it.
@@ -78,10 +75,7 @@ func (v *view) symbolInDirectory(dir place, symbol string) ([]Excerpt, error) {
 			names = append(names, v.outline(doc).Names()...)
 		}
 	}
-	hint := text.Suggest(symbol, names)
-	if hint == "" {
-		hint = "; search for it"
-	}
+	hint := cmp.Or(text.Suggest(symbol, names), "; search for it")
 	return nil, fmt.Errorf("found no declaration of %s in %s%s", symbol, dir.name, hint)
 }
 

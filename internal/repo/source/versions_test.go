@@ -229,3 +229,15 @@ func TestCargoCrates(t *testing.T) {
 	expect(t, f, map[string]string{"dep:my_log#old": "pub fn old() {}\n", "dep:my-log@0.2.0/lib.rs": "new", "dep:tip/src/lib.rs": "git"})
 	expectVersions(t, f, "src/main.rs", "[{rust 1.80.1 (edition 2021) } {my-log 0.1.0 dep:my-log@0.1.0}]")
 }
+
+func TestAToolchainIsTheOneThatAShellWouldRun(t *testing.T) {
+	top := machine(t, tree{
+		"repo/go.mod": "module m\n", "repo/a.go": "package m\n",
+		"decoy/bin/go/README": "", "decoy/VERSION": "go1.1\n",
+		"sdk/bin/go": "", "sdk/VERSION": "go1.25.0\n",
+	})
+	got, err := open(top, "repo", "PATH="+top+"/decoy/bin:"+top+"/sdk/bin").Versions(t.Context(), []string{"a.go"})
+	if err != nil || len(got) != 1 || got[0].Version != "1.25.0" {
+		t.Errorf("got %v, %v; want go 1.25.0, since a directory is no program", got, err)
+	}
+}

@@ -8,6 +8,9 @@ package toolchain
 import (
 	"path"
 	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // A Toolchain describes one ecosystem. Any field may be empty.
@@ -118,7 +121,7 @@ func OfManifest(file string) *Toolchain {
 func ManagersOf(file string) []Manager {
 	var managers []Manager
 	for _, m := range collect(func(t *Toolchain) []Manager { return t.Managers }) {
-		if slices.ContainsFunc(m.Manifests, func(glob string) bool { return matches(glob, path.Base(file)) }) {
+		if slices.ContainsFunc(m.Manifests, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path.Base(file)) }) {
 			managers = append(managers, m)
 		}
 	}
@@ -139,7 +142,7 @@ func IsLockFile(file string) bool {
 	return false
 }
 
-func matches(glob, name string) bool {
-	ok, _ := path.Match(glob, name) // a test makes sure that the table's globs are valid
-	return ok
+// Canonical returns the one spelling of a Python distribution's or a crate's name, as it is written on disk.
+func Canonical(name string) string {
+	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToLower(name))
 }

@@ -2,12 +2,12 @@ package codex
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/sandbox"
 	"bungyo/internal/sandbox/furnish"
 )
@@ -55,7 +55,7 @@ func installationOf(program string) string {
 		return above + "/node_modules"
 	}
 	top := filepath.Dir(filepath.Dir(program))
-	if _, err := os.Stat(filepath.Join(top, "codex-package.json")); err == nil {
+	if disk.Exists(top, "codex-package.json") {
 		return top
 	}
 	return program

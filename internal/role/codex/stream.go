@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/event"
 )
 
@@ -42,8 +42,8 @@ func (i item) action(dir string) (action event.Action, ok bool) {
 		return event.Action{Command: i.Command, ExitCode: *cmp.Or(i.ExitCode, new(-1))}, true
 	}
 	for _, change := range i.Changes {
-		if path, err := filepath.Rel(dir, change.Path); err == nil && filepath.IsLocal(path) {
-			change.Path = filepath.ToSlash(path)
+		if path, within := abspath.Relative(dir, change.Path); within {
+			change.Path = path
 		}
 		action.Files = append(action.Files, change.Path)
 	}

@@ -98,7 +98,7 @@ var leadingName = lazy.Regexp(`^[\w.-]*`)
 
 // packageName returns the one spelling of the package that a requirement starts with.
 func packageName(requirement string) string {
-	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToLower(leadingName().FindString(requirement)))
+	return toolchain.Canonical(leadingName().FindString(requirement))
 }
 
 // linkFiles makes name, if it is absent, a tree of links to the files below source. uv cannot install from a link to

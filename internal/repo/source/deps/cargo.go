@@ -9,6 +9,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/mod/semver"
+
+	"bungyo/internal/base/lazy"
+	"bungyo/internal/repo/toolchain"
 )
 
 type cargo struct{ finder *Finder }
@@ -26,7 +29,7 @@ type cargoManifest struct {
 
 func (c cargo) lock(dir string) (string, []crate) {
 	dir = c.finder.nearest(dir, "Cargo.lock")
-	return dir, once(c.finder, "Cargo.lock "+dir, func() []crate {
+	return dir, lazy.Once(&c.finder.memo, "Cargo.lock "+dir, func() []crate {
 		var lock struct{ Package []crate }
 		_ = toml.Unmarshal([]byte(read(c.finder.checkout, dir, "Cargo.lock")), &lock)
 		return lock.Package
@@ -34,7 +37,7 @@ func (c cargo) lock(dir string) (string, []crate) {
 }
 
 func (c cargo) name(dir string) string {
-	return once(c.finder, "Cargo.toml "+dir, func() string {
+	return lazy.Once(&c.finder.memo, "Cargo.toml "+dir, func() string {
 		var manifest cargoManifest
 		_ = toml.Unmarshal([]byte(read(dir, "Cargo.toml")), &manifest)
 		return manifest.Package.Name
@@ -47,7 +50,7 @@ func (c cargo) find(dir, spec string) (Package, bool) {
 	top, crates := c.lock(dir)
 	versions := slices.DeleteFunc(slices.Clone(crates), func(k crate) bool {
 		otherVersion := wanted != "" && k.Version != wanted
-		return canonical(k.Name) != canonical(name) || otherVersion
+		return toolchain.Canonical(k.Name) != toolchain.Canonical(name) || otherVersion
 	})
 	if len(versions) == 0 {
 		return c.own(dir, name, rest)
@@ -95,7 +98,7 @@ func (c cargo) own(dir, name, rest string) (Package, bool) {
 	}
 	for _, p := range c.finder.projects() {
 		root := filepath.Join(c.finder.checkout, p.dir)
-		if c.finder.systems[p.language] == ecosystem(c) && canonical(c.name(root)) == canonical(name) {
+		if c.finder.systems[p.language] == ecosystem(c) && toolchain.Canonical(c.name(root)) == toolchain.Canonical(name) {
 			return Package{Name: name, Root: root, Rel: inCrate(root, rest)}, true
 		}
 	}
@@ -156,15 +159,12 @@ func (c cargo) sysroot(dir string) string {
 
 func (c cargo) toolchain(dir string) []Package {
 	root := c.sysroot(dir)
-	version := once(c.finder, "rustc "+root, func() string {
+	version := lazy.Once(&c.finder.memo, "rustc "+root, func() string {
 		_, rustc, _ := strings.Cut(read(root, "lib/rustlib/multirust-channel-manifest.toml"), "[pkg.rustc]")
 		return cmp.Or(capture(`version = "([^ "]+)`, rustc), capture(`"rustc ([\d.]+)`, read(root, "share/man/man1/rustc.1")))
 	})
-	for _, above := range Ancestors(dir) {
-		if edition := capture(`(?m)^edition\s*=\s*"(\d+)"`, read(c.finder.checkout, above, "Cargo.toml")); edition != "" {
-			version = strings.TrimSpace(version + " (edition " + edition + ")")
-			break
-		}
+	if edition := c.finder.inherited(dir, "Cargo.toml", `(?m)^edition\s*=\s*"(\d+)"`); edition != "" {
+		version = strings.TrimSpace(version + " (edition " + edition + ")")
 	}
 	return []Package{{Name: "rust", Version: version}}
 }

@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/repo/toolchain"
 )
@@ -72,7 +73,7 @@ type project struct {
 
 // projects returns the shallowest first. What needs no manifest also comes last.
 func (f *Finder) projects() []project {
-	return once(f, "projects", func() []project {
+	return lazy.Once(&f.memo, "projects", func() []project {
 		files, _ := f.list()
 		var all []project
 		for _, file := range files {
@@ -177,25 +178,15 @@ func (f *Finder) Toolchain(file string) []Package {
 		home := cmp.Or(f.getenv("JAVA_HOME"), prefixOf(f.lookPath("java")))
 		all = []Package{{Name: "java", Version: capture(`(?m)^JAVA_VERSION="(.*?)"`, read(home, "release"))}}
 	}
-	if oldest := f.oldest(language, path.Dir(file)); oldest != "" && len(all) > 0 {
+	if len(all) == 0 {
+		return nil
+	}
+	// The checks run on the installed version, so they may not notice code that fails on the oldest one.
+	setting := language.OldestVersion
+	if oldest := f.inherited(path.Dir(file), setting.Manifest, setting.Pattern); oldest != "" {
 		all[0].Version = strings.TrimSpace(all[0].Version + " (the code must work on " + oldest + ")")
 	}
 	return slices.DeleteFunc(all, func(p Package) bool { return p.Version == "" })
-}
-
-// oldest returns the earliest version of a language that the nearest manifest promises to support.
-// The checks run on the installed one, so they may not notice code that needs it.
-func (f *Finder) oldest(language *toolchain.Toolchain, dir string) string {
-	if language == nil || language.OldestVersion.Manifest == "" {
-		return ""
-	}
-	setting := language.OldestVersion
-	for _, above := range Ancestors(dir) {
-		if version := capture(setting.Pattern, read(f.checkout, above, setting.Manifest)); version != "" {
-			return version
-		}
-	}
-	return ""
 }
 
 // IsDependency reports whether a path of the repository is in a directory that a package manager fills.
@@ -241,6 +232,16 @@ func (f *Finder) confined(dir string) (string, bool) {
 	return dir, abspath.Within(f.checkout, dir) || !holdsTooMuch
 }
 
+// inherited returns what pattern captures in the nearest manifest at or above dir in which it matches, or "".
+func (f *Finder) inherited(dir, manifest, pattern string) string {
+	for _, above := range Ancestors(dir) {
+		if value := capture(pattern, read(f.checkout, above, manifest)); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
 // nearest returns the directory at or above dir that holds name, or else ".".
 func (f *Finder) nearest(dir, name string) string {
 	for _, above := range Ancestors(dir) {
@@ -259,9 +260,4 @@ func Ancestors(dir string) []string {
 		dirs = append(dirs, dir)
 	}
 	return dirs
-}
-
-func once[T any](f *Finder, key string, compute func() T) T {
-	get, _ := f.memo.LoadOrStore(key, sync.OnceValue(compute))
-	return get.(func() T)()
 }

@@ -1,11 +1,11 @@
 package deps
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/envvar"
 )
@@ -24,10 +24,8 @@ func (f *Finder) inHome(name string) string {
 
 // lookPath returns the file that a command on PATH really is, or "".
 func (f *Finder) lookPath(command string) string {
-	for _, dir := range filepath.SplitList(f.getenv("PATH")) {
-		if target, err := filepath.EvalSymlinks(filepath.Join(dir, command)); err == nil && filepath.IsAbs(dir) {
-			return target
-		}
+	if program, found := envvar.LookPath(f.env, command); found {
+		return abspath.Resolve(program)
 	}
 	return ""
 }
@@ -43,10 +41,7 @@ func prefixOf(program string) string {
 // A path here is relative only if it was built on a directory that is not known. The functions below find nothing
 // there, rather than look in the working directory.
 
-func exists(parts ...string) bool {
-	_, err := os.Stat(filepath.Join(parts...))
-	return err == nil && filepath.IsAbs(parts[0])
-}
+func exists(parts ...string) bool { return filepath.IsAbs(parts[0]) && disk.Exists(parts...) }
 
 // read returns "" for what is not a readable regular file.
 func read(parts ...string) string {
@@ -62,19 +57,12 @@ func children(dir, pattern string) []string {
 	if !filepath.IsAbs(dir) {
 		return nil
 	}
-	entries, _ := os.ReadDir(dir)
-	var paths []string
-	for _, e := range entries {
-		if ok, _ := filepath.Match(pattern, e.Name()); ok {
-			paths = append(paths, filepath.Join(dir, e.Name()))
-		}
-	}
-	return paths
+	return disk.Glob(dir, pattern)
 }
 
 // capture returns the first group of the first match, or "".
 func capture(pattern, content string) string {
-	if m := regexp.MustCompile(pattern).FindStringSubmatch(content); m != nil {
+	if m := regexp.MustCompile(pattern).FindStringSubmatch(content); len(m) > 1 {
 		return m[1]
 	}
 	return ""

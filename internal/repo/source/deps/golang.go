@@ -14,6 +14,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/lazy"
 )
 
 type golang struct{ finder *Finder }
@@ -29,7 +30,7 @@ type goModule struct {
 
 func (g golang) module(dir string) *goModule {
 	dir = g.finder.nearest(dir, "go.mod")
-	return once(g.finder, "go.mod "+dir, func() *goModule {
+	return lazy.Once(&g.finder.memo, "go.mod "+dir, func() *goModule {
 		m := &goModule{dir: filepath.Join(g.finder.checkout, dir), requires: map[string]module.Version{}}
 		content := []byte(read(m.dir, "go.mod"))
 		file, err := modfile.Parse("go.mod", content, nil)
@@ -144,7 +145,7 @@ func (g golang) cached(m module.Version) (string, bool) {
 
 // setting also sees what `go env -w` wrote.
 func (g golang) setting(name string) string {
-	written := once(g.finder, "go env", func() string {
+	written := lazy.Once(&g.finder.memo, "go env", func() string {
 		config := cmp.Or(g.finder.getenv("XDG_CONFIG_HOME"), g.finder.inHome(".config"))
 		if runtime.GOOS == "darwin" {
 			config = g.finder.inHome("Library/Application Support")
@@ -158,7 +159,7 @@ func (g golang) setting(name string) string {
 
 // root returns the GOROOT that the go command would switch to for m.
 func (g golang) root(m *goModule) string {
-	return once(g.finder, "GOROOT "+m.version, func() string {
+	return lazy.Once(&g.finder.memo, "GOROOT "+m.version, func() string {
 		root := cmp.Or(g.setting("GOROOT"), prefixOf(g.finder.lookPath("go")))
 		if version.Compare(m.version, goVersion(root)) > 0 {
 			toolchain := module.Version{Path: "golang.org/toolchain", Version: "v0.0.1-" + m.version + "." + runtime.GOOS + "-" + runtime.GOARCH}

@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/lazy"
 )
 
 type node struct{ finder *Finder }
@@ -64,7 +67,7 @@ func (n node) in(dir, spec string) (Package, bool) {
 	if path.Clean(dir) != "." {
 		p.Ref = installed // another project of the repository may have another version
 	}
-	if rel, _ := filepath.Rel(n.finder.checkout, root); !filepath.IsLocal(rel) {
+	if rel, within := abspath.Relative(n.finder.checkout, root); !within {
 		return p, manifest.Name == name
 	} else if !n.finder.IsDependency(rel) {
 		p.Version = "" // one of the repository's own packages
@@ -78,7 +81,7 @@ func (n node) names(dir string) []string {
 }
 
 func (n node) toolchain(dir string) []Package {
-	version := once(n.finder, "node", func() string {
+	version := lazy.Once(&n.finder.memo, "node", func() string {
 		header := read(prefixOf(n.finder.lookPath("node")), "include", "node", "node_version.h")
 		var parts []string
 		for _, part := range []string{"MAJOR", "MINOR", "PATCH"} {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/repo/toolchain"
 )
 
@@ -30,7 +32,7 @@ search:
 			}
 		}
 	}
-	return once(p.finder, "python "+prefix, func() environment {
+	return lazy.Once(&p.finder.memo, "python "+prefix, func() environment {
 		program := cmp.Or(p.finder.lookPath("python3"), p.finder.lookPath("python"))
 		switch {
 		case prefix != "":
@@ -100,7 +102,7 @@ func (p python) site(dir string) (string, bool) {
 type distribution struct{ name, version, info string }
 
 func (p python) distributions(site string) []distribution {
-	return once(p.finder, "distributions "+site, func() []distribution {
+	return lazy.Once(&p.finder.memo, "distributions "+site, func() []distribution {
 		var all []distribution
 		for _, info := range children(site, "*-info") {
 			parts := append(strings.Split(strings.TrimSuffix(filepath.Base(info), filepath.Ext(info)), "-"), "")
@@ -112,13 +114,9 @@ func (p python) distributions(site string) []distribution {
 
 // files returns a line for each file or top-level module of a distribution, each after a newline.
 func (p python) files(d distribution) string {
-	return once(p.finder, "record "+d.info, func() string {
+	return lazy.Once(&p.finder.memo, "record "+d.info, func() string {
 		return "\n" + cmp.Or(read(d.info, "RECORD"), strings.ReplaceAll(read(d.info, "top_level.txt"), "\n", "/\n"))
 	})
-}
-
-func canonical(name string) string {
-	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToLower(name))
 }
 
 func (p python) find(dir, spec string) (Package, bool) {
@@ -144,7 +142,7 @@ func (p python) find(dir, spec string) (Package, bool) {
 
 // mainModule returns the first public module of a distribution, if that is called name.
 func (p python) mainModule(d distribution, name string) string {
-	if canonical(d.name) != canonical(name) {
+	if toolchain.Canonical(d.name) != toolchain.Canonical(name) {
 		return ""
 	}
 	return capture(`\n([a-zA-Z]\w*)(?:/|\.py,)`, p.files(d))
@@ -158,7 +156,8 @@ func (p python) module(site, rel string) Package {
 	top, _, _ := strings.Cut(rel, "/")
 	all := p.distributions(site)
 	// Most modules are named for their distribution. Those of a namespace (google/…) need the longest match.
-	at := slices.IndexFunc(all, func(d distribution) bool { return canonical(d.name) == canonical(strings.TrimSuffix(top, ".py")) })
+	wanted := toolchain.Canonical(strings.TrimSuffix(top, ".py"))
+	at := slices.IndexFunc(all, func(d distribution) bool { return toolchain.Canonical(d.name) == wanted })
 	for name := rel; at < 0 && name != "."; name = path.Dir(name) {
 		at = slices.IndexFunc(all, func(d distribution) bool {
 			return strings.Contains(p.files(d), "\n"+name+"/") || strings.Contains(p.files(d), "\n"+name+",")
@@ -168,7 +167,7 @@ func (p python) module(site, rel string) Package {
 		found.Name = all[at].name
 		found.Version = all[at].version
 		found.Ref = "dep:" + strings.TrimSuffix(top, ".py")
-		if inside, _ := filepath.Rel(p.finder.checkout, site); filepath.IsLocal(inside) && strings.Count(inside, "/") > 3 {
+		if inside, within := abspath.Relative(p.finder.checkout, site); within && strings.Count(inside, "/") > 3 {
 			found.Ref = path.Join(inside, top) // another project of the repository may have another version
 		}
 	}

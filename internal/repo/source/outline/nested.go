@@ -3,6 +3,8 @@ package outline
 import (
 	"regexp"
 	"strings"
+
+	"bungyo/internal/base/text"
 )
 
 // Nested finds a function or class that is declared inside a function: inner, or outer.inner.
@@ -41,14 +43,14 @@ func (f *File) Nested(symbol string) (found []Decl) {
 
 // indentedLines counts the first line, those indented below it, and those that close what it opened.
 func indentedLines(lines []string) (count int) {
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 	for i, line := range lines {
 		code := strings.TrimSpace(line)
 		if code == "" {
 			continue
 		}
-		closes := indent(line) == indent(lines[0]) && (strings.ContainsAny(code[:1], ")]{}") || code == "end")
-		if i > 0 && indent(line) <= indent(lines[0]) && !closes && code[0] != stringEnd {
+		depth := len(text.Indent(line)) - len(text.Indent(lines[0]))
+		closes := depth == 0 && (strings.ContainsAny(code[:1], ")]{}") || code == "end")
+		if i > 0 && depth <= 0 && !closes && code[0] != stringEnd {
 			break
 		}
 		count = i + 1
