@@ -13,6 +13,7 @@ func Marshal(body Body) ([]byte, error) { return text.PlainJSON(body) }
 var decoders = map[string]func([]byte) (Body, error){
 	Start{}.Type():      decode[Start],
 	Request{}.Type():    decode[Request],
+	Said{}.Type():       decode[Said],
 	Step{}.Type():       decode[Step],
 	Delta{}.Type():      decode[Delta],
 	Answer{}.Type():     decode[Answer],

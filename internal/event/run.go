@@ -11,10 +11,12 @@ type Start struct {
 	Sandbox   string          `json:"sandbox"`
 }
 
-// Request holds the user's own words: a request, an answer or a steer.
+// Request holds the user's own words as they reach the orchestrator: a request, an answer or a steer.
 type Request struct {
 	Text        string       `json:"text"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// Said lists the ids of the [Said] events whose words Text holds.
+	Said []string `json:"said,omitempty"`
 	// Relayed says that Text may be in somebody else's words, such as an issue that was piped in.
 	Relayed bool `json:"relayed,omitempty"`
 }

@@ -77,14 +77,19 @@ func (s *Session) Run(ctx context.Context, in Input) event.Result {
 	began := time.Now()
 	var ending orchestrator.Ending
 	var patches []string
+	goesAhead := in.Text == "" && !s.hasUnheard()
 	s.mu.Lock()
-	if s.shown && in.Text == "" { // A message amends the plan. An empty one carries it out.
+	if s.shown && goesAhead { // A message amends the plan. An empty one carries it out.
 		s.plan = false
 	}
 	s.mu.Unlock()
 	err := s.Check(in)
 	if err == nil {
 		err = s.begin(ctx, s.models())
+	}
+	if err == nil {
+		defer s.closeIntake()
+		in, err = s.openIntake(in)
 	}
 	if err == nil {
 		err = s.warnOfRedaction(in)

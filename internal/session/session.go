@@ -78,6 +78,7 @@ type Session struct {
 	codex     *codex.CLI
 	secrets   secret.Set
 	stream    stream
+	intake    intake
 	budget    budget
 	preparing chan error // the outcome of Prepare, until a run takes it
 	asking    sync.Mutex
@@ -94,7 +95,6 @@ type Session struct {
 	record *store.Session // nil until the first run
 	plan   bool
 	shown  bool // plan is on only because a resumed session has shown one
-	steers []string
 }
 
 const modeKey = "mode"

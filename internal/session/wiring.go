@@ -37,8 +37,8 @@ func (s *Session) openParts(limit int) (parts, error) {
 		Prices:     s.prices,
 		Redact:     s.secrets.Redact,
 		MoreBudget: s.moreBudget,
-		Unheard:    s.unheard,
 		Gate:       s.gate,
+		Unheard:    s.hasUnheard,
 		CacheKey:   s.repo.ID(),
 		Dirs:       []string{cfg.StateDir, cfg.CacheDir},
 	}
@@ -142,7 +142,6 @@ func (s *Session) orchestrator(p parts) (*orchestrator.Orchestrator, error) {
 		Toolbox:         s.toolbox(p, s.resultLimit()),
 		Model:           s.orchestratorModel(cfg),
 		Ask:             s.ask(),
-		Steers:          s.takeSteers,
 		Attach:          s.attach,
 		OneConversation: s.options.OneConversation,
 		AutoScout:       cfg.AutoScout,

@@ -3,23 +3,85 @@ package session
 import (
 	"cmp"
 	"context"
+	"strings"
+	"sync"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
+	"bungyo/internal/role/orchestrator"
 )
 
-// Steer passes the user's words to the orchestrator's next turn, in this run or the next.
-func (s *Session) Steer(text string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.steers = append(s.steers, text)
+// An intake is what a session needs to put the user's words on record in the order in which they came.
+type intake struct {
+	mu sync.Mutex
+	// running says that a run has made the repository's secrets known, and has not ended.
+	running bool
+	// early holds the words that came before there was a record to put them in.
+	early []event.Event
 }
 
-func (s *Session) takeSteers() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	steers := s.steers
-	s.steers = nil
-	return steers
+// Steer stores the user's words for the orchestrator's next turn, in this run or a later one.
+func (s *Session) Steer(words string) error { return s.say(event.NewSaid(words)) }
+
+// say is the one way in for words that the orchestrator is not given at once.
+func (s *Session) say(said event.Said) error {
+	s.intake.mu.Lock()
+	defer s.intake.mu.Unlock()
+	e := event.Origin{}.From(said)
+	if s.ID() == "" {
+		s.intake.early = append(s.intake.early, e)
+		return nil
+	}
+	if !s.intake.running { // or a secret in the words would be stored as it is
+		if _, err := s.repo.LearnSecrets(context.Background()); err != nil {
+			return err
+		}
+	}
+	return s.stream.emit(e)
+}
+
+// openIntake stores the words that wait at the start of a run. If the run may go on with earlier work, that
+// includes its own message, which a kill must not lose. A command, or a message that brings more than the
+// user's words, is stored whole with its request.
+func (s *Session) openIntake(in Input) (Input, error) {
+	s.intake.mu.Lock()
+	defer s.intake.mu.Unlock()
+	s.intake.running = true
+	events, err := orchestrator.ReleaseHeld(s.history())
+	if err != nil {
+		return in, err
+	}
+	events = append(events, s.intake.early...)
+	s.intake.early = nil
+	isMessage := in.Text != "" && in.Review == nil && in.Command == ""
+	onlyWords := len(in.Images) == 0 && len(in.Attachments) == 0 && !s.options.Relayed
+	if isMessage && onlyWords && !s.options.Solo && s.requested() {
+		events = append(events, event.Origin{}.From(event.NewSaid(in.Text)))
+		in.Stored = true
+	}
+	return in, s.stream.emit(events...)
+}
+
+func (s *Session) closeIntake() {
+	s.intake.mu.Lock()
+	defer s.intake.mu.Unlock()
+	s.intake.running = false
+}
+
+// Unheard returns what the user has said that the orchestrator has not been given, oldest first.
+func (s *Session) Unheard() ([]event.Said, error) {
+	s.intake.mu.Lock()
+	defer s.intake.mu.Unlock()
+	unheard, err := orchestrator.Unheard(s.history())
+	return append(unheard, bodies[event.Said](s.intake.early)...), err
+}
+
+// hasUnheard takes a record that cannot be read to have unheard words, since they may be "stop".
+// A model that works alone has no orchestrator to wait for.
+func (s *Session) hasUnheard() bool {
+	unheard, err := s.Unheard()
+	mayHave := len(unheard) > 0 || err != nil
+	return mayHave && !s.options.Solo
 }
 
 // ask returns the way to ask the user one thing at a time, or nil if there is no user.
@@ -38,13 +100,25 @@ func (s *Session) ask() event.Asker {
 		p.Text = s.secrets.Redact(p.Text)
 		p.Detail = s.secrets.Redact(p.Detail)
 		decision, err := s.options.Ask(ctx, p)
-		return decision, cmp.Or(ctx.Err(), err)
+		return decision, cmp.Or(s.keepWords(p, decision), ctx.Err(), err)
 	}
 }
 
-// unheard reports whether the user has said something that the orchestrator has not been given.
-func (s *Session) unheard() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.steers) > 0
+// keepWords stores an answer to a question, or the reason for a no.
+func (s *Session) keepWords(p event.Prompt, decision event.Decision) error {
+	said := event.NewSaid(decision.Text)
+	switch {
+	case strings.TrimSpace(decision.Text) == "":
+		return nil
+	case p.Kind == event.AskQuestion:
+		return s.say(said)
+	case decision.Yes: // the text is what was approved, such as a commit message
+		return nil
+	}
+	said.Declined = cmp.Or(p.Title, p.Text)
+	if p.Kind == event.AskAccess {
+		said.Declined += " " + p.Detail
+	}
+	said.Declined = text.Line(strings.TrimSpace(said.Declined), 300)
+	return s.say(said)
 }

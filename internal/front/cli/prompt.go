@@ -39,13 +39,25 @@ func (p *progress) asker(stdin io.Reader) event.Asker {
 			fmt.Fprintln(p.stderr)
 			return event.Decision{}, err
 		}
-		always := prompt.Always != "" && (answer == "a" || answer == "always")
-		yes := always || answer == "y" || answer == "yes"
-		return event.Decision{Yes: yes, Always: always, BudgetUSD: prompt.BudgetUSD}, nil
+		return decisionOf(prompt, answer), nil
 	}
 }
 
-// readAnswer returns the next line that is typed, in lower case. It never blocks in a read, which
+// decisionOf takes a line that is neither yes nor a bare no for a no with its reason.
+func decisionOf(prompt event.Prompt, line string) event.Decision {
+	switch strings.ToLower(width.Fold.String(line)) {
+	case "y", "yes":
+		return event.Decision{Yes: true, BudgetUSD: prompt.BudgetUSD}
+	case "a", "always":
+		offered := prompt.Always != ""
+		return event.Decision{Yes: offered, Always: offered}
+	case "n", "no":
+		return event.Decision{}
+	}
+	return event.Decision{Text: line}
+}
+
+// readAnswer returns the next line that is typed. It never blocks in a read, which
 // would outlast a withdrawn prompt and take the answer to the next.
 func readAnswer(ctx context.Context, terminal *os.File) (string, error) {
 	const pollMillis = 50
@@ -63,7 +75,7 @@ func readAnswer(ctx context.Context, terminal *os.File) (string, error) {
 		}
 		line = append(line, buf[0])
 	}
-	return strings.ToLower(strings.TrimSpace(width.Fold.String(string(line)))), nil
+	return strings.TrimSpace(string(line)), nil
 }
 
 // hasInput reports whether a read would return at once, after waiting for that at most waitMillis.

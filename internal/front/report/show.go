@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"slices"
 	"strings"
 
 	"bungyo/internal/agent/ledger"
@@ -23,6 +24,7 @@ const previewLines, previewBytes = 12, 400
 // are printed if its conversation's checkpoint is among the events.
 func Show(w io.Writer, events []event.Event, full bool) {
 	r := record{full: full, checkpoints: map[string]json.RawMessage{}}
+	r.unheard = event.Unheard(events)
 	var ids []string
 	delegations := map[string][]event.Event{}
 	for _, e := range events {
@@ -64,6 +66,7 @@ type record struct {
 	conversation        string            // the one being printed
 	calls               map[string]string // the name of each call, by id
 	checkpoints         map[string]json.RawMessage
+	unheard             []event.Said
 }
 
 func (r *record) line(format string, args ...any) { fmt.Fprintf(&r.out, format+"\n", args...) }
@@ -110,6 +113,14 @@ func (r *record) session(e event.Event) {
 		r.served = r.served || store.Served(body)
 		r.sessionWide = true
 		r.started = true
+	case event.Said:
+		if body.Declined != "" {
+			r.line("The user said no to: %s", oneLine(body.Declined))
+		}
+		if slices.Contains(r.unheard, body) { // or a request shows them
+			r.line("The user, not yet given to the orchestrator:")
+			r.quote(body.Text)
+		}
 	case event.Request:
 		r.line("The user:")
 		r.quote(body.Text)

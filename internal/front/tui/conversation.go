@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"bungyo/internal/base/envvar"
@@ -34,7 +33,7 @@ func (m *model) banner() {
 // useSession makes a session the current one, and prints its latest events.
 func (m *model) useSession(current Session) {
 	m.session = current
-	m.steers = nil
+	m.readSteers()
 	m.context = 0
 	m.outputs = nil
 	m.question = ""
@@ -83,10 +82,17 @@ func (m *model) sendInput(in Input) error {
 	case !m.running():
 		return errBusy
 	default:
-		m.steers = append(m.steers, in.Text)
-		m.session.Steer(in.Text)
+		defer m.readSteers()
+		return m.session.Steer(in.Text)
 	}
 	return nil
+}
+
+func (m *model) readSteers() {
+	var err error
+	if m.steers, err = m.session.Unheard(); err != nil {
+		m.out.fail(err)
+	}
 }
 
 func (m *model) run(in Input) {
@@ -113,9 +119,9 @@ func (m *model) run(in Input) {
 				m.editor.paste(m.unrecorded)
 				m.outputs = in.Attachments
 			}
+			m.readSteers()
 			// A steer that came too late for this run begins the next.
 			if len(m.steers) > 0 && !m.unfinished && ctx.Err() == nil && !m.quitting {
-				m.steers = nil
 				m.run(Input{})
 			}
 		}
@@ -153,8 +159,12 @@ func (m *model) observe(e event.Event) {
 	case event.Request:
 		m.question = ""
 		m.unrecorded = ""
-		m.steers = slices.DeleteFunc(m.steers, func(steer string) bool { return strings.Contains(body.Text, steer) })
+		m.readSteers()
 		m.out.record(e, "")
+	case event.Said:
+		if body.Text == m.unrecorded {
+			m.unrecorded = ""
+		}
 	default:
 		m.out.record(e, t.tally(e.Time))
 	}
@@ -181,13 +191,13 @@ func (m *model) showQuestion(question string) {
 	}
 }
 
-// printClosing prints the bill, any unsent steer, and how to resume the session.
+// printClosing prints the bill, any unheard steer, and how to resume the session.
 func (m *model) printClosing() {
 	if len(m.bill.Lines) > 0 {
 		m.out.bill(m.bill)
 	}
 	for _, steer := range m.steers {
-		m.out.note(warn, "Not sent: %s", steer)
+		m.out.note(warn, "Kept for when you go on: %s", steer.Text)
 	}
 	if id := m.session.ID(); id != "" {
 		m.out.note(faint, "To go on: bungyo resume %s", id)

@@ -104,10 +104,20 @@ func (f *fake) Run(ctx context.Context, in Input) event.Result {
 	return event.Result{Status: event.Done, Planned: f.plans && in.Text != ""}
 }
 
-func (f *fake) Steer(text string) {
+func (f *fake) Steer(text string) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.steers = append(f.steers, text)
+	return nil
+}
+
+func (f *fake) Unheard() (unheard []event.Said, _ error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, text := range f.steers {
+		unheard = append(unheard, event.Said{Text: text})
+	}
+	return unheard, nil
 }
 
 func (f *fake) ID() string {

@@ -42,7 +42,7 @@ type model struct {
 	job        *job
 	stream     stream
 	activity   activity
-	steers     []string           // sent, and not yet read by the orchestrator
+	steers     []event.Said       // the session's unheard words, as last read
 	question   string             // printed, and not yet answered
 	unrecorded string             // the run's request, until the session has it on record
 	outputs    []event.Attachment // of !commands, for the next request

@@ -188,9 +188,9 @@ func (m *model) pressInPrompt(key string) bool {
 
 func (m *model) answerWith(yes bool) func(string) error {
 	return func(answer string) error {
-		echo := "No: " + answer
+		echo := "No" // the session repeats a reason or an answer as a request
 		if yes {
-			echo = "" // the session repeats an answer as a request
+			echo = ""
 		}
 		m.decide(event.Decision{Yes: yes, Text: answer}, echo)
 		return nil

@@ -28,7 +28,8 @@ type Session interface {
 	input.Target
 	Check(in Input) error
 	Run(ctx context.Context, in Input) event.Result
-	Steer(text string)
+	Steer(text string) error
+	Unheard() ([]event.Said, error)
 	ID() string
 	Root() string
 	Branch(ctx context.Context) string

@@ -82,7 +82,7 @@ func (m *model) liveRows(width int) []string {
 		rows = append(rows, fit(expensive.paint(spinner(now))+who, width, faint.paint(duration(now.Sub(m.job.began))), faint.paint(keys)))
 	}
 	for _, steer := range m.steers {
-		rows = append(rows, fit(faint.paint("↳ ")+plain.line(steer), width, faint.paint("for the next turn")))
+		rows = append(rows, fit(faint.paint("↳ ")+plain.line(steer.Text), width, faint.paint("for the next turn")))
 	}
 	return rows
 }

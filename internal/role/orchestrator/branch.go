@@ -88,7 +88,8 @@ func (o *Orchestrator) endsWithDiffOrLanding(recorded []event.Message) bool {
 		return false
 	}
 	return slices.ContainsFunc(results, func(m event.Message) bool {
-		return m.Topic.Page > 0 || m.Topic.Delegation != "" && !o.isOpen(m.Topic.Delegation)
+		closes := m.Topic.Delegation != "" && !o.isOpen(m.Topic.Delegation)
+		return m.Topic.Page > 0 || closes
 	})
 }
 

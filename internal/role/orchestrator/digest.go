@@ -27,12 +27,14 @@ var (
 func pastRequests(record agent.Record, more ...string) (requests [][]event.Event, err error) {
 	types := []string{
 		event.Request{}.Type(), event.Answer{}.Type(), event.Question{}.Type(), event.Brief{}.Type(),
-		event.Review{}.Type(), event.Landed{}.Type(), event.Undone{}.Type(),
+		event.Review{}.Type(), event.Landed{}.Type(), event.Undone{}.Type(), event.Said{}.Type(),
 	}
 	events, err := record.Events(append(types, more...)...)
 	answered := true
 	for _, e := range events {
-		if _, isRequest := e.Body.(event.Request); len(requests) == 0 || isRequest && answered {
+		_, isRequest := e.Body.(event.Request)
+		startsAnother := isRequest && answered
+		if len(requests) == 0 || startsAnother {
 			requests = append(requests, nil)
 			answered = false
 		}

@@ -155,5 +155,5 @@ func (o *Orchestrator) askUser(ctx context.Context, asks []event.Call) (*Ending,
 	if strings.TrimSpace(decision.Text) == "" {
 		return &Ending{Status: event.Asked, Answer: question}, nil
 	}
-	return nil, o.deliver(ctx, Input{Text: decision.Text})
+	return nil, o.deliver(ctx, Input{Text: decision.Text, Stored: true})
 }

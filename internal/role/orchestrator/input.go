@@ -27,15 +27,23 @@ type Input struct {
 	Review *ReviewRequest `json:"-"`
 	// Command is set if Text begins with /init or a custom command, and names it. The session deals with it first.
 	Command string `json:"-"`
+	// Stored says that Text is already on record, as unheard words.
+	Stored bool `json:"-"`
+	// Declined lists the prompts that Text gives a reason for declining.
+	Declined []string `json:"declined,omitempty"`
+
+	said []string // the ids of the unheard words in Text
 }
+
+func (in Input) isEmpty() bool { return in.Text == "" && len(in.Images) == 0 }
 
 // receive starts a run.
 func (o *Orchestrator) receive(ctx context.Context, input Input) error {
 	o.state.Attachments = append(o.state.Attachments, input.Attachments...)
 	input.Attachments = nil // they stay in the state until the model is given the words
-	if input.Text == "" && len(input.Images) == 0 {
+	if input.isEmpty() && !o.startsFromUnheard() {
 		if o.state.Request == 0 {
-			return o.receiveSteers(ctx)
+			return ErrNoRequest
 		}
 		if len(o.open()) > 0 { // the user wants another try at what was left open
 			o.reopen()
@@ -49,12 +57,9 @@ func (o *Orchestrator) receive(ctx context.Context, input Input) error {
 	if opening := o.state.Opening; opening != nil { // the last run was interrupted while the scout was working
 		opening.Images = append(opening.Images, input.Images...)
 	}
-	if o.state.Opening != nil || waiting && len(input.Images) == 0 {
-		o.state.Held = append(o.state.Held, input.Text)
-		return o.runtime.Emit(o.checkpoint())
-	}
-	if o.steered() {
-		input.Text = strings.Join(append(o.takeHeld(), input.Text), "\n\n")
+	waitsForBatch := waiting && len(input.Images) == 0
+	if o.state.Opening != nil || waitsForBatch {
+		return o.hold(input)
 	}
 	if o.state.Closed || o.state.Request == 0 {
 		return o.recordRequest(ctx, input)
@@ -62,16 +67,21 @@ func (o *Orchestrator) receive(ctx context.Context, input Input) error {
 	return o.deliver(ctx, input)
 }
 
-// receiveSteers starts a session's first request from what the user typed before it began.
-func (o *Orchestrator) receiveSteers(ctx context.Context) error {
-	if !o.steered() {
-		return ErrNoRequest
-	}
-	return o.recordRequest(ctx, Input{Text: strings.Join(o.takeHeld(), "\n\n")})
+// startsFromUnheard reports whether a run with no input must take unheard words for its input. It must if the
+// model has no conversation to go on with, or has ended its turn, perhaps with the question that they answer.
+func (o *Orchestrator) startsFromUnheard() bool {
+	_, finished := o.transcript.Finished()
+	betweenTurns := finished && !o.state.Closed
+	nothingToResume := o.state.Request == 0 || o.state.Behind || betweenTurns
+	return nothingToResume && o.runtime.Unheard()
 }
 
 // recordRequest puts a new request on record, before anything is spent on it.
 func (o *Orchestrator) recordRequest(ctx context.Context, input Input) error {
+	input, err := o.withUnheard(input)
+	if err != nil {
+		return err
+	}
 	input, events := o.attach(ctx, input)
 	o.countRequest()
 	o.state.Opening = &input
@@ -83,7 +93,7 @@ func (o *Orchestrator) attach(ctx context.Context, input Input) (Input, []event.
 	input.Attachments = append(o.state.Attachments, input.Attachments...)
 	o.state.Attachments = nil
 	input, notices := o.options.Attach(context.WithoutCancel(ctx), input)
-	request := event.Origin{}.From(event.Request{Text: input.Text, Attachments: input.Attachments})
+	request := event.Origin{}.From(event.Request{Text: input.Text, Attachments: input.Attachments, Said: input.said})
 	return input, append([]event.Event{request}, notices...)
 }
 
@@ -117,9 +127,13 @@ func (p *preface) quote(passage tools.Passage) {
 	p.quotes = append(p.quotes, passage.Quotes...)
 }
 
-// deliver adds an answer or a steer to the conversation.
+// deliver adds the unheard words and the input to the conversation.
 func (o *Orchestrator) deliver(ctx context.Context, input Input) error {
 	ctx = context.WithoutCancel(ctx) // the message is stored for good, so an interrupt must not leave parts out
+	input, err := o.withUnheard(input)
+	if err != nil {
+		return err
+	}
 	input, events := o.attach(ctx, input)
 	o.learnSeen()
 	message := o.userMessage(ctx, o.toolbox, preface{}, input, o.state.Closed)
@@ -137,7 +151,9 @@ func (o *Orchestrator) userMessage(ctx context.Context, t *Toolbox, p preface, i
 	interrupted := len(o.transcript.OpenCalls()) > 0
 	for _, s := range o.delegations.Summaries() {
 		newlyUndone := s.State == event.StateUndone && !slices.Contains(o.state.Undone, s.ID)
-		if newlyUndone || interrupted && s.Request == o.state.Request || newRequest && s.State.Open() {
+		cutShort := interrupted && s.Request == o.state.Request
+		leftOpen := newRequest && s.State.Open()
+		if newlyUndone || cutShort || leftOpen {
 			p.add(s.Standing())
 		}
 	}
@@ -147,9 +163,12 @@ func (o *Orchestrator) userMessage(ctx context.Context, t *Toolbox, p preface, i
 		p.add(strings.Join(faults, "\n"))
 	}
 	p.add(attachmentsNote(input.Attachments))
-	message := event.Message{From: event.User, Text: input.Text, Images: input.Images, Quotes: p.quotes}
+	for _, prompt := range input.Declined {
+		p.add(declinedNote(prompt))
+	}
+	message := event.Message{From: event.User, Text: userHeading + input.Text, Images: input.Images, Quotes: p.quotes}
 	if len(p.notes) > 0 {
-		message.Text = strings.Join(p.notes, "\n") + "\n\n" + userHeading + input.Text
+		message.Text = strings.Join(p.notes, "\n") + "\n\n" + message.Text
 	}
 	return message
 }

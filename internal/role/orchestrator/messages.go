@@ -52,6 +52,8 @@ func attachmentsNote(attachments []event.Attachment) string {
 	return strings.Join(notes, "\n")
 }
 
+func declinedNote(prompt string) string { return "The user said no to: " + prompt }
+
 func userChangedNote(paths []string) string {
 	return "Since the last request, the user has changed: " + text.List(paths, 20)
 }
@@ -135,7 +137,8 @@ func quotedTurn(m event.Message) string {
 	for _, call := range m.Calls {
 		lines = append(lines, call.Name)
 		for name, value := range gjson.Parse(call.Input).ForEach {
-			usedUp := name.Str == "reply" || name.Str == "acceptance" || name.Str == "files" && call.Name != "read"
+			packed := name.Str == "files" && call.Name != "read"
+			usedUp := name.Str == "reply" || name.Str == "acceptance" || packed
 			if !usedUp {
 				lines = append(lines, name.Str+": "+value.String())
 			}
@@ -200,6 +203,11 @@ func digestEntry(e event.Event, request int, level detail) string {
 			}
 		}
 		return strings.Join(parts, "")
+	case event.Said: // the words follow, in the request that gave them to the model
+		if body.Declined == "" {
+			return ""
+		}
+		return declinedNote(body.Declined)
 	case event.Answer:
 		return entry("You: ", body.Text, level.answer)
 	case event.Question:

@@ -41,7 +41,8 @@ func (o *Orchestrator) openRequest(ctx context.Context) error {
 		return err
 	}
 	var with []event.Event
-	if o.state.Behind || o.compactable() && len(o.open()) == 0 && !o.options.OneConversation {
+	mayStartAfresh := o.compactable() && len(o.open()) == 0 && !o.options.OneConversation
+	if o.state.Behind || mayStartAfresh {
 		history, warnings := o.history(earlier, false)
 		fresh := *o.toolbox
 		fresh.Memory = NewMemory()

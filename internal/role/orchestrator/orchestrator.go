@@ -31,10 +31,8 @@ const (
 type Options struct {
 	Toolbox *Toolbox
 	Model   agent.Model
-	// Ask is nil if there is no user to ask.
+	// Ask is nil if there is no user to ask. It stores an answer as [event.Said].
 	Ask event.Asker
-	// Steers returns what the user has typed since it was last called.
-	Steers func() []string
 	// Attach adds to the input the files that its words name, and returns notices that tell the user of them.
 	Attach func(context.Context, Input) (Input, []event.Event)
 	// AutoScout sends the scout out ahead of each new request.
@@ -79,7 +77,7 @@ type state struct {
 	Reminded bool   `json:"reminded,omitempty"`
 	// Briefed says that the model has tried to delegate for the latest request.
 	Briefed bool `json:"briefed,omitempty"`
-	// Held is the user's words that must wait, as for the reply to a pending batch.
+	// Held is where formats 1 and 2 kept unheard words. Only [ReleaseHeld] uses it.
 	Held []string `json:"held,omitempty"`
 	// Attachments wait for the next of the user's words that the model is given.
 	Attachments []event.Attachment `json:"attachments,omitempty"`
@@ -173,7 +171,7 @@ func ask(_ context.Context, _ agent.Call, args questionArgs) (agent.Result, erro
 // pauseForUser holds back a turn that would spend or land if the user has typed
 // something meanwhile, because that may be "stop".
 func (o *Orchestrator) pauseForUser(turn agent.Turn) bool {
-	o.paused = o.hasEffect(turn, agent.Starts, agent.Revises, agent.Lands) && o.steered()
+	o.paused = o.hasEffect(turn, agent.Starts, agent.Revises, agent.Lands) && o.runtime.Unheard()
 	return o.paused
 }
 
@@ -188,10 +186,8 @@ func (o *Orchestrator) checkpoint() event.Event { return agent.Checkpoint(stateK
 
 // Work takes the user's words, and works until the request is answered or needs the user.
 func (o *Orchestrator) Work(ctx context.Context, input Input) (Ending, error) {
-	if o.state.Review != nil && input.Text == "" && o.steered() {
-		input.Text = strings.Join(o.takeHeld(), "\n\n")
-	}
-	if o.state.Closed && (input.Text != "" || len(input.Images) > 0) { // a new request
+	hasWords := !input.isEmpty() || o.runtime.Unheard()
+	if o.state.Closed && hasWords { // a new request
 		o.state.Review = nil
 	}
 	if o.state.Review != nil {
@@ -214,7 +210,7 @@ func (o *Orchestrator) converse(ctx context.Context, input Input) (Ending, error
 			if err != nil {
 				return Ending{}, err
 			}
-			if ending != nil && (ending.Status == event.Asked || !o.steered()) {
+			if o.mayEndWith(ending) {
 				return *ending, nil
 			}
 			failed++
@@ -228,12 +224,22 @@ func (o *Orchestrator) converse(ctx context.Context, input Input) (Ending, error
 			return Ending{Status: event.Failed, Reason: reason}, nil
 		}
 		switch err := o.step(ctx); {
+		case errors.Is(err, agent.ErrPostponed) && o.runtime.Unheard():
+			o.paused = true
 		case errors.Is(err, agent.ErrPostponed):
 			return Ending{Status: event.Done, Reason: "this is the plan, and nothing has been carried out", Planned: true}, nil
 		case err != nil:
 			return Ending{}, err
 		}
 	}
+}
+
+// mayEndWith reports whether the run can end. Unheard words get the model another turn, unless it waits for an answer.
+func (o *Orchestrator) mayEndWith(ending *Ending) bool {
+	if ending == nil {
+		return false
+	}
+	return ending.Status == event.Asked || !o.runtime.Unheard()
 }
 
 func allFailed(turn agent.Turn) bool {
@@ -253,7 +259,9 @@ func (o *Orchestrator) step(ctx context.Context) error {
 	// Interrupted work that has been paid for goes on first, unless it could land.
 	turn, _ := o.transcript.Latest()
 	between := len(o.transcript.OpenCalls()) == 0
-	if !waiting && (between || o.paused || o.hasEffect(turn, agent.Lands) && o.steered()) {
+	landingMustWait := o.hasEffect(turn, agent.Lands) && o.runtime.Unheard()
+	asksModel := between || o.paused || landingMustWait
+	if asksModel && !waiting {
 		o.paused = false
 		if err := o.prepareTurn(ctx); err != nil {
 			return err
@@ -271,8 +279,8 @@ func (o *Orchestrator) learnSeen() { o.toolbox.Memory.seen.Learn(o.transcript.Me
 
 // prepareTurn gives the model whatever must reach it before its next turn.
 func (o *Orchestrator) prepareTurn(ctx context.Context) error {
-	if o.steered() {
-		if err := o.deliver(ctx, Input{Text: strings.Join(o.takeHeld(), "\n\n")}); err != nil {
+	if o.runtime.Unheard() {
+		if err := o.deliver(ctx, Input{}); err != nil {
 			return err
 		}
 	}
@@ -283,16 +291,4 @@ func (o *Orchestrator) prepareTurn(ctx context.Context) error {
 		return o.compact(ctx)
 	}
 	return nil
-}
-
-// steered reports whether the user has said something that the model has not been given.
-func (o *Orchestrator) steered() bool {
-	o.state.Held = append(o.state.Held, o.options.Steers()...)
-	return len(o.state.Held) > 0
-}
-
-func (o *Orchestrator) takeHeld() []string {
-	held := o.state.Held
-	o.state.Held = nil
-	return held
 }
