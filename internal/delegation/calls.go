@@ -27,6 +27,9 @@ func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, pol
 	if i := slices.IndexFunc(all, func(s Summary) bool { return s.Call == call.Key }); i >= 0 {
 		return m.act(ctx, call, all[i].ID, nil)
 	}
+	if m.options.Runtime.Unheard() { // the user spoke during an earlier call of the turn, whose landing this may build on
+		return agent.Result{}, agent.ErrPostponed
+	}
 	if err := m.options.Shell.Usable(); err != nil {
 		return agent.Result{}, err
 	}

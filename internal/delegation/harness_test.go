@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"bungyo/internal/agent"
@@ -41,6 +42,9 @@ type harness struct {
 	// checking is called before each check, and may fail it.
 	checking func() error
 
+	// unheard says that the user has spoken.
+	unheard atomic.Bool
+
 	mu          sync.Mutex
 	events      []event.Event
 	checkpoints map[string]json.RawMessage
@@ -67,7 +71,7 @@ func newHarness(t *testing.T) *harness {
 	})
 	h.must(err)
 	h.options = Options{
-		Runtime:     &agent.Runtime{Record: h, Emit: h.emit, Redact: func(s string) string { return s }},
+		Runtime:     &agent.Runtime{Record: h, Emit: h.emit, Redact: func(s string) string { return s }, Unheard: h.unheard.Load},
 		Repo:        repo,
 		Shell:       h,
 		Worker:      h,

@@ -20,6 +20,9 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 	if r.Tree == r.Base && !r.Policy.Reviewed {
 		return d.stop(event.StateDiscarded, "no change", r.Worker.Last.Text), nil
 	}
+	if d.options.Runtime.Unheard() { // before the user is asked anything
+		return d.holdForUser(), nil
+	}
 	if report, err := d.seekApproval(ctx); report != nil || err != nil {
 		return report, err
 	}
@@ -45,6 +48,9 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 				return report, err
 			}
 		}
+		if d.options.Runtime.Unheard() { // the user spoke during a prompt, the wait for the lock or the recheck
+			return d.holdForUser(), nil
+		}
 		err = d.write(ctx)
 		if errors.Is(err, errDeparted) { // this step starts over, and asks
 			return nil, nil
@@ -54,6 +60,11 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 		}
 	}
 	return d.conflicted(ctx, err.Error())
+}
+
+// holdForUser returns accepted work to the orchestrator, who has yet to get the user's new words.
+func (d *delegation) holdForUser() *agent.Result {
+	return d.stop(event.InReview, "held for your message", heldReport(d.rec.ID))
 }
 
 // seekApproval asks the user about the whole change, if they want to be asked and have not approved this tree.
@@ -67,7 +78,7 @@ func (d *delegation) seekApproval(ctx context.Context) (*agent.Result, error) {
 		return nil, err
 	}
 	if !decision.Yes {
-		return d.stop(event.Stuck, "declined by the user", declinedReport(r.ID, decision.Text)), nil
+		return d.stop(event.Stuck, "declined by the user", declinedReport(r.ID)), nil
 	}
 	r.approved()
 	return nil, nil

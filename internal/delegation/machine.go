@@ -75,6 +75,13 @@ func (r *record) stop(state event.State, report string) {
 
 func (r *record) remark(remark string) { r.Remarks = text.Union(r.Remarks, []string{remark}) }
 
+// tell adds to what the implementer has yet to be told.
+func (r *record) tell(message string) {
+	if !strings.Contains(r.Inbox.Message, message) {
+		r.Inbox.Message = strings.TrimSpace(r.Inbox.Message + "\n\n" + message)
+	}
+}
+
 func (r *record) takeRemarks() []string {
 	remarks := r.Remarks
 	r.Remarks = nil
@@ -100,8 +107,8 @@ func (r *record) revised(merged, revision event.Brief, stronger bool) {
 	}
 	r.Inbox.Revision = &revision
 	if raised := r.Review.Raised; len(raised) > 0 { // on the pages that were read before this
-		r.Feedback.Sent = raised
-		r.Inbox.Message = strings.TrimSpace(r.Inbox.Message + "\n\n" + findingsMessage(raised))
+		r.Feedback.Sent = append(r.Feedback.Sent, raised...)
+		r.tell(findingsMessage(raised))
 	}
 	if dropped := droppedChecksRemark(r.Brief.Acceptance, merged.Acceptance); dropped != "" {
 		r.remark(dropped)
@@ -194,7 +201,7 @@ func (r *record) restart(why string) {
 	r.Worker.Why = why
 	r.Worker.Last = Outcome{}
 	r.Worker.Streak = streak{}
-	r.Inbox.Message = ""
+	r.Inbox.Message = "" // the handover repeats the findings, the conflicts and the failure
 	r.toWork()
 }
 
@@ -231,7 +238,7 @@ func (r *record) failed(a attempt) {
 	if len(a.Results) > 0 {
 		r.Worker.Streak.Outputs = append(r.Worker.Streak.Outputs, outputOf(a.Results))
 	}
-	r.Inbox.Message = a.Failure
+	r.tell(a.Failure)
 	r.toWork()
 }
 
@@ -256,7 +263,7 @@ func (r *record) blocked(findings []event.Finding) {
 	r.Feedback.Notes = r.notesBesides(findings)
 	r.Feedback.Sent = findings
 	r.Feedback.SentBack++
-	r.Inbox.Message = findingsMessage(findings)
+	r.tell(findingsMessage(findings))
 	r.freshChance()
 	r.toWork()
 }
@@ -293,7 +300,7 @@ func (r *record) merged(base, tree workspace.Tree) {
 	}
 	r.Base = base
 	r.Tree = tree
-	r.Review = reviewState{Seen: tree}
+	r.Review = reviewState{Seen: tree, Raised: r.Review.Raised}
 	// What is excused as failing beforehand must have failed on this base.
 	r.Baseline = slices.DeleteFunc(r.Baseline, func(result check.Result) bool { return result.NoNewFailures })
 }
@@ -304,10 +311,10 @@ func (r *record) rechecking() { r.enter(event.Checking, stepLand) }
 func (r *record) rebased(base, tree workspace.Tree, conflicts []string) {
 	r.Base = base
 	r.Tree = tree
-	r.Conflicts = conflicts
+	r.Conflicts = text.Union(r.Conflicts, conflicts) // the markers of an earlier move may still be there
 	r.Baseline = nil
 	r.forgotten()
-	r.Inbox.Message = rebasedMessage(conflicts)
+	r.tell(rebasedMessage(conflicts))
 }
 
 func (r *record) writing(order int, now time.Time) {

@@ -325,12 +325,12 @@ func sentBackReport(id, why string) string {
 		"Revise it (these findings go with it), discard it, or ask the user.", id, why)
 }
 
-func declinedReport(id, words string) string {
-	report := id + " has not landed: the user read the diff and said no."
-	if words != "" {
-		report += " Their words:\n" + words
-	}
-	return report + "\nRevise it, discard it or ask."
+func declinedReport(id string) string {
+	return id + " has not landed: the user read the diff and said no.\nRevise it, discard it or ask."
+}
+
+func heldReport(id string) string {
+	return id + " has not landed, because the user has spoken since. If it still should, call review with no findings."
 }
 
 func conflictReport(id, why string) string {

@@ -49,7 +49,7 @@ type record struct {
 	Tree workspace.Tree `json:"tree"`
 	// Position is the state of the checkout that the work is meant for, or has landed in.
 	Position workspace.Position `json:"position,omitzero"`
-	// Conflicts are the files that could not be merged when Base last changed.
+	// Conflicts are the files that could not be merged since the checks last passed.
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Baseline holds the results of the checks before any edit, and Round counts their runs since.
 	Baseline []check.Result `json:"baseline,omitempty"`

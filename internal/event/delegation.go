@@ -14,7 +14,9 @@ type Brief struct {
 	MayChange []string `json:"may_change,omitempty"`
 	// Decisions hold for this brief and every later one of the session.
 	Decisions []string `json:"decisions,omitempty"`
-	Revision  bool     `json:"revision,omitempty"`
+	// Next is the orchestrator's note to itself of the steps that remain. The implementer is not told it.
+	Next     string `json:"next,omitempty"`
+	Revision bool   `json:"revision,omitempty"`
 	// Planned marks a brief that is only shown, and not carried out.
 	Planned bool `json:"planned,omitempty"`
 }

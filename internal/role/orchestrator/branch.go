@@ -148,16 +148,10 @@ func (o *Orchestrator) isFinishedWith(result event.Message, call event.Call, lat
 	return slices.ContainsFunc(later, func(m event.Message) bool { return m.Topic.Delegation == id && m.Topic.Page == 1 })
 }
 
-type nextArgs struct {
-	Next string `json:"next"`
-}
-
 // hasFurtherSteps reports whether a turn's brief came with a note of what remains after it.
 func hasFurtherSteps(briefing event.Message) bool {
-	return slices.ContainsFunc(briefing.Calls, func(call event.Call) bool { return hasNext(call.Input) })
-}
-
-func hasNext(input string) bool {
-	args, _ := agent.Arguments[nextArgs](input) // arguments that do not decode hold no note
-	return args.Next != ""
+	return slices.ContainsFunc(briefing.Calls, func(call event.Call) bool {
+		b, _ := agent.Arguments[event.Brief](call.Input) // arguments that do not decode hold no note
+		return b.Next != ""
+	})
 }

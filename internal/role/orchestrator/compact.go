@@ -90,12 +90,18 @@ func (o *Orchestrator) history(requests [][]event.Event, open bool) (paragraphs 
 	return paragraphs, warnings
 }
 
-// latestResults returns the start of each result that the model has not yet acted on.
+// latestResults returns the start of each result that the model has not yet acted on. A call that
+// was not carried out has left no event, so its brief or findings are repeated from the turn.
 func (o *Orchestrator) latestResults() (results []string) {
 	recorded := o.transcript.Recorded()
-	for _, m := range recorded[lastIndex(recorded, isAssistant)+1:] {
+	latest := lastIndex(recorded, isAssistant)
+	room := min(maxOwnHistory, o.toolbox.Limit)
+	if slices.ContainsFunc(recorded[latest+1:], func(m event.Message) bool { return m.IsError }) {
+		results = append(results, lastTurnNote(shortened(quotedTurn(recorded[latest]), room/2)))
+	}
+	for _, m := range recorded[latest+1:] {
 		if m.From == event.Tool {
-			results = append(results, lastResultNote(text.Head(m.Text, min(maxOwnHistory, o.toolbox.Limit)/8)))
+			results = append(results, lastResultNote(text.Head(m.Text, room/8)))
 		}
 	}
 	return results

@@ -13,14 +13,18 @@ import (
 const pastPrefix = "past:"
 
 // A detail is the most bytes that a digest gives to each thing but the user's words. With 0, it is left out.
-type detail struct{ answer, brief, finding, diff, attachment int }
+type detail struct {
+	answer, brief, finding, diff, attachment int
+	// places adds each finding's file and line to its problem.
+	places bool
+}
 
 // The older a request is, the less is said of it. The user's own words are always whole.
 var (
 	earlierDetail  = detail{answer: 300}
 	previousDetail = detail{answer: 8 << 10, brief: 1000, finding: 300}
-	currentDetail  = detail{answer: 8 << 10, brief: 16 << 10, finding: 1000, attachment: 8 << 10}
-	fullDetail     = detail{answer: 1 << 20, brief: 1 << 20, finding: 1 << 20, diff: 1 << 20, attachment: 1 << 20}
+	currentDetail  = detail{answer: 8 << 10, brief: 16 << 10, finding: 16 << 10, attachment: 8 << 10, places: true}
+	fullDetail     = detail{answer: 1 << 20, brief: 1 << 20, finding: 1 << 20, diff: 1 << 20, attachment: 1 << 20, places: true}
 )
 
 // pastRequests returns events of these types, grouped by the request that they were for.
@@ -56,13 +60,9 @@ func readPast(record agent.Record, number string) (string, error) {
 	if n < 1 || n > len(requests) {
 		return "", noSuchPastMistake(number, len(requests))
 	}
-	var entries []string
-	for _, e := range requests[n-1] {
-		if entry := digestEntry(e, n, fullDetail); entry != "" {
-			entries = append(entries, entry)
-		}
-	}
-	return strings.Join(entries, "\n") + "\n", nil
+	var d digest
+	d.add(requests[n-1], n, fullDetail, true)
+	return d.String() + "\n", nil
 }
 
 // A digest is a session's history in few words. It is taken from the record, and not
@@ -75,9 +75,18 @@ type digest struct {
 
 type digestLine struct {
 	text    string
-	byUser  bool
+	rank    rank
 	current bool
 }
+
+// A rank says how hard a digest tries to keep an entry. The lowest goes first.
+type rank int
+
+const (
+	narrative rank = iota
+	decided        // what the model has decided and may still have to act on
+	usersWords
+)
 
 // newDigest describes the requests. If open is set, the last of them is still being worked on.
 func newDigest(requests [][]event.Event, open bool) digest {
@@ -94,44 +103,74 @@ func newDigest(requests [][]event.Event, open bool) digest {
 		case i > previous:
 			level = currentDetail
 		}
-		for _, e := range events {
-			_, byUser := e.Body.(event.Request)
-			if text := digestEntry(e, i+1, level); text != "" {
-				d.entries = append(d.entries, digestLine{text: text, byUser: byUser, current: i > previous})
-			}
-		}
+		d.add(events, i+1, level, i > previous)
 	}
 	return d
 }
 
-// fit leaves out the oldest entries until the model's own take at most own bytes,
-// and all take at most total. None of the user's words goes while anything else is kept.
-func (d *digest) fit(own, total int) {
-	words := 0
-	for _, e := range d.entries {
-		if e.byUser {
-			words += len(e.text)
+// add describes the request with this number.
+func (d *digest) add(events []event.Event, request int, level detail, current bool) {
+	line := func(text string, r rank) {
+		if text != "" {
+			d.entries = append(d.entries, digestLine{text: text, rank: r, current: current})
 		}
 	}
-	ownRoom := min(own, total-words)
-	wordRoom := total
-	var kept []digestLine
-	for _, e := range slices.Backward(d.entries) {
-		room := &ownRoom
-		if e.byUser {
-			room = &wordRoom
+	for i, e := range events {
+		line(digestEntry(e, request, level), rankOf(e, current))
+		// In an answered request, a later brief has taken up the steps that were left.
+		if current || !slices.ContainsFunc(events[i+1:], startsDelegation) {
+			line(nextEntry(e), decided)
 		}
-		*room -= len(e.text)
-		if *room >= 0 || e.byUser && e.current {
+	}
+}
+
+func startsDelegation(e event.Event) bool {
+	b, isBrief := e.Body.(event.Brief)
+	return isBrief && !b.Revision
+}
+
+func rankOf(e event.Event, current bool) rank {
+	switch e.Body.(type) {
+	case event.Request, event.Said:
+		return usersWords
+	case event.Review:
+		if current {
+			return decided
+		}
+	}
+	return narrative
+}
+
+// fit leaves out entries until the model's own take at most own bytes, and all take at most total.
+// Those of the lowest rank go first, from the oldest on. The user's words in an open request always stay.
+func (d *digest) fit(own, total int) {
+	keep := make([]bool, len(d.entries))
+	// fill keeps the newest entries of a rank that fit, and returns the room that is left.
+	fill := func(r rank, room int) int {
+		for i, e := range slices.Backward(d.entries) {
+			if e.rank == r {
+				room -= len(e.text)
+				keep[i] = room >= 0
+			}
+		}
+		return room
+	}
+	room := min(own, fill(usersWords, total))
+	fill(narrative, fill(decided, room))
+
+	var kept []digestLine
+	for i, e := range d.entries {
+		byUser := e.rank == usersWords
+		always := byUser && e.current
+		if keep[i] || always {
 			kept = append(kept, e)
-		} else if e.byUser {
+		} else if byUser {
 			d.wordsLeftOut = true
 		}
 	}
 	if len(kept) < len(d.entries) {
-		kept = append(kept, digestLine{text: historyCutNote})
+		kept = slices.Insert(kept, 0, digestLine{text: historyCutNote})
 	}
-	slices.Reverse(kept)
 	d.entries = kept
 }
 

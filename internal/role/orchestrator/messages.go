@@ -175,6 +175,10 @@ func showAgainNote(id string) string {
 	return id + " awaits review: call review with no findings to be shown its diff again."
 }
 
+func lastTurnNote(turn string) string {
+	return "Your last turn, of which some calls were not carried out:" + turn
+}
+
 func lastResultNote(start string) string { return "A result of your last turn began:\n" + start }
 
 // shortened returns the start of a text, and says so if that is not all of it.
@@ -183,6 +187,14 @@ func shortened(whole string, limit int) string {
 		return whole
 	}
 	return text.Head(whole, limit) + " [cut]"
+}
+
+// nextEntry words the steps that a brief left for later, or returns "" if there are none.
+func nextEntry(e event.Event) string {
+	if b, isBrief := e.Body.(event.Brief); isBrief && b.Next != "" {
+		return "You left for after " + e.Delegation + ": " + b.Next
+	}
+	return ""
 }
 
 // digestEntry words one event of the request with this number, or returns "" if it is left out.
@@ -219,7 +231,11 @@ func digestEntry(e event.Event, request int, level detail) string {
 	case event.Review:
 		var problems []string
 		for _, f := range body.Findings {
-			problems = append(problems, f.Problem)
+			if level.places {
+				problems = append(problems, placed(f))
+			} else {
+				problems = append(problems, f.Problem)
+			}
 		}
 		return entry("Your findings on "+e.Delegation+": ", strings.Join(problems, " | "), level.finding)
 	case event.Landed:

@@ -193,7 +193,7 @@ func (t *Toolbox) run(ctx context.Context, call agent.Call, args runArgs) (agent
 
 func (t *Toolbox) implement(ctx context.Context, call agent.Call, b event.Brief) (agent.Result, error) {
 	result, err := t.Delegations.Implement(ctx, call, b)
-	if shown := result.Topic; shown.Pages > 0 && shown.Page == shown.Pages && hasNext(call.Input) {
+	if shown := result.Topic; shown.Pages > 0 && shown.Page == shown.Pages && b.Next != "" {
 		result.Text += nextStepNote
 	}
 	return t.withConventions(ctx, b, result), err

@@ -26,16 +26,21 @@ func withNotes(answer string, notes []event.Finding) string {
 	}
 	lines := []string{answer, "", "Left unfixed from the review:"}
 	for _, f := range notes {
-		line := f.Problem
-		if f.File != "" {
-			line = f.Place() + ": " + line
-		}
+		line := placed(f)
 		if f.Evidence != "" {
 			line += " (not reproduced)"
 		}
 		lines = append(lines, "- "+line)
 	}
 	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// placed returns a finding's problem, after its place if it has one.
+func placed(f event.Finding) string {
+	if f.File == "" {
+		return f.Problem
+	}
+	return f.Place() + ": " + f.Problem
 }
 
 // findingsAnswer numbers the findings on the user's own work, so that they can refer to one.
