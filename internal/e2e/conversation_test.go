@@ -73,10 +73,7 @@ func TestBranchKeepsTheDiffOfWorkThatStillAwaitsReview(t *testing.T) {
 
 func TestLaterStepHasTheNoteAndTheCodeOfTheStepBefore(t *testing.T) {
 	t.Parallel()
-	first := use("implement", struct {
-		event.Brief
-		Next string `json:"next"`
-	}{fileBrief("a.txt"), "marker-then-b"})
+	first := implementWithNext(fileBrief("a.txt"), "marker-then-b")
 	w := newWorld(t, greeter(), fakellm.Cast{
 		Orchestrator: fakellm.Script(
 			thinking(first),

@@ -47,6 +47,11 @@ func use[A any](tool string, args A) fakellm.Turn {
 
 func implement(b event.Brief) fakellm.Turn { return use("implement", b) }
 
+func implementWithNext(b event.Brief, next string) fakellm.Turn {
+	b.Next = next
+	return implement(b)
+}
+
 // revise amends the first delegation.
 func revise(spec string) fakellm.Turn {
 	return use("revise", map[string]string{"id": "d1", "spec": spec})

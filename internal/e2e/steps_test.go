@@ -10,10 +10,7 @@ import (
 
 func TestABriefInTheTurnOfAReviewStartsFromTheWorkThatLanded(t *testing.T) {
 	t.Parallel()
-	first := use("implement", struct {
-		event.Brief
-		Next string `json:"next"`
-	}{fileBrief("a.txt"), "then b.txt"})
+	first := implementWithNext(fileBrief("a.txt"), "then b.txt")
 	second := fileBrief("b.txt")
 	second.Files = []string{"a.txt"}
 	second.Acceptance = []event.Acceptance{{Command: "test -f a.txt && test -f b.txt"}}

@@ -1,0 +1,65 @@
+package e2e
+
+import (
+	"testing"
+
+	"bungyo/internal/fakellm"
+)
+
+func TestWordsTypedBeforeAKillReachTheOrchestratorBeforeAnythingLands(t *testing.T) {
+	t.Parallel()
+	const key = "sk-made-up-0123456789abcdef"
+	cast := greeting()
+	cast.Orchestrator = fakellm.Sequence(implement(greetBrief()), never(), discard("d1"), fakellm.Say("Stopped."))
+	w := newWorld(t, greeter(), cast)
+	w.Env = append(w.Env, "DEPLOY_TOKEN="+key)
+	term := w.terminal("say hello")
+	term.Until("the review", func() bool { return len(w.requests(orchestrator)) == 2 })
+	term.Type("STOP, do not land this " + key + "\r")
+	term.Expect("↳ STOP")
+	if err := term.cmd.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	_ = term.cmd.Wait() // it was killed
+
+	shown := w.bungyo("show").exits(0).stdout
+	contains(t, "the record", shown, "not yet given to the orchestrator", "STOP, do not land this")
+	lacks(t, "the record", shown, key)
+	w.bungyo("resume", "--json").exits(1)
+	contains(t, "the first turn after the kill", w.told(orchestrator, 2), "The user says:\nSTOP, do not land this")
+	w.clean()
+	lacks(t, "the record", w.bungyo("show").exits(0).stdout, "not yet given")
+}
+
+func TestTheReasonForANoOutlastsACompaction(t *testing.T) {
+	t.Parallel()
+	cast := greeting()
+	cast.Orchestrator = fakellm.Sequence(implement(greetBrief()), accept("d1"), discard("d1"), fakellm.Say("Dropped."), fakellm.Say("Yes."))
+	w := newWorld(t, greeter(), cast)
+	term := w.terminal("--confirm", "say hello")
+	term.Expect("Land d1?", choosing)
+	term.Type("3")
+	term.Expect("what should change")
+	term.Type("never greet in English\r")
+	term.Expect("Dropped.", "Press enter to go on")
+	contains(t, "the turn after the no", w.told(orchestrator, 2), "The user says:\nnever greet in English")
+	term.Type("/compact\r")
+	term.Expect("compacted", "Press enter to go on")
+	term.send("do you remember?", "Yes.")
+	contains(t, "the digest", string(w.requests(orchestrator)[4].Body), `said no to: Land d1?\nThe user (1): never greet in English`)
+	w.clean()
+}
+
+func TestAReasonTypedAtTheConfirmPromptOfARunReachesTheOrchestrator(t *testing.T) {
+	t.Parallel()
+	cast := greeting()
+	cast.Orchestrator = fakellm.Sequence(implement(greetBrief()), accept("d1"), discard("d1"), fakellm.Say("Dropped."))
+	w := newWorld(t, greeter(), cast)
+	term := w.terminal("run", "--confirm", "say hello")
+	term.Expect("[y/N]")
+	term.Type("No, use French\r")
+	term.Expect("Dropped.")
+	_ = term.cmd.Wait() // all the work was discarded, so it fails
+	contains(t, "the turn after the no", w.told(orchestrator, 2), "The user says:\nNo, use French")
+	w.clean()
+}
