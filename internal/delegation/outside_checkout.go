@@ -47,14 +47,12 @@ func (m *Manager) runInCheckout(ctx context.Context, line string, output io.Writ
 	}
 	defer unlock()
 	repo := m.options.Repo
-	before, err := repo.Snapshot(ctx)
-	if err != nil {
-		return outsideRun{}, err
-	}
 	var run outsideRun
-	err = m.following(ctx, func() (err error) {
-		run, err = m.runWatched(ctx, sandbox.View{Root: repo.Root()}, before, repo.Snapshot, line, output)
-		return err
+	err = m.recording(ctx, line, func(before workspace.Tree) error {
+		return m.following(ctx, func() (err error) {
+			run, err = m.runWatched(ctx, sandbox.View{Root: repo.Root()}, before, repo.Snapshot, line, output)
+			return err
+		})
 	})
 	return run, err
 }

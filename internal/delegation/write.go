@@ -1,8 +1,10 @@
 package delegation
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,9 +26,9 @@ func (d *delegation) write(ctx context.Context) error {
 		return errDeparted
 	}
 	d.rec.meantFor(position)
-	order := 1
-	for _, s := range d.manager.Summaries() {
-		order = max(order, s.landing.Order+1)
+	order, _, err := d.manager.nextOrder()
+	if err != nil {
+		return err
 	}
 	d.rec.writing(order, time.Now())
 	if d.options.NoApply {
@@ -42,7 +44,7 @@ func (d *delegation) write(ctx context.Context) error {
 	return d.recordLanding(ctx, event.StateLanded)
 }
 
-// Unsettled reports whether a session was cut short in a landing, so that its
+// Unsettled reports whether a session was cut short in a landing or a command, so that its
 // record may lack a change that is in the user's tree.
 func Unsettled(r agent.Record) (bool, error) {
 	saved, err := r.Checkpoints(keyPrefix)
@@ -51,10 +53,11 @@ func Unsettled(r agent.Record) (bool, error) {
 			return true, nil
 		}
 	}
-	return false, err
+	ran, ranErr := commands(r)
+	return slices.ContainsFunc(ran, func(c command) bool { return c.Effect == nil }), cmp.Or(err, ranErr)
 }
 
-// Settle records how each landing and undo that was cut short turned out. No call may be under way.
+// Settle records how each landing, undo and command that was cut short turned out. No call may be under way.
 func (m *Manager) Settle(ctx context.Context) error {
 	if err := m.settleLandings(ctx); err != nil {
 		return err
@@ -64,7 +67,7 @@ func (m *Manager) Settle(ctx context.Context) error {
 			return d.rewind(err)
 		}
 	}
-	return nil
+	return m.settleCommands(ctx)
 }
 
 func (m *Manager) settleLandings(ctx context.Context) error {

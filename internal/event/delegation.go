@@ -159,9 +159,11 @@ type Landed struct {
 	Excused []string `json:"excused,omitempty"`
 }
 
-// Undone reports a landed change that was taken back.
+// Undone reports a landed change that was taken back, or what a command had done to the user's files.
 type Undone struct {
-	Files []FileChange `json:"files"`
+	// Command is the first words of that command. The event then names no delegation.
+	Command string       `json:"command,omitempty"`
+	Files   []FileChange `json:"files"`
 }
 
 // Action is something that an outside implementer, such as Codex, did by itself.

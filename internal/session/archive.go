@@ -9,6 +9,7 @@ import (
 
 	"bungyo/internal/agent/ledger"
 	"bungyo/internal/config"
+	"bungyo/internal/delegation"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/store"
@@ -149,15 +150,27 @@ func (a *Archive) Usage(q UsageQuery) ([]store.UsageRow, []Info, error) {
 	return usage, sessions, err
 }
 
-// LastLanding returns the id of the session with the repository's last landed change
-// that has not been undone. If a delegation is named, it returns the latest session.
-func (a *Archive) LastLanding(delegation string) (string, error) {
+// LastLanding returns the session that last landed a change in this repository, of those that have not been undone.
+func (a *Archive) LastLanding() (string, error) {
+	return a.lastSession(func(string) (time.Time, error) { return time.Time{}, nil })
+}
+
+// LastUndoable is like LastLanding, but commands that changed the user's files count too.
+// If a delegation is named, it returns the latest session.
+func (a *Archive) LastUndoable(named string) (string, error) {
+	if named != "" {
+		if sessions, _ := a.listCurrent(0); len(sessions) > 0 { // lastSession reports a failure
+			return sessions[0].ID, nil
+		}
+	}
+	return a.lastSession(func(id string) (time.Time, error) { return delegation.LastUndoableCommand(history{a.store, id}) })
+}
+
+// lastSession returns the session with the latest landing, or the latest other change.
+func (a *Archive) lastSession(otherChange func(id string) (time.Time, error)) (string, error) {
 	sessions, err := a.listCurrent(0)
 	if err != nil {
 		return "", err
-	}
-	if delegation != "" && len(sessions) > 0 {
-		return sessions[0].ID, nil
 	}
 	var id string
 	var last time.Time
@@ -169,7 +182,11 @@ func (a *Archive) LastLanding(delegation string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		for _, landed := range undoableLandings(events) {
+		changes := undoableLandings(events)
+		if changes[""], err = otherChange(s.ID); err != nil {
+			return "", err
+		}
+		for _, landed := range changes {
 			if landed.After(last) {
 				id = s.ID
 				last = landed

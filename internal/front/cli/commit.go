@@ -41,7 +41,7 @@ latest commits. It is shown first and, at a terminal, you are asked.`,
 
 func (a *app) commit(ctx context.Context, cfg *config.Config, id, message string) error {
 	if id == "" {
-		last, err := a.lastLanding(ctx, cfg, "")
+		last, err := a.lastChange(ctx, cfg, (*session.Archive).LastLanding)
 		if err != nil {
 			return err
 		}

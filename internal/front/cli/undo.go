@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -19,8 +20,8 @@ func (a *app) undoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "undo [SESSION | DELEGATION | SESSION/DELEGATION]",
 		Short: "Take back a landed change, and nothing else",
-		Long: `Take back a landed change: by default the last in this repository. Your own edits since then
-are kept. If they touch the same lines, nothing is written.`,
+		Long: `Take back a landed change, or what an approved command did to your files: by default the last in
+this repository. Your own edits since then are kept. If they touch the same lines, nothing is written.`,
 		Example: "  bungyo undo\n  bungyo undo 3f9c/d2",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -30,13 +31,19 @@ are kept. If they touch the same lines, nothing is written.`,
 			}
 			id, delegation := splitTarget(strings.Join(args, ""))
 			if id == "" {
-				if id, err = a.lastLanding(cmd.Context(), cfg, delegation); err != nil {
+				if id, err = a.lastChange(cmd.Context(), cfg, func(archive *session.Archive) (string, error) {
+					return archive.LastUndoable(delegation)
+				}); err != nil {
 					return err
 				}
 			}
 			s, err := session.Open(cmd.Context(), session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Sink: func(e event.Event) {
-				if undone, ok := e.Body.(event.Undone); ok {
-					fmt.Fprintf(a.stdout, "Undid %s of session %s: %s\n", e.Delegation, id, text.Printable(report.FileList(undone.Files)))
+				switch body := e.Body.(type) {
+				case event.Undone:
+					what := cmp.Or(e.Delegation, "`"+body.Command+"`")
+					fmt.Fprintln(a.stdout, text.Printable(fmt.Sprintf("Undid %s of session %s: %s", what, id, report.FileList(body.Files))))
+				case event.Notice:
+					fmt.Fprintln(a.stderr, text.Printable(body.Text))
 				}
 			}})
 			if err != nil {
@@ -58,8 +65,8 @@ func splitTarget(target string) (session, delegation string) {
 	return session, delegation
 }
 
-// lastLanding returns the session that undo and commit act on when the user names none.
-func (a *app) lastLanding(ctx context.Context, cfg *config.Config, delegation string) (string, error) {
+// lastChange returns the session that undo and commit act on when the user names none.
+func (a *app) lastChange(ctx context.Context, cfg *config.Config, find func(*session.Archive) (string, error)) (string, error) {
 	if err := session.Settle(ctx, session.Options{Dir: a.dir, Config: cfg, Env: a.env}); err != nil {
 		return "", usage(err)
 	}
@@ -71,5 +78,5 @@ func (a *app) lastLanding(ctx context.Context, cfg *config.Config, delegation st
 		return "", err
 	}
 	defer archive.Close()
-	return archive.LastLanding(delegation)
+	return find(archive)
 }

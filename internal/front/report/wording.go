@@ -35,6 +35,9 @@ func Title(body event.Body) string {
 		}
 		return "landed"
 	case event.Undone:
+		if body.Command != "" {
+			return "undid `" + body.Command + "`"
+		}
 		return "undone"
 	case event.Result:
 		switch body.Status {

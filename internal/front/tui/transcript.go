@@ -61,7 +61,7 @@ func (s *scrollback) record(e event.Event, tally string) {
 	case event.Landed:
 		s.files(good.paint("✓ "), dotted(id+" "+bold.paint(report.Title(body)), tally), body.Files)
 	case event.Undone:
-		s.files(warn.paint("↶ "), id+" "+bold.paint(report.Title(body)), body.Files)
+		s.files(warn.paint("↶ "), strings.TrimSpace(id+" "+bold.paint(report.Title(body))), body.Files)
 	}
 }
 

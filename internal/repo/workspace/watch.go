@@ -1,0 +1,152 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// A Watch is the checkout as it was before a command ran in it. Stored, it outlasts a kill of bungyo.
+type Watch struct {
+	ID       string   `json:"id"`
+	Before   Tree     `json:"before"`
+	Position Position `json:"position"`
+}
+
+// The times of these files, by the clock that stamps the user's files too, say when a watch began and ended.
+func (r *Repo) beganFile(w Watch) string { return filepath.Join(r.state("watches"), w.ID, "began") }
+func (r *Repo) endedFile(w Watch) string { return filepath.Join(r.state("watches"), w.ID, "ended") }
+
+// Watch notes the checkout's state for a holder. The watch ends when end is called, or when this process dies.
+func (r *Repo) Watch(ctx context.Context, holder string) (w Watch, end func(), err error) {
+	w = Watch{ID: rand.Text(), Position: r.Position(ctx)}
+	if w.Before, err = r.Snapshot(ctx); err != nil {
+		return w, nil, err
+	}
+	if err := errors.Join(r.Keep(holder, w.Before), touch(r.beganFile(w), "")); err != nil {
+		return w, nil, err
+	}
+	// A killed process can record nothing. This shell does it, as soon as its input is closed.
+	witness := exec.CommandContext(context.WithoutCancel(ctx), "/bin/sh", "-c", `read _; : >"$0"`, r.endedFile(w))
+	witness.Env = []string{}
+	witness.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	input, err := witness.StdinPipe()
+	if err == nil {
+		err = witness.Start()
+	}
+	return w, func() {
+		input.Close()
+		_ = witness.Wait() // without its file, no change is known to be the command's
+	}, err
+}
+
+// Unwatch removes what is left of a watch whose effect is on record.
+func (r *Repo) Unwatch(w Watch) { _ = os.RemoveAll(filepath.Dir(r.endedFile(w))) }
+
+// An Effect is what a watched command did to the checkout.
+type Effect struct {
+	// From is what undo would make of the files To. It leaves what git brought with another commit.
+	From Tree `json:"from"`
+	To   Tree `json:"to"`
+	// Position is where it left the checkout.
+	Position Position `json:"position"`
+	// Later are the files that were written after the watch had ended, and so perhaps by the user. Undo leaves them.
+	Later []string `json:"later,omitempty"`
+}
+
+// Effect compares the checkout with how a watch found it. late says that the watch ended a while ago, as after a kill.
+func (r *Repo) Effect(ctx context.Context, w Watch, late bool) (e Effect, err error) {
+	e.Position = r.Position(ctx)
+	if e.To, err = r.Snapshot(ctx); err != nil {
+		return e, err
+	}
+	if operation := e.Position.Operation; operation != "" && operation != w.Position.Operation {
+		e.From = e.To // only git can take back a merge or rebase that has stopped half way
+		return e, nil
+	}
+	deltas, err := r.store.deltas(ctx, e.To, w.Before)
+	if err == nil {
+		deltas, err = r.carryOver(ctx, deltas, w.Position.Commit, e.Position.Commit)
+	}
+	if err != nil {
+		return e, err
+	}
+	renames, err := r.Renames(ctx, w.Before, e.To)
+	if err != nil {
+		return e, err
+	}
+	began, ended := stampAt(r.beganFile(w)).Changed, stampAt(r.endedFile(w)).Changed
+	var back []delta
+	for _, d := range deltas {
+		written := stampAt(filepath.Join(r.root, d.Path)).Changed
+		isNew := !d.To.exists()
+		switch {
+		case late && d.From.exists() && written > ended:
+			e.Later = append(e.Later, d.Path)
+		case isNew && written < began && !slices.ContainsFunc(renames, func(move Rename) bool { return move.To == d.Path }):
+			// It was there all along, and is only no longer ignored.
+		default:
+			back = append(back, d)
+		}
+	}
+	e.From, err = r.store.apply(ctx, e.To, back)
+	return e, err
+}
+
+// carryOver adapts the deltas that lead back to earlier files to a HEAD that has moved since.
+// They then bring back only the work that was uncommitted, on top of the new commit.
+func (r *Repo) carryOver(ctx context.Context, back []delta, oldHead, newHead string) (carried []delta, err error) {
+	if oldHead == newHead || len(back) == 0 {
+		return back, nil
+	}
+	empty, err := r.user.feed(ctx, strings.NewReader(""), "hash-object", "-t", "tree", "--stdin")
+	if err != nil {
+		return nil, err
+	}
+	empty = strings.TrimSpace(empty)
+	out, err := r.offline().run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", cmp.Or(oldHead, empty), cmp.Or(newHead, empty))
+	if err != nil {
+		return nil, err
+	}
+	moves := map[string]delta{}
+	byGit, _ := parseRaw(out)
+	for _, move := range byGit {
+		moves[move.Path] = move
+	}
+	for _, d := range back {
+		if move, moved := moves[d.Path]; moved {
+			if d.To, err = r.carryFile(ctx, d, move); err != nil {
+				return nil, err
+			}
+		}
+		if d.From != d.To {
+			carried = append(carried, d)
+		}
+	}
+	return carried, nil
+}
+
+// carryFile returns a file's earlier version with git's move made to it or, if they conflict, as it was.
+func (r *Repo) carryFile(ctx context.Context, back, move delta) (version, error) {
+	now, earlier := back.From, back.To
+	if earlier.sameContent(move.From) || r.cleaned(ctx, back.Path, earlier).sameContent(move.From) {
+		return now, nil // it held no uncommitted work
+	}
+	base, baseErr := r.storeCommitted(ctx, back, move.From)
+	head, headErr := r.storeCommitted(ctx, back, move.To)
+	if err := errors.Join(baseErr, headErr); err != nil {
+		return earlier, err
+	}
+	merged, clean, err := r.mergeVersions(ctx, r.store.git, base, earlier, head)
+	if !clean {
+		return earlier, err
+	}
+	return merged, err
+}
