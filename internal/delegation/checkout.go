@@ -110,7 +110,8 @@ func (d *delegation) departure(ctx context.Context) (now workspace.Position, dep
 func (d *delegation) markerFlags(files []check.FileVersions) (flags []flag) {
 	for _, f := range files {
 		before, after := len(conflictMarker().FindAll(f.Old, -1)), len(conflictMarker().FindAll(f.New, -1))
-		if after > 0 && (after < before || d.rec.Position.Operation != "") {
+		resolving := after < before || d.rec.Position.Operation != ""
+		if after > 0 && resolving {
 			flags = append(flags, flag{Text: f.Path + ": still has conflict markers"})
 		}
 	}

@@ -1,11 +1,13 @@
 package delegation
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	"bungyo/internal/event"
+	"bungyo/internal/repo/workspace"
 	"bungyo/internal/testkit/testrepo"
 )
 
@@ -80,5 +82,19 @@ func TestChangedSinceNamesOnlyTheUsersEdits(t *testing.T) {
 	h.must(err)
 	if !slices.Equal(paths, []string{"new.txt", "user.txt"}) {
 		t.Errorf("ChangedSince = %q, want the two files that the user wrote", paths)
+	}
+}
+
+func TestUnfinishedWorkStaysUntilItsSessionIsReleased(t *testing.T) {
+	h := newHarness(t)
+	h.deliver(h.implement(h.call()))
+	const expire = "rm ~/state/repos/*/git/refs/recent/*"
+	h.checkout.Shell(expire)
+	patches, err := h.manager.SaveOpen(t.Context())
+	h.must(err)
+	h.must(h.manager.Release())
+	h.checkout.Shell(expire)
+	if _, err := h.manager.Diff(t.Context()); !errors.Is(err, workspace.ErrNotStored) || h.checkout.Exists(patches[0]) {
+		t.Errorf("Diff = %v after a release, want no snapshot and no patch left", err)
 	}
 }

@@ -131,7 +131,8 @@ func (d *delegation) runChecks(ctx context.Context) (attempt, error) {
 		if rewritten, err = d.adoptRewrites(ctx, &a, output); err != nil {
 			return attempt{}, err
 		}
-		if len(rewritten) == 0 || run > 0 && slices.ContainsFunc(rewritten, d.isWork) {
+		rewritesWorkAgain := run > 0 && slices.ContainsFunc(rewritten, d.isWork)
+		if len(rewritten) == 0 || rewritesWorkAgain {
 			break
 		}
 		if run > 0 { // a report or a database, which differs after every run

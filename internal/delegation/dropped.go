@@ -5,12 +5,11 @@ import (
 	"context"
 	"slices"
 
-	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/workspace"
 )
 
 // This file deals with what an implementer writes that cannot land. Both models and the
-// user are told, and a file that was moved is never dropped at one end alone.
+// user are told. A deletion that comes with such a write is flagged, since it may be half of a move.
 
 // A drop is a write that was kept out of the change.
 type drop struct {
@@ -18,8 +17,6 @@ type drop struct {
 	// From is set if it was a move from that file. Both ends were dropped.
 	From string `json:"from,omitempty"`
 	Why  string `json:"why"`
-	// Refused says that it was a patch, which was not applied, so that its content is unknown.
-	Refused bool `json:"refused,omitempty"`
 }
 
 // whyLeftOut says why snapshots do not take a path.
@@ -101,35 +98,23 @@ func (d *delegation) dropOutput(ctx context.Context, written workspace.Tree, pat
 	return d.takeFiles(ctx, d.rec.Base, paths)
 }
 
-// dropStrays looks for what commands wrote in a copy of the work that no snapshot takes. It
-// puts back each file that was moved to such a place, and returns what the implementer must be told.
+// dropStrays looks for what commands wrote in a copy of the work that no snapshot takes, and returns what is new.
 func (j *Job) dropStrays(ctx context.Context, private *workspace.Copy) ([]drop, error) {
 	d := j.delegation
-	strays, err := private.Strays(ctx, d.rec.Base, j.began, d.scope().Reaches)
+	deleted, err := d.repo.Deletions(ctx, d.rec.Base, d.rec.Tree)
 	if err != nil {
 		return nil, err
 	}
-	var moves, others []drop
-	var sources []string
-	for _, stray := range strays {
-		one := drop{Path: stray.Path, From: stray.From, Why: d.whyLeftOut(stray.Path)}
-		if stray.From == "" {
-			others = append(others, one)
-			continue
-		}
-		moves = append(moves, one)
-		sources = append(sources, stray.From)
-	}
-	if others, err = d.noteDrops(others...); err != nil || len(moves) == 0 {
-		return others, err
-	}
-	if _, err := d.noteDrops(moves...); err != nil {
+	// Outside the brief's writes, an ignored path is taken for build output, unless a deleted file may have gone there.
+	strays, err := private.Strays(ctx, j.began, func(path string) bool { return len(deleted) > 0 || d.scope().Reaches(path) })
+	if err != nil {
 		return nil, err
 	}
-	if err := d.takeFiles(ctx, d.rec.Base, sources); err != nil {
-		return nil, err
+	var drops []drop
+	for _, path := range strays {
+		drops = append(drops, drop{Path: path, Why: d.whyLeftOut(path)})
 	}
-	return append(moves, others...), cmp.Or(d.keepTrees(), d.workdir.moveTo(ctx, d.rec.Base, d.rec.Tree))
+	return d.noteDrops(drops...)
 }
 
 // dropsOfCommand returns what cannot land of a command's writes, and adds to its edit the record of that.
@@ -149,7 +134,7 @@ func (j *Job) dropsOfCommand(ctx context.Context, edit *Edit) ([]drop, error) {
 
 // refuse records that a patch may not write to a path, and returns the refusal.
 func (j *Job) refuse(path, why string, refusal error) error {
-	fresh, err := j.delegation.noteDrops(drop{Path: path, Why: why, Refused: true})
+	fresh, err := j.delegation.noteDrops(drop{Path: path, Why: why})
 	if err == nil && len(fresh) > 0 {
 		err = j.delegation.save()
 	}
@@ -157,12 +142,18 @@ func (j *Job) refuse(path, why string, refusal error) error {
 }
 
 // dropFlags returns the drops without which the change may lose something, for the reviewer to rule on.
-func (d *delegation) dropFlags(files []check.FileVersions) (flags []flag) {
-	deletes := slices.ContainsFunc(files, func(f check.FileVersions) bool { return f.New == nil })
+func (d *delegation) dropFlags(ctx context.Context) (flags []flag, err error) {
+	if len(d.rec.Dropped) == 0 {
+		return nil, nil
+	}
 	for _, one := range d.rec.Dropped {
-		if one.From != "" || one.Why == whySecret || one.Refused && deletes {
+		if one.From != "" || one.Why == whySecret {
 			flags = append(flags, flag{Text: dropFlag(one)})
 		}
 	}
-	return flags
+	deleted, err := d.repo.Deletions(ctx, d.rec.Base, d.rec.Tree)
+	if len(deleted) > 0 {
+		flags = append(flags, flag{Text: deletionFlag(deleted, d.rec.Dropped)})
+	}
+	return flags, err
 }

@@ -53,7 +53,11 @@ func (d *delegation) examine(ctx context.Context, a *attempt) error {
 			return err
 		}
 	}
-	a.Flags = slices.Concat(flagsOf(weakened(old), files, a.Spilled), d.dropFlags(files), d.markerFlags(files))
+	dropped, err := d.dropFlags(ctx)
+	if err != nil {
+		return err
+	}
+	a.Flags = slices.Concat(flagsOf(weakened(old), files, a.Spilled), dropped, d.markerFlags(files))
 	a.Evidence.Untouched = d.untouched(files)
 	if !toBeReviewed || !check.AddsTests(files) {
 		return nil
@@ -137,8 +141,10 @@ func (d *delegation) untouched(files []check.FileVersions) []string {
 	for _, write := range d.rec.Brief.Writes {
 		scope := brief.NewScope(d.repo.Root(), []string{write})
 		info, err := os.Stat(filepath.Join(d.repo.Root(), scope[0]))
-		isFile := err == nil && !info.IsDir() ||
-			err != nil && !strings.ContainsAny(write, "*?[{") && !strings.HasSuffix(write, "/")
+		isFile := !strings.ContainsAny(write, "*?[{") && !strings.HasSuffix(write, "/")
+		if err == nil {
+			isFile = !info.IsDir()
+		}
 		if isFile && !slices.ContainsFunc(files, func(f check.FileVersions) bool { return scope.Allows(f.Path) }) {
 			names = append(names, scope[0])
 		}

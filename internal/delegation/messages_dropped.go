@@ -40,8 +40,7 @@ func cannotLandNote(drops []drop) string {
 	if len(drops) == 0 {
 		return ""
 	}
-	return "\n[This cannot land: " + describeDrops(drops) + ". A moved file stays where it was; to really delete it, " +
-		"delete its copy too. If the brief needs any of this, ask.]"
+	return "\n[This cannot land: " + describeDrops(drops) + ". If you moved a file there, move it back. If the brief needs any of this, ask.]"
 }
 
 // To the orchestrator.
@@ -52,4 +51,9 @@ func droppedRemark(drops []drop) string {
 
 func dropFlag(one drop) string {
 	return one.String() + ": dropped; confirm only if the change is whole, and loses nothing, without it"
+}
+
+func deletionFlag(deleted []string, drops []drop) string {
+	return fmt.Sprintf("%s: deleted, while %s was dropped; confirm only if it is to be deleted, not moved",
+		list(deleted), describeDrops(drops))
 }

@@ -18,17 +18,17 @@ func TestHalfAMoveNeverLands(t *testing.T) {
 	t.Parallel()
 	for name, tt := range map[string]struct{ before, command, told string }{
 		"to a new ignored directory": {
-			"", "mkdir -p tools/build; git mv scripts/release.sh tools/build/publish.sh", "tools/build/publish.sh (ignored by git)",
+			"", "mkdir -p tools/build; git mv scripts/release.sh tools/build/publish.sh", "tools/build/ (ignored by git)",
 		},
 		"to the user's ignored directory": {
-			"mkdir -p tools/build; touch tools/build/old", "mv scripts/release.sh tools/build/publish.sh", "tools/build/publish.sh (ignored by git)",
+			"mkdir -p tools/build; touch tools/build/old", "mv scripts/release.sh tools/build/publish.sh", "tools/build/ (ignored by git)",
 		},
 		"with an edit": {
 			"", "sed s/upload/send/ scripts/release.sh >tools.local; rm scripts/release.sh", "tools.local (ignored by git)",
 		},
 		"over an ignored file": {"echo old >tools.local", "mv scripts/release.sh tools.local", "tools.local (ignored by git)"},
 		"to a secret file":     {"", "mv scripts/release.sh .env", ".env (a secret file)"},
-		"out of the writes":    {"", "git mv scripts/release.sh elsewhere.sh", "elsewhere.sh (outside writes)"},
+		"out of the writes":    {"", "git mv scripts/release.sh elsewhere.sh", "the move of scripts/release.sh to elsewhere.sh (outside writes)"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -41,11 +41,9 @@ func TestHalfAMoveNeverLands(t *testing.T) {
 			o := w.run().exits(3)
 			w.holds("scripts/release.sh", releaseScript+"uncommitted\n")
 			w.holds("README", "old\n")
-			move := "the move of scripts/release.sh to " + tt.told
-			contains(t, "the command's result", w.told(implementer, 1), move)
-			contains(t, "the review", w.told(orchestrator, 1), move)
-			lacks(t, "the review", w.told(orchestrator, 1), "-make clean")
-			contains(t, "the user's events", o.stdout, move)
+			contains(t, "the command's result", w.told(implementer, 1), tt.told)
+			contains(t, "the answer to a review that did not confirm", w.told(orchestrator, 2), "has not landed", "scripts/release.sh", tt.told)
+			contains(t, "the user's events", o.stdout, tt.told)
 		})
 	}
 }
@@ -202,8 +200,7 @@ func TestOldBuildOutputIsNotTakenForAMove(t *testing.T) {
 		w.Shell("mkdir build; cp src/a.sh build")
 		w.run(tier).exits(3)
 		lacks(t, "the result of deleting", w.told(implementer, 1), "cannot land")
-		contains(t, "the review", w.told(orchestrator, 1), "src/a.sh", "the move of src/b.sh to build/c.sh")
-		lacks(t, "the review", w.told(orchestrator, 1), "the move of src/a.sh")
+		contains(t, "the review", w.told(orchestrator, 1), "src/b.sh: deleted, while build/ (ignored by git) was dropped")
 	})
 }
 

@@ -17,7 +17,7 @@ func scripted(t *testing.T, script string, earlier ...fakellm.Turn) *world {
 	files := greeter()
 	maps.Copy(files, testrepo.Files{"do.sh": "set -e\n" + script + "\n", "a.txt": "1\n2\n3\n4\n5\n", "b.txt": "b\n", ".gitignore": "*.log\n"})
 	cast := greeting()
-	cast.Orchestrator = fakellm.Script(append(earlier, onHost("sh do.sh"), done)...)
+	cast.Orchestrator = fakellm.Sequence(append(earlier, onHost("sh do.sh"), done)...)
 	w := newWorld(t, files, cast)
 	w.Shell(`git checkout -qb other; printf '1\n2\n3\n4\nfive\n' >a.txt; echo theirs >b.txt; git commit -qam Other; git checkout -q main
 		printf 'mine\n2\n3\n4\n5\n' >a.txt; mkdir notes; echo draft >notes/new.txt; echo kept >old.log`)
@@ -53,7 +53,8 @@ func TestUndoTakesBackWhatACommandDidToTheFiles(t *testing.T) {
 func TestUndoTakesCommandsAndLandingsInOrderAndStopsAtLaterEdits(t *testing.T) {
 	t.Parallel()
 	w := scripted(t, "git checkout -- .", implement(greetBrief()), accept("d1"))
-	w.run(allowScript).exits(0)
+	w.run().exits(0)
+	w.run("-c", allowScript).exits(0)
 	w.Write(testrepo.Files{"a.txt": "later\n2\n3\n4\n5\n"})
 	contains(t, "the refusal", w.bungyo("undo").exits(1).stderr, "sh do.sh", "a.txt", "nothing was written")
 	w.Write(testrepo.Files{"a.txt": "1\n2\n3\n4\nlater\n"})
@@ -75,7 +76,8 @@ func TestUndoLeavesWhatGitBroughtWithAnotherCommit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := scripted(t, tt.script, implement(greetBrief()), accept("d1"))
-			w.run(allowScript).exits(0)
+			w.run().exits(0)
+			w.run("-c", allowScript).exits(0)
 			contains(t, "the warning", w.bungyo("undo").exits(0).stderr, tt.told, "Undo does not take that back")
 			w.holds("a.txt", "mine\n2\n3\n4\nfive\n")
 			w.holds("b.txt", "theirs\n")

@@ -192,7 +192,8 @@ func (c *Copy) Ignores(name string) (ignored bool, err error) {
 func (c *Copy) HideSecrets(ctx context.Context) error {
 	return c.use(func(root *os.Root) error {
 		found, err := c.scan(ctx, func(name string, isDir bool) bool {
-			return !c.shown.has(name) && (isDir || secret.IsFile(name))
+			mayHoldSecrets := isDir || secret.IsFile(name)
+			return mayHoldSecrets && !c.shown.has(name)
 		}, false)
 		if err != nil {
 			return err

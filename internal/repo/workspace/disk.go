@@ -114,7 +114,11 @@ func create(root *os.Root, name string, m mode, perm fs.FileMode, content io.Rea
 // the first that is keep or holds it.
 func removeEmptyParents(root *os.Root, name, keep string) {
 	for dir := path.Dir(name); dir != "." && !strings.HasPrefix(keep+"/", dir+"/"); dir = path.Dir(dir) {
-		if info, _ := lstat(root, dir); info != nil && (!info.IsDir() || root.Remove(dir) != nil) {
+		info, _ := lstat(root, dir)
+		if info == nil {
+			continue
+		}
+		if !info.IsDir() || root.Remove(dir) != nil {
 			return
 		}
 	}

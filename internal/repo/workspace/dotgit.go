@@ -173,7 +173,8 @@ func (c *Copy) excludes() string {
 	var lines []string
 	for _, artifact := range toolchain.Artifacts() {
 		isPattern := strings.HasPrefix(artifact.Name, "*")
-		if !isPattern && (artifact.Is(toolchain.Disposable) || artifact.AlwaysIgnored()) {
+		neverInTree := artifact.Is(toolchain.Disposable) || artifact.AlwaysIgnored()
+		if neverInTree && !isPattern {
 			lines = append(lines, artifact.Name)
 		}
 	}

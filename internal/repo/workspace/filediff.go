@@ -204,7 +204,9 @@ func lineEndings(hunks string, sign byte) string {
 	var kinds []string
 	lines := slices.Collect(strings.Lines(hunks))
 	for i, line := range lines {
-		if line[0] != sign && line[0] != ' ' || i+1 < len(lines) && lines[i+1][0] == '\\' {
+		onThisSide := line[0] == sign || line[0] == ' '
+		unterminated := i+1 < len(lines) && lines[i+1][0] == '\\'
+		if !onThisSide || unterminated {
 			continue
 		}
 		kind := "LF"

@@ -79,7 +79,8 @@ func (r *rules) match(name string, isDir bool) bool {
 			if p.anchored {
 				subject = relative
 			}
-			if (isDir || !p.dirOnly) && doublestar.MatchUnvalidated(p.glob, subject) {
+			applies := isDir || !p.dirOnly
+			if applies && doublestar.MatchUnvalidated(p.glob, subject) {
 				return !p.negated
 			}
 		}

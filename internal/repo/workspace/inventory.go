@@ -105,8 +105,7 @@ func (c *classifier) visit(d *directory, tracked pathSet) error {
 		// If git does not take it for a repository, it is a plain directory.
 		nested, _ := c.repo.nested(d.path).tracked(d.walk.ctx, d.path)
 		tracked = newPathSet(append(nested, tracked...))
-	case len(tracked) == 0 && (d.holds(toolchain.IgnoreMarks...) || c.whollyIgnored(d)) && len(c.own.below(d.path)) == 0 &&
-		!c.repo.holdsHidden(d.path):
+	case len(tracked) == 0 && c.ignoredAsAWhole(d):
 		found.dirs = []string{d.path}
 		return nil
 	}
@@ -149,9 +148,11 @@ func (c *classifier) visitDir(d *directory, name string, tracked pathSet, found 
 	case c.own.has(path):
 		return nil
 	case len(below) > 0 || tracked.has(path):
-	case isDisposable(name) || slices.Contains(editorDirs, name) && c.rules.ignores(path, true):
+	case isDisposable(name):
 		return nil
-	case isDependencyDir(name) || c.rules.ignores(path, true) && !c.mustEnter(path):
+	case slices.Contains(editorDirs, name) && c.rules.ignores(path, true):
+		return nil
+	case isDependencyDir(name), c.rules.ignores(path, true) && !c.mustEnter(path):
 		found.dirs = append(found.dirs, path)
 		return nil
 	}
@@ -209,4 +210,10 @@ func filePaths(files []file) pathSet {
 		paths[i] = f.path
 	}
 	return newPathSet(paths)
+}
+
+// ignoredAsAWhole reports whether nothing in a directory with no tracked files needs a closer look.
+func (c *classifier) ignoredAsAWhole(d *directory) bool {
+	ignored := d.holds(toolchain.IgnoreMarks...) || c.whollyIgnored(d)
+	return ignored && len(c.own.below(d.path)) == 0 && !c.repo.holdsHidden(d.path)
 }

@@ -200,8 +200,10 @@ func (l *landing) place(temp, name string, modes map[string]fs.FileMode) error {
 			_ = l.root.Chmod(dir, perm)
 		}
 	}
-	if info, err := l.root.Lstat(name); err == nil && (!info.IsDir() || !l.removeDirs(name)) {
-		return inTheWay(name)
+	if info, err := l.root.Lstat(name); err == nil {
+		if !info.IsDir() || !l.removeDirs(name) {
+			return inTheWay(name)
+		}
 	}
 	return l.root.Rename(temp, name)
 }

@@ -38,7 +38,9 @@ func (r *Repo) CheckLandable(ctx context.Context, name string) error {
 func (r *Repo) obstacleAt(ctx context.Context, name string) error {
 	name, isDir := strings.CutSuffix(name, "/")
 	info, _ := os.Lstat(filepath.Join(r.root, name))
-	isDir = isDir || info != nil && info.IsDir()
+	if info != nil && info.IsDir() {
+		isDir = true
+	}
 	dirs := slices.Collect(parents(name))
 	if isDir {
 		dirs = append(dirs, name)
@@ -57,7 +59,9 @@ func (r *Repo) obstacleAt(ctx context.Context, name string) error {
 		return nil
 	case r.Withheld().Refuses(name):
 		return errSecret
-	case rules.ignores(name, false) && (info != nil || rules.ignores(name, true)): // a new path may be meant as a directory
+	case rules.ignores(name, false) && info != nil:
+		return errIgnored
+	case rules.ignores(name, false) && rules.ignores(name, true): // a new path may be meant as a directory
 		return errIgnored
 	case info != nil && info.Size() > minVolatileSize:
 		return errNotStored

@@ -28,7 +28,9 @@ func isOutputDir(name string) bool { return toolchain.ArtifactNamed(name).Is(too
 
 // isDotGit reports whether any file system would take the name for .git.
 func isDotGit(name string) bool {
-	if name == "" || name[0] != '.' && name[0]|0x20 != 'g' && name[0] <= unicode.MaxASCII {
+	mayStartSo := name != "" && strings.IndexByte(".gG", name[0]) >= 0
+	startsBeyondASCII := name != "" && name[0] > unicode.MaxASCII
+	if !mayStartSo && !startsBeyondASCII {
 		return false
 	}
 	name = strings.Map(func(r rune) rune {

@@ -140,7 +140,8 @@ func (c *Copy) dropUnsaved(root *os.Root) error {
 		return err
 	}
 	return removePaths(root, slices.DeleteFunc(found.leftOut, func(name string) bool {
-		return name == ".git" || c.carried.collides(name) && !secret.IsFile(name) // a stand-in may have been made real
+		reusable := c.carried.collides(name) && !secret.IsFile(name) // a stand-in may have been made real
+		return name == ".git" || reusable
 	}))
 }
 

@@ -85,11 +85,13 @@ func (r *Repo) Departure(ctx context.Context, meant, now Position) string {
 	}
 	advanced := meant.Commit != now.Commit && r.isAncestor(ctx, meant.Commit, now.Commit)
 	// With no branch, only a commit on top of the old HEAD is known to continue it. A rebase or bisect that moves HEAD is at another step.
-	movedHead := now.Branch == "" && meant.Commit != now.Commit &&
-		(now.Operation != "" || r.commitOf(ctx, now.Commit+"^") != meant.Commit)
+	detachedElsewhere := now.Branch == "" && meant.Commit != now.Commit
+	continued := detachedElsewhere && now.Operation == "" && r.commitOf(ctx, now.Commit+"^") == meant.Commit
+	movedHead := detachedElsewhere && !continued
 	concluded := now.Operation == "" && advanced // as when the user commits a merge
+	otherOperation := meant.Operation != now.Operation && !concluded
 	switch {
-	case meant.Branch != now.Branch || movedHead || meant.Operation != now.Operation && !concluded:
+	case meant.Branch != now.Branch || movedHead || otherOperation:
 		return fmt.Sprintf("the checkout was %s, and is now %s", meant, now)
 	case meant.Commit != now.Commit && r.isAncestor(ctx, now.Commit, meant.Commit):
 		return fmt.Sprintf("branch %s has been reset from %.8s back to %.8s", now.Branch, meant.Commit, now.Commit)
@@ -107,7 +109,8 @@ func (r *Repo) isAncestor(ctx context.Context, older, newer string) bool {
 // stashedSince reports whether there is a stash on top of those that there were.
 func (r *Repo) stashedSince(ctx context.Context, p Position) bool {
 	stashes, _ := r.offline().run(ctx, "rev-list", "--walk-reflogs", stashRef, "--")
-	return p.Stash == "" && stashes != "" || strings.Index(stashes, p.Stash) > 0
+	firstStash := p.Stash == "" && stashes != ""
+	return firstStash || strings.Index(stashes, p.Stash) > 0
 }
 
 // statusWait is how long Describe waits for git status, which is slow in a large checkout.

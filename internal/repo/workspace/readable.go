@@ -73,7 +73,10 @@ func decodeUTF16(content string) (text, form string) {
 func mostlyText(content string) bool {
 	controls := 0
 	for i := range len(content) {
-		if c := content[i]; c != 0 && c < '\t' || '\r' < c && c < ' ' && c != '\x1b' {
+		c := content[i]
+		isSpace := '\t' <= c && c <= '\r'
+		usualInText := c == 0 || c == '\x1b' || isSpace
+		if c < ' ' && !usualInText {
 			controls++
 		}
 	}
@@ -91,7 +94,8 @@ func maskPayloads(content string) string {
 	}
 	for line := range strings.Lines(content) {
 		byChance := payload.Len() > 0 && len(line) < 4
-		if !byChance && utf8.ValidString(line) && mostlyText(line) || textPiece().MatchString(line) {
+		isText := !byChance && utf8.ValidString(line) && mostlyText(line)
+		if isText || textPiece().MatchString(line) {
 			flush()
 			out.WriteString(line)
 		} else {

@@ -44,7 +44,7 @@ func (c *Copy) counts(root *os.Root) filter {
 			return false
 		case !isDir:
 			return !secret.IsFile(name)
-		case isDependencyDir(base) || isOutputDir(base) && ownRules.ignores(name, true):
+		case isDependencyDir(base), isOutputDir(base) && ownRules.ignores(name, true):
 			return false
 		}
 		return !slices.ContainsFunc(toolchain.IgnoreMarks, func(mark string) bool {
@@ -85,8 +85,9 @@ func scanDir(d *directory, accept filter, stamped bool, visit func(*directory) e
 	here.files = make([]file, 0, len(d.entries))
 	for _, e := range d.entries {
 		f := file{path: inside(d.path, e.name)}
+		special := !e.isDir() && !e.isFile()
 		switch {
-		case isDotGit(e.name) || !e.isDir() && !e.isFile() || !accept(f.path, e.isDir()):
+		case isDotGit(e.name) || special || !accept(f.path, e.isDir()):
 			here.leftOut = append(here.leftOut, f.path)
 		case e.isDir():
 			err = d.enter(e.name, visit)

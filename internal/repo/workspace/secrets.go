@@ -57,7 +57,8 @@ func (r *Repo) LearnSecrets(ctx context.Context) (withheld []string, err error) 
 	r.learned.Store(&inventory{secrets: found.secrets, hidden: found.hidden})
 	r.lastListing.Store(&listing{found.files, time.Now()})
 	refused := slices.DeleteFunc(slices.Concat(found.secrets, found.files, found.ignored), func(f file) bool {
-		return !r.Withheld().Matches(f.path) && (!paths.has(f.path) || !r.Withheld().Refuses(f.path))
+		learnedAndRefused := paths.has(f.path) && r.Withheld().Refuses(f.path)
+		return !r.Withheld().Matches(f.path) && !learnedAndRefused
 	})
 	return filePaths(append(refused, found.hidden...)), nil
 }
@@ -154,13 +155,16 @@ func pathspecs(globs []string) (specs []string) {
 
 // withholds reports whether a file of the tree is kept out of the copy.
 func (c *Copy) withholds(name string) bool {
-	return c.hiding && secret.IsFile(name) || c.repo.Withheld().Hides(name)
+	hiddenSecret := c.hiding && secret.IsFile(name)
+	return hiddenSecret || c.repo.Withheld().Hides(name)
 }
 
 // holdsHidden reports whether commands must not find something below an ignored directory. Installed packages are not searched.
 func (r *Repo) holdsHidden(dir string) (found bool) {
 	paths := r.Withheld()
-	if len(paths.Hidden) == 0 && (len(paths.Denied) == 0 || paths.Spared != nil && paths.Spared(dir)) {
+	spared := paths.Spared != nil && paths.Spared(dir)
+	mayBeDenied := len(paths.Denied) > 0 && !spared
+	if len(paths.Hidden) == 0 && !mayBeDenied {
 		return false
 	}
 	_ = fs.WalkDir(os.DirFS(r.root), dir, func(name string, entry fs.DirEntry, err error) error {

@@ -26,12 +26,16 @@ func (r *Repo) Suspects(output string) (envFiles, others []string) {
 	}
 	for _, name := range filePaths(found.secrets) {
 		standIn, replaced := r.Secrets().StandIn(name, r.head(name, maxLooseSize))
-		wrong := len(replaced) > 0 && (r.Secrets().HasStandIn(output) || rejected().MatchString(output) ||
-			slices.ContainsFunc(replaced, func(key string) bool { return complains(output, key, invalid().MatchString) }))
+		blamed := func() bool {
+			return r.Secrets().HasStandIn(output) || rejected().MatchString(output) ||
+				slices.ContainsFunc(replaced, func(key string) bool { return complains(output, key, invalid().MatchString) })
+		}
+		wrong := len(replaced) > 0 && blamed()
+		missed := standIn == nil && complains(output, path.Base(name), missing().MatchString)
 		switch {
 		case wrong && isEnvFile(name):
 			envFiles = append(envFiles, name)
-		case wrong || standIn == nil && complains(output, path.Base(name), missing().MatchString):
+		case wrong || missed:
 			others = append(others, name)
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,21 +16,9 @@ import (
 	"bungyo/internal/sandbox/furnish"
 )
 
-// A Stray is something that a command wrote in a copy, and that no snapshot takes.
-type Stray struct {
-	// Path is a file or, with a slash at its end, an ignored directory.
-	Path string
-	// From is the file that the change deletes and whose content is now at Path, if there is one.
-	From string
-}
-
-// Strays returns what commands have written since a time to secret files, and to the ignored paths
-// that are wanted. It also finds where the change from base has moved a file to any such path.
-func (c *Copy) Strays(ctx context.Context, base Tree, since time.Time, wanted func(path string) bool) (strays []Stray, err error) {
-	deleted, err := c.repo.deletions(ctx, base, c.Tree())
-	if err != nil {
-		return nil, err
-	}
+// Strays returns what commands have written since a time that no snapshot takes: secret files, and the
+// ignored paths that are wanted. An ignored directory has a slash at its end.
+func (c *Copy) Strays(ctx context.Context, since time.Time, wanted func(path string) bool) (strays []string, err error) {
 	view := c.View()
 	err = c.use(func(root *os.Root) error {
 		found, err := c.scan(ctx, c.counts(root), false)
@@ -46,14 +32,8 @@ func (c *Copy) Strays(ctx context.Context, base Tree, since time.Time, wanted fu
 				label += "/"
 			}
 			reported := c.repo.Withheld().Refuses(name) || wanted(label)
-			if !isProjectPath(name) || !reported && len(deleted) == 0 {
-				continue
-			}
-			written := c.writtenSince(since, name, furnish.WrittenAt(view, name))
-			moves := movesAmong(written, deleted)
-			strays = append(strays, moves...)
-			if reported && len(written) > len(moves) {
-				strays = append(strays, Stray{Path: label})
+			if reported && isProjectPath(name) && c.writtenSince(since, name, furnish.WrittenAt(view, name)) {
+				strays = append(strays, label)
 			}
 		}
 		return err
@@ -61,14 +41,8 @@ func (c *Copy) Strays(ctx context.Context, base Tree, since time.Time, wanted fu
 	return strays, err
 }
 
-// A writtenFile is a file of a copy, and its place on the disk.
-type writtenFile struct {
-	path, place string
-	size        int64
-}
-
-// writtenSince lists the files at or below name that were written since then, and differ from the user's.
-func (c *Copy) writtenSince(since time.Time, name string, places []string) (written []writtenFile) {
+// writtenSince reports whether a file at or below name was written since then, and differs from the user's.
+func (c *Copy) writtenSince(since time.Time, name string, places []string) (written bool) {
 	for _, top := range places {
 		_ = filepath.WalkDir(top, func(place string, e fs.DirEntry, err error) error {
 			if err != nil {
@@ -86,7 +60,8 @@ func (c *Copy) writtenSince(since time.Time, name string, places []string) (writ
 				return nil
 			}
 			if !sameFile(place, filepath.Join(c.repo.root, file)) {
-				written = append(written, writtenFile{file, place, now.Size})
+				written = true
+				return fs.SkipAll
 			}
 			return nil
 		})
@@ -112,23 +87,4 @@ func sameFile(copied, original string) bool {
 		return false
 	}
 	return a.Modified == b.Modified || bytes.Equal(contentAt(copied), contentAt(original))
-}
-
-func movesAmong(written []writtenFile, deleted contents) (moves []Stray) {
-	for _, f := range written {
-		var content []byte
-		for from, old := range deleted {
-			if !comparableSizes(f.size, int64(len(old))) {
-				continue
-			}
-			if content == nil {
-				content = contentAt(f.place)
-			}
-			if resembles(old, content) {
-				moves = append(moves, Stray{Path: f.path, From: from})
-			}
-		}
-	}
-	slices.SortFunc(moves, func(a, b Stray) int { return strings.Compare(a.From+a.Path, b.From+b.Path) })
-	return moves
 }

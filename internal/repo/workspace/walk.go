@@ -113,7 +113,8 @@ func (d *directory) enter(name string, visit func(*directory) error) error {
 
 // failed returns nil if an entry can be passed over: it is gone, or it is another user's.
 func (d *directory) failed(path string, err error) error {
-	if disk.UnlessMissing(err) == nil || errors.Is(err, fs.ErrPermission) && !d.walk.repair {
+	anotherUsers := errors.Is(err, fs.ErrPermission) && !d.walk.repair
+	if disk.UnlessMissing(err) == nil || anotherUsers {
 		return nil
 	}
 	return &fs.PathError{Op: "read", Path: path, Err: err}
