@@ -40,15 +40,14 @@ func (r *Repo) AcquireMirror(ctx context.Context, tree Tree) (*Copy, error) {
 }
 
 func (r *Repo) acquire(ctx context.Context, c *Copy) (*Copy, error) {
-	tree := c.base
-	if err := r.store.use(tree); err != nil {
+	if err := r.store.use(c.base); err != nil {
 		return nil, err
 	}
 	err := c.claim()
 	if err != nil {
 		return nil, err
 	}
-	checkout, err := r.captureFor(ctx, tree)
+	checkout, err := r.capture(ctx)
 	if err != nil {
 		c.lock.Release()
 		return nil, err

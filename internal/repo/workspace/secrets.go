@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 	"unicode"
 
 	"bungyo/internal/base/disk"
@@ -55,7 +54,6 @@ func (r *Repo) LearnSecrets(ctx context.Context) (withheld []string, err error) 
 		r.Withheld().Judge(f.path, r.head(f.path, maxSecretFile), secrets)
 	}
 	r.learned.Store(&inventory{secrets: found.secrets, hidden: found.hidden})
-	r.lastListing.Store(&listing{found.files, time.Now()})
 	refused := slices.DeleteFunc(slices.Concat(found.secrets, found.files, found.ignored), func(f file) bool {
 		learnedAndRefused := paths.has(f.path) && r.Withheld().Refuses(f.path)
 		return !r.Withheld().Matches(f.path) && !learnedAndRefused

@@ -8,9 +8,6 @@ import (
 // Files returns the user's tracked files and those untracked ones that are neither
 // ignored nor secret, sorted, with those of submodules and nested repositories.
 func (r *Repo) Files(ctx context.Context) ([]string, error) {
-	if last := r.lastListing.Swap(nil); last != nil && time.Since(last.ended) < reuseWindow {
-		return filePaths(last.files), nil
-	}
 	found, err := r.takeInventory(ctx, r.ignorer(ctx), false)
 	if err != nil {
 		return nil, err
@@ -18,21 +15,11 @@ func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	return filePaths(found.files), nil
 }
 
-// reuseWindow is how long the result of reading the checkout may serve one call that directly follows.
-const reuseWindow = 100 * time.Millisecond
-
-// A listing is the files that LearnSecrets came across. Every run asks for Files next.
-type listing struct {
-	files []file
-	ended time.Time
-}
-
 // A capture is a snapshot, with the inventory and the ignore rules that it was made from.
 type capture struct {
 	inventory *inventory
 	tree      Tree
 	rules     *ignorer
-	ended     time.Time
 }
 
 // Snapshot stores the user's files as they are now, byte for byte.
@@ -41,17 +28,7 @@ func (r *Repo) Snapshot(ctx context.Context) (Tree, error) {
 	if err != nil {
 		return "", err
 	}
-	r.lastCapture.Store(c)
 	return c.tree, nil
-}
-
-// captureFor returns the checkout's state for a copy of tree. Where Acquire directly
-// follows the Snapshot that gave tree, the checkout need not be read twice.
-func (r *Repo) captureFor(ctx context.Context, tree Tree) (*capture, error) {
-	if c := r.lastCapture.Swap(nil); c != nil && c.tree == tree && time.Since(c.ended) < reuseWindow {
-		return c, nil
-	}
-	return r.capture(ctx)
 }
 
 func (r *Repo) capture(ctx context.Context) (*capture, error) {
@@ -83,5 +60,5 @@ func (r *Repo) capture(ctx context.Context) (*capture, error) {
 	if len(changed)+len(gone) > 0 {
 		_ = save(r.state(stampsFile), r.seen) // only a cache
 	}
-	return &capture{found, r.seen.Tree, rules, time.Now()}, nil
+	return &capture{found, r.seen.Tree, rules}, nil
 }

@@ -49,9 +49,7 @@ type Repo struct {
 	options           Options
 	user              git
 	store             *store
-	seen              *stamps // the last snapshot; guarded by the checkout lock
-	lastCapture       atomic.Pointer[capture]
-	lastListing       atomic.Pointer[listing]
+	seen              *stamps                   // the last snapshot; guarded by the checkout lock
 	replaced          atomic.Pointer[[]delta]   // the result of replacedSecrets
 	hiddenHistory     atomic.Pointer[bool]      // the result of HistoryIsHidden
 	learned           atomic.Pointer[inventory] // the secret and hidden files that LearnSecrets found
@@ -130,7 +128,6 @@ func (r *Repo) lockCheckout(ctx context.Context) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	r.lastListing.Store(nil) // the lock's holder may change the files
 	if err = r.recoverLanding(ctx); err != nil {
 		lock.Release()
 		return nil, err
