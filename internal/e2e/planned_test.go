@@ -1,0 +1,29 @@
+package e2e
+
+import "testing"
+
+func TestTheResultSaysWhetherAPlanWaits(t *testing.T) {
+	t.Parallel()
+	for name, plan := range map[string]func(t *testing.T) (*world, outcome){
+		"a request": func(t *testing.T) (*world, outcome) {
+			w := newWorld(t, greeter(), greeting())
+			return w, w.run("--plan").exits(0)
+		},
+		"the fix of a review": func(t *testing.T) (*world, outcome) {
+			w := faultyGreeter(t, greeting())
+			return w, w.reviewWork("--fix", "--plan").exits(5) // the finding still blocks
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w, shown := plan(t)
+			if !shown.Planned {
+				t.Error("the result of the plan does not say that it waits")
+			}
+			if w.bungyo("resume", "--json").exits(0).Planned {
+				t.Error("a plan still waits after resume, which should have carried it out")
+			}
+			w.holds("greeting.txt", "hello\n")
+		})
+	}
+}
