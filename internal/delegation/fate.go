@@ -1,8 +1,8 @@
 package delegation
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"strings"
 
 	"bungyo/internal/agent"
@@ -18,16 +18,16 @@ const toldKey = "checkout/told"
 
 // News is what the orchestrator must be told of landed changes.
 type News struct {
-	Notes []string
-	// Lost says that a note is of work which the model takes to be in the user's files, and is not.
+	// Changed is what differs from all that it has been told. All is for a conversation that starts afresh from a digest.
+	Changed, All []string
+	// Lost says that Changed has work which the model takes to be in the user's files, and is not.
 	Lost bool
 	// With records that it has been told, once stored.
 	With []event.Event
 }
 
-// News looks for the landed changes in the checkout. It returns what differs from all that the orchestrator
-// has been told or, for a conversation that starts afresh from a digest, from their having just landed.
-func (m *Manager) News(ctx context.Context, afresh bool) (news News, err error) {
+// News looks for the landed changes in the checkout.
+func (m *Manager) News(ctx context.Context) (news News, err error) {
 	landed := m.finished(event.StateLanded)
 	if len(landed) == 0 {
 		return news, nil
@@ -43,21 +43,14 @@ func (m *Manager) News(ctx context.Context, afresh bool) (news News, err error) 
 		note := fateNote(id, fate)
 		if note != "" {
 			notes[id] = note
+			news.All = append(news.All, note)
 		}
-		known := told[id]
-		if afresh {
-			known = ""
-		}
-		switch {
-		case note == known:
-		case note == "":
-			news.Notes = append(news.Notes, id+" is in the user's files, whole and uncommitted.")
-		default:
-			news.Notes = append(news.Notes, note)
+		if note != told[id] {
+			news.Changed = append(news.Changed, cmp.Or(note, id+" is in the checkout, whole and uncommitted."))
 			news.Lost = news.Lost || fate.Presence != workspace.Whole
 		}
 	}
-	if err == nil && !maps.Equal(notes, told) {
+	if len(news.Changed) > 0 {
 		news.With = []event.Event{agent.Checkpoint(toldKey, notes)}
 	}
 	return news, err

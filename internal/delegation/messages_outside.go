@@ -41,8 +41,11 @@ func outsideWroteNote(run outsideRun) string {
 }
 
 func outsideWroteNotice(line string, run outsideRun) event.Event {
-	const format = "`%s` %s. That was not checked or reviewed, and undo does not take it back"
-	return event.Warning(fmt.Sprintf(format, firstWords(line), outsideWrote(run)))
+	undo := "undo does not take it back"
+	if run.undoable {
+		undo = "undo takes it back, apart from ignored files and any move of HEAD"
+	}
+	return event.Warning(fmt.Sprintf("`%s` %s. That was not checked or reviewed; %s", firstWords(line), outsideWrote(run), undo))
 }
 
 // firstWords shortens a command between two words, so that no secret is cut before it is redacted.

@@ -44,7 +44,7 @@ func (m *Manager) RunOnHost(ctx context.Context, call agent.Call, id, line strin
 		var log check.Log
 		var run outsideRun
 		if id == "" {
-			run, err = m.runInCheckout(ctx, form, &log)
+			run, err = m.runInCheckout(ctx, line, form, &log)
 		} else {
 			run, err = m.runInFreshCopy(ctx, work, form, &log)
 		}
@@ -53,13 +53,10 @@ func (m *Manager) RunOnHost(ctx context.Context, call agent.Call, id, line strin
 		}
 		result := tools.CommandResult(run.Result, &log, logs)
 		outcome = result.Text
-		switch {
-		case !run.mayHaveWritten():
-		case id != "":
+		if id == "" {
+			m.reportCheckout(ctx, line, run, &result)
+		} else if run.mayHaveWritten() {
 			result.Text += writesDiscardedNote
-		default:
-			result.Text += outsideWroteNote(run)
-			result.With = append(result.With, outsideWroteNotice(line, run))
 		}
 		return result, outcome, nil
 	})

@@ -3,7 +3,9 @@ package delegation
 import (
 	"context"
 	"io"
+	"strings"
 
+	"bungyo/internal/agent"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
 )
@@ -14,6 +16,8 @@ type outsideRun struct {
 	changes []workspace.Change
 	// unknown says why its changes could not be found.
 	unknown error
+	// undoable says that undo can take back a change that it made to the checkout.
+	undoable bool
 }
 
 func (r outsideRun) mayHaveWritten() bool { return len(r.changes) > 0 || r.unknown != nil }
@@ -39,20 +43,35 @@ func (m *Manager) runWatched(
 	return run, nil
 }
 
-// runInCheckout keeps landings out meanwhile: the command may switch the branch, or commit half of one.
-func (m *Manager) runInCheckout(ctx context.Context, line string, output io.Writer) (outsideRun, error) {
+// runInCheckout runs form, which is a line as it was approved. It keeps landings
+// out meanwhile: the command may switch the branch, or commit half of one.
+func (m *Manager) runInCheckout(ctx context.Context, line, form string, output io.Writer) (run outsideRun, err error) {
 	unlock, err := m.options.LockLanding(ctx)
 	if err != nil {
-		return outsideRun{}, err
+		return run, err
 	}
 	defer unlock()
 	repo := m.options.Repo
-	var run outsideRun
-	err = m.recording(ctx, line, func(before workspace.Tree) error {
+	record, err := m.recording(ctx, line, func(before workspace.Tree) error {
 		return m.following(ctx, func() (err error) {
-			run, err = m.runWatched(ctx, sandbox.View{Root: repo.Root()}, before, repo.Snapshot, line, output)
+			run, err = m.runWatched(ctx, sandbox.View{Root: repo.Root()}, before, repo.Snapshot, form, output)
 			return err
 		})
 	})
+	run.undoable = record.undoable()
 	return run, err
+}
+
+// reportCheckout adds to a command's result what it did to the user's files, and to the landed changes.
+func (m *Manager) reportCheckout(ctx context.Context, line string, run outsideRun, result *agent.Result) {
+	if run.mayHaveWritten() {
+		result.Text += outsideWroteNote(run)
+		result.With = append(result.With, outsideWroteNotice(line, run))
+	}
+	// The model knows what its own command has committed. After a failure, the next request looks again.
+	news, _ := m.News(ctx)
+	if news.Lost {
+		result.Text += "\n" + strings.Join(news.Changed, "\n")
+	}
+	result.With = append(result.With, news.With...)
 }

@@ -98,25 +98,25 @@ func (m *Manager) nextOrder() (order int, earlier []command, err error) {
 	return order + 1, earlier, err
 }
 
-// recording calls run, which runs a command in the checkout, and records what it does there.
-func (m *Manager) recording(ctx context.Context, line string, run func(before workspace.Tree) error) error {
+// recording calls run, which runs a line in the checkout, and returns the record of what it did there.
+func (m *Manager) recording(ctx context.Context, line string, run func(before workspace.Tree) error) (c command, err error) {
 	order, earlier, err := m.nextOrder()
 	if err != nil {
-		return err
+		return c, err
 	}
 	watch, end, err := m.options.Repo.Watch(ctx, m.options.Name)
 	if err != nil {
-		return err
+		return c, err
 	}
 	title := firstWords(m.options.Runtime.Redact(line))
-	c := command{ID: fmt.Sprint("c", len(earlier)+1), Title: title, Order: order, Started: time.Now(), Watch: watch}
+	c = command{ID: fmt.Sprint("c", len(earlier)+1), Title: title, Order: order, Started: time.Now(), Watch: watch}
 	if err = m.options.Runtime.Emit(c.checkpoint()); err == nil {
 		err = run(watch.Before)
 	}
 	end()
 	// The command's result must be kept whatever happens here. The next run or undo tries again.
-	_ = m.settleCommand(context.WithoutCancel(ctx), c, false)
-	return err
+	_ = m.settleCommand(context.WithoutCancel(ctx), &c, false)
+	return c, err
 }
 
 // settleCommands records the effect of each command that was cut short.
@@ -124,13 +124,13 @@ func (m *Manager) settleCommands(ctx context.Context) error {
 	all, err := commands(m.options.Runtime.Record)
 	for _, c := range all {
 		if c.Effect == nil {
-			err = errors.Join(err, m.settleCommand(ctx, c, true))
+			err = errors.Join(err, m.settleCommand(ctx, &c, true))
 		}
 	}
 	return err
 }
 
-func (m *Manager) settleCommand(ctx context.Context, c command, late bool) error {
+func (m *Manager) settleCommand(ctx context.Context, c *command, late bool) error {
 	repo := m.options.Repo
 	effect, err := repo.Effect(ctx, c.Watch, late)
 	if errors.Is(err, workspace.ErrNotStored) { // the store has been deleted, so there is nothing to go back to

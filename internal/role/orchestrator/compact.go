@@ -46,7 +46,13 @@ func (o *Orchestrator) compact(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	landed, err := o.delegations.News(ctx)
+	if err != nil {
+		return err
+	}
 	history, with := o.history(requests, !o.state.Closed)
+	history = append(history, landed.All...)
+	with = append(with, landed.With...)
 	for _, s := range o.delegations.Summaries() {
 		if s.State == event.InReview {
 			history = append(history, showAgainNote(s.ID))

@@ -134,9 +134,14 @@ func (o *Orchestrator) deliver(ctx context.Context, input Input) error {
 	if err != nil {
 		return err
 	}
+	landed, err := o.delegations.News(ctx)
+	if err != nil {
+		return err
+	}
 	input, events := o.attach(ctx, input)
+	events = append(events, landed.With...)
 	o.learnSeen()
-	message := o.userMessage(ctx, o.toolbox, preface{}, input, o.state.Closed)
+	message := o.userMessage(ctx, o.toolbox, preface{notes: landed.Changed}, input, o.state.Closed)
 	if o.state.Closed { // it was typed just as the last request ended
 		o.countRequest()
 	}

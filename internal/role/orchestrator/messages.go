@@ -245,5 +245,8 @@ func digestEntry(e event.Event, request int, level detail) string {
 		}
 		return fmt.Sprintf("%s was accepted: %s", e.Delegation, text.List(files, 8))
 	}
+	if undone, ok := e.Body.(event.Undone); ok && undone.Command != "" {
+		return "The user undid what `" + undone.Command + "` did to the files."
+	}
 	return "The user undid " + e.Delegation + "."
 }

@@ -35,8 +35,12 @@ func (o *Orchestrator) openRequest(ctx context.Context) error {
 	}
 	ctx = context.WithoutCancel(ctx) // the messages are stored for good, so an interrupt must not leave parts out
 	news := o.checkoutNews(ctx)
+	landed, err := o.delegations.News(ctx)
+	if err != nil {
+		return err
+	}
 	o.learnSeen()
-	messages, err := o.opening(ctx, o.toolbox, len(o.transcript.Messages()) == 0, news, report)
+	messages, err := o.opening(ctx, o.toolbox, len(o.transcript.Messages()) == 0, slices.Concat(news, landed.Changed), report)
 	if err != nil {
 		return err
 	}
@@ -46,7 +50,7 @@ func (o *Orchestrator) openRequest(ctx context.Context) error {
 		history, warnings := o.history(earlier, false)
 		fresh := *o.toolbox
 		fresh.Memory = NewMemory()
-		fromDigest, err := o.opening(ctx, &fresh, true, append(history, news...), report)
+		fromDigest, err := o.opening(ctx, &fresh, true, slices.Concat(history, news, landed.All), report)
 		if err != nil {
 			return err
 		}
@@ -61,7 +65,7 @@ func (o *Orchestrator) openRequest(ctx context.Context) error {
 	o.noteUndone()
 	o.state.Opening = nil
 	o.state.Behind = false
-	return o.transcript.Add(messages, append(with, o.checkpoint())...)
+	return o.transcript.Add(messages, slices.Concat(with, landed.With, []event.Event{o.checkpoint()})...)
 }
 
 // withLatestImages adds the last images that the user sent to a new conversation's opening, unless that brings

@@ -63,6 +63,8 @@ type Orchestrator struct {
 	agent      *agent.Agent
 	// paused says that the latest turn's calls wait until the model has the user's new words.
 	paused bool
+	// mistaken says that the model takes landed work to be in the checkout that is not, so its answer cannot stand.
+	mistaken bool
 }
 
 // state is what the conversation alone does not tell. It is part of the store's format.
@@ -204,8 +206,17 @@ func (o *Orchestrator) converse(ctx context.Context, input Input) (Ending, error
 	if err := o.openRequest(ctx); err != nil {
 		return Ending{}, err
 	}
+	if input.isEmpty() {
+		if err := o.lookForLostWork(ctx); err != nil {
+			return Ending{}, err
+		}
+	}
+	return o.takeTurns(ctx)
+}
+
+func (o *Orchestrator) takeTurns(ctx context.Context) (Ending, error) {
 	for turns, failed := 0, 0; ; turns++ {
-		if turn, ok := o.transcript.Finished(); ok {
+		if turn, ok := o.transcript.Finished(); ok && !o.mistaken {
 			ending, err := o.endingOf(ctx, turn)
 			if err != nil {
 				return Ending{}, err
@@ -283,6 +294,9 @@ func (o *Orchestrator) prepareTurn(ctx context.Context) error {
 		if err := o.deliver(ctx, Input{}); err != nil {
 			return err
 		}
+	}
+	if err := o.tellOfLostWork(ctx); err != nil {
+		return err
 	}
 	if err := o.branchIfCheaper(); err != nil {
 		return err

@@ -42,6 +42,7 @@ type Delegations interface {
 	TriageUserWork(ctx context.Context, name string, work delegation.UserWork, raised []event.Finding) ([]event.Finding, error)
 
 	Summaries() []delegation.Summary
+	News(ctx context.Context) (delegation.News, error)
 	Decisions() []string
 	RequiredChecks() []string
 	SetRequest(request int)
