@@ -68,7 +68,7 @@ func TestWithNobodyToAskTheResultNamesTheFlag(t *testing.T) {
 	t.Parallel()
 	w := hosting(t, "git status && git branch topic")
 	o := w.run("--allow-commands", "git status").exits(0)
-	const flag = "--allow-commands 'git status,git branch topic'"
+	const flag = "--allow-commands 'git status,git status && git branch topic (exactly)'"
 	if len(o.Denied) != 1 || o.Denied[0].Flag != flag || w.hasBranch("topic") {
 		t.Errorf("denied %+v, want the one command with %s, and no branch", o.Denied, flag)
 	}
@@ -140,7 +140,7 @@ func TestAHostCheckRunsOnTheWorkOutsideTheSandbox(t *testing.T) {
 	cast.Orchestrator = fakellm.Script(implement(b), discard("d1"), done)
 	w = newWorld(t, files, cast)
 	w.run()
-	contains(t, "the report", w.told(orchestrator, 1), "--allow-commands 'sh check.sh'")
+	contains(t, "the report", w.told(orchestrator, 1), "--allow-commands 'sh check.sh (exactly)'")
 	w.clean()
 }
 
@@ -150,7 +150,7 @@ func TestAlwaysIsKeptListedAndTakenBack(t *testing.T) {
 	term := w.terminal()
 	term.Expect(idle)
 	term.Type("branch\r")
-	term.Expect("$ git branch -f topic", "outside the sandbox?", "Always, in this repository: git branch", choosing)
+	term.Expect("$ git branch -f topic", "outside the sandbox?", "Always, in this repository: git branch -f topic (exactly)", choosing)
 	term.Type("a")
 	term.Expect("Done.", idle)
 	term.Type("\x04")
@@ -163,7 +163,7 @@ func TestAlwaysIsKeptListedAndTakenBack(t *testing.T) {
 		t.Errorf("after always, %+v was denied", denied)
 	}
 	w.bungyo("config", "--forget", "git push").exits(2)
-	w.bungyo("config", "--forget", "git branch").exits(0)
+	w.bungyo("config", "--forget", "git branch -f topic").exits(0)
 	if denied := w.run().exits(0).Denied; len(denied) != 1 {
 		t.Errorf("after --forget, %+v was denied, want the command", denied)
 	}
@@ -171,7 +171,7 @@ func TestAlwaysIsKeptListedAndTakenBack(t *testing.T) {
 
 func TestARepositoryMayOnlyAsk(t *testing.T) {
 	t.Parallel()
-	w := hosting(t, "git branch -f topic")
+	w := hosting(t, "git branch topic")
 	w.Commit("Ask", testrepo.Files{"bungyo.toml": "allow_commands = ['git push', 'git branch']\n"})
 	contains(t, "the events", w.run().exits(0).stdout, "bungyo.toml asks for", "--allow-commands 'git branch'")
 	if w.hasBranch("topic") {
@@ -209,8 +209,8 @@ func TestAnMCPHostIsAskedThroughElicitation(t *testing.T) {
 			t.Fatal(err)
 		}
 		h := &mcpClient{ClientSession: connection, t: t}
-		h.result(onHost("git branch -q one")).says("exit 0")
-		h.result(onHost("git branch -q two")).says("exit 0")
+		h.result(onHost("git checkout -b one")).says("exit 0")
+		h.result(onHost("git checkout -b two")).says("exit 0")
 		h.result(onHost("git tag v1")).fails("the user declined")
 		h.Close()
 		if len(asked) != 2 || !w.hasBranch("two") || w.Git("tag") != "" {

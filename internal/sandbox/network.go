@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net"
 	"os"
@@ -25,14 +24,6 @@ const downloadedMark = "downloaded"
 
 // Downloaded reports whether a command may have installed something from the network since the view was reset.
 func (v View) Downloaded() bool { return disk.Exists(v.Scratch, downloadedMark) }
-
-// CheckHosts fails if an entry of allow_hosts is malformed.
-func CheckHosts(entries []string) error {
-	if _, err := proxy.NewPolicy(entries, nil); err != nil {
-		return fmt.Errorf("allow_hosts: %w", err)
-	}
-	return nil
-}
 
 // Proxy returns the way to the hosts that these entries of allow_hosts name, for requests of bungyo's own.
 func (s *Sandbox) Proxy(hosts []string) (*proxy.Proxy, error) {

@@ -18,8 +18,8 @@ import (
 // OutputLimit is the most bytes of a command's output that a model is given at once.
 const OutputLimit = 6 << 10
 
-// ErrDeclined is the user's no to a command that would have run unconfined.
-var ErrDeclined = errors.New("the user declined to run this command")
+// ErrDeclined says that a command that would have run unconfined was not approved.
+var ErrDeclined = errors.New("this command has no approval")
 
 // ErrUnconfined says that a command can neither be confined nor approved.
 var ErrUnconfined = errors.New(
@@ -50,6 +50,12 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 	if err := sandbox.CheckLine(args.Command); err != nil {
 		return agent.Result{}, agent.Mistakef("Not run: %v.", err)
 	}
+	if s.reachesOut(args) {
+		need := event.Need{Access: event.AccessHost, Subject: args.Command, Origin: origin, Filtered: true}
+		if err := s.Approver.Approve(ctx, need); err != nil {
+			return agent.Result{}, agent.Mistakef("Not run: %v. Stop here, and say so.", err)
+		}
+	}
 	var log *check.Log
 	var result sandbox.Result
 	owed, err := s.untilAllowed(ctx, private, origin, args, func() (o outcome, err error) {
@@ -68,6 +74,12 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 		reply.Text = refusalNote(result, args) + "\n" + reply.Text
 	}
 	return reply, err
+}
+
+// reachesOut reports whether a model's command could connect to anything beyond the sandbox.
+func (s *Shell) reachesOut(args RunArgs) bool {
+	hasNetwork := args.Network && s.networkIsAllowed()
+	return hasNetwork || len(s.Approver.Allowed(event.AccessHost)) > 0
 }
 
 // CommandResult tells a model how a command ended, and what it printed.
@@ -111,7 +123,7 @@ func (s *Shell) Usable() error {
 	if !s.CanAsk && s.mustAsk() {
 		return fmt.Errorf("%w. %s", ErrUnconfined, s.Sandbox.Probe().Advice)
 	}
-	return sandbox.CheckHosts(s.Approver.Allowed(event.AccessHost))
+	return nil
 }
 
 func (s *Shell) mustAsk() bool { return !s.Unconfined && s.Sandbox.Probe().Tier == sandbox.None }
@@ -125,8 +137,8 @@ func (s *Shell) exec(ctx context.Context, view sandbox.View, origin event.Origin
 			Access: event.AccessUnconfined, Subject: args.Command, Origin: origin, Detail: args.Command, SingleUse: true,
 			Reason: "This machine cannot confine commands, so this one would have all your access.",
 		})
-		if _, denied := errors.AsType[*event.Denied](err); denied {
-			err = ErrDeclined
+		if denied, ok := errors.AsType[*event.Denied](err); ok {
+			err = fmt.Errorf("%w: %w", ErrDeclined, denied)
 		}
 		if err != nil {
 			return sandbox.Result{}, err
