@@ -14,24 +14,24 @@ const pastPrefix = "past:"
 
 // A detail is the most bytes that a digest gives to each thing but the user's words. With 0, it is left out.
 type detail struct {
-	answer, brief, finding, diff, attachment int
+	answer, brief, finding, diff, attachment, act int
 	// places adds each finding's file and line to its problem.
 	places bool
 }
 
 // The older a request is, the less is said of it. The user's own words are always whole.
 var (
-	earlierDetail  = detail{answer: 300}
-	previousDetail = detail{answer: 8 << 10, brief: 1000, finding: 300}
-	currentDetail  = detail{answer: 8 << 10, brief: 16 << 10, finding: 16 << 10, attachment: 8 << 10, places: true}
-	fullDetail     = detail{answer: 1 << 20, brief: 1 << 20, finding: 1 << 20, diff: 1 << 20, attachment: 1 << 20, places: true}
+	earlierDetail  = detail{answer: 300, act: 80}
+	previousDetail = detail{answer: 8 << 10, brief: 1000, finding: 300, act: 200}
+	currentDetail  = detail{answer: 8 << 10, brief: 16 << 10, finding: 16 << 10, attachment: 8 << 10, act: 400, places: true}
+	fullDetail     = detail{answer: 1 << 20, brief: 1 << 20, finding: 1 << 20, diff: 1 << 20, attachment: 1 << 20, act: 1 << 20, places: true}
 )
 
 // pastRequests returns events of these types, grouped by the request that they were for.
 func pastRequests(record agent.Record, more ...string) (requests [][]event.Event, err error) {
 	types := []string{
 		event.Request{}.Type(), event.Answer{}.Type(), event.Question{}.Type(), event.Brief{}.Type(),
-		event.Review{}.Type(), event.Landed{}.Type(), event.Undone{}.Type(), event.Said{}.Type(),
+		event.Review{}.Type(), event.Landed{}.Type(), event.Undone{}.Type(), event.Said{}.Type(), event.Outside{}.Type(),
 	}
 	events, err := record.Events(append(types, more...)...)
 	answered := true
@@ -116,6 +116,10 @@ func (d *digest) add(events []event.Event, request int, level detail, current bo
 		}
 	}
 	for i, e := range events {
+		if act, ok := e.Body.(event.Outside); ok {
+			line(outsideEntry(act, events[i+1:], level.act), rankOf(e, current))
+			continue
+		}
 		line(digestEntry(e, request, level), rankOf(e, current))
 		// In an answered request, a later brief has taken up the steps that were left.
 		if current || !slices.ContainsFunc(events[i+1:], startsDelegation) {
@@ -133,7 +137,7 @@ func rankOf(e event.Event, current bool) rank {
 	switch e.Body.(type) {
 	case event.Request, event.Said:
 		return usersWords
-	case event.Review:
+	case event.Review, event.Outside:
 		if current {
 			return decided
 		}
