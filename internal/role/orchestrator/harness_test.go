@@ -202,6 +202,7 @@ type fakeWork struct {
 	working func()
 
 	summaries []delegation.Summary
+	news      delegation.News
 	decisions []string
 	request   int
 	diffs     int
@@ -263,3 +264,5 @@ type fakeTrees struct{ Trees }
 
 func (fakeTrees) Describe(context.Context) string                { return "On branch main." }
 func (fakeTrees) ChangedSince(context.Context) ([]string, error) { return nil, nil }
+
+func (w *fakeWork) News(context.Context) (delegation.News, error) { return w.news, nil }
