@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"slices"
 	"testing"
 
+	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
 )
 
@@ -62,4 +64,18 @@ func TestAReasonTypedAtTheConfirmPromptOfARunReachesTheOrchestrator(t *testing.T
 	_ = term.cmd.Wait() // all the work was discarded, so it fails
 	contains(t, "the turn after the no", w.told(orchestrator, 2), "The user says:\nNo, use French")
 	w.clean()
+}
+
+func TestAMessageToResumeIsStoredBeforeItIsDelivered(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Sequence(ask("Which greeting?"), fakellm.Say("Noted."))})
+	w.run().exits(3)
+	resumed := w.bungyo("resume", "--json", "none at all").exits(0)
+	said, requests := all[event.Said](resumed), all[event.Request](resumed)
+	if len(said) != 1 || len(requests) != 1 {
+		t.Fatalf("got %+v and %+v, want one of each", said, requests)
+	}
+	if requests[0].Text != "none at all" || !slices.Equal(requests[0].Said, []string{said[0].ID}) {
+		t.Errorf("the request is %+v, want the words of %+v once", requests[0], said[0])
+	}
 }
