@@ -22,13 +22,15 @@ type Answer struct {
 	Allowed bool `json:"allowed"`
 	// Void says that it no longer counts.
 	Void bool `json:"void,omitempty"`
-	// Note says why it is void, or has been changed. The next run tells the user, once.
+	// Note says why it is void, or has been changed. Told says that a run has warned the user of that.
 	Note string `json:"note,omitempty"`
+	Told bool   `json:"told,omitempty"`
 }
 
 func (a *Answer) void(why string) {
 	a.Void = true
 	a.Note = why
+	a.Told = false
 }
 
 // Answers are one checkout's answers, which are kept in a file in the user's state.
@@ -138,15 +140,16 @@ func (a Answers) Forget(match func(Answer) bool) (found bool, err error) {
 	return true, a.update(func(all []Answer) []Answer { return slices.DeleteFunc(all, match) })
 }
 
-// tidy tells the user of each note, removes void answers, and ties answers of format 2 to this checkout.
+// tidy tells the user of each new note, and ties answers of format 2 to this checkout.
 // A fault of the file is only a warning: it allows nothing, so the run can go on.
 func (a Answers) tidy(emit event.Emitter) ([]Answer, error) {
 	all, fault := a.Read()
 	var warnings []event.Event
 	for _, answer := range all {
 		switch {
+		case answer.Told:
 		case answer.Void:
-			warnings = append(warnings, event.Warning(fmt.Sprintf("your answer about %s is forgotten: %s", answer.Grant, answer.Note)))
+			warnings = append(warnings, event.Warning(fmt.Sprintf("your answer about %s no longer counts: %s", answer.Grant, answer.Note)))
 		case answer.Note != "":
 			warnings = append(warnings, event.Warning(fmt.Sprintf("your answer now allows only %s: %s", answer.Grant, answer.Note)))
 		}
@@ -158,9 +161,9 @@ func (a Answers) tidy(emit event.Emitter) ([]Answer, error) {
 	if hasOld := err == nil; hasOld || len(warnings) > 0 {
 		fault = a.update(func(all []Answer) []Answer {
 			for i := range all {
-				all[i].Note = ""
+				all[i].Told = all[i].Note != ""
 			}
-			return slices.DeleteFunc(all, func(answer Answer) bool { return answer.Void })
+			return all
 		})
 	}
 	if fault != nil {

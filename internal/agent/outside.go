@@ -22,15 +22,20 @@ func ActOutside(
 		result, outcome, err = do(form)
 		return outcome, err
 	})
+	result.With = append(result.With, ended...)
+	return result, Refusal(act.Origin, err)
+}
+
+// Refusal turns a denial into words for the model that wanted the act. It returns any other error as it is.
+func Refusal(origin event.Origin, err error) error {
 	denied, isDenied := errors.AsType[*event.Denied](err)
 	switch {
 	case !isDenied:
-		result.With = append(result.With, ended...)
-		return result, err
+		return err
 	case denied.Interrupted:
-		return Result{}, Mistakef("Not run again: %v. An earlier try may have had its effect, so look first.", denied)
-	case act.Origin.Role == event.Orchestrator:
-		return Result{}, Mistakef("Not run: %v.", denied)
+		return Mistakef("Not run again: %v. The earlier try may have had its effect, so look first.", denied)
+	case origin.Role == event.Orchestrator:
+		return Mistakef("Not run: %v.", denied)
 	}
-	return Result{}, Mistakef("Not called: %v. Do without it, or say so.", denied)
+	return Mistakef("Not called: %v. Do without it, or say so.", denied)
 }

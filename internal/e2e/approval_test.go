@@ -150,7 +150,7 @@ func TestAlwaysIsKeptListedAndTakenBack(t *testing.T) {
 	term := w.terminal()
 	term.Expect(idle)
 	term.Type("branch\r")
-	term.Expect("$ git branch -f topic", "outside the sandbox?", "Always, in this repository: git branch -f topic (exactly)", choosing)
+	term.Expect("$ git branch -f topic", "git branch -f topic (exactly)", "outside the sandbox?", "Always, in this repository", choosing)
 	term.Type("a")
 	term.Expect("Done.", idle)
 	term.Type("\x04")

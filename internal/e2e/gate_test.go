@@ -142,6 +142,59 @@ func (w *world) withTracker() *tracker {
 
 var createIssue = callThrough("tracker", "create_issue", `{"title":"Greet","body":"Soon"}`)
 
+// A typingGap holds a model's turn back until the user has typed something.
+type typingGap struct {
+	reached atomic.Bool
+	typed   chan struct{}
+}
+
+func newTypingGap() *typingGap { return &typingGap{typed: make(chan struct{})} }
+
+func (g *typingGap) hold(turn fakellm.Turn) fakellm.Turn {
+	turn.Before = func(r *fakellm.Request) {
+		g.reached.Store(true)
+		select {
+		case <-g.typed:
+		case <-r.Done():
+		}
+	}
+	return turn
+}
+
+func (g *typingGap) say(term terminal, words string) {
+	term.Until("the model's turn", g.reached.Load)
+	term.Type(words + "\r")
+	term.Expect("↳ " + words)
+	close(g.typed)
+}
+
+func TestAnImplementersToolAndCheckWaitForTheUsersWordsAndTheWorkGoesOn(t *testing.T) {
+	t.Parallel()
+	seen := filepath.Join(t.TempDir(), "seen")
+	files := greeter()
+	files["check.sh"] = "cat greeting.txt >> " + seen + "\n" + files["check.sh"]
+	b := greetBrief()
+	b.Acceptance[0].Host = true
+	gap := newTypingGap()
+	var seenWhileHeld atomic.Pointer[string]
+	look := func() {
+		data, _ := os.ReadFile(seen)
+		seenWhileHeld.Store(new(string(data)))
+	}
+	w := newWorld(t, files, fakellm.Cast{
+		Orchestrator: fakellm.Sequence(implement(b), after(look, revise("Go on.")), accept("d1")),
+		Implementer:  fakellm.Sequence(replace("greeting.txt", "goodbye", "hello"), gap.hold(createIssue), done, done),
+	})
+	tr := w.withTracker()
+	term := w.terminal(noScoutAhead, "--allow-commands", "sh check.sh", "say hello")
+	gap.say(term, "file no issue")
+	term.Expect("d1 landed")
+	contains(t, "the orchestrator's next turn", w.told(orchestrator, 1), "file no issue", "must be heard first")
+	if got := *seenWhileHeld.Load(); got != "goodbye\n" || tr.created.Load() > 0 {
+		t.Errorf("before the words were heard, the check saw %q and %d issues were filed", got, tr.created.Load())
+	}
+}
+
 func TestNothingActsOutsideOverTheUsersNewWords(t *testing.T) {
 	t.Parallel()
 	type held func(fakellm.Turn) fakellm.Turn
@@ -159,25 +212,11 @@ func TestNothingActsOutsideOverTheUsersNewWords(t *testing.T) {
 			var hits atomic.Int32
 			web := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { hits.Add(1) }))
 			t.Cleanup(web.Close)
-			var thinking atomic.Bool
-			typed := make(chan struct{})
-			hold := func(turn fakellm.Turn) fakellm.Turn {
-				turn.Before = func(r *fakellm.Request) {
-					thinking.Store(true)
-					select {
-					case <-typed:
-					case <-r.Done():
-					}
-				}
-				return turn
-			}
-			w := newWorld(t, greeter(), cast(hold, web.URL))
+			gap := newTypingGap()
+			w := newWorld(t, greeter(), cast(gap.hold, web.URL))
 			tr := w.withTracker()
 			term := w.terminal(noScoutAhead, "--allow-commands", "git branch", "--allow-hosts", web.Listener.Addr().String(), "publish it")
-			term.Until("the model's turn", thinking.Load)
-			term.Type("stop, do not publish\r")
-			term.Expect("↳ stop, do not publish")
-			close(typed)
+			gap.say(term, "stop, do not publish")
 			term.Expect("Done.")
 			contains(t, "the next turn", w.told(orchestrator, 1), "stop, do not publish")
 			if w.hasBranch("topic") || tr.created.Load() > 0 || hits.Load() > 0 {

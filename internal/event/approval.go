@@ -68,7 +68,7 @@ func (d *Denied) Error() string {
 	case d.Declined:
 		return "the user declined " + what
 	case d.Interrupted:
-		return what + " was interrupted and may have had its effect, and there is nobody to ask about doing it again"
+		return what + " was interrupted, and there is nobody to ask whether to do it again"
 	case d.Flag == "":
 		return strings.TrimSuffix(what+" needs the user's approval, and there is nobody to ask; "+d.Hint, "; ")
 	}

@@ -81,7 +81,8 @@ func hasPortableParts(schema gjson.Result) bool {
 		return true
 	}
 	isList := schema.Get("type").Str == "array"
-	portable := !schema.Get("$ref").Exists() && (!isList || schema.Get("items").IsObject())
+	lacksItems := isList && !schema.Get("items").IsObject()
+	portable := !schema.Get("$ref").Exists() && !lacksItems
 	for name, property := range schema.Get("properties").ForEach {
 		typed := property.Get("{type,anyOf,oneOf,allOf}").Raw != "{}" // Kimi refuses a property with no type
 		portable = portable && typed && wireName().MatchString(name.Str)
@@ -146,7 +147,8 @@ func (c caller) describe(ctx context.Context, name string) (agent.Result, error)
 		}
 	}
 	description := strings.Join(described, "\n")
-	if description == "" || name == "" && len(description) > c.limit {
+	tooLong := name == "" && len(description) > c.limit
+	if description == "" || tooLong {
 		description = "Its tools are: " + strings.Join(names, ", ")
 	}
 	return agent.Result{Text: c.frame(description)}, nil

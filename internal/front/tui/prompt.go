@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"bungyo/internal/event"
 	"bungyo/internal/front/report"
 )
@@ -92,6 +94,9 @@ func (m *model) announce(p *prompt) {
 		var others []choice
 		if p.asked.Always != "" {
 			label := "Always, in this repository: " + p.asked.Always
+			if ansi.StringWidth(label) >= m.out.width-len(indent+"3. ") { // the menu would cut what is being agreed to
+				detail = strings.TrimPrefix(detail+"\n"+plain.paint("Always keeps: "+p.asked.Always), "\n")
+			}
 			always := func() { m.decide(event.Decision{Yes: true, Always: true}, label) }
 			others = append(others, choice{label: label, key: "a", choose: always})
 		}
