@@ -22,7 +22,8 @@ type inFlight struct {
 func (a *Agent) noteInFlight(req *llm.Request) (withdrawal event.Event, err error) {
 	key := inFlightPrefix + a.Transcript.Name
 	withdrawal = Checkpoint[*inFlight](key, nil)
-	if req.Pending != "" || req.Cheap && a.Model.Traits.Batch {
+	batched := req.Cheap && a.Model.Traits.Batch
+	if req.Pending != "" || batched {
 		return withdrawal, nil // a batch is collected instead
 	}
 	counted, _ := a.Transcript.size()

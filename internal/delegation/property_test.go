@@ -145,7 +145,8 @@ func (p *player) orchestrate() {
 			open = append(open, s)
 		}
 	}
-	if len(open) == 0 || len(open) == 1 && p.chance(8) {
+	addsSecond := len(open) == 1 && p.chance(8)
+	if len(open) == 0 || addsSecond {
 		p.try("implement", func() (agent.Result, error) { return h.implement(call) })
 		return
 	}
@@ -153,7 +154,7 @@ func (p *player) orchestrate() {
 	switch {
 	case p.chance(3):
 		p.try("discard "+s.ID, func() (agent.Result, error) { return h.manager.Discard(ctx, call, s.ID) })
-	case p.chance(5) || s.State != event.InReview && p.chance(85):
+	case p.chance(5), s.State != event.InReview && p.chance(85):
 		p.try("revise "+s.ID, func() (agent.Result, error) {
 			return h.manager.Revise(ctx, call, s.ID, event.Brief{Spec: "Go on."}, false)
 		})

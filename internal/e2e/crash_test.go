@@ -106,8 +106,12 @@ func (d *driver) until(at *point, strike func(pid int), args ...string) (o outco
 	earlier, landing := len(d.requests(orchestrator)), args[0] == "undo"
 	for lines := bufio.NewReader(stdout); ; d.printed++ {
 		landing = landing || d.had("main", 0) == len(jobScript()["main"])
-		if at != nil && (at.journal == "" && d.printed >= at.event || at.journal != "" && landing) {
-			arm()
+		if at != nil {
+			atEvent := at.journal == "" && d.printed >= at.event
+			atLanding := at.journal != "" && landing
+			if atEvent || atLanding {
+				arm()
+			}
 		}
 		line, err := lines.ReadBytes('\n')
 		if err != nil {

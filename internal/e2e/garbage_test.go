@@ -42,7 +42,8 @@ func indulgent() fakellm.Player {
 func (w *world) endedTruly(o outcome, before testrepo.Files) {
 	w.t.Helper()
 	exit, known := map[event.Status]int{event.Done: 0, event.Failed: 1, event.Asked: 3, event.OutOfBudget: 4}[o.Status]
-	if !known || o.exit != exit || o.stderr != "" || o.Status == event.Failed && o.Reason == "" {
+	unexplained := o.Status == event.Failed && o.Reason == ""
+	if !known || o.exit != exit || o.stderr != "" || unexplained {
 		w.t.Fatalf("status %q, reason %q, exit status %d\n%.3000s", o.Status, o.Reason, o.exit, o.stderr)
 	}
 	states, passed := map[string]event.State{}, map[string]bool{}
@@ -55,7 +56,10 @@ func (w *world) endedTruly(o outcome, before testrepo.Files) {
 		}
 	}
 	for id, state := range states {
-		if ok, checked := passed[id]; state.Open() && o.Status == event.Done || state == event.StateLanded && checked && !ok {
+		ok, checked := passed[id]
+		leftOpen := state.Open() && o.Status == event.Done
+		landedFailing := state == event.StateLanded && checked && !ok
+		if leftOpen || landedFailing {
 			w.t.Errorf("the run is %s, with %s %s; its last checks passed: %v", o.Status, id, state, ok)
 		}
 	}

@@ -129,7 +129,10 @@ func TestNothingLandsInsideDotGit(t *testing.T) {
 		if !isProjectPath(name) {
 			// Later versions of git refuse to make such a tree at all.
 			to, err := f.store.edit(t.Context(), f.snap(), 1, func(e editor) error { return e.put(name, modeFile, nil) })
-			if err != nil || f.Land(t.Context(), f.snap(), to) != nil && !f.user.Exists(name) {
+			if err != nil {
+				continue
+			}
+			if f.Land(t.Context(), f.snap(), to) != nil && !f.user.Exists(name) {
 				continue
 			}
 		}
