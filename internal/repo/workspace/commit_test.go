@@ -1,6 +1,9 @@
 package workspace
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -156,6 +159,7 @@ func TestHooksCannotWidenACommit(t *testing.T) {
 	const format = `sed s/ugly/pretty/ a >a.new; mv a.new a; `
 	for name, setup := range map[string]string{
 		"format and add the file": hook(format + "git add a"),
+		"format and fail":         hook("grep -q ugly a || exit 0; " + format + "exit 1"),
 		"add everything":          hook(format + "git add -A"),
 		"stash what is unstaged":  hook("git stash push -qku; " + format + "git add a; git stash drop -q; true"),
 		"amend afterwards": hook(`test -z "$AGAIN" || exit 0; `+format+`AGAIN=1 git commit -qa --amend --no-edit`) +
@@ -178,6 +182,74 @@ func TestHooksCannotWidenACommit(t *testing.T) {
 
 			f.commit(first, f.land("echo new >b"))
 			want(t, "the next commit", f.user.Git("show", "--format=", "--name-only"), "b")
+		})
+	}
+}
+
+func TestHooksRunApartInEveryKindOfCheckout(t *testing.T) {
+	for name, setup := range map[string]string{
+		"a linked worktree": "git worktree add -q ../inner",
+		"a work tree that is named in the settings": `git clone -q --separate-git-dir ../apart.git . ../inner
+			git -C ../inner config core.worktree "$(cd ../inner; pwd)"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			outer := newFixture(t, files{"a": "1\n2\n3\n"})
+			outer.user.Shell(setup)
+			f := open(t, outer.user.At("../inner"))
+			f.user.Shell(`mkdir hooks; printf '#!/bin/sh\necho pretty >b; git add -A' >hooks/pre-commit; chmod +x hooks/*
+				git config core.hooksPath hooks; echo mine >>a`)
+			f.commit(f.land("echo ugly >b"))
+			want(t, "committed", f.user.Git("show", "HEAD:a", "HEAD:b"), "1\n2\n3\npretty")
+			want(t, "status", f.user.Git("status", "--porcelain"), " M a\n?? hooks/")
+		})
+	}
+}
+
+// editLines replaces, deletes or adds to about one line in four. Each line that it writes is new, and begins with who.
+func editLines(random *rand.Rand, lines []string, who string) (edited []string) {
+	for i, line := range lines {
+		own := fmt.Sprint(who, i, "\n")
+		switch random.IntN(12) {
+		case 0:
+			edited = append(edited, own)
+		case 1:
+			edited = append(edited, line, own)
+		case 2:
+		default:
+			edited = append(edited, line)
+		}
+	}
+	return edited
+}
+
+func TestRandomEditsNeverReachACommitOrComeBackInOne(t *testing.T) {
+	var old []string
+	for i := range 14 {
+		old = append(old, fmt.Sprint("old", i, "\n"))
+	}
+	for seed := range uint64(20) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(seed, 0))
+			landed := editLines(random, old, "landed")
+			// The user edits the landed file, and has the old lines back from some place on.
+			now := editLines(random, landed, "user")
+			if back := random.IntN(2 * len(old)); back < len(old) && slices.Contains(now, old[back]) {
+				now = append(now[:slices.Index(now, old[back])], old[back:]...)
+			}
+			f := newFixture(t, files{"a": strings.Join(old, "")})
+			span := Span{f.snap(), f.tree(files{"a": strings.Join(landed, "")})}
+			f.user.Write(files{"a": strings.Join(now, "")})
+			if _, err := f.Commit(t.Context(), []Span{span}, "Change"); err != nil {
+				t.Log(err) // a refusal commits nothing, which must pass too
+			}
+			committed := slices.Collect(strings.Lines(f.user.Git("show", "HEAD:a") + "\n"))
+			thrownAway := slices.Concat(linesNotIn(linesNotIn(committed, old), now), linesNotIn(linesNotIn(committed, old), landed))
+			wronglyRemoved := slices.DeleteFunc(linesNotIn(old, committed), func(line string) bool { return !slices.Contains(now, line) })
+			if len(thrownAway)+len(wronglyRemoved) > 0 {
+				t.Errorf("landed %q, then %q, and committed %q", landed, now, committed)
+			}
 		})
 	}
 }

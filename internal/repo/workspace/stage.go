@@ -95,7 +95,10 @@ func (s *stage) commit(ctx context.Context, deltas []delta, message string) (mad
 	if err != nil {
 		return made, err
 	}
-	_, err = s.git.feed(ctx, strings.NewReader(message), "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+	err = s.gitCommit(ctx, message)
+	if exitCode(err) > 0 && s.stageRewrites(ctx, before, deltas) {
+		err = s.gitCommit(ctx, message)
+	}
 	ctx = context.WithoutCancel(ctx) // the commit may exist, even after an interrupt
 	if made.hash = r.commitOf(ctx, "HEAD"); made.hash == parent {
 		return stagedCommit{}, errors.Join(errors.New("nothing was committed"), err)
@@ -109,6 +112,26 @@ func (s *stage) commit(ctx context.Context, deltas []delta, message string) (mad
 		}
 	}
 	return made, nil
+}
+
+func (s *stage) gitCommit(ctx context.Context, message string) error {
+	_, err := s.git.feed(ctx, strings.NewReader(message), "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+	return err
+}
+
+// stageRewrites stages the change's files if a hook has rewritten any, and reports whether it has.
+// Many hooks format a file and then fail, to have the user add it and commit again.
+func (s *stage) stageRewrites(ctx context.Context, before Tree, change []delta) bool {
+	after, err := s.snapshot(ctx, change)
+	if err != nil || after == before {
+		return false
+	}
+	rewrites, err := s.repo.store.deltas(ctx, before, after)
+	if err == nil {
+		names := strings.Join(deltaPaths(rewrites), "\x00") + "\x00"
+		_, err = s.git.feed(ctx, strings.NewReader(names), "update-index", "--add", "--remove", "-z", "--stdin")
+	}
+	return err == nil
 }
 
 // inspect returns how HEAD differs from the planned tree, or why that is more than a reformatting of the change.
