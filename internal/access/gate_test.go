@@ -104,8 +104,8 @@ func commandCall(line, call string) Act {
 	return Act{Need: event.Need{Access: event.AccessCommand, Subject: line, SingleUse: true}, External: true, Call: call}
 }
 
-func toolCall(name, arguments, call string) Act {
-	return Act{Need: event.Need{Access: event.AccessTool, Subject: name}, External: true, Call: call, Arguments: arguments}
+func createCall(arguments, call string) Act {
+	return Act{Need: event.Need{Access: event.AccessTool, Subject: "tracker/create"}, External: true, Call: call, Arguments: arguments}
 }
 
 var (
@@ -224,11 +224,11 @@ func TestNewWordsAndPlanModeStopAnAct(t *testing.T) {
 	}{
 		{name: "an allowed command", act: commandCall("git push", "1"), want: true},
 		{name: "words before a command", act: commandCall("git push", "1"), unheard: true},
-		{name: "words before a tool", act: toolCall("tracker/create", "{}", "1"), unheard: true},
+		{name: "words before a tool", act: createCall("{}", "1"), unheard: true},
 		{name: "words before a page", act: page, unheard: true},
 		{name: "words at the prompt", act: commandCall("git tag v1", "1"), typesAtPrompt: true},
 		{name: "a command in plan mode", act: commandCall("git push", "1"), plan: true},
-		{name: "a writing tool in plan mode", act: toolCall("tracker/create", "{}", "1"), plan: true},
+		{name: "a writing tool in plan mode", act: createCall("{}", "1"), plan: true},
 		{name: "a reading tool in plan mode", act: reading, plan: true, want: true},
 		{name: "a page in plan mode", act: page, plan: true, want: true},
 	} {
@@ -245,9 +245,9 @@ func TestNewWordsAndPlanModeStopAnAct(t *testing.T) {
 }
 
 func TestAnActThatMayHaveHappenedIsNotRepeatedUnasked(t *testing.T) {
-	first := toolCall("tracker/create", `{"title":"a"}`, "turn1/a")
-	retry := toolCall("tracker/create", `{"title":"a"}`, "turn2/a")
-	other := toolCall("tracker/create", `{"title":"b"}`, "turn2/b")
+	first := createCall(`{"title":"a"}`, "turn1/a")
+	retry := createCall(`{"title":"a"}`, "turn2/a")
+	other := createCall(`{"title":"b"}`, "turn2/b")
 	killed := func(decision *event.Decision) *bench {
 		b := newBench(t, Entries{event.AccessTool: {"tracker"}}, decision)
 		_, err := b.Pass(t.Context(), first, func(string) (string, error) { return "done", nil }) // its end is never stored
@@ -272,9 +272,12 @@ func TestAnActThatMayHaveHappenedIsNotRepeatedUnasked(t *testing.T) {
 	}
 
 	b = killed(yes)
-	b.try(t, retry)
-	b.begin(false)
-	b.try(t, toolCall("tracker/create", `{"title":"a"}`, "turn3/a"))
+	for _, act := range []Act{retry, createCall(`{"title":"a"}`, "turn3/a")} {
+		if done, denied := b.try(t, act); !done {
+			t.Errorf("%s: after a yes, got %v", act.Call, denied)
+		}
+		b.begin(false)
+	}
 	if len(b.prompts) != 1 || !strings.Contains(b.prompts[0].Text, "interrupted") || b.prompts[0].Always != "" {
 		t.Errorf("the prompts are %+v, want one that tells of the interruption and offers no always", b.prompts)
 	}
@@ -306,7 +309,7 @@ func TestARepositoryGetsOnlyWhatTheUserGrants(t *testing.T) {
 		must(t, b.OpenRequest(t.Context(), []Wish{tt.wish}, b.emit))
 		kept, err := b.options.Answers.Read()
 		if allowed := b.Allowed(tt.wish.Access); len(kept) != tt.kept || len(allowed) != tt.allowed || err != nil {
-			t.Errorf("%s after %+v: kept %v (%v) and allowed %q, want %d and %d", tt.wish.Grant, tt.decision, kept, err, allowed, tt.kept, tt.allowed)
+			t.Errorf("%+v: kept %v (%v) and allowed %q", tt, kept, err, allowed)
 		}
 	}
 }

@@ -121,7 +121,11 @@ func (w *world) withTracker() *tracker {
 	tr := &tracker{}
 	server := mcp.NewServer(&mcp.Implementation{Name: "tracker"}, nil)
 	add := func(name string, readOnly bool, do func()) {
-		tool := &mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`), Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly}}
+		tool := &mcp.Tool{
+			Name:        name,
+			InputSchema: json.RawMessage(`{"type":"object"}`),
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly},
+		}
 		server.AddTool(tool, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			do()
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "issue 41"}}}, nil
