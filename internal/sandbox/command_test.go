@@ -63,7 +63,8 @@ func TestNothingWaitsForAPerson(t *testing.T) {
 		r.fails("git commit --allow-empty")
 		r.passes("git --paginate log && $PAGER README && ./watch && cat && ! read answer")
 		r.fails("test -t 0 || test -t 1 || : < /dev/tty")
-		if output := r.fails(`"$TOOL" tool type`); (m.tier == Full || m.tier == Reduced) && output != "operation not permitted" {
+		hasSeccomp := m.tier == Full || m.tier == Reduced
+		if output := r.fails(`"$TOOL" tool type`); hasSeccomp && output != "operation not permitted" {
 			t.Errorf("typing into a terminal is not filtered: %s", output)
 		}
 	})

@@ -28,7 +28,8 @@ func (j *job) noteRefusedFiles(output string) {
 		lower := strings.ToLower(line)
 		denied := strings.Contains(lower, "permission denied") || strings.Contains(lower, "read-only file system") ||
 			strings.Contains(lower, "operation not permitted")
-		if !denied && !strings.Contains(lower, "no such file") || strings.Contains(lower, "warn") {
+		complains := denied || strings.Contains(lower, "no such file")
+		if !complains || strings.Contains(lower, "warn") {
 			continue
 		}
 		// Earlier paths name the program that complains, or its source.
@@ -51,11 +52,14 @@ func (j *job) noteRefusedFile(path string, denied bool) {
 		isShown = denied || disk.Exists(r.sources[0], resolved[len(r.path):])
 	}
 	info, err := os.Stat(resolved)
+	isDir := err == nil && info.IsDir()
+	isFile := err == nil && info.Mode().IsRegular()
+	isOrdinary := isDir || isFile
 	switch {
-	case !isShown && err == nil && (info.IsDir() || info.Mode().IsRegular()) && unix.Access(resolved, unix.R_OK) == nil:
+	case !isShown && isOrdinary && unix.Access(resolved, unix.R_OK) == nil:
 		j.refused.add(Refusal{Kind: RefusedFile, Subject: path, Remedy: "--sandbox-read lets commands read it"})
 	case !denied || r.access == writable || r.access == layered:
-	case err == nil && info.Mode().IsRegular() && unix.Access(resolved, unix.W_OK) == nil && info.Mode()&0o111 == 0,
+	case isFile && unix.Access(resolved, unix.W_OK) == nil && info.Mode()&0o111 == 0,
 		err != nil && unix.Access(filepath.Dir(resolved), unix.W_OK) == nil:
 		j.refused.add(Refusal{Kind: RefusedFile, Subject: "writing " + path, Remedy: "write below $TMPDIR or in the repository"})
 	}

@@ -107,7 +107,8 @@ func (s *supervisor) use(sock socket, family int, connect func(fd int) error) er
 		defer unix.Close(fd)
 		return connect(fd)
 	}
-	if s.isolated() || !errors.Is(err, unix.EPERM) && !errors.Is(err, unix.ENOSYS) {
+	unavailable := errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSYS)
+	if s.isolated() || !unavailable {
 		return err
 	}
 	fd, err = unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|sock.flags()&unix.O_NONBLOCK, 0)

@@ -143,7 +143,9 @@ func TestTheNetworkIsClosedUnlessAskedFor(t *testing.T) {
 		_, err = packets.WriteTo([]byte("first"), packets.LocalAddr())
 		must(t, err)
 		got := make([]byte, 5)
-		if _, _, err := packets.ReadFrom(got); m.tier != Seatbelt && (err != nil || string(got) != "first") {
+		_, _, readErr := packets.ReadFrom(got)
+		firstCameFirst := readErr == nil && string(got) == "first"
+		if err := readErr; m.tier != Seatbelt && !firstCameFirst {
 			t.Errorf("the host received %q, %v; want \"first\"", got, err)
 		}
 	})

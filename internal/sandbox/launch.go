@@ -43,10 +43,11 @@ func (j *job) launch(ctx context.Context) (Result, error) {
 	start := time.Now()
 	result, err := j.runHelper(limited, c)
 	result.Duration = time.Since(start)
+	cutShort := err != nil && limited.Err() != nil
 	switch {
 	case ctx.Err() != nil:
 		return Result{Duration: result.Duration}, ctx.Err()
-	case result.TimedOut || err != nil && limited.Err() != nil:
+	case result.TimedOut || cutShort:
 		return Result{ExitCode: 128 + int(syscall.SIGKILL), TimedOut: true, Duration: result.Duration}, nil
 	case err != nil:
 		return result, fmt.Errorf("run in the sandbox: %w", err)

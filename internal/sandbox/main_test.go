@@ -157,7 +157,9 @@ func newRig(t testing.TB, m mode, tracked testrepo.Files) *rig {
 	t.Helper()
 	best := machine()
 	reduced := m.tier == Reduced && best.Tier == Full && best.landlock > 0
-	if m.tier != None && m.tier != best.Tier && !reduced || m.overlays && !best.overlays {
+	hasTier := m.tier == None || m.tier == best.Tier || reduced
+	lacksOverlays := m.overlays && !best.overlays
+	if !hasTier || lacksOverlays {
 		t.Skipf("this machine's tier is %s. %s", best.Tier, best.Advice)
 	}
 	program, err := os.Executable()

@@ -112,7 +112,8 @@ func (j *job) replaceProxyVariables() {
 
 // noteNetworkUse records, once the command has ended, what it reached and what it was refused.
 func (j *job) noteNetworkUse() error {
-	downloaded := j.command.Network || j.support.Tier == None && j.command.Online
+	unconfinedDownload := j.support.Tier == None && j.command.Online
+	downloaded := j.command.Network || unconfinedDownload
 	if j.proxy != nil {
 		downloaded = j.proxy.Downloaded()
 		for _, d := range j.proxy.Refused() {

@@ -198,7 +198,8 @@ func (c fileCall) file(q notification) (path string, err error) {
 	if path == "" {
 		return os.Readlink(process + start)
 	}
-	return realPath(process+start, path, c.noFollow || c.flags != noArgument && q.args[c.flags]&unix.AT_SYMLINK_NOFOLLOW != 0)
+	askedNotToFollow := c.flags != noArgument && q.args[c.flags]&unix.AT_SYMLINK_NOFOLLOW != 0
+	return realPath(process+start, path, c.noFollow || askedNotToFollow)
 }
 
 func realPath(start, path string, noFollow bool) (string, error) {

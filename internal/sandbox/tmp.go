@@ -42,8 +42,10 @@ func (j *job) makeTmp() error {
 
 func (j *job) makeShortTmp() (string, error) {
 	link := j.scratch(shortTmpLink)
-	if dir, err := os.Readlink(link); err == nil && (os.Mkdir(dir, 0o700) == nil || isOwnDir(dir)) {
-		return dir, nil
+	if dir, err := os.Readlink(link); err == nil {
+		if os.Mkdir(dir, 0o700) == nil || isOwnDir(dir) {
+			return dir, nil
+		}
 	}
 	system := j.user.env["TMPDIR"]
 	if !filepath.IsAbs(system) || len(system) > maxSystemTmp || abspath.Within(j.view.Root, abspath.Resolve(system)) {

@@ -75,11 +75,14 @@ func closedToOthers(dir string) (paths []string) {
 		if err != nil || entry.Type()&fs.ModeSymlink != 0 {
 			return nil // a command cannot read it either, or it is judged by where it leads
 		}
-		if info, err := entry.Info(); err == nil && info.Mode()&0o004 == 0 && (info.IsDir() || info.Size() > 0) {
+		info, err := entry.Info()
+		switch {
+		case err != nil || info.Mode()&0o004 != 0:
+		case info.IsDir():
 			paths = append(paths, path)
-			if info.IsDir() {
-				return fs.SkipDir
-			}
+			return fs.SkipDir
+		case info.Size() > 0:
+			paths = append(paths, path)
 		}
 		return nil
 	})
@@ -128,7 +131,8 @@ func secretsAtTop(dir string) (paths []string) {
 	entries, _ := os.ReadDir(dir) // it may be a file
 	for _, entry := range entries {
 		certificates := filepath.Ext(entry.Name()) == ".pem" && strings.Contains(dir, "cert")
-		if entry.Name() == ".git" || entry.Type().IsRegular() && secret.IsFile(entry.Name()) && !certificates {
+		isSecret := entry.Type().IsRegular() && secret.IsFile(entry.Name()) && !certificates
+		if isSecret || entry.Name() == ".git" {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
@@ -20,13 +21,14 @@ func sameCache(a, b toolchain.Cache) bool { return a.Place.Path == b.Place.Path 
 
 // cacheDir returns the user's own directory for a cache.
 func (u *user) cacheDir(c toolchain.Cache) string {
-	dir := u.find(c.Place)
 	if len(c.Place.Variables) > 0 && filepath.IsAbs(u.goSetting(c.Place.Variables[0])) {
-		dir = u.goSetting(c.Place.Variables[0])
-	} else if gopath := filepath.SplitList(u.goSetting("GOPATH")); sameCache(c, toolchain.GoModuleCache) && len(gopath) > 0 && filepath.IsAbs(gopath[0]) {
-		dir = filepath.Join(gopath[0], "pkg/mod")
+		return abspath.Resolve(u.goSetting(c.Place.Variables[0]))
 	}
-	return abspath.Resolve(dir)
+	gopath, _, _ := strings.Cut(u.goSetting("GOPATH"), ":")
+	if sameCache(c, toolchain.GoModuleCache) && filepath.IsAbs(gopath) {
+		return abspath.Resolve(filepath.Join(gopath, "pkg/mod"))
+	}
+	return abspath.Resolve(u.find(c.Place))
 }
 
 // cachePath is where the command finds a cache.

@@ -16,7 +16,8 @@ import (
 const cargoMark = ".rustc_info.json"
 
 func isCargoTarget(dir string) bool {
-	return disk.Exists(dir, cargoMark) || filepath.Base(dir) == "target" && disk.Exists(dir, "../Cargo.toml")
+	besideManifest := filepath.Base(dir) == "target" && disk.Exists(dir, "../Cargo.toml")
+	return besideManifest || disk.Exists(dir, cargoMark)
 }
 
 // fingerprintDirs returns the directories in which Cargo records what it has built.
@@ -95,7 +96,8 @@ func downloadedCrates(target string) map[string]bool {
 	downloaded := map[string]bool{}
 	for _, crate := range locked.Package {
 		soFar, seen := downloaded[crate.Name]
-		downloaded[crate.Name] = crate.Source != "" && (soFar || !seen)
+		noneIsLocal := soFar || !seen
+		downloaded[crate.Name] = crate.Source != "" && noneIsLocal
 	}
 	return downloaded
 }

@@ -86,7 +86,8 @@ func isRebuilt(dir string) bool {
 	if HoldsDependencies(dir) || toolchain.ArtifactNamed(name).AlwaysIgnored() {
 		return false // tox and others mark what they installed as a cache, but need the network to make it again
 	}
-	return name == "__pycache__" || name == "target" && disk.Exists(dir, "../pom.xml") || disk.Exists(dir, toolchain.CacheMark)
+	isMavenTarget := name == "target" && disk.Exists(dir, "../pom.xml")
+	return name == "__pycache__" || isMavenTarget || disk.Exists(dir, toolchain.CacheMark)
 }
 
 func worthMounting(dir string) bool {
@@ -100,14 +101,16 @@ func worthMounting(dir string) bool {
 // importIgnored decides how an ignored path will appear in the copy, and copies it if it is to be copied.
 func (j *job) importIgnored(ctx context.Context, root *os.Root, name string) (arrangement, error) {
 	source := filepath.Join(j.View.Root, name)
-	if isCargoTarget(source) && (!j.Overlays || !disk.IsDir(source)) && disk.IsPlainDir(root, filepath.Dir(name)) {
+	canLayer := j.Overlays && disk.IsDir(source)
+	if isCargoTarget(source) && !canLayer && disk.IsPlainDir(root, filepath.Dir(name)) {
 		return arrangement{}, j.restoreCargoTarget(root, name)
 	}
 	info, err := os.Lstat(source)
 	if err != nil {
 		return arrangement{}, skipUnreadable(err)
 	}
-	if secret.IsFile(name) && !info.IsDir() || root.MkdirAll(filepath.Dir(name), 0o755) != nil || !disk.IsPlainDir(root, filepath.Dir(name)) {
+	isSecret := secret.IsFile(name) && !info.IsDir()
+	if isSecret || root.MkdirAll(filepath.Dir(name), 0o755) != nil || !disk.IsPlainDir(root, filepath.Dir(name)) {
 		return arrangement{}, nil
 	}
 	m := mirror{from: j.View.Root, to: j.Top}

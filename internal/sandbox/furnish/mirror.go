@@ -35,10 +35,11 @@ type mirrorScope struct {
 
 // enter returns the scope of what a directory holds.
 func (s mirrorScope) enter(dir string) mirrorScope {
+	startsBuild := !s.dependencies && holdsAny(dir, toolchain.BuildMarks)
 	return mirrorScope{
 		nested:       true,
 		dependencies: s.dependencies || HoldsDependencies(dir),
-		build:        s.build || !s.dependencies && holdsAny(dir, toolchain.BuildMarks),
+		build:        s.build || startsBuild,
 	}
 }
 
@@ -57,7 +58,8 @@ func (m mirror) sync(ctx context.Context, source string, root *os.Root, name str
 		return skipUnreadable(err)
 	case info.Mode()&fs.ModeSymlink != 0:
 		return m.syncLink(source, root, name)
-	case !info.IsDir() && (!info.Mode().IsRegular() || !scope.dependencies && secret.IsFile(strings.TrimPrefix(source, m.from+"/"))):
+	case !info.IsDir() && !info.Mode().IsRegular(),
+		!info.IsDir() && !scope.dependencies && secret.IsFile(strings.TrimPrefix(source, m.from+"/")):
 		return disk.RemoveIn(root, name)
 	case scope.build && m.from != m.to && !info.IsDir() && isText(source):
 		return m.syncBuildFile(source, info, root, name)
@@ -117,7 +119,8 @@ func (m mirror) syncDir(ctx context.Context, source string, root *os.Root, name 
 }
 
 func (m mirror) syncFile(source string, info fs.FileInfo, root *os.Root, name string, modified time.Time) error {
-	if (m.from != m.to || m.storeFrom != m.storeTo) && info.Size() <= largeFile && recordsCheckoutPath(source) {
+	moves := m.from != m.to || m.storeFrom != m.storeTo
+	if moves && info.Size() <= largeFile && recordsCheckoutPath(source) {
 		if content, err := os.ReadFile(source); err == nil && !bytes.ContainsRune(content, 0) {
 			text := abspath.Relocate(string(content), m.from, m.to)
 			if m.storeFrom != "" {

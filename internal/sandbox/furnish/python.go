@@ -27,8 +27,11 @@ func venvBase(dir string) string {
 // isEditableRecord reports whether a file is one by which an editable install points at its sources.
 func isEditableRecord(path string) bool {
 	name := filepath.Base(path)
-	return filepath.Base(filepath.Dir(path)) == "site-packages" && !strings.HasSuffix(name, ".pyc") &&
-		(strings.HasSuffix(name, ".pth") || strings.HasSuffix(name, ".egg-link") || strings.HasPrefix(name, "_") && strings.Contains(name, "editable"))
+	if filepath.Base(filepath.Dir(path)) != "site-packages" || strings.HasSuffix(name, ".pyc") {
+		return false
+	}
+	isFinder := strings.HasPrefix(name, "_") && strings.Contains(name, "editable")
+	return isFinder || strings.HasSuffix(name, ".pth") || strings.HasSuffix(name, ".egg-link")
 }
 
 // showPython makes virtual environments work: those in the checkout need their base interpreter, and where the copy

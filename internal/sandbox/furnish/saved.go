@@ -45,7 +45,8 @@ func (m manifest) saveCostly() {
 	defer root.Close()
 	for name, a := range m.Brought {
 		dir, saved := filepath.Join(m.Copy, name), filepath.Join(m.SavedDir, nameFor(name))
-		costly := a.Method == copied || a.Method == linked || a.Method == absent && disk.Exists(dir, cargoMark)
+		builtByCargo := a.Method == absent && disk.Exists(dir, cargoMark)
+		costly := a.Method == copied || a.Method == linked || builtByCargo
 		if costly && disk.IsPlainDir(root, name) && disk.MakeDirs(m.SavedDir) == nil && disk.Remove(saved) == nil {
 			_ = os.Rename(dir, saved)
 		}

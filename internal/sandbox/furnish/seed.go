@@ -82,7 +82,9 @@ func filesNearTop(dir string) map[string][]string {
 			return nil // an unreadable directory builds nothing
 		}
 		files[entry.Name()] = append(files[entry.Name()], path)
-		if entry.IsDir() && (strings.Count(path, "/") >= 2 || entry.Name() == ".git" || entry.Name() == "node_modules") {
+		isProjects := entry.Name() != ".git" && !toolchain.ArtifactNamed(entry.Name()).AlwaysIgnored()
+		isWanted := isProjects && strings.Count(path, "/") < 2
+		if entry.IsDir() && !isWanted {
 			return fs.SkipDir
 		}
 		return nil

@@ -88,8 +88,8 @@ func (u *user) installation(bin string) []string {
 }
 
 func hasLibraries(prefix string) bool {
-	return disk.IsDir(prefix, "lib") || disk.IsDir(prefix, "libexec") ||
-		disk.Exists(prefix, "package.json") && filepath.Base(filepath.Dir(prefix)) == "node_modules"
+	isNodePackage := filepath.Base(filepath.Dir(prefix)) == "node_modules" && disk.Exists(prefix, "package.json")
+	return isNodePackage || disk.IsDir(prefix, "lib") || disk.IsDir(prefix, "libexec")
 }
 
 // linkedPrograms returns where the links in a directory of programs lead.

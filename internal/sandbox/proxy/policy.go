@@ -88,7 +88,8 @@ func anyCovers(entries []Destination, d Destination) bool {
 
 // Allows reports whether a command may connect to a destination.
 func (p Policy) Allows(d Destination) bool {
-	return anyCovers(p.entries, d) || p.hasRegistries && p.IsRegistry(d)
+	asRegistry := p.hasRegistries && p.IsRegistry(d)
+	return asRegistry || anyCovers(p.entries, d)
 }
 
 // IsRegistry reports whether [Registries] would allow a destination.
