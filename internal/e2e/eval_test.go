@@ -16,6 +16,7 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
 	"bungyo/internal/testkit/testrepo"
+	"bungyo/internal/testkit/testskip"
 	"bungyo/internal/testkit/testterm"
 )
 
@@ -79,7 +80,7 @@ func (w *world) eval(exit int, flags ...string) score.Results {
 
 func (o outcome) sandboxed() outcome {
 	if strings.Contains(o.stderr, "eval needs the sandbox") {
-		o.t.Skip(o.stderr)
+		testskip.Sandbox(o.t, "%s", o.stderr)
 	}
 	return o
 }

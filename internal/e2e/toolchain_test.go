@@ -11,13 +11,18 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
 	"bungyo/internal/testkit/testrepo"
+	"bungyo/internal/testkit/testskip"
 )
 
 // inEachTier runs a test in each Linux sandbox that this machine has, if it has the programs too.
 func inEachTier(t *testing.T, programs []string, test func(t *testing.T, tier string)) {
 	t.Helper()
 	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
+		switch _, err := exec.LookPath(program); {
+		case err == nil:
+		case program == "curl": // it is how the network's confinement is tested
+			testskip.Sandbox(t, "%v", err)
+		default:
 			t.Skipf("%s is not installed", program)
 		}
 	}
@@ -25,7 +30,7 @@ func inEachTier(t *testing.T, programs []string, test func(t *testing.T, tier st
 		t.Run(tier, func(t *testing.T) {
 			t.Parallel()
 			if !slices.Contains(tiersHere(t), tier) {
-				t.Skipf("this machine has no %s sandbox", tier)
+				testskip.Tier(t, tier, "`bungyo doctor` says why.")
 			}
 			test(t, "--sandbox-tier="+tier)
 		})

@@ -23,6 +23,7 @@ import (
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
 	"bungyo/internal/testkit/testrepo"
+	"bungyo/internal/testkit/testskip"
 )
 
 // TestMain lets commands use the test binary as a tool, so that the tests need no other.
@@ -160,7 +161,7 @@ func newRig(t testing.TB, m mode, tracked testrepo.Files) *rig {
 	hasTier := m.tier == None || m.tier == best.Tier || reduced
 	lacksOverlays := m.overlays && !best.overlays
 	if !hasTier || lacksOverlays {
-		t.Skipf("this machine's tier is %s. %s", best.Tier, best.Advice)
+		testskip.Tier(t, string(m.tier), fmt.Sprintf("The best is %s, with overlays = %v. %s", best.Tier, best.overlays, best.Advice))
 	}
 	program, err := os.Executable()
 	must(t, err)

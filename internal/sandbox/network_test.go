@@ -17,6 +17,7 @@ import (
 
 	"bungyo/internal/base/disk"
 	"bungyo/internal/testkit/testrepo"
+	"bungyo/internal/testkit/testskip"
 )
 
 // linuxModes are those in which bungyo sees each connection.
@@ -53,7 +54,7 @@ func (r *rig) refuses(command Command, entries ...string) {
 
 func needs(t testing.TB, program string) {
 	if _, err := exec.LookPath(program); err != nil {
-		t.Skipf("%s is not installed", program)
+		testskip.Sandbox(t, "%s is not installed", program)
 	}
 }
 
@@ -218,12 +219,12 @@ func TestOnlyItsOwnTerminalsOpen(t *testing.T) {
 	})
 }
 
-func TestTheHostsSharedMemoryIsOutOfReach(t *testing.T) {
+func TestTheUsersSharedMemoryIsOutOfReach(t *testing.T) {
 	needs(t, "python3")
 	each(t, linuxModes, func(t *testing.T, m mode) {
 		file, err := os.CreateTemp("/dev/shm", "bungyo-test")
 		if err != nil {
-			t.Skip(err)
+			testskip.Sandbox(t, "%v", err)
 		}
 		defer os.Remove(file.Name())
 		must(t, file.Close())
@@ -261,7 +262,7 @@ func TestTheSandboxOwnsUpToFiles(t *testing.T) {
 
 func TestBashRunsCommands(t *testing.T) {
 	if ShellName() == "sh" {
-		t.Skip("this machine has no bash")
+		testskip.Sandbox(t, "this machine has no bash")
 	}
 	each(t, everyTier, func(t *testing.T, m mode) {
 		r := newRig(t, m, testrepo.Files{"activate": "word=sourced\n"})

@@ -15,6 +15,7 @@ import (
 
 	"bungyo/internal/base/disk"
 	"bungyo/internal/sandbox/helper"
+	"bungyo/internal/testkit/testskip"
 )
 
 // rerun runs some of this package's tests again in a child process.
@@ -38,7 +39,7 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	must(t, err)
 	defer os.RemoveAll(dir)
 	if err := os.Chown(dir, uid, uid); err != nil {
-		t.Skipf("there is no other user here: %v", err)
+		testskip.Sandbox(t, "there is no other user here: %v", err)
 	}
 	program, err := os.Executable()
 	must(t, err)
@@ -61,14 +62,14 @@ func TestWhereNamespacesAreRefused(t *testing.T) {
 		return
 	}
 	if best := machine(); best.Tier != Full || best.landlock == 0 {
-		t.Skip("it takes a namespace to refuse them in, and Landlock")
+		testskip.Sandbox(t, "it takes a namespace to refuse them in, and Landlock")
 	}
 	t.Parallel()
 	program, err := os.Executable()
 	must(t, err)
 	// The limit belongs to the child's own user namespace.
 	child := exec.Command("sh", "-c", `echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"`, "sh", program)
-	child.Env = append(os.Environ(), "NAMESPACES_REFUSED=1")
+	child.Env = append(os.Environ(), "NAMESPACES_REFUSED=1", testskip.Required+"=") // it cannot have the full tier
 	child.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
@@ -104,7 +105,7 @@ func TestWhereDescriptorsCannotBeDuplicated(t *testing.T) {
 
 func TestTheTierCanBeCapped(t *testing.T) {
 	if best := machine(); best.Tier != Full || best.landlock == 0 {
-		t.Skip("there is nothing to cap")
+		testskip.Sandbox(t, "there is nothing to cap")
 	}
 	for limit, want := range map[Tier]Tier{"": Full, Full: Full, Reduced: Reduced, None: None} {
 		cacheDir := t.TempDir()
