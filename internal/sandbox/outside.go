@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os/exec"
 	"syscall"
 	"time"
 
 	"bungyo/internal/base/envvar"
+	"bungyo/internal/base/procgroup"
 	"bungyo/internal/sandbox/helper"
 )
 
@@ -41,22 +41,16 @@ func (s *Sandbox) RunOutside(ctx context.Context, view View, command Command) (r
 func runProcess(ctx context.Context, dir string, env envvar.Map, command Command) (Result, error) {
 	limited, cancel := command.withTimeout(ctx)
 	defer cancel()
-	cmd := exec.CommandContext(limited, shellPath(), "-c", "--", command.Line)
+	// A command is asked to stop before it is killed, so that git removes its lock files.
+	cmd := procgroup.Command(limited, syscall.SIGTERM, lingerTime, shellPath(), "-c", "--", command.Line)
 	cmd.Dir = dir
 	cmd.Env = env.List()
 	cmd.Stdout = &struct{ io.Writer }{cmp.Or(command.Output, io.Discard)} // through a pipe, never a terminal
 	cmd.Stderr = cmd.Stdout
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.WaitDelay = lingerTime
-	// A command is asked to stop before it is killed, so that git removes its lock files.
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	start := time.Now()
-	err := cmd.Run()
+	err := procgroup.Run(limited, cmd)
 	if cmd.ProcessState == nil {
 		return Result{}, cmp.Or(ctx.Err(), fmt.Errorf("run outside the sandbox: %w", err))
-	}
-	if limited.Err() != nil {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // most often none of its processes is left
 	}
 	return Result{
 		ExitCode: helper.ExitCode(cmd.ProcessState.Sys().(syscall.WaitStatus)),

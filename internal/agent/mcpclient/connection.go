@@ -16,6 +16,7 @@ import (
 
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/procgroup"
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 )
@@ -68,16 +69,13 @@ func (c *connection) command(entry config.MCPServer, variables *expander, dir st
 	if found, ok := envvar.LookPath(env, program); ok && !strings.Contains(program, "/") {
 		program = found
 	}
-	cmd := exec.CommandContext(c.life, program)
+	cmd := procgroup.Command(c.life, syscall.SIGKILL, grace, program)
 	for _, arg := range entry.Args {
 		cmd.Args = append(cmd.Args, variables.expand(arg))
 	}
 	cmd.Dir = dir
 	cmd.Env = env
 	cmd.Stderr = &c.stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal, and one group with what it starts
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = grace
 	return cmd
 }
 

@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"io"
-	"os/exec"
 	"strings"
 	"syscall"
 	"time"
@@ -14,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"bungyo/internal/base/envvar"
+	"bungyo/internal/base/procgroup"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 )
@@ -56,33 +55,19 @@ func (m *model) shell(line string) {
 
 func runShell(ctx context.Context, line, dir string, env []string, show func(line string)) error {
 	output, w := io.Pipe()
-	cmd := exec.CommandContext(ctx, cmp.Or(envvar.Get(env, "SHELL"), "/bin/sh"), "-c", line)
+	cmd := procgroup.Command(ctx, syscall.SIGTERM, time.Second, cmp.Or(envvar.Get(env, "SHELL"), "/bin/sh"), "-c", line)
 	cmd.Dir = dir
 	cmd.Env = env
 	cmd.Stdout = w
 	cmd.Stderr = w
-	// In a session of its own it has no terminal to draw on or to wait for.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	cmd.WaitDelay = time.Second
-	if err := cmd.Start(); err != nil {
-		return err
-	}
 	done := make(chan error, 1)
 	go func() {
-		done <- cmd.Wait()
+		done <- procgroup.Run(ctx, cmd)
 		w.Close()
 	}()
 	showLines(output, show)
 	err := <-done
-	if ctx.Err() != nil {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // the group is usually gone
-		return ctx.Err()
-	}
-	if errors.Is(err, exec.ErrWaitDelay) {
-		return nil // it left something running in the background
-	}
-	return err
+	return cmp.Or(ctx.Err(), err)
 }
 
 // showLines passes on the head and the tail of output, in bounded memory.

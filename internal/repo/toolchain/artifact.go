@@ -69,6 +69,7 @@ func (t *Toolchain) ArtifactNames(kind ArtifactKind) []string {
 // These hold the field of the same name from every toolchain.
 var (
 	EnvironmentMarks = collect(func(t *Toolchain) []string { return t.EnvironmentMarks })
+	InstallPlaces    = collect(func(t *Toolchain) []string { return t.InstallPlaces })
 	IgnoreMarks      = collect(func(t *Toolchain) []string { return t.IgnoreMarks })
 	PathRecords      = collect(func(t *Toolchain) []string { return t.PathRecords })
 	BuildMarks       = collect(func(t *Toolchain) []string { return t.BuildMarks })

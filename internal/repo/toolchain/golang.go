@@ -17,6 +17,7 @@ var Go = &Toolchain{
 		InstallVariables: []string{"GOROOT"},
 		Caches:           []Cache{GoBuildCache, GoModuleCache},
 		Settings:         []Place{GoSettings},
+		Registries:       []string{"proxy.golang.org", "sum.golang.org"},
 		OutputVariables:  []string{"GOTMPDIR", "GOBIN"},
 	},
 }

@@ -20,6 +20,10 @@ type Home struct {
 	ArchiveExtensions []string
 	// Settings are files that choose registries, mirrors and versions. They may also hold credentials.
 	Settings []Place
+	// SystemSettings are the like for all users. Their paths are absolute.
+	SystemSettings []string
+	// Registries are the hosts that its package managers download from unless they are told otherwise.
+	Registries []string
 	// Inherited are settings files that its tools look for in every directory above a project.
 	Inherited []string
 	// Credentials are files that may hold a registry's password or token.
@@ -62,6 +66,8 @@ var AllHomes = sync.OnceValue(func() *Home {
 		Caches:            collect(func(t *Toolchain) []Cache { return t.Home.Caches }),
 		ArchiveExtensions: collect(func(t *Toolchain) []string { return t.Home.ArchiveExtensions }),
 		Settings:          collect(func(t *Toolchain) []Place { return t.Home.Settings }),
+		SystemSettings:    collect(func(t *Toolchain) []string { return t.Home.SystemSettings }),
+		Registries:        collect(func(t *Toolchain) []string { return t.Home.Registries }),
 		Inherited:         collect(func(t *Toolchain) []string { return t.Home.Inherited }),
 		OfflineErrors:     collect(func(t *Toolchain) []string { return t.Home.OfflineErrors }),
 		Credentials:       collect(func(t *Toolchain) []string { return t.Home.Credentials }),

@@ -30,6 +30,7 @@ var JVM = &Toolchain{
 		},
 		ArchiveExtensions: []string{".jar", ".pom", ".sha1", ".aar", ".zip"},
 		Settings:          []Place{{Path: ".m2/settings.xml"}, {Path: ".m2/toolchains.xml"}},
+		Registries:        []string{"repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org"},
 		Credentials:       []string{".m2/settings.xml", ".m2/settings-security.xml", ".gradle/gradle.properties"},
 	},
 }

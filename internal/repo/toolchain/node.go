@@ -33,7 +33,8 @@ var Node = &Toolchain{
 		{Name: ".nyc_output", Kind: Disposable},
 		{Name: ".next", Kind: Output},
 	},
-	PathRecords: []string{".modules.yaml", ".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json"},
+	InstallPlaces: []string{".yarn", ".pnp.cjs", ".pnp.loader.mjs"},
+	PathRecords:   []string{".modules.yaml", ".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json"},
 	Tests: Tests{
 		Names:          []string{`.*[.-](?:test|spec)\.[cm]?[jt]sx?`, `tests?\.[cm]?[jt]s`},
 		Dirs:           []string{"__tests__", "__mocks__"},
@@ -70,10 +71,12 @@ var Node = &Toolchain{
 			{Path: ".yarnrc.yml"},
 			{Path: ".bunfig.toml"},
 		},
-		Inherited:     []string{".npmrc", ".yarnrc", ".yarnrc.yml"},
-		Credentials:   []string{".npmrc"},
-		UnattendedEnv: []string{"npm_config_update_notifier=false"},
-		OfflineEnv:    []string{"npm_config_fetch_retries=0"},
+		SystemSettings: []string{"/etc/npmrc"},
+		Registries:     []string{"registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"},
+		Inherited:      []string{".npmrc", ".yarnrc", ".yarnrc.yml"},
+		Credentials:    []string{".npmrc"},
+		UnattendedEnv:  []string{"npm_config_update_notifier=false"},
+		OfflineEnv:     []string{"npm_config_fetch_retries=0"},
 	},
 }
 

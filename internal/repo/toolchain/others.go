@@ -29,6 +29,7 @@ var Ruby = &Toolchain{
 	Home: Home{
 		Installs:         []string{".rbenv", ".rvm", ".gem/ruby", ".local/share/gem/ruby"},
 		InstallVariables: []string{"GEM_HOME"},
+		Registries:       []string{"rubygems.org", "index.rubygems.org"},
 		Credentials:      []string{".gem/credentials"},
 	},
 }
@@ -48,7 +49,8 @@ var Others = &Toolchain{
 		{Name: "obj", Kind: Output},
 		{Name: "coverage", Kind: Output},
 	},
-	IgnoreMarks: []string{CacheMark},
+	InstallPlaces: []string{"vendor", "deps", "Pods", ".bundle", ".dart_tool"},
+	IgnoreMarks:   []string{CacheMark},
 	Tests: Tests{
 		Names: []string{
 			`.*_test\.\w+`, `.*[a-z\d](?:Tests?|IT|Spec)\.(?:cs|php|swift)`, `.*\.bats`, `test_.*\.sh`,

@@ -104,8 +104,10 @@ var Python = &Toolchain{
 			{".config/uv/uv.toml", []string{"UV_CONFIG_FILE"}},
 			{Path: poetrySettings + "/config.toml"},
 		},
-		Inherited:   []string{".python-version"},
-		Credentials: []string{".pypirc", poetrySettings + "/auth.toml"},
+		SystemSettings: []string{"/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml"},
+		Registries:     []string{"pypi.org", "files.pythonhosted.org"},
+		Inherited:      []string{".python-version"},
+		Credentials:    []string{".pypirc", poetrySettings + "/auth.toml"},
 		UnattendedEnv: []string{
 			"PIP_NO_INPUT=1", "PIP_DISABLE_PIP_VERSION_CHECK=1",
 			"UV_LINK_MODE=copy", // uv would try hard links to its cache first, and warn when they fail

@@ -24,6 +24,7 @@ var Rust = &Toolchain{
 		},
 		ArchiveExtensions: []string{".crate", ".pack"},
 		Settings:          []Place{{Path: ".cargo/config.toml"}, {Path: ".cargo/config"}},
+		Registries:        []string{"index.crates.io", "static.crates.io"},
 		Inherited:         []string{".cargo/config.toml", ".cargo/config"},
 		Credentials:       []string{".cargo/credentials", ".cargo/credentials.toml"},
 		OutputVariables:   []string{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"},

@@ -37,6 +37,8 @@ type Toolchain struct {
 
 	// Artifacts are the files and directories that its tools create in a project.
 	Artifacts []Artifact
+	// InstallPlaces are where else its package managers install. Projects use some of these names for their own files.
+	InstallPlaces []string
 	// EnvironmentMarks are files that show that their directory is an environment, whatever its name is.
 	EnvironmentMarks []string
 	// IgnoreMarks are files that show that a tool made their directory, and that git should ignore it.

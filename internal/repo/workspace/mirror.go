@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/secret"
 )
 
 var (
@@ -17,11 +18,13 @@ var (
 	mirroredSetting = lazy.Regexp(`^(core\.(autocrlf|eol|filemode|ignorecase|symlinks|precomposeunicode|abbrev|` +
 		`whitespace|sparsecheckout|sparsecheckoutcone)|index\.sparse|user\.(name|email)|init\.defaultbranch|` +
 		`diff\.(algorithm|renames)|merge\.conflictstyle|branch\..+\.(remote|merge)|remote\..+\.(url|fetch))$`)
-	// urlCredentials matches a URL, and captures all of it but the user, the password and the query.
-	urlCredentials = lazy.Regexp(`(://)(?:\S*@)?([^\s?]*)(?:\?\S*)?`)
+	// urlQuery matches a URL with a query, which may hold a token, and captures the rest.
+	urlQuery = lazy.Regexp(`(://[^\s?]*)\?\S*`)
 )
 
-func withoutCredentials(text string) string { return urlCredentials().ReplaceAllString(text, "$1$2") }
+func withoutCredentials(text string) string {
+	return urlQuery().ReplaceAllString(secret.WithoutURLCredentials(text), "$1")
+}
 
 // mirrorCheckout writes a .git in dir that has the checkout's HEAD, index, stashes and operation in progress.
 func (c *Copy) mirrorCheckout(ctx context.Context, dir string, files gitFiles) error {

@@ -11,9 +11,6 @@ import (
 	"bungyo/internal/sandbox/furnish"
 )
 
-// otherInstallPlaces are where package managers also install. Projects use some of these names for their own files.
-var otherInstallPlaces = []string{"vendor", "deps", "Pods", ".bundle", ".dart_tool", ".yarn", ".pnp.cjs", ".pnp.loader.mjs"}
-
 // DropOutput removes what commands wrote under ignored paths, and keeps the packages that they installed.
 // The user's own ignored directories come back as the user has them.
 func (c *Copy) DropOutput(ctx context.Context) error {
@@ -37,7 +34,7 @@ func (c *Copy) DropOutput(ctx context.Context) error {
 func (c *Copy) holdsInstalls(root *os.Root, name string) bool {
 	base := path.Base(name)
 	_, err := root.Lstat(inside(name, toolchain.CacheMark))
-	return err == nil || isDependencyDir(base) || slices.Contains(otherInstallPlaces, base) ||
+	return err == nil || isDependencyDir(base) || slices.Contains(toolchain.InstallPlaces, base) ||
 		furnish.HoldsDependencies(filepath.Join(c.Dir(), name)) ||
 		furnish.HoldsDependencies(filepath.Join(c.repo.root, name))
 }

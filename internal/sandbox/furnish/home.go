@@ -15,6 +15,7 @@ import (
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/secret"
 )
 
 var credentialSyntax = sync.OnceValue(func() *regexp.Regexp {
@@ -22,14 +23,13 @@ var credentialSyntax = sync.OnceValue(func() *regexp.Regexp {
 		word    = `(?:token|passw|passphrase|secret|auth|key|credential)`
 		element = `<!--.*?-->|<servers>.*?</servers>|<[\w.-]*` + word + `[\w.-]*>.*?</[\w.-]*>`
 		line    = `(?m:^[^\n<]*` + word + `[\w"']*[ \t]*(?:=|: | ")[^\n]*|^[ \t]*[#;][^\n]*)`
-		inURL   = `(://)[^/\s]*@`
 	)
-	return regexp.MustCompile(`(?is)` + element + `|` + line + `|` + inURL)
+	return regexp.MustCompile(`(?is)` + element + `|` + line)
 })
 
 // withoutCredentials drops the comments, credential settings and user names in URLs from a settings file.
 func withoutCredentials(settings string) string {
-	return credentialSyntax().ReplaceAllString(settings, "$1")
+	return secret.WithoutURLCredentials(credentialSyntax().ReplaceAllString(settings, ""))
 }
 
 // furnishHome puts the settings of the user's tools in the command's home, and makes the tools look there.
@@ -67,7 +67,7 @@ func accountHome() string {
 // stay hidden, because they may hold credentials.
 func (j *job) showInheritedSettings() (withheld []string) {
 	for _, path := range disk.Glob(j.user.home, toolchain.AllHomes().Inherited...) {
-		if settings, err := os.ReadFile(path); err == nil && !possibleCredential().Match(settings) {
+		if settings, err := os.ReadFile(path); err == nil && !mayHoldCredentials(string(settings)) {
 			j.Show(path)
 		} else {
 			withheld = append(withheld, path)
@@ -76,7 +76,11 @@ func (j *job) showInheritedSettings() (withheld []string) {
 	return withheld
 }
 
-var possibleCredential = lazy.Regexp(`(?i)(token|secret|passw|passphrase|auth|key|credential)[\w"'-]*\s*[=:"]|://[^/\s]*@`)
+var possibleCredential = lazy.Regexp(`(?i)(token|secret|passw|passphrase|auth|key|credential)[\w"'-]*\s*[=:"]`)
+
+func mayHoldCredentials(settings string) bool {
+	return possibleCredential().MatchString(settings) || secret.WithoutURLCredentials(settings) != settings
+}
 
 func (j *job) populateHome() error {
 	home, err := os.OpenRoot(j.HomeDir)

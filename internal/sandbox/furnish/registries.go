@@ -7,18 +7,9 @@ import (
 	"strings"
 
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/sandbox/proxy"
 )
-
-// publicRegistries are where package managers download from unless they are told otherwise.
-var publicRegistries = []string{
-	"proxy.golang.org", "sum.golang.org",
-	"pypi.org", "files.pythonhosted.org",
-	"registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com",
-	"index.crates.io", "static.crates.io",
-	"repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org",
-	"rubygems.org", "index.rubygems.org",
-}
 
 var (
 	registryVariable = lazy.Regexp(`(?i)^(?:GOPROXY|GOSUMDB|(?:npm|pnpm|yarn|bun|corepack|cargo|pip|uv)_.*(?:registry|index|find_links).*)$`)
@@ -30,11 +21,11 @@ var (
 // registries returns the public registries, and those that the user's own settings name. A repository's settings do
 // not count, since they would let it choose where commands may connect.
 func (u *user) registries() (registries []proxy.Destination) {
-	for _, host := range publicRegistries {
+	for _, host := range toolchain.AllHomes().Registries {
 		registries = append(registries, proxy.Destination{Host: host, Port: 443})
 	}
 	settings := slices.Collect(maps.Values(u.settings()))
-	for _, path := range []string{"/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/npmrc"} {
+	for _, path := range toolchain.AllHomes().SystemSettings {
 		content, _ := os.ReadFile(path) // most machines have none
 		settings = append(settings, withoutCredentials(string(content)))
 	}
