@@ -131,9 +131,18 @@ linters:
             - bungyo/internal/repo
             - bungyo/internal/sandbox
             - bungyo/internal/secret
-        sandbox:
+        confinement:
           list-mode: lax
-          files: ["**/internal/sandbox/**", "!$test"]
+          files: ["**/internal/sandbox/**", "!**/sandbox/furnish/**", "!$test"]
+          deny: [{pkg: bungyo/internal/}]
+          allow:
+            - bungyo/internal/base
+            - bungyo/internal/sandbox/helper
+            - bungyo/internal/sandbox/proxy
+            - bungyo/internal/secret
+        furnish:
+          list-mode: lax
+          files: ["**/internal/sandbox/furnish/**", "!$test"]
           deny: [{pkg: bungyo/internal/}]
           allow:
             - bungyo/internal/base
