@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/shell"
 	"bungyo/internal/base/text"
 )
 
@@ -24,7 +25,7 @@ func (c Choice) layer(source string) []entry {
 func (c *Config) remember(e entry) {
 	key := e.key()
 	given := strings.HasPrefix(e.source, "--") || e.source == "/model" || e.source == sourceResumed
-	if given && !strings.Contains(key, "sandbox") && !strings.HasPrefix(key, "allow_") {
+	if given && !loosens(key) {
 		choice := Choice{Key: key, Value: e.text}
 		if e.list != nil {
 			choice = Choice{Key: key, List: c.chosenItems(key, e.list)}
@@ -32,6 +33,26 @@ func (c *Config) remember(e entry) {
 		c.choices = slices.DeleteFunc(slices.Clone(c.choices), func(other Choice) bool { return other.Key == key })
 		c.choices = append(c.choices, choice)
 	}
+}
+
+func loosens(key string) bool {
+	return strings.Contains(key, "sandbox") || strings.HasPrefix(key, "allow_")
+}
+
+// FlagsToRepeat returns the flags that were given and that a resumed session does not remember, ready for a shell.
+// It leaves out the settings with these keys.
+func (c *Config) FlagsToRepeat(except []string) (flags []string) {
+	for _, s := range settings() {
+		flag := "--" + s.flag()
+		if !loosens(s.key) || c.sources[s.key] != flag || slices.Contains(except, s.key) {
+			continue
+		}
+		if value := s.show(c); value != "true" {
+			flag += "=" + shell.Quote(value)
+		}
+		flags = append(flags, flag)
+	}
+	return flags
 }
 
 // chosenItems returns a list's earlier items and the new ones. Each list that is recorded adds to the layers before it.

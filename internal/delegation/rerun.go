@@ -3,6 +3,7 @@ package delegation
 import (
 	"context"
 
+	"bungyo/internal/agent"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/sandbox"
@@ -38,4 +39,16 @@ func (c checkCopy) rewind(ctx context.Context) (bool, error) {
 	w.markChanged()
 	w.ranChecks = true
 	return true, nil
+}
+
+// Retry goes on with a delegation that a set-up fault stopped. The brief is as it was, so the implementer is told
+// nothing, and no turn that it has taken is paid for again.
+func (m *Manager) Retry(ctx context.Context, call agent.Call, id string) (agent.Result, error) {
+	return m.act(ctx, call, id, func(d *delegation) error {
+		if err := d.catchUp(ctx); err != nil {
+			return err
+		}
+		d.rec.toWork()
+		return nil
+	})
 }

@@ -94,8 +94,10 @@ type Result struct {
 	// RanInCheckout says that a command ran outside the sandbox, in the user's checkout. Changed lacks what it did.
 	RanInCheckout bool `json:"ran_in_checkout,omitempty"`
 	// Denied lists what was needed and not approved, each with the flag that would allow it.
-	Denied  []Denied `json:"denied,omitempty"`
-	Seconds float64  `json:"seconds"`
+	Denied []Denied `json:"denied,omitempty"`
+	// Remedy is the command that allows all of that which a flag can, and goes on with the work.
+	Remedy  string  `json:"remedy,omitempty"`
+	Seconds float64 `json:"seconds"`
 	Bill
 }
 

@@ -251,6 +251,7 @@ func (s *Session) conclude(result event.Result, began time.Time) event.Result {
 		denied.Flag = s.secrets.Redact(denied.Flag)
 		result.Denied = append(result.Denied, denied)
 	}
+	result.Remedy = s.remedy(result)
 	var saved []string
 	for _, landed := range s.stream.takeLandings() {
 		for _, test := range landed.Excused {

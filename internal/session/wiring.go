@@ -143,6 +143,7 @@ func (s *Session) orchestrator(p parts) (*orchestrator.Orchestrator, error) {
 		Model:           s.orchestratorModel(cfg),
 		Ask:             s.ask(),
 		Attach:          s.attach,
+		NowAllowed:      s.nowAllowed,
 		OneConversation: s.options.OneConversation,
 		AutoScout:       cfg.AutoScout,
 		Settings: func() orchestrator.Settings {

@@ -124,12 +124,17 @@ func Closing(r event.Result) string {
 		}
 	}
 	resume := "bungyo resume " + r.Session
+	if r.Remedy != "" {
+		resume = r.Remedy
+		lines = append(lines, "allow that and go on with: "+resume)
+	}
 	switch {
 	case r.Session == "":
 	case r.Status == event.Asked:
 		lines[0] += fmt.Sprintf(`: answer it with %s "ANSWER"`, resume)
 	case r.Planned:
 		lines = append(lines, "carry it out with: "+resume)
+	case r.Status != event.Done && r.Remedy != "":
 	case r.Status != event.Done:
 		lines = append(lines, "go on with: "+resume)
 	case len(r.Patches) == 0 && event.Blocking(r.Notes) > 0:

@@ -57,7 +57,7 @@ func (m *model) useSession(current Session) {
 		case event.Request, event.Brief, event.Checks: // a run had begun; it is unfinished unless a result follows
 			m.unfinished = true
 		case event.Result:
-			m.unfinished = unfinished(body.Status)
+			m.unfinished = unfinished(body.Status) || body.Remedy != ""
 			if body.Status != event.Done {
 				m.out.result(body, "")
 			}

@@ -48,8 +48,9 @@ func newHarness(t *testing.T) *harness {
 		Toolbox: &Toolbox{
 			Runtime: runtime, Delegations: h.work, Trees: fakeTrees{}, Checkout: Checkout{Root: root, Files: files}, Limit: 100 << 10,
 		},
-		Attach:   func(_ context.Context, in Input) (Input, []event.Event) { return in, nil },
-		Settings: func() Settings { return Settings{} },
+		Attach:     func(_ context.Context, in Input) (Input, []event.Event) { return in, nil },
+		Settings:   func() Settings { return Settings{} },
+		NowAllowed: func(context.Context) ([]string, error) { return nil, nil },
 	}
 	return h
 }

@@ -35,6 +35,8 @@ type Options struct {
 	Ask event.Asker
 	// Attach adds to the input the files that its words name, and returns notices that tell the user of them.
 	Attach func(context.Context, Input) (Input, []event.Event)
+	// NowAllowed returns what the last run was refused, and this one can have.
+	NowAllowed func(context.Context) ([]string, error)
 	// AutoScout sends the scout out ahead of each new request.
 	AutoScout bool
 	// OneConversation never shortens the conversation to save money. It is there to measure what that saves.
@@ -201,6 +203,9 @@ func (o *Orchestrator) Work(ctx context.Context, input Input) (Ending, error) {
 // converse gives the model the user's words, and takes turns until the request is answered or needs the user.
 func (o *Orchestrator) converse(ctx context.Context, input Input) (Ending, error) {
 	if err := o.receive(ctx, input); err != nil {
+		return Ending{}, err
+	}
+	if err := o.goOnIfAllowed(ctx); err != nil {
 		return Ending{}, err
 	}
 	if err := o.openRequest(ctx); err != nil {

@@ -37,6 +37,7 @@ type Delegations interface {
 	Implement(ctx context.Context, call agent.Call, b event.Brief) (agent.Result, error)
 	Review(ctx context.Context, call agent.Call, id string, raised []event.Finding, confirm bool) (agent.Result, error)
 	Revise(ctx context.Context, call agent.Call, id string, revision event.Brief, stronger bool) (agent.Result, error)
+	Retry(ctx context.Context, call agent.Call, id string) (agent.Result, error)
 	Discard(ctx context.Context, call agent.Call, id string) (agent.Result, error)
 	UserWork(ctx context.Context, base string) (delegation.UserWork, error)
 	TriageUserWork(ctx context.Context, name string, work delegation.UserWork, raised []event.Finding) ([]event.Finding, error)

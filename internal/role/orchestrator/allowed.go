@@ -1,0 +1,47 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"bungyo/internal/agent"
+	"bungyo/internal/event"
+)
+
+const nowAllowedNote = "No longer refused: %s. Go on with what that held up."
+
+// goOnIfAllowed takes up what the last run was refused, if this one allows it. Work that a set-up fault stopped
+// goes on at once, so that the model spends no turn on saying so.
+func (o *Orchestrator) goOnIfAllowed(ctx context.Context) error {
+	if _, betweenTurns := o.transcript.Finished(); !betweenTurns || o.state.Opening != nil {
+		return nil
+	}
+	allowed, err := o.options.NowAllowed(ctx)
+	if len(allowed) == 0 || err != nil {
+		return err
+	}
+	message := event.Message{From: event.User, Text: fmt.Sprintf(nowAllowedNote, strings.Join(allowed, "; "))}
+	turn := fmt.Sprintf("allowed/%d/%d", o.state.Part, len(o.transcript.Recorded()))
+	var with []event.Event
+	for _, s := range o.open() {
+		if s.State != event.SetupFault {
+			message.Text += "\n" + s.Standing()
+			continue
+		}
+		call := agent.Call{Key: agent.Key{Turn: turn, ID: s.ID}, Detach: func() {}}
+		result, err := o.delegations.Retry(ctx, call, s.ID)
+		if mistake, ok := errors.AsType[agent.Mistake](err); ok {
+			result.Text = s.Standing() + " " + string(mistake)
+		} else if err != nil {
+			return err
+		}
+		result = o.toolbox.withConventions(ctx, event.Brief{}, result)
+		message.Text += "\n" + o.runtime.Redact(result.Text)
+		message.Quotes = append(message.Quotes, result.Quotes...)
+		with = append(with, result.With...)
+	}
+	o.reopen()
+	return o.transcript.Add([]event.Message{message}, append(with, o.checkpoint())...)
+}

@@ -1,0 +1,63 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"bungyo/internal/event"
+)
+
+// remedy returns the one command that goes on with a run and allows what it was denied, or "" if no flag would help.
+func (s *Session) remedy(result event.Result) string {
+	var flags, keys []string
+	for _, denied := range result.Denied {
+		if denied.Flag != "" && !denied.Declined && !slices.Contains(flags, denied.Flag) {
+			flags = append(flags, denied.Flag) // those of one list add up
+			keys = append(keys, string(denied.Access))
+		}
+	}
+	if len(flags) == 0 || result.Session == "" {
+		return ""
+	}
+	words := slices.Concat([]string{"bungyo resume", result.Session}, s.Config().FlagsToRepeat(keys), flags)
+	return s.secrets.Redact(strings.Join(words, " "))
+}
+
+// nowAllowed returns what the last run lacked because nobody could be asked, and this one can have.
+// What is still lacking is denied again, so that this run's result has the remedy too.
+func (s *Session) nowAllowed(ctx context.Context) (subjects []string, err error) {
+	events, err := s.history().Events(event.Result{}.Type())
+	if len(events) == 0 || err != nil {
+		return nil, err
+	}
+	results := bodies[event.Result](events)
+	for _, was := range results[len(results)-1].Denied {
+		if was.Declined {
+			continue
+		}
+		allowed, err := s.canHave(ctx, event.Need{Access: was.Access, Subject: was.Subject})
+		if err != nil {
+			return nil, err
+		}
+		if allowed {
+			subjects = append(subjects, was.Subject)
+		}
+	}
+	return subjects, nil
+}
+
+// canHave asks nobody. If there is a user, they are asked when a command needs it.
+func (s *Session) canHave(ctx context.Context, need event.Need) (bool, error) {
+	approver := s.shell.Approver
+	byNetwork := need.Access == event.AccessHost && len(approver.Allowed(event.AccessNetwork)) > 0
+	if byNetwork || s.shell.CanAsk {
+		return true, nil
+	}
+	err := approver.Approve(ctx, need)
+	if _, denied := errors.AsType[*event.Denied](err); denied {
+		return false, nil
+	}
+	return err == nil, err
+}
