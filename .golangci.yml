@@ -60,6 +60,34 @@ linters:
             - bungyo/internal/session/doctor
             - bungyo/internal/session/input
             - bungyo/internal/store
+        input:
+          list-mode: lax
+          files: ["**/internal/session/input/**", "!$test"]
+          deny: [{pkg: bungyo/internal/}]
+          allow:
+            - bungyo/internal/agent/tools
+            - bungyo/internal/base
+            - bungyo/internal/config
+            - bungyo/internal/event
+            - bungyo/internal/repo/source
+            - bungyo/internal/role/orchestrator
+            - bungyo/internal/secret
+        doctor:
+          list-mode: lax
+          files: ["**/internal/session/doctor/**", "!$test"]
+          deny: [{pkg: bungyo/internal/}]
+          allow:
+            - bungyo/internal/agent/ledger
+            - bungyo/internal/base
+            - bungyo/internal/config
+            - bungyo/internal/event
+            - bungyo/internal/llm
+            - bungyo/internal/repo
+            - bungyo/internal/role/codex
+            - bungyo/internal/role/implementer
+            - bungyo/internal/sandbox
+            - bungyo/internal/secret
+            - bungyo/internal/session/input
         orchestrator:
           list-mode: lax
           files: ["**/internal/role/orchestrator/**", "!$test"]

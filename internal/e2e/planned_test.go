@@ -1,6 +1,10 @@
 package e2e
 
-import "testing"
+import (
+	"testing"
+
+	"bungyo/internal/fakellm"
+)
 
 func TestTheResultSaysWhetherAPlanWaits(t *testing.T) {
 	t.Parallel()
@@ -26,4 +30,12 @@ func TestTheResultSaysWhetherAPlanWaits(t *testing.T) {
 			w.holds("greeting.txt", "hello\n")
 		})
 	}
+}
+
+func TestAFrozenPlanWaitsForEnterInTheTerminal(t *testing.T) {
+	t.Parallel()
+	inEachFormat(t, 2, "plan", func(t *testing.T, archive string) {
+		w, _ := thaw(t, archive, fakellm.Cast{})
+		w.terminal("--continue").Expect("Press enter to carry out the plan", "plan mode")
+	})
 }

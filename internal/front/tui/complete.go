@@ -24,8 +24,7 @@ func (m *model) complete() {
 	wasMentioning := m.mentioning
 	m.completions = menu{}
 	m.mentioning = false
-	answering := m.prompt != nil && m.prompt.stage != announced
-	if m.editor.recalled() || m.picker != nil || answering {
+	if m.editor.recalled() || m.picker != nil || m.prompting() {
 		return
 	}
 	offer := func(label, detail, replacement string) {

@@ -118,7 +118,6 @@ func (m *model) enter() {
 // submit takes / and ! as commands only in the first column, so a leading space makes them part of a message.
 func (m *model) submit(typed string) error {
 	message := strings.TrimSpace(typed)
-	answering := m.prompt != nil && m.prompt.stage == writing
 	_, builtIn := input.FindBuiltIn(typed)
 	_, commandIfTrimmed := input.Find(message, m.session)
 	switch {
@@ -130,7 +129,7 @@ func (m *model) submit(typed string) error {
 			m.setPlan(m.plan && !m.planned)
 			m.run(Input{})
 		}
-	case answering && !builtIn:
+	case m.answering() && !builtIn:
 		return m.prompt.write(m.editor.unfold(message))
 	case input.IsCommand(typed, m.session):
 		return m.command(message)

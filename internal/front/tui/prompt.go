@@ -167,8 +167,14 @@ func (m *model) startWriting(wants string, write func(string) error) {
 	m.editor.set("", "")
 }
 
+// answering reports whether the input takes the answer to a prompt.
+func (m *model) answering() bool { return m.prompt != nil && m.prompt.stage == writing }
+
+// prompting reports whether a prompt is open, and not only announced.
+func (m *model) prompting() bool { return m.prompt != nil && m.prompt.stage != announced }
+
 func (m *model) restoreDraft() {
-	if m.setAside != "" && (m.prompt == nil || m.prompt.stage != writing) {
+	if m.setAside != "" && !m.answering() {
 		m.editor.set(strings.TrimSpace(m.setAside+"\n"+m.editor.typed()), "")
 		m.setAside = ""
 	}

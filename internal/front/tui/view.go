@@ -17,7 +17,8 @@ import (
 // View implements [tea.Model]. Above the caret no row is padded to the right
 // edge: a terminal rewraps such rows when it narrows, and leaves copies behind.
 func (m *model) View() tea.View {
-	if !m.begun || m.quitting && m.job == nil {
+	ended := m.quitting && m.job == nil
+	if !m.begun || ended {
 		m.frameHeight = 1
 		return tea.NewView(" ")
 	}
@@ -68,7 +69,7 @@ func (m *model) streamHeight() int {
 func (m *model) liveRows(width int) []string {
 	var rows []string
 	now := time.Now()
-	if m.job != nil && (m.prompt == nil || m.prompt.stage == announced) {
+	if m.job != nil && !m.prompting() {
 		for _, t := range m.activity.tasks {
 			rows = append(rows, t.line(now, width))
 		}
@@ -105,7 +106,7 @@ func (m *model) placeholder() string {
 		return "Type to filter; enter chooses, esc closes"
 	case m.prompt != nil && m.prompt.stage == choosing:
 		return "Press a number, y or n"
-	case m.prompt != nil && m.prompt.stage == writing:
+	case m.answering():
 		return "Type " + m.prompt.wants
 	case m.running():
 		return "Type to steer"
