@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// TestStatementsDoOneThing holds two rules of style that no stock linter does.
+// TestStatementsDoOneThing holds three rules of style that no stock linter does.
 func TestStatementsDoOneThing(t *testing.T) {
 	files := token.NewFileSet()
 	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
@@ -28,6 +28,9 @@ func TestStatementsDoOneThing(t *testing.T) {
 			}
 			if s, ok := node.(*ast.AssignStmt); ok && setsSeveralFields(s) {
 				t.Errorf("%s: assign each field on a line of its own", files.Position(s.Pos()))
+			}
+			if e, ok := node.(*ast.BinaryExpr); ok && mixesAndWithOr(e) {
+				t.Errorf("%s: name the parts of this condition, which mixes && and ||", files.Position(e.OpPos))
 			}
 		}
 		return nil
@@ -53,6 +56,16 @@ func setsSeveralFields(s *ast.AssignStmt) bool {
 		return !isVariable
 	})
 	return len(s.Rhs) > 1 && setsField && !mentions(s.Rhs[1], s.Lhs[0])
+}
+
+// mixesAndWithOr reports whether e relies on && binding more tightly than ||.
+func mixesAndWithOr(e *ast.BinaryExpr) bool {
+	return e.Op == token.LOR && (isConjunction(e.X) || isConjunction(e.Y))
+}
+
+func isConjunction(e ast.Expr) bool {
+	binary, ok := e.(*ast.BinaryExpr)
+	return ok && binary.Op == token.LAND
 }
 
 func mentions(in, wanted ast.Expr) bool {
