@@ -234,7 +234,8 @@ func TestNewWordsAndPlanModeStopAnAct(t *testing.T) {
 	} {
 		b := newBench(t, allowed, yes)
 		b.begin(tt.plan)
-		b.unheard, b.typesAtPrompt = tt.unheard, tt.typesAtPrompt
+		b.unheard = tt.unheard
+		b.typesAtPrompt = tt.typesAtPrompt
 		if done, denied := b.try(t, tt.act); done != tt.want {
 			t.Errorf("%s: done is %t (%v), want %t", tt.name, done, denied, tt.want)
 		}

@@ -109,7 +109,8 @@ func (w *workdir) renew(ctx context.Context, base, tree workspace.Tree) error {
 	case w.ranCommands || w.ranChecks:
 		w.release()
 	}
-	w.renewed, w.checkRuns = workspace.Span{From: base, To: tree}, nil
+	w.renewed = workspace.Span{From: base, To: tree}
+	w.checkRuns = nil
 	w.markChanged() // moving even to the same tree makes its changes newer than any build
 	return w.moveTo(ctx, base, tree)
 }

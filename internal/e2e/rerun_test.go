@@ -35,7 +35,8 @@ func TestACommandThatRunsAgainWritesOnce(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				s := startService(t, "rows")
 				files, cast, b := greeter(), greeting(), greetBrief()
-				files[".gitignore"], files["notes.txt"] = "node_modules\n*.log\n", "one\n"
+				files[".gitignore"] = "node_modules\n*.log\n"
+				files["notes.txt"] = "one\n"
 				b.Writes = append(b.Writes, "notes.txt")
 				cast.Orchestrator = fakellm.Script(implement(b), accept("d1"))
 				cast.Implementer = fakellm.Script(

@@ -6,4 +6,7 @@ import (
 )
 
 // The tests run commands as bungyo does, furnished. They lie inside package sandbox, which cannot import furnish.
-func init() { sandbox.NewFurnisher, sandbox.Reset = furnish.New, furnish.Reset }
+func init() {
+	sandbox.NewFurnisher = furnish.New
+	sandbox.Reset = furnish.Reset
+}
