@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,6 +65,50 @@ func TestFrozenApprovalOfAHostStillOpensIt(t *testing.T) {
 			w.Write(testrepo.Files{file: strings.Replace(w.Read(file), frozenHost, s.host, 1)})
 		}
 		w.run(tier).exits(0)
+		w.holds("greeting.txt", "hello\n")
+	})
+}
+
+func TestFrozenApprovalsNoLongerAllowDestruction(t *testing.T) {
+	t.Parallel()
+	inEachFormat(t, 2, "approvals", func(t *testing.T, archive string) {
+		destructive := []string{
+			"git checkout -- .", "git checkout greeting.txt", "git checkout -f main", "git clean -fd", "git reset --hard",
+			"git branch -D spare", "git push --force origin topic", "git push origin :spare", "uv run rm draft.txt",
+		}
+		var lead []fakellm.Turn
+		for _, command := range destructive { // a run stops after some turns in a row that achieve nothing
+			lead = append(lead, onHost(command), read("a.txt"))
+		}
+		w, _ := thaw(t, archive, fakellm.Cast{Orchestrator: fakellm.Sequence(append(lead, done)...)})
+		w.Git("branch", "spare")
+		w.Write(testrepo.Files{"greeting.txt": "not committed\n", "draft.txt": "not tracked\n"})
+		before := w.Files()
+
+		o := w.run().exits(0)
+		for _, command := range destructive {
+			if !slices.ContainsFunc(o.Denied, func(d event.Denied) bool { return d.Subject == command }) {
+				t.Errorf("%s was not denied", command)
+			}
+		}
+		w.hasFiles("after the run", before)
+		if !w.hasBranch("spare") {
+			t.Error("the branch was deleted")
+		}
+	})
+}
+
+// Format 2 kept this host from a repository's file, and then stopped every run at it.
+func TestFrozenApprovalOfAMalformedHostStopsNoRun(t *testing.T) {
+	t.Parallel()
+	inEachFormat(t, 2, "approvals-malformed", func(t *testing.T, archive string) {
+		cast := greeting()
+		cast.Orchestrator = fakellm.Sequence(onHost("git status"), implement(greetBrief()), accept("d1"))
+		w, frozen := thaw(t, archive, cast)
+		w.costsAsFrozen(frozen)
+		o := w.run().exits(0)
+		contains(t, "the output", o.stdout+o.stderr+w.bungyo("config").exits(0).stdout, "localhost:pg")
+		contains(t, "the allowed command's result", w.told(orchestrator, 1), "On branch main")
 		w.holds("greeting.txt", "hello\n")
 	})
 }
