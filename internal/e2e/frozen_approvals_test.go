@@ -46,8 +46,8 @@ func TestFrozenApprovalsAreListedAndStillHold(t *testing.T) {
 			t.Errorf("denied %+v, want only the tag, and no tag made", o.Denied)
 		}
 
-		w.bungyo("config", "--forget", "git clean").exits(0)
-		lacks(t, "the settings after --forget", w.bungyo("config").exits(0).stdout, "git clean")
+		w.bungyo("config", "--forget", "git status").exits(0)
+		lacks(t, "the settings after --forget", w.bungyo("config").exits(0).stdout, "git status")
 	})
 }
 
