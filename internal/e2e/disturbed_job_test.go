@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
 	"bungyo/internal/testkit/testrepo"
 )
@@ -50,6 +51,8 @@ type outsideAct struct {
 type plannedStep struct {
 	act  *outsideAct
 	file string
+	// ahead, if set, is a command that comes first in the turn of the step's act or review.
+	ahead *outsideAct
 
 	// turns counts the orchestrator's turns on it.
 	turns int
@@ -106,16 +109,19 @@ func planJob(t *testing.T, random *rand.Rand) *plannedJob {
 			s.file = fmt.Sprintf("part%d.txt", n)
 		}
 		if shape.kind != "" {
-			s.act = j.planAct(shape.kind, n)
-			s.act.consent = []consent{allowedAhead, allowedAhead, saysYes, saysNo}[random.IntN(4)]
+			s.act = j.planAct(shape.kind, n, random)
+		}
+		if random.IntN(4) == 0 {
+			s.ahead = j.planAct(commandAct, n, random)
 		}
 		j.steps = append(j.steps, s)
 	}
 	return j
 }
 
-func (j *plannedJob) planAct(kind actKind, n int) *outsideAct {
-	a := &outsideAct{kind: kind}
+func (j *plannedJob) planAct(kind actKind, n int, random *rand.Rand) *outsideAct {
+	consents := []consent{allowedAhead, allowedAhead, saysYes, saysNo}
+	a := &outsideAct{kind: kind, consent: consents[random.IntN(len(consents))]}
 	witness := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { j.wait(moment{act: a}) })
 	switch kind {
 	case commandAct:
@@ -159,11 +165,13 @@ func (j *plannedJob) wait(m moment) fakellm.Turn {
 
 func (j *plannedJob) acts() (acts []*outsideAct) {
 	for _, s := range j.steps {
-		if s.act != nil {
-			acts = append(acts, s.act)
-		}
+		acts = append(acts, s.acts()...)
 	}
 	return acts
+}
+
+func (s *plannedStep) acts() []*outsideAct {
+	return slices.DeleteFunc([]*outsideAct{s.ahead, s.act}, func(a *outsideAct) bool { return a == nil })
 }
 
 // allowingFlags allows the acts that the user allows ahead.
@@ -256,18 +264,22 @@ func (j *plannedJob) leadTurn() fakellm.Turn {
 	}
 	switch {
 	case s.file == "" && s.act.kind == toolAct:
-		return fakellm.Use("scout", `{"question": "Create it."}`)
+		return s.afterCommand(fakellm.Use("scout", `{"question": "Create it."}`))
 	case s.file == "":
-		return s.act.askOnce(done)
+		return s.afterCommand(s.act.askOnce(done))
 	case s.delegation == "":
 		return implement(fileBrief(s.file))
 	case s.turns > mostTurns:
 		return discard(s.delegation)
 	case s.written:
 		s.written = s.turns%3 != 0 // work that was refused needs a revision
-		return use("review", map[string]json.RawMessage{"id": []byte(`"` + s.delegation + `"`), "findings": []byte("[]")})
+		return s.afterCommand(use("review", verdict{ID: s.delegation, Findings: []event.Finding{}}))
 	}
 	return use("revise", map[string]string{"id": s.delegation, "spec": "Go on."})
+}
+
+func (s *plannedStep) afterCommand(turn fakellm.Turn) fakellm.Turn {
+	return together(s.ahead.askOnce(fakellm.Turn{}), turn)
 }
 
 func (j *plannedJob) workerTurn(r *fakellm.Request) fakellm.Turn {
@@ -352,8 +364,10 @@ func (j *plannedJob) checkEnd() {
 		if s.disturbed {
 			continue
 		}
-		if a := s.act; a != nil && a.consent != saysNo && a.times == 0 {
-			j.t.Errorf("a %s that the user wanted never happened: %s", a.kind, a.name)
+		for _, a := range s.acts() {
+			if a.consent != saysNo && a.times == 0 {
+				j.t.Errorf("a %s that the user wanted never happened: %s", a.kind, a.name)
+			}
 		}
 		if s.file != "" && !s.landed {
 			j.t.Errorf("a change that nothing disturbed never landed: %s", s.file)
