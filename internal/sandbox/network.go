@@ -50,7 +50,9 @@ func (j *job) startProxy() (err error) {
 		return err
 	}
 	upstream := j.user.proxySettings()
-	j.proxy = proxy.New(proxy.Options{Policy: j.policy, Upstream: upstream.ProxyFunc(), Resolve: j.options.Resolve})
+	j.proxy = proxy.New(proxy.Options{
+		Policy: j.policy, Upstream: upstream.ProxyFunc(), Resolve: j.options.Resolve, MayBegin: j.command.MayConnect,
+	})
 	j.cleanups = append(j.cleanups, func() error { j.proxy.Close(); return nil })
 	j.proxyPort = namespaceProxyPort
 	if j.support.Tier == Full {

@@ -59,6 +59,8 @@ type Command struct {
 	Online  bool          // it is meant to download, so its tools are not set to work offline
 	Network bool          // opens the whole network, and nothing else
 	Output  io.Writer     // receives stdout and stderr as they are written; may be nil
+	// MayConnect, unless it is nil, has the last word before the first connection to one of Hosts that is no registry.
+	MayConnect func(host string) bool
 }
 
 // withTimeout returns the context that ends when the command's time is up.

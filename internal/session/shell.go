@@ -53,6 +53,7 @@ func (s *Session) newShell() *tools.Shell {
 		Timeout:     cfg.CommandTimeout,
 		CanAsk:      s.gate.CanAsk(),
 		Approver:    s.gate,
+		Connections: s.gate,
 		SecretFiles: s.repo,
 		Unconfined:  cfg.NoSandbox(),
 	}

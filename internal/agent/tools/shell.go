@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type Shell struct {
 	CanAsk bool
 	// Approver decides what needs the user's approval.
 	Approver event.Approver
+	// Connections is needed only for commands that a model calls for.
+	Connections Connections
 	// SecretFiles may be nil.
 	SecretFiles SecretFiles
 	// Unconfined is the user's choice to run commands with no sandbox.
@@ -56,11 +59,15 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 			return agent.Result{}, agent.Mistakef("Not run: %v. Stop here, and say so.", err)
 		}
 	}
+	use, err := s.useHosts(args.Call)
+	if err != nil {
+		return agent.Result{}, err
+	}
 	var log *check.Log
 	var result sandbox.Result
 	owed, err := s.untilAllowed(ctx, private, origin, args, func() (o outcome, err error) {
 		log = &check.Log{}
-		result, err = s.exec(ctx, private.View(), origin, args, log)
+		result, err = s.exec(ctx, private.View(), origin, args, use.mayBegin, log)
 		return outcome{failed: result.ExitCode != 0, refusals: result.Refusals, log: log, lasting: result.Connected}, err
 	})
 	if errors.Is(err, ErrDeclined) {
@@ -73,7 +80,7 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 	case len(result.Refusals) > 0:
 		reply.Text = refusalNote(result, args) + "\n" + reply.Text
 	}
-	return reply, err
+	return reply, cmp.Or(err, use.failure())
 }
 
 // reachesOut reports whether a model's command could connect to anything beyond the sandbox.
@@ -107,7 +114,7 @@ func (s *Shell) Check(
 	_, err = s.untilAllowed(ctx, private, origin, RunArgs{Command: a.Command}, func() (o outcome, err error) {
 		result, err = check.Run(ctx, func(ctx context.Context, line string, output io.Writer) (sandbox.Result, error) {
 			_, needsNetwork := s.needNetwork.Load(a.Command)
-			return s.exec(ctx, private.View(), origin, RunArgs{Command: line, Network: needsNetwork}, output)
+			return s.exec(ctx, private.View(), origin, RunArgs{Command: line, Network: needsNetwork}, nil, output)
 		}, a, baseline)
 		failed := result.Verdict != check.Passed || len(result.Failed) > 0
 		return outcome{failed: failed, refusals: result.Refusals, log: result.Log}, err
@@ -128,7 +135,14 @@ func (s *Shell) Usable() error {
 
 func (s *Shell) mustAsk() bool { return !s.Unconfined && s.Sandbox.Probe().Tier == sandbox.None }
 
-func (s *Shell) exec(ctx context.Context, view sandbox.View, origin event.Origin, args RunArgs, output io.Writer) (sandbox.Result, error) {
+func (s *Shell) exec(
+	ctx context.Context,
+	view sandbox.View,
+	origin event.Origin,
+	args RunArgs,
+	mayConnect func(host string) bool,
+	output io.Writer,
+) (sandbox.Result, error) {
 	if err := s.Usable(); err != nil {
 		return sandbox.Result{}, err
 	}
@@ -147,11 +161,12 @@ func (s *Shell) exec(ctx context.Context, view sandbox.View, origin event.Origin
 	_, needsNetwork := s.needNetwork.Load(args.Command)
 	wantsNetwork := args.Network || needsNetwork
 	return s.Sandbox.Run(ctx, view, sandbox.Command{
-		Line:    args.Command,
-		Timeout: s.Timeout,
-		Hosts:   s.Approver.Allowed(event.AccessHost),
-		Online:  args.Network,
-		Network: wantsNetwork && s.networkIsAllowed(),
-		Output:  output,
+		Line:       args.Command,
+		Timeout:    s.Timeout,
+		Hosts:      s.Approver.Allowed(event.AccessHost),
+		Online:     args.Network,
+		Network:    wantsNetwork && s.networkIsAllowed(),
+		Output:     output,
+		MayConnect: mayConnect,
 	})
 }

@@ -34,6 +34,8 @@ type SearchArgs struct {
 type RunArgs struct {
 	Command string `json:"command" alias:"cmd"`
 	Network bool   `json:"network"`
+	// Call is the model's call, if one asks for the command.
+	Call agent.Key `json:"-"`
 }
 
 // A ReaderSource gives the reader for each call. It may wait until its tree is ready.
@@ -72,7 +74,8 @@ func WithShellName(d agent.Definition) agent.Definition {
 
 // Run returns the run tool of a cheap role, around the function that carries it out.
 func Run(run func(context.Context, RunArgs) (agent.Result, error)) agent.Tool {
-	return agent.Define(WithShellName(definition("run")), func(ctx context.Context, _ agent.Call, args RunArgs) (agent.Result, error) {
+	return agent.Define(WithShellName(definition("run")), func(ctx context.Context, call agent.Call, args RunArgs) (agent.Result, error) {
+		args.Call = call.Key
 		return run(ctx, args)
 	})
 }

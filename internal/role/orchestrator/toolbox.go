@@ -190,7 +190,7 @@ func (t *Toolbox) run(ctx context.Context, call agent.Call, args runArgs) (agent
 	if args.Host {
 		return t.Trees.RunOnHost(ctx, call, args.ID, args.Command, &t.Memory.logs)
 	}
-	return t.Trees.Run(ctx, args.ID, tools.RunArgs{Command: args.Command}, &t.Memory.logs)
+	return t.Trees.Run(ctx, args.ID, tools.RunArgs{Command: args.Command, Call: call.Key}, &t.Memory.logs)
 }
 
 func (t *Toolbox) implement(ctx context.Context, call agent.Call, b event.Brief) (agent.Result, error) {

@@ -27,6 +27,9 @@ type Options struct {
 	Upstream func(*url.URL) (*url.URL, error)
 	// Resolve stands in for the system's resolver, unless it is nil.
 	Resolve func(ctx context.Context, name string) ([]netip.Addr, error)
+	// MayBegin, unless it is nil, is asked once, before the first connection to an allowed host that is no registry.
+	// If it says no, the command gets no such connection.
+	MayBegin func(host string) bool
 }
 
 // A Proxy serves one command. It is safe for concurrent use.
@@ -36,6 +39,7 @@ type Proxy struct {
 	stop       context.CancelFunc
 	downloaded atomic.Bool
 	connected  atomic.Bool
+	beginning  sync.Once // settles connected
 
 	mu      sync.Mutex
 	refused []Destination
@@ -68,11 +72,11 @@ func (p *Proxy) Admit(d Destination) bool {
 		isConnection := d.Port != 0 // and not the lookup of a name
 		isRemote := isConnection && d.Host != Localhost
 		isRegistry := p.options.Policy.IsRegistry(d)
+		if isConnection && !isRegistry && !p.begin(d) {
+			return false
+		}
 		if isRemote || isRegistry {
 			p.downloaded.Store(true)
-		}
-		if isConnection && !isRegistry {
-			p.connected.Store(true)
 		}
 		return true
 	}
@@ -82,6 +86,12 @@ func (p *Proxy) Admit(d Destination) bool {
 		p.refused = append(p.refused, d)
 	}
 	return false
+}
+
+// begin reports whether the command may use its hosts now.
+func (p *Proxy) begin(d Destination) bool {
+	p.beginning.Do(func() { p.connected.Store(p.options.MayBegin == nil || p.options.MayBegin(d.String())) })
+	return p.connected.Load()
 }
 
 // Refused returns the destinations that the command tried in vain, in order.
