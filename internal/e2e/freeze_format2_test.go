@@ -25,7 +25,7 @@ func stopsSinceFormat2() map[string]func(*testing.T) *world {
 	return map[string]func(*testing.T) *world{
 		"resolving": func(t *testing.T) (w *world) {
 			usersEdit := func() { w.Write(testrepo.Files{"greeting.txt": "mine\n"}) }
-			w = scripted(t, turns(brief, after(usersEdit, accept("d1")), revise("Keep both.")), turns(sayHello, done, hang))
+			w = toFreeze(t, turns(brief, after(usersEdit, accept("d1")), revise("Keep both.")), turns(sayHello, done, hang))
 			return w.killedInTurn(implementer, 3)
 		},
 		"merging": func(t *testing.T) *world {
@@ -35,19 +35,19 @@ func stopsSinceFormat2() map[string]func(*testing.T) *world {
 		},
 		"approved": stopOnceApproved,
 		"committed": func(t *testing.T) *world {
-			w := scripted(t, turns(brief, accept("d1")), greet).ended(0)
+			w := toFreeze(t, turns(brief, accept("d1")), greet).ended(0)
 			w.bungyo("commit", "-m", "Say hello").exits(0)
 			return w
 		},
 		"stronger": func(t *testing.T) *world {
 			stronger := fakellm.Use("revise", `{"id": "d1", "spec": "The usual word.", "stronger": true}`)
 			worker := turns(replace("greeting.txt", "goodbye", "hi"), ask("Which word?"), hang)
-			return scripted(t, turns(brief, stronger), worker).killedInTurn(implementer, 3)
+			return toFreeze(t, turns(brief, stronger), worker).killedInTurn(implementer, 3)
 		},
 		"disputed": func(t *testing.T) *world {
 			lead := turns(brief, review("d1", finding("major", "high", "No newline.")))
 			dispute := fakellm.Use("dispute", `{"id": "f1", "evidence": "wc -l prints 1"}`)
-			return scripted(t, lead, turns(sayHello, done, dispute, hang)).killedInTurn(implementer, 4)
+			return toFreeze(t, lead, turns(sayHello, done, dispute, hang)).killedInTurn(implementer, 4)
 		},
 		"held": func(t *testing.T) *world {
 			w := newWorld(t, frozenFiles(), fakellm.Cast{Scout: fakellm.Script(hang)}).killedInTurn(scout, 1)
@@ -56,7 +56,7 @@ func stopsSinceFormat2() map[string]func(*testing.T) *world {
 		"held-batch": func(t *testing.T) *world {
 			stored := make(chan struct{})
 			defer close(stored)
-			w := scripted(t, turns(after(func() { <-stored }, brief)), nil).killedAt("waiting for its batch", "--batch")
+			w := toFreeze(t, turns(after(func() { <-stored }, brief)), nil).killedAt("waiting for its batch", "--batch")
 			return w.killedOnceStored(`"held":["mind the docs"]`, "resume", "--json", "mind the docs")
 		},
 		"next": func(t *testing.T) *world {
@@ -64,7 +64,7 @@ func stopsSinceFormat2() map[string]func(*testing.T) *world {
 				event.Brief
 				Next string `json:"next"`
 			}{greetBrief(), "then renew a.txt"})
-			return scripted(t, turns(firstStep, hang), greet).killedInTurn(orchestrator, 2)
+			return toFreeze(t, turns(firstStep, hang), greet).killedInTurn(orchestrator, 2)
 		},
 		"own-review": func(t *testing.T) *world {
 			w := withOwnWork(t, fakellm.Cast{Reviewer: fakellm.Script(blocking)})
@@ -82,20 +82,20 @@ func stopsSinceFormat2() map[string]func(*testing.T) *world {
 			return w.killedIf(func() bool { return len(w.requests(implementer)) == 1 }, "review", "--json", "--fix")
 		},
 		"outside-killed": func(t *testing.T) *world {
-			w := scripted(t, turns(onHost(migrate)), nil)
+			w := toFreeze(t, turns(onHost(migrate)), nil)
 			w.Commit("Add a migration", testrepo.Files{"migrate.sh": "echo ran >> \"$HOME/migrations\"\nsleep 2\n"})
 			home := w.At(w.Home)
 			started := func() bool { return home.Exists("migrations") && home.Read("migrations") != "" }
 			return w.killedIf(started, runArgs("--allow-commands", migrate)...)
 		},
 		"outside-done": func(t *testing.T) *world {
-			w := scripted(t, turns(onHost(migrate), hang), nil)
+			w := toFreeze(t, turns(onHost(migrate), hang), nil)
 			w.Commit("Add a migration", testrepo.Files{"migrate.sh": "echo ran >> \"$HOME/migrations\"\necho migrated\n"})
 			return w.killedIf(func() bool { return len(w.requests(orchestrator)) == 2 }, runArgs("--allow-commands", migrate)...)
 		},
 		"approvals": stopWithApprovals,
 		"approvals-malformed": func(t *testing.T) *world {
-			w := scripted(t, turns(done), nil)
+			w := toFreeze(t, turns(done), nil)
 			w.Write(testrepo.Files{"bungyo.toml": "allow_hosts = ['localhost:pg']\nallow_commands = ['git status']\n"})
 			e := w.thread(slices.Repeat(allowAlways, 2))
 			e.send("make the change")
@@ -119,7 +119,7 @@ func withOwnWork(t *testing.T, cast fakellm.Cast) *world {
 func stopOnceApproved(t *testing.T) *world {
 	slow := greetBrief()
 	slow.Acceptance = []event.Acceptance{{Command: "sh check.sh && if grep -q mine a.txt; then sleep 1; fi"}}
-	w := scripted(t, turns(implement(slow), accept("d1")), turns(replace("greeting.txt", "goodbye", "hello"), done))
+	w := toFreeze(t, turns(implement(slow), accept("d1")), turns(replace("greeting.txt", "goodbye", "hello"), done))
 	term := w.terminal("run", "--confirm", "make the change")
 	term.Expect("Land d1?")
 	w.Write(testrepo.Files{"a.txt": "mine\n"})
@@ -137,7 +137,7 @@ func stopWithApprovals(t *testing.T) *world {
 	for _, entry := range slices.Sorted(maps.Keys(widenedFrom())) {
 		lead = append(lead, onHost(widenedFrom()[entry]))
 	}
-	w := scripted(t, append(lead, done), nil)
+	w := toFreeze(t, append(lead, done), nil)
 	w.Write(testrepo.Files{"bungyo.toml": "allow_hosts = ['" + frozenHost + "']\nallow_commands = ['git tag']\n"})
 	e := w.thread(slices.Concat(allowAlways, rejectOnce, slices.Repeat(allowAlways, len(lead))))
 	e.send("make the change")

@@ -139,8 +139,8 @@ func (w *world) ended(exit int, flags ...string) *world {
 // hang is a turn that is never answered.
 var hang = fakellm.Turn{Before: func(r *fakellm.Request) { <-r.Done() }}
 
-// scripted returns a world with the frozen project. Its models think, so that their replies are signed.
-func scripted(t *testing.T, lead, worker []fakellm.Turn) *world {
+// toFreeze returns a world with the frozen project. Its models think, so that their replies are signed.
+func toFreeze(t *testing.T, lead, worker []fakellm.Turn) *world {
 	thinking := func(script []fakellm.Turn) fakellm.Player {
 		player := fakellm.Sequence(script...)
 		return func(r *fakellm.Request) fakellm.Turn {
@@ -165,7 +165,7 @@ func stops() map[string]func(*testing.T) *world {
 		return func(t *testing.T) *world {
 			addParts := shell(fmt.Sprintf("mkdir parts; for i in $(seq %d); do echo part > parts/$i; done", frozenParts))
 			for range 30 {
-				w := scripted(t, turns(implement(anyFile), accept("d1")), turns(sayHello, addParts, done))
+				w := toFreeze(t, turns(implement(anyFile), accept("d1")), turns(sayHello, addParts, done))
 				inPhase := func(string) bool {
 					found, _ := filepath.Glob(filepath.Join(w.stateDir(), "repos", "*", journal))
 					return len(found) > 0
@@ -181,25 +181,25 @@ func stops() map[string]func(*testing.T) *world {
 
 	return map[string]func(*testing.T) *world{
 		"working": func(t *testing.T) *world {
-			return scripted(t, turns(brief), turns(sayHi, hang)).killedInTurn(implementer, 2)
+			return toFreeze(t, turns(brief), turns(sayHi, hang)).killedInTurn(implementer, 2)
 		},
 		"checking": func(t *testing.T) *world {
 			slow := greetBrief()
 			slow.Acceptance = []event.Acceptance{{Command: "sh check.sh && sleep 0.5"}}
-			return scripted(t, turns(implement(slow)), greet).killedAt(`"state":"checking"`)
+			return toFreeze(t, turns(implement(slow)), greet).killedAt(`"state":"checking"`)
 		},
 		"review": func(t *testing.T) *world {
-			return scripted(t, turns(brief, hang), greet).killedInTurn(orchestrator, 2)
+			return toFreeze(t, turns(brief, hang), greet).killedInTurn(orchestrator, 2)
 		},
 		"review-paged": func(t *testing.T) *world {
 			addBig := shell("yes 'a line of the big file' | head -n 12000 > big.txt")
-			w := scripted(t, turns(implement(anyFile), accept("d1"), hang), turns(sayHello, addBig, done))
+			w := toFreeze(t, turns(implement(anyFile), accept("d1"), hang), turns(sayHello, addBig, done))
 			w.killedInTurn(orchestrator, 3)
 			contains(t, "the last page shown", w.told(orchestrator, 2), "page 2 of 3")
 			return w
 		},
 		"review-flagged": func(t *testing.T) *world {
-			w := scripted(t, turns(implement(anyFile), hang), turns(sayHello, shell("rm test_app.py"), done))
+			w := toFreeze(t, turns(implement(anyFile), hang), turns(sayHello, shell("rm test_app.py"), done))
 			w.Commit("Add a test", testrepo.Files{"test_app.py": "def test_greeting():\n    assert greet() == 'hello'\n"})
 			w.killedInTurn(orchestrator, 2)
 			contains(t, "the result of implement", w.told(orchestrator, 1), "Flagged")
@@ -207,45 +207,45 @@ func stops() map[string]func(*testing.T) *world {
 		},
 		"sent-back": func(t *testing.T) *world {
 			lead := turns(brief, review("d1", finding("major", "high", "Say there.")))
-			return scripted(t, lead, turns(sayHello, done, hang)).killedInTurn(implementer, 3)
+			return toFreeze(t, lead, turns(sayHello, done, hang)).killedInTurn(implementer, 3)
 		},
 		"questions": func(t *testing.T) *world {
-			return scripted(t, turns(brief, hang), turns(sayHi, ask("Which word?"))).killedInTurn(orchestrator, 2)
+			return toFreeze(t, turns(brief, hang), turns(sayHi, ask("Which word?"))).killedInTurn(orchestrator, 2)
 		},
 		"stuck": func(t *testing.T) *world {
 			lead := turns(brief, fakellm.Say("It is stuck."), fakellm.Say("I cannot."))
 			worker := turns(sayHi, done, done, done, done, done, done, done, done, done, done)
-			return scripted(t, lead, worker).ended(1)
+			return toFreeze(t, lead, worker).ended(1)
 		},
 		"setup-fault": func(t *testing.T) *world {
 			broken := greetBrief()
 			broken.Acceptance = []event.Acceptance{{Command: "no-such-runner"}}
-			return scripted(t, turns(implement(broken), ask("How is it tested?")), turns(hang)).ended(3)
+			return toFreeze(t, turns(implement(broken), ask("How is it tested?")), turns(hang)).ended(3)
 		},
 		"conflict": func(t *testing.T) (w *world) {
 			usersEdit := func() { w.Write(testrepo.Files{"greeting.txt": "mine\n"}) }
-			w = scripted(t, turns(brief, after(usersEdit, accept("d1")), ask("Which wins?")), greet)
+			w = toFreeze(t, turns(brief, after(usersEdit, accept("d1")), ask("Which wins?")), greet)
 			return w.ended(3)
 		},
 		"landing-before":   inLanding("landing.before"),
 		"landing-swapping": inLanding("landing.swapping"),
 		"landing-after":    inLanding("landing.after"),
 		"landed": func(t *testing.T) *world {
-			return scripted(t, turns(brief, accept("d1")), greet).ended(0)
+			return toFreeze(t, turns(brief, accept("d1")), greet).ended(0)
 		},
 		"saved": func(t *testing.T) *world {
-			return scripted(t, turns(brief, accept("d1")), greet).ended(0, "--no-apply")
+			return toFreeze(t, turns(brief, accept("d1")), greet).ended(0, "--no-apply")
 		},
 		"discarded": func(t *testing.T) *world {
-			return scripted(t, turns(brief, discard("d1"), fakellm.Say("Dropped.")), greet).ended(1)
+			return toFreeze(t, turns(brief, discard("d1"), fakellm.Say("Dropped.")), greet).ended(1)
 		},
 		"undone": func(t *testing.T) *world {
-			w := scripted(t, turns(brief, accept("d1")), greet).ended(0)
+			w := toFreeze(t, turns(brief, accept("d1")), greet).ended(0)
 			w.bungyo("undo").exits(0)
 			return w
 		},
 		"asked": func(t *testing.T) *world {
-			return scripted(t, turns(ask("Which word?")), nil).ended(3)
+			return toFreeze(t, turns(ask("Which word?")), nil).ended(3)
 		},
 		"out-of-budget": func(t *testing.T) *world {
 			worker := turns(sayHi)
@@ -254,19 +254,19 @@ func stops() map[string]func(*testing.T) *world {
 				turn.Think = 15_000
 				worker = append(worker, turn)
 			}
-			return scripted(t, turns(brief), worker).ended(4, "--budget", "1", "--implementer", "gpt-5.6-terra")
+			return toFreeze(t, turns(brief), worker).ended(4, "--budget", "1", "--implementer", "gpt-5.6-terra")
 		},
 		"plan": func(t *testing.T) *world {
-			return scripted(t, turns(brief), nil).ended(0, "--plan")
+			return toFreeze(t, turns(brief), nil).ended(0, "--plan")
 		},
 		"batch": func(t *testing.T) *world {
 			slow := brief
 			slow.Delay = 3 * time.Second
-			return scripted(t, turns(slow), nil).killedAt("waiting for its batch", "--batch")
+			return toFreeze(t, turns(slow), nil).killedAt("waiting for its batch", "--batch")
 		},
 		"compacted": func(t *testing.T) *world {
 			files, names := bigFiles(3)
-			w := scripted(t, turns(brief, read(names[0]), read(names[1]), read(names[2]), hang), greet)
+			w := toFreeze(t, turns(brief, read(names[0]), read(names[1]), read(names[2]), hang), greet)
 			w.Commit("Add big files", files)
 			w.At(w.Home).Write(testrepo.Files{".config/bungyo/config.toml": "[providers.anthropic]\ncontext_window = 44000\n"})
 			w.killedInTurn(orchestrator, 5)
@@ -274,7 +274,7 @@ func stops() map[string]func(*testing.T) *world {
 			return w
 		},
 		"solo": func(t *testing.T) *world {
-			w := scripted(t, nil, turns(shell("echo one > one.txt"), hang))
+			w := toFreeze(t, nil, turns(shell("echo one > one.txt"), hang))
 			w.Commit("Add a test runner", testrepo.Files{"run.sh": runTests, "tests/start.sh": "true\n"})
 			w.commitWord("one")
 			inSecondTurn := func(string) bool { return len(w.server.Requests()) == 2 }
@@ -284,7 +284,7 @@ func stops() map[string]func(*testing.T) *world {
 			return w
 		},
 		"hosted": func(t *testing.T) *world {
-			w := scripted(t, nil, greet)
+			w := toFreeze(t, nil, greet)
 			h := w.serve()
 			h.result(brief).says("+hello")
 			h.Close()
