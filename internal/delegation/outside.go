@@ -20,9 +20,9 @@ import (
 // An OutsideRunner runs an approved command outside the sandbox: in the view's copy or, if it has none, in the checkout.
 type OutsideRunner func(ctx context.Context, view sandbox.View, line string, output io.Writer) (sandbox.Result, error)
 
-// RunOnHost runs the orchestrator's command outside the sandbox, once it is approved: in
+// RunOutside runs the orchestrator's command outside the sandbox, once it is approved: in
 // the user's checkout or, with an id, in a throwaway copy of that delegation's tree.
-func (m *Manager) RunOnHost(ctx context.Context, call agent.Call, id, line string, logs *tools.Logs) (agent.Result, error) {
+func (m *Manager) RunOutside(ctx context.Context, call agent.Call, id, line string, logs *tools.Logs) (agent.Result, error) {
 	if strings.TrimSpace(line) == "" {
 		return agent.Result{}, agent.Mistake(`Give "command": one shell command line.`)
 	}

@@ -56,7 +56,7 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 	if s.reachesOut(args) {
 		need := event.Need{Access: event.AccessHost, Subject: args.Command, Origin: origin, Filtered: true}
 		if err := s.Approver.Approve(ctx, need); err != nil {
-			return agent.Result{}, agent.Mistakef("Not run: %v. Stop here, and say so.", err)
+			return agent.Result{}, agent.Refusal(origin, err)
 		}
 	}
 	use, err := s.useHosts(args.Call)

@@ -59,8 +59,8 @@ type Trees interface {
 	Describe(ctx context.Context) string
 	// ChangedSince returns the user's files that have changed since the last request ended.
 	ChangedSince(ctx context.Context) ([]string, error)
-	// RunOnHost runs a command outside the sandbox, if the user approves.
-	RunOnHost(ctx context.Context, call agent.Call, id, line string, logs *tools.Logs) (agent.Result, error)
+	// RunOutside runs a command outside the sandbox, if the user approves.
+	RunOutside(ctx context.Context, call agent.Call, id, line string, logs *tools.Logs) (agent.Result, error)
 	// Warm says that a private copy will probably be needed.
 	Warm(ctx context.Context)
 }
@@ -188,7 +188,7 @@ func (t *Toolbox) search(ctx context.Context, _ agent.Call, args searchArgs) (ag
 
 func (t *Toolbox) run(ctx context.Context, call agent.Call, args runArgs) (agent.Result, error) {
 	if args.Host {
-		return t.Trees.RunOnHost(ctx, call, args.ID, args.Command, &t.Memory.logs)
+		return t.Trees.RunOutside(ctx, call, args.ID, args.Command, &t.Memory.logs)
 	}
 	return t.Trees.Run(ctx, args.ID, tools.RunArgs{Command: args.Command, Call: call.Key}, &t.Memory.logs)
 }
