@@ -94,25 +94,24 @@ func TestPackNamesInstalledVersionsAndTheirSourceCanBeRead(t *testing.T) {
 	contains(t, "the read", w.told(implementer, 1), "newerOption")
 }
 
-func TestWhatTheBriefLeftOutIsPackedServedOrAsked(t *testing.T) {
+func TestWhatTheBriefLeftOutIsServedOrAsked(t *testing.T) {
 	t.Parallel()
 	const exact = "port must be 1-65535"
 	b := event.Brief{Spec: "Reject a bad port with a message.", Files: []string{"check.go"}, Writes: []string{"check.go"},
 		Acceptance: []event.Acceptance{{Command: "grep -q port check.go"}}}
 	w := newWorld(t, testrepo.Files{
-		"go.mod":    "module app\n\ngo 1.22\n",
-		"check.go":  "package app\n\nfunc Check(s Settings) string {\n\treturn \"\"\n}\n",
-		"types.go":  "package app\n\ntype Settings struct{ ListenPort int }\n\ntype Unused struct{}\n",
-		"limits.md": "Ports end at 65535.\n",
+		"go.mod":   "module app\n\ngo 1.22\n",
+		"check.go": "package app\n\nfunc Check(s Settings) string {\n\treturn \"\"\n}\n",
+		"types.go": "package app\n\ntype Settings struct{ ListenPort int }\n\ntype Unused struct{}\n",
 	}, fakellm.Cast{
 		Orchestrator: fakellm.Script(implement(b), revise("Say exactly: "+exact), accept("d1")),
-		Implementer: fakellm.Script(read("limits.md"), fakellm.Say("I stopped.\n\nQUESTIONS\n- What is the message?"),
+		Implementer: fakellm.Script(read("types.go#Settings"), fakellm.Say("I stopped.\n\nQUESTIONS\n- What is the message?"),
 			replace("check.go", "\treturn \"\"", "\treturn \""+exact+"\""), fakellm.Say("Done.\n\nQUESTIONS: none")),
 	})
 
 	w.bungyo("run", "say `"+exact+"` for a bad port").exits(0)
-	contains(t, "the pack", w.told(implementer, 0), "ListenPort")
-	lacks(t, "the pack", w.told(implementer, 0), "Unused", exact)
+	lacks(t, "the pack", w.told(implementer, 0), "ListenPort", "Unused", exact)
+	contains(t, "the result of read", w.told(implementer, 1), "ListenPort")
 	contains(t, "the result of implement", w.told(orchestrator, 1), "What is the message?")
 	lacks(t, "the result of implement", w.told(orchestrator, 1), "I stopped")
 	if answered := w.requests(implementer)[2]; answered.Turns != 2 || !strings.Contains(answered.Newest, exact) {
@@ -124,8 +123,6 @@ func TestWhatTheBriefLeftOutIsPackedServedOrAsked(t *testing.T) {
 		"show",
 		w.bungyo("show", "d1").exits(0).stdout,
 		"types.go",
-		"used by the briefed code",
-		"limits.md",
 		"What is the message?",
 		"grep -q port",
 	)

@@ -12,11 +12,8 @@ import (
 	"bungyo/internal/repo/source"
 )
 
-// Bounds of a pack, in bytes. The implementer can read whatever they leave out.
-const (
-	packLimit    = 400 << 10
-	relatedLimit = 16 << 10
-)
+// packLimit bounds a pack, in bytes. The implementer can read whatever it leaves out.
+const packLimit = 400 << 10
 
 // A Packer writes what an implementer is told of a brief.
 type Packer struct {
@@ -89,11 +86,6 @@ func (k Packer) Opening(ctx context.Context, b event.Brief, account string) (*Pa
 	}
 	p.cut(true)
 
-	related, err := k.Files.Related(ctx, briefed, b.Spec, min(relatedLimit, k.limit()/4))
-	if err != nil {
-		return nil, err
-	}
-	k.addExcerpts(ctx, p, "Declarations that this code uses", "used by the briefed code", related)
 	p.title("Brief")
 	addTerms(p, b)
 	addAccount(p, account)
@@ -175,15 +167,11 @@ func (k Packer) addFiles(ctx context.Context, p *Pack, refs []string) (briefed [
 }
 
 func (k Packer) addConventions(ctx context.Context, p *Pack, files []source.Excerpt) {
-	k.addExcerpts(ctx, p, "Conventions, to be followed", "repository conventions", files)
-}
-
-func (k Packer) addExcerpts(ctx context.Context, p *Pack, title, why string, excerpts []source.Excerpt) {
-	if len(excerpts) > 0 {
-		p.title(title)
+	if len(files) > 0 {
+		p.title("Conventions, to be followed")
 	}
-	for _, e := range excerpts {
-		p.add(name(e), why, k.render(ctx, p, e, min(tools.FileLimit, k.limit()/2)))
+	for _, e := range files {
+		p.add(name(e), "repository conventions", k.render(ctx, p, e, min(tools.FileLimit, k.limit()/2)))
 	}
 }
 

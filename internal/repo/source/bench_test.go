@@ -36,19 +36,15 @@ func BenchmarkLargeRepository(b *testing.B) {
 		paths := []string{"go/p5/m20.go", "go/p700/m21.go", "ts/p9/m22.ts", "ts/p300/m23.ts"}
 		for b.Loop() {
 			fresh := Open(f.opts) // nothing is parsed yet
-			var briefed []Excerpt
 			for _, name := range paths {
-				excerpts, err := fresh.Resolve(b.Context(), name)
-				if err != nil {
+				if _, err := fresh.Resolve(b.Context(), name); err != nil {
 					b.Fatal(err)
 				}
-				briefed = append(briefed, excerpts...)
 			}
-			related, _ := fresh.Related(b.Context(), briefed, "Add `RetryPolicy`, as p77.F3_4 does.", 16_000)
 			conventions, _ := fresh.Conventions(b.Context(), paths)
 			versions, _ := fresh.Versions(b.Context(), paths)
-			if len(related) < 48 || len(conventions) != 1 || len(versions) != 1 {
-				b.Fatalf("%d related, %d conventions, %d versions; want at least 48, 1 and 1", len(related), len(conventions), len(versions))
+			if len(conventions) != 1 || len(versions) != 1 {
+				b.Fatalf("%d conventions, %d versions; want 1 and 1", len(conventions), len(versions))
 			}
 		}
 	})

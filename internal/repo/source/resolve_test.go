@@ -135,9 +135,6 @@ func TestForbiddenFilesAreNeverServed(t *testing.T) {
 	if got, _ := f.Conventions(t.Context(), nil); refs(got) != "CLAUDE.md" {
 		t.Errorf("conventions are %s", refs(got))
 	}
-	if got := related(t, f, "a.py", "`MARK`"); got != "" {
-		t.Errorf("related is %s", got)
-	}
 }
 
 func TestAHugeFileIsRefusedButCanBeSearched(t *testing.T) {

@@ -229,8 +229,4 @@ func (r clang) functionName(head phrase, hasBody bool) int {
 	return macro
 }
 
-func (r clang) imports() {
-	for _, name := range Includes(r.reader.file.text) {
-		r.reader.file.Imports = append(r.reader.file.Imports, Import{Module: name, Name: All})
-	}
-}
+func (clang) imports() {}

@@ -6,20 +6,6 @@ import (
 	"bungyo/internal/base/text"
 )
 
-// Includes returns what a C or C++ file includes, without the cost of parsing it.
-func Includes(source string) []string {
-	var names []string
-	for line := range strings.Lines(source) {
-		rest, ok := strings.CutPrefix(strings.TrimSpace(line), "#")
-		if rest, found := strings.CutPrefix(strings.TrimSpace(rest), "include"); ok && found {
-			if fields := strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune(" \t<>\"", r) }); len(fields) > 0 {
-				names = append(names, fields[0])
-			}
-		}
-	}
-	return names
-}
-
 // directives takes the preprocessor's lines out of the tokens, and declares its macros.
 // Every branch of a conditional stays, unless an earlier one opened or closed a
 // bracket: then they are alternatives that cannot both be read.
@@ -63,7 +49,7 @@ func (r *reader) macro(first, last int) {
 	start := r.tokens[first]
 	line, _, _ := strings.Cut(r.file.text[start.start:r.tokens[last].end], "\n")
 	r.file.Decls = append(r.file.Decls, Decl{
-		Name: r.tokens[first+2].text, From: r.documented(first), To: r.tokens[last].lastLine, Line: start.line, HeadTo: start.line,
+		Name: r.tokens[first+2].text, From: r.documented(first), To: r.tokens[last].lastLine, Line: start.line,
 		Signature: text.Line(strings.TrimSuffix(line, `\`), maxSignature),
 	})
 }

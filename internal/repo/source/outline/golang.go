@@ -68,13 +68,7 @@ func (r *goReader) read() bool {
 	}
 	for _, spec := range tree.Imports {
 		module, _ := strconv.Unquote(spec.Path.Value)
-		imp := Import{Module: module}
-		if spec.Name != nil && spec.Name.Name == "." {
-			imp.Name = All
-		} else if spec.Name != nil {
-			imp.As = spec.Name.Name
-		}
-		r.file.Imports = append(r.file.Imports, imp)
+		r.file.Imports = append(r.file.Imports, Import{Module: module})
 	}
 	for _, decl := range tree.Decls {
 		switch decl := decl.(type) {
@@ -97,7 +91,7 @@ func (r *goReader) line(pos gotoken.Pos) int {
 
 func (r *goReader) span(doc *ast.CommentGroup, node ast.Node) Decl {
 	line := r.line(node.Pos())
-	d := Decl{From: line, Line: line, HeadTo: line}
+	d := Decl{From: line, Line: line}
 	d.To = max(d.From, r.line(node.End()))
 	if doc != nil {
 		d.From = r.line(doc.Pos())
@@ -114,13 +108,11 @@ func (r *goReader) function(fn *ast.FuncDecl) {
 	d := r.span(fn.Doc, fn)
 	d.Name = fn.Name.Name
 	d.Kind = Func
-	d.HeadTo = min(d.To, r.line(fn.Type.End()))
 	d.Signature = text.Line(r.source(fn.Pos(), fn.Type.End()), maxSignature)
 	if fn.Recv != nil && len(fn.Recv.List) > 0 {
 		for node := range ast.Preorder(fn.Recv.List[0].Type) {
 			if name, ok := node.(*ast.Ident); ok {
 				d.Owner = name.Name
-				d.Member = true
 				break
 			}
 		}

@@ -2,52 +2,9 @@ package outline
 
 import (
 	"bytes"
-	"strings"
 
 	"bungyo/internal/base/ascii"
 )
-
-// Candidates returns a set of words that holds every name that source declares, at
-// a fraction of the cost of parsing it.
-func Candidates(name, source string) map[string]bool {
-	words := map[string]bool{"default": true}
-	isGo, inFunc := LanguageOf(name) == Go, false
-	for line := range strings.Lines(source) {
-		if isGo { // its packages are large, and their layout is known
-			if line[0] != '\t' && line[0] != ' ' && line[0] != '\n' && line[0] != ')' {
-				inFunc = strings.HasPrefix(line, "func ")
-			} else if inFunc || strings.HasPrefix(line, "\t\t") {
-				continue
-			}
-			line, _, _ = strings.Cut(line, "//")
-		}
-		for i := 0; i < len(line); i++ {
-			start := i
-			for i < len(line) && ascii.InIdentifier(line[i]) {
-				i++
-			}
-			if i > start {
-				words[line[start:i]] = true
-			}
-		}
-	}
-	return words
-}
-
-// MayImportAll reports whether source could have an import of [All].
-func MayImportAll(name, source string) bool {
-	switch LanguageOf(name) {
-	case Go:
-		return strings.Contains(source, `. "`)
-	case Python:
-		return strings.Contains(source, "import *")
-	case JavaScript:
-		return strings.Contains(source, "* from")
-	case Rust:
-		return strings.Contains(source, "::*")
-	}
-	return strings.Contains(source, ".*;")
-}
 
 // Declares guesses from one line whether it declares name: 0 if it cannot, 1 if it may, 2 if it likely does.
 func Declares(language Language, line []byte, name string) int {

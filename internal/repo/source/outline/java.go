@@ -20,7 +20,9 @@ func (r java) declare(s statement) {
 	front := head.before("( = { ;")
 	keyword := front.index("class interface enum record")
 	switch body := head.body(); {
-	case head.at(0).is("package import"):
+	case head.at(0).text == "package":
+		r.reader.file.Package = front[1:].String()
+	case head.at(0).text == "import":
 	case keyword >= 0 && front.at(keyword+1).isWord():
 		name := front[keyword+1].text
 		r.reader.add(s, "", name, Type, body)
@@ -47,17 +49,4 @@ func (r java) declare(s statement) {
 	}
 }
 
-func (r java) imports() {
-	for _, line := range r.reader.phrase(0, len(r.reader.tokens)).split(";") {
-		switch {
-		case line.at(0).text == "package":
-			r.reader.file.Package = line[1:].String()
-		case line.at(0).text == "import" && len(line) > 3:
-			name := line[len(line)-1].text
-			r.reader.file.Imports = append(
-				r.reader.file.Imports,
-				Import{Module: line[1 : len(line)-2].skip("static").String(), Name: name, As: name},
-			)
-		}
-	}
-}
+func (java) imports() {}

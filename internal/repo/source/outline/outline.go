@@ -2,7 +2,7 @@
 //
 // It accepts any text, however broken, and bounds the time it spends on it. Go is
 // parsed; other languages are read from tokens, so their results are close but not
-// exact. It reads no files, and leaves it to its caller to follow imports.
+// exact. It reads no files.
 package outline
 
 import (
@@ -81,11 +81,9 @@ type Decl struct {
 	Name      string
 	Owner     string // the types and namespaces around it, joined by dots
 	Kind      Kind
-	Member    bool // of a type
-	From, To  int  // with its doc comment, decorators and attributes
-	Line      int  // where it starts without those
-	HeadTo    int  // where its signature, and in Python its docstring, ends
-	Depth     int  // how many declarations enclose its text
+	From, To  int // with its doc comment, decorators and attributes
+	Line      int // where it starts without those
+	Depth     int // how many declarations enclose its text
 	Signature string
 }
 
@@ -101,9 +99,9 @@ func join(owner, name string) string {
 
 // An Import binds a local name to a module, or to a name in it.
 type Import struct {
-	Module string // as written, with slashes, dots or ::; "" renames something in the same file
+	Module string // as written, with slashes, dots or ::
 	Name   string // "" for the module itself; All for everything in it
-	As     string // "" if it binds no name, or in Go the package's own
+	As     string // "" if it binds no name, and in Go
 }
 
 // All is the Name of an import that brings in every name of its module.
@@ -112,10 +110,10 @@ const All = "*"
 // A File is what was found in one text. It does not change.
 type File struct {
 	Language Language
-	Package  string // in Go and Java
-	Decls    []Decl // in order of position
-	Imports  []Import
-	Cut      int // if not 0, a limit was reached at this line and the rest was not read
+	Package  string   // in Go and Java
+	Decls    []Decl   // in order of position
+	Imports  []Import // in Go, Python, JavaScript and Rust
+	Cut      int      // if not 0, a limit was reached at this line and the rest was not read
 
 	text string
 	code func() string // text with its comments and strings blanked

@@ -152,18 +152,15 @@ func (r *reader) add(s statement, owner, name string, kind Kind, body token) {
 	if kind == Value && s.inType {
 		kind = Field
 	}
-	d := Decl{Name: name, Owner: join(s.owner, owner), Kind: kind, Depth: s.depth, Member: s.inType || owner != "", Line: s.head[0].line,
+	d := Decl{Name: name, Owner: join(s.owner, owner), Kind: kind, Depth: s.depth, Line: s.head[0].line,
 		From: r.documented(s.first), To: r.tokens[s.last].lastLine}
 	end := r.tokens[s.last].end
-	d.HeadTo = d.To
 	if body.index > s.head[0].index {
-		d.HeadTo = body.line
 		end = r.tokens[body.index-1].end
 	}
 	signature := r.file.text[s.head[0].start:end]
 	if kind == Value || kind == Field {
 		signature, _, _ = strings.Cut(signature, "\n")
-		d.HeadTo = s.head[0].line
 	}
 	d.Signature = strings.TrimRight(text.Line(signature, maxSignature), " ;,={[(")
 	r.file.Decls = append(r.file.Decls, d)

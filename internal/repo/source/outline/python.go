@@ -33,14 +33,7 @@ func (r python) declare(s statement) {
 			kind = Type
 		}
 		r.reader.add(s, "", name, kind, colon)
-		if colon.text == "" {
-			return
-		}
-		if doc := r.reader.at(colon.index + 1); doc.text == `"` {
-			d := &r.reader.file.Decls[len(r.reader.file.Decls)-1]
-			d.HeadTo = min(doc.lastLine, d.To)
-		}
-		if kind == Type {
+		if kind == Type && colon.text != "" {
 			r.reader.block(s.inner(name, Type, colon.index+1, s.last+1))
 		}
 	case first.is("if elif else try except finally with"):

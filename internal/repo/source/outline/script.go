@@ -54,9 +54,6 @@ func (r script) declare(s statement) {
 	} else if isDefault {
 		name = "default"
 	}
-	if isDefault && name != "default" && head.at(0).is("function class interface") {
-		r.reader.file.Imports = append(r.reader.file.Imports, Import{Name: name, As: "default"})
-	}
 	body := head.at(len(head) - 1)
 	if body.text == ";" {
 		body = head.at(len(head) - 2)
@@ -84,8 +81,7 @@ func (r script) declare(s statement) {
 				r.value(s, "", one[0].text, one[len(one.before("=")):].skip("="))
 			}
 		}
-	case isDefault && first.isWord() && len(head.before(";")) == 1:
-		r.reader.file.Imports = append(r.reader.file.Imports, Import{Name: first.text, As: "default"})
+	case isDefault && first.isWord() && len(head.before(";")) == 1: // only a name
 	case isDefault:
 		r.value(s, "", "default", head)
 	default:
@@ -103,9 +99,7 @@ func (r script) assignment(s statement, head phrase) {
 	owner := strings.TrimSuffix(target[:len(target)-2].String(), ".prototype")
 	switch name := target.lastWord(); {
 	case owner == "module" && name == "exports":
-		if value.at(0).isWord() && len(value.before(";")) == 1 {
-			r.reader.file.Imports = append(r.reader.file.Imports, Import{Name: value[0].text, As: "default"})
-		} else {
+		if isName := value.at(0).isWord() && len(value.before(";")) == 1; !isName {
 			r.value(s, "", "default", value)
 		}
 	case owner == "exports" || owner == "module.exports":
@@ -198,7 +192,7 @@ func (r script) bindingBefore(i int) phrase {
 	return nil
 }
 
-// clause reads import … from "module", and export {…} with or without a module.
+// clause reads import … from "module", and export … from "module".
 func (r script) clause(i int) {
 	var bound phrase
 	at := i + 1
@@ -221,8 +215,6 @@ func (r script) clause(i int) {
 		r.bind(r.literal(at+1), bound, "default")
 	case r.reader.at(at).text == `"` && bound == nil:
 		r.bind(r.literal(at), nil, "")
-	case bound.at(0).text == "{":
-		r.bind("", bound, "")
 	}
 }
 
