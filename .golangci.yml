@@ -97,7 +97,7 @@ linters:
             - bungyo/internal/base
             - bungyo/internal/delegation
             - bungyo/internal/event
-            - bungyo/internal/repo/check
+            - bungyo/internal/repo/project
             - bungyo/internal/repo/source
             - bungyo/internal/role/scout
         role:

@@ -16,7 +16,7 @@ func Diagnose(ctx context.Context, cfg *config.Config, dir string, env []string)
 	s, err := Open(ctx, Options{Dir: dir, Config: cfg, Env: env})
 	if err == nil {
 		defer s.Close()
-		project = &doctor.Project{Repo: s.repo, Secrets: &s.secrets, Files: s.checkout(), Sandbox: s.shell.Sandbox}
+		project = &doctor.Project{Repo: s.repo, Secrets: &s.secrets, Files: s.checkout(), Sandbox: s.shell.Sandbox, Checks: s.project}
 	}
 	machine := doctor.Machine{Sandbox: furnish.Sandbox(sandboxOptions(cfg, env, "")), Project: project, OpenErr: err}
 	return doctor.Diagnose(ctx, machine, Models(cfg, env))

@@ -131,6 +131,7 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	s.project.Recall()
 	status := s.shell.Sandbox.Probe()
 	start := event.Start{
 		Session:   s.ID(),

@@ -25,6 +25,7 @@ import (
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
+	"bungyo/internal/repo/project"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/role/codex"
 	"bungyo/internal/secret"
@@ -75,6 +76,7 @@ type Session struct {
 	providers providers
 	ledger    *ledger.Ledger
 	shell     *tools.Shell
+	project   *project.Checks
 	codex     *codex.CLI
 	secrets   secret.Set
 	stream    stream
@@ -158,6 +160,7 @@ func (s *Session) open(ctx context.Context) error {
 	s.gate = s.newGate()
 	s.mcpServers = s.newMCPServers()
 	s.shell = s.newShell()
+	s.project = s.newProject()
 	s.codex = &codex.CLI{Config: s.config, Env: s.options.Env, Repo: s.repo, Sandbox: s.shell.Sandbox}
 	return nil
 }
@@ -195,6 +198,7 @@ func (s *Session) resume(info Info) (err error) {
 
 // Close ends this process's use of the session.
 func (s *Session) Close() error {
+	s.project.Close()
 	inParallel(s.mcpServers, (*mcpclient.Server).Close)
 	if s.record != nil {
 		s.record.Close()

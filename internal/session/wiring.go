@@ -11,6 +11,7 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/delegation"
 	"bungyo/internal/llm"
+	"bungyo/internal/repo/project"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/role/orchestrator"
 	"bungyo/internal/role/verifier"
@@ -73,6 +74,14 @@ func (s *Session) openParts(limit int) (parts, error) {
 	return parts{runtime: runtime, checkout: checkout, manager: manager}, err
 }
 
+func (s *Session) newProject() *project.Checks {
+	options := project.Options{Repo: s.repo, Sandbox: s.shell.Sandbox, Timeout: s.shell.Timeout}
+	if s.options.Isolation == nil { // no arm of an evaluation learns from another
+		options.File = filepath.Join(s.config.StateDir, "checks", s.repo.ID()+".json")
+	}
+	return project.New(options)
+}
+
 // checkout returns the user's files, as models may read them.
 func (s *Session) checkout() *source.Files { return s.checkoutWith(s.shell.Sandbox.Extra()) }
 
@@ -132,6 +141,7 @@ func (s *Session) toolbox(p parts, limit int) *orchestrator.Toolbox {
 		Trees:       p.manager,
 		Checkout:    orchestrator.Checkout{Root: s.repo.Root(), Subdir: s.repo.Subdir(), Files: p.checkout},
 		Scout:       s.scout(s.Config()),
+		Project:     s.project,
 		Limit:       limit,
 	}
 }

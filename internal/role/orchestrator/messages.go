@@ -58,10 +58,6 @@ func userChangedNote(paths []string) string {
 	return "Since the last request, the user has changed: " + text.List(paths, 20)
 }
 
-func testCommandNote(command string) string {
-	return fmt.Sprintf("The tests probably run with `%s`.", command)
-}
-
 func requiredChecksNote(commands []string) string {
 	return "Every brief must also pass `" + strings.Join(commands, "`, `") + "`, so its acceptance may be []."
 }

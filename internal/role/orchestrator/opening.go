@@ -2,14 +2,12 @@ package orchestrator
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/event"
-	"bungyo/internal/repo/check"
 	"bungyo/internal/role/scout"
 )
 
@@ -113,6 +111,7 @@ func (o *Orchestrator) opening(ctx context.Context, t *Toolbox, first bool, note
 		messages = t.surroundings(ctx)
 	}
 	p := preface{notes: slices.Clone(notes)}
+	p.add(strings.TrimSpace(t.projectNews()))
 	messages = append(messages, o.userMessage(ctx, t, p, *o.state.Opening, true))
 	found, err := t.quoteReport(ctx, report)
 	if found.Text != "" {
@@ -141,12 +140,8 @@ func (o *Orchestrator) cheaperFromDigest(goingOn, fromDigest []event.Message) bo
 // surroundings returns the message that every conversation in this repository opens with, if there is anything to say.
 func (t *Toolbox) surroundings(ctx context.Context) []event.Message {
 	var p preface
-	conventions := t.conventions(ctx, []string{t.Checkout.Subdir})
-	p.quote(conventions)
+	p.quote(t.conventions(ctx, []string{t.Checkout.Subdir}))
 	p.add(skillsNote(t.Checkout.Files.Skills(ctx)))
-	if command := check.GuessTests(os.DirFS(t.Checkout.Root), t.Checkout.Subdir).Hint(conventions.Text); command != "" {
-		p.add(testCommandNote(command))
-	}
 	if checks := t.Delegations.RequiredChecks(); len(checks) > 0 {
 		p.add(requiredChecksNote(checks))
 	}

@@ -38,6 +38,7 @@ func (f scoutFailure) Error() string { return f.cause.Error() }
 
 // scoutAhead has the scout explore for a new request, so that the model's first turn can be the brief.
 func (o *Orchestrator) scoutAhead(ctx context.Context, earlier [][]event.Event) (scout.Report, error) {
+	o.toolbox.Project.Try()
 	if !o.options.AutoScout {
 		return scout.Report{}, nil
 	}
@@ -72,7 +73,16 @@ func (t *Toolbox) scout(ctx context.Context, call agent.Call, args questionArgs)
 		return agent.Result{}, err
 	}
 	found, err := t.quoteReport(ctx, report)
-	return agent.Result{Text: cmp.Or(found.Text, nothingFoundMessage), Quotes: found.Quotes}, err
+	return agent.Result{Text: cmp.Or(found.Text, nothingFoundMessage) + t.projectNews(), Quotes: found.Quotes}, err
+}
+
+// projectNews returns a paragraph on the project's checks, unless the model has been told just that.
+func (t *Toolbox) projectNews() string {
+	note := t.Project.Note()
+	if t.Memory.projectNote.Swap(note) == note || note == "" {
+		return ""
+	}
+	return "\n\n" + note
 }
 
 // explore puts a question to a scout. A limit of 0 lets it take its time.
@@ -92,7 +102,7 @@ func (t *Toolbox) explore(ctx context.Context, conversation, question string, li
 	}
 	report, err := t.Scout.Explore(ctx, scout.Task{
 		Transcript: transcript,
-		Question:   question,
+		Question:   question + t.Project.Question(),
 		Overview:   scout.Overview(paths),
 		Files:      files,
 		Trees:      t.Trees,
@@ -102,6 +112,7 @@ func (t *Toolbox) explore(ctx context.Context, conversation, question string, li
 	case ctx.Err() != nil:
 		return scout.Report{}, ctx.Err()
 	case err == nil, errors.Is(err, ledger.ErrBudget):
+		t.Project.Learn(report.Checks)
 		return report, err
 	}
 	return scout.Report{}, scoutFailure{err}

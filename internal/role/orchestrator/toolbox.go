@@ -11,12 +11,14 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/delegation"
 	"bungyo/internal/delegation/brief"
 	"bungyo/internal/event"
+	"bungyo/internal/repo/project"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/role/scout"
 )
@@ -76,6 +78,8 @@ type Checkout struct {
 type Memory struct {
 	logs tools.Logs
 	seen *tools.Seen
+	// projectNote is the text that it was last given about the project's checks.
+	projectNote atomic.Value
 }
 
 // NewMemory returns the memory of a model that has been shown nothing.
@@ -88,6 +92,7 @@ type Toolbox struct {
 	Trees       Trees
 	Checkout    Checkout
 	Scout       scout.Scout
+	Project     *project.Checks
 	Memory      *Memory
 	// Limit bounds a result of read, search or scout, in bytes.
 	Limit int
@@ -161,7 +166,11 @@ func (t *Toolbox) withReader(ctx context.Context, id string, use func(tools.Read
 		return agent.Result{}, err
 	}
 	defer done()
-	return use(t.reader(files))
+	result, err := use(t.reader(files))
+	if err == nil && len(t.Delegations.Summaries()) == 0 { // what has been tried meanwhile may still shape the first brief
+		result.Text += t.projectNews()
+	}
+	return result, err
 }
 
 func (t *Toolbox) read(ctx context.Context, _ agent.Call, args readArgs) (agent.Result, error) {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	codexRules = "\nRead nothing outside the current directory. Your last message is your report: a JSON object with answer and refs."
+	codexRules = "\nRead nothing outside the current directory. Your last message is your report: a JSON object with answer, refs and checks."
 	// maxCommands allows two for each of the turns that bungyo's own scout has.
 	maxCommands = 2 * maxTurns
 )
@@ -54,8 +54,9 @@ func (c Codex) takeTurn(ctx context.Context, task Task) error {
 	if err != nil {
 		return err
 	}
-	// OpenAI takes only a closed schema for a reply.
-	schema := strings.Replace(string(definition("report").Schema), "{", `{"additionalProperties":false,`, 1)
+	// OpenAI takes only a closed schema for a reply, with every field required.
+	closing := strings.NewReplacer(`{"type":"object",`, `{"additionalProperties":false,"type":"object",`, `"refs"]`, `"refs","checks"]`)
+	schema := closing.Replace(string(definition("report").Schema))
 	last, err := c.CLI.Run(ctx, codex.Turn{
 		Transcript: task.Transcript, Model: c.Model.Name, Effort: c.Model.Effort, Rules: prompt + codexRules,
 		Tree: tree, Schema: []byte(schema), MaxActions: maxCommands,

@@ -12,6 +12,7 @@ import (
 
 	"bungyo/internal/agent"
 	"bungyo/internal/delegation"
+	"bungyo/internal/repo/project"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
 )
@@ -61,6 +62,8 @@ type Trees interface {
 type Report struct {
 	Answer string   `json:"answer"`
 	Refs   []string `json:"refs"`
+	// Checks are the project's own, if it was asked for them.
+	Checks []project.Named `json:"checks"`
 }
 
 func (t Task) opening() string { return t.Overview + "\n" + t.Question }

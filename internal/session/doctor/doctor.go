@@ -84,6 +84,7 @@ func Diagnose(ctx context.Context, machine Machine, models Models) []Diagnosis {
 	all = append(all, box)
 	if project != nil && box.Health != Broken {
 		all = append(all, project.diagnoseTools(ctx)...)
+		all = append(all, project.diagnoseChecks()...)
 	}
 	asking.Wait()
 	return append(all, ofModels...)

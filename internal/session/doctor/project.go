@@ -8,6 +8,7 @@ import (
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/repo/check"
+	"bungyo/internal/repo/project"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
@@ -21,6 +22,7 @@ type Project struct {
 	Secrets *secret.Set
 	Files   *source.Files
 	Sandbox *sandbox.Sandbox
+	Checks  *project.Checks
 }
 
 func (p *Project) diagnoseSecrets(ctx context.Context) Diagnosis {
@@ -69,12 +71,24 @@ func (p *Project) diagnoseTools(ctx context.Context) []Diagnosis {
 	}
 	defer c.Release()
 	basics := p.tryCommand(ctx, c.View(), "commands", basicsTrial, "git and mktemp work in the sandbox")
-	guess := check.GuessTests(os.DirFS(p.Repo.Root()), p.Repo.Subdir())
-	if guess.Test == "" {
-		return []Diagnosis{basics, {"toolchain", Limited, "no usual test command was found; name yours in AGENTS.md"}}
+	trial := check.ToolTrial(os.DirFS(p.Repo.Root()))
+	if trial == "" {
+		return []Diagnosis{basics}
 	}
-	fine := fmt.Sprintf("`%s` works in the sandbox; the tests probably run with `%s`", guess.Trial, guess.Test)
-	return []Diagnosis{basics, p.tryCommand(ctx, c.View(), "toolchain", guess.Trial, fine)}
+	return []Diagnosis{basics, p.tryCommand(ctx, c.View(), "toolchain", trial, "`"+trial+"` works in the sandbox")}
+}
+
+// diagnoseChecks shows what is remembered of the project's own checks. It runs none.
+func (p *Project) diagnoseChecks() (all []Diagnosis) {
+	p.Checks.Recall()
+	for _, line := range p.Checks.Describe() {
+		health := Limited
+		if line.Works {
+			health = Healthy
+		}
+		all = append(all, Diagnosis{"checks", health, line.Text})
+	}
+	return append(all, Diagnosis{"checks", Healthy, p.Checks.Advice()})
 }
 
 // tryCommand runs a line with no network. A failure that may be the project's own is only a note.

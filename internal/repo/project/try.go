@@ -1,0 +1,129 @@
+package project
+
+import (
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"bungyo/internal/base/text"
+	"bungyo/internal/event"
+	"bungyo/internal/repo/check"
+	"bungyo/internal/repo/workspace"
+	"bungyo/internal/sandbox"
+)
+
+func (p *Checks) confined() bool { return p.options.Sandbox.Probe().Tier != sandbox.None }
+
+// needsTrying reports whether another run could teach more. The user may have installed what
+// was missing, and a lint's first run may have been slow only because it filled a cache.
+func (c Check) needsTrying() bool {
+	mayHaveBeenCold := c.Kind == Lint && c.slow() && c.Runs < 2
+	return c.Verdict == "" || c.Verdict == check.Missing || mayHaveBeenCold
+}
+
+// Try starts to run the checks that are not known well enough, on the user's files in a copy of its own.
+// It returns at once. What is cut short is tried by the next call.
+func (p *Checks) Try() {
+	pending := slices.DeleteFunc(p.known().Checks, func(c Check) bool { return !c.needsTrying() })
+	if len(pending) == 0 || !p.confined() {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopTrying != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	p.stopTrying = cancel
+	p.trying.Go(func() {
+		defer cancel()
+		_ = p.try(ctx, pending) // a copy that cannot be made is reported when work needs one
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.stopTrying = nil
+	})
+}
+
+func (p *Checks) try(ctx context.Context, checks []Check) error {
+	tree, err := p.options.Repo.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	private, err := p.options.Repo.Acquire(ctx, tree)
+	if err != nil {
+		return err
+	}
+	defer private.Release()
+	for _, kind := range []Kind{Lint, Test} { // the quicker first
+		for _, c := range checks {
+			if c.Kind != kind {
+				continue
+			}
+			run, err := p.run(ctx, private, c.Named, p.options.Timeout)
+			if err != nil {
+				return err
+			}
+			p.Observe(run.Strict())
+		}
+	}
+	return nil
+}
+
+// Close stops the checks that are being tried.
+func (p *Checks) Close() {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	if p.stopTrying != nil {
+		p.stopTrying()
+	}
+	p.mu.Unlock()
+	p.trying.Wait()
+}
+
+// A Run is one run of a check.
+type Run struct {
+	check.Result
+	// Rewritten are the files that a lint changed, and Left is the tree that holds them.
+	Rewritten []string
+	Left      workspace.Tree
+}
+
+// Strict returns the result, in which a lint that had to rewrite files has failed.
+func (r Run) Strict() check.Result {
+	if len(r.Rewritten) > 0 {
+		r.Verdict = check.Failed
+		r.Summary = "fail: it rewrites " + text.List(r.Rewritten, 3)
+	}
+	return r.Result
+}
+
+// RunLint runs one of [Checks.Lints] in a copy, for no longer than is quick. It leaves the copy's files as they were.
+func (p *Checks) RunLint(ctx context.Context, private *workspace.Copy, command string) (Run, error) {
+	return p.run(ctx, private, Named{Command: command, Kind: Lint}, Quick)
+}
+
+func (p *Checks) run(ctx context.Context, private *workspace.Copy, n Named, timeout time.Duration) (run Run, err error) {
+	tree := private.Tree()
+	confine := func(ctx context.Context, line string, output io.Writer) (sandbox.Result, error) {
+		return p.options.Sandbox.Run(ctx, private.View(), sandbox.Command{Line: line, Timeout: timeout, Output: output})
+	}
+	if run.Result, err = check.Run(ctx, confine, event.Acceptance{Command: n.Command}, nil); err != nil {
+		return run, err
+	}
+	if n.Kind == Test {
+		return run, private.MoveTo(ctx, tree)
+	}
+	if run.Left, err = private.Snapshot(ctx); err != nil || run.Left == tree {
+		return run, err
+	}
+	changes, err := p.options.Repo.Changes(ctx, tree, run.Left)
+	if err != nil {
+		return run, err
+	}
+	isOutput := func(c workspace.Change) bool { return c.Kind == workspace.Added }
+	run.Rewritten = workspace.Paths(slices.DeleteFunc(changes, isOutput))
+	return run, private.MoveTo(ctx, tree)
+}

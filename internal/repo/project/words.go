@@ -1,0 +1,90 @@
+package project
+
+import (
+	"fmt"
+	"strings"
+
+	"bungyo/internal/base/text"
+	"bungyo/internal/repo/check"
+)
+
+const question = "\n\nAlso report checks: this project's own commands for its tests, and for lint, types and format, as its " +
+	"instructions, hooks, scripts and CI run them. Give each tool a command of its own that works offline from the root, " +
+	"in the project's environment, and prefer forms that rewrite nothing. Do not run or cite them."
+
+// Question returns what to add to a scout's question, which is nothing once the checks are known.
+func (p *Checks) Question() string {
+	if p == nil || p.known().Learnt {
+		return ""
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.sources) == 0 {
+		return question
+	}
+	return question + " In your first turn, read what may name them: " + text.List(p.sources, 20)
+}
+
+// A Line says one thing that is known.
+type Line struct {
+	Text  string
+	Works bool
+}
+
+// Describe returns one line for each check, and one for the flaky tests.
+func (p *Checks) Describe() []Line {
+	m := p.known()
+	var lines []Line
+	for _, c := range m.Checks {
+		lines = append(lines, Line{fmt.Sprintf("%s `%s`: %s", c.Kind, text.Line(c.Command, 200), c.state()), c.Verdict == check.Passed})
+	}
+	if len(m.Flaky) > 0 {
+		lines = append(lines, Line{Text: "flaky: " + text.Line(text.List(m.Flaky, 5), 400)})
+	}
+	return lines
+}
+
+// Advice tells the user where the checks come from, and how to correct them.
+func (p *Checks) Advice() string {
+	switch {
+	case !p.known().Learnt:
+		return "not learnt yet: the scout looks for them at your next request, in AGENTS.md, CI files, hooks and scripts"
+	case !p.confined():
+		return "bungyo runs these by itself only in a sandbox; the checks setting names commands that every change must pass"
+	}
+	return "to correct what the scout found, name the right commands in AGENTS.md, or edit or delete " + p.options.File
+}
+
+func (c Check) state() string {
+	took := fmt.Sprintf("%.0f s", max(1, c.Seconds))
+	if c.Kind == Lint && c.slow() {
+		took += ", too slow for every change"
+	}
+	switch c.Verdict {
+	case "":
+		return "not tried yet"
+	case check.Passed:
+		return "works, " + took
+	case check.Failed:
+		return fmt.Sprintf("red (%s), %s", strings.TrimPrefix(c.Summary, "fail: "), took)
+	case check.Refused: // it is tried with no network, whatever the user allows
+		return "blocked, unless this is allowed: " + c.Summary
+	}
+	return "blocked: " + c.Summary
+}
+
+// Note tells the author of briefs what is known, or is "".
+func (p *Checks) Note() string {
+	lines := p.Describe()
+	if len(lines) == 0 {
+		return ""
+	}
+	note := "The project's checks:"
+	if len(p.Lints()) > 0 {
+		note = "The project's checks (quick lints that work are run on every change for you):"
+	}
+	for _, line := range lines {
+		note += "\n" + line.Text
+	}
+	return note
+}
