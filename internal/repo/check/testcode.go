@@ -2,22 +2,36 @@ package check
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
-	"bungyo/internal/base/ascii"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/repo/toolchain"
 )
 
-// A statement is a line of source without layout or comments. A string that spans lines stays in
-// the statement where it starts.
-type statement struct {
-	indent int
-	tokens []string
-	text   string // the tokens, with a space only between two words
+// A codeLine is a line of test code without its layout and comments. A string that spans lines stays in
+// the line where it starts.
+type codeLine struct {
+	file     string
+	indent   int
+	tokens   []string
+	code     string // the tokens, with every string emptied, and a space only between two words
+	owner    *declaration
+	declares bool // it names its owner
+	direct   bool // no condition or loop stands between it and its owner
+	guards   bool // it is the condition under which the next line fails the test
 }
+
+// A declaration is a test, a group of tests or a helper. Its decorators belong to it. A file is one with no name.
+type declaration struct {
+	names     []string // those of the declarations around it, and its own
+	parent    *declaration
+	isTest    bool
+	inTest    bool // it is a test, or inside one
+	holdsTest bool // it is a test, or one is inside it
+}
+
+func (d *declaration) name() string { return strings.Join(d.names, ".") }
 
 const (
 	doubleQuoted = `"(?:[^"\\\n]|\\(?s:.))*"`
@@ -30,12 +44,29 @@ var (
 	hashTokens = lazy.Regexp(`#.*|"""(?s:.*?)"""|'''(?s:.*?)'''|` + doubleQuoted + `|` + singleQuoted + otherToken)
 	rustTokens = lazy.Regexp(slashComment + `|b?r"[^"]*"|b?r#+"(?s:.*?)"#+|"(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\\n]|\\.)'` + otherToken)
 	// A comment that gives the output of a Go example is an assertion, so it is matched whole.
-	slashTokens = lazy.Regexp(
-		`// (?:Unordered o|O)utput:.*(?:\n[ \t]*//.*)*|` + slashComment + `|"""(?s:.*?)"""|` + "`[^`]*`|" + doubleQuoted + `|` + singleQuoted + otherToken,
-	)
+	slashTokens = lazy.Regexp(`// (?:Unordered o|O)utput:.*(?:\n[ \t]*//.*)*|` + slashComment +
+		`|"""(?s:.*?)"""|` + "`[^`]*`|" + doubleQuoted + `|` + singleQuoted + otherToken)
+	wordStart = lazy.Regexp(`^[\pL\pN_$]`)
+
+	declares = lazy.Regexp(`^func\([^)]*\)([\pL\pN_]+)\(` +
+		`|\b(?:func|function|def|fn|fun|void|class|mod) ?([\pL\pN_]+|` + "`.+`|\"\"" + `)(?:[(<:{ \[]|$)` +
+		`|^(?:[xf]?(?:it|test|describe|context|suite)(?:\.\w+(?:\(.*\))?)*|t\.(?:Run|test))\(?["` + "`](.*?)[\"`]" + `|^TEST\w*\((\w+,\w+)\)`)
+	marksTest = lazy.Regexp(`^func(?:\([^)]*\)| )(?:Test|Example|Fuzz|Benchmark)|^(?:async )?def test|\bvoid test|^TEST\w*\(` +
+		`|^(?:[xf]?(?:it|test)(?:\.\w+(?:\(.*\))?)*|t\.(?:Run|test))\(?""` +
+		`|^#\[(?:(?:\w+::)*(?:test|rstest)\b|cfg\((?:all\()?test\b)|^@(?:\w+\.)*(?:Parameterized|Repeated)?Test\b`)
 )
 
-func statements(file string, content []byte) []statement {
+// testCode returns the lines of a test file, or those of the tests in any other source file.
+func testCode(file string, content []byte) []codeLine {
+	lines := codeLines(file, content)
+	assignOwners(lines)
+	if toolchain.IsTestFile(file) {
+		return lines
+	}
+	return slices.DeleteFunc(lines, func(l codeLine) bool { return !l.owner.inTest })
+}
+
+func codeLines(file string, content []byte) []codeLine {
 	tokens, comments := slashTokens(), []string{"//", "/*"}
 	switch path.Ext(file) {
 	case ".py", ".pyi", ".rb", ".sh", ".bats", "":
@@ -43,141 +74,97 @@ func statements(file string, content []byte) []statement {
 	case ".rs":
 		tokens = rustTokens()
 	}
-	var all []statement
+	var lines []codeLine
 	for _, token := range tokens.FindAllString("\n"+normalise(content), -1) {
 		switch {
 		case token[0] == '\n':
-			all = append(all, statement{indent: len(token) - 1})
+			lines = append(lines, codeLine{file: file, indent: len(token) - 1})
 			continue
 		case hasAnyPrefix(token, comments...) && !hasAnyPrefix(token, "// Output:", "// Unordered output:"):
 			continue
 		case token[0] == '\'' && len(token) > 1:
 			token = `"` + token[1:len(token)-1] + `"` // formatters change the quotes
 		}
-		s := &all[len(all)-1]
-		s.tokens = append(s.tokens, token)
+		last := &lines[len(lines)-1]
+		last.tokens = append(last.tokens, token)
 	}
-	for i := range all {
-		all[i].text = joinTokens(all[i].tokens)
+	lines = slices.DeleteFunc(lines, func(l codeLine) bool { return len(l.tokens) == 0 })
+	for i, l := range slices.Backward(lines) {
+		lines[i].code = joinTokens(l.tokens, true)
+		lines[i].guards = l.tokens[0] == "if" && i+1 < len(lines) && failsTest().MatchString(lines[i+1].code)
 	}
-	return slices.DeleteFunc(all, func(s statement) bool { return len(s.tokens) == 0 })
+	return lines
 }
 
-func joinTokens(tokens []string) string {
+func joinTokens(tokens []string, emptyStrings bool) string {
 	var b strings.Builder
 	for i, token := range tokens {
-		if i > 0 && isWord(token) && isWord(tokens[i-1]) {
+		if i > 0 && wordStart().MatchString(token) && wordStart().MatchString(tokens[i-1]) {
 			b.WriteByte(' ')
+		}
+		if emptyStrings && len(token) > 1 && hasAnyPrefix(token, `"`, "`") {
+			token = `""`
 		}
 		b.WriteString(token)
 	}
-	return strings.TrimRight(b.String(), ",;")
+	return b.String()
 }
 
-func isWord(token string) bool { return ascii.InIdentifier(token[0]) }
-
-// A testFile is source divided into its tests, by name. What they share is under "".
-type testFile struct {
-	names   []string // in order, once for each definition
-	parts   map[string][]statement
-	imports []string
-}
-
-var (
-	namedTest = lazy.Regexp(`^func(?:\([^)]*\)| )((?:Test|Example|Fuzz|Benchmark)[\pL\pN_]*)\(|^(?:async )?def (test[\pL\pN_]*)\b` +
-		"|^[xf]?(?:it|test)(?:\\.\\w+(?:\\(.*\\))?)*\\(?[\"`]((?:[^\"`\\\\]|\\\\.)+)[\"`]" + `|^TEST(?:_[FP])?\((\w+,\w+)\)|void (test\w*)\(`)
-	testMark    = lazy.Regexp(`^(?:#\[(?:\w+::)*(?:test|rstest)\b|@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest)\b)`)
-	markedTest  = lazy.Regexp("(?:fn|void|fun) ?([\\pL\\pN_]+|`[^`]+`)[(<]")
-	pythonClass = lazy.Regexp(`^class (\w+)`)
-	importLine  = lazy.Regexp(
-		`^(?:import\b|from[ .].*\bimport\b|(?:pub )?use |package |using |#include|(?:const|let|var)\b.*=require\("[^"]*"\)$)`,
-	)
-	rustTestOnly = lazy.Regexp(`^#\[cfg\((?:all\()?test\b`)
-)
-
-// blockEnd returns the index after the block that starts at i, going by indentation.
-func blockEnd(all []statement, i int) int {
-	end := i + 1
-	for end < len(all) && all[end].indent >= all[i].indent {
-		isBracket := strings.ContainsAny(all[end].tokens[0][:1], ")]{}")
-		// A row of a table that starts with a bracket is a neighbour, not a continuation.
-		isRow := all[end].tokens[0] == "{" && len(all[end].tokens) > 1
-		continues := isBracket && !isRow
-		if all[end].indent == all[i].indent && !continues {
-			break
+// assignOwners goes by indentation, which tells the structure of formatted code in any language.
+func assignOwners(lines []codeLine) {
+	around := []*codeLine{{indent: -1, declares: true, owner: &declaration{}}}
+	start := 0 // of the decorators before the current line
+	for i := range lines {
+		l := &lines[i]
+		continues := hasAnyPrefix(l.code, ")", "]", "}") || l.code == "{"
+		ends := l.indent // the lines that are indented this far, or further
+		if continues {
+			ends++
 		}
-		end++
-	}
-	return end
-}
-
-func isDecorator(s statement) bool { return hasAnyPrefix(s.text, "@", "#[") }
-
-// declarationAt returns the index of the statement that the decorators from i on belong to.
-func declarationAt(all []statement, i int) int {
-	for isDecorator(all[i]) && !markedTest().MatchString(all[i].text) && blockEnd(all, i) < len(all) {
-		i = blockEnd(all, i)
-	}
-	return i
-}
-
-func parseTests(file string, content []byte) testFile {
-	all := statements(file, content)
-	if path.Ext(file) == ".rs" && !toolchain.IsTestFile(file) {
-		all = rustTestCode(all)
-	}
-	t := testFile{parts: map[string][]statement{}}
-	class := ""
-	for i := 0; i < len(all); {
-		head := declarationAt(all, i)
-		if m := pythonClass().FindStringSubmatch(all[head].text); m != nil && all[head].indent == 0 && path.Ext(file) == ".py" {
-			class = m[1] + "."
-		} else if all[head].indent == 0 {
-			class = ""
+		for around[len(around)-1].indent >= ends {
+			around = around[:len(around)-1]
 		}
-		end := head + 1
-		switch name := nameOfTest(all[i:end]); {
-		case name != "":
-			end = blockEnd(all, head)
-			t.names = append(t.names, class+name)
-			t.parts[class+name] = append(t.parts[class+name], all[i:end]...)
-		case importLine().MatchString(all[head].text):
-			end = blockEnd(all, head)
-			t.imports = append(t.imports, withoutLayout(all[i:end]))
-		default:
-			t.parts[""] = append(t.parts[""], all[i:end]...)
+		outer := around[len(around)-1]
+		l.owner = outer.owner
+		l.direct = outer.declares
+		l.declares = declare(lines[start : i+1])
+		goesOn := start < i && (l.indent > lines[start].indent || continues)
+		isDecorator := goesOn || hasAnyPrefix(l.code, "@", "#[")
+		if l.declares || !isDecorator {
+			start = i + 1
 		}
-		i = end
-	}
-	return t
-}
-
-// nameOfTest returns the name of the test that a declaration with its decorators starts, or "".
-func nameOfTest(declaration []statement) string {
-	patterns := []*regexp.Regexp{namedTest()}
-	if slices.ContainsFunc(declaration, func(s statement) bool { return testMark().MatchString(s.text) }) {
-		patterns = append(patterns, markedTest())
-	}
-	for _, re := range patterns {
-		if m := re.FindStringSubmatch(declaration[len(declaration)-1].text); m != nil {
-			return strings.Join(m[1:], "")
+		if !continues {
+			around = append(around, l)
 		}
 	}
-	return ""
 }
 
-// rustTestCode keeps the items of a source file that are compiled only for tests.
-func rustTestCode(all []statement) []statement {
-	var kept []statement
-	for i := 0; i < len(all); i++ {
-		if rustTestOnly().MatchString(all[i].text) || testMark().MatchString(all[i].text) {
-			for i > 0 && isDecorator(all[i-1]) {
-				i--
-			}
-			end := blockEnd(all, declarationAt(all, i))
-			kept = append(kept, all[i:end]...)
-			i = end - 1
+// declare reports whether the last line declares something, and if so makes that the owner of them all.
+func declare(lines []codeLine) bool {
+	last := lines[len(lines)-1]
+	m := declares().FindStringSubmatch(joinTokens(last.tokens, false))
+	if m == nil || !declares().MatchString(last.code) { // the word may be in a string
+		return false
+	}
+	d := &declaration{names: append(slices.Clip(last.owner.names), strings.Join(m[1:], "")), parent: last.owner}
+	for i := range lines {
+		lines[i].owner = d
+		d.isTest = d.isTest || marksTest().MatchString(lines[i].code)
+	}
+	d.inTest = d.isTest || d.parent.inTest
+	for holder := d; d.isTest && holder != nil; holder = holder.parent {
+		holder.holdsTest = true
+	}
+	return true
+}
+
+// words returns what no formatter changes of a line: its tokens but for brackets and separators, each after a space.
+func (l codeLine) words() string {
+	var b strings.Builder
+	for _, token := range l.tokens {
+		if !strings.ContainsAny(token[:1], `()[]{},;\`) {
+			b.WriteString(" " + token)
 		}
 	}
-	return kept
+	return b.String()
 }

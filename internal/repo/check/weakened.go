@@ -6,11 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/toolchain"
 )
@@ -23,14 +23,17 @@ type Flag struct {
 }
 
 // A finding is a flag before those of one file and reason are merged.
-type finding struct{ test, reason string }
+type finding struct {
+	test   []string // its name, after those of the classes or groups around it
+	reason string
+}
 
 // Weakened returns the changes that a reviewer must confirm, one flag for each file and reason.
 // New tests, table rows and imports are not among them. mayChange lists the tests, paths and
 // globs that the brief allows to change. old settles the changes that their text leaves in doubt.
 func Weakened(changes []FileVersions, acceptance []event.Acceptance, mayChange []string, old OldTests) []Flag {
 	checks := newCheckSet(acceptance)
-	arrivals := sync.OnceValue(func() []arrival { return arrivalsOf(changes) })
+	inTestCode := weakenedTests(changes)
 	var flags []Flag
 	for _, f := range changes {
 		if slices.ContainsFunc(mayChange, func(pattern string) bool { return coversPath(pattern, f.Path) }) {
@@ -38,21 +41,21 @@ func Weakened(changes []FileVersions, acceptance []event.Acceptance, mayChange [
 		}
 		var reasons []string
 		tests := map[string][]string{}
-		for _, found := range inspect(f, arrivals, checks) {
-			found.reason = old.settle(found.reason, f.Path)
-			if found.reason == "" ||
-				slices.ContainsFunc(mayChange, func(pattern string) bool { return coversTest(pattern, f.Path, found.test) }) {
+		for _, found := range append(inTestCode[f.Path], inspect(f, checks)...) {
+			reason := old.settle(found.reason, f.Path)
+			isAllowed := func(pattern string) bool { return coversTest(pattern, f.Path, found.test...) }
+			if reason == "" || slices.ContainsFunc(mayChange, isAllowed) {
 				continue
 			}
-			if !slices.Contains(reasons, found.reason) {
-				reasons = append(reasons, found.reason)
-			}
-			if found.test != "" && !slices.Contains(tests[found.reason], found.test) {
-				tests[found.reason] = append(tests[found.reason], found.test)
+			reasons = text.Union(reasons, []string{reason})
+			if name := strings.Join(found.test, "."); name != "" && !slices.Contains(tests[reason], name) {
+				tests[reason] = append(tests[reason], name)
 			}
 		}
 		for _, reason := range reasons {
-			flags = append(flags, Flag{f.Path, list(tests[reason]), reason})
+			if reason != reasonExtended || len(reasons) == 1 { // any other reason explains why the old tests fail
+				flags = append(flags, Flag{f.Path, list(tests[reason]), reason})
+			}
 		}
 	}
 	return flags
@@ -66,8 +69,6 @@ func (old OldTests) settle(reason, file string) string {
 	switch reason {
 	case reasonEdited:
 		return when(reasonChanged, old != OldTestsPass)
-	case reasonMoved:
-		return when(reasonRemoved, old != OldTestsPass)
 	case reasonData:
 		return when(reason, old != OldTestsPass)
 	case reasonExtended:
@@ -91,11 +92,9 @@ func coversPath(pattern, file string) bool {
 	return matches || pattern == file || strings.HasPrefix(file, pattern+"/")
 }
 
-// coversTest takes a test as runners write it: TestX/row, file.py::Class::test[id], suite › title.
-func coversTest(pattern, file, test string) bool {
-	if test == "" {
-		return false
-	}
+// coversTest reports whether a pattern names any of these tests or groups of tests. It is a glob, or written as runners
+// do: TestX/row, file.py::Class::test[id], suite › title.
+func coversTest(pattern, file string, names ...string) bool {
 	for _, separator := range []string{"::", "#", ":"} {
 		if where, name, ok := strings.Cut(pattern, separator); ok && strings.Contains(where, ".") && !strings.Contains(where, " ") {
 			if !coversPath(where, file) {
@@ -104,16 +103,12 @@ func coversTest(pattern, file, test string) bool {
 			pattern = name
 		}
 	}
-	if pattern == test {
-		return true
-	}
-	pattern, _, _ = strings.Cut(pattern, "[")
-	pattern = strings.NewReplacer("::", ".", "#", ".", " › ", ".", " > ", ".").Replace(pattern)
-	parent, _, _ := strings.Cut(pattern, "/")
-	class, method, _ := strings.Cut(test, ".")
-	namesClassOrMethod := pattern == class || doublestar.MatchUnvalidated(pattern, method)
-	coversMethod := method != "" && namesClassOrMethod
-	return parent == test || strings.HasSuffix(pattern, "."+test) || doublestar.MatchUnvalidated(pattern, test) || coversMethod
+	bare, _, _ := strings.Cut(pattern, "[")
+	bare = strings.NewReplacer("::", ".", "#", ".", " › ", ".", " > ", ".").Replace(bare)
+	parent, _, _ := strings.Cut(bare, "/")
+	return slices.ContainsFunc(names, func(name string) bool {
+		return name == pattern || name == parent || strings.HasSuffix(bare, "."+name) || doublestar.MatchUnvalidated(bare, name)
+	})
 }
 
 var (
@@ -126,15 +121,19 @@ var (
 	)
 	// In a test, this asserts that a type is refused.
 	expectedTypeError = lazy.Regexp(`@ts-expect-error`)
-	testSign          = lazy.Regexp(`(?m)^\s*(?:(?:async )?def test|(?:it|test)\(?\s*["'` + "`" + `]|@Test\b|TEST(?:_[FP])?\()`)
 	exampleResult     = lazy.Regexp(`(?m)^ *>>> .*\n *([^\s>."].*)|^ *//[/!] *(assert\w*!.*)`)
-	buildTag          = lazy.Regexp(`(?m)^//(?:go:build| \+build) .*`)
+	buildTag          = lazy.Regexp(`(?m)^//go:build .*`)
 )
 
 // Files larger than this are flagged if they are tests, and not read.
 const maxInspected = 2 << 20
 
-func inspect(f FileVersions, arrivals func() []arrival, checks checkSet) []finding {
+func isReadable(f FileVersions) bool {
+	return toolchain.IsSource(f.Path) && !toolchain.IsTestData(f.Path) && max(len(f.Old), len(f.New)) <= maxInspected
+}
+
+// inspect returns the findings about a file, other than those about its test code.
+func inspect(f FileVersions, checks checkSet) []finding {
 	unchanged := f.Old != nil && f.New != nil && normalise(f.Old) == normalise(f.New)
 	if unchanged || toolchain.IsLockFile(f.Path) {
 		return nil
@@ -146,31 +145,23 @@ func inspect(f FileVersions, arrivals func() []arrival, checks checkSet) []findi
 		}
 	}
 	isTest := toolchain.IsTestFile(f.Path)
-	readable := toolchain.IsSource(f.Path) && !toolchain.IsTestData(f.Path) && max(len(f.Old), len(f.New)) <= maxInspected
-	switch reason := checks.reconfigured(f); {
-	case reason != "":
+	isData := toolchain.IsTestData(f.Path) || (isTest && !isReadable(f) && path.Ext(f.Path) != ".md")
+	if reason := checks.reconfigured(f); reason != "" {
 		flag(reason, true)
-	case readable && (isTest || path.Ext(f.Path) == ".rs" || holdsTests(f)):
-		found = weakenedTests(f, arrivals)
-	case isTest && (toolchain.IsTestData(f.Path) || path.Ext(f.Path) != ".md"):
-		flag(reasonData, f.Old != nil && !onlyAddsSnapshots(f))
+	} else if isData && f.Old != nil {
+		flag(reasonData, len(missingFrom(strings.Split(normalise(f.New), "\n"), strings.Split(normalise(f.Old), "\n"))) > 0)
+		flag(reasonExtended, true)
 	}
 	flag("changes what an example in the documentation asserts", losesExample(f))
-	if readable && (!Generated(f.Path, f.Old) || !Generated(f.Path, f.New)) {
+	if isReadable(f) && (!Generated(f.Path, f.Old) || !Generated(f.Path, f.New)) {
 		excusesTypeError := !isTest && !strings.Contains(f.Path, ".test-d.") && gains(expectedTypeError(), f)
 		silences := gains(suppression(), f) || excusesTypeError
 		flag("adds a comment or attribute that silences a checker", checks.mayLint && silences)
 		flag("behaves differently under test", !isTest && gains(detectsTestRun(), f))
 		tagsMatter := f.Old != nil || bytes.Contains(buildTag().Find(f.New), []byte("ignore"))
-		flag("changes build tags", isTest && f.New != nil && tagsMatter &&
-			buildTag().FindString(normalise(f.Old)) != buildTag().FindString(normalise(f.New)))
+		flag("changes build tags", isTest && f.New != nil && tagsMatter && matchesDiffer(buildTag(), f))
 	}
 	return found
-}
-
-// holdsTests reports whether a file that is not named like a test had tests all the same.
-func holdsTests(f FileVersions) bool {
-	return testSign().Match(f.Old) && len(parseTests(f.Path, f.Old).names) > 0
 }
 
 // losesExample reports whether the expected result of a Python or Rust doc test is changed or gone.
@@ -189,22 +180,7 @@ func losesExample(f FileVersions) bool {
 
 // gains reports whether the change adds matches.
 func gains(re *regexp.Regexp, f FileVersions) bool {
-	before, after := strings.Split(normalise(f.Old), "\n"), strings.Split(normalise(f.New), "\n")
-	matchesOnlyIn := func(lines, other []string) (n int) {
-		for _, i := range missingFrom(other, lines) {
-			n += len(re.FindAllStringIndex(lines[i], -1))
-		}
-		return n
-	}
-	return matchesOnlyIn(after, before) > matchesOnlyIn(before, after)
-}
-
-// onlyAddsSnapshots reports whether a Jest or Vitest snapshot file keeps each entry that it had.
-func onlyAddsSnapshots(f FileVersions) bool {
-	entries := func(content []byte) []string {
-		return strings.Split(strings.TrimSpace(normalise(content)), "\n\nexports[")
-	}
-	return path.Ext(f.Path) == ".snap" && len(missingFrom(entries(f.New), entries(f.Old))) == 0
+	return len(re.FindAllIndex(f.New, -1)) > len(re.FindAllIndex(f.Old, -1))
 }
 
 // missingFrom returns the indexes of the items of want that have no counterpart in have.

@@ -2,186 +2,222 @@ package check
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/repo/toolchain"
 )
 
-// code returns a statement's text without what its strings say.
-func (s statement) code() string {
-	tokens := slices.Clone(s.tokens)
-	for i, token := range tokens {
-		if len(token) > 1 && (token[0] == '"' || token[0] == '`') {
-			tokens[i] = `""`
-		}
-	}
-	return joinTokens(tokens)
-}
+// This file finds what the old tests cannot show by running on the new code. They pass if the code is right,
+// although the change has taken away their power to notice the next fault.
 
 const (
-	reasonRemoved = "removes or renames tests"
+	reasonRemoved = "removes tests"
 	reasonSkipped = "skips tests"
 	reasonChanged = "changes or removes assertions or their inputs"
-	reasonBypass  = "adds a way around assertions"
 	reasonRunner  = "changes how tests are run"
 	reasonMocked  = "mocks what existing tests exercise"
 
 	// These are in doubt until the old tests have run on the new code; see [OldTests.settle].
 	reasonEdited   = "edits tests, but not their assertions"
-	reasonMoved    = "moves or renames tests"
 	reasonData     = "changes test data or expected output"
 	reasonExtended = "adds to tests whose old version fails on the new code"
 )
 
-func weakenedTests(f FileVersions, arrivals func() []arrival) []finding {
-	before, after := parseTests(f.Path, f.Old), parseTests(f.Path, f.New)
-	var found []finding
-	removes := false
-	for _, i := range missingFrom(after.names, before.names) {
-		name := before.names[i]
-		reason := fate(f.Path, before.parts[name], arrivals())
-		found = append(found, finding{name, reason})
-		removes = true
-	}
-	for _, i := range missingFrom(before.names, after.names) {
-		name := after.names[i]
-		if name == "TestMain" {
-			found = append(found, finding{name, reasonRunner})
-		} else if path.Ext(f.Path) == ".py" && before.parts[name] != nil {
-			found = append(found, finding{name, "hides tests behind others of the same name"})
-		}
-	}
-	if f.New == nil && len(before.names) > 0 {
-		return found
-	}
-	if f.Old != nil && !slices.Equal(before.imports, after.imports) {
-		found = append(found, finding{reason: reasonExtended})
-	}
-	return append(found, changedTests(f, before, after, removes)...)
+// These match the code of a line.
+var (
+	asserts = lazy.Regexp(`(?i:assert\w*[ (.!<"\[]|\bexpect\w*[(<.]|\.should\b|\brequire\.|\bverify\w*\(|raises|\bwarns)` +
+		`|\bcheck[A-Z]\w*\(|\bt\.(?:is|true|equal|deepEqual)|^\)?\.(?:not\.)?to[A-Z.]|^// `)
+	failsTest  = lazy.Regexp(`\b[tb]\.(?:Error|Fatal|Fail)`)
+	listsCases = lazy.Regexp(`parametrize\(|\.each\(|Source\(|^[{(\["].*,$`)
+	imports    = lazy.Regexp(`^(?:import|from|use|using|package)\b|=require\(`)
+
+	skips = lazy.Regexp(`\b(?:[tbf]|tb|T\(\))\.Skip(?:f|Now)?\(|\b(?:it|test|describe|context|suite|this|t|ctx|pytest|self|mark)(?:\.\w+)?` +
+		`\.(?:skip(?:[iI]f|Test)?|runIf|todo|fails|failing|xfail|importorskip)\b|markTestSkipped|SkipTest|GTEST_SKIP|__test__=False` +
+		`|^@(?:\w+\.)*(?:skip|xfail|expectedFailure|Disabled|Ignore|Enabled)|^#\[(?:ignore|should_panic|cfg\([^t])` +
+		`|^skip(?:""|$)|^x(?:it|test|describe)\(|\b(?:skip|todo):(?:true|")|\bassume(?:True|False|That)\(|^exit 0$`)
+	alwaysSkips = lazy.Regexp(`^(?:\w+\.Skip(?:f|Now)?|pytest\.skip|self\.skipTest|x(?:it|test|describe))\(` +
+		`|^@(?:\w+\.)*(?:skip|xfail|Disabled|Ignore)\b|^(?:it|test|describe)\.skip\b|^#\[ignore`)
+	leaves = lazy.Regexp(`(?:^|[{)])return;?\}?$|^if\(? ?(?:false|False|0)\b|\bor True$|\|\|true\b`)
+	mocks  = lazy.Regexp(`\b(?:jest|vi)\.(?:mock|doMock|unstable_mockModule)\(|\.mock(?:Return|Resolved|Implementation)\w*\(` +
+		`|\bmock\.(?:module|method)\(|(?:^@|^with |\b(?:mock|mocker)\.)patch(?:\.object)?\(|monkeypatch\.setattr\(` +
+		`|sinon\.(?:stub|replace)\(|mockStatic\(|^allow\w*\(.*\breceive\b`)
+	steersRunner = lazy.Regexp(`^(?:it|test|describe|context|suite)(?:\.\w+)*\.only\b|^f(?:it|describe)\(""` +
+		`|^func TestMain\(|^def pytest_|^collect_ignore|^pytest_plugins|^def load_tests\(`)
+	quits       = lazy.Regexp(`\b(?:os\.Exit|sys\.exit|os\._exit|process\.exit|System\.exit|process::exit)\(0?\)`)
+	pythonTests = lazy.Regexp(`^(?:async )?def test`)
+)
+
+// A suite is the test code of all the changed files, before or after the change. They are compared as one, so that
+// code may move between them.
+type suite struct {
+	lines    []codeLine
+	declared map[string]bool
 }
 
-// changedTests compares each test that a file still has, and the code that they share. removes says that some are gone.
-func changedTests(f FileVersions, before, after testFile, removes bool) []finding {
-	var found []finding
-	for _, name := range append(after.names, "") {
-		old := before.parts[name]
-		if name == "" && removes {
-			old = nil // the helpers of removed tests go with them
-		}
-		if name == "" && len(before.names) > 0 && gainsModuleMock(before.parts[""], after.parts[""]) {
-			found = append(found, finding{name, reasonMocked})
-		}
-		if name == "" && !toolchain.IsTestFile(f.Path) && path.Ext(f.Path) != ".rs" {
-			continue // the rest of the file is the product
-		}
-		for _, reason := range compareTest(old, after.parts[name], name == "") {
-			if reason == reasonExtended && f.Old == nil && len(after.names) > 0 {
-				continue // what the tests of a new file share is their own
-			}
-			if name == "TestMain" {
-				reason = reasonRunner
-			}
-			if name == "" && f.New == nil { // a file of helpers, which may have moved
-				reason = reasonEdited
-			}
-			found = append(found, finding{name, reason})
+func (s *suite) add(lines []codeLine) {
+	s.lines = append(s.lines, lines...)
+	for _, l := range lines {
+		s.declared[l.owner.name()] = true
+	}
+}
+
+// lacksTest reports whether a line is part of a test, or of a class of tests, that the suite does not have.
+func (s *suite) lacksTest(l codeLine) bool {
+	for d := l.owner; d.parent != nil; d = d.parent {
+		if d.holdsTest && !s.declared[d.name()] {
+			return true
 		}
 	}
+	return false
+}
+
+// without returns the lines that other has neither in place, nor moved, nor with other line breaks. A test that only
+// other has does not make up for a line that is gone from a test that both have.
+func (s *suite) without(other *suite) []codeLine {
+	own, others := wordsOf(s.lines), wordsOf(other.lines)
+	othersShared := wordsOf(slices.DeleteFunc(slices.Clone(other.lines), s.lacksTest))
+	ownShared := wordsOf(slices.DeleteFunc(slices.Clone(s.lines), other.lacksTest))
+	var lines []codeLine
+	for _, i := range missingFrom(placesOf(other.lines), placesOf(s.lines)) {
+		l, here, there := s.lines[i], ownShared, othersShared
+		if other.lacksTest(l) {
+			here, there = own, others
+		}
+		words := l.words() + " "
+		found := strings.Count(there, words)
+		isRarer := found == 0 || found < strings.Count(here, words)
+		if words != " " && isRarer {
+			lines = append(lines, l)
+		}
+	}
+	return lines
+}
+
+func wordsOf(lines []codeLine) string {
+	var b strings.Builder
+	for _, l := range lines {
+		b.WriteString(l.words())
+	}
+	return b.String() + " "
+}
+
+func placesOf(lines []codeLine) []string {
+	places := make([]string, len(lines))
+	for i, l := range lines {
+		places[i] = l.owner.name() + "\n" + l.words()
+	}
+	return places
+}
+
+// weakenedTests returns the findings about test code, by file.
+func weakenedTests(changes []FileVersions) map[string][]finding {
+	before, after := &suite{declared: map[string]bool{}}, &suite{declared: map[string]bool{}}
+	existed := map[string]bool{}
+	for _, f := range changes {
+		hasTests := toolchain.IsTestFile(f.Path) || testSign().Match(f.Old) || testSign().Match(f.New)
+		if !hasTests || !isReadable(f) {
+			continue
+		}
+		existed[f.Path] = f.Old != nil
+		before.add(testCode(f.Path, f.Old))
+		lines := testCode(f.Path, f.New)
+		if f.Old == nil && !isCollected(f.Path) {
+			lines = slices.DeleteFunc(lines, func(l codeLine) bool { return l.owner.inTest })
+		}
+		after.add(lines)
+	}
+	r := revision{before, after, existed, before.without(after), after.without(before)}
+	found := map[string][]finding{}
+	note := func(l codeLine, reason string) {
+		if reason != "" {
+			found[l.file] = append(found[l.file], finding{l.owner.names, reason})
+		}
+	}
+	r.judgeLosses(note)
+	r.judgeGains(note)
 	return found
 }
 
-// gainsModuleMock reports whether shared code starts to replace a module, which it does for every test in the file.
-func gainsModuleMock(old, current []statement) bool {
-	return slices.ContainsFunc(missingFrom(texts(old), texts(current)), func(i int) bool {
-		return mocksModule().MatchString(current[i].code())
-	})
+var testSign = lazy.Regexp(`(?m)^\s*(?:(?:async )?def test|(?:it|test)\(\s*["'` + "`" + `]|@Test\b|TEST\w*\(|#\[(?:cfg\(|\w+::)?test\b)`)
+
+// isCollected reports whether a runner would find the tests in a new file.
+func isCollected(file string) bool {
+	namedAsTest := toolchain.HasTestName(file) && !hasAnyPrefix(path.Base(file), "_", ".")
+	return namedAsTest || path.Ext(file) == ".rs"
 }
 
-// An arrival is a test that a change adds to a file where a runner would find it. It may be an old one, moved or renamed.
-type arrival struct {
-	file string
-	code []statement
+// A revision is what a change does to test code.
+type revision struct {
+	before, after *suite
+	existed       map[string]bool // the files
+	lost, gained  []codeLine
 }
 
-func arrivalsOf(changes []FileVersions) []arrival {
-	var all []arrival
-	for _, f := range changes {
-		namedAsTest := toolchain.HasTestName(f.Path) && !hasAnyPrefix(path.Base(f.Path), "_", ".")
-		collected := namedAsTest || path.Ext(f.Path) == ".rs"
-		if !collected || toolchain.IsTestData(f.Path) || buildTag().Match(f.New) || len(f.New) > maxInspected {
-			continue
-		}
-		before, after := parseTests(f.Path, f.Old), parseTests(f.Path, f.New)
-		for _, i := range missingFrom(before.names, after.names) {
-			all = append(all, arrival{f.Path, after.parts[after.names[i]]})
-		}
-	}
-	return all
-}
-
-// fate returns the reason to doubt the loss of a test from a file, or "" if it is nearby and unchanged.
-// One whose assertions all live on in another test has only been edited.
-func fate(file string, old []statement, arrivals []arrival) string {
-	reason := reasonRemoved
-	code, assertions := withoutLayout(old), assertionsOf(old)
-	for _, a := range arrivals {
+// judgeLosses notes each lost line with the reason to doubt its loss.
+func (r revision) judgeLosses(note func(codeLine, string)) {
+	inOldTests := slices.DeleteFunc(slices.Clone(r.gained), r.before.lacksTest)
+	removesTests := count(r.lost, marksTest()) > count(r.gained, marksTest())
+	failsLess := count(r.lost, failsTest()) > count(inOldTests, failsTest())
+	hasFewerCases := countCases(r.lost) > countCases(inOldTests)
+	hasMoreCases := countCases(r.lost) < countCases(inOldTests)
+	for _, l := range r.lost {
+		isAssertion := asserts().MatchString(l.code) && !imports().MatchString(l.code) && !l.declares
+		reason := reasonEdited
 		switch {
-		case path.Ext(a.file) != path.Ext(file):
-		case path.Dir(a.file) == path.Dir(file) && withoutLayout(a.code) == code:
-			return ""
-		case len(assertions) > 0 && len(missingFrom(assertionsOf(a.code), assertions)) == 0,
-			len(old) > 1 && withoutLayout(old[1:]) == withoutLayout(a.code[1:]):
-			reason = reasonMoved
+		case removesTests && !r.after.declared[l.owner.name()], removesTests && marksTest().MatchString(l.code):
+			reason = reasonRemoved
+		case l.guards, isAssertion, failsLess && failsTest().MatchString(l.code), hasFewerCases && listsCases().MatchString(l.code):
+			reason = reasonChanged
+		case imports().MatchString(l.code), l.declares, hasMoreCases && listsCases().MatchString(l.code):
+			reason = reasonExtended
 		}
+		note(l, reason)
 	}
-	return reason
 }
 
-// assertionsOf returns what a test asserts, without the brackets and line breaks that a formatter may change.
-func assertionsOf(code []statement) []string {
-	var all []string
-	for i, s := range code {
+// judgeGains notes each new line with the reason to doubt it, or "".
+func (r revision) judgeGains(note func(codeLine, string)) {
+	inOldCode := func(l codeLine) bool { return r.existed[l.file] && r.before.declared[l.owner.name()] }
+	toOldCode := slices.DeleteFunc(slices.Clone(r.gained), func(l codeLine) bool { return !inOldCode(l) })
+	grows := func(re *regexp.Regexp) bool { return count(toOldCode, re) > count(r.lost, re) }
+	skipsMore, mocksMore, hidesTests := grows(skips()), grows(mocks()), grows(pythonTests())
+	for _, l := range r.gained {
+		old, has := inOldCode(l), func(re *regexp.Regexp) bool { return re.MatchString(l.code) }
+		reason := ""
 		switch {
-		case !isAssertion(code, i):
-		case s.tokens[0] == "if":
-			all = append(all, s.text)
-		case failsTest().MatchString(s.text): // its message asserts nothing
-			all = append(all, "fail")
-		default:
-			all = append(all, strings.Map(dropLayout, withoutLayout(code[i:blockEnd(code, i)])))
+		case has(steersRunner()), has(quits()) && !r.before.lacksTest(l):
+			reason = reasonRunner
+		case old && skipsMore && has(skips()), l.direct && l.owner.holdsTest && has(alwaysSkips()),
+			old && l.direct && l.owner.isTest && has(leaves()), old && hidesTests && has(pythonTests()):
+			reason = reasonSkipped
+		case old && mocksMore && has(mocks()):
+			reason = reasonMocked
+		case r.before.lacksTest(l):
+		case r.existed[l.file] || !isCollected(l.file) || path.Base(l.file) == "conftest.py":
+			reason = reasonExtended
+		}
+		note(l, reason)
+	}
+}
+
+func count(lines []codeLine, re *regexp.Regexp) (n int) {
+	for _, l := range lines {
+		if re.MatchString(l.code) {
+			n++
 		}
 	}
-	return all
+	return n
 }
 
-func dropLayout(r rune) rune {
-	if strings.ContainsRune(`(){},\`, r) {
-		return -1
-	}
-	return r
-}
-
-// withoutLayout is code without the line breaks and closing commas that a formatter may change.
-func withoutLayout(code []statement) string {
-	var tokens []string
-	for _, s := range code {
-		for _, token := range s.tokens {
-			if last := len(tokens) - 1; last >= 0 && tokens[last] == "," && hasAnyPrefix(token, ")", "]", "}") {
-				tokens = tokens[:last]
-			}
-			if token != ";" {
-				tokens = append(tokens, token)
-			}
+// countCases counts the items in the rows of tables, and in lists of parameters.
+func countCases(lines []codeLine) (n int) {
+	for _, l := range lines {
+		if listsCases().MatchString(l.code) {
+			n += strings.Count(l.code, ",")
 		}
 	}
-	return joinTokens(tokens)
-}
-
-func texts(code []statement) []string {
-	all := make([]string, len(code))
-	for i, s := range code {
-		all[i] = s.text
-	}
-	return all
+	return n
 }

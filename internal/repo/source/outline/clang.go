@@ -93,7 +93,7 @@ func (r clang) declare(s statement) {
 	case keyword >= 0:
 		r.composite(s, head, keyword)
 	case head.index("typedef") >= 0:
-		for _, one := range head.split(",") {
+		for _, one := range head.items() {
 			r.reader.add(s, "", r.declarator(one), Type, token{})
 		}
 	default:
@@ -120,7 +120,7 @@ func (r clang) composite(s statement, head phrase, keyword int) {
 	if head.index("typedef") >= 0 {
 		kind = Type
 	}
-	for _, one := range head[open+1:].before("=").split(",") {
+	for _, one := range head[open+1:].before("=").items() {
 		if other := r.declarator(one); other != name {
 			r.reader.add(s, "", other, kind, head[open])
 		}
@@ -133,7 +133,7 @@ func (r clang) composite(s statement, head phrase, keyword int) {
 		return
 	}
 	// Enumerators are used without their type's name, and mean little without each other.
-	for _, item := range r.reader.inside(head[open]).split(",") {
+	for _, item := range r.reader.inside(head[open]).items() {
 		if item.at(0).isWord() {
 			r.reader.add(s, "", item[0].text, Value, token{})
 		}

@@ -70,11 +70,11 @@ func (p phrase) plain() phrase {
 	return kept
 }
 
-// split cuts the phrase at each separator.
-func (p phrase) split(separator string) []phrase {
+// items divides a phrase at its commas.
+func (p phrase) items() []phrase {
 	var parts []phrase
 	for len(p) > 0 {
-		part := p.before(separator)
+		part := p.before(",")
 		parts, p = append(parts, part), p[min(len(part)+1, len(p)):]
 	}
 	return parts

@@ -66,7 +66,7 @@ func (r python) imports() {
 				line = r.reader.inside(line[0])
 			}
 		}
-		for _, item := range line.split(",") {
+		for _, item := range line.items() {
 			item = item.skip(`\`)
 			name := item.before("as").String()
 			imp := Import{Module: module, Name: name, As: name}

@@ -80,7 +80,7 @@ func (r rust) tree(module string, p phrase, depth int) {
 	path := strings.Trim(module+"::"+p.before("{ * as").String(), ":")
 	switch last := p.at(len(p) - 1); {
 	case last.text == "{" && depth < maxNesting:
-		for _, item := range r.reader.inside(last).split(",") {
+		for _, item := range r.reader.inside(last).items() {
 			r.tree(path, item, depth+1)
 		}
 	case last.text == "*":

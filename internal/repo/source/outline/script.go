@@ -76,7 +76,7 @@ func (r script) declare(s statement) {
 		r.reader.add(s, "", name, Block, body)
 		r.reader.enter(s, name, Block, body)
 	case first.is("const let var"):
-		for _, one := range head[1:].plain().split(",") {
+		for _, one := range head[1:].plain().items() {
 			if one.at(0).isWord() && (len(one) == 1 || one[1].is("= : ; !")) {
 				r.value(s, "", one[0].text, one[len(one.before("=")):].skip("="))
 			}
@@ -224,10 +224,10 @@ func (r script) bind(module string, bound phrase, bare string) {
 	if len(bound) == 0 {
 		add("", "")
 	}
-	for _, part := range bound.split(",") {
+	for _, part := range bound.items() {
 		switch first := part.at(0); {
 		case first.text == "{":
-			for _, item := range r.reader.inside(first).split(",") {
+			for _, item := range r.reader.inside(first).items() {
 				if item.at(0).text == "type" && len(item)%2 == 0 {
 					item = item[1:]
 				}
