@@ -68,7 +68,7 @@ func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, pol
 // its work. With stronger, a stronger implementer takes the work over.
 func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revision event.Brief, stronger bool) (agent.Result, error) {
 	return m.act(ctx, call, id, func(d *delegation) error {
-		if d.rec.State == event.HasQuestions && revision.Spec == "" {
+		if d.rec.State == event.HasQuestions && revision.Spec == "" && !brief.ChangesChecks(revision) {
 			return unansweredMistake(d.rec.ID)
 		}
 		if stronger {
@@ -80,7 +80,7 @@ func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revisi
 			return err
 		}
 		lasting := revision
-		if questions := d.rec.Worker.Last.Questions; questions != "" { // a fresh implementer will not remember them
+		if questions := d.rec.Worker.Last.Questions; questions != "" && revision.Spec != "" { // a fresh implementer will not remember them
 			lasting.Spec = answerMessage(questions, revision.Spec)
 		}
 		merged := m.withRequiredChecks(brief.Amend(d.rec.Brief, lasting))
@@ -91,7 +91,11 @@ func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revisi
 		if err := d.catchUp(ctx); err != nil {
 			return err
 		}
+		onlyChecks := brief.OnlyChangesChecks(revision) && !stronger && d.rec.workIsOffered()
 		d.rec.revised(merged, revision, stronger)
+		if onlyChecks {
+			d.rec.turnEnded(Outcome{})
+		}
 		return nil
 	})
 }
@@ -151,7 +155,8 @@ func (m *Manager) act(ctx context.Context, call agent.Call, id string, apply fun
 // saveCall saves the record with a new call worked in.
 func (d *delegation) saveCall(key agent.Key) error {
 	d.rec.called(key, d.manager.currentRequest())
-	if d.rec.Inbox.Revision == nil || d.rec.Next != stepWork {
+	isRevised := d.rec.Next == stepWork || d.rec.Next == stepCheck
+	if d.rec.Inbox.Revision == nil || !isRevised {
 		return d.save()
 	}
 	revision := *d.rec.Inbox.Revision

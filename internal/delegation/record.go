@@ -181,6 +181,13 @@ func (r *record) checked() bool {
 	return r.Attempt.Passed && r.Attempt.Tree == r.Tree && ranAll
 }
 
+// workIsOffered reports whether the implementer has ended a turn on the current tree, and has no finding or conflict to deal with.
+func (r *record) workIsOffered() bool {
+	ended := r.Attempt.Tree == r.Tree || r.Worker.Last != Outcome{}
+	owed := len(r.Review.Raised) + len(r.Feedback.Sent) + len(r.Conflicts)
+	return ended && owed == 0 && r.State != event.Working && r.Tree != r.Base
+}
+
 // unconfirmed returns the flagged changes that no review has confirmed.
 func (r *record) unconfirmed() []flag {
 	return slices.DeleteFunc(slices.Clone(r.Attempt.Flags), func(f flag) bool {

@@ -68,9 +68,20 @@ func Amend(b, revision event.Brief) event.Brief {
 	b.Writes = text.Union(b.Writes, revision.Writes)
 	b.MayChange = text.Union(b.MayChange, revision.MayChange)
 	b.Decisions = text.Union(b.Decisions, revision.Decisions)
-	if len(revision.Acceptance) > 0 || revision.NoChecks != "" {
+	if ChangesChecks(revision) {
 		b.Acceptance = revision.Acceptance
 		b.NoChecks = revision.NoChecks
 	}
 	return b
+}
+
+// ChangesChecks reports whether a revision replaces the brief's checks.
+func ChangesChecks(revision event.Brief) bool {
+	return len(revision.Acceptance) > 0 || revision.NoChecks != ""
+}
+
+// OnlyChangesChecks reports whether it does that, and has nothing else for the implementer to act on.
+func OnlyChangesChecks(revision event.Brief) bool {
+	additions := len(revision.Files) + len(revision.Writes) + len(revision.Decisions)
+	return ChangesChecks(revision) && strings.TrimSpace(revision.Spec) == "" && additions == 0
 }

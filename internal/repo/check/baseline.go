@@ -139,16 +139,32 @@ func (s script) stepsStopEarly(exitCode int) string {
 	return ""
 }
 
-// showingSkips returns the script with -v added where go test runs chosen tests. Without it, go prints the same
-// whether they passed or were skipped.
-func (s script) showingSkips() string {
+// showingAll returns the script with -v added where go test runs chosen tests. Without it, go prints the same whether
+// they passed or were skipped. And pytest is told to run the other files when it cannot collect one.
+func (s script) showingAll() string {
 	source := s.source
+	insert := func(at int, flag string) { source = source[:at] + " " + flag + source[at:] }
 	for _, c := range slices.Backward(s.calls) {
-		if c.ends != nil && c.is("go") && slices.Index(c.args, "test") == 1 && c.has("-run") && !c.has("-v", "-json") {
-			source = source[:c.ends[1]] + " -v" + source[c.ends[1]:]
+		switch pytest := c.indexOfPytest(); {
+		case c.ends == nil:
+		case c.is("go") && slices.Index(c.args, "test") == 1 && c.has("-run") && !c.has("-v", "-json"):
+			insert(c.ends[1], "-v")
+		case pytest >= 0:
+			insert(c.ends[pytest], "--continue-on-collection-errors")
 		}
 	}
 	return source
+}
+
+// indexOfPytest returns the argument by which a call runs pytest, or -1.
+func (c call) indexOfPytest() int {
+	for i, arg := range c.args {
+		isRun := i == 0 || c.args[i-1] == "-m" || c.args[i-1] == "run"
+		if isRun && path.Base(arg) == "pytest" {
+			return i
+		}
+	}
+	return -1
 }
 
 var failFastSetting = lazy.Regexp(

@@ -44,6 +44,8 @@ type Result struct {
 	Failed   []string `json:"failed,omitempty"` // names of tests
 	// Failures are the same tests with their packages or files, to tell apart tests with the same name.
 	Failures []testlog.Failure `json:"failures,omitempty"`
+	// Symptoms are the lines that say how it failed.
+	Symptoms []string `json:"symptoms,omitempty"`
 	// Incomplete says why Failed may not be all that is wrong, such as a panic or a step never run.
 	Incomplete string  `json:"incomplete,omitempty"`
 	Lack       *Lack   `json:"lack,omitempty"` // with Missing
@@ -65,7 +67,7 @@ const summaryNoTests = "fail: no tests ran"
 func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) (Result, error) {
 	w := newWatcher(a.Expect)
 	log := &Log{watch: w}
-	s := parseScript(parseScript(a.Command).showingSkips())
+	s := parseScript(parseScript(a.Command).showingAll())
 	if a.NoNewFailures {
 		s = parseScript(s.runningEveryTest())
 	}
@@ -84,13 +86,14 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 	// A check may be there to show that a test fails.
 	reportsFailure := report.Failing && !s.negates() && !strings.Contains(a.Expect, "FAIL")
 	failing := ran.ExitCode != 0 || reportsFailure
+	lines, _ := log.lines()
 	if failing {
+		r.Symptoms = symptomsOf(lines)
 		r.Failures = report.Failures
 		for _, f := range r.Failures {
 			r.Failed = append(r.Failed, f.Name)
 		}
 	}
-	lines, _ := log.lines()
 	unformatted := s.unformatted(lines)
 	switch {
 	case ran.TimedOut:

@@ -1,6 +1,7 @@
 package testlog
 
 import (
+	"slices"
 	"strings"
 
 	"bungyo/internal/base/ascii"
@@ -19,7 +20,10 @@ var (
 	unittestRan     = lazy.Regexp(`^Ran (\d+) tests? in \d+\.\d+s$`)
 )
 
-const pytestSummary = "short test summary info"
+const (
+	pytestSummary = "short test summary info"
+	uncollectable = "a test file could not be collected"
+)
 
 // pytest takes names from the short summary, which gives their files. If that leaves failures out, as it does under
 // -rs, it takes them from the headings of the tracebacks.
@@ -34,22 +38,21 @@ func (p *pytest) line(t *tally, line string) {
 	mayBeTotals := first == '=' || first == 'n' || ascii.IsDigit(first)
 	switch {
 	case p.section == pytestSummary && (strings.HasPrefix(line, "FAILED ") || strings.HasPrefix(line, "ERROR ")):
-		if m := pytestFailure().FindStringSubmatch(line); m != nil && strings.Contains(m[1], "::") {
+		if m := pytestFailure().FindStringSubmatch(line); m != nil {
 			p.summarised = collect(p.summarised, m[1])
-		} else {
-			t.crash("a test file could not be collected")
 		}
 	case p.section == pytestSummary && strings.Contains(line, "SUBFAIL"):
 		if m := pytestSubtest().FindStringSubmatch(line); m != nil {
 			p.summarised = collect(p.summarised, strings.TrimSpace(m[3]+" "+m[1]+m[2]))
 		}
 	case first == '_' && inTracebacks && strings.Trim(line, "_ ") != "":
-		if strings.Contains(line, " ERROR collecting ") {
-			t.crash("a test file could not be collected")
-		} else if m := pytestHeading().FindStringSubmatch(line); m != nil {
-			p.headed = collect(p.headed, m[1])
+		if m := pytestHeading().FindStringSubmatch(line); m != nil {
+			p.headed = collect(p.headed, strings.TrimPrefix(m[1], "ERROR collecting "))
 		}
 	case strings.HasPrefix(line, "!!!") && strings.HasSuffix(line, "!!!"):
+		if strings.Contains(line, "during collection") {
+			t.crash(uncollectable)
+		}
 		t.stop("pytest stopped early")
 	case strings.HasPrefix(line, "FAIL Required test coverage"):
 		t.crash("coverage is too low")
@@ -57,17 +60,22 @@ func (p *pytest) line(t *tally, line string) {
 		n := counts(numberFirst(), line)
 		failed := n["failed"] + n["error"] + n["errors"]
 		t.total(n["passed"]+n["xpassed"]+failed, failed)
-		p.name(t, failed)
+		p.name(t, failed, n["passed"])
 	case first == '=' && strings.HasSuffix(line, "=="):
 		p.section = keep(strings.Trim(line, "= "))
 	}
 }
 
-// name records the failures of a run that has ended.
-func (p *pytest) name(t *tally, failed int) {
+// name records the failures of a run that has ended. A file that could not be collected counts as one, if tests ran.
+func (p *pytest) name(t *tally, failed, passed int) {
 	names := p.summarised
 	if len(names) < failed && len(names) < len(p.headed) {
 		names = p.headed
+	}
+	isTest := func(name string) bool { return strings.Contains(name, "::") || !strings.HasSuffix(name, ".py") }
+	if passed == 0 && len(names) > 0 && !slices.ContainsFunc(names, isTest) {
+		t.crash(uncollectable)
+		names = nil
 	}
 	for _, name := range names {
 		t.fail("", name)

@@ -70,7 +70,7 @@ func (p *Parser) Line(line string) (plain string, ok bool) {
 func (p *Parser) Finish() Report {
 	p.gotest.finish(&p.tally)
 	p.cargo.finish(&p.tally)
-	p.pytest.name(&p.tally, 0)
+	p.pytest.name(&p.tally, 0, 0)
 	if p.tally.failed > len(p.tally.failures) {
 		p.tally.stop("not every failure is named")
 	}

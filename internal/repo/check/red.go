@@ -1,0 +1,78 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"bungyo/internal/base/lazy"
+)
+
+// This file compares a failure with the one that the same check had before any edit.
+
+const (
+	maxSymptoms  = 100
+	symptomWidth = 160
+	// symptomReach is how many lines after a report of failure are taken for its message.
+	symptomReach = 6
+)
+
+var (
+	// places are what moves when code is added or a copy is made elsewhere: directories, and the numbers of lines and tests.
+	places = lazy.Regexp(`\B/\S*/|(\.\w+)(?::\d+)+|(line) \d+|^>? *\d+ ?[|)]|^(not ok) \d+`)
+	// totals change whenever a test is added.
+	totals = lazy.Regexp(`\d+ (?:passed|passing|total|tests?|examples?|runs)\b|^[#ℹ] \w+ \d|^1\.\.\d|Tests run:|^Tests: |^coverage: `)
+)
+
+// symptomsOf returns the lines that say how a command failed, without what differs between two runs of one fault.
+func symptomsOf(lines []line) []string {
+	var found [strong + 1][]string
+	var classifier lineClassifier
+	for _, l := range lines {
+		cause, distance := classifier.next(l.text)
+		if cause < weak || distance > symptomReach || len(found[cause]) == maxSymptoms || totals().MatchString(l.text) {
+			continue
+		}
+		steady := string(appendSteady(nil, strings.TrimSpace(l.text)))
+		symptom := clip(strings.Join(strings.Fields(places().ReplaceAllString(steady, "$1$2$3")), " "), symptomWidth)
+		if !slices.Contains(found[cause], symptom) {
+			found[cause] = append(found[cause], symptom)
+		}
+	}
+	if len(found[strong]) > 0 {
+		return found[strong]
+	}
+	return found[weak]
+}
+
+// NewFailures returns the tests that failed, and did not at baseline.
+func (r Result) NewFailures(baseline *Result) []string { return r.newFailures(baseline) }
+
+// FailsLike reports whether the check failed at baseline too, and has no failure that can be told to be new.
+// It may still hide one: see Incomplete and [Result.Difference].
+func (r Result) FailsLike(baseline *Result) bool {
+	if baseline == nil || r.Verdict != Failed || baseline.Verdict != Failed {
+		return false
+	}
+	sameKind := r.Incomplete == baseline.Incomplete && (len(r.Failed) == 0) == (len(baseline.Failed) == 0)
+	return sameKind && r.failed() && baseline.failed() && len(r.newFailures(baseline)) == 0
+}
+
+// Difference says how the check now fails differently than at baseline, or returns "".
+func (r Result) Difference(baseline Result) string {
+	onlyIn := func(these, those []string) string {
+		if i := slices.IndexFunc(these, func(s string) bool { return !slices.Contains(those, s) }); i >= 0 {
+			return these[i]
+		}
+		return ""
+	}
+	now, before := onlyIn(r.Symptoms, baseline.Symptoms), onlyIn(baseline.Symptoms, r.Symptoms)
+	switch {
+	case len(r.Symptoms)+len(baseline.Symptoms) == 0 && r.Digest != baseline.Digest:
+		return "its output has changed"
+	case now == "" || len(baseline.Symptoms) == 0: // a baseline that an older bungyo stored has none
+		return ""
+	case before == "":
+		return "now `" + now + "`"
+	}
+	return "now `" + now + "`, before `" + before + "`"
+}
