@@ -2,8 +2,11 @@ package sandbox
 
 import (
 	"errors"
+	"net"
 	"net/netip"
+	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -76,27 +79,100 @@ func (s *supervisor) connectTCP(sock socket, address socketAddress) response {
 	return q.result(s.use(sock, address.family(), address.connectFrom))
 }
 
-// redirect connects a socket to the proxy in place of an address, or fails with the given error if that is not allowed.
+// connectPatience is how long a connect that should not block waits for the server's answer all the same.
+const connectPatience = 300 * time.Millisecond
+
+// redirect connects a socket to the proxy in place of an address, once the proxy has reached that. So the call fails
+// as a direct one would, or with the given error if the address is not allowed.
 func (s *supervisor) redirect(sock socket, address socketAddress, refusal unix.Errno) error {
-	loopback := netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	return s.use(sock, address.family(), func(fd int) (err error) {
-		var listener unix.Sockaddr = &unix.SockaddrInet4{Addr: loopback.As4(), Port: int(s.job.proxyPort)}
-		if address.family() == unix.AF_INET6 {
-			_ = unix.SetsockoptInt(fd, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, 0) // if it stays on, connect says so
-			listener = &unix.SockaddrInet6{Addr: loopback.As16(), Port: int(s.job.proxyPort)}
+	return s.use(sock, address.family(), func(fd int) error {
+		connect := func() error { return s.connectToProxy(fd, address.family()) }
+		if !isUnconnected(fd) { // the command is asking how an earlier call went
+			return connect()
 		}
-		admitted := s.job.proxy.Redirect(address.ip(), func() uint16 {
-			err = unix.Connect(fd, listener)
-			if err != nil && !errors.Is(err, unix.EINPROGRESS) {
-				return 0
+		answer := make(chan dialled, 1)
+		go func() {
+			server, err := s.job.proxy.Dial(address.ip())
+			answer <- dialled{server, err}
+		}()
+		var impatient <-chan time.Time
+		if sock.flags()&unix.O_NONBLOCK != 0 {
+			impatient = time.After(connectPatience)
+		}
+		select {
+		case <-impatient:
+			return s.connectLater(fd, connect, answer)
+		case d := <-answer:
+			if d.err != nil {
+				return connectError(d.err, refusal)
 			}
-			return localPort(fd)
-		})
-		if !admitted {
-			return refusal
+			var err error
+			s.job.proxy.Redirect(d.server, func() uint16 {
+				if err = connect(); err != nil && !errors.Is(err, unix.EINPROGRESS) {
+					return 0
+				}
+				return localPort(fd)
+			})
+			return err
 		}
-		return err
 	})
+}
+
+// dialled is the outcome of the proxy's attempt to reach a server.
+type dialled struct {
+	server net.Conn
+	err    error
+}
+
+// connectLater keeps a socket connecting until the server has answered, by dropping the packets that come to it.
+func (s *supervisor) connectLater(fd int, connect func() error, answer <-chan dialled) error {
+	held, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	dropAll := verdict(0)
+	err = unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &unix.SockFprog{Len: 1, Filter: &dropAll[0]})
+	if err == nil {
+		err = connect()
+	}
+	go func() {
+		defer unix.Close(held)
+		if d := <-answer; d.err != nil {
+			_ = unix.Shutdown(held, unix.SHUT_RDWR) // which fails the connecting
+		} else {
+			s.job.proxy.Redirect(d.server, func() uint16 { return localPort(held) })
+		}
+		_ = unix.SetsockoptInt(held, unix.SOL_SOCKET, unix.SO_DETACH_FILTER, 0) // the kernel sends the packet again
+	}()
+	return err
+}
+
+func (s *supervisor) connectToProxy(fd, family int) error {
+	loopback, port := netip.AddrFrom4([4]byte{127, 0, 0, 1}), int(s.job.proxyPort)
+	if family == unix.AF_INET {
+		return unix.Connect(fd, &unix.SockaddrInet4{Addr: loopback.As4(), Port: port})
+	}
+	_ = unix.SetsockoptInt(fd, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, 0) // if it stays on, connect says so
+	return unix.Connect(fd, &unix.SockaddrInet6{Addr: loopback.As16(), Port: port})
+}
+
+func isUnconnected(fd int) bool {
+	info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO)
+	return err != nil || info.State == unix.BPF_TCP_CLOSE
+}
+
+// connectError returns what connect says when a server could not be reached.
+func connectError(err error, refusal unix.Errno) unix.Errno {
+	errno, isErrno := errors.AsType[unix.Errno](err)
+	switch {
+	case errors.Is(err, proxy.ErrRefused):
+		return refusal
+	case isErrno:
+		return errno
+	case os.IsTimeout(err):
+		return unix.ETIMEDOUT
+	}
+	return unix.EHOSTUNREACH
 }
 
 // use gives connect a descriptor for a command's socket. Docker's own filter forbids duplicating another process's

@@ -11,19 +11,20 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bungyo/internal/base/disk"
+	"bungyo/internal/base/lazy"
 )
 
 // Semaphores and shared memory, which Python's multiprocessing needs, are files in /dev/shm. The Reduced tier cannot
 // mount a private one, and the user's holds other programs' data. So the three calls that C libraries make on such
 // files are carried out in a directory of the command's own. Likewise, /dev/pts holds the user's
-// terminals, so bungyo opens those that the command made. For every other path, Landlock decides.
+// terminals, so bungyo opens those that the command made. And /proc holds other programs' arguments, which can have
+// passwords in them, so those read as empty. For every other path, Landlock decides.
 
 // A pathCall says which arguments of a call are paths.
 type pathCall struct{ first, second int }
 
-// sharedMemoryPath returns the private file that stands for a path argument, or "" if that is not in /dev/shm.
-func (s *supervisor) sharedMemoryPath(q notification, argument int) string {
-	path, _ := q.readString(q.args[argument]) // the kernel reports a bad address
+// sharedMemoryPath returns the private file that stands for a path, or "" if that is not in /dev/shm.
+func (s *supervisor) sharedMemoryPath(path string) string {
 	name, found := strings.CutPrefix(path, "/dev/shm/")
 	if !found || !filepath.IsLocal(name) || strings.Contains(name, "/") || disk.MakeDirs(s.job.scratch("shm")) != nil {
 		return ""
@@ -43,11 +44,33 @@ func ownsTerminal(q notification, path string) bool {
 	})
 }
 
+// argumentsFile matches the file that holds the arguments of a process or of its thread.
+var argumentsFile = lazy.Regexp(`^/proc/(\d+)(?:/task/\d+)?/cmdline$`)
+
+// opensOthersArguments reports whether a call opens the arguments of a process that is not the command's.
+func (s *supervisor) opensOthersArguments(q notification, pathArgument int) bool {
+	named := byPath
+	if pathArgument > 0 {
+		named = byDirectory(noArgument)
+	}
+	path, _ := named.file(q) // the kernel reports a bad path
+	match := argumentsFile().FindStringSubmatch(path)
+	if match == nil {
+		return false
+	}
+	pid, _ := strconv.Atoi(match[1])
+	return !s.owns(pid)
+}
+
 // open handles a call whose path comes just before its flags.
 func (s *supervisor) open(q notification, flagsArgument int) response {
 	path, _ := q.readString(q.args[flagsArgument-1]) // the kernel reports a bad address
-	if !ownsTerminal(q, path) {
-		path = s.sharedMemoryPath(q, flagsArgument-1)
+	isArguments := filepath.Base(path) == "cmdline" && !strings.HasPrefix(path, "/proc/self/")
+	switch {
+	case isArguments && s.opensOthersArguments(q, flagsArgument-1):
+		path = os.DevNull
+	case !ownsTerminal(q, path):
+		path = s.sharedMemoryPath(path)
 	}
 	if path == "" {
 		return q.proceed()
@@ -63,12 +86,16 @@ func (s *supervisor) open(q notification, flagsArgument int) response {
 
 // nameSharedMemory handles link, which has two paths, and unlink, which has one.
 func (s *supervisor) nameSharedMemory(q notification, call pathCall) response {
-	path := s.sharedMemoryPath(q, call.first)
+	private := func(argument int) string {
+		path, _ := q.readString(q.args[argument]) // the kernel reports a bad address
+		return s.sharedMemoryPath(path)
+	}
+	path := private(call.first)
 	switch {
 	case path == "":
 		return q.proceed()
 	case call.second == noArgument:
 		return q.result(unix.Unlink(path))
 	}
-	return q.result(unix.Link(path, s.sharedMemoryPath(q, call.second)))
+	return q.result(unix.Link(path, private(call.second)))
 }

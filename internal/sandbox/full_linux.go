@@ -25,7 +25,7 @@ func (j *job) confineFully(c *confinement) (err error) {
 	c.attr.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC
 	if !j.command.Network {
 		c.attr.Cloneflags |= syscall.CLONE_NEWNET
-		c.plan.ProxyPort = uint64(j.proxyPort)
+		c.plan.Ports = j.ports()
 	}
 	if os.Geteuid() == 0 {
 		// Root stays root over the files that it can see, whoever owns them, but can neither mount nor unmount.
@@ -49,6 +49,17 @@ func (j *job) confineFully(c *confinement) (err error) {
 	config.HandledAccessFS &^= readAccess | ll.AccessFSIoctlDev
 	c.plan.WriteAccess = uint64(config.HandledAccessFS)
 	return c.useLandlock(config, []landlock.Rule{})
+}
+
+// ports returns the proxy's, and then those at which it stands in for the user's servers because nothing redirects.
+func (j *job) ports() []uint64 {
+	ports := []uint64{uint64(j.proxyPort)}
+	for _, port := range j.policy.LocalPorts() {
+		if j.support.unsupervised && len(outsideListeners(port)) > 0 {
+			ports = append(ports, uint64(port))
+		}
+	}
+	return ports
 }
 
 // ownIDs maps each id that this process's own namespace has to itself.

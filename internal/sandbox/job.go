@@ -49,6 +49,9 @@ func (j *job) run(ctx context.Context) (result Result, err error) {
 	ending := text.TailBuffer{Limit: tailBytes}
 	j.command.Output = io.MultiWriter(&ending, cmp.Or(j.command.Output, io.Discard))
 	result, err = j.launch(ctx)
+	if j.proxy != nil {
+		j.proxy.Drain(ctx)
+	}
 	if result.ExitCode != 0 && j.support.Tier != None {
 		j.noteRefusedFiles(ending.String())
 		j.noteMissedDownload(ending.String())

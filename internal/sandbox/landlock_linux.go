@@ -56,7 +56,11 @@ func (j *job) confineInPlace(c *confinement) error {
 	c.plan.Caps = 1 << unix.CAP_DAC_OVERRIDE // root still reads toolchains and dependencies that others own
 	config := landlockConfig(j.support.landlock)
 	// Landlock itself guards what /proc tells of other processes: their environment, memory and open files.
-	grants := []landlock.Rule{landlock.RODirs("/proc"), landlock.RWFiles(devices()...)}
+	processes := landlock.RODirs("/proc")
+	if j.support.unsupervised { // nothing then guards their arguments, so they are not listed
+		processes = landlock.PathAccess(ll.AccessFSReadFile, "/proc")
+	}
+	grants := []landlock.Rule{processes, landlock.RWFiles(devices()...)}
 	const terminalAccess = ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSIoctlDev
 	grants = append(grants, landlock.PathAccess(config.HandledAccessFS&terminalAccess, "/dev/ptmx").IgnoreIfMissing())
 	for i, r := range j.rules {

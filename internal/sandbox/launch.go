@@ -111,7 +111,7 @@ func (j *job) runHelper(ctx context.Context, c confinement) (Result, error) {
 
 // watchHelper listens to the helper until it has ended or become the command's shell.
 func (j *job) watchHelper(control *os.File, plan helper.Plan, pid int) error {
-	first, rights := make([]byte, 1), make([]byte, syscall.CmsgSpace(3*4))
+	first, rights := make([]byte, 1), make([]byte, syscall.CmsgSpace(4*plan.Descriptors()))
 	n, rightsLen, err := receive(int(control.Fd()), first, rights)
 	if err != nil {
 		return os.NewSyscallError("recvmsg", err)

@@ -197,7 +197,7 @@ func (r *rig) sandbox() *Sandbox {
 	if r.box == nil {
 		r.box = New(furnished(r.options))
 		r.box.support = func() support {
-			return support{Status{Tier: r.mode.tier}, r.mode.overlays, min(r.mode.landlock, machine().landlock)}
+			return support{Status{Tier: r.mode.tier}, r.mode.overlays, min(r.mode.landlock, machine().landlock), machine().unsupervised}
 		}
 	}
 	return r.box

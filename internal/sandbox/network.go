@@ -100,7 +100,10 @@ func (j *job) replaceProxyVariables() {
 		return slices.Contains([]string{"http_proxy", "https_proxy", "all_proxy"}, strings.ToLower(name))
 	})
 	users := j.user.proxySettings()
-	if j.support.Tier != Seatbelt && !j.command.Online && users.HTTPProxy == "" && users.HTTPSProxy == "" {
+	unredirected := j.support.unsupervised && !j.offline()
+	needed := unredirected || j.support.Tier == Seatbelt
+	expected := j.command.Online || users.HTTPProxy != "" || users.HTTPSProxy != ""
+	if !needed && !expected {
 		return
 	}
 	port := strconv.Itoa(int(j.proxyPort))

@@ -10,9 +10,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// A notification is a call that waits for bungyo's answer.
+type notification struct {
+	call
+	from notifier
+}
+
 // These are the kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
 type (
-	notification struct {
+	call struct {
 		id        uint64
 		thread, _ uint32
 		number, _ uint32
@@ -52,6 +58,10 @@ func (q notification) read(address uint64, length int) ([]byte, error) {
 		return nil, err
 	}
 	defer unix.Close(file)
+	// The caller may have died, and its id gone to another process, before the file was opened.
+	if _, errno := q.from.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&q.id)); errno != 0 {
+		return nil, errno
+	}
 	buffer := make([]byte, length)
 	n, err := unix.Pread(file, buffer, int64(address))
 	if err != nil {
@@ -85,30 +95,24 @@ func (n notifier) next() (notification, bool) {
 		if ready[0].Revents&unix.POLLIN == 0 {
 			return notification{}, false
 		}
-		var q notification
-		if _, errno := n.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q)); errno == 0 { // else the caller was interrupted
+		q := notification{from: n}
+		if _, errno := n.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q.call)); errno == 0 { // else the caller was interrupted
 			return q, true
 		}
 	}
 }
 
 func (n notifier) send(r response) {
-	for errno := unix.EINTR; errno == unix.EINTR; {
-		_, errno = n.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r))
-	}
+	_, _ = n.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r)) // the caller may have died
 }
 
 // install gives the caller a copy of one of bungyo's descriptors, and returns its number there.
-func (n notifier) install(i installation) (fd int, err error) {
-	for {
-		fd, errno := n.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&i))
-		if errno == 0 {
-			return fd, nil
-		}
-		if errno != unix.EINTR {
-			return 0, errno
-		}
+func (n notifier) install(i installation) (int, error) {
+	fd, errno := n.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&i))
+	if errno != 0 {
+		return 0, errno
 	}
+	return fd, nil
 }
 
 // give ends a call with one of bungyo's descriptors as its result, and closes that. flags are the call's.
@@ -122,6 +126,15 @@ func (n notifier) give(q notification, fd, flags int) response {
 }
 
 func (n notifier) ioctl(request uintptr, data unsafe.Pointer) (int, unix.Errno) {
-	result, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(n), request, uintptr(data))
-	return int(result), errno
+	for {
+		result, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(n), request, uintptr(data))
+		if errno != unix.EINTR {
+			return int(result), errno
+		}
+	}
+}
+
+// switchDirectly has Linux 6.6 and later run bungyo on the caller's processor, which makes each call cheaper.
+func (n notifier) switchDirectly() {
+	_ = unix.IoctlSetInt(int(n), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 }

@@ -96,6 +96,8 @@ type support struct {
 	Status
 	overlays bool // Full: overlays can be mounted
 	landlock int  // the kernel's Landlock ABI, or 0
+	// unsupervised says that another seccomp listener is in place, so bungyo cannot decide a command's calls.
+	unsupervised bool
 }
 
 // New returns a Sandbox. It does no work.

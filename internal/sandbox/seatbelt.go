@@ -7,7 +7,8 @@ import (
 
 // seatbeltBase allows what any program needs. It leaves out the services through which a command could act as the
 // user: the keychain, the pasteboard, Launch Services and Apple events. Java and V8 write the two sysctls, uv stops
-// without configd, and bash 3.2 keeps here-documents in files named sh-thd.
+// without configd, and bash 3.2 keeps here-documents in files named sh-thd. Of the preferences only the global ones, such
+// as the language, can be read, because applications keep tokens in theirs.
 const seatbeltBase = `(version 1)
 (deny default)
 (allow process-exec process-fork)
@@ -22,7 +23,10 @@ const seatbeltBase = `(version 1)
   (global-name "com.apple.system.notification_center")
   (global-name "com.apple.bsd.dirhelper")
   (global-name "com.apple.SystemConfiguration.configd")
+  (global-name "com.apple.PowerManagement.control")
   (global-name "com.apple.logd"))
+(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
+(allow user-preference-read (preference-domain "kCFPreferencesAnyApplication"))
 (allow file-read-metadata)
 (allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom") (literal "/dev/autofs_nowait"))
 (allow file-read* file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/dtracehelper") (subpath "/dev/fd"))

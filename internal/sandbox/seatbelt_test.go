@@ -82,7 +82,8 @@ func TestTheSeatbeltProfileEnforcesTheRules(t *testing.T) {
 // macJob prepares a command as macOS would, and returns it with its profile.
 func macJob(t *testing.T, command Command) (*job, string) {
 	r := newRig(t, everyTier[0], nil)
-	r.setenv("PATH=/usr/bin:/bin")
+	r.home.Write(testrepo.Files{"tmp/xcrun_db": "warm"})
+	r.setenv("PATH=/usr/bin:/bin", "TMPDIR="+r.home.Path("tmp"))
 	j := &job{
 		options: furnished(r.options), user: newUser(furnished(r.options)), support: support{Status: Status{Tier: Seatbelt}}, view: r.view, command: command,
 	}
@@ -104,7 +105,7 @@ func TestMacOSProgramsFindWhatTheyNeed(t *testing.T) {
 	j, profile := macJob(t, Command{})
 	for _, want := range []string{
 		"SystemConfiguration.configd", "(allow pseudo-tty)", `"/dev/ptmx"`, "com.apple.sandbox.pty", "kern.grade_cputype",
-		"kern.tcsm_enable", "sh-thd",
+		"kern.tcsm_enable", "sh-thd", "user-preference-read", "RootDomainUserClient", "PowerManagement.control",
 	} {
 		if !strings.Contains(profile, want) {
 			t.Errorf("the profile lacks %s", want)
@@ -112,6 +113,9 @@ func TestMacOSProgramsFindWhatTheyNeed(t *testing.T) {
 	}
 	if !strings.Contains(j.env["JAVA_TOOL_OPTIONS"], "preferIPv4Stack=true") {
 		t.Errorf("JAVA_TOOL_OPTIONS = %s", j.env["JAVA_TOOL_OPTIONS"])
+	}
+	if cache, _ := os.ReadFile(j.env["xcrun_db"]); string(cache) != "warm" {
+		t.Errorf("xcrun's cache holds %q, want the user's", cache)
 	}
 	if len(j.env["TMPDIR"]) > 44 {
 		t.Errorf("TMPDIR leaves too little of a socket's path: %s", j.env["TMPDIR"])

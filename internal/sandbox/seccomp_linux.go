@@ -43,17 +43,14 @@ func choose(offset, mask uint32, cases map[uint32]program, otherwise program) pr
 
 // filterCalls closes the ways out that mounts and Landlock leave open.
 func (j *job) filterCalls(plan *helper.Plan) (err error) {
-	if j.support.Tier == Reduced || j.filtered() {
+	asks := j.support.Tier == Reduced || j.filtered()
+	if asks && !j.support.unsupervised {
 		plan.FilterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
 		if j.support.landlock >= landlockRenames { // both came with Linux 5.19
 			plan.FilterFlags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 		}
 	}
 	plan.Filter, err = j.filter(plan.FilterFlags != 0)
-	if err != nil {
-		return err
-	}
-	plan.UnsupervisedFilter, err = j.filter(false)
 	return err
 }
 
@@ -170,14 +167,16 @@ func (j *job) guardOutside(calls, ioctls map[uint32]program) {
 	}
 }
 
-// filterOpens picks out the calls that may be about shared memory or a terminal, and those that Landlock is too old to govern.
+// filterOpens picks out the calls that may be about shared memory, a terminal or a process's arguments, and those
+// that Landlock is too old to govern.
 func (j *job) filterOpens(calls map[uint32]program, supervised bool) {
 	for number, flags := range openCalls() {
 		p := allow()
 		if supervised {
 			const telltales = unix.O_EXCL | unix.O_NOFOLLOW | unix.O_NOCTTY
 			withTelltale := choose(argument(flags), telltales, map[uint32]program{0: allow()}, ask())
-			p = choose(argument(flags), unix.O_ACCMODE, map[uint32]program{unix.O_RDWR: withTelltale}, p)
+			readingFile := choose(argument(flags), unix.O_DIRECTORY|unix.O_PATH, map[uint32]program{0: ask()}, allow())
+			p = choose(argument(flags), unix.O_ACCMODE, map[uint32]program{unix.O_RDWR: withTelltale, unix.O_RDONLY: readingFile}, p)
 		}
 		if j.support.landlock < landlockTruncate { // opening for reading can truncate
 			p = choose(argument(flags), unix.O_ACCMODE|unix.O_TRUNC, map[uint32]program{

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -47,39 +48,54 @@ func fileCalls() map[uint32]fileCall {
 	return calls
 }
 
-// supervise takes the descriptors that the helper sent: the proxy's two sockets if the plan asks for them, and then the
-// seccomp listener if there is one. It answers that one's calls until the command's last process has ended.
+// supervise takes the descriptors that the helper sent: the resolver's socket and one for each of the plan's ports if
+// it has any, and then the seccomp listener if the plan asks for one. It answers that one's calls until the command's
+// last process has ended.
 func (j *job) supervise(rights []byte, plan helper.Plan, helperPID int) error {
-	messages, _ := unix.ParseSocketControlMessage(rights) // there is at most one
-	if len(messages) == 0 {
-		return nil
+	var descriptors []int
+	if messages, _ := unix.ParseSocketControlMessage(rights); len(messages) > 0 { // there is at most one
+		descriptors, _ = unix.ParseUnixRights(&messages[0])
 	}
-	descriptors, _ := unix.ParseUnixRights(&messages[0])
-	var err error
-	if plan.ProxyPort != 0 {
-		err = j.serveProxy(os.NewFile(uintptr(descriptors[0]), "proxy"), os.NewFile(uintptr(descriptors[1]), "resolver"))
-		descriptors = descriptors[2:]
+	if len(descriptors) != plan.Descriptors() {
+		for _, fd := range descriptors {
+			unix.Close(fd)
+		}
+		return fmt.Errorf("got %d of the helper's %d descriptors; raise the limit on open files", len(descriptors), plan.Descriptors())
 	}
-	for _, fd := range descriptors {
-		s := &supervisor{notifier: notifier(fd), job: j, helper: helperPID, fileCalls: fileCalls()}
+	if plan.FilterFlags != 0 {
+		last := len(descriptors) - 1
+		s := &supervisor{notifier: notifier(descriptors[last]), job: j, helper: helperPID, fileCalls: fileCalls()}
 		go s.serve()
+		descriptors = descriptors[:last]
+	}
+	var err error
+	for i, fd := range descriptors {
+		err = errors.Join(err, j.serveSocket(i, os.NewFile(uintptr(fd), "proxy")))
 	}
 	return err
 }
 
-func (j *job) serveProxy(connections, queries *os.File) error {
-	defer connections.Close()
-	defer queries.Close()
-	listener, err := net.FileListener(connections)
-	if err != nil {
+// serveSocket has the proxy serve the helper's socket with this index.
+func (j *job) serveSocket(index int, socket *os.File) error {
+	const resolver, proxy = 0, 1
+	defer socket.Close()
+	if index == resolver {
+		packets, err := net.FilePacketConn(socket)
+		if err == nil {
+			go j.proxy.ServeNames(&replier{PacketConn: packets})
+		}
 		return err
 	}
-	j.proxy.Serve(listener)
-	packets, err := net.FilePacketConn(queries)
-	if err == nil {
-		go j.proxy.ServeNames(&replier{PacketConn: packets})
+	listener, err := net.FileListener(socket)
+	switch {
+	case err != nil:
+		return err
+	case index == proxy:
+		j.proxy.Serve(listener)
+	default:
+		go j.proxy.Forward(listener)
 	}
-	return err
+	return nil
 }
 
 // A replier writes to whoever sent the last packet that it read.
@@ -106,6 +122,7 @@ type supervisor struct {
 
 func (s *supervisor) serve() {
 	defer unix.Close(int(s.notifier))
+	s.notifier.switchDirectly()
 	var connecting sync.WaitGroup
 	defer connecting.Wait()
 	for q, more := s.notifier.next(); more; q, more = s.notifier.next() {
@@ -168,12 +185,20 @@ func (s *supervisor) judgeSignal(target int) error {
 	case target > 0 && !disk.Exists("/proc", strconv.Itoa(target)):
 		return unix.ESRCH
 	}
-	for pid := helper.Parent(target); pid > 1; pid = helper.Parent(pid) {
+	if !s.owns(target) {
+		return unix.EPERM
+	}
+	return nil
+}
+
+// owns reports whether a process is one of the command's.
+func (s *supervisor) owns(pid int) bool {
+	for pid = helper.Parent(pid); pid > 1; pid = helper.Parent(pid) {
 		if pid == s.helper {
-			return nil
+			return true
 		}
 	}
-	return unix.EPERM
+	return false
 }
 
 // descriptorPath matches the names by which C libraries reach an open file.

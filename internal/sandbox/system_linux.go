@@ -20,10 +20,10 @@ func probeSystem(options Options) support {
 	s := support{Status: Status{Tier: Full}, overlays: true, landlock: max(abi, 0)}
 	advice := "The sandbox's tier is set to reduced. Unset it to get the full sandbox."
 	if options.Tier != Reduced {
-		err := try(s, options.CacheDir)
+		err := s.settle(options.CacheDir)
 		if err != nil {
 			s.overlays = false
-			err = try(s, options.CacheDir)
+			err = s.settle(options.CacheDir)
 		}
 		if err == nil {
 			return s
@@ -34,12 +34,32 @@ func probeSystem(options Options) support {
 	s.overlays = false
 	err := errors.New("it needs Linux 5.13 or later with Landlock enabled")
 	if s.landlock > 0 {
-		err = try(s, options.CacheDir)
+		err = s.settle(options.CacheDir)
 	}
 	if err != nil {
 		s.Status = Status{None, fmt.Sprintf("%s The reduced sandbox does not work either (%v).", advice, err)}
 	}
 	return s
+}
+
+// settle tries the support. A process can have only one seccomp listener, so where it has one, it does without
+// bungyo's and says what that costs.
+func (s *support) settle(cacheDir string) error {
+	err := try(*s, cacheDir)
+	if err != nil && strings.Contains(err.Error(), os.NewSyscallError("seccomp", syscall.EBUSY).Error()) {
+		s.unsupervised = true
+		err = try(*s, cacheDir)
+	}
+	if err != nil || !s.unsupervised {
+		return err
+	}
+	loss := "Commands reach other machines only through the proxy variables, and a port of localhost only if allow_hosts names it"
+	if s.Tier == Reduced {
+		loss = "Commands cannot connect without --allow-network, change modes or times, or list processes"
+	}
+	s.Advice = strings.TrimSpace(s.Advice + " Another seccomp listener is in place, as in WSL2 with mirrored networking. " + loss +
+		". To lift that, set networkingMode=nat in .wslconfig, or run bungyo outside the container.")
+	return nil
 }
 
 func namespaceRemedy() string {

@@ -27,6 +27,7 @@ var macSystemDirs = []string{"/System/Library", "/System/Cryptexes", "/System/Vo
 var systemSecrets = []string{
 	"/etc/ssl/private", "/etc/kubernetes", "/etc/rancher", "/etc/docker", "/etc/environment", "/etc/secrets",
 	"/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/Library/Keychains",
+	"/opt/homebrew/var", "/usr/local/var", "/home/linuxbrew/.linuxbrew/var", // Homebrew's databases and logs
 }
 
 // CredentialStores are the paths below the home directory that stay hidden even if the user shows a directory

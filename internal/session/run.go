@@ -151,8 +151,8 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 			events = append(events, event.Warning(warning))
 		}
 	}
-	if first && status.Tier == sandbox.Reduced {
-		notice := event.Notice{Text: "commands run in the reduced sandbox. " + status.Advice}
+	if first && status.Tier != sandbox.None && status.Advice != "" {
+		notice := event.Notice{Text: "commands run in the " + string(status.Tier) + " sandbox. " + status.Advice}
 		events = append(events, event.Origin{}.From(notice))
 	}
 	if err := s.stream.emit(events...); err != nil {

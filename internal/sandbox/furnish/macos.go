@@ -26,7 +26,14 @@ exec /usr/bin/mktemp $flags "${TMPDIR%/}/$prefix.XXXXXXXXXX"
 
 // adaptToMacOS steers the system's own programs away from the places that the Seatbelt profile denies.
 func (j *job) adaptToMacOS() error {
-	j.Env["xcrun_db"] = filepath.Join(j.Tmp, "xcrun_db") // the cache of the git, python3 and cc in /usr/bin
+	// The git, python3 and cc in /usr/bin start xcodebuild unless this cache says where they are.
+	cache := filepath.Join(j.Tmp, "xcrun_db")
+	j.Env["xcrun_db"] = cache
+	if warm, err := os.ReadFile(filepath.Join(j.user.env["TMPDIR"], "xcrun_db")); err == nil && !disk.Exists(cache) {
+		if err := disk.Replace(cache, warm); err != nil {
+			return err
+		}
+	}
 	j.Env["TMPPREFIX"] = filepath.Join(j.Tmp, "zsh")
 	// A dual-stack socket connects to ::ffff:127.0.0.1, which Seatbelt does not take for localhost.
 	j.Env.Prepend("JAVA_TOOL_OPTIONS", " ", "-Djava.net.preferIPv4Stack=true")

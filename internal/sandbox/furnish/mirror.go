@@ -168,6 +168,9 @@ func copyFile(source string, root *os.Root, name string, mode fs.FileMode, modif
 		return skipUnreadable(err)
 	}
 	defer in.Close()
+	if clone(in, root, name) {
+		return errors.Join(root.Chmod(name, mode.Perm()|0o200), root.Chtimes(name, time.Time{}, modified))
+	}
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
 	out, err := root.OpenFile(name, flags, 0o600)
 	if errors.Is(err, fs.ErrExist) && disk.RemoveIn(root, name) == nil {

@@ -12,16 +12,26 @@ type Plan struct {
 
 	// Mounts, if any, make up a new root file system, in order. The helper must be in new namespaces.
 	Mounts []Mount
-	// ProxyPort, unless 0, has the helper bring up its loopback interface and open the proxy's sockets there.
-	ProxyPort uint64
+	// Ports, if any, have the helper bring up its loopback interface, and there open a socket for name lookups and
+	// listen on each.
+	Ports []uint64
 
 	Landlock    bool   // a ruleset is inherited
 	WriteAccess uint64 // the Landlock rights to add to it for each writable mount
 	Caps        uint64 // the capabilities to keep
 	Filter      []byte // a seccomp program; empty leaves the command unconfined
-	FilterFlags uint64
-	// UnsupervisedFilter is used in place of Filter where another seccomp listener is already in place.
-	UnsupervisedFilter []byte
+	FilterFlags uint64 // unless 0, they ask for a listener
+}
+
+// Descriptors returns how many the helper sends with Started.
+func (p Plan) Descriptors() (n int) {
+	if len(p.Ports) > 0 {
+		n = 1 + len(p.Ports)
+	}
+	if p.FilterFlags != 0 {
+		n++
+	}
+	return n
 }
 
 // A Mount is one piece of the new root.
@@ -79,13 +89,12 @@ func (c *codec) plan(p *Plan) {
 		c.text(&m.Target)
 		list(c, &m.Sources, c.text)
 	})
-	c.number(&p.ProxyPort)
+	list(c, &p.Ports, c.number)
 	c.flag(&p.Landlock)
 	c.number(&p.WriteAccess)
 	c.number(&p.Caps)
 	c.bytes(&p.Filter)
 	c.number(&p.FilterFlags)
-	c.bytes(&p.UnsupervisedFilter)
 }
 
 // number does without encoding/binary, whose imports would let other packages be initialised before this one.

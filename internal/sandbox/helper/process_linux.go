@@ -18,13 +18,9 @@ func becomeInit(plan Plan) error {
 	if err := buildRoot(plan); err != nil {
 		return err
 	}
-	var sockets []int
-	if plan.ProxyPort != 0 {
-		var err error
-		sockets, err = proxySockets(int(plan.ProxyPort))
-		if err != nil {
-			return err
-		}
+	sockets, err := proxySockets(plan.Ports)
+	if err != nil {
+		return err
 	}
 	if err := os.Chdir(plan.Dir); err != nil {
 		return err
@@ -36,23 +32,23 @@ func becomeInit(plan Plan) error {
 	return pathError("start", "/bin/sh", syscall.Exec("/bin/sh", args, plan.Env))
 }
 
-// proxySockets returns the sockets on which bungyo takes the command's connections and its name lookups.
-func proxySockets(port int) ([]int, error) {
+// proxySockets returns the sockets on which bungyo takes the command's name lookups and its connections.
+func proxySockets(ports []uint64) ([]int, error) {
 	const dnsPort, backlog = 53, 4096
-	listener, tcpErr := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	resolver, udpErr := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0)
-	if err := errors.Join(tcpErr, udpErr); err != nil {
-		return nil, os.NewSyscallError("socket", err)
-	}
-	if err := raiseLoopback(listener); err != nil {
-		return nil, err
+	if len(ports) == 0 {
+		return nil, nil
 	}
 	loopback := [4]byte{127, 0, 0, 1}
-	return []int{listener, resolver}, os.NewSyscallError("listen", errors.Join(
-		syscall.Bind(listener, &syscall.SockaddrInet4{Addr: loopback, Port: port}),
-		syscall.Listen(listener, backlog),
-		syscall.Bind(resolver, &syscall.SockaddrInet4{Addr: loopback, Port: dnsPort}),
-	))
+	resolver, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0)
+	err = errors.Join(err, raiseLoopback(resolver), syscall.Bind(resolver, &syscall.SockaddrInet4{Addr: loopback, Port: dnsPort}))
+	sockets := []int{resolver}
+	for _, port := range ports {
+		listener, socketErr := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+		address := &syscall.SockaddrInet4{Addr: loopback, Port: int(port)}
+		err = errors.Join(err, socketErr, syscall.Bind(listener, address), syscall.Listen(listener, backlog))
+		sockets = append(sockets, listener)
+	}
+	return sockets, os.NewSyscallError("listen", err)
 }
 
 func raiseLoopback(socket int) error {
@@ -99,9 +95,6 @@ func confineThread(plan Plan, sockets ...int) error {
 		}
 	}
 	listener, errno := installFilter(plan.Filter, plan.FilterFlags)
-	if errno == syscall.EBUSY { // a container already listens to this process
-		listener, errno = installFilter(plan.UnsupervisedFilter, 0)
-	}
 	if errno != 0 {
 		return failure("seccomp", errno)
 	}

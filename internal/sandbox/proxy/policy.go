@@ -92,6 +92,16 @@ func (p Policy) Allows(d Destination) bool {
 	return asRegistry || anyCovers(p.entries, d)
 }
 
+// LocalPorts returns the ports of loopback that the entries name.
+func (p Policy) LocalPorts() (ports []uint16) {
+	for _, d := range p.entries {
+		if d.Host == Localhost && d.Port != 0 && !slices.Contains(ports, d.Port) {
+			ports = append(ports, d.Port)
+		}
+	}
+	return ports
+}
+
 // IsRegistry reports whether [Registries] would allow a destination.
 func (p Policy) IsRegistry(d Destination) bool { return anyCovers(p.registries, d) }
 

@@ -7,6 +7,7 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log"
 	"net"
@@ -39,24 +40,26 @@ type Proxy struct {
 	stop       context.CancelFunc
 	downloaded atomic.Bool
 	connected  atomic.Bool
-	beginning  sync.Once // settles connected
+	beginning  sync.Once    // settles connected
+	sending    atomic.Int64 // the connections on which the command may have more to send
+	sent       atomic.Int64 // bytes
 
 	mu      sync.Mutex
 	refused []Destination
 	names   []string // each has the stand-in address at its index
 
 	redirectMu sync.Mutex
-	redirected map[uint16]target // by the port that the connection comes from
+	redirected map[uint16]net.Conn // to servers, by the port that the command's connection comes from
 }
 
 // New returns a Proxy that is not yet listening.
 func New(options Options) *Proxy {
-	p := &Proxy{options: options, redirected: map[uint16]target{}}
+	p := &Proxy{options: options, redirected: map[uint16]net.Conn{}}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	return p
 }
 
-// Close ends every connection, and closes the listener.
+// Close closes the listeners, and ends each connection once it has delivered what the command sent.
 func (p *Proxy) Close() { p.stop() }
 
 // Downloaded reports whether the command reached a registry, or any host but this machine.
@@ -104,20 +107,51 @@ func (p *Proxy) Refused() []Destination {
 	})
 }
 
-// Redirect has a connection to an address carried by the proxy, if the command may make it. connect must connect
-// the command's socket to the proxy's listener, and return the socket's own port.
-func (p *Proxy) Redirect(address netip.AddrPort, connect func() (port uint16)) (admitted bool) {
+// ErrRefused is wrapped by the error for a destination that is not allowed.
+var ErrRefused = errors.New("not in allow_hosts")
+
+// Dial connects to what the command knows by an address, if it may.
+func (p *Proxy) Dial(address netip.AddrPort) (net.Conn, error) {
 	to := target{Destination: At(address), address: address.Addr()}
 	if name, found := p.nameOf(address.Addr()); found {
 		to = target{Destination: Destination{name, address.Port()}}
 	}
 	if !p.Admit(to.Destination) {
-		return false
+		return nil, refusal(to.Destination)
 	}
+	return p.dial(p.ctx, to)
+}
+
+// Redirect joins one of the command's sockets to a connection from [Proxy.Dial]. connect must connect the socket to
+// the proxy's listener, and return the socket's own port, or 0 if it failed.
+func (p *Proxy) Redirect(server net.Conn, connect func() (port uint16)) {
 	p.redirectMu.Lock() // the connection can be accepted before connect returns
 	defer p.redirectMu.Unlock()
-	p.redirected[connect()] = to
-	return true
+	port := connect()
+	if port == 0 {
+		server.Close()
+		return
+	}
+	p.sending.Add(1)
+	p.redirected[port] = server
+}
+
+// Forward carries a listener's connections to the same port of the user's loopback, until [Proxy.Close].
+func (p *Proxy) Forward(listener net.Listener) {
+	context.AfterFunc(p.ctx, func() { listener.Close() })
+	for {
+		command, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		server, err := p.Dial(command.LocalAddr().(*net.TCPAddr).AddrPort())
+		if err != nil {
+			reset(command)
+			continue
+		}
+		p.sending.Add(1)
+		go p.relay(command, command, server)
+	}
 }
 
 // Serve takes the listener's connections in the background, until [Proxy.Close].
@@ -158,49 +192,18 @@ func (l requestListener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		to, redirected := l.proxy.takeRedirect(conn.RemoteAddr().(*net.TCPAddr).AddrPort().Port())
+		server, redirected := l.proxy.takeRedirect(conn.RemoteAddr().(*net.TCPAddr).AddrPort().Port())
 		if !redirected {
 			return conn, nil
 		}
-		go l.proxy.carry(conn, to)
+		go l.proxy.relay(conn, conn, server)
 	}
 }
 
-func (p *Proxy) takeRedirect(port uint16) (to target, found bool) {
+func (p *Proxy) takeRedirect(port uint16) (server net.Conn, found bool) {
 	p.redirectMu.Lock()
 	defer p.redirectMu.Unlock()
-	to, found = p.redirected[port]
+	server, found = p.redirected[port]
 	delete(p.redirected, port)
-	return to, found
-}
-
-func (p *Proxy) carry(command net.Conn, to target) {
-	defer command.Close()
-	server, err := p.dial(p.ctx, to)
-	if err != nil {
-		_ = command.(*net.TCPConn).SetLinger(0) // a reset is the only error that is left to give
-		return
-	}
-	p.relay(command, command, server)
-}
-
-// relay copies both ways until both have ended, and closes the server's end. sent is what the command sends.
-func (p *Proxy) relay(command net.Conn, sent io.Reader, server net.Conn) {
-	closeBoth := func() {
-		command.Close()
-		server.Close()
-	}
-	defer closeBoth()
-	defer context.AfterFunc(p.ctx, closeBoth)()
-	pass := func(to net.Conn, from io.Reader) {
-		_, err := io.Copy(to, from)
-		half, canHalfClose := to.(interface{ CloseWrite() error })
-		if err != nil || !canHalfClose || half.CloseWrite() != nil {
-			closeBoth()
-		}
-	}
-	var sending sync.WaitGroup
-	sending.Go(func() { pass(server, sent) })
-	pass(command, server)
-	sending.Wait()
+	return server, found
 }

@@ -3,18 +3,16 @@ package proxy
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 )
 
-// A refusal is the error for a destination that is not allowed.
-type refusal Destination
-
-func (r refusal) Error() string { return Destination(r).String() + " is not in allow_hosts" }
+func refusal(d Destination) error { return fmt.Errorf("%s is %w", d, ErrRefused) }
 
 func complain(w http.ResponseWriter, err error) {
 	status := http.StatusBadGateway
-	if _, refused := errors.AsType[refusal](err); refused {
+	if errors.Is(err, ErrRefused) {
 		status = http.StatusForbidden
 	}
 	http.Error(w, "bungyo's sandbox: "+err.Error(), status)
@@ -70,6 +68,7 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, to target) {
 		complain(w, err)
 		return
 	}
+	p.sending.Add(1)
 	_, _ = command.Write([]byte("HTTP/1.1 200 OK\r\n\r\n")) // the relay meets any error again
 	p.relay(command, buffered.Reader, server)
 }
