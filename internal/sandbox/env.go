@@ -42,5 +42,8 @@ func (j *job) filterEnvironment() {
 		"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "BROWSER": "true",
 		"TMPDIR": j.tmp(),
 	})
+	if !slices.Contains(j.options.PassEnv, "LANGUAGE") {
+		maps.Copy(j.env, envvar.EnglishMessages(j.env))
+	}
 	j.replaceProxyVariables()
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Paths says which files of one checkout are withheld. Names are absolute, or relative to the
@@ -52,11 +53,11 @@ func (p *Paths) covers(globs []string, name string) bool {
 	if len(globs) == 0 || name == "." {
 		return false
 	}
-	// Many file systems ignore letter case.
-	root, name := strings.ToLower(p.Root), strings.ToLower(name)
+	// Many file systems ignore letter case and the Unicode form.
+	root, name := folded(p.Root), folded(name)
 	relative := strings.TrimPrefix(name, root+"/")
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		glob = strings.TrimSuffix(strings.ToLower(glob), "/**") + "/**"
+		glob = strings.TrimSuffix(folded(glob), "/**") + "/**"
 		if path.IsAbs(glob) && !path.IsAbs(name) {
 			return doublestar.MatchUnvalidated(glob, path.Join(root, name))
 		}
@@ -66,6 +67,8 @@ func (p *Paths) covers(globs []string, name string) bool {
 		return !path.IsAbs(relative) && doublestar.MatchUnvalidated(glob, relative)
 	})
 }
+
+func folded(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
 // Judge looks at the content of a tracked file with a secret file's name. It is an ordinary file for as long
 // as it is in a format that is understood and has no secret, like an .npmrc that names only a registry.

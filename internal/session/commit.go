@@ -62,6 +62,13 @@ func (s *Session) uncommitted(ctx context.Context, p parts) (change committer.Ch
 	if change.Subjects, err = s.repo.RecentSubjects(ctx, subjects); err != nil {
 		return change, err
 	}
+	var paths []string
+	for _, file := range change.Files {
+		paths = append(paths, file.Path)
+	}
+	if change.Instructions, err = p.checkout.Conventions(ctx, paths); err != nil {
+		return change, err
+	}
 	requests, err := s.history().Events(event.Request{}.Type())
 	for _, request := range bodies[event.Request](requests) {
 		change.Words = append(change.Words, request.Text)

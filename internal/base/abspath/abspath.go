@@ -3,9 +3,12 @@
 package abspath
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Within reports whether path is dir or lies below it. Both are clean, and no link is followed.
@@ -31,6 +34,26 @@ func Resolve(path string) string {
 		return filepath.Join(Resolve(parent), filepath.Base(path))
 	}
 	return path
+}
+
+// Respell returns a path below dir with its names in the Unicode form that they have on disk.
+// A keyboard types が as one character, and macOS may have stored it as two.
+func Respell(dir, path string) string {
+	if norm.NFC.String(path) == norm.NFD.String(path) {
+		return path
+	}
+	names := strings.Split(path, "/")
+	for i, name := range names {
+		composed := norm.NFC.String(name)
+		if _, err := os.Lstat(filepath.Join(dir, name)); err != nil && composed != norm.NFD.String(name) {
+			entries, _ := os.ReadDir(dir) // what is not found stays as it was written
+			if at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return norm.NFC.String(e.Name()) == composed }); at >= 0 {
+				names[i] = entries[at].Name()
+			}
+		}
+		dir = filepath.Join(dir, names[i])
+	}
+	return strings.Join(names, "/")
 }
 
 // WithinAny reports whether path is [Within] one of dirs.

@@ -2,6 +2,7 @@
 package envvar
 
 import (
+	"cmp"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -34,4 +35,14 @@ func LookPath(env []string, name string) (program string, found bool) {
 		}
 	}
 	return "", false
+}
+
+// EnglishMessages returns what to add to an environment so that git, the shell and the C library word their errors
+// in English, which bungyo can read. The rest of the locale, such as its encoding and its order, stays.
+func EnglishMessages(env Map) Map {
+	locale := cmp.Or(env["LANGUAGE"], env["LC_ALL"], env["LC_MESSAGES"], env["LANG"], "C")
+	if strings.HasPrefix(locale, "C") || strings.HasPrefix(locale, "en") {
+		return nil
+	}
+	return Map{"LANGUAGE": "en"}
 }

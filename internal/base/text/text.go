@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
 )
 
@@ -40,8 +41,10 @@ func Line(s string, limit int) string {
 	return string(runes)
 }
 
-// Plain forgives letter case and the full-width characters of an input method.
-func Plain(s string) string { return strings.ToLower(width.Fold.String(strings.TrimSpace(s))) }
+// Plain forgives letter case, the Unicode form and the full-width characters of an input method.
+func Plain(s string) string {
+	return strings.ToLower(norm.NFC.String(width.Fold.String(strings.TrimSpace(s))))
+}
 
 // Head returns at most the first limit bytes of s, ending on a whole character.
 func Head(s string, limit int) string {

@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
+
+	"bungyo/internal/base/abspath"
 )
 
 // A Scope is the set of files that a brief may change.
@@ -35,13 +38,14 @@ func NewScope(root string, writes []string) Scope {
 }
 
 func cleanWrite(root, write string) string {
-	return path.Clean(strings.TrimPrefix(strings.TrimSpace(write), root+"/"))
+	return abspath.Respell(root, path.Clean(strings.TrimPrefix(strings.TrimSpace(write), root+"/")))
 }
 
 // Allows reports whether the file is one of the writes, matches one or lies below one.
 func (s Scope) Allows(file string) bool {
-	file = path.Clean(file)
+	file = norm.NFC.String(path.Clean(file))
 	return filepath.IsLocal(file) && slices.ContainsFunc(s, func(write string) bool {
+		write = norm.NFC.String(write)
 		// Names such as app/[id]/page.tsx are tried as they stand, before they are taken for globs.
 		named := write == "." || write == file || strings.HasPrefix(file, write+"/")
 		inAlternatives := strings.HasSuffix(write, "}") && doublestar.MatchUnvalidated(write+"/**", file)
@@ -55,8 +59,9 @@ func (s Scope) Reaches(name string) bool {
 	if !isDir {
 		return s.Allows(name)
 	}
-	dir = path.Clean(dir)
+	dir = norm.NFC.String(path.Clean(dir))
 	return s.Allows(path.Join(dir, "_")) || slices.ContainsFunc(s, func(write string) bool {
+		write = norm.NFC.String(write)
 		fixed, rest := doublestar.SplitPattern(write)
 		belowFixedPart := fixed == "." || strings.HasPrefix(dir, fixed+"/")
 		atAnyDepth := strings.HasPrefix(rest, "**") && belowFixedPart

@@ -1,17 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/front/tui"
@@ -47,23 +43,6 @@ func (a *app) interactiveCommand() *cobra.Command {
 	}
 	flags.register(cmd)
 	return cmd
-}
-
-// notAMistypedCommand keeps a typo such as `bungyo sesions`, or a guess such as
-// `bungyo login`, from being paid for as a request.
-func notAMistypedCommand(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 && args[0] == "exec" && cmd.ArgsLenAtDash() != 0 { // as Codex is run
-		return errors.New(`there is no command "exec"; to work with no prompt, use bungyo run "REQUEST". ` +
-			"To send it as a request, put -- before it")
-	}
-	if len(args) == 0 || len(args) > 2 || cmd.ArgsLenAtDash() == 0 || !regexp.MustCompile(`^[A-Za-z][A-Za-z-]*$`).MatchString(args[0]) {
-		return nil
-	}
-	near := text.Suggest(args[0], append(commandNames(cmd), "--version"))
-	if near == "" && len(args) > 1 {
-		return nil
-	}
-	return fmt.Errorf("there is no command %q%s To send it as a request, put -- before it", args[0], cmp.Or(near, "."))
 }
 
 func (a *app) canInteract(flags runFlags) bool {

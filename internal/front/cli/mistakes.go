@@ -1,14 +1,72 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/text/width"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 )
+
+var (
+	bareWord = lazy.Regexp(`^[a-z][a-z-]*$`)
+	flagWord = lazy.Regexp(`^--?[a-z][a-z-]*(=[!-~]*)?$`)
+	// Other agents name a command for a thing and then say what to do with it, while a request begins with its verb.
+	otherAgentsCommand = lazy.Regexp(`^(?:auth|login|logout|plugins?|marketplace|extensions?|agents?|skills|hooks|features|cloud|` +
+		`sandbox|completions?|session|settings|setup-token|execpolicy|[a-z]+-server|remote-control|auto-mode)(?: \S+){0,3}$|` +
+		`^[a-z-]+ (?:list|ls|install|uninstall|enable|disable|stable|latest)(?: \S+)?$`)
+)
+
+// inASCII returns a command line with the commands and flags that were typed in full width in ASCII. A request stays as typed.
+func inASCII(root *cobra.Command, args []string) []string {
+	isCommand := func(word string) bool { return word == "help" || slices.Contains(commandNames(root), word) }
+	if len(args) > 0 { // a shell does not split at a full-width space
+		if words := strings.Split(args[0], "　"); isCommand(width.Fold.String(words[0])) {
+			args = slices.Concat([]string{width.Fold.String(words[0])}, words[1:], args[1:])
+		}
+	}
+	takesProse := len(args) == 0 || !isCommand(args[0]) || slices.Contains([]string{"run", "resume", "commit"}, args[0])
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		folded := width.Fold.String(args[i])
+		namesCommand := !takesProse && bareWord().MatchString(folded)
+		if namesCommand || flagWord().MatchString(folded) {
+			args[i] = folded
+		}
+	}
+	return args
+}
+
+// notAMistypedCommand keeps a typo such as `bungyo sesions`, or a guess such as
+// `bungyo auth login`, from being paid for as a request.
+func notAMistypedCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
+		return nil
+	}
+	const remedy = "To send it as a request, put -- before it"
+	word, _, _ := strings.Cut(args[0], "　")
+	word = text.Plain(word)
+	line := text.Plain(strings.Join(args, " "))
+	near := text.Suggest(word, append(commandNames(cmd), "--version"))
+	words := len(strings.Fields(line))
+	misspelled := words == 2 && near != ""
+	switch {
+	case !bareWord().MatchString(word):
+	case word == "exec": // as Codex is run
+		return errors.New(`there is no command "exec"; to work with no prompt, use bungyo run "REQUEST". ` + remedy)
+	case words == 1 || misspelled:
+		return fmt.Errorf("there is no command %q%s %s", word, cmp.Or(near, "."), remedy)
+	case otherAgentsCommand().MatchString(line):
+		return fmt.Errorf("there is no command %q. %s", line, remedy)
+	}
+	return nil
+}
 
 func flagError(cmd *cobra.Command, err error) error {
 	hint := ""

@@ -45,7 +45,9 @@ func Main(version string) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Environ(), dir: ".", version: version}
 	ctx, stop := interruptible()
 	defer stop()
-	return a.exit(ctx, a.rootCommand().ExecuteContext(ctx))
+	root := a.rootCommand()
+	root.SetArgs(inASCII(root, os.Args[1:]))
+	return a.exit(ctx, root.ExecuteContext(ctx))
 }
 
 func (a *app) rootCommand() *cobra.Command {

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/session/input"
 )
@@ -37,14 +40,14 @@ func (m *model) complete() {
 		if !wasMentioning {
 			m.loadFiles()
 		}
-		if found := m.files.match(narrow(match[2])); len(found) != 1 || found[0] != match[2] {
+		if found := m.files.match(match[2]); len(found) != 1 || found[0] != match[2] {
 			for _, file := range found {
 				offer(file, "", strings.TrimSuffix(before, match[1])+mention(file))
 			}
 		}
 		return
 	}
-	typed := narrow(before)
+	typed := norm.NFC.String(narrow(before))
 	if !strings.HasPrefix(typed, "/") || after != "" {
 		return
 	}
@@ -96,7 +99,7 @@ func newFileList(paths []string) fileList {
 	list := fileList{paths: slices.Clone(paths), lower: make([]string, len(paths))}
 	slices.SortStableFunc(list.paths, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 	for i, p := range list.paths {
-		list.lower[i] = strings.ToLower(p)
+		list.lower[i] = text.Plain(p)
 	}
 	return list
 }
@@ -104,7 +107,7 @@ func newFileList(paths []string) fileList {
 // match returns the best files for a query: those whose path or name begins with
 // it, then those that contain it, and only failing those, any with its letters in order.
 func (l fileList) match(query string) []string {
-	query = strings.ToLower(query)
+	query = text.Plain(query)
 	var begins, contains, loose []string
 	for i, p := range l.lower {
 		switch {

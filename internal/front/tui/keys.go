@@ -139,10 +139,10 @@ func (m *model) submit(typed string) error {
 		return m.send(message)
 	case m.job != nil:
 		return errBusy
-	case message == "!" || message == "!!":
+	case strings.Trim(message, "!！") == "":
 		return errors.New("put a shell command after the !, such as !git status")
 	default:
-		m.shell(strings.TrimSpace(m.editor.unfold(message)[1:]))
+		m.shell(strings.TrimSpace(shellLine(m.editor.unfold(message))[1:]))
 	}
 	return nil
 }

@@ -26,7 +26,17 @@ const (
 
 // isShell tells a !command from a message, which may begin with a Markdown image.
 func isShell(typed string) bool {
+	typed = narrow(typed)
 	return strings.HasPrefix(typed, "!") && !strings.HasPrefix(typed, "![")
+}
+
+// shellLine returns a !command with its marks in ASCII, and all of it if the program's name was typed in full width too.
+func shellLine(typed string) string {
+	command := strings.TrimLeft(typed, "!！ 　")
+	if program, _, _ := strings.Cut(command, " "); narrow(program) != program {
+		return narrow(typed)
+	}
+	return narrow(strings.TrimSuffix(typed, command)) + command
 }
 
 // shell runs the user's own command in their checkout, unconfined. What is shown of its

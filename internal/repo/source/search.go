@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"bungyo/internal/base/blob"
 )
@@ -126,7 +127,7 @@ func (v *view) glob(scope string) ([]string, error) {
 	}
 	var files []string
 	for _, name := range under {
-		if doublestar.MatchUnvalidated(rest, strings.TrimPrefix(name, dir.name+"/")) {
+		if doublestar.MatchUnvalidated(norm.NFC.String(rest), norm.NFC.String(strings.TrimPrefix(name, dir.name+"/"))) {
 			files = append(files, name)
 		}
 	}

@@ -34,7 +34,7 @@ var userVariables = []string{
 // userGit returns git with the user's configuration, set so that a command that reads writes nothing.
 func userGit(dir string, environ []string) (git, error) {
 	g := git{dir: dir, flags: []string{"-c", "core.fsmonitor="}}
-	g.env = append(without(environ, "GIT_", userVariables...), "GIT_OPTIONAL_LOCKS=0")
+	g.env = append(without(environ, "GIT_", userVariables...), "GIT_OPTIONAL_LOCKS=0", "LANGUAGE=en") // a full disk is known by git's words
 	var found bool
 	if g.program, found = envvar.LookPath(g.env, "git"); !found {
 		return g, ErrNoGit

@@ -13,6 +13,7 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
+	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/role/codex"
 )
@@ -35,6 +36,8 @@ type Change struct {
 	Words []string
 	// Subjects are those of the repository's latest commits.
 	Subjects []string
+	// Instructions are those that govern the files, which may say how to word a commit.
+	Instructions []source.Excerpt
 }
 
 // A Writer replies to the end of a transcript.
@@ -59,6 +62,13 @@ func Write(ctx context.Context, w Writer, t *agent.Transcript, c Change) (string
 // describe words a change in about limit bytes. Each file has an equal share, and short ones leave theirs to the rest.
 func (c Change) describe(limit int, redact func(string) string) string {
 	var out strings.Builder
+	for _, file := range c.Instructions {
+		fmt.Fprintf(&out, "# Instructions in %s\n%s\n", file.Path, redact(file.Text))
+	}
+	if instructions := out.String(); len(instructions) > limit/2 { // the later files are the nearer to the change
+		out.Reset()
+		out.WriteString(text.Head(instructions, limit/4) + "\n[cut]\n" + text.Tail(instructions, limit/4))
+	}
 	fmt.Fprintf(&out, "# Recent subjects\n%s\n\n", strings.Join(c.Subjects, "\n"))
 	words := text.Tail(redact(strings.Join(c.Words, "\n\n")), limit/4)
 	fmt.Fprintf(&out, "# The user's words, oldest first\n%s\n\n# The diff\n", words)
