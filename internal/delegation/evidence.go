@@ -57,7 +57,7 @@ func (d *delegation) examine(ctx context.Context, a *attempt) error {
 	if err != nil {
 		return err
 	}
-	a.Flags = slices.Concat(flagsOf(weakened(old), files, a.Spilled), dropped, d.markerFlags(files))
+	a.Flags = slices.Concat(flagsOf(weakened(old), files, a.Spilled), dropped, d.markerFlags(files), d.encodingFlags(ctx, files))
 	a.Evidence.Untouched = d.untouched(files)
 	if !toBeReviewed || !check.AddsTests(files) {
 		return nil

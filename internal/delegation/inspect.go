@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -52,6 +53,9 @@ func (d *delegation) objection(ctx context.Context) (string, error) {
 		return noChangeMessage, nil
 	case r.Tree == r.Review.Seen && len(r.Feedback.Sent) > 0 && len(r.Feedback.Disputes) == 0:
 		return findingsIgnoredMessage, nil
+	}
+	if err := d.repo.CheckDiffSize(ctx, r.span()); errors.Is(err, workspace.ErrTooLarge) && r.Policy.Reviewed {
+		return err.Error(), nil
 	}
 	files, err := d.versions(ctx)
 	for _, f := range files {

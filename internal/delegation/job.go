@@ -14,6 +14,7 @@ import (
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
+	"bungyo/internal/repo/charset"
 	"bungyo/internal/repo/patch"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
@@ -103,6 +104,7 @@ func (j *Job) Apply(ctx context.Context, p patch.Patch) (paths []string, edit Ed
 		return nil, Edit{}, err
 	}
 	p = p.Redacted(j.delegation.options.Runtime.Redact)
+	p = p.Declared(func(path string) charset.Charset { return j.delegation.repo.Charsets(ctx, path)[path] })
 	changes, err := p.Apply(w.copy.Dir(), j.mayWrite)
 	if disk.IsFull(err) { // nothing that the model can put right
 		return nil, Edit{}, err

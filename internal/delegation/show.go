@@ -63,7 +63,7 @@ func (m *Manager) pages(ctx context.Context, diffs []workspace.FileDiff, generat
 		Redact:     m.options.Runtime.Redact,
 		Generators: generators,
 	}
-	sections, err := summariser.Sections(diffs)
+	sections, err := summariser.Sections(ctx, diffs)
 	return review.Pages(sections, m.options.PageBytes), err
 }
 
@@ -81,6 +81,9 @@ type UserWork struct {
 func (m *Manager) UserWork(ctx context.Context, base string) (work UserWork, err error) {
 	work.Span, work.LeftOut, err = m.options.Repo.Since(ctx, base)
 	if err != nil {
+		return work, err
+	}
+	if err := m.options.Repo.CheckDiffSize(ctx, work.Span); err != nil {
 		return work, err
 	}
 	diffs, err := m.options.Repo.Diff(ctx, work.Span.From, work.Span.To, contextLines)

@@ -122,20 +122,41 @@ func TestUserReviewIsFollowedUp(t *testing.T) {
 	w.holds("greeting.txt", "hello\n")
 }
 
-func TestUserReviewFixesWhatBlocks(t *testing.T) {
+func TestUserReviewDropsOnlyTheFindingsSaidToBeFixed(t *testing.T) {
 	t.Parallel()
-	w := faultyGreeter(t, greeting())
-	o := w.reviewWork("--fix").exits(0)
-	contains(t, "the request to fix", w.told(orchestrator, 0), "It must say hello.", "Fix every finding")
-	w.holds("greeting.txt", "hello\n")
-	if len(o.Notes) != 1 || o.Notes[0].Problem != "It is curt." {
-		t.Errorf("the notes are %+v, want only the minor finding", o.Notes)
+	for answer, want := range map[string][]string{
+		"Both are done.\n**Fixed:** 2 and 3.": {"f1"},
+		"The last needs your word.\nFixed: 2": {"f1", "f3"},
+		"The change is made.":                 {"f1", "f2", "f3"},
+	} {
+		cast := greeting()
+		cast.Orchestrator = fakellm.Script(implement(greetBrief()), use("review", map[string]any{"id": "d1", "findings": []int{}, "reply": answer}))
+		cast.Reviewer = fakellm.Script(raise(
+			finding("minor", "high", "It is curt."), finding("major", "high", "It must say hello."), finding("critical", "high", "No name."),
+		))
+		w := newWorld(t, greeter(), cast)
+		w.Write(testrepo.Files{"name.txt": "\n"})
+		status := 5
+		if len(want) == 1 {
+			status = 0
+		}
+		for _, o := range []outcome{w.reviewWork("--fix").exits(status), w.bungyo("resume", "--json").exits(status)} {
+			var left []string
+			for _, f := range o.Notes {
+				left = append(left, f.ID)
+			}
+			if !slices.Equal(left, want) {
+				t.Errorf("after %q the notes are %v, want %v", answer, left, want)
+			}
+		}
+		contains(t, "the request to fix", w.told(orchestrator, 0), "It must say hello.", "Fix every finding")
+		w.holds("greeting.txt", "hello\n")
 	}
 }
 
 func TestUserReviewStillBlocksIfNoFixLands(t *testing.T) {
 	t.Parallel()
-	faultyGreeter(t, fakellm.Cast{Orchestrator: fakellm.Script(fakellm.Say("I would rather not."))}).reviewWork("--fix").exits(5)
+	faultyGreeter(t, fakellm.Cast{Orchestrator: fakellm.Script(fakellm.Say("Fixed: 2"))}).reviewWork("--fix").exits(5)
 }
 
 func TestUserReviewStopsAtTheBudgetAndResumes(t *testing.T) {
@@ -189,6 +210,10 @@ func TestUserReviewRefusesBeforeSpending(t *testing.T) {
 	tooLarge := w.bungyo("review").exits(1)
 	contains(t, "the output", tooLarge.stderr, "a review takes at most 6")
 	lacks(t, "the output", tooLarge.stderr, "bungyo resume")
+
+	w.Write(testrepo.Files{"long.txt": strings.Repeat("a line of some text\n", 1_700_000)})
+	w.Git("add", "long.txt")
+	contains(t, "the reason", w.reviewWork().exits(1).Reason, "with long.txt, the change is too large to review")
 
 	w.Git("branch", "trunk")
 	w.commitFile("mine.txt", "x\n")

@@ -1,6 +1,10 @@
 package session
 
-import "sync"
+import (
+	"sync"
+
+	"bungyo/internal/repo/charset"
+)
 
 // lossyWarner returns a function that tells the user, once for each file, that a model could not read all of it.
 func (s *Session) lossyWarner() func(path string) {
@@ -9,7 +13,7 @@ func (s *Session) lossyWarner() func(path string) {
 		if _, again := warned.LoadOrStore(path, true); again {
 			return
 		}
-		s.stream.warn(path + " is not UTF-8, so models do not see its other characters, " +
-			"and their edits can add only ASCII. Convert it, as with iconv, if they need more")
+		s.stream.warn(path + " is not UTF-8, nor all in a declared encoding, so models do not see some of its characters; " +
+			charset.Advice(path) + " (or working-tree-encoding=, if git stores it as UTF-8)")
 	}
 }

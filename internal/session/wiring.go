@@ -89,7 +89,7 @@ func (s *Session) checkout() *source.Files { return s.checkoutWith(s.shell.Sandb
 func (s *Session) checkoutWith(extra func(path string) bool) *source.Files {
 	options := source.Options{
 		Dir: s.repo.Root(), List: s.repo.Files, Env: s.options.Env, Deny: s.options.Isolation.denied(),
-		Withheld: s.repo.Withheld(), Extra: extra, OnLossy: s.lossyWarner(),
+		Withheld: s.repo.Withheld(), Extra: extra, Charsets: s.repo.Charsets, OnLossy: s.lossyWarner(),
 		Schemes: map[string]source.Scheme{"http://": s.readPage, "https://": s.readPage},
 		Subdir:  s.repo.Subdir(), UserDir: s.Config().ConfigDir,
 	}

@@ -149,8 +149,8 @@ func (r Reader) Render(ctx context.Context, e source.Excerpt, limit int) Passage
 // lossyNote tells the user that a file could not be decoded, and returns what tells the model.
 func (r Reader) lossyNote(path string) string {
 	r.Files.ShownLossy(path)
-	return fmt.Sprintf("[%s is not UTF-8, so characters are lost above. To read them, run iconv -f ENCODING -t UTF-8 on it. "+
-		"An edit may quote and add only ASCII.]\n", path)
+	return fmt.Sprintf("[%s is not UTF-8, nor all in a declared encoding, so characters are lost above. "+
+		"To read them, run iconv -f ENCODING -t UTF-8 on it. An edit may quote and add only ASCII.]\n", path)
 }
 
 // Conventions returns the rules for these paths that the model has not yet had.

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ type Summariser struct {
 }
 
 // Sections writes the substitutions first, then the moves, and then whatever those leave unexplained.
-func (s Summariser) Sections(diffs []workspace.FileDiff) ([]Section, error) {
+func (s Summariser) Sections(ctx context.Context, diffs []workspace.FileDiff) ([]Section, error) {
 	diffs = slices.Clone(diffs)
 	var editable []*workspace.FileDiff
 	for i, d := range diffs {
@@ -32,7 +33,7 @@ func (s Summariser) Sections(diffs []workspace.FileDiff) ([]Section, error) {
 			editable = append(editable, &diffs[i])
 		}
 	}
-	sections, substituted, err := s.substitute(editable)
+	sections, substituted, err := s.substitute(ctx, editable)
 	if err != nil {
 		return nil, err
 	}

@@ -33,9 +33,11 @@ var entryStarts = []struct{ files, pattern string }{
 var (
 	versionLine = lazy.Regexp(`^\s*"?version"?\s*[:= ]\s*"?=*([^",\s]+)`)
 	// Hashes, dates and numbers, which tell a reviewer nothing.
-	figures = lazy.Regexp(`(?:sha\d+-|h1:)[\w+/]{27,}=*|(?:/[0-9a-f]{2}){2}/[0-9a-f]{32,}|\b[0-9a-f]{32,}\b|\d+`)
-	words   = lazy.Regexp(`\pL+`)
-	origins = lazy.Regexp(`[\w+]+://[^/"'\s]*`)
+	figures    = lazy.Regexp(`(?:sha\d+-|h1:)[\w+/]{27,}=*|(?:/[0-9a-f]{2}){2}/[0-9a-f]{32,}|\b[0-9a-f]{32,}\b|\d+`)
+	words      = lazy.Regexp(`\pL+`)
+	hunkHeader = lazy.Regexp(`(?m)^@@.*`)
+	tomlTable  = lazy.Regexp(`^\s*\[+\s*([\w-]+)`)
+	origins    = lazy.Regexp(`[\w+]+://[^/"'\s]*`)
 )
 
 // A release is one version of a package.
@@ -77,16 +79,11 @@ func (s Summariser) lockFile(d workspace.FileDiff) (string, error) {
 	if hunks != "" {
 		summary += "Lines that this does not explain:\n"
 	}
-	for line := range strings.Lines(hunks) {
-		if strings.HasPrefix(line, "@@") {
-			line = "@@\n" // its numbers are not the file's
-		}
-		summary += line
-	}
+	summary += hunkHeader().ReplaceAllString(hunks, "@@") // its numbers are not the file's
 	return d.Heading() + summary + d.Decoded, err
 }
 
-// lockEntries splits a lock file. An entry ends where the next begins, or at a line that is indented less.
+// lockEntries splits a lock file. An entry ends where the next begins, or at a line that is not the package's.
 func lockEntries(name, content string) []lockEntry {
 	var start *regexp.Regexp
 	for _, format := range entryStarts {
@@ -105,7 +102,7 @@ func lockEntries(name, content string) []lockEntry {
 		last := entries[len(entries)-1]
 		if m := start.FindStringSubmatch(line); m != nil {
 			entries = append(entries, lockEntry{release: release{name: m[1], version: strings.Join(m[2:], "")}})
-		} else if last.name != "" && len(text.Indent(line)) < len(text.Indent(last.lines[0])) {
+		} else if last.name != "" && !continues(last.lines[0], line) {
 			entries = append(entries, lockEntry{})
 		}
 		e := &entries[len(entries)-1]
@@ -117,6 +114,19 @@ func lockEntries(name, content string) []lockEntry {
 		}
 	}
 	return entries
+}
+
+// continues reports whether a line still belongs to the entry that has this first line.
+func continues(first, line string) bool {
+	depth := len(text.Indent(line)) - len(text.Indent(first))
+	switch start := strings.TrimSpace(first); {
+	case strings.HasPrefix(start, "name = "): // TOML, where another table ends it
+		m := tomlTable().FindStringSubmatch(line)
+		return m == nil || m[1] == "package"
+	case strings.HasPrefix(start, `"name": `): // the name is one of the entry's fields
+		return depth >= 0
+	}
+	return depth > 0
 }
 
 func releases(entries []lockEntry) map[release]bool {

@@ -1,9 +1,12 @@
 package review
 
 import (
+	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"bungyo/internal/base/ascii"
 	"bungyo/internal/base/text"
@@ -15,7 +18,8 @@ const (
 	minSubstituted   = 20
 	maxSubstitutions = 8
 	maxReplacedBytes = 200
-	exampleWidth     = 160
+	// Trying a guess reads whole files, so only those that the most lines suggest are tried.
+	maxGuessesTried = 8
 )
 
 // A unit is the smallest piece of text that a substitution may replace.
@@ -28,8 +32,11 @@ const (
 
 // splits reports whether a position is inside a unit.
 func (u unit) splits(s string, at int) bool {
-	if at <= 0 || at >= len(s) || !ascii.InWord(s[at-1]) || !ascii.InWord(s[at]) {
+	if at <= 0 || at >= len(s) {
 		return false
+	}
+	if !ascii.InWord(s[at-1]) || !ascii.InWord(s[at]) {
+		return !utf8.RuneStart(s[at])
 	}
 	startsHump := ascii.IsUpper(s[at]) && !ascii.IsUpper(s[at-1])
 	startsPart := s[at-1] == '_' || s[at] == '_' || startsHump
@@ -42,23 +49,34 @@ type substitution struct {
 	unit     unit
 }
 
+// places yields the offset of each occurrence.
+func (s substitution) places(content string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; {
+			i := strings.Index(content[at:], s.from)
+			if i < 0 {
+				return
+			}
+			start := at + i
+			at = start + len(s.from)
+			if s.unit.splits(content, start) || s.unit.splits(content, at) {
+				at = start + 1
+			} else if !yield(start) {
+				return
+			}
+		}
+	}
+}
+
 func (s substitution) apply(content string) string {
 	var out strings.Builder
 	done := 0
-	for at := 0; ; {
-		i := strings.Index(content[at:], s.from)
-		if i < 0 {
-			return out.String() + content[done:]
-		}
-		start := at + i
-		end := start + len(s.from)
-		at = start + 1
-		if !s.unit.splits(content, start) && !s.unit.splits(content, end) {
-			out.WriteString(content[done:start] + s.to)
-			done = end
-			at = end
-		}
+	for start := range s.places(content) {
+		out.WriteString(content[done:start])
+		out.WriteString(s.to)
+		done = start + len(s.from)
 	}
+	return out.String() + content[done:]
 }
 
 // explains reports whether the file has no line left that the substitution would have changed.
@@ -79,70 +97,79 @@ func (s substitution) explains(d *workspace.FileDiff) bool {
 
 // substitute states each substitution that explains many lines. It applies it to the old text of
 // those files and compares them again, so their hunks then hold exactly what it does not explain.
-func (s Summariser) substitute(diffs []*workspace.FileDiff) (sections []Section, substituted map[string]bool, err error) {
-	substituted = map[string]bool{}
+func (s Summariser) substitute(ctx context.Context, diffs []*workspace.FileDiff) (sections []Section, changed map[string]bool, err error) {
+	changed = map[string]bool{}
 	for range maxSubstitutions {
-		best := s.bestCandidate(diffs, wholeWords)
-		if finer := s.bestCandidate(diffs, nameParts); finer.lines > best.lines {
+		best := s.bestCandidate(ctx, diffs, wholeWords)
+		if finer := s.bestCandidate(ctx, diffs, nameParts); finer.lines > best.lines {
 			best = finer
 		}
 		if best.lines < minSubstituted {
 			break
 		}
 		var paths []string
+		found := hits{counts: map[kind]int{}, examples: map[kind][]hit{}}
 		for _, d := range best.files {
+			if ctx.Err() != nil {
+				return nil, nil, ctx.Err()
+			}
+			found.add(best.substitution, d)
 			d.Old = best.apply(d.Old)
 			if d.Hunks, err = s.DiffTexts(d.Old, d.New); err != nil {
 				return nil, nil, err
 			}
-			substituted[d.Path] = true
+			changed[d.Path] = true
 			paths = append(paths, d.Path)
 		}
+		if !found.inLongerNames {
+			best.unit = wholeWords
+		}
 		sections = append(sections, Section{Title: "substitution", Text: fmt.Sprintf(
-			"=== substitution, verified: every %q (%s) became %q in %s: %s\nAs in: %s\n",
-			best.from, best.unit, best.to, text.Count(len(paths), "file"), pathList(paths),
-			text.Line(best.example, exampleWidth))})
+			"=== substitution, verified: every %q (%s) became %q in %s: %s\n%s",
+			best.from, best.unit, best.to, text.Count(len(paths), "file"), pathList(paths), found.describe(best.to, s.Redact))})
 	}
-	return sections, substituted, nil
+	return sections, changed, ctx.Err()
 }
 
 // A candidate is a substitution, with the files that it holds for and the changed lines that suggest it there.
 type candidate struct {
 	substitution
-	files   []*workspace.FileDiff
-	lines   int
-	example string
+	files []*workspace.FileDiff
+	lines int
 }
 
 // An edit is a replaced line that suggests a substitution, with the text before and after that.
 type edit struct {
 	file          *workspace.FileDiff
+	line          substitution
 	before, after string
 }
 
-func (s Summariser) bestCandidate(diffs []*workspace.FileDiff, u unit) (best candidate) {
+func (s Summariser) bestCandidate(ctx context.Context, diffs []*workspace.FileDiff, u unit) (best candidate) {
 	var order []substitution
 	edits := map[substitution][]edit{}
 	for _, d := range diffs {
-		for _, pair := range replacedLines(d.Hunks) {
-			if both := pair.from + "\n" + pair.to; s.Redact(both) != both { // a part of a secret would not be redacted
-				continue
-			}
-			before, guesses := u.guess(pair.from, pair.to)
+		for _, line := range replacedLines(d.Hunks) {
+			before, guesses := u.guess(line.from, line.to)
 			for _, g := range guesses {
 				if edits[g] == nil {
 					order = append(order, g)
 				}
-				edits[g] = append(edits[g], edit{file: d, before: before, after: pair.from[len(before)+len(g.from):]})
+				edits[g] = append(edits[g], edit{d, line, before, line.from[len(before)+len(g.from):]})
 			}
 		}
 	}
-	for _, narrow := range order {
-		if len(edits[narrow]) < max(minSubstituted, best.lines) {
+	order = slices.DeleteFunc(order, func(g substitution) bool { return len(edits[g]) < minSubstituted || !g.canBeStated() })
+	slices.SortStableFunc(order, func(a, b substitution) int { return len(edits[b]) - len(edits[a]) })
+	for _, narrow := range order[:min(len(order), maxGuessesTried)] {
+		if len(edits[narrow]) <= best.lines || ctx.Err() != nil {
+			break
+		}
+		if !slices.ContainsFunc(edits[narrow][:minSubstituted], s.holdsNoSecret) {
 			continue
 		}
 		for _, sub := range []substitution{widen(narrow, edits[narrow]), narrow} {
-			if c := try(sub, narrow, edits[narrow]); c.lines > best.lines {
+			if c := try(sub, edits[narrow]); c.lines > best.lines {
 				best = c
 			}
 		}
@@ -150,9 +177,19 @@ func (s Summariser) bestCandidate(diffs []*workspace.FileDiff, u unit) (best can
 	return best
 }
 
-func try(sub, narrow substitution, edits []edit) candidate {
+// holdsNoSecret reports whether any part of an edit's lines may be quoted. A part of a secret would not be redacted.
+func (s Summariser) holdsNoSecret(e edit) bool {
+	both := e.line.from + "\n" + e.line.to
+	return s.Redact(both) == both
+}
+
+func (s substitution) canBeStated() bool {
+	return strings.TrimSpace(s.from) != "" && len(s.from)+len(s.to) <= maxReplacedBytes
+}
+
+func try(sub substitution, edits []edit) candidate {
 	c := candidate{substitution: sub}
-	if strings.TrimSpace(sub.from) == "" || len(sub.from)+len(sub.to) > maxReplacedBytes {
+	if !sub.canBeStated() {
 		return c
 	}
 	holds := false
@@ -165,7 +202,6 @@ func try(sub, narrow substitution, edits []edit) candidate {
 		}
 		if holds {
 			c.lines++
-			c.example = sub.apply(e.before + narrow.from + e.after)
 		}
 	}
 	return c

@@ -21,7 +21,7 @@ import (
 type files = testrepo.Files
 
 // reviewer returns a function that gives the review of the change between two sets of files.
-func reviewer(t *testing.T) func(before, after files) string {
+func reviewer(t testing.TB) func(before, after files) string {
 	checkout := testrepo.New(t, nil)
 	repo, err := workspace.Open(t.Context(), checkout.Dir, workspace.Options{StateDir: t.TempDir(), CacheDir: t.TempDir(), Env: checkout.Env})
 	must(t, err)
@@ -39,13 +39,13 @@ func reviewer(t *testing.T) func(before, after files) string {
 	return func(before, after files) string {
 		diffs, err := repo.Diff(t.Context(), tree(before), tree(after), 3)
 		must(t, err)
-		sections, err := s.Sections(diffs)
+		sections, err := s.Sections(t.Context(), diffs)
 		must(t, err)
 		return strings.Join(Pages(sections, 1<<30), "")
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -30,7 +30,15 @@ func (t *tree) commit() ([]Change, error) {
 	if len(nodes) == 0 {
 		return nil, fmt.Errorf("%w: the files already read that way", ErrNoChange)
 	}
-	tx := transaction{root: t.root, stage: ".bungyo-patch-" + rand.Text()}
+	encoded := map[*node]string{}
+	for _, n := range nodes {
+		content, err := n.charset.Encode(n.content, n.source)
+		if err != nil && n.change() != Delete {
+			return nil, refusal(n.path, err)
+		}
+		encoded[n] = content
+	}
+	tx := transaction{root: t.root, encoded: encoded, stage: ".bungyo-patch-" + rand.Text()}
 	if err := tx.run(nodes); err != nil {
 		if undoErr := tx.rollBack(); undoErr != nil {
 			return nil, fmt.Errorf("writing failed (%w) and so did putting the files back (%w); the originals are in %s", err, undoErr, tx.stage)
@@ -59,9 +67,10 @@ func (t *tree) prune(dir string) {
 // A transaction writes all new contents aside, where a full disk does no harm,
 // and then swaps them in by renames, each of which can be taken back.
 type transaction struct {
-	root  *os.Root
-	stage string
-	undo  []func() error
+	root    *os.Root
+	encoded map[*node]string
+	stage   string
+	undo    []func() error
 }
 
 func (tx *transaction) run(nodes []*node) error {
@@ -98,7 +107,7 @@ func (tx *transaction) run(nodes []*node) error {
 }
 
 func (tx *transaction) write(name string, n *node) error {
-	if err := tx.root.WriteFile(name, []byte(n.content), 0o666); err != nil || n.mode == 0 {
+	if err := tx.root.WriteFile(name, []byte(tx.encoded[n]), 0o666); err != nil || n.mode == 0 {
 		return err
 	}
 	return tx.root.Chmod(name, n.mode)

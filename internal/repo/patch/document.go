@@ -2,14 +2,12 @@ package patch
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/japanese"
+	"bungyo/internal/repo/charset"
 )
 
 const bom = "\ufeff"
@@ -19,26 +17,21 @@ type line struct{ text, end string }
 
 // A document is a text file split into lines. encode returns exactly the original bytes.
 type document struct {
-	bom            bool
-	lines          []line
-	unterminated   bool   // the last line's ending is not in the file
-	legacyEncoding string // the encoding, if it is not UTF-8
+	bom          bool
+	lines        []line
+	unterminated bool // the last line's ending is not in the file
+	undeclared   bool // it is not UTF-8, and no encoding is declared for it
 }
 
 func decode(content string) (*document, error) {
-	const remedy = "which cannot be edited here; change it with a command that keeps its encoding, or ask"
 	switch {
-	case strings.HasPrefix(content, "\xff\xfe") || strings.HasPrefix(content, "\xfe\xff"):
-		return nil, errors.New("is in UTF-16, " + remedy)
 	case strings.Contains(content, "\x1b$B"):
-		return nil, errors.New("is in ISO-2022-JP, " + remedy)
+		return nil, errors.New("is in ISO-2022-JP, which is not declared for it; change it with a command that keeps its encoding, or ask")
 	case strings.Contains(content, "\x00"):
-		return nil, errors.New("is a binary file, " + remedy)
+		return nil, errors.New("is a binary file, which cannot be edited here; change it with a command, or ask")
 	}
 	d := split(content)
-	if !utf8.ValidString(content) {
-		d.legacyEncoding = encodingName(content)
-	}
+	d.undeclared = !utf8.ValidString(content)
 	return d, nil
 }
 
@@ -81,31 +74,17 @@ func (d *document) join(withBOM bool, end func(line) string) string {
 	return b.String()
 }
 
-// encodingName guesses the encoding, for messages only. No text is ever converted.
-func encodingName(content string) string {
-	for _, e := range []encoding.Encoding{japanese.ShiftJIS, japanese.EUCJP} {
-		decoded, err := e.NewDecoder().String(content)
-		hasKana := strings.ContainsFunc(decoded, func(r rune) bool { return 'ぁ' <= r && r <= 'ヶ' })
-		if err == nil && hasKana && !strings.ContainsRune(decoded, utf8.RuneError) {
-			return strings.Replace(fmt.Sprint(e), " ", "_", 1)
-		}
-	}
-	return "a legacy encoding (such as Shift_JIS or Windows-1252)"
-}
-
 func isASCII(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
 }
 
 // checkEncoding refuses text that would give the file a second encoding.
 func (d *document) checkEncoding(text string) error {
-	if d.legacyEncoding == "" || isASCII(text) {
+	if !d.undeclared || isASCII(text) {
 		return nil
 	}
-	return fmt.Errorf(
-		"cannot be applied: the file is in %s, not UTF-8, so an edit may quote and add only ASCII text; use escapes, or ask",
-		d.legacyEncoding,
-	)
+	return errors.New("cannot be applied: the file is not UTF-8, so an edit may quote and add only ASCII text; " +
+		"use escapes, or ask that the user " + charset.Advice("PATH"))
 }
 
 // endNear returns the ending for a new line that goes in before line i.

@@ -102,11 +102,11 @@ func TestUntouchedBytesSurvive(t *testing.T) {
 		{"final newline removed on request", "a\n", "@@\n-a\n+a\n\\ No newline at end of file", "a", ""},
 
 		{"ASCII into Shift_JIS", "// " + shiftJIS + "\r\nx\r\n", "@@\n-x\n+y", "// " + shiftJIS + "\r\ny\r\n", ""},
-		{"Japanese into Shift_JIS", "// " + shiftJIS + "\nx\n", "@@\n x\n+// 表示", "", "Shift_JIS, not UTF-8"},
-		{"Japanese into EUC-JP", "// \xc9\xbd\xbc\xa8\xa4\xb9\xa4\xeb\nx\n", "@@\n x\n+// 表示", "", "EUC-JP"},
+		{"Japanese into Shift_JIS", "// " + shiftJIS + "\nx\n", "@@\n x\n+// 表示", "", "not UTF-8"},
+		{"Japanese into EUC-JP", "// \xc9\xbd\xbc\xa8\xa4\xb9\xa4\xeb\nx\n", "@@\n x\n+// 表示", "", ".gitattributes"},
 		{"accent into Latin-1", "caf\xe9\nx\n", "@@\n x\n+é", "", "not UTF-8"},
 		{"ISO-2022-JP", "\x1b$BI=<(\x1b(B\nx\n", "@@\n x\n+// 表示", "", "ISO-2022-JP"},
-		{"UTF-16", "\xff\xfex\x00\n\x00", "@@\n+y", "", "UTF-16"},
+		{"UTF-16", "\xff\xfex\x00\n\x00", "@@\n x\n+y", "\xff\xfex\x00\n\x00y\x00\n\x00", ""},
 		{"binary", "x\n\x00", "@@\n-x\n+y", "", "binary"},
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"os"
 
 	"bungyo/internal/base/text"
+	"bungyo/internal/repo/charset"
 )
 
 const (
@@ -33,6 +34,13 @@ var (
 type Patch struct {
 	sections []section
 	redact   func(string) string // nil unless the patch quotes redacted text
+	declared func(path string) charset.Charset
+}
+
+// Declared returns the patch for files that may have an encoding declared, in which they are then read and written.
+func (p Patch) Declared(encoding func(path string) charset.Charset) Patch {
+	p.declared = encoding
+	return p
 }
 
 // A section is one step on one file. It sees the steps before it.
@@ -70,13 +78,13 @@ func (p Patch) Apply(dir string, allow func(path string) error) ([]Change, error
 		return nil, err
 	}
 	defer root.Close()
-	t := &tree{root: root, allow: allow, redact: p.redact, nodes: map[string]*node{}}
+	t := &tree{root: root, allow: allow, redact: p.redact, declared: p.declared, nodes: map[string]*node{}}
 	for _, s := range p.sections {
 		err := t.apply(s)
 		if denied, ok := errors.AsType[*deniedError](err); ok {
 			return nil, denied.cause
 		} else if err != nil {
-			return nil, fmt.Errorf("nothing was changed; send the whole edit again, corrected.\n%s: %w", text.Line(s.path, 200), err)
+			return nil, refusal(s.path, err)
 		}
 	}
 	if t.redact != nil {
@@ -85,6 +93,10 @@ func (p Patch) Apply(dir string, allow func(path string) error) ([]Change, error
 		}
 	}
 	return t.commit()
+}
+
+func refusal(path string, reason error) error {
+	return fmt.Errorf("nothing was changed; send the whole edit again, corrected.\n%s: %w", text.Line(path, 200), reason)
 }
 
 func (t *tree) apply(s section) error {
@@ -195,5 +207,7 @@ func (t *tree) move(from, to string) error {
 	source.exists = false
 	target.mode = source.mode
 	target.link = ""
+	target.charset = source.charset
+	target.source = source.source
 	return t.store(target, source.content)
 }

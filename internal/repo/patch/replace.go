@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,8 +36,8 @@ func (r *replacement) apply(d *document) error {
 	// In Shift_JIS and its like, the second byte of a character can look like a digit or anything above.
 	midCharacter := func(at int) bool { return at > 0 && content[at-1] > unicode.MaxASCII && content[at] >= '0' }
 	switch {
-	case d.legacyEncoding != "" && slices.ContainsFunc(offsets, midCharacter):
-		return fmt.Errorf("the file is in %s, where the old text may be half of a character; quote whole lines", d.legacyEncoding)
+	case d.undeclared && slices.ContainsFunc(offsets, midCharacter):
+		return errors.New("the file is not UTF-8, and the old text may be half of a character; quote whole lines")
 	case len(offsets) == 0:
 		return r.applyLoosely(d)
 	case len(offsets) > 1 && !r.all:

@@ -47,7 +47,7 @@ func TestARewriteKeepsTheFilesConventions(t *testing.T) {
 		{"mixed endings", "a\nb\r\n\nc\n\r\nd\r\ne\n", "A\nb\n\nc\n\nd\nE\n", "A\nb\r\n\nc\n\r\nd\r\nE\n", ""},
 		{"no final newline", "a\nb", "A\nb\n", "A\nb", ""},
 		{"Shift_JIS", shiftJIS + "\n", "表示する\nx\n", "", "Shift_JIS"},
-		{"UTF-16", "\xff\xfex\x00", "y\n", "", "UTF-16"},
+		{"UTF-16", "\xff\xfex\x00", "y\n", "\xff\xfey\x00", ""},
 	} {
 		added := "*** Add File: f\n+" + strings.ReplaceAll(strings.TrimSuffix(tt.content, "\n"), "\n", "\n+")
 		for way, edit := range map[string]func(string) ([]Change, error){

@@ -13,17 +13,19 @@ import (
 	"unicode"
 
 	"bungyo/internal/base/text"
+	"bungyo/internal/repo/charset"
 )
 
 const maxLinks = 40
 
 // A tree is the directory as the patch has left it so far. Nothing is written until commit.
 type tree struct {
-	root   *os.Root
-	allow  func(path string) error
-	redact func(string) string
-	nodes  map[string]*node
-	order  []*node // those that the patch has named
+	root     *os.Root
+	allow    func(path string) error
+	redact   func(string) string
+	declared func(path string) charset.Charset
+	nodes    map[string]*node
+	order    []*node // those that the patch has named
 }
 
 // A node is what lies at one path, which has no link among its directories.
@@ -33,7 +35,9 @@ type node struct {
 	oldMode, mode   fs.FileMode // mode is 0 for a new file
 	link            string
 	loaded          bool
-	old, content    string
+	old, content    string // decoded
+	charset         charset.Charset
+	source          string // the bytes that content was decoded from, perhaps at another path
 }
 
 func (n *node) isLink() bool { return n.exists && n.mode&fs.ModeSymlink != 0 }
@@ -66,6 +70,9 @@ func (t *tree) open(name string, follow bool) (*node, error) {
 	}
 	if !slices.Contains(t.order, n) {
 		t.order = append(t.order, n)
+		if t.declared != nil {
+			n.charset = t.declared(n.path)
+		}
 	}
 	return n, nil
 }
@@ -186,7 +193,9 @@ func (t *tree) load(n *node) error {
 		return errFileTooLarge
 	}
 	n.loaded = true
-	n.old = content.String()
+	n.source = content.String()
+	n.charset = n.charset.For(n.source)
+	n.old = n.charset.Decode(n.source)
 	n.content = t.shown(n.old)
 	return nil
 }

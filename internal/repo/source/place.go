@@ -52,6 +52,7 @@ type place struct {
 	root string // the directory that reading it must not leave
 	rel  string // below root, free of links
 	dir  bool
+	view *view // set if it is in the repository, where encodings can be declared
 }
 
 // normal returns the one spelling of a path: relative to the repository, a dep: name, or absolute if it is an extra.
@@ -116,6 +117,9 @@ func (v *view) locate(name string) (place, error) {
 		return place{}, fmt.Errorf("%s %w", name, err)
 	}
 	p.name = name
+	if isOwn(name) {
+		p.view = v
+	}
 	return p, nil
 }
 

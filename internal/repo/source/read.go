@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"bungyo/internal/base/blob"
+	"bungyo/internal/repo/charset"
 )
 
 // MaxFileSize is the size of the largest file that can be read. Search has no such limit.
@@ -25,7 +26,7 @@ type document struct {
 	name   string
 	text   string
 	starts []int // the offset of each line, then the length of text
-	legacy bool  // some of its bytes are not UTF-8
+	legacy bool  // some of its bytes could not be decoded
 }
 
 func (d *document) lines() int { return len(d.starts) - 1 }
@@ -65,11 +66,15 @@ func (p place) read() (*document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", p.name, err)
 	}
-	content, _ := io.ReadAll(decoded(bytes.NewReader(raw))) // it replaces what it cannot decode
+	var declared charset.Charset
+	if p.view != nil && !charset.Plain(string(raw)) {
+		declared = p.view.charsets(p.rel)[p.rel]
+	}
+	content, _ := io.ReadAll(decoded(bytes.NewReader(raw), declared.For(string(raw)))) // it replaces what it cannot decode
 	if binary(content) {
 		return nil, fmt.Errorf("%s %w (%d bytes of binary data)", p.name, ErrNotText, len(raw))
 	}
-	replacement := []byte("\uFFFD")
+	replacement := []byte(charset.Replacement)
 	d := newDocument(p.name, string(content))
 	d.legacy = bytes.Count(content, replacement) > bytes.Count(raw, replacement)
 	return d, nil
@@ -104,8 +109,17 @@ func readAt(dir *os.File, name string) ([]byte, error) {
 	return content, nil
 }
 
-func decoded(r io.Reader) io.Reader {
-	return transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder()))
+// charsets returns the encodings that are declared for those of the files that are the repository's own.
+func (v *view) charsets(files ...string) map[string]charset.Charset {
+	if v.source.opts.Charsets == nil {
+		return nil
+	}
+	return v.source.opts.Charsets(v.ctx, slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !isOwn(name) })...)
+}
+
+// decoded gives valid UTF-8 with no byte order mark.
+func decoded(r io.Reader, encoding charset.Charset) io.Reader {
+	return transform.NewReader(r, transform.Chain(encoding.Decoder(), unicode.UTF8BOM.NewDecoder()))
 }
 
 // binary applies git's test.

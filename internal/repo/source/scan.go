@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"bungyo/internal/repo/charset"
 )
 
 const (
@@ -41,12 +43,13 @@ func (v *view) scan(files []string, m *matcher, found func(name string, number i
 			batches, start = append(batches, files[start:i]), i
 		}
 	}
+	declared := v.charsets(files...)
 	var mu sync.Mutex
 	inParallel(v.ctx, len(batches), func() func(int) {
 		s := &scanner{raw: bufio.NewReaderSize(nil, chunkSize)}
 		return func(job int) {
 			v.eachOpen(batches[job], len(files) == 1, func(name string, file io.Reader) {
-				s.scan(v.ctx, file, m, func(number int, line []byte) {
+				s.scan(v.ctx, s.open(file, declared[name]), m, func(number int, line []byte) {
 					mu.Lock()
 					defer mu.Unlock()
 					found(name, number, line)
@@ -99,17 +102,23 @@ type scanner struct {
 	lower     []byte
 }
 
-func (s *scanner) scan(ctx context.Context, file io.Reader, m *matcher, found func(number int, line []byte)) {
-	r := s.raw
-	r.Reset(file)
-	// Only a file that may start with a byte order mark pays for decoding.
-	if first, _ := r.Peek(1); len(first) == 1 && first[0] >= 0xEF {
-		if s.text == nil {
-			s.text = bufio.NewReaderSize(nil, chunkSize)
-		}
-		r = s.text
-		r.Reset(decoded(s.raw))
+// open returns a file's text. Only one with a declared encoding or a byte order mark pays for decoding.
+func (s *scanner) open(file io.Reader, declared charset.Charset) *bufio.Reader {
+	s.raw.Reset(file)
+	first, _ := s.raw.Peek(1)
+	mayHaveMark := len(first) == 1 && first[0] >= 0xEF
+	if declared.Name == "" && !mayHaveMark {
+		return s.raw
 	}
+	if s.text == nil {
+		s.text = bufio.NewReaderSize(nil, chunkSize)
+	}
+	start, _ := s.raw.Peek(chunkSize)
+	s.text.Reset(decoded(s.raw, declared.For(string(start))))
+	return s.text
+}
+
+func (s *scanner) scan(ctx context.Context, r *bufio.Reader, m *matcher, found func(number int, line []byte)) {
 	reported := 0
 	for number := 1; ctx.Err() == nil; {
 		chunk, err := r.Peek(chunkSize)

@@ -13,6 +13,7 @@ import (
 	"fmt"
 
 	"bungyo/internal/base/text"
+	"bungyo/internal/repo/charset"
 	"bungyo/internal/repo/source/deps"
 	"bungyo/internal/repo/source/outline"
 	"bungyo/internal/secret"
@@ -28,6 +29,8 @@ type Options struct {
 	Deny     []string      // absolute paths, free of links, that are not served even as dependencies
 	// Extra, if set, reports whether the user has opened a path outside the checkout, absolute and free of links.
 	Extra func(path string) bool
+	// Charsets, if set, returns the encodings that are declared for files of the repository.
+	Charsets func(ctx context.Context, paths ...string) map[string]charset.Charset
 	// OnLossy, if set, is told of a file that a model was shown with some of its characters lost.
 	OnLossy func(path string)
 	// Subdir is where in the repository the user works. UserDir is bungyo's configuration directory.
@@ -75,7 +78,7 @@ type Excerpt struct {
 	Path            string
 	From, To, Total int
 	Text            string // verbatim, but in UTF-8 with LF and no BOM, and with a placeholder for each blob
-	Lossy           bool   // bytes that are not UTF-8 have become U+FFFD
+	Lossy           bool   // bytes that could not be decoded have become U+FFFD
 }
 
 // A DirError reports that a ref names a directory, and what is in it.

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"bungyo/internal/repo/charset"
 )
 
 // maxMoveCandidates bounds the search for files that were both moved and edited. Other moves are always found.
@@ -69,6 +71,13 @@ func (r *Repo) Diff(ctx context.Context, from, to Tree, contextLines int) ([]Fil
 	if err != nil {
 		return nil, err
 	}
+	var encoded []string
+	for _, d := range deltas {
+		if !charset.Plain(contents[d.From.ID]) || !charset.Plain(contents[d.To.ID]) {
+			encoded = append(encoded, d.Path, cmp.Or(origins[d.Path], d.Path))
+		}
+	}
+	declared := r.Charsets(ctx, encoded...)
 	sections := strings.Split(strings.TrimSuffix(out, "\n"), "\ndiff --git ")
 	diffs := make([]FileDiff, len(deltas))
 	for i, d := range deltas {
@@ -88,7 +97,7 @@ func (r *Repo) Diff(ctx context.Context, from, to Tree, contextLines int) ([]Fil
 		}
 		diff.Hunks = hunksOf(sections[:n]...)
 		sections = sections[n:]
-		if err := r.describe(ctx, diff, d, contents, contextLines); err != nil {
+		if err := r.describe(ctx, diff, d, contents, declared, contextLines); err != nil {
 			return nil, err
 		}
 	}
@@ -141,11 +150,13 @@ func parseMoves(out string) (deltas []delta, origins map[string]string, rest str
 }
 
 // describe completes a diff that has git's own hunks, and replaces those if they are not what can be read.
-func (r *Repo) describe(ctx context.Context, diff *FileDiff, d delta, contents map[string]string, contextLines int) (err error) {
+func (r *Repo) describe(
+	ctx context.Context, diff *FileDiff, d delta, contents map[string]string, declared map[string]charset.Charset, contextLines int,
+) (err error) {
 	before, after := contents[d.From.ID], contents[d.To.ID]
 	var oldForm, newForm string
-	diff.Old, oldForm = readable(before)
-	diff.New, newForm = readable(after)
+	diff.Old, oldForm = readable(before, declared[cmp.Or(diff.MovedFrom, d.Path)])
+	diff.New, newForm = readable(after, declared[d.Path])
 	diff.Binary = oldForm == formBinary || newForm == formBinary
 	diff.Decoded = decodedBlobs(before, after)
 	if diff.Hunks == "" || diff.Old != before || diff.New != after {
@@ -173,6 +184,9 @@ func (r *Repo) describe(ctx context.Context, diff *FileDiff, d delta, contents m
 		notes = append(notes, "was "+cmp.Or(oldForm, "UTF-8"), "now "+cmp.Or(newForm, "UTF-8"))
 	} else {
 		notes = append(notes, cmp.Or(oldForm, newForm))
+	}
+	if diff.Old == diff.New && before != after && oldForm == newForm && !diff.Binary {
+		notes = append(notes, "the same text in other bytes")
 	}
 	if was, is := lineEndings(diff.Hunks, '-'), lineEndings(diff.Hunks, '+'); was != "" && is != "" && was != is {
 		notes = append(notes, "line endings "+was+" to "+is)

@@ -15,6 +15,7 @@ const (
 	maxTotalSize   = 8 << 30
 	maxChangeFiles = 10_000
 	maxChangeSize  = 256 << 20
+	maxDiffSize    = 32 << 20  // of text, past which a change is not read for review
 	maxCarriedSize = 512 << 20 // of ignored files in one copy
 
 	// A larger untracked file is left out of snapshots once this many have found it rewritten.

@@ -2,9 +2,9 @@ package workspace
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Patch returns the change as a patch for git apply at the top of the checkout.
@@ -33,15 +33,12 @@ func (r *Repo) Patch(ctx context.Context, from, to Tree) ([]byte, error) {
 
 // converted returns the paths whose content git changes, in more than line endings, before it applies a patch.
 func (r *Repo) converted(ctx context.Context, paths []string) pathSet {
-	out, _ := r.user.feed(ctx, strings.NewReader(strings.Join(paths, "\x00")),
-		"check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding")
-	var found []string
-	for record := range slices.Chunk(records(out), 3) { // path, attribute, value
-		if value := record[len(record)-1]; value != "unspecified" && value != "unset" {
-			found = append(found, record[0])
-		}
-	}
-	return newPathSet(found)
+	return newPathSet(slices.Collect(maps.Keys(r.attributes(ctx, paths, "filter", "ident", "working-tree-encoding"))))
+}
+
+// storing returns the user's git, with its conversions, set to write its objects to bungyo's store.
+func (r *Repo) storing() git {
+	return r.user.withFlags("-c", "core.safecrlf=false").withEnv("GIT_OBJECT_DIRECTORY=" + filepath.Join(r.store.path, "objects"))
 }
 
 // cleaned returns a version as the user's git would store it. If a filter fails, the patch keeps the plain bytes.
@@ -53,8 +50,7 @@ func (r *Repo) cleaned(ctx context.Context, name string, v version) version {
 	if err != nil {
 		return v
 	}
-	id, err := r.user.withEnv("GIT_OBJECT_DIRECTORY="+filepath.Join(r.store.path, "objects")).
-		hashObject(ctx, content, "--path="+name)
+	id, err := r.storing().hashObject(ctx, content, "--path="+name)
 	if err != nil {
 		return v
 	}

@@ -6,10 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"bungyo/internal/base/blob"
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/repo/charset"
 )
 
 // maxDecoded bounds the base64 that a diff spells out.
@@ -28,9 +27,10 @@ const (
 )
 
 // readable returns all of content that a person could read, as UTF-8, and its form unless that is UTF-8.
-func readable(content string) (text, form string) {
-	if decoded, form := decodeUTF16(content); form != "" {
-		return blob.Mask(decoded), form
+func readable(content string, declared charset.Charset) (text, form string) {
+	if encoding := declared.For(content); encoding.Name != "" && content != "" {
+		content = strings.TrimPrefix(encoding.Escaped(content), "\ufeff")
+		form = encoding.Name
 	}
 	if !mostlyText(content) {
 		if !textLine().MatchString(content) {
@@ -47,25 +47,6 @@ func readable(content string) (text, form string) {
 		content = strings.ReplaceAll(content, "\x00", "␀")
 	}
 	return blob.Mask(content), form
-}
-
-// decodeUTF16 returns no form unless the text encodes to the very same bytes.
-func decodeUTF16(content string) (text, form string) {
-	var order unicode.Endianness
-	switch {
-	case strings.HasPrefix(content, "\xff\xfe"):
-		order, form = unicode.LittleEndian, "UTF-16LE"
-	case strings.HasPrefix(content, "\xfe\xff"):
-		order, form = unicode.BigEndian, "UTF-16BE"
-	default:
-		return "", ""
-	}
-	encoding := unicode.UTF16(order, unicode.ExpectBOM)
-	text, _ = encoding.NewDecoder().String(content)
-	if again, _ := encoding.NewEncoder().String(text); again != content {
-		return "", ""
-	}
-	return text, form
 }
 
 // mostlyText reports whether few bytes are control characters; a tenth of compressed data are.
@@ -123,8 +104,12 @@ func escapeInvalid(content string) string {
 // decodedBlobs spells out the blobs that a file gains and that are text in base64, as a script or an SVG can be.
 func decodedBlobs(before, after string) string {
 	var out strings.Builder
+	known := map[string]bool{}
+	for _, data := range blob.All(before) {
+		known[data] = true
+	}
 	for _, data := range blob.All(after) {
-		if len(data) > maxDecoded || strings.Contains(before, data) {
+		if len(data) > maxDecoded || known[data] {
 			continue
 		}
 		decoded, err := base64.RawStdEncoding.DecodeString(data)

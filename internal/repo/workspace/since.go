@@ -1,11 +1,9 @@
 package workspace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 )
@@ -19,12 +17,20 @@ func (r *Repo) MergeBase(ctx context.Context, base string) (string, error) {
 		empty, err := r.user.run(ctx, "hash-object", "-t", "tree", "--stdin")
 		return strings.TrimSpace(empty), err
 	}
+	base, err := r.rangeStart(ctx, base)
+	if err != nil {
+		return "", err
+	}
 	commit := r.commitOf(ctx, base+"^{commit}")
-	if commit == "" || strings.HasPrefix(base, "-") {
+	if commit == "" || strings.ContainsAny(base[:1], "-^") {
 		return "", fmt.Errorf("%q is not a branch, tag or commit here; give one such as main or origin/main, "+
 			"and fetch it first if this clone lacks it", base)
 	}
-	common, err := r.offline().run(ctx, "merge-base", commit, "HEAD")
+	args := []string{"merge-base", "HEAD", commit}
+	if r.commitOf(ctx, "refs/heads/"+base) != "" { // what a local branch has yet to pull is other people's work too
+		args = append(args, strings.Fields(cmp.Or(r.commitOf(ctx, base+"@{upstream}"), r.commitOf(ctx, "refs/remotes/origin/"+base)))...)
+	}
+	common, err := r.offline().run(ctx, args...)
 	if exitCode(err) != 1 {
 		return strings.TrimSpace(common), err
 	}
@@ -33,6 +39,17 @@ func (r *Repo) MergeBase(ctx context.Context, base string) (string, error) {
 			"run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`", base)
 	}
 	return "", fmt.Errorf("HEAD and %s have no commit in common; give the branch that this work started from", base)
+}
+
+// rangeStart returns the main of main..HEAD or main...HEAD, and anything that is no range as it is.
+func (r *Repo) rangeStart(ctx context.Context, base string) (string, error) {
+	start, end, isRange := strings.Cut(base, "..")
+	end = cmp.Or(strings.TrimPrefix(end, "."), "HEAD")
+	if isRange && r.commitOf(ctx, end+"^{commit}") != r.commitOf(ctx, "HEAD") {
+		return "", fmt.Errorf("%q does not end at HEAD, and a review is of the work that is checked out; "+
+			"switch to %s, then give only the base", base, end)
+	}
+	return cmp.Or(start, "HEAD"), nil
 }
 
 // Since returns the change from the [Repo.MergeBase] to the user's files as they are now, untracked ones too.
@@ -46,31 +63,59 @@ func (r *Repo) Since(ctx context.Context, base string) (span Span, leftOut []str
 	if err != nil {
 		return span, nil, err
 	}
-	user := r.user.withFlags(filtersOff(r.user.settings(ctx))...)
-	tracked, trackedErr := user.run(ctx, "diff-index", "-z", "--raw", "--ignore-submodules=untracked", commit, "--")
-	untracked, untrackedErr := user.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err := cmp.Or(trackedErr, untrackedErr); err != nil {
+	changed, staged, err := r.changedSince(ctx, commit)
+	if err != nil {
 		return span, nil, err
 	}
-	changed, _ := parseRaw(tracked)
-	for _, name := range records(untracked) {
-		changed = append(changed, delta{Path: name, To: version{Mode: modeFile}})
-	}
 	stored := filePaths(now.inventory.files)
+	isLeftOut := func(d delta) bool {
+		missing := d.To.exists() && !stored.has(d.Path)
+		return d.From.isSubmodule() || missing || r.Withheld().Refuses(d.Path)
+	}
 	var kept []delta
 	for _, d := range changed {
-		wasSubmodule := d.From.exists() && !d.From.Mode.regular() && d.From.Mode != modeLink
-		missing := d.To.exists() && !stored.has(d.Path)
 		switch {
-		case !wasSubmodule && !missing && !r.Withheld().Refuses(d.Path):
+		case !isLeftOut(d):
 			kept = append(kept, d)
-		case !user.onlyTouched(ctx, d):
+		case !r.user.onlyTouched(ctx, d):
 			leftOut = append(leftOut, d.Path)
 		}
 	}
-	span.To = now.tree
-	span.From, err = r.revert(ctx, user, now.tree, kept)
+	working, err := r.asStored(ctx, now.inventory.files, deltaPaths(kept))
+	if err != nil {
+		return span, nil, err
+	}
+	onlyStaged := map[string]version{}
+	unreviewed := newPathSet(slices.Clone(leftOut))
+	for _, d := range staged {
+		backAtHead := working[d.Path].ID == d.From.ID && !unreviewed.has(d.Path)
+		switch {
+		case !backAtHead:
+		case r.Withheld().Refuses(d.Path) || d.To.isSubmodule():
+			leftOut = append(leftOut, d.Path)
+		default:
+			onlyStaged[d.Path] = d.To
+		}
+	}
+	span, err = r.inOneForm(ctx, now.tree, kept, working, onlyStaged)
 	return span, leftOut, err
+}
+
+func (v version) isSubmodule() bool { return v.exists() && !v.Mode.regular() && v.Mode != modeLink }
+
+// changedSince returns the files that may differ from a commit, untracked ones too, and what is staged.
+func (r *Repo) changedSince(ctx context.Context, commit string) (changed, staged []delta, err error) {
+	head, headErr := r.MergeBase(ctx, "")
+	user := r.user.withFlags(filtersOff(r.user.settings(ctx))...)
+	tracked, trackedErr := user.run(ctx, "diff-index", "-z", "--raw", "--ignore-submodules=untracked", commit, "--")
+	cached, cachedErr := user.run(ctx, "diff-index", "-z", "--raw", "--cached", "--diff-filter=u", head, "--")
+	untracked, untrackedErr := user.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	changed, _ = parseRaw(tracked)
+	staged, _ = parseRaw(cached)
+	for _, name := range records(untracked) {
+		changed = append(changed, delta{Path: name, To: version{Mode: modeFile}})
+	}
+	return changed, staged, cmp.Or(headErr, trackedErr, cachedErr, untrackedErr)
 }
 
 // onlyTouched reports whether a file still has its old content. Git's index goes by times and sizes.
@@ -80,31 +125,4 @@ func (g git) onlyTouched(ctx context.Context, d delta) bool {
 	}
 	id, err := g.run(ctx, "hash-object", "--", d.Path)
 	return err == nil && strings.TrimSpace(id) == d.From.ID
-}
-
-// revert returns a snapshot with the old version of each delta, which it takes from the user's repository.
-func (r *Repo) revert(ctx context.Context, user git, tree Tree, deltas []delta) (Tree, error) {
-	const lineEndingSample = 8 << 10 // bytes
-	old := slices.DeleteFunc(slices.Clone(deltas), func(d delta) bool { return !d.From.exists() })
-	return r.store.edit(ctx, tree, len(deltas), func(e editor) error {
-		for _, d := range deltas {
-			e.remove(d.Path)
-		}
-		return user.blobs(ctx, oldIDs(old), func(i int, blob io.Reader) error {
-			d := old[i]
-			content, err := io.ReadAll(blob)
-			if err != nil {
-				return err
-			}
-			if d.From.Mode.regular() && bytes.Contains(r.head(d.Path, lineEndingSample), []byte("\r\n")) {
-				// Git may have converted the line endings on checkout. That is no change of the user's.
-				converted, err := user.run(ctx, "cat-file", "--filters", "--path="+d.Path, d.From.ID)
-				if err != nil {
-					return err
-				}
-				content = []byte(converted)
-			}
-			return e.put(d.Path, d.From.Mode, content)
-		})
-	})
 }

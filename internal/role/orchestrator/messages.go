@@ -110,7 +110,7 @@ func writtenCallReminder(tool string) string {
 // In a review of the user's own work.
 
 // fixRequest is recorded as the user's words, so it quotes nothing that a model wrote.
-const fixRequest = "Fix every finding of that review that blocks."
+const fixRequest = `Fix every finding of that review that blocks. End your answer with the numbers of those now fixed, as in "Fixed: 1, 3".`
 
 func pageNote(r *userReview, page int) string {
 	note := fmt.Sprintf("The change to %s, page %d of %d:", text.List(r.Work.Paths, 50), page+1, len(r.Work.Pages))

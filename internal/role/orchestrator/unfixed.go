@@ -2,8 +2,12 @@ package orchestrator
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/delegation"
 	"bungyo/internal/event"
@@ -61,6 +65,23 @@ func findingsAnswer(findings []event.Finding, leftOut int) string {
 		lines = append(lines, strings.ReplaceAll(line, "\n", "\n   "))
 	}
 	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// fixedLine matches the line that [fixRequest] asks for, with any emphasis. It must hold nothing but numbers.
+var fixedLine = lazy.Regexp(`(?m)(?:^|[.。]\s*)[*_\x60]*fixed[*_]*:((?:[\d,、#f*_\x60 ]|and)+)[.。]?\s*$`)
+
+// notSaidFixed returns the findings on the user's own work whose numbers the answer does not list as fixed.
+func notSaidFixed(findings []event.Finding, answer string) (standing []event.Finding) {
+	var fixed []string
+	for _, line := range fixedLine().FindAllStringSubmatch(text.Plain(answer), -1) {
+		fixed = strings.FieldsFunc(line[1], func(r rune) bool { return !unicode.IsDigit(r) })
+	}
+	for i, f := range findings {
+		if !slices.Contains(fixed, strconv.Itoa(i+1)) {
+			standing = append(standing, f)
+		}
+	}
+	return standing
 }
 
 // withoutReview says why the user's work, which has no pages or too many, gets no findings.

@@ -13,6 +13,7 @@ import (
 	"bungyo/internal/delegation"
 	"bungyo/internal/delegation/review"
 	"bungyo/internal/event"
+	"bungyo/internal/repo/workspace"
 )
 
 // A review of the user's own work has its own prompt and conversations, so that no other request pays for them.
@@ -49,6 +50,9 @@ func (o *Orchestrator) Review(ctx context.Context, input Input) (Ending, error) 
 		return Ending{Status: event.Failed, Reason: "work is under way; finish it first, or review in a new session"}, nil
 	}
 	work, err := o.delegations.UserWork(ctx, input.Review.Base)
+	if errors.Is(err, workspace.ErrTooLarge) {
+		return Ending{Status: event.Failed, Reason: err.Error()}, nil
+	}
 	if err != nil {
 		return Ending{}, err
 	}
@@ -86,7 +90,10 @@ func (o *Orchestrator) goOnWithReview(ctx context.Context, r *userReview, input 
 	}
 	ending, err := o.converse(ctx, input)
 	landed := slices.ContainsFunc(o.current(), func(s delegation.Summary) bool { return s.State == event.StateLanded })
-	standing := slices.DeleteFunc(slices.Clone(r.Findings), func(f event.Finding) bool { return f.Blocks && landed })
+	standing := slices.Clone(r.Findings)
+	if landed {
+		standing = notSaidFixed(r.Findings, ending.Answer)
+	}
 	ending.Notes = append(standing, ending.Notes...)
 	return ending, err
 }

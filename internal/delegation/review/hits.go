@@ -1,0 +1,123 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/text"
+	"bungyo/internal/repo/workspace"
+)
+
+const (
+	exampleWidth    = 160
+	maxExampleBytes = 1000 // on each side of a hit, before the example is redacted and cut
+)
+
+// A kind is a sort of place in which a substitution replaced text. A rename that is
+// harmless in one can be a bug in another, so each has its own examples.
+type kind struct {
+	title    string
+	examples int // how many different lines are shown
+}
+
+var (
+	inCode      = kind{"In code", 1}
+	inName      = kind{"Within longer names", 1}
+	inComment   = kind{"In comments", 1}
+	inString    = kind{"Within strings", 20}
+	wholeString = kind{"As a whole string", 20}
+)
+
+const quotes = "\"'`"
+
+// notCode matches the strings and comments of most languages. One that can span lines ends
+// with the file if it is left open, so that no text is searched twice.
+var notCode = lazy.Regexp(`(?s:""".*?(?:"""|\z)|'''.*?(?:'''|\z))|` + "`[^`]*`?" +
+	`|"(?:[^"\\\n]|\\.)*"?|(?:\B|\b[bfruBFRU]{1,2})'(?:[^'\\\n]|\\.)*'` +
+	`|(?P<comment>(?s:/\*[\s*].*?(?:\*/|\z)|<!--.*?(?:-->|\z))|(?m:^|[\s;{},)])(?://|#[\s#!]|--\s).*)`)
+
+// A hit is a place where a substitution replaced text.
+type hit struct {
+	path string
+	line int
+	text string // the line, after the substitution
+}
+
+// hits holds, for each kind, how many places there are and the first that read differently.
+type hits struct {
+	counts        map[kind]int
+	examples      map[kind][]hit
+	inLongerNames bool // in code or anywhere else
+}
+
+// add sorts the places that a substitution changes in a file's old text.
+func (h *hits) add(s substitution, d *workspace.FileDiff) {
+	spans := notCode().FindAllStringSubmatchIndex(d.Old, -1)
+	line, counted := 1, 0
+	for start := range s.places(d.Old) {
+		for len(spans) > 0 && spans[0][1] <= start {
+			spans = spans[1:]
+		}
+		end := start + len(s.from)
+		inLongerName := wholeWords.splits(d.Old, start) || wholeWords.splits(d.Old, end)
+		h.inLongerNames = h.inLongerNames || inLongerName
+		k := inCode
+		switch within := len(spans) > 0 && spans[0][0] < end; {
+		case isQuoted(d.Old, start, end):
+			k = wholeString
+		case within && spans[0][2] >= 0:
+			k = inComment
+		case within:
+			k = inString
+		case inLongerName:
+			k = inName
+		}
+		h.counts[k]++
+		if len(h.examples[k]) < k.examples {
+			line += strings.Count(d.Old[counted:start], "\n")
+			counted = start
+			found := hit{d.Path, line, strings.TrimSpace(s.apply(around(d.Old, start)))}
+			if !slices.ContainsFunc(h.examples[k], func(e hit) bool { return e.text == found.text }) {
+				h.examples[k] = append(h.examples[k], found)
+			}
+		}
+	}
+}
+
+func isQuoted(content string, start, end int) bool {
+	return start > 0 && end < len(content) && content[start-1] == content[end] && strings.IndexByte(quotes, content[end]) >= 0
+}
+
+// around returns the line that has a hit at start, or of a long one the part near the hit.
+func around(content string, start int) string {
+	before := content[max(0, start-maxExampleBytes):start]
+	after, _, _ := strings.Cut(content[start:min(len(content), start+maxExampleBytes)], "\n")
+	return before[strings.LastIndexByte(before, '\n')+1:] + after
+}
+
+// example cuts a line to the text around its first hit. It is redacted first, since part of a secret would not be.
+func example(line, replacement string, redact func(string) string) string {
+	line = redact(line)
+	if skip := strings.Index(line, replacement) - exampleWidth/2; skip > 0 && len(line) > exampleWidth {
+		line = "…" + line[len(text.Head(line, skip)):]
+	}
+	return text.Line(line, exampleWidth)
+}
+
+// describe writes the examples of each kind.
+func (h *hits) describe(replacement string, redact func(string) string) string {
+	var out strings.Builder
+	for _, k := range []kind{inCode, inName, inComment, inString, wholeString} {
+		examples := h.examples[k]
+		if len(examples) == 0 {
+			continue
+		}
+		fmt.Fprintf(&out, "%s, %s, as in:\n", k.title, text.Count(h.counts[k], "time"))
+		for _, e := range examples {
+			fmt.Fprintf(&out, "%s:%d: %s\n", workspace.QuotePath(e.path), e.line, example(e.text, replacement, redact))
+		}
+	}
+	return out.String()
+}
