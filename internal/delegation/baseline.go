@@ -23,118 +23,99 @@ func baselineOf(results []check.Result, a event.Acceptance) *check.Result {
 	return nil
 }
 
-// A preparation is what the copy must be made ready for. It holds its own copy of
-// the record's values, so that it can go on beside the implementer's first request.
-type preparation struct {
-	origin     event.Origin
-	span       workspace.Span
-	acceptance []event.Acceptance
-	baseline   []check.Result
+// A baselineRun is the checks that have yet to run before any edit. It holds its own copy of
+// the record's values, so that it can go on beside the implementer.
+type baselineRun struct {
+	base       workspace.Tree
+	checks     []event.Acceptance
+	borrowed   []event.Acceptance
+	known      []check.Result
 	willCreate func(path string) bool
 }
 
-func (d *delegation) preparation() preparation {
-	return preparation{
-		origin:     d.origin(),
-		span:       d.rec.span(),
-		acceptance: d.rec.Brief.Acceptance,
-		baseline:   slices.Clone(d.rec.Baseline),
-		willCreate: d.scope().Reaches,
-	}
-}
-
-// A setup is a preparation that is running in the background.
-type setup struct {
-	cancel   context.CancelCauseFunc
-	done     chan struct{}
-	baseline []check.Result
-	err      error
-}
-
-// startSetup returns a context that ends, with the cause, if the preparation fails.
-func (d *delegation) startSetup(ctx context.Context) (context.Context, *setup) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	s := &setup{cancel: cancel, done: make(chan struct{})}
-	p := d.preparation()
-	go func() {
-		defer close(s.done)
-		s.baseline, s.err = d.prepare(ctx, p)
-		if s.err != nil {
-			cancel(s.err)
-		}
-	}()
-	return ctx, s
-}
-
-func (s *setup) wait() (baseline []check.Result, err error) {
-	<-s.done
-	return s.baseline, s.err
-}
-
-func (s *setup) stop() {
-	s.cancel(nil)
-	<-s.done
-}
-
-// prepare runs each check that has not yet been run before any edit, and leaves
-// the copy holding the work. It returns the whole baseline, or a [setupFault].
-func (d *delegation) prepare(ctx context.Context, p preparation) ([]check.Result, error) {
-	var ran []check.Result
-	var fault error
+func (d *delegation) baselineRun() baselineRun {
+	r := &d.rec
 	// The checks before a new one run again, since it may need what they build.
-	checks := p.acceptance
-	for len(checks) > 0 && baselineOf(p.baseline, checks[len(checks)-1]) != nil {
+	checks := r.Brief.Acceptance
+	for len(checks) > 0 && baselineOf(r.Baseline, checks[len(checks)-1]) != nil {
 		checks = checks[:len(checks)-1]
 	}
-	if len(checks) > 0 {
-		if err := d.workdir.renew(ctx, p.span.From, p.span.From); err != nil {
-			return nil, err
-		}
+	return baselineRun{
+		base: r.Base, checks: checks, borrowed: r.Borrowed, known: slices.Clone(r.Baseline), willCreate: d.scope().Reaches,
 	}
-	for _, a := range checks {
-		result, err := d.runCheck(ctx, p.origin, "trying "+a.Command+" before any edit", a, nil)
+}
+
+// run returns the whole baseline, or a [setupFault].
+func (b baselineRun) run(ctx context.Context, c checker) ([]check.Result, error) {
+	if len(b.checks) == 0 {
+		return b.known, nil
+	}
+	if err := c.workdir.renew(ctx, b.base, b.base); err != nil {
+		return nil, err
+	}
+	var ran []check.Result
+	var fault error
+	for _, a := range b.checks {
+		result, err := c.run(ctx, checkRun{step: "trying " + a.Command + " before any edit", acceptance: a})
 		if err != nil {
 			return nil, err
 		}
-		if baselineOf(p.baseline, a) != nil {
+		if baselineOf(b.known, a) != nil {
 			continue
 		}
 		ran = append(ran, result)
-		reason, _ := check.SetupFault(result, p.willCreate)
-		reason = cmp.Or(reason, check.FailFastFault(result, os.DirFS(d.repo.Root())))
-		if reason != "" {
+		reason, _ := check.SetupFault(result, b.willCreate)
+		reason = cmp.Or(reason, check.FailFastFault(result, os.DirFS(c.manager.options.Repo.Root())))
+		if reason != "" && !slices.Contains(b.borrowed, a) {
 			fault = checkFault(result, reason)
 			break
 		}
 	}
-	if len(ran) > 0 {
-		if err := d.emit(p.origin.From(checksEvent(0, ran))); err != nil {
-			return nil, err
-		}
+	if err := c.manager.options.Runtime.Emit(c.origin.From(checksEvent(0, ran))); err != nil {
+		return nil, err
 	}
-	if fault != nil {
-		return nil, fault
-	}
-	return append(p.baseline, ran...), d.workdir.moveTo(ctx, p.span.From, p.span.To)
+	return append(b.known, ran...), fault
 }
 
-// runCheck runs one acceptance command in the copy as it is.
-func (d *delegation) runCheck(
-	ctx context.Context,
-	origin event.Origin,
-	step string,
-	a event.Acceptance,
-	baseline *check.Result,
-) (check.Result, error) {
-	d.workdir.markChanged()
-	d.workdir.ranChecks = true
-	defer func() { d.workdir.checkRuns = append(d.workdir.checkRuns, checkRun{origin, step, a, baseline}) }()
-	d.options.Runtime.Show(origin, event.Step{Kind: event.Executing, Text: step})
-	if a.Host {
-		return d.checkOutside(ctx, origin, a, baseline)
+// A setup is what is made ready beside the implementer's turn.
+type setup struct {
+	copy     *aside[struct{}]
+	baseline *aside[[]check.Result]
+}
+
+// startSetup returns a context that ends, with the cause, if the set-up fails. The baseline has a copy
+// of its own, so that edits need not wait for it, unless it needs what the implementer has downloaded.
+func (d *delegation) startSetup(ctx context.Context) (_ context.Context, s setup, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	failing := func(err error) error {
+		if err != nil {
+			cancel(err)
+		}
+		return err
 	}
-	result, err := d.options.Shell.Check(ctx, checkCopy{d}, origin, a, baseline)
-	return result, cmp.Or(err, d.options.Runtime.CheckSpace())
+	run, span, c := d.baselineRun(), d.rec.span(), d.checker()
+	sharesCopy := d.workdir.usedNetwork
+	if !sharesCopy {
+		c.workdir = &workdir{copies: d.manager.copies}
+	}
+	s.baseline = startAside(ctx, func(ctx context.Context) ([]check.Result, error) {
+		if !sharesCopy {
+			defer c.workdir.release()
+		}
+		results, err := run.run(ctx, c)
+		return results, failing(err)
+	})
+	s.copy = startAside(ctx, func(ctx context.Context) (struct{}, error) {
+		if sharesCopy {
+			<-s.baseline.done
+		}
+		return struct{}{}, failing(d.workdir.moveTo(ctx, span.From, span.To))
+	})
+	return ctx, s, func() {
+		cancel(nil)
+		s.baseline.stop()
+		s.copy.stop()
+	}
 }
 
 func checksEvent(round int, results []check.Result) event.Checks {

@@ -45,6 +45,7 @@ func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, pol
 		return agent.Result{}, err
 	}
 	position := m.options.Repo.Position(ctx) // before the snapshot, so that a switch between the two is noticed
+	latest := m.landings().latest()          // likewise
 	base, err := m.Head(ctx)
 	if err != nil {
 		return agent.Result{}, err
@@ -53,6 +54,7 @@ func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, pol
 	b.Planned = false
 	d := m.newDelegation(newRecord(b, policy, base, call.Key, message))
 	d.rec.meantFor(position)
+	d.rec.borrowed(nil, latest)
 	if files == m.options.Checkout {
 		d.baseFiles = files
 	}
@@ -76,6 +78,9 @@ func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revisi
 				return notRevisedMistake(err)
 			}
 		}
+		if err := d.collectTrials(ctx); err != nil { // they are of the brief as it was
+			return err
+		}
 		if err := d.workdir.moveTo(ctx, d.rec.Base, d.rec.Tree); err != nil {
 			return err
 		}
@@ -96,6 +101,18 @@ func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revisi
 		if onlyChecks {
 			d.rec.turnEnded(Outcome{})
 		}
+		return nil
+	})
+}
+
+// Retry goes on with a delegation that a set-up fault stopped. The brief is as it was, so the implementer is told
+// nothing, and no turn that it has taken is paid for again.
+func (m *Manager) Retry(ctx context.Context, call agent.Call, id string) (agent.Result, error) {
+	return m.act(ctx, call, id, func(d *delegation) error {
+		if err := d.catchUp(ctx); err != nil {
+			return err
+		}
+		d.rec.toWork()
 		return nil
 	})
 }

@@ -39,6 +39,10 @@ func (d *delegation) check(ctx context.Context) (*agent.Result, error) {
 	if objection != "" {
 		return d.sendBack(ctx, attempt{Tree: d.rec.Tree, Failure: objection + droppedNote(dropped), Hint: objection})
 	}
+	if d.rec.checked() && !d.workdir.mayHaveInstalled { // it only disputed, or had nothing to change
+		d.rec.passed(d.rec.Attempt)
+		return nil, d.advance("")
+	}
 	a, err := d.runChecks(ctx)
 	if err != nil {
 		return d.faulted(err)
@@ -109,18 +113,20 @@ func (d *delegation) takeFiles(ctx context.Context, from workspace.Tree, paths [
 // scope, as a formatter does, has not passed on the tree that it leaves: that tree
 // becomes the work, and is checked once more.
 func (d *delegation) runChecks(ctx context.Context) (attempt, error) {
+	if err := d.collectTrials(ctx); err != nil { // one run at a time, and in the copy whose caches are warm
+		return attempt{}, err
+	}
 	cleaned := d.workdir.ranCommands
 	if d.workdir.usedNetwork {
 		d.rec.remark(installedRemark)
 	}
-	baseline, err := d.prepare(ctx, d.preparation())
+	err := d.runBaseline(ctx)
 	if err != nil {
 		return attempt{}, err
 	}
-	d.rec.baselined(baseline)
 	d.rec.roundStarted()
 
-	var a attempt
+	a := attempt{Request: d.rec.Request, Downloaded: d.workdir.usedNetwork}
 	var rewritten, output []string
 	written := d.rec.Tree
 	for run := range maxCheckRuns {
@@ -160,8 +166,17 @@ func (d *delegation) runChecks(ctx context.Context) (attempt, error) {
 		}
 	}
 	a.Passed = true
-	err = d.examine(ctx, &a)
-	return a, err
+	return a, nil
+}
+
+// runBaseline runs, in the delegation's own copy, what the baseline still lacks.
+func (d *delegation) runBaseline(ctx context.Context) error {
+	d.recallBaseline()
+	baseline, err := d.baselineRun().run(ctx, d.checker())
+	if err == nil {
+		d.rec.baselined(baseline)
+	}
+	return err
 }
 
 // isWork reports whether a file that the checks rewrite on every run is more than their output.
@@ -175,9 +190,16 @@ func (d *delegation) runEachCheck(ctx context.Context) (results []check.Result, 
 	}
 	for _, a := range d.rec.Brief.Acceptance {
 		before := baselineOf(d.rec.Baseline, a)
-		r, err := d.runCheck(ctx, d.origin(), "checking "+a.Command, a, before)
+		r, err := d.checker().run(ctx, checkRun{step: "checking " + a.Command, acceptance: a, baseline: before})
 		if err != nil {
 			return nil, err
+		}
+		if before.Recalled() && r.MayPredateWork() { // memory cannot say whether it does
+			d.rec.doubtedBaseline()
+			if err := d.runBaseline(ctx); err != nil {
+				return nil, err
+			}
+			return d.runEachCheck(ctx)
 		}
 		// No round would help: the brief excuses all that failed, but this command may hide more.
 		cannotExcuse := a.NoNewFailures && r.Verdict != check.Passed && r.Incomplete != "" && r.FailedBefore(before)

@@ -25,9 +25,15 @@ type delegation struct {
 	busy    sync.Mutex
 	rec     record
 	workdir workdir
+	trials  *runningTrials // nil if none has been started since the last were collected
 	logs    tools.Logs
 	// baseFiles reads Base without waiting for the copy. It is set only until the brief is packed.
 	baseFiles *source.Files
+	// reproduced names the generator of each generated file in the span that is being shown.
+	reproduced struct {
+		span       workspace.Span
+		generators map[string]string
+	}
 	// cached holds the versions of the files that one span changes.
 	cached struct {
 		span  workspace.Span
@@ -63,6 +69,9 @@ func (d *delegation) drive(ctx context.Context, call agent.Call) (agent.Result, 
 	if d.options.Plan && d.rec.State.Open() && d.rec.Next != stepDiscard {
 		return agent.Result{}, agent.ErrPostponed
 	}
+	if d.rec.State.Open() && d.rec.Policy.Checked {
+		d.rec.required(d.manager.withRequiredChecks(d.rec.Brief).Acceptance)
+	}
 	for {
 		// The turn's later calls wait for a landing, so that the next step's brief starts from it.
 		if d.rec.Next == stepWork || d.rec.Next == stepCheck {
@@ -79,7 +88,7 @@ func (d *delegation) drive(ctx context.Context, call agent.Call) (agent.Result, 
 			continue
 		}
 		if !d.rec.State.Open() {
-			d.workdir.release()
+			d.release()
 		}
 		report.Topic.Delegation = d.rec.ID
 		return *report, nil
@@ -105,6 +114,12 @@ func (d *delegation) step(ctx context.Context) (*agent.Result, error) {
 		return d.stop(event.StateDiscarded, "", discardedReport(d.rec.ID)), nil
 	}
 	return &agent.Result{Text: d.summary().Standing()}, nil
+}
+
+// release gives back the delegation's copies.
+func (d *delegation) release() {
+	d.stopTrials()
+	d.workdir.release()
 }
 
 func (d *delegation) emit(events ...event.Event) error { return d.options.Runtime.Emit(events...) }
@@ -168,6 +183,7 @@ func (d *delegation) keepTrees() error {
 
 // rewind returns to the last saved step after err, so that the call can be run again.
 func (d *delegation) rewind(err error) error {
+	d.stopTrials()
 	d.workdir.markChanged()
 	key := keyPrefix + d.rec.ID
 	saved, readErr := d.options.Runtime.Record.Checkpoints(key)

@@ -2,14 +2,13 @@ package delegation
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"bungyo/internal/agent/tools"
+	"bungyo/internal/agent"
 	"bungyo/internal/base/text"
 	"bungyo/internal/delegation/brief"
 	"bungyo/internal/event"
@@ -17,39 +16,74 @@ import (
 	"bungyo/internal/repo/workspace"
 )
 
-// A test may hang on code that it was not written for. A trial gets this many
-// times what the passing run took, and the grace on top.
-const (
-	trialFactor = 5
-	trialGrace  = 30 * time.Second
-)
+// This file finds out what a pass is worth, so that the reviewer need not.
 
-// evidence is what bungyo found out about passing work, so that the reviewer need not.
-type evidence struct {
-	// FailsOnOldCode is the command of a check that the new tests fail without the rest of the change.
-	// If there is none, PassesOnOldCode is one that passes that way.
-	FailsOnOldCode  string `json:"fails_on_old_code,omitempty"`
-	PassesOnOldCode string `json:"passes_on_old_code,omitempty"`
-	// BrokenTests were changed, and their old versions fail on the new code.
-	BrokenTests []string `json:"broken_tests,omitempty"`
-	// Untouched are the files that writes names and the work does not change.
-	Untouched []string `json:"untouched,omitempty"`
+// runningTrials go on beside the review, in the copy that the checks passed in, which they hold meanwhile.
+type runningTrials struct {
+	*aside[trials]
+	workdir *workdir
+	// hasDownloads says that the copy must be taken back, since no other has the implementer's packages.
+	hasDownloads bool
+	seconds      float64
 }
 
-// examine adds the flags and the evidence to an attempt that has passed.
-func (d *delegation) examine(ctx context.Context, a *attempt) error {
+func (d *delegation) trialRun(ctx context.Context) (trialRun, error) {
+	r := &d.rec
 	files, err := d.versions(ctx)
+	return trialRun{
+		span: r.span(), passed: r.Attempt.Results, baseline: slices.Clone(r.Baseline), files: files,
+		mayChange: r.Brief.MayChange, lostDownloads: r.Attempt.Downloaded && !d.workdir.usedNetwork,
+	}, err
+}
+
+// planTrials works out which trials the pass calls for, and keeps each outcome that still holds.
+func (d *delegation) planTrials(ctx context.Context, run trialRun) error {
+	r := &d.rec
+	var planned trials
+	var err error
+	plan := func(kind trialKind, makeTree func() (workspace.Tree, error)) {
+		var tree workspace.Tree
+		if err == nil {
+			tree, err = makeTree()
+		}
+		if tree != r.Tree {
+			planned = append(planned, run.plan(kind, tree))
+		}
+	}
+	tests := check.TestPaths(run.files)
+	if !slices.Equal(d.weakened(run.files, check.OldTestsPass), d.weakened(run.files, check.OldTestsFail)) {
+		plan(oldTestsTrial, func() (workspace.Tree, error) { return d.repo.Overlay(ctx, r.Tree, r.Base, tests) })
+	}
+	failedBefore := slices.ContainsFunc(run.passed, func(pass check.Result) bool {
+		before := run.baselineOf(pass.Acceptance)
+		return before.Contradicts(pass) && !before.AwaitsNewTest(run.files)
+	})
+	if paths := check.NonsensePaths(run.files); len(paths) > 0 && len(run.passed) > 0 && !failedBefore {
+		if check.AddsTests(run.files) {
+			plan(newTestsTrial, func() (workspace.Tree, error) { return d.repo.Overlay(ctx, r.Base, r.Tree, tests) })
+		}
+		plan(nonsenseTrial, func() (workspace.Tree, error) { return d.repo.Filled(ctx, r.Tree, paths, check.Nonsense) })
+	}
+	if err == nil {
+		r.plannedTrials(planned)
+	}
+	return err
+}
+
+// examine brings the flags up to date with what is known of the work, and starts the trials that are still needed.
+// Only a step that reports the flags may call it, since a review confirms them all.
+func (d *delegation) examine(ctx context.Context) error {
+	if d.trials != nil && d.trials.finished() {
+		if err := d.collectTrials(ctx); err != nil {
+			return err
+		}
+	}
+	run, err := d.trialRun(ctx)
 	if err != nil {
 		return err
 	}
-	weakened := func(old check.OldTests) []check.Flag {
-		return check.Weakened(files, d.rec.Brief.Acceptance, d.rec.Brief.MayChange, old)
-	}
-	toBeReviewed := d.rec.Landing.Accepted != d.rec.Tree
-	old := check.OldTestsUntried
-	if toBeReviewed && !slices.Equal(weakened(check.OldTestsPass), weakened(check.OldTestsFail)) {
-		old, err = d.tryOldTests(ctx, a, check.TestPaths(files))
-		if err != nil {
+	if d.trials == nil {
+		if err := d.planTrials(ctx, run); err != nil {
 			return err
 		}
 	}
@@ -57,82 +91,114 @@ func (d *delegation) examine(ctx context.Context, a *attempt) error {
 	if err != nil {
 		return err
 	}
-	a.Flags = slices.Concat(flagsOf(weakened(old), files, a.Spilled), dropped, d.markerFlags(files), d.encodingFlags(ctx, files))
-	a.Evidence.Untouched = d.untouched(files)
-	if !toBeReviewed || !check.AddsTests(files) {
+	r := &d.rec
+	flags := flagsOf(d.weakened(run.files, r.Trials.oldTests()), run.files, r.Attempt.Spilled)
+	flags = slices.Concat(flags, dropped, d.markerFlags(run.files), d.encodingFlags(ctx, run.files))
+	if r.Trials.unnoticed() {
+		flags = append(flags, unnoticedFlag(r.Trials.of(nonsenseTrial), check.NonsensePaths(run.files)))
+	}
+	r.examined(flags, d.untouched(run.files))
+	if !d.options.Shell.AsksEachTime() { // a prompt needs a call that is waiting for it
+		d.startTrials(context.WithoutCancel(ctx), run)
+	}
+	return nil
+}
+
+func (d *delegation) weakened(files []check.FileVersions, old check.OldTests) []check.Flag {
+	return check.Weakened(files, d.rec.Brief.Acceptance, d.rec.Brief.MayChange, old)
+}
+
+// oldTests returns what the old tests make of the work. Until their trial ends, nothing is held against it.
+func (ts trials) oldTests() check.OldTests {
+	switch t := ts.of(oldTestsTrial); {
+	case t.Kind == "", t.Outcome == trialUnclear:
+		return check.OldTestsUntried
+	case t.Outcome == trialFailed:
+		return check.OldTestsFail
+	}
+	return check.OldTestsPass
+}
+
+func (d *delegation) startTrials(ctx context.Context, run trialRun) {
+	if d.trials != nil || d.rec.Trials.next() < 0 {
+		return
+	}
+	lent := d.workdir
+	d.workdir = workdir{copies: lent.copies}
+	running := &runningTrials{workdir: &lent, hasDownloads: lent.usedNetwork}
+	c, planned := checker{d.manager, d.origin(), &lent}, slices.Clone(d.rec.Trials)
+	running.aside = startAside(ctx, func(ctx context.Context) (trials, error) {
+		began := time.Now()
+		defer func() { running.seconds = time.Since(began).Seconds() }()
+		if !running.hasDownloads {
+			defer lent.release()
+		}
+		return run.run(ctx, c, planned)
+	})
+	d.trials = running
+}
+
+// collectTrials waits for the trials that are running, and records what they showed.
+func (d *delegation) collectTrials(ctx context.Context) error {
+	running := d.trials
+	if running == nil {
 		return nil
 	}
-	return d.tryNewTests(ctx, a, check.TestPaths(files))
-}
-
-// tryOldTests runs the checks on the work with its tests as they were.
-func (d *delegation) tryOldTests(ctx context.Context, a *attempt, tests []string) (check.OldTests, error) {
-	tree, err := d.repo.Overlay(ctx, d.rec.Tree, d.rec.Base, tests)
-	if err != nil {
-		return check.OldTestsUntried, err
+	began := time.Now()
+	if !running.finished() {
+		d.options.Runtime.Show(d.origin(), event.Step{Kind: event.Executing, Text: "trying whether the checks notice the change"})
 	}
-	results, err := d.trial(ctx, tree, a.Results, "with the old tests")
-	baseline := func(a event.Acceptance) *check.Result { return baselineOf(d.rec.Baseline, a) }
-	outcome, broken := check.JudgeOldTests(results, baseline, d.rec.Brief.MayChange)
-	a.Evidence.BrokenTests = broken
-	return outcome, err
-}
-
-// tryNewTests runs the checks on the base with only the work's tests.
-func (d *delegation) tryNewTests(ctx context.Context, a *attempt, tests []string) error {
-	tree, err := d.repo.Overlay(ctx, d.rec.Base, d.rec.Tree, tests)
-	if err != nil || tree == d.rec.Tree {
+	tried, err := running.wait(ctx)
+	waited := time.Since(began).Seconds()
+	d.stopTrials()
+	if err != nil {
 		return err
 	}
-	results, err := d.trial(ctx, tree, a.Results, "with the new tests on the old code")
-	for i, r := range results {
-		switch {
-		case !a.Results[i].MayRunTests():
-		case r.FailsAnew(*baselineOf(d.rec.Baseline, r.Acceptance)):
-			a.Evidence.FailsOnOldCode = r.Command
-			a.Evidence.PassesOnOldCode = ""
-			return err
-		case r.Verdict == check.Passed:
-			a.Evidence.PassesOnOldCode = r.Command
-		}
+	lines := trialLines(d.rec.Trials, tried)
+	if line := newTestsLine(tried.of(newTestsTrial)); slices.Contains(lines, line) {
+		d.rec.remark(line)
 	}
-	return err
+	d.rec.tried(tried)
+	return d.save(d.origin().From(event.Trials{Lines: lines, Seconds: running.seconds, Waited: waited}))
 }
 
-// trial runs the checks that passed on the work on another tree, as far as the last that may run tests.
-func (d *delegation) trial(ctx context.Context, tree workspace.Tree, passed []check.Result, how string) ([]check.Result, error) {
-	for len(passed) > 0 && !passed[len(passed)-1].MayRunTests() {
-		passed = passed[:len(passed)-1]
+// stopTrials ends the trials that are running, and takes their copy back.
+func (d *delegation) stopTrials() {
+	if d.trials == nil {
+		return
 	}
-	if slices.ContainsFunc(passed, func(p check.Result) bool { return p.Host }) {
-		return nil, nil // what runs outside the sandbox was approved for the baseline and the work alone
+	d.trials.stop()
+	if d.trials.hasDownloads {
+		d.workdir.release()
+		d.workdir = *d.trials.workdir
 	}
-	var results []check.Result
-	if tree == d.rec.Base || len(passed) == 0 {
-		for _, p := range passed {
-			results = append(results, *baselineOf(d.rec.Baseline, p.Acceptance))
-		}
-		return results, nil
+	d.trials = nil
+}
+
+// awaitProof waits for the trials of work that has passed and was accepted. Only a flag makes it report.
+func (d *delegation) awaitProof(ctx context.Context) (*agent.Result, error) {
+	r := &d.rec
+	if !r.Policy.Reviewed || !r.checked() || r.Landing.Proven == r.Tree {
+		return nil, nil
 	}
-	if err := d.workdir.renew(ctx, d.rec.Base, tree); err != nil {
-		return nil, err
-	}
-	for _, p := range passed {
-		limited, cancel := context.WithTimeout(ctx, trialGrace+time.Duration(trialFactor*p.Seconds)*time.Second)
-		r, err := d.runCheck(limited, d.origin(), "trying "+p.Command+" "+how, p.Acceptance, baselineOf(d.rec.Baseline, p.Acceptance))
-		timedOut := limited.Err() != nil && ctx.Err() == nil
-		cancel()
-		switch {
-		case timedOut:
-			r = check.Result{Acceptance: p.Acceptance, Verdict: check.TimedOut}
-		case errors.Is(err, tools.ErrDeclined): // the review can do without
-			return nil, nil
-		case err != nil:
+	for ready := false; !ready; ready = r.Trials.next() < 0 {
+		if err := d.collectTrials(ctx); err != nil {
 			return nil, err
 		}
-		results = append(results, r)
+		if err := d.examine(ctx); err != nil {
+			return nil, err
+		}
+		run, err := d.trialRun(ctx)
+		if err != nil {
+			return nil, err
+		}
+		d.startTrials(ctx, run)
 	}
-	return results, nil
+	if len(r.unconfirmed()) > 0 {
+		return d.stop(event.InReview, "", unconfirmedReport(r, r.takeRemarks())), nil
+	}
+	r.proven()
+	return nil, nil
 }
 
 // untouched returns the files that writes names, not by a directory or a glob, and the work leaves as they were.

@@ -1,6 +1,7 @@
 package delegation
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -31,6 +32,7 @@ func decode(data []byte) (record, error) {
 	}
 	var r record
 	err := json.Unmarshal(data, &r)
+	r.Attempt.Request = cmp.Or(r.Attempt.Request, r.Request) // format 2 did not say
 	return r, err
 }
 
@@ -104,7 +106,7 @@ func (old recordFormat1) upgrade() record {
 			Streak: streak{Trees: old.Try.Failed, Outputs: old.Try.Outputs},
 		},
 		Attempt: attempt{
-			Tree: old.Tree, Passed: pastChecks && !old.Merged, Results: old.Results,
+			Tree: old.Tree, Passed: pastChecks && !old.Merged, Results: old.Results, Request: old.Request,
 			Failure: old.Failure, Hint: old.Hint, Flags: old.Flags, Spilled: old.Spilled,
 		},
 		Review: reviewState{Seen: old.Seen, Raised: old.Raised},

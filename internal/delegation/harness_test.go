@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -20,6 +21,7 @@ import (
 	"bungyo/internal/repo/patch"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
+	"bungyo/internal/sandbox"
 	"bungyo/internal/testkit/testrepo"
 )
 
@@ -71,17 +73,18 @@ func newHarness(t *testing.T) *harness {
 	})
 	h.must(err)
 	h.options = Options{
-		Runtime:     &agent.Runtime{Record: h, Emit: h.emit, Redact: func(s string) string { return s }, Unheard: h.unheard.Load},
-		Repo:        repo,
-		Shell:       h,
-		Worker:      h,
-		Checkout:    source.Open(source.Options{Dir: repo.Root(), List: repo.Files}),
-		Ask:         func(_ context.Context, p event.Prompt) (event.Decision, error) { return h.answer(p), nil },
-		LockLanding: func(context.Context) (func(), error) { return func() {}, nil },
-		MaxRounds:   3,
-		PageBytes:   100 << 10,
-		Name:        "session",
-		PatchDir:    filepath.Join(home, "patches"),
+		Runtime:      &agent.Runtime{Record: h, Emit: h.emit, Redact: func(s string) string { return s }, Unheard: h.unheard.Load},
+		Repo:         repo,
+		Shell:        h,
+		Worker:       h,
+		Checkout:     source.Open(source.Options{Dir: repo.Root(), List: repo.Files}),
+		Ask:          func(_ context.Context, p event.Prompt) (event.Decision, error) { return h.answer(p), nil },
+		LockLanding:  func(context.Context) (func(), error) { return func() {}, nil },
+		MaxRounds:    3,
+		PageBytes:    100 << 10,
+		Name:         "session",
+		LandingsFile: filepath.Join(home, "landings.json"),
+		PatchDir:     filepath.Join(home, "patches"),
 	}
 	h.restart()
 	t.Cleanup(func() { h.manager.Close() })
@@ -216,6 +219,14 @@ func (h *harness) Work(ctx context.Context, job *Job) (Outcome, error) {
 // The shell.
 
 func (h *harness) Usable() error { return nil }
+
+func (h *harness) AsksEachTime() bool { return false }
+
+func (h *harness) Isolates() bool { return true }
+
+func (h *harness) Runner(view sandbox.View, _ event.Origin, _ event.Acceptance) check.Runner {
+	return func(context.Context, string, io.Writer) (sandbox.Result, error) { return sandbox.Result{}, nil }
+}
 
 func (h *harness) Run(context.Context, tools.Copy, event.Origin, tools.RunArgs, *tools.Logs) (agent.Result, error) {
 	return agent.Result{}, errors.New("this worker runs no commands")

@@ -57,8 +57,8 @@ type Job struct {
 	Policy Policy
 
 	delegation *delegation
-	setup      *setup
-	baselined  sync.Once
+	setup      setup
+	begin      sync.Once
 	// trees are the states that the files have been in during this turn.
 	trees []workspace.Tree
 	// began is when the copy was ready for this turn.
@@ -74,15 +74,26 @@ type Edit struct {
 }
 
 func (j *Job) ready() (*workdir, error) {
-	baseline, err := j.setup.wait()
-	if err != nil {
-		return nil, err
-	}
-	j.baselined.Do(func() {
+	<-j.setup.copy.done
+	j.begin.Do(func() { j.began = time.Now() })
+	return &j.delegation.workdir, j.setup.copy.err
+}
+
+// awaitBaseline records the baseline, once it has run.
+func (j *Job) awaitBaseline(ctx context.Context) error {
+	baseline, err := j.setup.baseline.wait(ctx)
+	if err == nil {
 		j.delegation.rec.baselined(baseline)
-		j.began = time.Now()
-	})
-	return &j.delegation.workdir, nil
+	}
+	return err
+}
+
+// awaitChecks waits for the baseline and the trials, if a command could disturb them.
+func (j *Job) awaitChecks(ctx context.Context) error {
+	if j.delegation.options.Shell.Isolates() {
+		return nil
+	}
+	return cmp.Or(j.awaitBaseline(ctx), j.delegation.collectTrials(ctx))
 }
 
 // Files returns the way to read the work.
@@ -137,6 +148,9 @@ func (j *Job) mayWrite(path string) error {
 func (j *Job) Run(ctx context.Context, args tools.RunArgs) (output string, edit Edit, err error) {
 	w, err := j.ready()
 	if err != nil {
+		return "", Edit{}, err
+	}
+	if err := j.awaitChecks(ctx); err != nil {
 		return "", Edit{}, err
 	}
 	time.Sleep(time.Until(j.began.Add(workspace.FileClockTick))) // or what it writes at once could look older than the turn

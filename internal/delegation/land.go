@@ -13,6 +13,8 @@ import (
 // maxMerges bounds the merges of one landing, in case something rewrites its files without pause.
 const maxMerges = 3
 
+var errOvertaken = errors.New("other work has landed meanwhile")
+
 // land writes accepted work to the user's tree. If that has changed since the
 // work began, the two are merged, and the checks run again on the result.
 func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
@@ -23,43 +25,66 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 	if d.options.Runtime.Unheard() { // before the user is asked anything
 		return d.holdForUser(), nil
 	}
-	if report, err := d.seekApproval(ctx); report != nil || err != nil {
-		return report, err
+	for _, seek := range []func(context.Context) (*agent.Result, error){d.awaitProof, d.seekApproval, d.seekPosition} {
+		if report, err := seek(ctx); report != nil || err != nil {
+			return report, err
+		}
 	}
-	if report, err := d.seekPosition(ctx); report != nil || err != nil {
-		return report, err
+	for moves := 1; ; {
+		report, err := d.makeReady(ctx)
+		if err != nil || report != nil || r.Next != stepLand {
+			return report, err
+		}
+		report, err = d.writeAlone(ctx)
+		switch {
+		case errors.Is(err, errOvertaken):
+		case errors.Is(err, errDeparted): // this step starts over, and asks
+			return nil, nil
+		case !errors.Is(err, workspace.ErrMoved):
+			return report, err
+		case moves == maxMerges:
+			return d.conflicted(ctx, err.Error())
+		default:
+			moves++
+		}
 	}
+}
+
+// makeReady merges the work with the user's tree, and runs whatever checks that tree is owed.
+func (d *delegation) makeReady(ctx context.Context) (*agent.Result, error) {
+	r := &d.rec
+	d.borrowChecks() // before the snapshot, so that a landing between the two is noticed
+	base := r.Base
+	err := d.merge(ctx)
+	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
+		return d.conflicted(ctx, whyConflict(conflict.Paths))
+	}
+	if err != nil || r.Tree == r.Base { // with no change left, there is nothing to write
+		return nil, err
+	}
+	if r.owed() != stepLand {
+		if report, err := d.recheck(ctx, r.Base != base); err != nil || report != nil || r.Next != stepLand {
+			return report, err
+		}
+	}
+	return d.awaitProof(ctx)
+}
+
+// writeAlone writes the work while it keeps other landings out. It holds the lock through nothing slow,
+// so other work may have landed since this was made ready.
+func (d *delegation) writeAlone(ctx context.Context) (*agent.Result, error) {
 	unlock, err := d.options.LockLanding(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	for range maxMerges {
-		err = d.merge(ctx)
-		if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
-			return d.conflicted(ctx, whyConflict(conflict.Paths))
-		}
-		if err != nil {
-			return nil, err
-		}
-		if r.Tree != r.Base && r.owed() != stepLand { // with no change left, there is nothing to write
-			report, err := d.recheck(ctx)
-			if err != nil || report != nil || r.Next != stepLand {
-				return report, err
-			}
-		}
-		if d.options.Runtime.Unheard() { // the user spoke during a prompt, the wait for the lock or the recheck
-			return d.holdForUser(), nil
-		}
-		err = d.write(ctx)
-		if errors.Is(err, errDeparted) { // this step starts over, and asks
-			return nil, nil
-		}
-		if !errors.Is(err, workspace.ErrMoved) {
-			return nil, err
-		}
+	if d.options.Runtime.Unheard() { // the user spoke during a prompt, a check or the wait for the lock
+		return d.holdForUser(), nil
 	}
-	return d.conflicted(ctx, err.Error())
+	if d.manager.landings().latest().After(d.rec.Since) {
+		return nil, errOvertaken
+	}
+	return nil, d.write(ctx)
 }
 
 // holdForUser returns accepted work to the orchestrator, who has yet to get the user's new words.
@@ -110,12 +135,16 @@ func (d *delegation) merge(ctx context.Context) error {
 	return err
 }
 
-// recheck runs the checks on a merged tree. Unless they pass on it as it is,
+// recheck runs the checks on a tree that is merged, or has not passed those in force now. Unless they pass on it as it is,
 // the work goes back to the implementer or to review.
-func (d *delegation) recheck(ctx context.Context) (*agent.Result, error) {
+func (d *delegation) recheck(ctx context.Context, merged bool) (*agent.Result, error) {
 	r := &d.rec
 	r.rechecking()
-	if err := d.advance("merged with changes made meanwhile"); err != nil {
+	detail := ""
+	if merged {
+		detail = "merged with changes made meanwhile"
+	}
+	if err := d.advance(detail); err != nil {
 		return nil, err
 	}
 	a, err := d.runChecks(ctx)
@@ -123,15 +152,17 @@ func (d *delegation) recheck(ctx context.Context) (*agent.Result, error) {
 		return d.faulted(err)
 	}
 	if !a.Passed {
-		r.remark(mergedRemark)
-		a.Failure = mergedFailureMessage(a.Failure)
+		r.remark(recheckedRemark(merged))
+		if merged {
+			a.Failure = mergedFailureMessage(a.Failure)
+		}
 		return d.sendBack(ctx, a, d.checksEvent(a))
 	}
 	r.passed(a)
 	if r.Next == stepLand {
 		return nil, d.save(d.checksEvent(a))
 	}
-	r.remark(mergedRemark) // a check rewrote files
+	r.remark(recheckedRemark(merged)) // a check rewrote files
 	return nil, d.advance("", d.checksEvent(a))
 }
 

@@ -96,9 +96,19 @@ func (r *record) numbered(id string, decisions []string) {
 }
 
 func (r *record) called(key agent.Key, request int) {
+	if request != r.Request { // a failure that excuses a test, or shows that a check notices, must be seen for this request
+		r.Baseline = slices.DeleteFunc(r.Baseline, func(result check.Result) bool {
+			stillMatters := result.NoNewFailures || !r.Attempt.Passed
+			hasFailure := result.Verdict != check.Passed || len(result.Failed) > 0
+			return stillMatters && hasFailure
+		})
+	}
 	r.Call = key
 	r.Request = request
 }
+
+// required sets the checks, with those that the settings have added since the brief.
+func (r *record) required(checks []event.Acceptance) { r.Brief.Acceptance = checks }
 
 // revised works an amendment in. merged is the whole brief after it.
 func (r *record) revised(merged, revision event.Brief, stronger bool) {
@@ -112,6 +122,9 @@ func (r *record) revised(merged, revision event.Brief, stronger bool) {
 	}
 	if dropped := droppedChecksRemark(r.Brief.Acceptance, merged.Acceptance); dropped != "" {
 		r.remark(dropped)
+	}
+	if !slices.Equal(merged.MayChange, r.Brief.MayChange) { // the old tests were judged by it
+		r.Trials = slices.DeleteFunc(r.Trials, func(t trial) bool { return t.Kind == oldTestsTrial })
 	}
 	r.Brief = merged
 	r.Dropped = nil
@@ -191,7 +204,10 @@ func (r *record) asked(questions, report string) {
 // turnEnded has the work checked, whatever the implementer said of it.
 func (r *record) turnEnded(outcome Outcome) {
 	r.Worker.Last = outcome
-	r.Attempt.Passed = false
+	if r.Policy.Checked {
+		r.enter(event.Checking, stepCheck)
+		return
+	}
 	r.proceed()
 }
 
@@ -220,7 +236,54 @@ func (r *record) escalate(why string) (exhausted bool) {
 
 // The checks.
 
-func (r *record) baselined(results []check.Result) { r.Baseline = results }
+// baselined drops each borrowed check that fails without the work too, as after an undo.
+func (r *record) baselined(results []check.Result) {
+	r.Baseline = results
+	r.Brief.Acceptance = slices.DeleteFunc(slices.Clone(r.Brief.Acceptance), func(a event.Acceptance) bool {
+		before := baselineOf(results, a)
+		return slices.Contains(r.Borrowed, a) && before.Verdict != check.Passed && !before.Excusable()
+	})
+	r.Borrowed = nil
+}
+
+// recalled takes the passes of the landing that left this base as its baseline.
+func (r *record) recalled(passes []check.Result) {
+	r.Recalled = r.Base
+	r.Baseline = append(r.Baseline, passes...)
+}
+
+func (r *record) doubtedBaseline() { r.Baseline = slices.DeleteFunc(r.Baseline, check.Result.Recalled) }
+
+// borrowed adds the checks of work that has landed beside this, up to the landing at that time.
+func (r *record) borrowed(checks []event.Acceptance, at time.Time) {
+	r.Since = at
+	for _, a := range checks {
+		if !slices.Contains(r.Brief.Acceptance, a) {
+			r.Brief.Acceptance = append(slices.Clip(r.Brief.Acceptance), a)
+			r.Borrowed = append(r.Borrowed, a)
+		}
+	}
+}
+
+// plannedTrials replaces the trials. One of the same tree and checks is not run again.
+func (r *record) plannedTrials(planned trials) {
+	for i, t := range planned {
+		earlier := r.Trials.of(t.Kind)
+		lacks := func(a event.Acceptance) bool { return !slices.Contains(earlier.Checks, a) }
+		sameChecks := len(earlier.Checks) == len(t.Checks) && !slices.ContainsFunc(t.Checks, lacks)
+		if earlier.Tree == t.Tree && earlier.Outcome != "" && sameChecks {
+			planned[i] = earlier
+		}
+	}
+	r.Trials = planned
+}
+
+func (r *record) tried(ts trials) { r.Trials = ts }
+
+func (r *record) examined(flags []flag, untouched []string) {
+	r.Attempt.Flags = flags
+	r.Attempt.Untouched = untouched
+}
 
 func (r *record) roundStarted() { r.Round++ }
 
@@ -277,10 +340,16 @@ func (r *record) accepted(notes []event.Finding) {
 		return
 	}
 	r.Landing.Accepted = r.Review.Seen
-	r.enter(event.InReview, r.owed())
+	if r.Landing.Accepted != r.Tree {
+		r.enter(event.InReview, r.owed())
+		return
+	}
+	r.enter(event.InReview, stepLand) // which runs the checks again, if that is owed
 }
 
 // The landing.
+
+func (r *record) proven() { r.Landing.Proven = r.Tree }
 
 func (r *record) approved() { r.Landing.Approved = r.Tree }
 
@@ -291,7 +360,7 @@ func (r *record) meantFor(position workspace.Position) { r.Position = position }
 // merged moves the work onto a new base, with no conflict. The change itself is
 // the same, so what was said of it still holds. The checks have to run again.
 func (r *record) merged(base, tree workspace.Tree) {
-	for _, fact := range []*workspace.Tree{&r.Landing.Accepted, &r.Landing.Approved} {
+	for _, fact := range []*workspace.Tree{&r.Landing.Accepted, &r.Landing.Approved, &r.Landing.Proven} {
 		if *fact == r.Tree {
 			*fact = tree
 		} else {

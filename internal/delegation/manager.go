@@ -26,6 +26,7 @@ import (
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
+	"bungyo/internal/sandbox"
 )
 
 // A Shell runs commands in a private copy.
@@ -34,6 +35,11 @@ type Shell interface {
 	Usable() error
 	Run(ctx context.Context, private tools.Copy, origin event.Origin, args tools.RunArgs, logs *tools.Logs) (agent.Result, error)
 	Check(ctx context.Context, private tools.Copy, origin event.Origin, a event.Acceptance, baseline *check.Result) (check.Result, error)
+	// Runner runs a check again for a trial, with no more access than it had.
+	Runner(view sandbox.View, origin event.Origin, a event.Acceptance) check.Runner
+	// AsksEachTime says that each command needs the user's answer, and Isolates that two commands cannot meet.
+	AsksEachTime() bool
+	Isolates() bool
 }
 
 // Options are what a [Manager] works with.
@@ -64,6 +70,8 @@ type Options struct {
 	PageBytes int
 	// Name is the session's id, and PatchDir where work that does not land is kept.
 	Name, PatchDir string
+	// LandingsFile lists the latest landings in this checkout, by any session.
+	LandingsFile string
 
 	// Plan postpones all work. NoApply keeps accepted work as a patch instead of
 	// landing it. Confirm asks the user before each landing.
@@ -154,7 +162,7 @@ func (m *Manager) publish(d *delegation) {
 func (m *Manager) Close() {
 	m.copies.close()
 	for _, d := range m.delegations {
-		d.workdir.release()
+		d.release()
 	}
 }
 

@@ -295,8 +295,8 @@ func pageReport(r *record, pages []string, page int, remarks []string) string {
 	return strings.Join(out, "\n")
 }
 
-func unconfirmedReport(r *record) string {
-	return r.ID + " has not landed.\n" + strings.Join(flagLines(r), "\n")
+func unconfirmedReport(r *record, remarks []string) string {
+	return r.ID + " has not landed.\n" + strings.Join(append(remarks, flagLines(r)...), "\n")
 }
 
 func questionsReport(id, questions string) string {

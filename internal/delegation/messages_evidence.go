@@ -25,8 +25,6 @@ func checkLines(r *record) []string {
 	for _, result := range r.Attempt.Results {
 		line := fmt.Sprintf("`%s`: %s", text.Line(result.Command, commandWidth), result.Summary)
 		switch before := baselineOf(r.Baseline, result.Acceptance); {
-		case result.Command == r.Attempt.Evidence.FailsOnOldCode:
-			line += "; new tests fail on old code"
 		case before == nil:
 		case before.Verdict == check.Passed && before.Tests > 0: // the same count shows that new tests did not run
 			line += fmt.Sprintf("; %d passed before any edit", before.Tests)
@@ -34,9 +32,6 @@ func checkLines(r *record) []string {
 			line += "; it passed before any edit"
 		case result.Verdict != check.Passed && result.FailedBefore(before):
 			line += "; these failed before any edit too (no_new_failures excuses that)"
-		}
-		if result.Command == r.Attempt.Evidence.PassesOnOldCode {
-			line += "; no new test fails on the old code"
 		}
 		lines = append(lines, line)
 	}
@@ -46,7 +41,7 @@ func checkLines(r *record) []string {
 // evidenceLines follow the checks in a review.
 func evidenceLines(r *record) []string {
 	var lines []string
-	if untouched := r.Attempt.Evidence.Untouched; len(untouched) > 0 && r.Review.Seen == r.Base {
+	if untouched := r.Attempt.Untouched; len(untouched) > 0 && r.Review.Seen == r.Base {
 		lines = append(lines, "In writes, but untouched: "+list(untouched))
 	}
 	claim := strings.Join(strings.Fields(r.Worker.Last.Text), " ")
@@ -75,8 +70,55 @@ func flagLines(r *record) []string {
 	for _, f := range flags {
 		lines = append(lines, "- "+f.Text)
 	}
-	if broken := r.Attempt.Evidence.BrokenTests; len(broken) > 0 {
-		lines = append(lines, "As they were, these fail on the new code: "+text.Line(text.List(broken, maxTestNames), maxClaim))
+	if broken := r.Trials.of(oldTestsTrial).Failed; len(broken) > 0 {
+		lines = append(lines, "As they were, these fail on the new code: "+testNames(broken))
+	}
+	return lines
+}
+
+func recheckedRemark(merged bool) string {
+	if merged {
+		return mergedRemark
+	}
+	return "It has not landed: it needed more work to pass the checks that are now in force."
+}
+
+func testNames(names []string) string { return text.Line(text.List(names, maxTestNames), maxClaim) }
+
+// unnoticedFlag is raised for a change that the checks have not been seen to notice.
+func unnoticedFlag(nonsense trial, paths []string) flag {
+	if nonsense.Outcome == trialPassed {
+		return flag{Text: "no check covers this change: they still pass with nonsense in " + list(paths)}
+	}
+	return flag{Text: "no check is known to cover this change: none failed before it, and no trial could test " + list(paths)}
+}
+
+func newTestsLine(t trial) string {
+	switch {
+	case t.Outcome == trialPassed:
+		return "No new test fails on the old code."
+	case t.Outcome == trialUnclear:
+		return "The new tests gave no result on the old code."
+	case t.Unbuilt:
+		return "On the old code the new tests only fail to compile or load."
+	case len(t.Failed) == 0:
+		return "The new tests fail on the old code."
+	}
+	return "New tests fail on the old code: " + testNames(t.Failed)
+}
+
+// trialLines says what each trial showed that had no outcome before.
+func trialLines(before, after trials) (lines []string) {
+	for _, t := range after {
+		switch {
+		case t.Outcome == before.of(t.Kind).Outcome:
+		case t.Kind == newTestsTrial:
+			lines = append(lines, newTestsLine(t))
+		case t.Kind == oldTestsTrial:
+			lines = append(lines, fmt.Sprintf("The old tests on the new code: %s.", t.Outcome))
+		default:
+			lines = append(lines, fmt.Sprintf("The checks with nonsense in place of the change: %s.", t.Outcome))
+		}
 	}
 	return lines
 }

@@ -90,18 +90,13 @@ func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, line 
 }
 
 // checkOutside runs an acceptance command outside the sandbox, once it is approved.
-func (d *delegation) checkOutside(
-	ctx context.Context,
-	origin event.Origin,
-	a event.Acceptance,
-	baseline *check.Result,
-) (result check.Result, err error) {
-	if err := d.manager.mayRunOutside(a.Command); err != nil {
+func (c checker) checkOutside(ctx context.Context, a event.Acceptance, baseline *check.Result) (result check.Result, err error) {
+	if err := c.manager.mayRunOutside(a.Command); err != nil {
 		return result, outsideCheckFault(err)
 	}
-	runtime := d.options.Runtime
-	ended, err := runtime.Gate.Pass(ctx, commandAct(a.Command, origin, outsideCheckReason), func(form string) (outcome string, err error) {
-		if result, err = d.checkInFreshCopy(ctx, form, a, baseline); err != nil {
+	runtime := c.manager.options.Runtime
+	ended, err := runtime.Gate.Pass(ctx, commandAct(a.Command, c.origin, outsideCheckReason), func(form string) (outcome string, err error) {
+		if result, err = c.checkInFreshCopy(ctx, form, a, baseline); err != nil {
 			return "", err
 		}
 		return "ran as a check: " + result.Summary, nil
@@ -115,9 +110,9 @@ func (d *delegation) checkOutside(
 	return result, runtime.Emit(ended...)
 }
 
-// checkInFreshCopy runs the approved form of a check, on the files that the delegation's copy holds.
-func (d *delegation) checkInFreshCopy(ctx context.Context, form string, a event.Acceptance, baseline *check.Result) (check.Result, error) {
-	tree, err := d.workdir.copy.Snapshot(ctx)
+// checkInFreshCopy runs the approved form of a check, on the files that the checker's copy holds.
+func (c checker) checkInFreshCopy(ctx context.Context, form string, a event.Acceptance, baseline *check.Result) (check.Result, error) {
+	tree, err := c.workdir.copy.Snapshot(ctx)
 	if err != nil {
 		return check.Result{}, err
 	}
@@ -125,7 +120,7 @@ func (d *delegation) checkInFreshCopy(ctx context.Context, form string, a event.
 	approved.Command = form
 	var run outsideRun
 	result, err := check.Run(ctx, func(ctx context.Context, line string, output io.Writer) (_ sandbox.Result, err error) {
-		run, err = d.manager.runInFreshCopy(ctx, workspace.Span{From: d.rec.Base, To: tree}, line, output)
+		run, err = c.manager.runInFreshCopy(ctx, workspace.Span{From: c.workdir.renewed.From, To: tree}, line, output)
 		return run.Result, err
 	}, approved, baseline)
 	result.Acceptance = a
@@ -135,10 +130,10 @@ func (d *delegation) checkInFreshCopy(ctx context.Context, form string, a event.
 	if run.unknown != nil {
 		return result, tooMuchOutputFault(run.unknown)
 	}
-	for _, c := range run.changes {
-		if c.Kind != workspace.Added || toolchain.IsSource(c.Path) { // it passed on other files than those that would land
+	for _, change := range run.changes {
+		if change.Kind != workspace.Added || toolchain.IsSource(change.Path) { // it passed on other files than those that would land
 			result.Verdict = check.Failed
-			result.Summary = fmt.Sprintf("not a pass: it wrote %s, and a host check's writes are discarded", c.Path)
+			result.Summary = fmt.Sprintf("not a pass: it wrote %s, and a host check's writes are discarded", change.Path)
 			break
 		}
 	}

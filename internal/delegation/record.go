@@ -54,6 +54,14 @@ type record struct {
 	// Baseline holds the results of the checks before any edit, and Round counts their runs since.
 	Baseline []check.Result `json:"baseline,omitempty"`
 	Round    int            `json:"round"`
+	// Recalled is the base for which the pass of a landing has been taken as the baseline. That is done once.
+	Recalled workspace.Tree `json:"recalled,omitempty"`
+	// Since dates the latest landing whose checks the work need not take on, or already has.
+	// Borrowed are those that it took on, until they are known to pass on its base.
+	Since    time.Time          `json:"since,omitzero"`
+	Borrowed []event.Acceptance `json:"borrowed,omitempty"`
+	// Trials are those of the latest pass that was examined.
+	Trials trials `json:"trials,omitempty"`
 
 	// Generators are the implementer's latest commands that wrote what looks generated.
 	Generators []string `json:"generators,omitempty"`
@@ -103,13 +111,17 @@ type attempt struct {
 	Tree    workspace.Tree `json:"tree"`
 	Passed  bool           `json:"passed,omitempty"`
 	Results []check.Result `json:"results,omitempty"`
+	// Request is the one that they were run for. Downloaded says that they had the implementer's packages.
+	Request    int  `json:"request,omitempty"`
+	Downloaded bool `json:"downloaded,omitempty"`
 	// Failure is what the implementer is told, and Hint a few lines of it for a stuck report.
 	Failure string `json:"failure,omitempty"`
 	Hint    string `json:"hint,omitempty"`
 	Flags   []flag `json:"flags,omitempty"`
 	// Spilled are the files outside the brief's writes that the checks rewrite.
-	Spilled  []string `json:"spilled,omitempty"`
-	Evidence evidence `json:"evidence,omitzero"`
+	Spilled []string `json:"spilled,omitempty"`
+	// Untouched are the files that writes names and the work does not change.
+	Untouched []string `json:"untouched,omitempty"`
 }
 
 // A flag is a change that may have made a check easier. Content identifies the
@@ -156,6 +168,8 @@ type landing struct {
 	// Accepted is the tree that the review let through, and Approved the tree that the user said yes to.
 	Accepted workspace.Tree `json:"accepted,omitempty"`
 	Approved workspace.Tree `json:"approved,omitempty"`
+	// Proven is the tree whose trials have all ended, with no flag left unconfirmed.
+	Proven workspace.Tree `json:"proven,omitempty"`
 	// Under is the user's tree at the time. Base differs from it by any work that was only saved as a patch.
 	Under workspace.Tree `json:"under,omitempty"`
 	// Started is when the writing began. It is set until it is known whether that succeeded.
@@ -173,12 +187,12 @@ type inbox struct {
 
 func (r *record) span() workspace.Span { return workspace.Span{From: r.Base, To: r.Tree} }
 
-// checked reports whether the brief's current checks have passed on the current tree.
+// checked reports whether the brief's current checks have passed on the current tree, for the current request.
 func (r *record) checked() bool {
 	ranAll := slices.EqualFunc(r.Attempt.Results, r.Brief.Acceptance, func(result check.Result, a event.Acceptance) bool {
 		return result.Acceptance == a
 	})
-	return r.Attempt.Passed && r.Attempt.Tree == r.Tree && ranAll
+	return r.Attempt.Passed && r.Attempt.Tree == r.Tree && r.Attempt.Request == r.Request && ranAll
 }
 
 // workIsOffered reports whether the implementer has ended a turn on the current tree, and has no finding or conflict to deal with.

@@ -26,16 +26,21 @@ func (d *delegation) show(ctx context.Context) (*agent.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	generators, err := d.reproduce(ctx, diffs)
-	if err != nil {
-		return nil, err
+	if shown := (workspace.Span{From: r.Review.Seen, To: r.Tree}); d.reproduced.span != shown {
+		if d.reproduced.generators, err = d.reproduce(ctx, diffs); err != nil {
+			return nil, err
+		}
+		d.reproduced.span = shown
 	}
-	pages, err := d.manager.pages(ctx, diffs, generators)
+	pages, err := d.manager.pages(ctx, diffs, d.reproduced.generators)
 	if err != nil {
 		return nil, err
 	}
 	if len(pages) > MaxPages {
 		return d.stuck(ctx, whyTooLarge(MaxPages*d.options.PageBytes))
+	}
+	if err := d.examine(ctx); err != nil {
+		return nil, err
 	}
 	digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(pages, "\x00"))))
 	page := r.pagesShown(digest)

@@ -52,7 +52,7 @@ func (d *delegation) triage(ctx context.Context) (*agent.Result, error) {
 	}
 	r.accepted(findings)
 	if r.Next == stepWait {
-		return d.report("", unconfirmedReport(r), reviewed), nil
+		return d.report("", unconfirmedReport(r, nil), reviewed), nil
 	}
 	return nil, d.advance("", reviewed)
 }

@@ -74,15 +74,21 @@ func (d *delegation) assignWorker() (Worker, error) {
 	return worker, d.advance(worker.Name(), with...)
 }
 
-// takeTurn runs the worker. Its first request does not wait for the copy or the baseline; its tools do.
+// takeTurn runs the worker. Its first request does not wait for the copy, nor do its edits for the baseline.
 func (d *delegation) takeTurn(ctx context.Context, worker Worker) (Outcome, error) {
 	name := fmt.Sprintf("%s.%d", d.rec.ID, d.rec.Worker.Number)
 	transcript, err := d.options.Runtime.Conversation(name, d.origin())
 	if err != nil {
 		return Outcome{}, err
 	}
-	ctx, setup := d.startSetup(ctx)
-	defer setup.stop()
+	if d.trials != nil && d.trials.hasDownloads {
+		if err := d.collectTrials(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
+	d.recallBaseline()
+	ctx, setup, stop := d.startSetup(ctx)
+	defer stop()
 	job := &Job{
 		Transcript: transcript,
 		Harder:     d.rec.Worker.Harder,
@@ -99,6 +105,9 @@ func (d *delegation) takeTurn(ctx context.Context, worker Worker) (Outcome, erro
 	if err == nil {
 		_, err = job.ready()
 	}
+	if err == nil {
+		err = job.awaitBaseline(ctx)
+	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx) // a failed set-up is what stopped it
 	}
@@ -110,7 +119,7 @@ func (d *delegation) faulted(err error) (*agent.Result, error) {
 	if _, ok := errors.AsType[setupFault](err); !ok && !errors.Is(err, tools.ErrDeclined) {
 		return nil, err
 	}
-	d.workdir.release() // a new copy will have whatever the user installs meanwhile
+	d.release() // a new copy will have whatever the user installs meanwhile
 	return d.stop(event.SetupFault, err.Error(), setupFaultReport(d.rec.ID, err)), nil
 }
 

@@ -118,6 +118,12 @@ func (w *workdir) renew(ctx context.Context, base, tree workspace.Tree) error {
 // markChanged says that something may have written to the copy.
 func (w *workdir) markChanged() { w.holds = "" }
 
+// markChecked says that a check is about to run in the copy.
+func (w *workdir) markChecked() {
+	w.markChanged()
+	w.ranChecks = true
+}
+
 // snapshot stores the copy's files as they are now.
 func (w *workdir) snapshot(ctx context.Context) (workspace.Tree, error) {
 	w.markChanged()

@@ -125,6 +125,12 @@ func (d *delegation) recordLanding(ctx context.Context, state event.State) error
 	if r.Policy.Checked && len(r.Brief.Acceptance) == 0 {
 		with = append(with, d.warning(r.ID+" was reviewed, but no check was run: "+r.Brief.NoChecks))
 	}
+	if r.Trials.unnoticed() {
+		with = append(with, d.warning(r.ID+" was reviewed, but no check covers it"))
+	}
+	if err := d.listLanding(); err != nil {
+		with = append(with, d.warning("other work may land without the checks of "+r.ID+": "+err.Error()))
+	}
 	if spilled := r.Attempt.Spilled; len(spilled) > 0 {
 		with = append(with, d.warning("the checks rewrite "+list(spilled)+", which this change leaves as it was"))
 	}

@@ -26,6 +26,7 @@ var decoders = map[string]func([]byte) (Body, error){
 	Brief{}.Type():      decode[Brief],
 	Pack{}.Type():       decode[Pack],
 	Progress{}.Type():   decode[Progress],
+	Trials{}.Type():     decode[Trials],
 	Checks{}.Type():     decode[Checks],
 	Diff{}.Type():       decode[Diff],
 	Review{}.Type():     decode[Review],

@@ -91,6 +91,14 @@ type Check struct {
 	Seconds float64 `json:"seconds"`
 }
 
+// Trials reports experiments that show what a pass is worth. They run beside the review:
+// of their Seconds, the work was held up only for Waited.
+type Trials struct {
+	Lines   []string `json:"lines"` // what each showed
+	Seconds float64  `json:"seconds"`
+	Waited  float64  `json:"waited"`
+}
+
 // Diff is a change as it goes to review. A follow-up holds only what changed
 // since the last one.
 type Diff struct {
@@ -184,6 +192,9 @@ func (Progress) Type() string { return "progress" }
 
 // Type implements [Body].
 func (Checks) Type() string { return "checks" }
+
+// Type implements [Body].
+func (Trials) Type() string { return "trials" }
 
 // Type implements [Body].
 func (Diff) Type() string { return "diff" }

@@ -62,7 +62,8 @@ func (s *Session) openParts(limit int) (parts, error) {
 		MaxRounds:   cfg.MaxRounds, PageBytes: min(limit, maxPage),
 		Checks: cfg.Checks,
 		Name:   s.ID(), PatchDir: filepath.Join(cfg.StateDir, "patches"),
-		Plan: s.Planning(), NoApply: s.options.NoApply, Confirm: cfg.ConfirmLand,
+		LandingsFile: filepath.Join(cfg.StateDir, "landings", s.repo.ID()+".json"),
+		Plan:         s.Planning(), NoApply: s.options.NoApply, Confirm: cfg.ConfirmLand,
 	}
 	if cfg.Implementer.Provider != config.Codex {
 		options.Verifier = verifier.Native{Model: s.connect(cfg, cfg.Implementer), Shell: s.shell}

@@ -89,6 +89,18 @@ func (r *Repo) Without(ctx context.Context, tree Tree, files []string) (Tree, er
 	return r.store.drop(ctx, tree, files)
 }
 
+// Filled returns a tree in which each of these files has this content, and can be run.
+func (r *Repo) Filled(ctx context.Context, tree Tree, files []string, content string) (Tree, error) {
+	return r.store.edit(ctx, tree, len(files), func(e editor) error {
+		for _, file := range files {
+			if err := e.put(file, modeExec, []byte(content)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // Paths returns the paths of the changes.
 func Paths(changes []Change) []string {
 	paths := make([]string, len(changes))

@@ -66,6 +66,9 @@ func (p *Parser) Line(line string) (plain string, ok bool) {
 	return line, true
 }
 
+// HasFailure reports whether the lines so far name a failed test.
+func (p *Parser) HasFailure() bool { return len(p.tally.failures) > 0 }
+
 // Finish ends the stream.
 func (p *Parser) Finish() Report {
 	p.gotest.finish(&p.tally)

@@ -1,0 +1,28 @@
+package tools
+
+import (
+	"context"
+	"io"
+
+	"bungyo/internal/event"
+	"bungyo/internal/repo/check"
+	"bungyo/internal/sandbox"
+)
+
+// Runner returns the way to run a check again for a trial. It has the access that the check was given, and asks for
+// no more.
+func (s *Shell) Runner(view sandbox.View, origin event.Origin, a event.Acceptance) check.Runner {
+	return func(ctx context.Context, line string, output io.Writer) (sandbox.Result, error) {
+		_, needsNetwork := s.needNetwork.Load(a.Command)
+		return s.exec(ctx, view, origin, RunArgs{Command: line, Network: needsNetwork}, nil, output)
+	}
+}
+
+// AsksEachTime reports whether no command can run without the user's answer.
+func (s *Shell) AsksEachTime() bool { return s.mustAsk() }
+
+// Isolates reports whether commands in two copies cannot meet, as they could at a port or in a database.
+func (s *Shell) Isolates() bool {
+	confined := !s.Unconfined && s.Sandbox.Probe().Tier == sandbox.Full
+	return confined && len(s.Approver.Allowed(event.AccessHost)) == 0 && !s.networkIsAllowed()
+}

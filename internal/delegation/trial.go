@@ -1,0 +1,213 @@
+package delegation
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"bungyo/internal/agent/tools"
+	"bungyo/internal/event"
+	"bungyo/internal/repo/check"
+	"bungyo/internal/repo/workspace"
+)
+
+// A trialKind says which tree a trial runs the checks on.
+type trialKind string
+
+const (
+	oldTestsTrial trialKind = "old tests" // the work, with its tests as they were
+	newTestsTrial trialKind = "new tests" // the base, with only the work's tests
+	nonsenseTrial trialKind = "nonsense"  // the work, with nonsense in place of its source files
+)
+
+// A trialOutcome is how the checks of a trial ended. It is "" until they have.
+type trialOutcome string
+
+const (
+	trialPassed  trialOutcome = "passed"
+	trialFailed  trialOutcome = "failed"
+	trialUnclear trialOutcome = "unclear" // they could not be run, or were not waited for
+)
+
+// A trial is an experiment with checks that have passed. Its outcome belongs to its tree and its checks.
+type trial struct {
+	Kind    trialKind          `json:"kind"`
+	Tree    workspace.Tree     `json:"tree"`
+	Checks  []event.Acceptance `json:"checks,omitempty"`
+	Outcome trialOutcome       `json:"outcome,omitempty"`
+	// Failed names the tests that failed. Unbuilt says that they only failed to compile or load.
+	Failed  []string `json:"failed,omitempty"`
+	Unbuilt bool     `json:"unbuilt,omitempty"`
+}
+
+// trials are all that one tree of the work calls for, in the order in which they are run.
+type trials []trial
+
+func (ts trials) of(kind trialKind) trial {
+	if i := slices.IndexFunc(ts, func(t trial) bool { return t.Kind == kind }); i >= 0 {
+		return ts[i]
+	}
+	return trial{}
+}
+
+// next returns the index of the first trial that still has to run, or -1.
+func (ts trials) next() int {
+	return slices.IndexFunc(ts, func(t trial) bool {
+		needless := t.Kind == nonsenseTrial && ts.of(newTestsTrial).Outcome == trialFailed
+		return t.Outcome == "" && !needless
+	})
+}
+
+// unnoticed reports whether the last way to see the checks notice the change has failed.
+func (ts trials) unnoticed() bool {
+	last := ts.of(nonsenseTrial).Outcome
+	return last != "" && last != trialFailed && ts.of(newTestsTrial).Outcome != trialFailed
+}
+
+// limit is how long a trial waits for a check whose pass took this long. New tests may well hang on the old code,
+// and nonsense can prove as much without them.
+func (k trialKind) limit(seconds float64) time.Duration {
+	pass := time.Duration(seconds * float64(time.Second))
+	if k == newTestsTrial {
+		return pass*3/2 + 3*time.Second
+	}
+	return 5*pass + 30*time.Second
+}
+
+// A trialRun is what trials need of the record. It holds its own copy, so that it can go on beside the review.
+type trialRun struct {
+	span             workspace.Span
+	passed, baseline []check.Result
+	files            []check.FileVersions
+	mayChange        []string
+	// lostDownloads says that the pass had packages which this copy may lack.
+	lostDownloads bool
+}
+
+func (t trialRun) baselineOf(a event.Acceptance) *check.Result {
+	if before := baselineOf(t.baseline, a); before != nil {
+		return before
+	}
+	return baselineOf(t.passed, a)
+}
+
+// tells reports whether a check's outcome bears on a kind of trial. A linter notices
+// nonsense in code that no test runs, so it counts only where there is nothing else.
+func (t trialRun) tells(kind trialKind, pass check.Result) bool {
+	switch kind {
+	case oldTestsTrial:
+		return pass.MayRunTests() && !t.baselineOf(pass.Acceptance).AwaitsNewTest(t.files)
+	case newTestsTrial:
+		return pass.MayRunTests()
+	}
+	return !pass.OnlyLints() || !slices.ContainsFunc(t.passed, check.Result.MayRunTests)
+}
+
+// plan returns a trial of a tree, with its outcome if nothing has to run for that.
+func (t trialRun) plan(kind trialKind, tree workspace.Tree) trial {
+	planned := trial{Kind: kind, Tree: tree}
+	var before []check.Result
+	for _, pass := range check.ForTrial(t.passed, func(r check.Result) bool { return t.tells(kind, r) }) {
+		planned.Checks = append(planned.Checks, pass.Acceptance)
+		before = append(before, *t.baselineOf(pass.Acceptance))
+	}
+	switch {
+	case len(planned.Checks) == 0:
+		planned.Outcome = trialUnclear
+	case tree == t.span.From:
+		t.judge(&planned, before)
+	}
+	return planned
+}
+
+// run returns the trials with the outcomes that they lacked.
+func (t trialRun) run(ctx context.Context, c checker, all trials) (trials, error) {
+	for i := all.next(); i >= 0; i = all.next() {
+		if t.lostDownloads { // a failure shows nothing unless the work itself still passes
+			control := trial{Kind: nonsenseTrial, Tree: t.span.To, Checks: all[i].Checks}
+			if err := t.try(ctx, c, &control); err != nil {
+				return nil, err
+			}
+			if control.Outcome != trialPassed {
+				all[i].Outcome = trialUnclear
+				continue
+			}
+		}
+		if err := t.try(ctx, c, &all[i]); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// try runs a trial's checks as far as the first that fails.
+func (t trialRun) try(ctx context.Context, c checker, tried *trial) error {
+	if err := c.workdir.renew(ctx, t.span.From, tried.Tree); err != nil {
+		return err
+	}
+	c.workdir.markChecked()
+	var results []check.Result
+	for _, a := range tried.Checks {
+		result, err := t.runCheck(ctx, c, tried.Kind, a)
+		if errors.Is(err, tools.ErrDeclined) {
+			tried.Outcome = trialUnclear
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		results = append(results, result)
+		if t.judge(tried, results); tried.Outcome == trialFailed || result.Verdict == check.TimedOut {
+			break
+		}
+	}
+	return nil
+}
+
+func (t trialRun) runCheck(ctx context.Context, c checker, kind trialKind, a event.Acceptance) (check.Result, error) {
+	pass := baselineOf(t.passed, a)
+	run := c.manager.options.Shell.Runner(c.View(), c.origin, a)
+	someMayFail := kind == oldTestsTrial && len(t.mayChange) > 0
+	if !someMayFail && len(t.baselineOf(a).Failed) == 0 && a.Expect == "" {
+		run = check.UntilFailure(run)
+	}
+	limited, cancel := context.WithTimeout(ctx, kind.limit(pass.Seconds))
+	defer cancel()
+	result, err := check.Run(limited, run, a, t.baselineOf(a))
+	if limited.Err() != nil && ctx.Err() == nil {
+		return check.Result{Acceptance: a, Verdict: check.TimedOut}, nil
+	}
+	if err == nil {
+		err = c.manager.options.Runtime.CheckSpace()
+	}
+	return result, err
+}
+
+// judge gives a trial the outcome that these results of its checks show.
+func (t trialRun) judge(tried *trial, results []check.Result) {
+	results = slices.DeleteFunc(slices.Clone(results), func(r check.Result) bool {
+		return !t.tells(tried.Kind, *baselineOf(t.passed, r.Acceptance))
+	})
+	if tried.Kind == oldTestsTrial {
+		var old check.OldTests
+		old, tried.Failed = check.JudgeOldTests(results, t.baselineOf, t.mayChange)
+		tried.Outcome = map[check.OldTests]trialOutcome{
+			check.OldTestsUntried: trialUnclear, check.OldTestsPass: trialPassed, check.OldTestsFail: trialFailed,
+		}[old]
+		return
+	}
+	tried.Outcome = trialPassed
+	for _, r := range results {
+		pass := *baselineOf(t.passed, r.Acceptance)
+		if r.Contradicts(pass) {
+			tried.Outcome = trialFailed
+			tried.Failed = r.NewFailures(pass)
+			tried.Unbuilt = r.OnlyFailedToBuild()
+			return
+		}
+		if r.Verdict != check.Passed {
+			tried.Outcome = trialUnclear
+		}
+	}
+}
