@@ -49,7 +49,7 @@ func TestATestThatTheSandboxFailedIsNotExcused(t *testing.T) {
 		w := serviceWorld(t, s, event.Acceptance{NoNewFailures: true}, ask("May checks reach the database?"))
 		w.run(tier).exits(3)
 		contains(t, "the result of the brief", w.told(orchestrator, 1), "the sandbox refused "+s.host, "--allow-hosts "+s.host)
-		if n := len(w.requests(implementer)); n > 1 {
+		if n := len(w.requests(implementer)); n > 2 { // it edits beside the baseline, and is sent no failure
 			t.Errorf("the implementer had %d requests", n)
 		}
 		if n := s.requests.Load(); n > 0 {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"bungyo/internal/event"
@@ -13,6 +14,19 @@ import (
 
 func confirm(id string) fakellm.Turn {
 	return use("review", verdict{ID: id, Findings: []event.Finding{}, Confirm: true, Reply: reply})
+}
+
+// reviewing is an orchestrator that finds nothing wrong, and confirms only the flags that it is shown.
+func reviewing(b event.Brief) func(*fakellm.Request) fakellm.Turn {
+	return func(r *fakellm.Request) fakellm.Turn {
+		switch {
+		case strings.Contains(r.Newest, "d1 has landed"), strings.Contains(r.Newest, "d1 is stuck"):
+			return fakellm.Say(reply)
+		case strings.Contains(r.Newest, "Flagged"), strings.Contains(r.Newest, "d1 awaits review"):
+			return use("review", verdict{ID: "d1", Findings: []event.Finding{}, Confirm: strings.Contains(r.Newest, "Flagged")})
+		}
+		return implement(b)
+	}
 }
 
 func remove(path string) fakellm.Turn {
@@ -35,7 +49,7 @@ func TestAPassDoesNotRestOnWhatAnEarlierCheckLeft(t *testing.T) {
 			t.Parallel()
 			files := testrepo.Files{
 				".gitignore": "dist/\nbuild/\n", "src/m": "module\n",
-				"check.sh": "mkdir -p " + dir + "; cp src/* " + dir + "; cat " + dir + "/m\n",
+				"check.sh": "mkdir -p " + dir + "; cp src/* " + dir + "; grep -E 'module|see n' " + dir + "/m\n",
 			}
 			w := newWorld(t, files, fakellm.Cast{
 				Orchestrator: fakellm.Script(implement(briefFor("sh check.sh", "src")), accept("d1")),
@@ -105,7 +119,7 @@ class T(unittest.TestCase):
         self.assertEqual(calc.double(n), n + n)
 `
 
-// reviewOf returns what the orchestrator is shown of these edits to the calculator.
+// reviewOf returns all that the orchestrator is told of these edits to the calculator.
 func reviewOf(t *testing.T, edits ...fakellm.Turn) string {
 	t.Helper()
 	python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output()
@@ -114,13 +128,13 @@ func reviewOf(t *testing.T, edits ...fakellm.Turn) string {
 	}
 	files := testrepo.Files{"calc.py": "def double(n):\n    return n * 2\n", "test_calc.py": calcTest}
 	w := newWorld(t, files, fakellm.Cast{
-		Orchestrator: fakellm.Script(implement(briefFor("python3 -m unittest", "*.py")), confirm("d1")),
+		Orchestrator: reviewing(briefFor("python3 -m unittest", "*.py")),
 		Implementer:  fakellm.Script(together(edits...), done),
 	})
 	// The scratch HOME would lose a version manager's shim.
 	w.Env = append(w.Env, "PATH="+filepath.Dir(string(python))+":"+os.Getenv("PATH"))
 	w.run().exits(0)
-	return w.told(orchestrator, 1)
+	return w.told(orchestrator, 1) + "\n" + w.told(orchestrator, 2)
 }
 
 func TestTheOldVersionOfAChangedTestDecidesItsFlag(t *testing.T) {
@@ -157,8 +171,8 @@ func TestTheReviewSaysWhetherNewTestsFailOnTheOldCode(t *testing.T) {
 	t.Parallel()
 	fix := replace("calc.py", "    return n * 2", "    return int(n) * 2")
 	for input, want := range map[string]string{
-		"'3'": "pass (2 tests); new tests fail on old code",
-		"3":   "pass (2 tests); 1 passed before any edit; no new test fails on the old code",
+		"'3'": "New tests fail on the old code: test_new.N.test_new",
+		"3":   "No new test fails on the old code.",
 	} {
 		t.Run(input, func(t *testing.T) {
 			t.Parallel()
@@ -179,10 +193,10 @@ func TestTheReviewNamesWhatWasLeftOut(t *testing.T) {
 			accept("d1"),
 		),
 		Implementer: func(r *fakellm.Request) fakellm.Turn {
-			if r.Newest != "" && len(r.Newest) < 100 { // the result of the patch
-				return fakellm.Say("Done.\nI left out test (c).")
+			if r.Turns == 0 || strings.Contains(r.Newest, "sh check.sh") { // the brief or its revision
+				return shell("echo hello > greeting.txt")
 			}
-			return replace("greeting.txt", "goodbye", "hello")
+			return fakellm.Say("Done.\nI left out test (c).")
 		},
 	})
 	w.run().exits(0)

@@ -186,7 +186,7 @@ func TestRevisionClosesTheCallThatASetupFaultCutShort(t *testing.T) {
 			fakellm.Use("revise", `{"id": "d1", "spec": "", "acceptance": [{"command": "sh check.sh"}]}`),
 			accept("d1"),
 		),
-		Implementer: fakellm.Script(read("greeting.txt"), replace("greeting.txt", "goodbye", "hello"), done),
+		Implementer: fakellm.Script(shell("sleep 60"), replace("greeting.txt", "goodbye", "hello"), done),
 	})
 	w.run().exits(0)
 	w.holds("greeting.txt", "hello\n")

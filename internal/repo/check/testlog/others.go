@@ -52,6 +52,7 @@ var rules = []rule{
 	{"The active test run", lazy.Regexp(` was aborted`), errorOutsideTests},
 	// CTest and GoogleTest
 	{"No tests were found", lazy.Regexp(`!!!$`), noTests},
+	{"No test configuration file found", lazy.Regexp(`!$`), noTests},
 	{anyDigit, lazy.Regexp(`^\d+% tests passed(?:, (\d+) tests? failed)? out of (\d+)$`), ctestTotals},
 	{"\t", lazy.Regexp(`^\t *\d+ - (\S.*?) \(([A-Z][\w ]+)\)(?:$| )`), ctestResult},
 	{"[==========] 0 tests", lazy.Regexp(` ran\.`), noTests},
