@@ -202,7 +202,7 @@ func (t trialRun) judge(tried *trial, results []check.Result) {
 		pass := *baselineOf(t.passed, r.Acceptance)
 		if r.Contradicts(pass) {
 			tried.Outcome = trialFailed
-			tried.Failed = r.NewFailures(pass)
+			tried.Failed = r.NewFailures(&pass)
 			tried.Unbuilt = r.OnlyFailedToBuild()
 			return
 		}

@@ -196,9 +196,6 @@ func (r Result) MayPredateWork() bool {
 	return excusable || r.Verdict == Missing || strings.HasPrefix(r.Summary, "fail: missing:")
 }
 
-// NewFailures names the failed tests that did not fail in the other result.
-func (r Result) NewFailures(other Result) []string { return r.newFailures(&other) }
-
 // OnlyFailedToBuild reports whether the tests could not be compiled or loaded, so that none was seen to fail.
 func (r Result) OnlyFailedToBuild() bool {
 	return unbuilt().MatchString(r.Incomplete) || strings.HasPrefix(r.Summary, "fail: missing:")
