@@ -49,13 +49,15 @@ type Definition struct {
 	// Verb and the value of the argument named by Subject make a call's title.
 	Verb    string `json:"verb"`
 	Subject string `json:"subject"`
+	// Draft names a long argument that the user is shown while it is written.
+	Draft string `json:"draft"`
 }
 
 // Offer returns the part of the definition that a model is sent.
 func (d Definition) Offer() llm.Tool {
 	return llm.Tool{
 		Name: d.Name, Description: d.Description, Schema: d.Schema,
-		Freeform: d.Freeform, Grammar: strings.Join(d.Grammar, "\n"),
+		Freeform: d.Freeform, Grammar: strings.Join(d.Grammar, "\n"), Eager: d.Draft != "",
 	}
 }
 

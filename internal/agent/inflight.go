@@ -32,6 +32,9 @@ func (a *Agent) noteInFlight(req *llm.Request) (withdrawal event.Event, err erro
 		Purpose: event.Discarded, Estimated: true,
 		Tokens: event.Tokens{CacheRead: counted, WriteShort: a.Size() - counted, Output: min(minOutput, req.MaxOutput)},
 	}
+	if req.Fast {
+		usage.Tier = event.Priority
+	}
 	note := inFlight{Origin: a.Transcript.Origin, Usage: a.runtime().Prices.Priced(usage)}
 	return withdrawal, a.runtime().Emit(Checkpoint(key, note))
 }

@@ -146,9 +146,11 @@ func (a *Agent) attempt(ctx context.Context, req *llm.Request, limit int) (llm.R
 			streamed = true
 			a.runtime().Show(a.Transcript.Origin, event.Delta{Text: delta})
 		}
+		req.OnDraft = (&draft{agent: a}).show
 	}
 	a.runtime().Show(a.Transcript.Origin, event.Step{Kind: event.Thinking, Text: "thinking"})
 	start := time.Now()
+	expected := a.expectedRead(req)
 	a.last = *req
 	a.sent = start
 	stop := a.KeepWarm(ctx) // the entry's lifetime runs from now, and the reply may take longer
@@ -175,6 +177,7 @@ func (a *Agent) attempt(ctx context.Context, req *llm.Request, limit int) (llm.R
 		events = append(events, a.Transcript.Origin.From(event.Notice{Warning: true,
 			Text: fmt.Sprintf("%s declined, so %s answered, at its own price", req.Model, by)}))
 	}
+	events = append(events, a.noteCache(req, reply.Usage, expected)...)
 	a.answeredBy = reply.Message.Model
 	if a.UserFacing && len(reply.Message.Calls) > 0 && strings.TrimSpace(reply.Message.Text) != "" {
 		events = append(events, a.Transcript.Origin.From(event.Answer{Text: reply.Message.Text}))
@@ -187,8 +190,8 @@ func (a *Agent) request() llm.Request {
 	req := llm.Request{
 		Model: a.Model.Name, Effort: a.Model.Effort, Fallback: a.Model.Fallback, Cheap: a.Model.Cheap,
 		System: a.wire.System, Tools: a.wire.Tools, Messages: a.Transcript.messages,
-		LongCache: a.LongCache,
-		CacheKey:  fmt.Sprintf("bungyo-%s-%s", a.Transcript.Origin.Role, a.runtime().CacheKey),
+		LongCache: a.LongCache, Fast: a.Model.Fast,
+		CacheKey: fmt.Sprintf("bungyo-%s-%s", a.Transcript.Origin.Role, a.runtime().CacheKey),
 	}
 	if a.wire.Pending != "" && a.wire.PendingAt == len(a.Transcript.messages) {
 		req.Pending = a.wire.Pending
@@ -215,7 +218,7 @@ func (a *Agent) Waiting() (bool, error) {
 func (a *Agent) reserve(ctx context.Context, req *llm.Request, limit int) (*ledger.Hold, error) {
 	call := ledger.Call{
 		Provider: a.Model.Provider, Model: req.Model, Fallback: req.Fallback, Cheap: req.Cheap && a.Model.Traits.Batch,
-		PromptTokens: a.Size(), LongTokens: longCached(req), MinOutput: minOutput, MaxOutput: limit,
+		PromptTokens: a.Size(), LongTokens: longCached(req), MinOutput: minOutput, MaxOutput: limit, Fast: req.Fast,
 	}
 	call.CountedTokens, _ = a.Transcript.size()
 	optional := req.Fallback != "" && req.Pending == "" // a pending batch may be the fallback's

@@ -56,6 +56,8 @@ type Model struct {
 	Traits   llm.Traits
 	// Cheap asks for the half-price tier.
 	Cheap bool
+	// Fast asks for the tier that is quicker and costs more.
+	Fast bool
 }
 
 // Notify shows one of bungyo's own status lines.

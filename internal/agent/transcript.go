@@ -90,6 +90,12 @@ func (t *Transcript) Add(messages []event.Message, with ...event.Event) error {
 }
 
 func (t *Transcript) redact(m *event.Message) {
+	for i := range m.Parts {
+		t.redact(&m.Parts[i])
+	}
+	for i, call := range m.Calls {
+		m.Calls[i].Input = t.Runtime.Redact(call.Input)
+	}
 	if clean := t.Runtime.Redact(m.Text); clean != m.Text {
 		m.Text = clean
 		m.Quotes = nil // the model is not shown those lines as they are

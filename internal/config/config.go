@@ -32,6 +32,7 @@ type Config struct {
 	BudgetUSD      float64
 	BudgetTokens   int // the cap on models with no price
 	Batch          bool
+	Fast           bool
 	ConfirmLand    bool
 	MaxRounds      int
 	CommandTimeout time.Duration
@@ -214,4 +215,13 @@ func (c *Config) Settings() []Setting {
 	c.showProviders(add)
 	c.showPrices(add)
 	return append(all, c.mcpSettings()...)
+}
+
+// FallbackOr returns the model that answers when the orchestrator's refuses, or "", given that model's usual one.
+func (c *Config) FallbackOr(usual string) string {
+	fallback := cmp.Or(c.Fallback, usual)
+	if fallback == "none" || fallback == c.Orchestrator.Name {
+		return ""
+	}
+	return fallback
 }

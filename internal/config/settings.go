@@ -69,6 +69,7 @@ var settings = sync.OnceValue(func() []setting {
 			field(toggle, func(c *Config) *bool { return &c.AutoScout }, parseOpposite, func(b bool) string { return strconv.FormatBool(!b) })},
 		{"batch", "false", "pay half and wait longer: use batch and flex processing", anyValue,
 			toggleValue(func(c *Config) *bool { return &c.Batch })},
+		{"fast", "false", "pay double for the cheap model and wait less: use its fast tier", onlyTo(false, fast), toggleValue(fast)},
 
 		{"budget", "10", "stop at this many `dollars`", noHigher(budget),
 			field(scalar, budget, parseBudget, formatDollars)},
@@ -97,6 +98,7 @@ func budget(c *Config) *float64               { return &c.BudgetUSD }
 func budgetTokens(c *Config) *int             { return &c.BudgetTokens }
 func maxRounds(c *Config) *int                { return &c.MaxRounds }
 func commandTimeout(c *Config) *time.Duration { return &c.CommandTimeout }
+func fast(c *Config) *bool                    { return &c.Fast }
 func confirm(c *Config) *bool                 { return &c.ConfirmLand }
 
 func (s setting) flag() string     { return strings.ReplaceAll(s.key, "_", "-") }

@@ -14,8 +14,12 @@ func liveCast(probe, patch fakellm.Turn) fakellm.Cast {
 	b.Acceptance[0].Command = "grep -q FILE words.sh"
 	change := fakellm.Script(shell("sed s/TEXT/FILE/ words.sh > t; mv t words.sh"), done)
 	return fakellm.Cast{
-		Committer:    fakellm.Script(probe), // the checks of the cache offer no tools either
-		Orchestrator: fakellm.Script(implement(b), accept("d1")),
+		Orchestrator: func(r *fakellm.Request) fakellm.Turn {
+			if strings.Contains(r.Seen, "Call no tool") {
+				return probe
+			}
+			return fakellm.Script(implement(b), accept("d1"))(r)
+		},
 		Implementer: func(r *fakellm.Request) fakellm.Turn {
 			if len(r.Tools) == 1 {
 				return patch
@@ -41,7 +45,7 @@ func TestLiveSmokeTestUsesTheUsersKeysUnderASmallBudget(t *testing.T) {
 
 func TestLiveChecksSayWhatFailedAndNothingPrivate(t *testing.T) {
 	t.Parallel()
-	uncached := fakellm.Turn{Text: "ready", Usage: &event.Tokens{Input: 2000, Output: 2}}
+	uncached := fakellm.Turn{Text: "ready", Usage: &event.Tokens{Input: 3000, Output: 2}}
 	w := newWorld(t, nil, liveCast(uncached, fakellm.Turn{Status: 403, Message: "org-private may not"}))
 	_, checks, _ := strings.Cut(w.bungyo("demo", "--live", "--json").exits(0).stderr, "Live checks")
 	contains(t, "the checks", checks, "FAIL  review branch", "FAIL  implementer")

@@ -82,7 +82,7 @@ func TestLiteLLMCarriesAChangeOnEachWire(t *testing.T) {
 		t.Skip("give -litellm")
 	}
 	const key = "sk-made-up-master-key-0123456789"
-	cast := greeting()
+	cast := scoutedGreeting()
 	cast.Implementer = func(r *fakellm.Request) fakellm.Turn {
 		if r.Turns == 0 && r.Offers("edit") {
 			return fakellm.Use("edit", `{"path": "greeting.txt", "old_string": "goodbye", "new_string": "hello"}`)
@@ -125,6 +125,9 @@ func TestLiteLLMCarriesAChangeOnEachWire(t *testing.T) {
 			w.holds("greeting.txt", "hello\n")
 			if o.CacheHitRate == 0 {
 				t.Error("no cache read was reported")
+			}
+			if tt.lead == "claude-fable-5" {
+				wantCachedReview(t, o, upstream.requests(orchestrator))
 			}
 		})
 	}

@@ -26,6 +26,9 @@ type Message struct {
 
 	// Branch is set on a user message that stands for some of those before it.
 	Branch *Branch `json:"branch,omitempty"`
+	// Parts, if there are any, say what a user message says, but as calls and their results. A provider that takes
+	// them is sent them in its place, because a model trusts a tool's result less than the user's words.
+	Parts []Message `json:"parts,omitempty"`
 	// Quotes are the lines of files that a user or tool message shows.
 	Quotes []Quote `json:"quotes,omitempty"`
 

@@ -6,6 +6,7 @@ type Activity string
 // The activities. A [Step] may have none.
 const (
 	Thinking   Activity = "think" // a request to the model is under way
+	Drafting   Activity = "draft" // the model has written a note, or more of a brief
 	Reading    Activity = "read"
 	Searching  Activity = "search"
 	Executing  Activity = "execute"

@@ -45,6 +45,8 @@ type answer struct {
 	reasoningID string
 	// sealedThought is that thought, for Chat Completions, which has no piece for it.
 	sealedThought string
+	// note is the text that Messages shows with that thought.
+	note string
 }
 
 func newID() string { return rand.Text()[:16] }
@@ -89,7 +91,7 @@ func (a *answer) write(s *Server, t Turn, refused bool) {
 		pieces = nil
 		a.CutOff = true
 	}
-	usage := event.Usage{Model: a.model, Tier: r.Tier, Tokens: s.price(r, a.model)}
+	usage := event.Usage{Model: a.model, Tier: a.tier(), Tokens: s.price(r, a.model)}
 	for i, p := range pieces {
 		over := r.MaxOutput > 0 && usage.Output+p.tokens > r.MaxOutput
 		if over {
@@ -121,6 +123,10 @@ func (a *answer) draft(t Turn, thinks bool) (pieces []piece) {
 	r := a.request
 	if thinks || t.Think > 0 {
 		a.reasoningID = newID()
+		if r.notes && t.Commentary != "" {
+			a.note = t.Commentary
+			a.reasoningID += noteMark + fingerprint(a.note)
+		}
 		sealed := thought{a.reasoningID, t.Think, r.binding, r.lastThought}.seal()
 		pieces = append(pieces, piece{kind: thinking, id: a.reasoningID, text: sealed, tokens: t.Think})
 	}
@@ -142,7 +148,7 @@ func (a *answer) draft(t Turn, thinks bool) (pieces []piece) {
 // price splits a prompt between plain input and the cache. A batch is promised
 // no hits, and gets none.
 func (s *Server) price(r *Request, name string) event.Tokens {
-	m, known := s.models[name]
+	m, known := s.models[strings.TrimPrefix(name, routerPrefix)]
 	if !known {
 		return event.Tokens{Input: r.promptTokens()}
 	}
@@ -152,6 +158,13 @@ func (s *Server) price(r *Request, name string) event.Tokens {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.cache.split(r, name, m.minCached)
+}
+
+func (a *answer) tier() event.Tier {
+	if a.Standard {
+		return event.Standard
+	}
+	return a.request.Tier
 }
 
 func (a *answer) tokens() event.Tokens { return a.usage[len(a.usage)-1].Tokens }
@@ -169,6 +182,9 @@ func (a *answer) streamPiece(i int, send func(fragment string)) bool {
 	text := a.pieces[i].text
 	broken := a.breaks() && i == len(a.pieces)-1
 	first := half(text)
+	if p := a.pieces[i]; p.kind == toolCall && a.request.Wire == llm.Anthropic && !a.request.eager[p.name] && !broken {
+		first = "" // Claude holds an argument back until it is whole
+	}
 	send(first)
 	if !broken {
 		send(text[len(first):])

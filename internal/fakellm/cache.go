@@ -45,8 +45,9 @@ func (c cache) split(r *Request, name string, minCached int) event.Tokens {
 
 	var t event.Tokens
 	reach := 0
+	isClaude := r.Wire == llm.Anthropic || isRoutedClaude(r.Model)
 	for i, b := range slices.Backward(r.blocks) {
-		if b.ttl > 0 || r.Wire != llm.Anthropic {
+		if b.ttl > 0 || !isClaude {
 			reach = lookBack
 		}
 		if e, ok := c[prefixes[i]]; ok && reach > 0 && r.Time.Sub(e.used) < e.ttl {

@@ -31,6 +31,9 @@ func readChat(s *Server, r *Request, body node) {
 			tool.Get("function.parameters.type").Str != "object",
 			"tools: only functions whose parameters have the type object are supported",
 		)
+		if isGemini(r.Model) || strings.HasPrefix(r.Model, "kimi-") {
+			r.checkSchema(tool.Get("function.parameters"))
+		}
 		r.offer(tool.Get("function.name").Str, tool.Raw)
 	}
 	r.rejectIf(
@@ -50,11 +53,15 @@ func readChat(s *Server, r *Request, body node) {
 			calls.close(r)
 		}
 		if role == "assistant" {
-			r.beginTurn()
+			r.beginTurn(m.Get("tool_calls.0.id").Str)
 			r.rejectIf(m.Get("content").Raw == `""`, "text content is empty")
 			r.rejectIf(len(m.Get("content").String()+m.Get("tool_calls").Raw) == 0, "an assistant message must have content or tool_calls")
 		}
-		r.readMessage(role, m.Get("content"))
+		if isRoutedClaude(r.Model) {
+			r.readMarkedMessage(m)
+		} else {
+			r.readMessage(role, m.Get("content"))
+		}
 		if m.Get("tool_calls.0").Exists() {
 			checkReplay(r, m)
 		}
@@ -67,7 +74,28 @@ func readChat(s *Server, r *Request, body node) {
 	}
 	calls.close(r)
 	r.rejectIf(previous != "user" && previous != "tool", "the conversation must end with a user or tool message")
-	r.markNewest(body)
+	if isRoutedClaude(r.Model) {
+		r.takeMarker(body)
+		r.checkMarkers()
+	} else {
+		r.markNewest(body)
+	}
+}
+
+// routerPrefix begins a router's names for Claude's models.
+const routerPrefix = "anthropic/"
+
+func isRoutedClaude(model string) bool { return strings.HasPrefix(model, routerPrefix) }
+
+// readMarkedMessage adds a message as a router passes it to Claude: each part is a block, and may have a marker.
+func (r *Request) readMarkedMessage(message node) {
+	role := message.Get("role").Str
+	for _, part := range parts(message.Get("content")) {
+		r.rejectIf(role == "tool" && part.Get("cache_control").Exists(), nestedMarker)
+		r.readMessage(role, gjson.Parse("["+part.Raw+"]"))
+		r.takeMarker(part)
+	}
+	r.takeMarker(message)
 }
 
 func isGemini(model string) bool { return strings.HasPrefix(model, "gemini-") }

@@ -20,6 +20,8 @@ const (
 	bindingBeta  = "thinking-binding-controls-2026-08-01"
 	creditBeta   = "fallback-credit-2026-07-01"
 	effortBeta   = "mid-conversation-output-config-2026-07-01"
+	notesBeta    = "thinking-display-updates-2026-08-18"
+	nestedMarker = "cache_control may not be specified within `tool_result.content`"
 	// clientHeader starts a system block in which Claude Code names itself. It is no part of the prompt.
 	clientHeader = "x-anthropic-billing-header:"
 	// With more images than this in a request, none may have a longer side.
@@ -58,6 +60,11 @@ func readMessages(s *Server, r *Request, body node) {
 	if m, known := s.models[r.Model]; known {
 		kind := body.Get("thinking.type").Str
 		r.rejectIf(kind != "" && (kind == "adaptive") != (m.efforts != ""), "thinking.type %q is not supported on %s", kind, r.Model)
+	}
+	r.notes = body.Get("thinking.display").Str == "updates"
+	r.rejectIf(r.notes && !r.hasBeta(notesBeta), "thinking.adaptive.display: Input should be 'summarized' or 'omitted'")
+	if !s.Lenient {
+		r.betas = slices.Sorted(strings.SplitSeq(strings.Join(r.Header.Values("Anthropic-Beta"), ","), ","))
 	}
 	choice := body.Get("tool_choice.type").Str
 	r.rejectIf(choice == "any" || choice == "tool", "tool_choice %q is not supported", choice)
@@ -117,7 +124,9 @@ func readPrompt(r *Request, body node) {
 		request:     r,
 		dropUnbound: r.hasBeta(bindingBeta) && body.Get("thinking.block_binding.prefix_mismatch_behavior").Str == "drop_block",
 	}
+	r.eager = map[string]bool{}
 	for _, tool := range body.Get("tools").Array() {
+		r.eager[tool.Get("name").Str] = tool.Get("eager_input_streaming").Bool()
 		r.rejectIf(!tool.Get("type").Exists() && tool.Get("input_schema.type").Str != "object", "tools: input_schema must have the type object")
 		r.offer(tool.Get("name").Str, unmarked(tool))
 		r.recountTool(tool)
@@ -132,7 +141,7 @@ func readPrompt(r *Request, body node) {
 		r.add(text, r.count(text))
 		m.finish(part)
 	}
-	m.settings = body.Get("tool_choice").Raw + body.Get("thinking").Raw + r.Effort
+	m.settings = body.Get("tool_choice").Raw + body.Get("thinking").Raw + r.Effort + strings.Join(r.betas, ",")
 	role := ""
 	var previous node
 	for _, message := range body.Get("messages").Array() {
@@ -145,7 +154,7 @@ func readPrompt(r *Request, body node) {
 		m.startEffort(message)
 		content := parts(message.Get("content"))
 		r.rejectIf(len(content) == 0, "messages: all messages must have non-empty content")
-		if role == "assistant" {
+		if role == "assistant" && len(content) > 0 {
 			m.readAssistant(content)
 		} else {
 			m.readUser(content)
@@ -156,7 +165,7 @@ func readPrompt(r *Request, body node) {
 	if role != "" && body.Get("cache_control").Exists() {
 		m.finish(body)
 	}
-	m.checkMarkers()
+	r.checkMarkers()
 }
 
 // unmarked is a block as the model reads it: without its cache marker, whatever
@@ -194,13 +203,19 @@ func (m *messagesReader) finish(n node) {
 	kind := n.Get("type").Str
 	last.parallel = kind == m.lastKind && strings.HasPrefix(kind, "tool_")
 	m.lastKind = kind
+	m.request.takeMarker(n)
+	m.chain = fingerprint(m.chain + unmarked(n))
+}
+
+// takeMarker gives the block just added the marker that n has, if any.
+func (r *Request) takeMarker(n node) {
 	if n.Get("cache_control").Exists() {
+		last := &r.blocks[len(r.blocks)-1]
 		last.ttl = 5 * time.Minute
 		if n.Get("cache_control.ttl").Str == "1h" {
 			last.ttl = time.Hour
 		}
 	}
-	m.chain = fingerprint(m.chain + unmarked(n))
 }
 
 func (m *messagesReader) text(part node) string {
@@ -216,6 +231,7 @@ func (m *messagesReader) readUser(content []node) {
 		case "tool_result":
 			m.calls.result(m.request, part.Get("tool_use_id").Str)
 			source = part.Get("content")
+			m.request.rejectIf(source.Get("#(cache_control)").Exists(), nestedMarker)
 		case "image":
 			kind := part.Get("source.media_type").Str
 			m.request.rejectIf(
@@ -247,7 +263,7 @@ func (m *messagesReader) readUser(content []node) {
 
 func (m *messagesReader) readAssistant(content []node) {
 	m.calls.close(m.request)
-	m.request.beginTurn()
+	m.request.beginTurn(content[0].Get("id").Str)
 	binding, answering := m.chain, false
 	for i, part := range content {
 		key := m.settings + "assistant" + unmarked(part)
@@ -279,7 +295,7 @@ func (m *messagesReader) readAssistant(content []node) {
 // have been removed, but none from the middle.
 func (m *messagesReader) readThought(part node, binding string) int {
 	t, intact := unseal(part.Get("signature").Str + part.Get("data").Str)
-	m.request.rejectIf(!intact || part.Get("thinking").Str != "", "invalid `signature` in `thinking` block")
+	m.request.rejectIf(!intact || !t.shownWith(part.Get("thinking").Str), "invalid `signature` in `thinking` block")
 	m.request.rejectIf(part.Get("type").Str == "thinking" && !part.Get("thinking").Exists(), "thinking.thinking: field required")
 	m.request.rejectIf(part.Get("cache_control").Exists(), "cache_control cannot be set on a thinking block")
 	afterGap := m.request.lastThought != "" && t.previous != m.request.lastThought
@@ -289,15 +305,15 @@ func (m *messagesReader) readThought(part node, binding string) int {
 	return t.tokens
 }
 
-func (m *messagesReader) checkMarkers() {
+func (r *Request) checkMarkers() {
 	var ttls []time.Duration
-	for _, b := range m.request.blocks {
+	for _, b := range r.blocks {
 		if b.ttl > 0 {
 			ttls = slices.Insert(ttls, 0, b.ttl)
 		}
 	}
-	m.request.rejectIf(len(ttls) > maxMarkers, "a maximum of %d blocks with cache_control may be provided, found %d", maxMarkers, len(ttls))
-	m.request.rejectIf(!slices.IsSorted(ttls), "a 1h cache_control block must not come after a 5m one")
+	r.rejectIf(len(ttls) > maxMarkers, "a maximum of %d blocks with cache_control may be provided, found %d", maxMarkers, len(ttls))
+	r.rejectIf(!slices.IsSorted(ttls), "a 1h cache_control block must not come after a 5m one")
 }
 
 func (s *Server) countTokens(w http.ResponseWriter, req *http.Request) {

@@ -33,7 +33,7 @@ func writeMessage(w http.ResponseWriter, a *answer) {
 		var delta, field string
 		switch p.kind {
 		case thinking:
-			empty = object{"signature": ""}
+			empty = object{"signature": "", "thinking": ""}
 		case words:
 			empty, delta, field = object{"text": ""}, "text_delta", "text"
 		case toolCall:
@@ -42,6 +42,9 @@ func writeMessage(w http.ResponseWriter, a *answer) {
 		send := func(delta object) { sendEvent(w, object{"type": "content_block_delta", "index": i, "delta": delta}) }
 		sendEvent(w, object{"type": "content_block_start", "index": i, "content_block": a.contentBlock(p).with(empty)})
 		if p.kind == thinking {
+			if a.note != "" {
+				send(object{"type": "thinking_delta", "thinking": a.note})
+			}
 			send(object{"type": "signature_delta", "signature": p.text})
 		} else if delta != "" && !a.streamPiece(i, func(fragment string) { send(object{"type": delta, field: fragment}) }) {
 			break
@@ -98,7 +101,7 @@ func (a *answer) refusal() object {
 func (a *answer) contentBlock(p piece) object {
 	switch p.kind {
 	case thinking:
-		return object{"type": "thinking", "thinking": "", "signature": p.text}
+		return object{"type": "thinking", "thinking": a.note, "signature": p.text}
 	case handOver:
 		return object{"type": "fallback", "from": object{"model": a.request.Model}, "to": object{"model": a.model}, "trigger": a.refusal()}
 	case toolCall:

@@ -34,9 +34,10 @@ func catalogue() map[string]model {
 	models["claude-fable-5-1"] = fable
 	fable.fallbacks = append(slices.Clone(fable.fallbacks), "claude-fable-5-1")
 	models["claude-fable-5-2"] = fable
-	for name := range strings.FieldsSeq("opus-5 opus-5-5 opus-5-6 " + strings.TrimPrefix(Unlisted, "claude-")) {
+	for name := range strings.FieldsSeq("opus-5 opus-5-5 " + strings.TrimPrefix(Unlisted, "claude-")) {
 		models["claude-"+name] = model{1_000_000, 128_000, 512, claudeEfforts, nil}
 	}
+	models["claude-opus-5-6"] = model{1_000_000, 128_000, 512, claudeEfforts, []string{"claude-opus-4-8", "claude-opus-5", "claude-opus-5-5"}}
 	for name := range strings.FieldsSeq("opus-4-8 sonnet-5 sonnet-5-5 sonnet-5-6 haiku-5-5") {
 		models["claude-"+name] = model{1_000_000, 128_000, 1024, claudeEfforts, nil}
 	}

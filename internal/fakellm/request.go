@@ -45,6 +45,11 @@ type Request struct {
 	done     <-chan struct{}
 	stream   bool
 	fallback string
+	// betas are the beta headers, in order. A change of them may void the cached prompt, so here it does.
+	betas []string
+	// notes is set if the model's notes on its progress are asked for, and eager holds the tools whose input streams.
+	notes bool
+	eager map[string]bool
 	// largestImage is the longest side of any image, in pixels.
 	largestImage int
 	// freeform and namespace describe the tools, by name.
@@ -90,7 +95,7 @@ func (r *Request) addInput(text string) {
 	before, rest, quoted := strings.Cut(text, "\n<turn>\n")
 	if _, after, closed := strings.Cut(rest, "\n</turn>"); quoted && closed {
 		r.addInput(before)
-		r.beginTurn()
+		r.beginTurn("")
 		r.addInput(after)
 		return
 	}
@@ -101,9 +106,23 @@ func (r *Request) addInput(text string) {
 	r.Newest += text
 }
 
-func (r *Request) beginTurn() {
+// beginTurn starts a turn of the model's, given the id of its first call. A call that bungyo has put in the
+// model's mouth, such as that of a scout that ran unasked, is no turn of a script.
+func (r *Request) beginTurn(callID string) {
+	if strings.HasPrefix(callID, "unasked_") {
+		return
+	}
 	r.Turns++
 	r.Newest = ""
+}
+
+// checkSchema rejects a property with no type, as Kimi does and Gemini is said to.
+func (r *Request) checkSchema(schema node) {
+	for name, property := range schema.Get("properties").ForEach {
+		r.rejectIf(property.Get("{type,anyOf,oneOf,allOf}").Raw == "{}", "tools: the property %s has no type", name.Str)
+		r.checkSchema(property)
+		r.checkSchema(property.Get("items"))
+	}
 }
 
 // offer adds a tool, which costs the tokens of its definition.

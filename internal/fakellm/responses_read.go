@@ -65,9 +65,7 @@ func readResponses(s *Server, r *Request, body node) {
 func readOpenAISettings(r *Request, body node) {
 	key := body.Get("prompt_cache_key").Str
 	r.rejectIf(len(key) > maxCacheKey, "prompt_cache_key is longer than %d characters", maxCacheKey)
-	if body.Get("service_tier").Str == "flex" {
-		r.Tier = event.Flex
-	}
+	r.Tier = map[string]event.Tier{"flex": event.Flex, "priority": event.Priority, "fast": event.Priority}[body.Get("service_tier").Str]
 	r.binding = fingerprint(r.Model)
 	r.add(key+r.Effort+body.Get("text").Raw+body.Get("parallel_tool_calls").Raw, 0)
 }
@@ -107,7 +105,7 @@ func (in *responsesReader) readItem(item node) {
 	own := role == "assistant" || kind == "reasoning" || strings.HasSuffix(kind, "_call")
 	if own && !in.speaking {
 		in.calls.close(in.request)
-		in.request.beginTurn()
+		in.request.beginTurn(id)
 	}
 	in.speaking = own
 	if !own {

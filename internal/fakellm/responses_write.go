@@ -20,7 +20,7 @@ func writeResponse(w http.ResponseWriter, a *answer) {
 	}
 	response := object{
 		"id": "resp_" + a.id, "object": "response", "created_at": a.request.Time.Unix(), "model": a.model, "status": "completed",
-		"service_tier": cmp.Or(string(a.request.Tier), "default"), "output": output, "error": nil, "usage": a.openAIUsage("input", "output"),
+		"service_tier": cmp.Or(string(a.tier()), "default"), "output": output, "error": nil, "usage": a.openAIUsage("input", "output"),
 	}
 	if a.CutOff || a.ContextFull {
 		response["status"] = "incomplete"

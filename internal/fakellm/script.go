@@ -15,7 +15,7 @@ type Turn struct {
 	Calls []Call
 	// Think is the number of tokens spent on hidden reasoning.
 	Think int
-	// Commentary comes before Text, in its own phase. Only Responses has it.
+	// Commentary comes before Text, in its own phase. On Messages it is a progress note, if those are asked for.
 	Commentary string
 
 	// Before runs first, and may block until [Request.Done]. A batch stays in
@@ -59,6 +59,8 @@ type Turn struct {
 	// servers and gateways do.
 	Usage   *event.Tokens
 	NoUsage bool
+	// Standard serves a Responses request at the standard tier, whichever it asks for.
+	Standard bool
 	// Cost is the dollars that a router reports with the usage.
 	Cost *float64
 

@@ -1,6 +1,7 @@
 package fakellm
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"strconv"
@@ -15,6 +16,15 @@ type thought struct {
 	tokens int
 	// binding is what the thought is tied to, and previous the thought before it.
 	binding, previous string
+}
+
+// noteMark comes, in a thought's id, before the fingerprint of the note that it was shown with.
+const noteMark = "+"
+
+// shownWith reports whether the thought came with this text. Most come with none.
+func (t thought) shownWith(text string) bool {
+	_, note, _ := strings.Cut(t.id, noteMark)
+	return cmp.Or(note, fingerprint("")) == fingerprint(text)
 }
 
 func (t thought) seal() string {

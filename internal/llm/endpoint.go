@@ -3,6 +3,7 @@ package llm
 import (
 	"context"
 	"net/http"
+	"strings"
 )
 
 // A Wire is a request format.
@@ -52,4 +53,9 @@ type Endpoint struct {
 	Notify func(string)
 	// Transport, if set, carries the requests in place of the network.
 	Transport http.RoundTripper
+}
+
+// IsBedrockRuntime reports whether this is the one of Bedrock's two addresses that has the newest models.
+func (e Endpoint) IsBedrockRuntime() bool {
+	return e.Platform == Bedrock && strings.Contains(e.BaseURL, "bedrock-runtime")
 }

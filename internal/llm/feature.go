@@ -1,6 +1,10 @@
 package llm
 
-import "slices"
+import (
+	"slices"
+
+	"bungyo/internal/event"
+)
 
 // A Feature is a part of a request that a model can do without. Its value names it for the user.
 type Feature string
@@ -10,11 +14,15 @@ const (
 	CacheMarks     Feature = "cache markers"
 	CacheKeys      Feature = "the cache key"
 	CustomTools    Feature = "free-form tools"
+	EagerInput     Feature = "the streaming of briefs"
 	Efforts        Feature = "the effort setting"
 	FallbackCredit Feature = "the fallback credit"
+	FastTier       Feature = "the fast tier"
 	Grammars       Feature = "the patch grammar"
 	LongReplies    Feature = "an output limit above 8,192 tokens"
+	MadeUpCalls    Feature = "diffs and reports as tool results"
 	MessageEffort  Feature = "a change of effort by message"
+	ProgressNotes  Feature = "progress notes"
 	ServerFallback Feature = "server-side fallback"
 	StreamUsage    Feature = "the request for token counts"
 )
@@ -43,6 +51,15 @@ func (r Request) Has(f Feature) bool {
 		applies = r.SentEffort() != ""
 	case LongReplies:
 		applies = r.OutputLimit() > shortReply
+	case FastTier:
+		applies = r.Fast
+	case ProgressNotes:
+		applies = r.Traits.Notes && r.OnDraft != nil && !r.Cheap
+	case EagerInput:
+		applies = !r.Cheap && slices.ContainsFunc(r.Tools, func(t Tool) bool { return t.Eager })
+	case MadeUpCalls: // some models demand reasoning with every call
+		hasParts := slices.ContainsFunc(r.Messages, func(m event.Message) bool { return len(m.Parts) > 0 })
+		applies = hasParts && r.Traits.Replay == ""
 	case CacheKeys, StreamUsage:
 	}
 	return applies && r.Uses(f)

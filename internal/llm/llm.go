@@ -46,6 +46,8 @@ type Request struct {
 
 	// Cheap asks for the half-price tier where there is one: a batch or flex.
 	Cheap bool
+	// Fast asks for the tier that is quicker and costs more.
+	Fast bool
 	// Pending is a batch that already holds this request, to be collected
 	// instead of sending it again.
 	Pending string
@@ -56,6 +58,22 @@ type Request struct {
 
 	// OnText, if set, is given the reply's text as it streams.
 	OnText func(delta string)
+	// OnDraft, if set, is given all that has arrived of a call's input, or of a note on the model's progress. For
+	// a note, tool is "".
+	OnDraft func(tool, soFar string)
+}
+
+// Draft calls OnDraft, if that is set.
+func (r Request) Draft(tool, soFar string) {
+	if r.OnDraft != nil {
+		r.OnDraft(tool, soFar)
+	}
+}
+
+// EndsReadOnce reports whether the last message is a branch that is not worth caching.
+func (r Request) EndsReadOnce() bool {
+	last := r.Messages[len(r.Messages)-1]
+	return last.Branch != nil && last.Branch.ReadOnce
 }
 
 // A Tool is the definition of a tool.
@@ -68,6 +86,8 @@ type Tool struct {
 	Freeform bool
 	// Grammar, in Lark, is what the input of a free-form tool must match, or "".
 	Grammar string `json:",omitempty"`
+	// Eager asks that the input be streamed as it is written, and not held back until each argument is whole.
+	Eager bool `json:",omitempty"`
 }
 
 // A Stop is the reason why a reply ended.

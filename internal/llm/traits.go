@@ -47,6 +47,7 @@ func withoutAnthropicAPI(t *Traits) {
 	t.Batch = false
 	t.ServerFallbacks = nil
 	t.MessageEffort = false
+	t.Notes = false
 }
 
 // Limits are what a user or a server says of a model. A zero field says nothing.

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,6 +107,12 @@ func (s *Session) prepareModels(ctx context.Context, byRole map[event.Role]confi
 			events = append(events, event.Warning(s.prices.Caveat(m)))
 		}
 	}
+	worker := cfg.Implementer
+	if cfg.Fast && (worker.Provider == config.Codex || !s.connect(cfg, worker).Fast) {
+		if caveat := fmt.Sprintf("--fast has no effect on %s; only OpenAI's own API has the fast tier", worker); s.providers.isNews(caveat) {
+			events = append(events, event.Warning(caveat))
+		}
+	}
 	for _, m := range byRole {
 		s.describe(ctx, m)
 	}
@@ -138,19 +143,18 @@ func (p *providers) isNews(caveat string) bool {
 func (s *Session) connect(cfg *config.Config, m config.Model) agent.Model {
 	client := s.client(cfg, m.Provider)
 	traits := client.Traits(m.Name)
+	isCheapModel := m.Name == cfg.Implementer.Name || m.Name == cfg.Scout.Name
+	fast := cfg.Fast && traits.Flex && isCheapModel && m != cfg.Orchestrator
 	hasDiscount := traits.Batch || traits.Flex
 	return agent.Model{
 		Client: client, Provider: m.Provider, Name: m.Name, Effort: m.Effort,
-		Fallback: traits.Fallback, Traits: traits, Cheap: cfg.Batch && hasDiscount,
+		Fallback: traits.Fallback, Traits: traits, Cheap: cfg.Batch && hasDiscount && !fast, Fast: fast,
 	}
 }
 
 func (s *Session) orchestratorModel(cfg *config.Config) agent.Model {
 	m := s.connect(cfg, cfg.Orchestrator)
-	m.Fallback = cmp.Or(cfg.Fallback, m.Fallback)
-	if m.Fallback == "none" || m.Fallback == m.Name {
-		m.Fallback = ""
-	}
+	m.Fallback = cfg.FallbackOr(m.Fallback)
 	return m
 }
 

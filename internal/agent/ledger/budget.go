@@ -51,6 +51,8 @@ type Call struct {
 	MinOutput, MaxOutput int
 	// Cheap is set if the call asks for the batch or flex tier.
 	Cheap bool
+	// Fast is set if it asks for the priority tier.
+	Fast bool
 }
 
 // A Hold is the most that a call can cost, set aside until it is settled.
@@ -120,7 +122,7 @@ func (l *Ledger) worstCase(call Call, output int) amount {
 		u := event.Usage{Provider: call.Provider, Model: name, Regional: latest.Regional || latest.Model == ""}
 		u.Tokens = event.Tokens{WriteShort: prompt - long, WriteLong: long, Output: output}
 		// The flex discount is not assumed, because the standard tier is used when flex is full.
-		if latest.Tier == event.Priority {
+		if call.Fast || latest.Tier == event.Priority {
 			u.Tier = event.Priority
 		} else if call.Cheap && call.Provider == "anthropic" && name == call.Model {
 			u.Tier = event.Batch

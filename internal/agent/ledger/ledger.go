@@ -10,6 +10,7 @@ package ledger
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"bungyo/internal/event"
 )
@@ -31,6 +32,7 @@ type Ledger struct {
 	spent, held amount // include those of its children
 	holds       int
 	refused     bool
+	missedCache atomic.Bool
 	latest      map[model]event.Usage
 	tally       tally
 	solo        solo
@@ -113,6 +115,9 @@ func (l *Ledger) Exhausted() bool {
 	defer l.shared.mu.Unlock()
 	return l.refused
 }
+
+// NoteCacheMiss notes that a request missed the cache, and reports whether it was the session's first to do so.
+func (l *Ledger) NoteCacheMiss() (first bool) { return !l.missedCache.Swap(true) }
 
 // Bill sums the ledger's own usage, restored and new.
 func (l *Ledger) Bill() event.Bill {

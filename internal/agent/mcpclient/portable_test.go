@@ -13,7 +13,7 @@ func TestAPropertyWithNoTypeIsNotPortable(t *testing.T) {
 		`{"enum":["a"]}`:                false,
 	} {
 		schema := `{"type":"object","properties":{"p":` + property + `}}`
-		if got := isPortable(agent.Definition{Name: "t", Schema: []byte(schema)}); got != want {
+		if got := IsPortable(agent.Definition{Name: "t", Schema: []byte(schema)}); got != want {
 			t.Errorf("%s: portable = %t, want %t", property, got, want)
 		}
 	}

@@ -57,7 +57,7 @@ func Tools(servers []*Server, origin event.Origin, window int) []agent.Tool {
 			tool := caller{s, origin, limit}.named(listed)
 			size := len(tool.Description) + len(tool.Schema)
 			taken := slices.ContainsFunc(offered, func(other agent.Tool) bool { return other.Name == tool.Name })
-			if !taken && size <= room && len(offered) < maxOffered && isPortable(tool.Definition) {
+			if !taken && size <= room && len(offered) < maxOffered && IsPortable(tool.Definition) {
 				offered = append(offered, tool)
 				room -= size
 			}
@@ -66,7 +66,8 @@ func Tools(servers []*Server, origin event.Origin, window int) []agent.Tool {
 	return offered
 }
 
-func isPortable(d agent.Definition) bool {
+// IsPortable reports whether every provider takes a tool's name and schema.
+func IsPortable(d agent.Definition) bool {
 	schema := gjson.ParseBytes(d.Schema)
 	for _, keyword := range []string{"oneOf", "anyOf", "allOf", "enum", "not"} { // refused at the top
 		if schema.Get(keyword).Exists() {

@@ -62,6 +62,10 @@ func (v *view) show(e event.Event) {
 			v.write(v.answer.finish("") + "\n\n")
 		}
 		v.write(v.answer.add(body.Text))
+	case event.Step:
+		if body.Kind == event.Drafting {
+			v.send(sdk.UpdateAgentThoughtText(inert(body.Text) + "\n\n"))
+		}
 	case event.Answer:
 		v.write(v.answer.finish(body.Text) + "\n\n")
 	case event.Question:

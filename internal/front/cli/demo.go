@@ -28,7 +28,7 @@ It needs no keys, spends nothing, and touches none of your files or settings.
 
 With --live it makes one small change with your own models and keys instead, at low effort and
 within a budget of $0.50, to show that the real APIs work. It also checks what bungyo assumes of
-them, and prints a line for each assumption. Expect a bill of 10 to 20 cents.`,
+them, and prints a line for each assumption. Expect a bill of 15 to 25 cents.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			home, err := os.MkdirTemp("", "bungyo-demo-")

@@ -98,7 +98,8 @@ func (p *progress) render(e event.Event) {
 		p.spent.Add(body)
 	case event.Step:
 		p.step = report.Actor(e.Origin) + text.Line(body.Text, 160)
-		if !p.live && body.Kind != event.Thinking && !report.IsLook(e.Role, body.Kind) {
+		isWaiting := body.Kind == event.Thinking || body.Kind == event.Drafting
+		if !p.live && !isWaiting && !report.IsLook(e.Role, body.Kind) {
 			p.print(p.step)
 		}
 	case event.ToolUse, event.Action:

@@ -160,6 +160,8 @@ func (f *Failure) diagnose(e llm.Endpoint, model string) (llm.Fault, string) {
 		return llm.TooLong, "compact the conversation, or use a model or server with a larger context"
 	case f.Status == http.StatusForbidden || f.is("permission_error"):
 		return llm.Account, "check that " + key + " may use " + model
+	case modelNotFound && e.Platform == llm.Bedrock && !e.IsBedrockRuntime():
+		return llm.UnknownModel, "the newest models need the base_url https://bedrock-runtime.REGION.amazonaws.com/anthropic"
 	case modelNotFound || f.is("model_not_found") || f.messageContains("not a valid model"):
 		return llm.UnknownModel, fmt.Sprintf("check the name %q, and that the account or server has that model", model)
 	case f.Status == http.StatusNotFound || f.Status == http.StatusMethodNotAllowed || f.is(wrongAddress):

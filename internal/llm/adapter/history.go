@@ -53,17 +53,37 @@ type Turn struct {
 	Items []json.RawMessage
 	// Effort is that of an assistant's [Record].
 	Effort string
+	// MadeUp is set on one of a message's [event.Message.Parts].
+	MadeUp bool
+	// Lifetime is set by [MarkForCache].
+	Lifetime Lifetime
+}
+
+// expand returns the request's messages, each replaced by its parts if the provider takes those.
+func expand(req llm.Request) (turns []Turn) {
+	takesParts := req.Has(llm.MadeUpCalls)
+	for _, m := range req.Messages {
+		if len(m.Parts) == 0 || !takesParts {
+			turns = append(turns, Turn{Message: m})
+			continue
+		}
+		for _, part := range m.Parts {
+			turns = append(turns, Turn{Message: part, MadeUp: true})
+		}
+		turns[len(turns)-len(m.Parts)].Branch = m.Branch
+	}
+	return turns
 }
 
 // History prepares a conversation for the reader that next names. Tool results
 // come straight after their calls, no text is blank, arguments are JSON objects,
 // and the ids of calls that another reader made are valid on every wire. Adding
 // messages never changes the turns up to the last assistant message.
-func History(messages []event.Message, wire llm.Wire, next Record) []Turn {
-	turns := make([]Turn, 0, len(messages))
+func History(req llm.Request, wire llm.Wire, next Record) []Turn {
+	turns := make([]Turn, 0, len(req.Messages))
 	ids := map[string]string{}
 	restart, resultsEnd := 0, 0
-	for _, m := range messages {
+	for _, m := range expand(req) {
 		switch m.From {
 		case event.Assistant:
 			var record Record
@@ -74,16 +94,19 @@ func History(messages []event.Message, wire llm.Wire, next Record) []Turn {
 			if record.Restart {
 				restart = len(turns)
 			}
-			turns = append(turns, Turn{portable(m, own, ids), record.Items, record.Effort})
+			m.Message = portable(m.Message, own, ids)
+			m.Items = record.Items
+			m.Effort = record.Effort
+			turns = append(turns, m)
 			resultsEnd = len(turns)
 		case event.Tool:
 			m.CallID = cmp.Or(ids[m.CallID], m.CallID)
 			m.Text = ifBlank(m.Text, "(no output)")
-			turns = slices.Insert(turns, resultsEnd, Turn{Message: m})
+			turns = slices.Insert(turns, resultsEnd, m)
 			resultsEnd++
 		default:
 			m.Text = ifBlank(m.Text, "(no text)")
-			turns = append(turns, Turn{Message: m})
+			turns = append(turns, m)
 		}
 	}
 	if next.Restart {

@@ -48,10 +48,13 @@ func (c *Client) messages() *sdk.BetaMessageService {
 
 // CheckAccess asks, at no charge, whether the key may use the model.
 func (c *Client) CheckAccess(ctx context.Context, model string) error {
+	hello := []sdk.BetaMessageParam{sdk.NewBetaUserMessage(sdk.NewBetaTextBlock("hello"))}
+	if c.endpoint.IsBedrockRuntime() { // it has no free request, so this pays for about ten tokens
+		_, err := c.renew(ctx, sdk.BetaMessageNewParams{Model: model, Messages: hello})
+		return adapter.Explain(ctx, c.endpoint, model, err)
+	}
 	if c.endpoint.Platform != "" { // the clouds have no list of models
-		_, err := c.messages().CountTokens(ctx, sdk.BetaMessageCountTokensParams{
-			Model: model, Messages: []sdk.BetaMessageParam{sdk.NewBetaUserMessage(sdk.NewBetaTextBlock("hello"))},
-		})
+		_, err := c.messages().CountTokens(ctx, sdk.BetaMessageCountTokensParams{Model: model, Messages: hello})
 		return adapter.Explain(ctx, c.endpoint, model, err)
 	}
 	models := sdk.NewModelService(c.options...)
@@ -93,7 +96,7 @@ func (c *Client) Send(ctx context.Context, req llm.Request) (reply llm.Reply, er
 	case req.Cheap || req.Pending != "":
 		return c.sendBatched(ctx, req)
 	default:
-		reply, err = c.askWithFallback(ctx, req, c.streamer(req.OnText))
+		reply, err = c.askWithFallback(ctx, req, c.streamer(req))
 	}
 	return reply, adapter.Explain(ctx, c.endpoint, req.Model, err)
 }
@@ -106,7 +109,7 @@ func (c *Client) ask(ctx context.Context, req llm.Request, send sender) (llm.Rep
 		record.Effort = req.SentEffort()
 	}
 	if !req.Uses(llm.ServerFallback) { // a server that rejects the feature cannot read its blocks either
-		record.Restart = handedOver(adapter.History(req.Messages, llm.Anthropic, record))
+		record.Restart = handedOver(adapter.History(req, llm.Anthropic, record))
 	}
 	out, err := send(ctx, params(req, record))
 	if adapter.RejectsReasoning(err) {

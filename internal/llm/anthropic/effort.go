@@ -13,16 +13,18 @@ import (
 // It puts a system message before each turn whose effort is another, the next turn included. It does nothing if next
 // is "".
 func changeEffortByMessage(p *sdk.BetaMessageNewParams, turns []adapter.Turn, next string) {
+	if next == "" {
+		return
+	}
+	// The beta is sent before it is needed, because adding one can change the cached prompt.
+	p.Betas = append(p.Betas, sdk.AnthropicBetaMidConversationOutputConfig2026_07_01)
 	var efforts []string
 	for _, t := range turns {
 		if t.From == event.Assistant {
 			efforts = append(efforts, t.Effort)
 		}
 	}
-	if next == "" || len(efforts) == 0 || efforts[0] == "" {
-		return
-	}
-	current := efforts[0]
+	current := cmp.Or(cmp.Or(efforts...), next) // a turn that bungyo made up has no effort
 	p.OutputConfig.Effort = sdk.BetaOutputConfigEffort(current)
 	var messages []sdk.BetaMessageParam
 	change := func(effort string) {
@@ -42,8 +44,5 @@ func changeEffortByMessage(p *sdk.BetaMessageNewParams, turns []adapter.Turn, ne
 		messages = append(messages, m)
 	}
 	change(next)
-	if len(messages) > len(p.Messages) {
-		p.Messages = messages
-		p.Betas = append(p.Betas, sdk.AnthropicBetaMidConversationOutputConfig2026_07_01)
-	}
+	p.Messages = messages
 }

@@ -18,11 +18,16 @@ import (
 const stayOnFallback = time.Hour
 
 // addFallback names the fallback model to the server or, where it cannot use that, asks for a credit with a refusal.
+// A keep-alive names none, but it has the same betas, because they can change the cached prompt.
 func addFallback(p *sdk.BetaMessageNewParams, req llm.Request, handedOver bool) {
-	wanted := req.Fallback != "" && !req.Cheap && !req.KeepAlive
+	wanted := req.Fallback != "" && !req.Cheap
 	onServer := wanted && req.Uses(llm.ServerFallback) && slices.Contains(req.Traits.ServerFallbacks, req.Fallback)
-	if onServer {
-		p.Fallbacks.OfBetaFallbackArray = []sdk.BetaFallbackParam{{Model: req.Fallback}}
+	if onServer && !req.KeepAlive {
+		fallback := sdk.BetaFallbackParam{Model: req.Fallback}
+		if req.Has(llm.ProgressNotes) { // the fallback may write none
+			fallback.Thinking.OfAdaptive = &sdk.BetaThinkingConfigAdaptiveParam{}
+		}
+		p.Fallbacks.OfBetaFallbackArray = []sdk.BetaFallbackParam{fallback}
 	}
 	if onServer || handedOver {
 		p.Betas = append(p.Betas, sdk.AnthropicBetaServerSideFallback2026_07_01)

@@ -3,7 +3,6 @@ package anthropic
 import (
 	"encoding/base64"
 	"encoding/json"
-	"slices"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
@@ -13,111 +12,69 @@ import (
 	"bungyo/internal/llm/adapter"
 )
 
-const maxMarkers = 4
-
-// A marker is the place where a block can ask to be cached.
-type marker = *sdk.BetaCacheControlEphemeralParam
-
 // params builds the request, with only the parameters that the model takes.
 func params(req llm.Request, record adapter.Record) sdk.BetaMessageNewParams {
-	traits := req.Traits
-	turns := adapter.History(req.Messages, llm.Anthropic, record)
-	history := buildLayout(turns)
-	p := sdk.BetaMessageNewParams{Model: req.Model, Messages: history.messages}
+	turns := adapter.History(req, llm.Anthropic, record)
+	fixed := marker(adapter.MarkForCache(req, turns))
+	p := sdk.BetaMessageNewParams{Model: req.Model, Messages: messages(turns)}
 	if !req.KeepAlive {
 		p.MaxTokens = req.OutputLimit()
 	}
-	if traits.Reasons { // set explicitly, because a fallback model does not think by default
+	if req.Traits.Reasons { // set explicitly, because a fallback model does not think by default
 		p.Thinking.OfAdaptive = &sdk.BetaThinkingConfigAdaptiveParam{}
 	}
+	if req.Has(llm.ProgressNotes) {
+		p.Thinking.OfAdaptive = &sdk.BetaThinkingConfigAdaptiveParam{Display: sdk.BetaThinkingConfigAdaptiveDisplayUpdates}
+		p.Betas = append(p.Betas, sdk.AnthropicBetaThinkingDisplayUpdates2026_08_18)
+	}
 	p.OutputConfig.Effort = sdk.BetaOutputConfigEffort(req.SentEffort())
-
-	var fixed marker
 	for _, t := range req.Tools {
 		tool := &sdk.BetaToolParam{
 			Name: t.Name, Description: sdk.String(t.Description),
 			InputSchema: param.Override[sdk.BetaToolInputSchemaParam](t.Schema),
 		}
+		if t.Eager && req.Has(llm.EagerInput) {
+			tool.EagerInputStreaming = sdk.Bool(true)
+		}
 		p.Tools = append(p.Tools, sdk.BetaToolUnionParam{OfTool: tool})
-		fixed = &tool.CacheControl
 	}
 	if req.System != "" {
-		p.System = []sdk.BetaTextBlockParam{{Text: req.System}}
-		fixed = &p.System[0].CacheControl
+		p.System = []sdk.BetaTextBlockParam{{Text: req.System, CacheControl: fixed}}
+	} else if len(p.Tools) > 0 {
+		p.Tools[len(p.Tools)-1].OfTool.CacheControl = fixed
 	}
-	// A batch promises no cache hits, so there a marker only adds the charge for writing.
-	if traits.Breakpoints && req.Uses(llm.CacheMarks) && !req.Cheap {
-		var lasting []marker
-		if req.LongCache {
-			lasting = history.shared
-		}
-		mark(slices.Concat([]marker{history.end, history.branchPoint, fixed}, lasting, []marker{history.previousEnd}, history.shared))
-		if req.LongCache { // these come first in the prompt, as the API requires of the longer lifetime
-			lengthen(append([]marker{fixed}, lasting...))
-		}
-	}
-
 	addFallback(&p, req, handedOver(turns))
 	changeEffortByMessage(&p, turns, record.Effort)
 	return p
 }
 
-// mark sets as many of the markers as the API allows, in the order given.
-func mark(wanted []marker) {
-	var set []marker
-	for _, m := range wanted {
-		if m != nil && len(set) < maxMarkers && !slices.Contains(set, m) {
-			*m = sdk.NewBetaCacheControlEphemeralParam()
-			set = append(set, m)
-		}
+// marker returns the marker for a lifetime. The SDK leaves out the zero one.
+func marker(lifetime adapter.Lifetime) (m sdk.BetaCacheControlEphemeralParam) {
+	if lifetime != adapter.Uncached {
+		m = sdk.NewBetaCacheControlEphemeralParam()
 	}
-}
-
-// lengthen gives the one-hour lifetime to those of the markers that are set.
-func lengthen(markers []marker) {
-	for _, m := range markers {
-		if m != nil && m.Type != "" {
-			m.TTL = sdk.BetaCacheControlEphemeralTTLTTL1h
-		}
+	if lifetime == adapter.OneHour {
+		m.TTL = sdk.BetaCacheControlEphemeralTTLTTL1h
 	}
+	return m
 }
 
-// A layout is a conversation as the API takes it.
-type layout struct {
-	messages []sdk.BetaMessageParam
-	// previousEnd is where the last request ended. The cache is searched only twenty blocks back from a marker, so
-	// after a long turn that entry would not be found without a marker of its own.
-	end, previousEnd marker
-	// branchPoint is the end of what the latest branch keeps.
-	branchPoint marker
-	shared      []marker // newest first
-}
-
-func buildLayout(turns []adapter.Turn) layout {
-	var l layout
+// messages joins all that comes between two of the model's turns into one user message.
+func messages(turns []adapter.Turn) (out []sdk.BetaMessageParam) {
 	var user []sdk.BetaContentBlockParamUnion
 	for i, t := range turns {
 		if t.From == event.Assistant {
-			l.messages = append(l.messages, assistantMessage(t))
-			l.previousEnd = l.end
+			out = append(out, assistantMessage(t))
 			continue
 		}
 		user = append(user, userBlocks(t.Message)...)
-		if t.Branch != nil {
-			l.branchPoint = l.end
-		}
-		if readOnce := t.Branch != nil && t.Branch.ReadOnce && i+1 == len(turns); !readOnce {
-			l.end = user[len(user)-1].GetCacheControl()
-		}
-		if t.Shared {
-			l.shared = slices.Insert(l.shared, 0, l.end)
-		}
+		*user[len(user)-1].GetCacheControl() = marker(t.Lifetime)
 		if i+1 == len(turns) || turns[i+1].From == event.Assistant {
-			l.messages = append(l.messages, sdk.NewBetaUserMessage(user...))
+			out = append(out, sdk.NewBetaUserMessage(user...))
 			user = nil
 		}
 	}
-	return l
+	return out
 }
 
 func userBlocks(m event.Message) (blocks []sdk.BetaContentBlockParamUnion) {

@@ -12,8 +12,8 @@ import (
 	"bungyo/internal/llm/adapter"
 )
 
-// streamer returns the carrier that streams, passing text to onText if that is set.
-func (c *Client) streamer(onText func(string)) sender {
+// streamer returns the carrier that streams, and shows the request's listeners what arrives.
+func (c *Client) streamer(req llm.Request) sender {
 	return func(ctx context.Context, p sdk.BetaMessageNewParams) (outcome, error) {
 		stream := c.messages().NewStreaming(ctx, p)
 		defer stream.Close()
@@ -21,6 +21,7 @@ func (c *Client) streamer(onText func(string)) sender {
 		acc := accumulator{message: &out.BetaMessage}
 		var written strings.Builder
 		var err error
+		tool, blockStart := "", 0 // of the block under way, which begins at that offset in written
 		for err == nil && stream.Next() {
 			ev := stream.Current()
 			if err = acc.add(ev); err == nil && ev.Type == "message_stop" && out.StopReason != "" {
@@ -29,12 +30,20 @@ func (c *Client) streamer(onText func(string)) sender {
 			if ev.Type == "message_delta" {
 				out.finalUsage = ev.Usage.RawJSON()
 			}
+			if ev.Type == "content_block_start" {
+				tool = ev.ContentBlock.Name
+				blockStart = written.Len()
+			}
 			written.WriteString(ev.Delta.Text + ev.Delta.Thinking + ev.Delta.PartialJSON)
 			if part := ev.Delta.PartialJSON; part != "" {
 				out.inputs[int(ev.Index)] = append(out.inputs[int(ev.Index)], part...)
 			}
-			if ev.Delta.Text != "" && onText != nil {
-				onText(ev.Delta.Text)
+			if ev.Delta.Text != "" && req.OnText != nil {
+				req.OnText(ev.Delta.Text)
+			}
+			isNote := ev.Delta.Thinking != "" && req.Has(llm.ProgressNotes) // reasoning then has no text
+			if isNote || ev.Delta.PartialJSON != "" {
+				req.Draft(tool, written.String()[blockStart:])
 			}
 		}
 		err = cmp.Or(err, acc.flush())

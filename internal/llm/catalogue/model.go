@@ -45,10 +45,12 @@ type Traits struct {
 	Breakpoints bool `json:"breakpoints"`
 	// Batch is set if it has Anthropic's half-price tier.
 	Batch bool `json:"batch"`
-	// Flex is set if it has OpenAI's half-price tier.
+	// Flex is set if it has OpenAI's half-price tier, and so its fast tier too.
 	Flex bool `json:"flex"`
 	// MessageEffort is set if a message can change the effort, which keeps the cache.
 	MessageEffort bool `json:"message_effort"`
+	// Notes is set if it writes notes on its progress, which are hidden unless they are asked for.
+	Notes bool `json:"notes"`
 	// Replay is what its Chat Completions API demands with each earlier tool call, if anything.
 	Replay Replay `json:"replay"`
 }

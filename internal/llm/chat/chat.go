@@ -58,7 +58,7 @@ func (c *Client) stream(ctx context.Context, req llm.Request, record adapter.Rec
 	defer stream.Close()
 
 	var out outcome
-	err := out.collect(stream, req.OnText)
+	err := out.collect(stream, req)
 	usage := out.bill(c.endpoint.Name, req)
 	var reply llm.Reply
 	if err == nil {

@@ -29,7 +29,7 @@ func TestOnlyTheParametersThatAModelTakesAreSent(t *testing.T) {
 		llmtest.Local:              `{"max_tokens":4000,"reasoning_effort":"high"}`,
 		llmtest.Luna:               `{"max_completion_tokens":4000,"reasoning_effort":"none"}`,
 		"openai/gpt-5.6-luna":      `{"max_tokens":4000,"reasoning_effort":"high"}`,
-		"anthropic/claude-fable-5": `{"max_tokens":4000,"reasoning_effort":"high","cache_control":{"type":"ephemeral"}}`,
+		"anthropic/claude-fable-5": `{"max_tokens":4000,"reasoning_effort":"high"}`,
 	} {
 		run(t, turns{{}}, func(c *llmtest.Talk) {
 			c.Model = model

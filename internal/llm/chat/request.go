@@ -14,7 +14,10 @@ import (
 	"bungyo/internal/llm/catalogue"
 )
 
-type message = sdk.ChatCompletionMessageParamUnion
+type (
+	message = sdk.ChatCompletionMessageParamUnion
+	part    = sdk.ChatCompletionContentPartUnionParam
+)
 
 // params builds the request, with only the parameters that the model takes.
 func params(req llm.Request, record adapter.Record) sdk.ChatCompletionNewParams {
@@ -37,13 +40,7 @@ func params(req llm.Request, record adapter.Record) sdk.ChatCompletionNewParams 
 		function.SetExtraFields(map[string]any{"parameters": t.Schema}) // a map would lose the order of the arguments
 		p.Tools = append(p.Tools, sdk.ChatCompletionFunctionTool(function))
 	}
-	if req.System != "" {
-		p.Messages = append(p.Messages, sdk.SystemMessage(req.System))
-	}
-	p.Messages = append(p.Messages, messages(adapter.History(req.Messages, llm.Chat, record), traits.Replay)...)
-	if traits.Breakpoints && req.Uses(llm.CacheMarks) { // behind a router, Claude caches nothing unless asked
-		p.SetExtraFields(map[string]any{"cache_control": json.RawMessage(`{"type":"ephemeral"}`)})
-	}
+	p.Messages = messages(req, adapter.History(req, llm.Chat, record))
 	return p
 }
 
@@ -57,37 +54,60 @@ func outputLimit(req llm.Request) int64 {
 	return min(limit, max(window/4, window-2*prompt))
 }
 
-func messages(turns []adapter.Turn, replay catalogue.Replay) (out []message) {
-	var user event.Message
+// markers holds the fields with which Claude, behind a gateway, is asked for each lifetime in its cache.
+var markers = map[adapter.Lifetime]map[string]any{
+	adapter.FiveMinutes: {"cache_control": json.RawMessage(`{"type":"ephemeral"}`)},
+	adapter.OneHour:     {"cache_control": json.RawMessage(`{"type":"ephemeral","ttl":"1h"}`)},
+}
+
+func messages(req llm.Request, turns []adapter.Turn) (out []message) {
+	if fixed := adapter.MarkForCache(req, turns); req.System != "" && fixed != adapter.Uncached {
+		out = append(out, sdk.SystemMessage([]sdk.ChatCompletionContentPartTextParam{*textPart(req.System, fixed).OfText}))
+	} else if req.System != "" {
+		out = append(out, sdk.SystemMessage(req.System))
+	}
+	var user []adapter.Turn
 	for i, t := range turns {
 		switch t.From {
 		case event.Assistant:
-			out = append(out, assistantMessage(t, replay))
+			out = append(out, assistantMessage(t, req.Traits.Replay))
 		case event.Tool:
-			out = append(out, sdk.ToolMessage(t.Text, t.CallID))
+			result := sdk.ToolMessage(t.Text, t.CallID)
+			result.OfTool.SetExtraFields(markers[t.Lifetime]) // Anthropic rejects a marker inside a result
+			out = append(out, result)
 		default:
-			// Many chat templates reject two user messages in a row.
-			user.Text += t.Text
-			user.Images = append(user.Images, t.Images...)
-			if i+1 < len(turns) && turns[i+1].From == event.User {
-				user.Text += "\n\n"
-				continue
+			user = append(user, t)
+			if i+1 == len(turns) || turns[i+1].From != event.User {
+				out = append(out, userMessage(user, req.Traits.Breakpoints))
+				user = nil
 			}
-			out, user = append(out, userMessage(user)), event.Message{}
 		}
 	}
 	return out
 }
 
-func userMessage(m event.Message) message {
-	if len(m.Images) == 0 {
-		return sdk.UserMessage(m.Text)
+// userMessage joins the user's messages, because many chat templates reject two in a row. Claude's cache can be read
+// only up to the end of a part that an earlier request marked, so for it each stays a part of its own.
+func userMessage(turns []adapter.Turn, keepApart bool) message {
+	var parts []part
+	var texts []string
+	for _, t := range turns {
+		for _, image := range t.Images {
+			parts = append(parts, sdk.ImageContentPart(sdk.ChatCompletionContentPartImageImageURLParam{URL: adapter.DataURL(image)}))
+		}
+		parts = append(parts, textPart(t.Text, t.Lifetime))
+		texts = append(texts, t.Text)
 	}
-	parts := []sdk.ChatCompletionContentPartUnionParam{sdk.TextContentPart(m.Text)}
-	for _, image := range m.Images {
-		parts = append(parts, sdk.ImageContentPart(sdk.ChatCompletionContentPartImageImageURLParam{URL: adapter.DataURL(image)}))
+	if hasImages := len(parts) > len(texts); hasImages || keepApart {
+		return sdk.UserMessage(parts)
 	}
-	return sdk.UserMessage(parts)
+	return sdk.UserMessage(strings.Join(texts, "\n\n"))
+}
+
+func textPart(text string, lifetime adapter.Lifetime) part {
+	words := sdk.TextContentPart(text)
+	words.OfText.SetExtraFields(markers[lifetime])
+	return words
 }
 
 // Gemini and Kimi demand reasoning with every call. These stand in for that of a call that another model made.

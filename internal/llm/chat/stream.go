@@ -25,7 +25,7 @@ type outcome struct {
 }
 
 // collect reads the stream to its end: usage comes after the finish reason.
-func (o *outcome) collect(stream *ssestream.Stream[sdk.ChatCompletionChunk], onText func(string)) error {
+func (o *outcome) collect(stream *ssestream.Stream[sdk.ChatCompletionChunk], req llm.Request) error {
 	o.open = map[int64]int{}
 	shown := 0
 	for stream.Next() {
@@ -46,9 +46,12 @@ func (o *outcome) collect(stream *ssestream.Stream[sdk.ChatCompletionChunk], onT
 			continue
 		}
 		o.add(chunk.Choices[0], raw.Get("choices.0.delta"))
-		if text := withoutThinking(o.content.String()); len(text) > shown && onText != nil {
-			onText(text[shown:])
+		if text := withoutThinking(o.content.String()); len(text) > shown && req.OnText != nil {
+			req.OnText(text[shown:])
 			shown = len(text)
+		}
+		if n := len(o.calls); n > 0 && o.calls[n-1].Name != "" {
+			req.Draft(o.calls[n-1].Name, o.calls[n-1].Input)
 		}
 	}
 	switch o.finish {
@@ -124,9 +127,11 @@ func (o *outcome) reported() event.Tokens {
 		Input:      count("prompt_tokens"),
 		CacheRead:  cached,
 		WriteShort: cmp.Or(count("prompt_tokens_details.cache_write_tokens"), count("cache_creation_input_tokens")),
+		WriteLong:  count("prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens"),
 		Output:     count("completion_tokens"),
 		Reasoning:  count("completion_tokens_details.reasoning_tokens"),
 	}
+	t.WriteShort -= t.WriteLong
 	if hidden := count("total_tokens") - t.Input - t.Output; hidden > 0 { // Gemini counts its thinking only in the total
 		t.Output += hidden
 		t.Reasoning = max(t.Reasoning, hidden)

@@ -45,6 +45,9 @@ func params(req llm.Request, record adapter.Record) responses.ResponseNewParams 
 	if req.Cheap {
 		p.ServiceTier = responses.ResponseNewParamsServiceTierFlex
 	}
+	if req.Has(llm.FastTier) {
+		p.ServiceTier = responses.ResponseNewParamsServiceTierPriority
+	}
 	in := input{custom: map[string]bool{}, customCalls: map[string]bool{}}
 	for _, t := range req.Tools {
 		in.custom[t.Name] = t.Freeform && traits.CustomTools && req.Uses(llm.CustomTools)
@@ -56,7 +59,7 @@ func params(req llm.Request, record adapter.Record) responses.ResponseNewParams 
 	if traits.Breakpoints && req.Uses(llm.CacheMarks) {
 		in.breakpoints = maxBreakpoints
 	}
-	for _, t := range adapter.History(req.Messages, llm.Responses, record) {
+	for _, t := range adapter.History(req, llm.Responses, record) {
 		in.add(t)
 	}
 	p.Input.OfInputItemList = in.items

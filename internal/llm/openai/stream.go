@@ -41,7 +41,7 @@ func (c *Client) stream(ctx context.Context, req llm.Request, record adapter.Rec
 	defer stream.Close()
 	var out outcome
 	var reply llm.Reply
-	err := out.collect(stream, req.OnText)
+	err := out.collect(stream, req)
 	if err == nil {
 		err = out.read(&reply, req, record)
 	}
@@ -59,7 +59,8 @@ func (c *Client) stream(ctx context.Context, req llm.Request, record adapter.Rec
 }
 
 // collect reads events up to the one that ends the response.
-func (o *outcome) collect(stream *ssestream.Stream[responses.ResponseStreamEventUnion], onText func(string)) error {
+func (o *outcome) collect(stream *ssestream.Stream[responses.ResponseStreamEventUnion], req llm.Request) error {
+	tool, itemStart := "", 0 // of the item under way, which begins at that offset in written
 	for stream.Next() {
 		switch ev := stream.Current(); ev.Type {
 		case "response.created":
@@ -68,6 +69,8 @@ func (o *outcome) collect(stream *ssestream.Stream[responses.ResponseStreamEvent
 		case "response.output_item.added":
 			o.working = true
 			o.aside = ev.Item.Phase == commentary
+			tool = ev.Item.Name
+			itemStart = o.written.Len()
 		case "response.output_item.done":
 			o.items = append(o.items, ev.Item)
 		case "response.completed", "response.incomplete", "response.failed":
@@ -81,8 +84,10 @@ func (o *outcome) collect(stream *ssestream.Stream[responses.ResponseStreamEvent
 			return adapter.ParseFailure(ev.RawJSON())
 		default:
 			o.written.WriteString(ev.Delta)
-			if ev.Type == "response.output_text.delta" && !o.aside && onText != nil {
-				onText(ev.Delta)
+			if o.aside || tool != "" {
+				req.Draft(tool, o.written.String()[itemStart:])
+			} else if ev.Type == "response.output_text.delta" && req.OnText != nil {
+				req.OnText(ev.Delta)
 			}
 		}
 	}
@@ -167,6 +172,9 @@ func (o *outcome) usage(provider string, req llm.Request) event.Usage {
 		Model:    adapter.AnsweringModel(req, o.response.Model),
 		Tier:     adapter.Tier(string(o.response.ServiceTier)),
 		CostUSD:  adapter.ReportedCost(gjson.Parse(u.RawJSON())),
+	}
+	if named := o.response.ServiceTier; req.Has(llm.FastTier) && (named == "" || named == "auto") {
+		usage.Tier = event.Priority // the response does not say which tier served it
 	}
 	cache := u.InputTokensDetails
 	long := int(cache.CacheWriteTokensDetails.Ttl12hTokens)

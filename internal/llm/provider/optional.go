@@ -17,12 +17,17 @@ var rejections = []struct {
 	words   []string
 }{
 	{llm.MessageEffort, []string{"mid-conversation", ".output_config", "per-turn effort"}},
+	{llm.ProgressNotes, []string{"display"}},
+	{llm.EagerInput, []string{"eager_input_streaming"}},
+	{llm.FastTier, []string{"service_tier"}},
 	// LiteLLM speaks of fallbacks of its own in every error, so the bare word says nothing.
 	{llm.ServerFallback, []string{
 		"fallbacks: ", "fallbacks'", `fallbacks"`, "fallbacks`", "'fallback'", "side-fallback", "side fallback",
 		"anthropic-beta", "beta flag",
 	}},
 	{llm.FallbackCredit, []string{"fallback-credit", "fallback_credit", "anthropic-beta", "beta flag"}},
+	{llm.ProgressNotes, []string{"anthropic-beta", "beta flag"}},
+	{llm.MessageEffort, []string{"anthropic-beta", "beta flag"}},
 	{llm.Grammars, []string{"grammar", "lark", "].format"}},
 	{llm.CustomTools, []string{"custom tool", "custom_tool", "type: custom", "'custom'", `"custom"`, "`custom`"}},
 	{llm.CacheMarks, []string{"cache_control", "prompt_cache_breakpoint"}},
@@ -30,6 +35,7 @@ var rejections = []struct {
 	{llm.Efforts, []string{"effort", "output_config", "support thinking", "'reasoning'"}},
 	{llm.StreamUsage, []string{"stream_options"}},
 	{llm.LongReplies, []string{"max_tokens", "max_completion_tokens", "max_output_tokens"}},
+	{llm.MadeUpCalls, []string{""}}, // nobody knows how a provider would word it, so any other error is worth a try
 }
 
 // sendWhatIsTaken sends the request again without each feature that the provider rejects, which costs nothing. Once

@@ -33,10 +33,28 @@ func sdkAddress(base url.URL, wire llm.Wire) string {
 	return address
 }
 
+// servedName returns the provider's own name for a model.
+func servedName(e llm.Endpoint, model string) string {
+	model = cmp.Or(e.Deployments[model], model)
+	if e.Platform == llm.Bedrock && strings.HasPrefix(model, "claude-") {
+		model = "anthropic." + model
+	}
+	if !e.IsBedrockRuntime() || !strings.HasPrefix(model, "anthropic.") {
+		return model
+	}
+	// There a name also says where the request may be processed. One to the US or the EU stays in it.
+	for _, area := range []string{"us", "eu"} {
+		if strings.Contains(e.BaseURL, "."+area+"-") {
+			return area + "." + model
+		}
+	}
+	return "global." + model
+}
+
 // isRegional reports whether a cloud adds its surcharge for processing in one region.
 func isRegional(e llm.Endpoint, model string) bool {
 	if e.Platform == llm.Bedrock {
-		return !strings.HasPrefix(cmp.Or(e.Deployments[model], model), "global.")
+		return !strings.HasPrefix(servedName(e, model), "global.")
 	}
 	return e.Platform == llm.Vertex && !strings.HasSuffix(e.BaseURL, "/locations/global")
 }
@@ -129,7 +147,7 @@ func (r *route) setHeaders(req *http.Request, key string) {
 		req.Header.Del("Authorization") // on the dated API, a bearer token is always one of Entra's
 		req.Header.Set("Api-Key", key)
 	case e.Wire != llm.Anthropic:
-	case e.Platform == llm.Foundry && e.NewKey == nil:
+	case e.IsBedrockRuntime(), e.Platform == llm.Foundry && e.NewKey == nil:
 		req.Header.Del("Authorization")
 		req.Header.Set("X-Api-Key", key)
 	case e.Platform == "" && req.URL.Host != "api.anthropic.com": // some gateways read only this header
@@ -151,10 +169,7 @@ func (r *route) rewrite(req *http.Request, body []byte) []byte {
 		return body
 	}
 	asked := gjson.GetBytes(body, "model").Str
-	model := cmp.Or(e.Deployments[asked], asked)
-	if e.Platform == llm.Bedrock && strings.HasPrefix(model, "claude-") {
-		model = "anthropic." + model
-	}
+	model := servedName(e, asked)
 	if model != asked {
 		body, _ = sjson.SetBytes(body, "model", model)
 	}

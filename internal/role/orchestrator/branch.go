@@ -52,7 +52,7 @@ func lastIndex(messages []event.Message, match func(event.Message) bool) int {
 }
 
 // branchIfCheaper goes back to the prompt from which the latest brief was written, which
-// is cached, and adds what has happened since as text. That leaves behind the model's
+// is cached, and adds what has happened since. That leaves behind the model's
 // reasoning and the diffs that it has finished with, which it would otherwise pay to read.
 func (o *Orchestrator) branchIfCheaper() error {
 	recorded := o.transcript.Recorded()
@@ -110,6 +110,7 @@ func (o *Orchestrator) branch(recorded []event.Message, from int) event.Message 
 			continue
 		case m.From == event.Assistant:
 			branch.Text += quotedTurn(m)
+			branch.Parts = append(branch.Parts, turnPart(m))
 			for _, call := range m.Calls {
 				calls[call.ID] = call
 			}
@@ -117,11 +118,14 @@ func (o *Orchestrator) branch(recorded []event.Message, from int) event.Message 
 		case m.From == event.User:
 			branch.Text += "\n" + m.Text
 			branch.Images = append(branch.Images, m.Images...)
+			branch.Parts = append(branch.Parts, userParts(m)...)
 		case i < latest && o.isFinishedWith(m, calls[m.CallID], since[i+1:], moreSteps):
 			branch.Text += quotedResult(leftOutNote)
+			branch.Parts = append(branch.Parts, resultPart(m, leftOutNote))
 			continue
 		default:
 			branch.Text += quotedResult(m.Text)
+			branch.Parts = append(branch.Parts, resultPart(m, m.Text))
 		}
 		branch.Quotes = append(branch.Quotes, m.Quotes...)
 		if i > latest && m.Topic.Page < m.Topic.Pages {

@@ -122,6 +122,11 @@ func (h *harness) prompt(n int) string {
 	for _, block := range gjson.GetBytes(h.sent(n).Body, "messages.#.content.#.text|@flatten").Array() {
 		text += "\n" + block.Str
 	}
+	for _, input := range gjson.GetBytes(h.sent(n).Body, "messages.#.content.#.input|@flatten").Array() {
+		for name, value := range input.ForEach {
+			text += "\n" + name.Str + ": " + value.String()
+		}
+	}
 	return text
 }
 

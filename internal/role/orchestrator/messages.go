@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -114,7 +115,7 @@ const fixRequest = `Fix every finding of that review that blocks. End your answe
 
 func pageNote(r *userReview, page int) string {
 	note := fmt.Sprintf("The change to %s, page %d of %d:", text.List(r.Work.Paths, 50), page+1, len(r.Work.Pages))
-	return attachmentsNote(r.Input.Attachments) + "\n" + note + tagged("diff", r.Work.Pages[page])
+	return attachmentsNote(r.Input.Attachments) + "\n" + note
 }
 
 // In a branch.
@@ -133,14 +134,20 @@ func quotedTurn(m event.Message) string {
 	for _, call := range m.Calls {
 		lines = append(lines, call.Name)
 		for name, value := range gjson.Parse(call.Input).ForEach {
-			packed := name.Str == "files" && call.Name != "read"
-			usedUp := name.Str == "reply" || name.Str == "acceptance" || packed
-			if !usedUp {
+			if name.Str != "acceptance" && !slices.Contains(usedUpArguments(call), name.Str) {
 				lines = append(lines, name.Str+": "+value.String())
 			}
 		}
 	}
 	return tagged("turn", strings.Join(lines, "\n"))
+}
+
+// usedUpArguments names those of a call's optional arguments that a later turn has no use for.
+func usedUpArguments(call event.Call) []string {
+	if call.Name == "read" {
+		return nil
+	}
+	return []string{"files", "reply"}
 }
 
 func quotedResult(result string) string { return tagged("result", result) }
@@ -175,7 +182,9 @@ func lastTurnNote(turn string) string {
 	return "Your last turn, of which some calls were not carried out:" + turn
 }
 
-func lastResultNote(start string) string { return "A result of your last turn began:\n" + start }
+func lastResultNote(start string) string {
+	return "A result of your last turn began:" + quotedResult(start)
+}
 
 // shortened returns the start of a text, and says so if that is not all of it.
 func shortened(whole string, limit int) string {

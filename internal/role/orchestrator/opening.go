@@ -115,7 +115,7 @@ func (o *Orchestrator) opening(ctx context.Context, t *Toolbox, first bool, note
 	messages = append(messages, o.userMessage(ctx, t, p, *o.state.Opening, true))
 	found, err := t.quoteReport(ctx, report)
 	if found.Text != "" {
-		messages = append(messages, event.Message{From: event.User, Text: scoutHeading + found.Text, Quotes: found.Quotes})
+		messages = append(messages, scoutMessage(o.state.Request, found))
 	}
 	return messages, err
 }

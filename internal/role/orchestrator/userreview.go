@@ -127,6 +127,8 @@ func (o *Orchestrator) reviewPage(ctx context.Context, conversation string, r *u
 	if len(transcript.Messages()) == 0 {
 		conventions := reader.Conventions(context.WithoutCancel(ctx), r.Work.Paths)
 		opening := event.Message{From: event.User, Text: conventions.Text + pageNote(r, page), Images: r.Input.Images}
+		opening.Parts = append(userParts(opening), unaskedCall(1, "run", `{"command":"git diff"}`, r.Work.Pages[page])...)
+		opening.Text += tagged("diff", r.Work.Pages[page])
 		opening.Branch = &event.Branch{ReadOnce: true} // most reviews take one turn, so writing the cache would not pay
 		if err := transcript.Add([]event.Message{opening}); err != nil {
 			return nil, err

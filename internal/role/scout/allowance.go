@@ -15,10 +15,33 @@ import (
 // which may wait for the user. A cause that it has no time to find is found at the orchestrator's price.
 const extendedLimit = 3 * time.Minute
 
+// leastTurns is how many turns the default model takes in the usual time. A slower one gets as many.
+const leastTurns = 6
+
 // An allowance is the time that a scout has to look. It grows once the scout does more than read files.
 type allowance struct {
 	reading  time.Duration // 0 is no limit
 	extended atomic.Bool
+
+	began time.Time
+	end   context.CancelFunc
+	// turnDue is how long after it began the turn under way may end, if that is one of the first [leastTurns].
+	turnDue atomic.Int64
+}
+
+func (a *allowance) left() time.Duration {
+	return max(a.limit(), time.Duration(a.turnDue.Load())) - time.Since(a.began)
+}
+
+// beginTurn is told of the turns that have ended. Each of the first few gets the whole time for reading.
+func (a *allowance) beginTurn(ended int) {
+	a.turnDue.Store(0)
+	if ended < leastTurns {
+		a.turnDue.Store(int64(time.Since(a.began) + a.reading))
+	}
+	if a.reading > 0 && a.left() <= 0 {
+		a.end()
+	}
 }
 
 func (a *allowance) limit() time.Duration {
@@ -34,13 +57,14 @@ func (a *allowance) start(ctx context.Context) (context.Context, context.CancelF
 	if a.reading == 0 {
 		return ctx, cancel
 	}
-	began := time.Now()
+	a.began = time.Now()
+	a.end = cancel
 	go func() {
 		defer cancel()
-		for ctx.Err() == nil && time.Since(began) < a.limit() {
+		for ctx.Err() == nil && a.left() > 0 {
 			select {
 			case <-ctx.Done():
-			case <-time.After(a.limit() - time.Since(began)):
+			case <-time.After(a.left()):
 			}
 		}
 	}()

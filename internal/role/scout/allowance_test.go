@@ -46,3 +46,31 @@ func TestOnlyACallThatMayWaitExtendsTheAllowance(t *testing.T) {
 		}
 	}
 }
+
+func TestASlowerModelGetsAsManyTurns(t *testing.T) {
+	for pace, want := range map[time.Duration]int{
+		1900 * time.Millisecond: 10,
+		3300 * time.Millisecond: leastTurns,
+		7 * time.Second:         leastTurns,
+		19 * time.Second:        leastTurns,
+		time.Hour:               0, // it has stalled
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			allowed := &allowance{reading: 20 * time.Second}
+			ctx, cancel := allowed.start(t.Context())
+			defer cancel()
+			turns := 0
+			for ctx.Err() == nil {
+				select {
+				case <-ctx.Done():
+				case <-time.After(pace):
+					turns++
+					allowed.beginTurn(turns)
+				}
+			}
+			if turns != want {
+				t.Errorf("at %s a turn it had %d turns, want %d", pace, turns, want)
+			}
+		})
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
@@ -48,7 +49,10 @@ func (n Native) Explore(ctx context.Context, task Task) (Report, error) {
 			return Report{}, err
 		}
 	}
-	late := func(turns int) bool { return turns >= maxTurns-1 || a.Size() > maxTokens }
+	late := func(turns int) bool {
+		allowed.beginTurn(turns)
+		return turns >= maxTurns-1 || a.Size() > maxTokens
+	}
 	report, timedOut, err := reportWithin(ctx, a, allowed, late)
 	if !timedOut {
 		return report, err
@@ -58,7 +62,8 @@ func (n Native) Explore(ctx context.Context, task Task) (Report, error) {
 	if err := task.Transcript.Tell(timeUpMessage); err != nil {
 		return Report{}, err
 	}
-	report, timedOut, err = reportWithin(ctx, a, &allowance{reading: allowed.limit() / 2}, func(int) bool { return true })
+	lastTurn := &allowance{reading: max(allowed.limit()/2, min(allowed.limit(), time.Since(allowed.began)/3))} // or two of its turns
+	report, timedOut, err = reportWithin(ctx, a, lastTurn, func(int) bool { return true })
 	if timedOut || errors.Is(err, agent.ErrInconclusive) {
 		return unfinishedReport(task, allowed)
 	}

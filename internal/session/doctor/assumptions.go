@@ -19,11 +19,12 @@ import (
 	"bungyo/internal/llm/provider"
 	"bungyo/internal/repo/patch"
 	"bungyo/internal/role/implementer"
+	"bungyo/internal/role/orchestrator"
 )
 
 const (
 	probeOutput = 1000
-	// fillerLines make a prompt of over 1,024 tokens, which is the least that most models cache.
+	// fillerLines make a message of over 1,024 tokens, which is the least that most models cache.
 	fillerLines = 120
 )
 
@@ -77,7 +78,7 @@ func (p *prober) probe(role string, m config.Model, check func(*provider.Client)
 	case err != nil:
 		p.report(role, false, "%s: the checks were interrupted, or did not fit in the budget", route)
 	case len(rejected) > 0:
-		p.found = append(p.found, Diagnosis{role, Limited, fmt.Sprintf("%s rejects %q", route, rejected)})
+		p.report(role, false, "%s rejects %q", route, rejected)
 	default:
 		p.report(role, true, "%s takes every feature that was sent", route)
 	}
@@ -93,7 +94,8 @@ func (p *prober) send(
 	req.CacheKey = "bungyo-check"
 	size := adapter.Estimate(req, "", false).Prompt()
 	hold, err := p.ledger.Reserve(ctx, ledger.Call{
-		Provider: m.Provider, Model: m.Name, PromptTokens: size, MinOutput: probeOutput, MaxOutput: probeOutput,
+		Provider: m.Provider, Model: m.Name, Fallback: req.Fallback,
+		PromptTokens: size, MinOutput: probeOutput, MaxOutput: probeOutput,
 	})
 	if err != nil {
 		return llm.Reply{}, event.Tokens{}, err
@@ -107,36 +109,31 @@ func (p *prober) send(
 	return reply, reply.Usage[len(reply.Usage)-1].Tokens, err
 }
 
-// checkCache writes a prompt to the cache, renews it, and reads it from a branch, as a design turn and its review do.
+// checkCache writes a prompt to the cache, reads it from a branch and renews it, as a design turn, its review and a wait do.
 func (p *prober) checkCache(ctx context.Context, c *provider.Client) error {
 	m := p.cfg.Orchestrator
-	filler := strings.Repeat("This line is here only to make the prompt long enough.\n", fillerLines)
-	req := llm.Request{
-		System:   "Test " + rand.Text() + ". Answer each message with one word.\n" + filler,
-		Messages: []event.Message{{From: event.User, Text: "Say ready."}},
-	}
-	_, first, err := p.send(ctx, c, m, req)
+	filler := strings.Repeat("This line is here only to make the message long enough.\n", fillerLines)
+	design, review := orchestrator.Rehearsal("Note " + rand.Text() + ".\n" + filler + "Call no tool, and answer in one word.")
+	design.Fallback = p.cfg.FallbackOr(c.Traits(m.Name).Fallback)
+	review.Fallback = design.Fallback
+	_, first, err := p.send(ctx, c, m, design)
 	if err != nil {
 		return err
 	}
 	checkRead := func(subject string, req llm.Request) error {
 		_, tokens, err := p.send(ctx, c, m, req)
-		if err == nil {
-			holds := tokens.CacheRead >= first.Prompt()*3/4
+		if err == nil { // the tools and the system prompt are cached apart, so a hit on those alone does not count
+			holds := tokens.CacheRead > 0 && tokens.CacheRead >= first.Prompt()-llm.EstimateTokens(filler)/2
 			p.report(subject, holds, "read %d of the first request's %d tokens from the cache", tokens.CacheRead, first.Prompt())
 		}
 		return err
 	}
-	if c.Traits(m.Name).CacheTTL > 0 {
-		renewal := req
-		renewal.KeepAlive = true
-		if err := checkRead("keep-alive", renewal); err != nil {
-			return err
-		}
+	// The review goes first, because a keep-alive that missed would write the entry for it.
+	if err := checkRead("review branch", review); err != nil || c.Traits(m.Name).CacheTTL == 0 {
+		return err
 	}
-	branch := event.Message{From: event.User, Text: "Now say done.", Branch: &event.Branch{From: 1, ReadOnce: true}}
-	req.Messages = append(slices.Clone(req.Messages), branch)
-	return checkRead("review branch", req)
+	design.KeepAlive = true
+	return checkRead("keep-alive", design)
 }
 
 func (p *prober) checkGrammar(ctx context.Context, c *provider.Client) error {
