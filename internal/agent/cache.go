@@ -53,7 +53,7 @@ func (a *Agent) noteCache(req *llm.Request, usage []event.Usage, expected int) [
 	}
 	a.entry = cacheEntry{messages: len(req.Messages), tokens: cacheable(usage[0])}
 	if req.EndsReadOnce() {
-		a.entry.messages--
+		a.entry = cacheEntry{messages: len(req.Messages) - 1, tokens: usage[0].CacheRead} // the next branch replaces this one
 	}
 	warning, _ := a.cacheMiss("a review", usage[0], expected)
 	return warning

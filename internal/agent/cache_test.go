@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -18,13 +19,24 @@ func forgetful(server *fakellm.Server) {
 	server.Now = func() time.Time { return time.Now().Add(time.Duration(len(server.Requests())) * 2 * time.Hour) }
 }
 
+func modelOn(server *fakellm.Server, wire llm.Wire, name string) Model {
+	return Model{Client: provider.New(server.Endpoint(wire)), Name: name, Effort: "high", Traits: llm.TraitsOf(wire, name)}
+}
+
 func TestAReviewThatShouldHaveReadTheCacheIsReportedOnce(t *testing.T) {
 	for _, tt := range []struct {
 		name   string
 		broken bool
 		pause  time.Duration
+		onGPT  bool
 		want   int
-	}{{name: "a hit"}, {name: "a miss", broken: true, want: 1}, {name: "an entry that has expired", pause: 6 * time.Minute}} {
+	}{
+		{name: "a hit"},
+		{name: "a miss", broken: true, want: 1},
+		{name: "an entry that has expired", pause: 6 * time.Minute},
+		{name: "a hit where each branch is cached too", onGPT: true},
+		{name: "a miss on GPT", onGPT: true, broken: true, want: 1},
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			record := &memory{}
 			server := serve(t, func(*fakellm.Request) fakellm.Turn { return fakellm.Say("Yes.") })
@@ -32,11 +44,14 @@ func TestAReviewThatShouldHaveReadTheCacheIsReportedOnce(t *testing.T) {
 				forgetful(server)
 			}
 			a := fable(t, server, record, "Review.", 0)
+			if tt.onGPT {
+				a.Model = modelOn(server, llm.Responses, "gpt-5.6-sol")
+			}
 			must(t, a.Transcript.Tell(strings.Repeat("word ", 3000)))
 			must(t, a.Step(t.Context()))
-			for range 3 {
+			for round := range 3 {
 				time.Sleep(tt.pause)
-				diff := strings.Repeat("diff ", 3000)
+				diff := strings.Repeat(fmt.Sprint("diff ", round), 2000)
 				must(t, a.Transcript.Add([]event.Message{{From: event.User, Text: diff, Branch: &event.Branch{From: 1, ReadOnce: true}}}))
 				must(t, a.Step(t.Context()))
 			}
@@ -70,7 +85,7 @@ func TestNotesAndTheBriefAreShownAsTheyAreWritten(t *testing.T) {
 			record := &memory{}
 			server := serve(t, fakellm.Script(turn, fakellm.Say("Done.")))
 			a := fable(t, server, record, "Brief.", 0)
-			a.Model = Model{Client: provider.New(server.Endpoint(wire)), Name: model, Effort: "high", Traits: llm.TraitsOf(wire, model)}
+			a.Model = modelOn(server, wire, model)
 			a.Tools[0].Draft = "spec"
 			must(t, a.Transcript.Tell("Go."))
 			must(t, a.Step(t.Context()))
