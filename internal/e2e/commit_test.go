@@ -30,7 +30,7 @@ func TestCommitHasTheCheapModelWriteTheMessage(t *testing.T) {
 	t.Parallel()
 	w := committing(t)
 	w.run().exits(0)
-	w.Write(testrepo.Files{"notes.txt": "my own edit\n"})
+	w.Write(testrepo.Files{"notes.txt": "my own edit\n", "AGENTS.md": "Name the ticket in each commit.\n"})
 	contains(t, "the refusal", w.bungyo("commit", "--budget", "0.000001").exits(1).stderr, "budget", "give your own")
 
 	before := w.bungyo("cost", "--json").exits(0).stdout
@@ -49,7 +49,7 @@ func TestCommitHasTheCheapModelWriteTheMessage(t *testing.T) {
 	if len(requests) != 1 || !strings.Contains(requests[0].Model, "luna") {
 		t.Fatalf("%d requests for a message, want one to the cheap model", len(requests))
 	}
-	contains(t, "the request", requests[0].Newest, "docs: メモを足す", "make the change", "-goodbye\n+hello")
+	contains(t, "the request", requests[0].Newest, "docs: メモを足す", "make the change", "-goodbye\n+hello", "Name the ticket")
 	lacks(t, "the request", requests[0].Newest, "my own edit")
 }
 

@@ -38,3 +38,12 @@ func TestFullWidthShellLinesRun(t *testing.T) {
 		t.Fatalf("%d requests were paid for", n)
 	}
 }
+
+func TestPastedCodeStaysTextAndASkillIsNamedAsInCodex(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, testrepo.Files{".codex/skills/tidy/SKILL.md": "# Tidy\nTIDY-BODY"}, answering())
+	o := w.bungyo("run", "$tidy this:\n@click.argument('f')\nimport logo from '@assets/logo.png' // @babel/core, a@b.io").exits(0)
+	contains(t, "stderr", o.stderr, "attached skill:tidy")
+	lacks(t, "stderr", o.stderr, "cannot attach")
+	contains(t, "the request", w.told(orchestrator, 0), "@click.argument('f')", "TIDY-BODY")
+}

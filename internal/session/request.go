@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,7 +23,7 @@ func (s *Session) CustomCommands() []input.Command {
 
 // SetUpSummary says in one line what instructions, skills and commands were found, or is empty.
 func (s *Session) SetUpSummary() string {
-	return input.Summary(s.checkout().SetUp(context.Background()))
+	return input.Summary(s.checkout().NearSetUp(context.Background()))
 }
 
 // checkInput refuses words that the user must first correct.
@@ -43,7 +44,8 @@ func (s *Session) expand(ctx context.Context, files *source.Files, in Input) (In
 	if in.Command == "" {
 		return in, nil
 	}
-	in, warnings, err := input.Expand(in, files.Skills(ctx))
+	variables := map[string]string{"CLAUDE_SESSION_ID": s.ID(), "CLAUDE_EFFORT": cmp.Or(s.Config().Orchestrator.Effort, "high")}
+	in, warnings, err := input.Expand(in, files.Skills(ctx), variables)
 	if err != nil {
 		return in, err
 	}

@@ -2,24 +2,27 @@ package source
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"bungyo/internal/base/abspath"
-	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/disk"
 )
 
 // Claude Code follows imports this deep.
 const maxImportDepth = 5
 
-// Conventions returns the instructions that govern paths: the user's own, then those of the root and
-// of the directories above or at paths, each followed by the files that it imports with @path.
+// Conventions returns the instructions that govern paths: the user's own, then those of the directories
+// from the top of the disk down to paths, each followed by the files that it imports with @path.
 // The same content comes once. Paths may be refs or globs, and need not exist.
 // Files that may not be served are left out; [Files.SetUp] names them.
 func (f *Files) Conventions(ctx context.Context, paths []string) ([]Excerpt, error) {
@@ -28,6 +31,7 @@ func (f *Files) Conventions(ctx context.Context, paths []string) ([]Excerpt, err
 
 func (l *loader) conventions(paths []string) []Excerpt {
 	dirs := l.directories(paths)
+	l.excluded = l.claudeExcludes()
 	for _, dir := range l.userDir("CODEX_HOME", ".codex") {
 		l.addAgentsFile(l.list(dir))
 	}
@@ -37,6 +41,7 @@ func (l *loader) conventions(paths []string) []Excerpt {
 	if dir := l.view.source.opts.UserDir; dir != "" {
 		l.addAgentsFile(l.list(dir))
 	}
+	l.addAncestors(dirs)
 	for _, dir := range dirs {
 		files := l.list(dir)
 		if len(files) == 0 {
@@ -50,6 +55,42 @@ func (l *loader) conventions(paths []string) []Excerpt {
 		l.add(named(files, "CLAUDE.local.md"), 0)
 	}
 	return l.found
+}
+
+// addAncestors adds what Claude Code reads in the directories above the checkout. Codex reads nothing there.
+func (l *loader) addAncestors(paths []string) {
+	if l.view.source.opts.UserDir == "" {
+		return
+	}
+	defer func() { l.bound = "" }()
+	dir := "/"
+	for name := range strings.SplitSeq(l.view.checkout[1:], "/") {
+		if dir != l.view.home && disk.Exists(dir, ".git") {
+			l.bound = dir
+		}
+		if info, err := os.Stat(dir); err == nil && info.Mode()&0o002 == 0 {
+			l.add(path.Join(dir, "CLAUDE.md"), 0)
+			if dir != l.view.home { // that one is read already
+				l.addClaudeDir(path.Join(dir, ".claude"), ".", paths)
+			}
+			l.add(path.Join(dir, "CLAUDE.local.md"), 0)
+		} else if disk.Exists(dir, "CLAUDE.md") {
+			l.ignore("%s: any user of this machine could have put it there", path.Join(dir, "CLAUDE.md"))
+		}
+		dir = path.Join(dir, name)
+	}
+}
+
+// claudeExcludes returns the globs of the instructions that Claude Code's settings leave out.
+func (l *loader) claudeExcludes() (globs []string) {
+	files := append(l.userDir("CLAUDE_CONFIG_DIR", ".claude", "settings.json"), ".claude/settings.json", ".claude/settings.local.json")
+	for _, name := range files {
+		var settings struct{ ClaudeMdExcludes []string }
+		if doc := l.loadQuietly(name); doc != nil && json.Unmarshal([]byte(doc.text), &settings) == nil {
+			globs = append(globs, settings.ClaudeMdExcludes...)
+		}
+	}
+	return globs
 }
 
 // directories returns the root, the paths and all that lies between, root first.
@@ -106,7 +147,7 @@ func (l *loader) addCursorRules(dir string, paths []string) {
 					globs[i] = "**/" + glob
 				}
 			}
-			always := front.is("alwaysapply", "true")
+			always := front.flag("alwaysapply", false)
 			matched := !always && len(globs) > 0 && l.applies(doc, globs, dir, paths)
 			if always || matched {
 				l.add(name, 0)
@@ -118,13 +159,13 @@ func (l *loader) addCursorRules(dir string, paths []string) {
 // applies reports whether one of a rule's globs, from base or from the root, matches a path below base.
 func (l *loader) applies(rule *document, globs []string, base string, paths []string) bool {
 	for _, glob := range globs {
-		glob = strings.Trim(path.Clean(glob), "/")
+		glob = norm.NFC.String(strings.Trim(path.Clean(glob), "/"))
 		if !doublestar.ValidatePattern(glob) {
 			l.ignore("%s: %s is not a valid glob", rule.name, glob)
 		}
 		for _, name := range paths {
 			rel, ok := abspath.Relative(base, name)
-			matches := doublestar.MatchUnvalidated(glob, rel) || doublestar.MatchUnvalidated(glob, name)
+			matches := doublestar.MatchUnvalidated(glob, norm.NFC.String(rel)) || doublestar.MatchUnvalidated(glob, norm.NFC.String(name))
 			if ok && rel != "." && matches {
 				return true
 			}
@@ -143,61 +184,78 @@ func (l *loader) add(name string, depth int) {
 	if doc == nil {
 		return
 	}
+	absolute := name
+	if !path.IsAbs(name) {
+		absolute = path.Join(l.view.checkout, name)
+	}
+	if slices.ContainsFunc(l.excluded, func(glob string) bool { return doublestar.MatchUnvalidated(glob, absolute) }) {
+		l.ignore("%s: claudeMdExcludes in Claude Code's settings leaves it out", doc.name)
+		return
+	}
+	if !strings.HasPrefix(strings.ToUpper(path.Base(name)), "AGENTS.") { // Codex keeps comments
+		doc = newDocument(doc.name, withoutComments(doc.text))
+	}
 	_, content := splitFrontmatter(doc.text)
-	imports := importsOf(content)
+	if l.seen[content] || content == "" {
+		return
+	}
+	imports := Mentions(content)
 	// A file that only points at another says nothing of its own.
-	if len(imports) != 1 || content != "@"+imports[0] {
-		if l.seen[content] || content == "" {
-			return
-		}
+	if len(imports) != 1 || content != "@"+imports[0].Name() {
 		l.seen[content] = true
 		l.found = append(l.found, doc.whole())
 	}
-	for _, written := range imports {
-		target, err := l.importTarget(name, written)
+	exists := func(dir string) bool { return disk.Exists(path.Dir(absolute), dir) }
+	for _, m := range imports {
+		target, err := l.findImport(name, m)
+		hasOwnLine := strings.Contains("\n"+content+"\n", "\n@"+m.Name()+"\n")
 		switch {
-		case errors.Is(err, fs.ErrNotExist) && !strings.EqualFold(path.Ext(written), ".md"): // a person or a package
+		case err != nil && !m.NamesFile(exists) && !hasOwnLine && target == "": // a person, a decorator or a package
 		case err != nil:
-			l.ignore("%s: the import @%s: %v", doc.name, written, err)
+			l.ignore("%s: the import @%s: %v", doc.name, m.Name(), err)
 		case depth == maxImportDepth:
-			l.ignore("%s: the import @%s is over %d imports deep", doc.name, written, maxImportDepth)
+			l.ignore("%s: the import @%s is over %d imports deep", doc.name, m.Name(), maxImportDepth)
 		default:
 			l.add(target, depth+1)
 		}
 	}
 }
 
-// importTarget returns the file that an import names. Only the user's own files may import from outside the repository.
-func (l *loader) importTarget(from, target string) (string, error) {
-	if rest, inHome := strings.CutPrefix(target, "~/"); inHome {
-		target = path.Join("/", l.view.home, rest)
-	} else if !path.IsAbs(target) {
-		target = path.Join(path.Dir(from), target)
-	}
-	if !path.IsAbs(from) {
-		own, err := l.view.normal(target)
-		if err != nil || !isOwn(own) {
-			return "", errors.New("a repository's file cannot import from outside it")
+// findImport returns the first spelling of an import that exists, or "". One that names a heading imports the whole file.
+func (l *loader) findImport(from string, m Mention) (target string, err error) {
+	file, _, _ := strings.Cut(m.Name(), "#")
+	for _, target = range slices.Concat(m.Spellings, []string{file}) {
+		if rest, inHome := strings.CutPrefix(target, "~/"); inHome {
+			target = path.Join("/", l.view.home, rest)
+		} else if !path.IsAbs(target) {
+			target = path.Join(path.Dir(from), target)
 		}
-		target = own
+		if !path.IsAbs(from) {
+			target, err = l.importedByRepository(from, target)
+		}
+		if target == "" {
+			continue
+		}
+		if _, err = l.locate(target); !errors.Is(err, fs.ErrNotExist) {
+			return target, err
+		}
 	}
-	_, err := l.locate(target)
-	return target, err
+	return "", err
 }
 
-// markdownCode matches a fenced block, or a code span. A backtick with no partner on its line begins neither.
-var markdownCode = lazy.Regexp("(?ms)^[ \t]*```[^`\n]*$.*?^[ \t]*```|^[ \t]*~~~.*?^[ \t]*~~~|``[^\n]+?``|`[^`\n]+`")
-
-// importsOf returns the @paths of a Markdown text that are not in code.
-func importsOf(markdown string) []string {
-	var imports []string
-	if !strings.Contains(markdown, "@") {
-		return nil
+// importedByRepository keeps a repository's file, which may be a stranger's, to what models may read anyway.
+// A CLAUDE.local.md that git ignores is the user's, and may also import their other Markdown files.
+func (l *loader) importedByRepository(from, target string) (string, error) {
+	if name, err := l.view.normal(target); err == nil && !strings.HasPrefix(name, depPrefix) {
+		return name, nil
 	}
-	for word := range strings.FieldsSeq(markdownCode().ReplaceAllString(markdown, " ")) {
-		if target, ok := strings.CutPrefix(strings.TrimRight(word, ".,;:!?)"), "@"); ok && target != "" {
-			imports = append(imports, target)
+	if path.Base(from) == "CLAUDE.local.md" && path.Ext(target) == ".md" && l.view.source.opts.UserDir != "" {
+		if files, err := l.view.list(); err == nil && !slices.Contains(files, from) {
+			if !path.IsAbs(target) {
+				target = path.Join(l.view.checkout, target)
+			}
+			return target, nil
 		}
 	}
-	return imports
+	return "", errors.New("a repository's file cannot import from outside it, unless sandbox_read lists that directory")
 }

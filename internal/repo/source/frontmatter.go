@@ -45,7 +45,16 @@ func (f frontmatter) text(key string) string {
 	return strings.Join(strings.Fields(value), " ")
 }
 
-func (f frontmatter) is(key, value string) bool { return strings.EqualFold(f.text(key), value) }
+// flag returns a value that is true or false, in any of YAML's words for those.
+func (f frontmatter) flag(key string, usual bool) bool {
+	switch strings.ToLower(f.text(key)) {
+	case "true", "yes", "on", "1":
+		return true
+	case "false", "no", "off", "0":
+		return false
+	}
+	return usual
+}
 
 // globs returns a value that is a list, or globs with commas between them.
 func (f frontmatter) globs(key string) (globs []string) {

@@ -16,10 +16,3 @@ func TestGlobsAsPeopleWriteThem(t *testing.T) {
 		}
 	}
 }
-
-func TestImportsAreNotInCode(t *testing.T) {
-	const markdown = "A stray ` then @a.md\n```sh\n@no\n```\n`@no` ``x ` @no`` @b.md.\n~~~\n@no\n~~~\n@c.md"
-	if got := strings.Join(importsOf(markdown), " "); got != "a.md b.md c.md" {
-		t.Errorf("the imports are %q, want a.md b.md c.md", got)
-	}
-}

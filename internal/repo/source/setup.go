@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,13 +23,20 @@ type SetUp struct {
 	Ignored []string
 }
 
-// SetUp returns the set-up that holds in [Options.Subdir].
+// SetUp returns the set-up that holds in [Options.Subdir], with the skills of all the repository's packages.
 func (f *Files) SetUp(ctx context.Context) SetUp {
 	l := f.loader(ctx)
-	for _, e := range l.conventions([]string{f.opts.Subdir}) {
+	return l.setUp(l.packagesWithSkills())
+}
+
+// NearSetUp leaves out the skills of other packages, so it need not list the repository.
+func (f *Files) NearSetUp(ctx context.Context) SetUp { return f.loader(ctx).setUp(nil) }
+
+func (l *loader) setUp(packages []string) SetUp {
+	for _, e := range l.conventions([]string{l.view.source.opts.Subdir}) {
 		l.Instructions = append(l.Instructions, e.Path)
 	}
-	l.addSkills()
+	l.addSkills(packages)
 	for _, dir := range slices.Concat([]string{".claude"}, l.userDir("CLAUDE_CONFIG_DIR", ".claude")) {
 		for _, name := range []string{"agents", "hooks", "plugins", "output-styles"} {
 			if p, err := l.locate(path.Join(dir, name)); err == nil {
@@ -39,13 +47,16 @@ func (f *Files) SetUp(ctx context.Context) SetUp {
 	return l.SetUp
 }
 
-// A loader reads the files of a [SetUp]. A relative path is the repository's, and cannot lead out of it.
+// A loader reads the files of a [SetUp]. A relative path is the repository's, and leads only where models may read.
 // An absolute one is the user's own.
 type loader struct {
 	SetUp
 	view  *view
 	seen  map[string]bool // the conventions' contents
 	found []Excerpt
+	// excluded are the globs of instructions to leave out. bound is the outer repository whose files are being read, if any.
+	excluded []string
+	bound    string
 }
 
 // loader reads the checkout, since a copy lacks ignored files and holds work that is not yet reviewed.
@@ -75,9 +86,16 @@ func (l *loader) userDir(variable, usual string, below ...string) []string {
 
 func (l *loader) locate(name string) (place, error) {
 	if !path.IsAbs(name) {
-		return l.view.locate(name)
+		p, err := l.view.locate(name)
+		if target := filepath.Join(l.view.checkout, name); errors.Is(err, ErrOutside) && l.view.isExtra(abspath.Resolve(target)) {
+			return l.view.locate(abspath.Resolve(target))
+		}
+		return p, err
 	}
-	p, err := l.view.inside("/", name[1:])
+	p, err := l.view.inside("/", abspath.Respell("/", name[1:]))
+	if err == nil && l.bound != "" && !abspath.Within(l.bound, "/"+p.rel) {
+		err = ErrOutside
+	}
 	if err == nil && (l.view.source.opts.Withheld.Matches(name) || l.view.source.opts.Withheld.Matches("/"+p.rel)) {
 		err = ErrHidden
 	}
@@ -104,6 +122,12 @@ func (l *loader) load(name string) *document {
 		l.ignore("%s: the characters that are not UTF-8", doc.name)
 	}
 	return doc
+}
+
+// loadQuietly is load for a file that is no part of the set-up.
+func (l *loader) loadQuietly(name string) *document {
+	defer func(ignored []string) { l.Ignored = ignored }(l.Ignored)
+	return l.load(name)
 }
 
 // list returns the paths of what is in a directory.

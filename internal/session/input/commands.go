@@ -60,8 +60,9 @@ type Command struct {
 	// Action is what the front end does in place of [Call.Do].
 	Action Action
 
-	exclusive bool // it must wait until the session is idle
-	sendsArg  bool // its argument, if it has one, starts a run
+	aliases   []string // without the slash
+	exclusive bool     // it must wait until the session is idle
+	sendsArg  bool     // its argument, if it has one, starts a run
 	request   func(Call) Input
 	run       func(context.Context, Target, Call) (Result, error)
 }

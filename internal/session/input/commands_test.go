@@ -118,10 +118,10 @@ func TestPlan(t *testing.T) {
 
 func TestExpand(t *testing.T) {
 	in := AsRequest(Input{Text: "/fix 12"}, &user{})
-	if got, _, err := Expand(in, skills); err != nil || !strings.HasSuffix(got.Text, "Fix issue 12.") {
+	if got, _, err := Expand(in, skills, nil); err != nil || !strings.HasSuffix(got.Text, "Fix issue 12.") {
 		t.Errorf("Expand gave %q, %v; want the command's text with its argument", got.Text, err)
 	}
-	if _, _, err := Expand(in, nil); err == nil || !strings.Contains(err.Error(), "/fix is gone") {
+	if _, _, err := Expand(in, nil, nil); err == nil || !strings.Contains(err.Error(), "/fix is gone") {
 		t.Errorf("Expand of a deleted command: error %v, want one that says so", err)
 	}
 }

@@ -3,20 +3,11 @@ package input
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/source"
-)
-
-var (
-	placeholder = lazy.Regexp(`\$ARGUMENTS\[(\d+)\]|\$(\d+)|\$ARGUMENTS`)
-	argument    = lazy.Regexp(`"([^"]*)"|'([^']*)'|([^\s　]+)`)
-	// Claude Code counts arguments from $0. Its earlier versions and Codex count from $1.
-	countsFromZero = lazy.Regexp(`\$0($|[^.\d]|\.\D)`)
 )
 
 // Init is the command that has the scout draft an AGENTS.md.
@@ -29,7 +20,7 @@ func CustomCommands(skills []source.Skill) []Command {
 		if skill.ForUser {
 			commands = append(commands, Command{
 				Name: commandName(skill), Args: text.Line(skill.ArgumentHint, 30), Help: text.Line(skill.Description, 80),
-				Quiet: true, exclusive: true, request: customRequest,
+				Quiet: true, exclusive: true, request: customRequest, aliases: skill.Aliases,
 			})
 		}
 	}
@@ -50,44 +41,40 @@ func commandName(skill source.Skill) string {
 	return "/" + name
 }
 
-// Expand adds the text of the custom command that in.Command names. The warnings say which parts of it bungyo ignores.
-func Expand(in Input, skills []source.Skill) (_ Input, warnings []event.Event, _ error) {
+// Expand adds the text of the custom command that in.Command names, and of those that follow it on the line.
+// The warnings say which parts of them bungyo ignores.
+func Expand(in Input, skills []source.Skill, variables map[string]string) (_ Input, warnings []event.Event, _ error) {
 	i := slices.IndexFunc(skills, func(skill source.Skill) bool { return skill.ForUser && commandName(skill) == in.Command })
 	if i < 0 {
 		return in, nil, fmt.Errorf("the file of %s is gone; see /help for the commands that there are", in.Command)
 	}
-	skill := skills[i]
-	in.Text += event.CommandHeading + substitute(skill.Body, Argument(in.Text))
-	if skill.HasFiles {
-		in.Text += fmt.Sprintf("\n\nThis text is skill:%s, and its other files are skill:%[1]s/path.", skill.Name)
+	called := []source.Skill{skills[i]}
+	args := Argument(in.Text)
+	for strings.HasPrefix(args, "/") {
+		word, rest := cutWord(args)
+		next, found := source.FindSkill(skills, word[1:])
+		if !found || !next.ForUser {
+			break
+		}
+		called = append(called, next)
+		args = rest
 	}
-	if len(in.Text) > MaxRequest {
-		return in, nil, fmt.Errorf("%s makes a request of over %d MB; shorten it", skill.Path, MaxRequest>>20)
-	}
-	for _, ignored := range skill.Ignored {
-		warnings = append(warnings, event.Warning("ignored in "+ignored))
+	for _, skill := range called {
+		in.Text += event.CommandHeading + substitute(skill, args, variables)
+		if skill.HasFiles {
+			in.Text += fmt.Sprintf("\n\nThis text is skill:%s, and its other files are skill:%[1]s/path.", skill.Name)
+		}
+		if skill.RunsShell {
+			in.Text += "\n\nEach !`command` above stands for that command's output: run it."
+		}
+		if len(in.Text) > MaxRequest {
+			return in, nil, fmt.Errorf("%s makes a request of over %d MB; shorten it", skill.Path, MaxRequest>>20)
+		}
+		for _, ignored := range skill.Ignored {
+			warnings = append(warnings, event.Warning("ignored in "+ignored))
+		}
 	}
 	return in, warnings, nil
-}
-
-// substitute fills in a command's placeholders. One with no argument stays as it is.
-func substitute(body, args string) string {
-	words := argument().FindAllStringSubmatch(args, -1)
-	fromZero := countsFromZero().MatchString(body)
-	return placeholder().ReplaceAllStringFunc(body, func(found string) string {
-		match := placeholder().FindStringSubmatch(found)
-		i, err := strconv.Atoi(match[1] + match[2])
-		if match[2] != "" && !fromZero {
-			i--
-		}
-		switch {
-		case found == "$ARGUMENTS":
-			return args
-		case err != nil || i < 0 || i >= len(words):
-			return found
-		}
-		return strings.Join(words[i][1:], "")
-	})
 }
 
 // Summary says in one line what instructions, skills and commands were found, or is empty.

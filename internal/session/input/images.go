@@ -46,7 +46,7 @@ var imagePath = lazy.Regexp(`(?i)(?:^|[^\w@/.:~-])(` +
 // addImages reads the images that a message names.
 // A path after @ is relative to one of dirs, and must be there.
 func (n *named) addImages(input Input, home string, withheld *secret.Paths, dirs ...string) error {
-	for _, match := range imagePath().FindAllStringSubmatch(input.Text, -1) {
+	for _, match := range imagePath().FindAllStringSubmatch(source.Prose(input.Text), -1) {
 		name := strings.TrimLeft(match[1], "@＠")
 		mentioned := name != match[1]
 		name = strings.ReplaceAll(strings.Trim(name, `"'`), `\`, "")
@@ -79,10 +79,10 @@ func (n *named) addImages(input Input, home string, withheld *secret.Paths, dirs
 }
 
 func readImage(name string, withheld *secret.Paths, dirs []string) (event.Image, error) {
-	file := name
+	file := abspath.Respell("/", name)
 	if !filepath.IsAbs(name) {
 		for _, dir := range dirs {
-			file = filepath.Join(dir, name)
+			file = filepath.Join(dir, abspath.Respell(dir, name))
 			if _, err := os.Stat(file); err == nil {
 				break
 			}

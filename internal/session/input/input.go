@@ -120,6 +120,10 @@ func FindBuiltIn(line string) (Command, bool) {
 
 func findNamed(commands []Command, name string) (Command, bool) {
 	i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == name })
+	if i < 0 && strings.HasPrefix(name, "/") {
+		alias := strings.ReplaceAll(name[1:], "/", ":") // Claude Code writes /apps/web:deploy
+		i = slices.IndexFunc(commands, func(c Command) bool { return slices.Contains(c.aliases, alias) })
+	}
 	if i < 0 {
 		return Command{}, false
 	}
@@ -129,7 +133,7 @@ func findNamed(commands []Command, name string) (Command, bool) {
 // commandWord returns a line's first word, spelled as the names of commands are.
 func commandWord(line string) string {
 	name, _ := cutWord(line)
-	return strings.ToLower(width.Fold.String(name))
+	return text.Plain(name)
 }
 
 // Argument returns what follows the name of the command that a line begins with.

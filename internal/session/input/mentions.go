@@ -9,39 +9,18 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/source"
 )
 
 var (
-	// mention is @ref or @"a ref with spaces", but not an address.
-	mention = lazy.Regexp(`\B[@＠](?:"([^"\n]+)"|([!-~]*[^\s　、。@＠]*))`)
-	// Japanese puts no space after a name, so the name may end with its extension, or with its ASCII.
-	nameBeforeJapanese = lazy.Regexp(`^(?:.*?\.)?[!-~]+`)
 	// otherRef matches a ref that is no path, such as dep:NAME or a URL.
 	otherRef = lazy.Regexp(`^(dep|log|skill|https?):`)
-	// surePath matches what cannot be a decorator, a scoped package or an import alias.
-	surePath = lazy.Regexp(`^(\.\.?|~)/`)
+	// skillMention is how Codex is asked to use a skill.
+	skillMention = lazy.Regexp(`\B\$([a-z][\w-]*)`)
 )
-
-// mentions returns the possible spellings of each word that the user may have meant as a ref.
-func mentions(request string) (all [][]string) {
-	for _, match := range mention().FindAllStringSubmatch(request, -1) {
-		var spellings []string
-		for _, ref := range []string{match[1], match[2], nameBeforeJapanese().FindString(match[2])} {
-			ref = strings.TrimRight(ref, ".,;:!?)/`")
-			if ref != "" && !slices.Contains(spellings, ref) {
-				spellings = append(spellings, ref)
-			}
-		}
-		isSame := func(other []string) bool { return slices.Equal(other, spellings) }
-		if len(spellings) > 0 && !slices.ContainsFunc(all, isSame) {
-			all = append(all, spellings)
-		}
-	}
-	return all
-}
 
 // named is what a message names with @.
 type named struct {
@@ -54,15 +33,29 @@ type named struct {
 }
 
 func (a Attacher) findNamed(ctx context.Context, input Input) (found named) {
-	typed := len(mentions(a.typed(input.Text)))
-	for i, spellings := range mentions(input.Text) {
-		byUser := i < typed
+	typed := map[string]bool{}
+	for _, m := range source.Mentions(a.typed(input.Text)) {
+		typed[m.Spellings[0]] = true
+	}
+	exists := func(dir string) bool { return disk.Exists(a.Root, dir) || disk.Exists(a.Root, a.Subdir, dir) }
+	for _, m := range source.Mentions(input.Text) {
+		byUser := typed[m.Spellings[0]]
 		files := a.Checkout
 		if byUser {
 			files = a.Anywhere
 		}
-		if err := found.add(ctx, files, a.Subdir, spellings); err != nil {
-			found.addFault(spellings[len(spellings)-1], byUser, err)
+		err := found.add(ctx, files, a.Subdir, m.Spellings)
+		isText := errors.Is(err, fs.ErrNotExist) && !m.NamesFile(exists)
+		if err != nil && !isText {
+			found.addFault(m.Name(), byUser, err)
+		}
+	}
+	if words := skillMention().FindAllStringSubmatch(source.Prose(a.typed(input.Text)), -1); words != nil {
+		skills := a.Checkout.Skills(ctx)
+		for _, word := range words {
+			if skill, ok := source.FindSkill(skills, word[1]); ok && skill.HasFiles && skill.ForUser {
+				found.refs = append(found.refs, "skill:"+skill.Name)
+			}
 		}
 	}
 	input.Text = a.typed(input.Text)
@@ -76,14 +69,13 @@ func (a Attacher) findNamed(ctx context.Context, input Input) (found named) {
 func (n *named) addFault(name string, byUser bool, err error) {
 	missing := errors.Is(err, fs.ErrNotExist)
 	isImage := !missing && byUser && imagePath().MatchString(`@"`+name+`"`)
-	isPlainWord := missing && !strings.ContainsAny(name, "./") // such as @Override
-	if isImage || isPlainWord {
+	mayBeImportAlias := strings.HasPrefix(name, "/") && path.Ext(name) == ""
+	if isImage {
 		return
 	}
 	fault := fmt.Sprintf("cannot attach @%s: %v", name, err)
 	withheld := errors.Is(err, source.ErrSecret) || errors.Is(err, source.ErrHidden)
-	mayBeNoPath := missing && !surePath().MatchString(name)
-	mayBeImportAlias := strings.HasPrefix(name, "/") && path.Ext(name) == ""
+	mayBeNoPath := missing && !source.IsExplicitPath(name)
 	if withheld || mayBeNoPath || mayBeImportAlias {
 		n.warnings = append(n.warnings, fault)
 	} else {
@@ -101,7 +93,7 @@ func (n *named) add(ctx context.Context, files *source.Files, subdir string, spe
 			return nil
 		case path.IsAbs(ref) || strings.HasPrefix(ref, "~/"):
 			refs = append(refs, ref)
-		case surePath().MatchString(ref):
+		case source.IsExplicitPath(ref):
 			refs = append(refs, path.Join(subdir, ref))
 		default:
 			refs = append(refs, ref, path.Join(subdir, ref))
