@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path"
 	"strings"
 	"testing"
 
@@ -46,4 +47,36 @@ func TestPastedCodeStaysTextAndASkillIsNamedAsInCodex(t *testing.T) {
 	contains(t, "stderr", o.stderr, "attached skill:tidy")
 	lacks(t, "stderr", o.stderr, "cannot attach")
 	contains(t, "the request", w.told(orchestrator, 0), "@click.argument('f')", "TIDY-BODY")
+}
+
+func TestNamesMatchInEitherUnicodeForm(t *testing.T) {
+	t.Parallel()
+	const composed, decomposed = "データ/ガイド.txt", "テ\u3099ータ/カ\u3099イト\u3099.txt"
+	for onDisk, typed := range map[string]string{composed: decomposed, decomposed: composed} {
+		dir, name := path.Split(typed)
+		b := greetBrief()
+		b.Writes = append(b.Writes, dir+"*.txt")
+		b.Files = append(b.Files, typed)
+		cast := greeting()
+		cast.Orchestrator = fakellm.Script(
+			use("search", map[string]any{"pattern": "old", "path": "**/" + name}), implement(b), accept("d1"))
+		cast.Implementer = fakellm.Script(replace(typed, "old words", "new words"), replace("greeting.txt", "goodbye", "hello"), done)
+		w := newWorld(t, greeter(), cast)
+		w.Commit("Add a guide", testrepo.Files{onDisk: "old words\n", ".claude/rules/r.md": "---\npaths: " + dir + "*\n---\nRULE"})
+		contains(t, "stderr", w.bungyo("run", "@"+typed+"を直して").exits(0).stderr, "attached "+typed)
+		contains(t, "the search", w.told(orchestrator, 1), onDisk)
+		contains(t, "the pack", w.told(implementer, 0), "old words", "RULE")
+		w.holds(onDisk, "new words\n")
+		lacks(t, "git status", w.Git("status", "--porcelain"), "??")
+	}
+}
+
+func TestCommandsWordTheirErrorsInEnglish(t *testing.T) {
+	t.Parallel()
+	cast := greeting()
+	cast.Implementer = fakellm.Script(shell("echo $LANGUAGE/$LANG"), replace("greeting.txt", "goodbye", "hello"), done)
+	w := newWorld(t, greeter(), cast)
+	w.Env = append(w.Env, "LANG=ja_JP.UTF-8", "LANGUAGE=ja")
+	w.run().exits(0)
+	contains(t, "the command's output", w.told(implementer, 1), "en/ja_JP.UTF-8")
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"unicode"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/text"
 	"bungyo/internal/repo/charset"
 )
@@ -117,7 +118,7 @@ func checkPath(name string) error {
 func (t *tree) resolve(name string, follow bool) (*node, error) {
 	dir, rest := ".", strings.Split(name, "/")
 	for links := 0; ; {
-		here := path.Join(dir, rest[0])
+		here := path.Join(dir, abspath.Respell(path.Join(t.root.Name(), dir), rest[0]))
 		rest = rest[1:]
 		if here == "." && len(rest) > 0 {
 			dir = here

@@ -70,16 +70,16 @@ func (v *view) normal(name string) (string, error) {
 	case inHome && v.isExtra(abspath.Resolve(path.Join(v.home, rest))):
 		abs = path.Join(v.home, rest)
 	case filepath.IsLocal(name):
-		return name, nil
+		return abspath.Respell(v.dir, name), nil
 	case !path.IsAbs(name):
 		abs = path.Join(v.checkout, name)
 	}
 	for _, root := range []string{v.dir, v.source.opts.Dir, v.checkout, v.source.opts.Checkout} {
 		if rel, ok := abspath.Relative(root, abs); ok {
-			return rel, nil
+			return abspath.Respell(v.dir, rel), nil
 		}
 	}
-	if v.isExtra(abspath.Resolve(abs)) {
+	if abs = abspath.Respell("/", abs); v.isExtra(abspath.Resolve(abs)) {
 		return abs, nil
 	}
 	return "", fmt.Errorf("%s %w; give a path from the repository's root, or dep:NAME/path", name, ErrOutside)

@@ -50,7 +50,7 @@ func slotsOf(body string) (slots []slot) {
 		}
 	}
 	for _, at := range fence().FindAllStringSubmatchIndex(body, -1) {
-		isScript := strings.HasPrefix(body[at[4]:], "#!")
+		isScript := strings.Contains(body[at[4]:at[5]], "#!/")
 		if isScript || !slices.Contains(commandLanguages, strings.ToLower(body[at[2]:at[3]])) {
 			mark(at[4], at[5])
 		}

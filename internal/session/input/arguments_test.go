@@ -23,7 +23,7 @@ func TestOnlyArgumentsAreReplaced(t *testing.T) {
 		{"`gh pr diff $1 | awk -F',' -v x=$2 '$2 > 1' | grep '$1'`", "`gh pr diff a | awk -F',' -v x=b c '$2 > 1' | grep 'a'`"},
 		{"perl -pe 's/(x)/$1/' and sh -c 'echo $0'", same},
 		{"```bash\nf() {\n  echo \"$1\"\n}\ng() { echo $2; }\nf $1\n```", "```bash\nf() {\n  echo \"$1\"\n}\ng() { echo $2; }\nf a\n```"},
-		{"```sh\n#!/bin/sh\necho $0 $1\n```\nFor $1", "```sh\n#!/bin/sh\necho $0 $1\n```\nFor a"},
+		{"```sh\n# x\n#!/bin/sh\necho $0 $1\n```\nFor $1", "```sh\n# x\n#!/bin/sh\necho $0 $1\n```\nFor a"},
 		{"```sql\nLIMIT $2\n```\n`WHERE id = $1` `s.replace(/(x)/, '$1')`", same},
 		{"```js\nrun('$ARGUMENTS')\n```", "```js\nrun('a \"b c\" d e f')\n```"},
 		{"${CLAUDE_SESSION_ID}.log ${CLAUDE_PLUGIN_ROOT}", "s1.log ${CLAUDE_PLUGIN_ROOT}"},
