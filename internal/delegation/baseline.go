@@ -1,9 +1,7 @@
 package delegation
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"slices"
 
 	"bungyo/internal/event"
@@ -50,6 +48,10 @@ func (b baselineRun) run(ctx context.Context, c checker) ([]check.Result, error)
 	if len(b.checks) == 0 {
 		return b.known, nil
 	}
+	options := &c.manager.options
+	if !options.Shell.Isolates() || slices.ContainsFunc(b.checks, options.Project.Includes) {
+		options.Project.Stop() // it could disturb these checks, or would only repeat them
+	}
 	if err := c.workdir.renew(ctx, b.base, b.base); err != nil {
 		return nil, err
 	}
@@ -64,14 +66,14 @@ func (b baselineRun) run(ctx context.Context, c checker) ([]check.Result, error)
 			continue
 		}
 		ran = append(ran, result)
+		options.Project.Observe(result)
 		reason, _ := check.SetupFault(result, b.willCreate)
-		reason = cmp.Or(reason, check.FailFastFault(result, os.DirFS(c.manager.options.Repo.Root())))
 		if reason != "" && !slices.Contains(b.borrowed, a) {
 			fault = checkFault(result, reason)
 			break
 		}
 	}
-	if err := c.manager.options.Runtime.Emit(c.origin.From(checksEvent(0, ran))); err != nil {
+	if err := options.Runtime.Emit(c.origin.From(checksEvent(0, ran))); err != nil {
 		return nil, err
 	}
 	return append(b.known, ran...), fault

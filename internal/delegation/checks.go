@@ -29,7 +29,8 @@ func (d *delegation) check(ctx context.Context) (*agent.Result, error) {
 		return nil, err
 	}
 	dropped := d.rec.Dropped
-	if slices.Contains(d.rec.Worker.Streak.Trees, d.rec.Tree) && !d.workdir.mayHaveInstalled {
+	mayEndOtherwise := d.workdir.mayHaveInstalled || d.rec.Dispute != ""
+	if slices.Contains(d.rec.Worker.Streak.Trees, d.rec.Tree) && !mayEndOtherwise {
 		return d.escalate(ctx, whySameTree)
 	}
 	objection, err := d.objection(ctx)
@@ -43,7 +44,7 @@ func (d *delegation) check(ctx context.Context) (*agent.Result, error) {
 		d.rec.passed(d.rec.Attempt)
 		return nil, d.advance("")
 	}
-	a, err := d.runChecks(ctx)
+	a, err := d.attemptWork(ctx)
 	if err != nil {
 		return d.faulted(err)
 	}
@@ -59,7 +60,7 @@ func (d *delegation) check(ctx context.Context) (*agent.Result, error) {
 }
 
 func (d *delegation) checksEvent(a attempt) event.Event {
-	return d.origin().From(checksEvent(d.rec.Round, a.Results))
+	return d.origin().From(checksEvent(d.rec.Round, slices.Concat(a.Results, a.Lints)))
 }
 
 // sendBack returns a failure to the implementer, unless it is getting nowhere.
@@ -109,10 +110,28 @@ func (d *delegation) takeFiles(ctx context.Context, from workspace.Tree, paths [
 	return err
 }
 
-// runChecks runs the acceptance commands on the work. A check that rewrites files in
+// runChecks runs the brief's checks on the work, and then the project's lints. If one formats it, all run once more.
+func (d *delegation) runChecks(ctx context.Context) (a attempt, err error) {
+	for _, mayFormat := range []bool{true, false} {
+		if a, err = d.runAcceptance(ctx); err != nil {
+			return attempt{}, err
+		}
+		formatted, err := d.lint(ctx, &a, mayFormat)
+		if err != nil {
+			return attempt{}, err
+		}
+		if !formatted {
+			break
+		}
+	}
+	a.Passed = a.Failure == ""
+	return a, nil
+}
+
+// runAcceptance runs the acceptance commands on the work. A check that rewrites files in
 // scope, as a formatter does, has not passed on the tree that it leaves: that tree
 // becomes the work, and is checked once more.
-func (d *delegation) runChecks(ctx context.Context) (attempt, error) {
+func (d *delegation) runAcceptance(ctx context.Context) (attempt, error) {
 	if err := d.collectTrials(ctx); err != nil { // one run at a time, and in the copy whose caches are warm
 		return attempt{}, err
 	}
@@ -152,6 +171,7 @@ func (d *delegation) runChecks(ctx context.Context) (attempt, error) {
 	switch {
 	case a.Failure != "":
 		a.Tree = d.rec.Tree
+		a.Inexcusable = len(rewritten) > 0
 		if cleaned {
 			a.Failure += cleanedNote
 		}
@@ -165,7 +185,6 @@ func (d *delegation) runChecks(ctx context.Context) (attempt, error) {
 			return attempt{Tree: d.rec.Tree, Failure: rewrittenByChecksNote + objection, Hint: objection}, err
 		}
 	}
-	a.Passed = true
 	return a, nil
 }
 
@@ -201,9 +220,7 @@ func (d *delegation) runEachCheck(ctx context.Context) (results []check.Result, 
 			}
 			return d.runEachCheck(ctx)
 		}
-		// No round would help: the brief excuses all that failed, but this command may hide more.
-		cannotExcuse := a.NoNewFailures && r.Verdict != check.Passed && r.Incomplete != "" && r.FailedBefore(before)
-		if r.NeedsUser() || cannotExcuse {
+		if r.NeedsUser() {
 			return nil, checkFault(r, r.Summary)
 		}
 		results = append(results, r)

@@ -34,6 +34,8 @@ type delegation struct {
 		span       workspace.Span
 		generators map[string]string
 	}
+	// linted says which of the project's lints have passed on a base, in this run.
+	linted map[lintOfTree]bool
 	// cached holds the versions of the files that one span changes.
 	cached struct {
 		span  workspace.Span
@@ -42,7 +44,10 @@ type delegation struct {
 }
 
 func (m *Manager) newDelegation(rec record) *delegation {
-	return &delegation{manager: m, options: &m.options, repo: m.options.Repo, rec: rec, workdir: workdir{copies: m.copies}}
+	return &delegation{
+		manager: m, options: &m.options, repo: m.options.Repo, rec: rec, workdir: workdir{copies: m.copies},
+		linted: map[lintOfTree]bool{},
+	}
 }
 
 func (d *delegation) origin() event.Origin {

@@ -93,7 +93,7 @@ func (d *delegation) examine(ctx context.Context) error {
 	}
 	r := &d.rec
 	flags := flagsOf(d.weakened(run.files, r.Trials.oldTests()), run.files, r.Attempt.Spilled)
-	flags = slices.Concat(flags, dropped, d.markerFlags(run.files), d.encodingFlags(ctx, run.files))
+	flags = slices.Concat(flags, r.Attempt.Excuses, dropped, d.markerFlags(run.files), d.encodingFlags(ctx, run.files))
 	if r.Trials.unnoticed() {
 		flags = append(flags, unnoticedFlag(r.Trials.of(nonsenseTrial), check.NonsensePaths(run.files)))
 	}
@@ -105,7 +105,7 @@ func (d *delegation) examine(ctx context.Context) error {
 }
 
 func (d *delegation) weakened(files []check.FileVersions, old check.OldTests) []check.Flag {
-	return check.Weakened(files, d.rec.Brief.Acceptance, d.rec.Brief.MayChange, old)
+	return check.Weakened(files, slices.Concat(d.rec.Brief.Acceptance, d.projectLints()), d.rec.Brief.MayChange, old)
 }
 
 // oldTests returns what the old tests make of the work. Until their trial ends, nothing is held against it.

@@ -215,16 +215,20 @@ func (j *Job) keep(ctx context.Context) (Edit, error) {
 	return Edit{With: d.checkpoint(), Novel: novel}, d.keepTrees()
 }
 
-// Dispute passes on evidence against a finding, once the events are stored.
+// Dispute passes on evidence against a finding or the failing checks, once the events are stored.
 func (j *Job) Dispute(id, evidence string) ([]event.Event, error) {
 	d := j.delegation
 	id = strings.ToLower(strings.TrimSpace(id))
-	if !slices.ContainsFunc(d.rec.Feedback.Sent, func(f event.Finding) bool { return f.ID == id }) {
+	if id != checksID && !slices.ContainsFunc(d.rec.Feedback.Sent, func(f event.Finding) bool { return f.ID == id }) {
 		return nil, unknownFindingMistake(id)
 	}
 	if strings.TrimSpace(evidence) == "" {
 		return nil, noEvidenceMistake
 	}
-	d.rec.disputed(id + ": " + text.Line(evidence, maxEvidence))
+	if evidence = text.Line(evidence, maxEvidence); id == checksID {
+		d.rec.disputedChecks(evidence)
+	} else {
+		d.rec.disputed(id + ": " + evidence)
+	}
 	return d.checkpoint(), nil
 }

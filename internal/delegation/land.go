@@ -147,7 +147,7 @@ func (d *delegation) recheck(ctx context.Context, merged bool) (*agent.Result, e
 	if err := d.advance(detail); err != nil {
 		return nil, err
 	}
-	a, err := d.runChecks(ctx)
+	a, err := d.attemptWork(ctx)
 	if err != nil {
 		return d.faulted(err)
 	}

@@ -56,7 +56,7 @@ func (d *delegation) listLanding() error {
 	}
 	if d.rec.checked() {
 		for _, r := range d.rec.Attempt.Results {
-			landed.Checks = append(landed.Checks, pastCheck{Acceptance: r.Acceptance, Tests: r.Tests, Excused: len(r.Failed) > 0})
+			landed.Checks = append(landed.Checks, pastCheck{Acceptance: r.Acceptance, Tests: r.Tests, Excused: r.WasExcused()})
 		}
 	}
 	data, err := json.Marshal(append(all[max(0, len(all)+1-maxLandings):], landed))

@@ -98,7 +98,7 @@ func (r *record) numbered(id string, decisions []string) {
 func (r *record) called(key agent.Key, request int) {
 	if request != r.Request { // a failure that excuses a test, or shows that a check notices, must be seen for this request
 		r.Baseline = slices.DeleteFunc(r.Baseline, func(result check.Result) bool {
-			stillMatters := result.NoNewFailures || !r.Attempt.Passed
+			stillMatters := r.mayExcuseBy(result) || !r.Attempt.Passed
 			hasFailure := result.Verdict != check.Passed || len(result.Failed) > 0
 			return stillMatters && hasFailure
 		})
@@ -196,6 +196,8 @@ func (r *record) disputed(dispute string) {
 	r.Feedback.Disputes = text.Union(r.Feedback.Disputes, []string{dispute})
 }
 
+func (r *record) disputedChecks(evidence string) { r.Dispute = evidence }
+
 func (r *record) asked(questions, report string) {
 	r.Worker.Last = Outcome{Questions: questions}
 	r.stop(event.HasQuestions, report)
@@ -285,9 +287,22 @@ func (r *record) examined(flags []flag, untouched []string) {
 	r.Attempt.Untouched = untouched
 }
 
+// doubtedBaselineOf has these checks run again before any edit.
+func (r *record) doubtedBaselineOf(results []check.Result) {
+	r.Baseline = slices.DeleteFunc(r.Baseline, func(before check.Result) bool { return baselineOf(results, before.Acceptance) != nil })
+}
+
 func (r *record) roundStarted() { r.Round++ }
 
 func (r *record) passed(a attempt) {
+	if len(a.Excuses) > 0 {
+		r.Excused = text.Union(r.Excused, a.redOrFlaky())
+		r.Landing.Proven = "" // a merged tree may fail in a way that no review has confirmed
+		if r.Dispute != "" {
+			r.remark(disputeRemark(r.Dispute))
+		}
+	}
+	r.Dispute = ""
 	r.Attempt = a
 	r.Conflicts = nil
 	r.Worker.Last.Trouble = ""
@@ -296,6 +311,7 @@ func (r *record) passed(a attempt) {
 
 // failed counts an attempt against the implementer, and returns the failure to it.
 func (r *record) failed(a attempt) {
+	r.Dispute = ""
 	r.Attempt = a
 	r.Worker.Streak.Trees = append(r.Worker.Streak.Trees, a.Tree)
 	if len(a.Results) > 0 {
@@ -371,7 +387,7 @@ func (r *record) merged(base, tree workspace.Tree) {
 	r.Tree = tree
 	r.Review = reviewState{Seen: tree, Raised: r.Review.Raised}
 	// What is excused as failing beforehand must have failed on this base.
-	r.Baseline = slices.DeleteFunc(r.Baseline, func(result check.Result) bool { return result.NoNewFailures })
+	r.Baseline = slices.DeleteFunc(r.Baseline, r.mayExcuseBy)
 }
 
 func (r *record) rechecking() { r.enter(event.Checking, stepLand) }

@@ -24,6 +24,7 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
+	"bungyo/internal/repo/project"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
@@ -64,7 +65,9 @@ type Options struct {
 	LockLanding func(context.Context) (unlock func(), err error)
 
 	// Checks are commands that every brief must also pass.
-	Checks    []string
+	Checks []string
+	// Project is what is known of the project's own checks. It may be nil.
+	Project   *project.Checks
 	MaxRounds int
 	// PageBytes is the most of a diff that one result may hold.
 	PageBytes int

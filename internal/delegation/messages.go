@@ -105,9 +105,11 @@ func findingsMessage(findings []event.Finding) string {
 
 func failureMessage(r check.Result, output string, failedBefore bool) string {
 	message := fmt.Sprintf("`%s`: %s\n%s", r.Command, r.Summary, output)
-	if failedBefore {
-		message += "\nThis failed before any edit too. " +
-			"If the failure has nothing to do with the brief, ask; do not work around it."
+	switch {
+	case failedBefore:
+		message += failedBeforeNote
+	case len(r.Failed) > 0:
+		message += maybeFlakyNote
 	}
 	return message
 }

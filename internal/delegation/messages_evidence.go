@@ -22,7 +22,7 @@ func checkLines(r *record) []string {
 		return []string{"No check was run: only your review stands behind this change."}
 	}
 	var lines []string
-	for _, result := range r.Attempt.Results {
+	for _, result := range slices.Concat(r.Attempt.Results, r.Attempt.Lints) {
 		line := fmt.Sprintf("`%s`: %s", text.Line(result.Command, commandWidth), result.Summary)
 		switch before := baselineOf(r.Baseline, result.Acceptance); {
 		case before == nil:

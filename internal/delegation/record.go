@@ -63,6 +63,11 @@ type record struct {
 	// Trials are those of the latest pass that was examined.
 	Trials trials `json:"trials,omitempty"`
 
+	// Dispute is the implementer's evidence that failing tests are not its work, until the checks have weighed it.
+	// Excused are the tests that they have found to be red or flaky.
+	Dispute string   `json:"dispute,omitempty"`
+	Excused []string `json:"excused,omitempty"`
+
 	// Generators are the implementer's latest commands that wrote what looks generated.
 	Generators []string `json:"generators,omitempty"`
 
@@ -118,6 +123,13 @@ type attempt struct {
 	Failure string `json:"failure,omitempty"`
 	Hint    string `json:"hint,omitempty"`
 	Flags   []flag `json:"flags,omitempty"`
+	// Lints are the project's own that have a say on the work.
+	Lints []check.Result `json:"lints,omitempty"`
+	// Inexcusable says that it has not passed for more than the failures in Results.
+	Inexcusable bool `json:"inexcusable,omitempty"`
+	// Excuses flag the failures that were put down to red or flaky tests. Flaky names the latter.
+	Excuses []flag   `json:"excuses,omitempty"`
+	Flaky   []string `json:"flaky,omitempty"`
 	// Spilled are the files outside the brief's writes that the checks rewrite.
 	Spilled []string `json:"spilled,omitempty"`
 	// Untouched are the files that writes names and the work does not change.
@@ -188,11 +200,14 @@ type inbox struct {
 func (r *record) span() workspace.Span { return workspace.Span{From: r.Base, To: r.Tree} }
 
 // checked reports whether the brief's current checks have passed on the current tree, for the current request.
-func (r *record) checked() bool {
+func (r *record) checked() bool { return r.Attempt.Passed && r.attempted() }
+
+// attempted reports whether they have at least been run.
+func (r *record) attempted() bool {
 	ranAll := slices.EqualFunc(r.Attempt.Results, r.Brief.Acceptance, func(result check.Result, a event.Acceptance) bool {
 		return result.Acceptance == a
 	})
-	return r.Attempt.Passed && r.Attempt.Tree == r.Tree && r.Attempt.Request == r.Request && ranAll
+	return r.Attempt.Tree == r.Tree && r.Attempt.Request == r.Request && ranAll
 }
 
 // workIsOffered reports whether the implementer has ended a turn on the current tree, and has no finding or conflict to deal with.
@@ -200,6 +215,12 @@ func (r *record) workIsOffered() bool {
 	ended := r.Attempt.Tree == r.Tree || r.Worker.Last != Outcome{}
 	owed := len(r.Review.Raised) + len(r.Feedback.Sent) + len(r.Conflicts)
 	return ended && owed == 0 && r.State != event.Working && r.Tree != r.Base
+}
+
+// mayExcuseBy reports whether a baseline could excuse a test, and so must be of the current base and request.
+func (r *record) mayExcuseBy(before check.Result) bool {
+	wasDisputed := len(r.Excused) > 0 && before.Verdict != check.Passed
+	return before.NoNewFailures || wasDisputed
 }
 
 // unconfirmed returns the flagged changes that no review has confirmed.

@@ -119,6 +119,7 @@ func (d *delegation) recordLanding(ctx context.Context, state event.State) error
 			return err
 		}
 	}
+	d.options.Project.Excuse(r.Attempt.redOrFlaky(), r.Attempt.Flaky)
 	landing := d.origin().From(landed)
 	landing.Time = r.Landing.Started // undo goes by it, and it may be recorded long after
 	with := []event.Event{landing}

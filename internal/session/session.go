@@ -198,7 +198,7 @@ func (s *Session) resume(info Info) (err error) {
 
 // Close ends this process's use of the session.
 func (s *Session) Close() error {
-	s.project.Close()
+	s.project.Stop()
 	inParallel(s.mcpServers, (*mcpclient.Server).Close)
 	if s.record != nil {
 		s.record.Close()

@@ -63,9 +63,10 @@ func (w *Watch) Observe(e event.Event) []event.Notice {
 			warnings = append(warnings, w.read(body))
 		}
 	case event.Brief:
-		if body.Revision {
+		switch onlyChecks := body.Spec == "" && len(body.Acceptance) > 0; {
+		case body.Revision && !onlyChecks:
 			warnings = append(warnings, w.countReturn(e.Delegation))
-		} else if !body.Planned {
+		case !body.Revision && !body.Planned:
 			w.unproven[e.Delegation] = true
 		}
 	case event.Review:

@@ -51,13 +51,18 @@ func (r Result) neverExcused() string {
 	switch {
 	case !r.NoNewFailures || r.Verdict != Failed:
 		return ""
-	case len(r.Failed) > 0 && r.Incomplete != "":
+	case len(r.Failed) > 0 && r.Incomplete == stopsBeforeStep && parseScript(r.Command).hasStepAfterTests():
 		return fmt.Sprintf("it fails before any edit (%s), which cannot be excused: %s", list(r.Failed), r.Incomplete) +
 			remedy + "choose another command"
 	case len(r.Failed) == 0 && r.ExitCode != 0 && parseScript(r.Command).onlyLints():
 		return "it fails before any edit, and only named tests can be excused" + remedy + "lint only the files to be changed"
 	}
 	return ""
+}
+
+func (s script) hasStepAfterTests() bool {
+	steps := slices.DeleteFunc(slices.Clone(s.calls), func(c call) bool { return c.substituted })
+	return len(steps) > 1 && slices.ContainsFunc(steps[:len(steps)-1], call.runsTests)
 }
 
 var linter = lazy.Regexp(
@@ -171,12 +176,17 @@ var failFastSetting = lazy.Regexp(
 	`(?m)^[^#\n]*(?:\bbail["']?\s*[:=]\s*(?:true|1)|^--(?:bail|fail-fast)\b|fail_?[fF]ast\s*=\s*true|stopOn(?:Failure|Error|Defect)="true")`,
 )
 
-// FailFastFault says why a baseline's one failure cannot be excused if the project sets its runner to stop there,
-// or returns "". These runners do not say so in their output.
-func FailFastFault(baseline Result, project fs.FS) string {
-	s := parseScript(baseline.Command)
+// MayHide says why the result's failures may not be all that is wrong, or returns "". Some
+// runners do not say in their output that the project sets them to stop at the first.
+func (r Result) MayHide(project fs.FS) string {
+	s := parseScript(r.Command)
 	unaffected := s.runs("go", "cargo", "pytest", "python", "python3", "mvn") || text.ContainsAny(s.source, "--no-bail", "--no-fail-fast")
-	if !baseline.NoNewFailures || len(baseline.Failed) != 1 || unaffected {
+	switch {
+	case r.Incomplete != "":
+		return r.Incomplete
+	case len(r.Failed) == 0:
+		return "the output names no test"
+	case len(r.Failed) > 1 || unaffected:
 		return ""
 	}
 	for _, dir := range s.directories() {
@@ -185,8 +195,7 @@ func FailFastFault(baseline Result, project fs.FS) string {
 			for _, name := range names {
 				content, _ := fs.ReadFile(project, name) // what cannot be read sets nothing
 				if failFastSetting().Match(content) {
-					return fmt.Sprintf("it fails before any edit (%s), and %s stops the runner at its first failure; "+
-						"run only the tests that bear on the change", list(baseline.Failed), name)
+					return name + " stops the runner at its first failure"
 				}
 			}
 		}

@@ -53,6 +53,8 @@ type Result struct {
 	Digest     string  `json:"digest"`         // of the whole output, less times and addresses
 	Seconds    float64 `json:"seconds"`
 	Log        *Log    `json:"-"`
+	// LacksExpected says that the output did not have the text in Expect.
+	LacksExpected bool `json:"lacks_expected,omitempty"`
 	// Refusals are what the sandbox kept the command from doing, whether or not that is why it failed.
 	Refusals []sandbox.Refusal `json:"refusals,omitempty"`
 }
@@ -81,7 +83,7 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 	report := w.tests.Finish()
 	r := Result{
 		Acceptance: a, ExitCode: ran.ExitCode, Tests: report.Tests, Incomplete: report.Incomplete,
-		Digest: fmt.Sprintf("%016x", w.digest), Seconds: ran.Duration.Seconds(), Log: log,
+		Digest: fmt.Sprintf("%016x", w.digest), Seconds: ran.Duration.Seconds(), Log: log, LacksExpected: !w.sawExpected(),
 	}
 	// A check may be there to show that a test fails.
 	reportsFailure := report.Failing && !s.negates() && !strings.Contains(a.Expect, "FAIL")
@@ -103,8 +105,8 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 		r.Verdict = Failed
 		r.Summary = summaryNoTests
 	case failing:
-		r.judgeFailure(s, lines, baseline, w.sawExpected())
-	case !w.sawExpected():
+		r.judgeFailure(s, lines, baseline)
+	case r.LacksExpected:
 		r.Verdict = Failed
 		r.Summary = r.unexpected()
 		r.explainLack(s, lines, baseline)
@@ -128,7 +130,7 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 	return r, nil
 }
 
-func (r *Result) judgeFailure(s script, lines []line, baseline *Result, sawExpected bool) {
+func (r *Result) judgeFailure(s script, lines []line, baseline *Result) {
 	complete := r.Incomplete == ""
 	if complete && len(r.Failed) > 0 {
 		r.Incomplete = s.stopsEarly(r.ExitCode, lines)
@@ -155,13 +157,12 @@ func (r *Result) judgeFailure(s script, lines []line, baseline *Result, sawExpec
 		}
 	case !r.NoNewFailures || r.Incomplete != "" || !r.exitsLike(baseline):
 		r.Summary = "fail: " + list(r.Failed) + " (failed beforehand)"
-	case !sawExpected:
+	case r.LacksExpected:
 		r.Summary = r.unexpected()
 		r.Incomplete = "the expected text is missing"
 		return
 	default:
-		r.Verdict = Passed
-		r.Summary = fmt.Sprintf("pass; %d failed beforehand: %s", old, list(r.Failed))
+		*r = r.Excused()
 		return
 	}
 	otherwiseExcused := r.NoNewFailures && len(fresh) == 0

@@ -1,6 +1,9 @@
 package check
 
 import (
+	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +22,9 @@ const (
 var (
 	// places are what moves when code is added or a copy is made elsewhere: directories, and the numbers of lines and tests.
 	places = lazy.Regexp(`\B/\S*/|(\.\w+)(?::\d+)+|(line) \d+|^>? *\d+ ?[|)]|^(not ok) \d+`)
+	// caseOfTest matches a subtest or parameter, and ownName what follows a test's file, class or suites.
+	caseOfTest = lazy.Regexp(`^(Test\w+)/.*|\[.*`)
+	ownName    = lazy.Regexp(`::\w+$|\.test\w*$|[>›] [^>›]+$`)
 	// totals change whenever a test is added.
 	totals = lazy.Regexp(`\d+ (?:passed|passing|total|tests?|examples?|runs)\b|^[#ℹ] \w+ \d|^1\.\.\d|Tests run:|^Tests: |^coverage: `)
 )
@@ -54,7 +60,8 @@ func (r Result) FailsLike(baseline *Result) bool {
 		return false
 	}
 	sameKind := r.Incomplete == baseline.Incomplete && (len(r.Failed) == 0) == (len(baseline.Failed) == 0)
-	return sameKind && r.failed() && baseline.failed() && len(r.newFailures(baseline)) == 0
+	onlyThat := !r.LacksExpected && len(r.Refusals) == 0 && r.exitsLike(baseline)
+	return sameKind && onlyThat && r.failed() && baseline.failed() && len(r.newFailures(baseline)) == 0
 }
 
 // Difference says how the check now fails differently than at baseline, or returns "".
@@ -75,4 +82,29 @@ func (r Result) Difference(baseline Result) string {
 		return "now `" + now + "`"
 	}
 	return "now `" + now + "`, before `" + before + "`"
+}
+
+// Excused returns a result that [Result.FailsLike] its baseline as a pass.
+func (r Result) Excused() Result {
+	r.Verdict = Passed
+	r.Summary = "pass; it failed beforehand too"
+	if len(r.Failed) > 0 {
+		r.Summary = fmt.Sprintf("pass; %d failed beforehand: %s", len(r.Failed), list(r.Failed))
+	}
+	return r
+}
+
+// WasExcused reports whether the result is a pass in spite of a failure.
+func (r Result) WasExcused() bool {
+	failing := r.ExitCode != 0 || len(r.Failed) > 0
+	return r.Verdict == Passed && failing
+}
+
+// Mentioned returns those of the tests that a text names, with or without their files and suites.
+func Mentioned(tests []string, text string) []string {
+	return slices.DeleteFunc(slices.Clone(tests), func(test string) bool {
+		name := strings.Trim(cmp.Or(ownName().FindString(caseOfTest().ReplaceAllString(test, "$1")), test), ":.>› ")
+		asWord := regexp.MustCompile(`(?:^|[^\w/])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `(?:$|[^\w./]|\.\B)`)
+		return len(name) <= len("tests") || !asWord.MatchString(text)
+	})
 }

@@ -101,8 +101,8 @@ func TestWhatCannotBeExcusedIsKnownFromTheBaseline(t *testing.T) {
 		{"a linter", recording{"ruff check .", "a.py:1:8: F401 `os` imported but unused\n", 1}, true},
 		{"a lint script", recording{"npm run lint", "✖ 3 problems\n", 1}, true},
 		{"a step after the tests", red.as("go test ./... && go vet ./..."), true},
-		{"fail-fast", recorded(t, "pytest-x"), true},
-		{"a failed hook", recorded(t, "mocha-hook"), true},
+		{"fail-fast, which the review is told of", recorded(t, "pytest-x"), false},
+		{"a failed hook, likewise", recorded(t, "mocha-hook"), false},
 		{"a clean linter", recording{"ruff check .", "", 0}, false},
 		{"a text that the change will add", recording{"go test && grep -q new README.md", "ok  \tm\t0.1s\n", 1}, false},
 		{"tests that the change will add", recorded(t, "pytest-none"), false},
@@ -154,7 +154,7 @@ func TestTheGateRefusesACommandThatHidesAFault(t *testing.T) {
 	}
 }
 
-func TestARunnerThatIsSetToStopEarlyExcusesNothing(t *testing.T) {
+func TestARunnerThatIsSetToStopEarlyMayHideFailures(t *testing.T) {
 	baseline := recorded(t, "rspec-fail").judge(t, event.Acceptance{NoNewFailures: true}, nil)
 	for _, tt := range []struct {
 		file, content string
@@ -166,7 +166,7 @@ func TestARunnerThatIsSetToStopEarlyExcusesNothing(t *testing.T) {
 		{"phpunit.xml", `<phpunit stopOnFailure="false">`, false},
 		{"spec/spec_helper.rb", "  # config.fail_fast = true\n", false},
 	} {
-		if got := FailFastFault(baseline, fstest.MapFS{tt.file: {Data: []byte(tt.content)}}); (got != "") != tt.fault {
+		if got := baseline.MayHide(fstest.MapFS{tt.file: {Data: []byte(tt.content)}}); (got != "") != tt.fault {
 			t.Errorf("%s holding %q: got %q, want a fault = %v", tt.file, tt.content, got, tt.fault)
 		}
 	}

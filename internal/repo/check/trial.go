@@ -181,6 +181,9 @@ func (r Result) Contradicts(pass Result) bool {
 	if len(pass.Failed) > 0 && len(r.Failed) > 0 {
 		return len(r.newFailures(&pass)) > 0
 	}
+	if pass.WasExcused() && len(pass.Failed) == 0 { // only a test that fails by name is then news
+		return len(r.Failed) > 0
+	}
 	return r.Verdict == Failed
 }
 
@@ -227,11 +230,12 @@ func JudgeOldTests(results []Result, baseline func(event.Acceptance) *Result, ma
 	for _, r := range results {
 		before := baseline(r.Acceptance)
 		onlyNewTests := before.Verdict != Passed && !before.failed() && len(r.Failed) == 0 && r.Verdict != Passed
-		unexpected := slices.DeleteFunc(slices.Clone(r.Failed), func(name string) bool { return mayFail(name, mayChange) })
+		unexpected := slices.DeleteFunc(r.newFailures(before), func(name string) bool { return mayFail(name, mayChange) })
 		switch {
 		case !r.MayRunTests() || onlyNewTests:
-		case r.Verdict == Passed:
+		case r.Verdict == Passed, r.FailsLike(before) && len(r.Failed) > 0 && r.Incomplete == "":
 			outcome = OldTestsPass
+		case r.FailsLike(before):
 		case !r.failed():
 		case len(unexpected) > 0, len(r.Failed) == 0 && len(mayChange) == 0:
 			return OldTestsFail, unexpected

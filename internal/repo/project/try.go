@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"time"
@@ -70,8 +71,13 @@ func (p *Checks) try(ctx context.Context, checks []Check) error {
 	return nil
 }
 
-// Close stops the checks that are being tried.
-func (p *Checks) Close() {
+// Includes reports whether a command is one of the checks.
+func (p *Checks) Includes(a event.Acceptance) bool {
+	return slices.ContainsFunc(p.known().Checks, func(c Check) bool { return c.Command == a.Command })
+}
+
+// Stop ends the trying of checks, until the next [Checks.Try].
+func (p *Checks) Stop() {
 	if p == nil {
 		return
 	}
@@ -89,6 +95,12 @@ type Run struct {
 	// Rewritten are the files that a lint changed, and Left is the tree that holds them.
 	Rewritten []string
 	Left      workspace.Tree
+}
+
+// Clean reports whether a lint found nothing. A formatter cannot fail, and shows that by rewriting nothing.
+func (r Run) Clean() bool {
+	exitedWell := r.Verdict == check.Passed || r.Verdict == check.Vacuous
+	return exitedWell && len(r.Rewritten) == 0
 }
 
 // Strict returns the result, in which a lint that had to rewrite files has failed.
@@ -116,7 +128,11 @@ func (p *Checks) run(ctx context.Context, private *workspace.Copy, n Named, time
 	if n.Kind == Test {
 		return run, private.MoveTo(ctx, tree)
 	}
-	if run.Left, err = private.Snapshot(ctx); err != nil || run.Left == tree {
+	run.Left, err = private.Snapshot(ctx)
+	if errors.Is(err, workspace.ErrTooLarge) { // that is output, such as a cache
+		return run, private.MoveTo(ctx, tree)
+	}
+	if err != nil || run.Left == tree {
 		return run, err
 	}
 	changes, err := p.options.Repo.Changes(ctx, tree, run.Left)

@@ -18,7 +18,7 @@ var (
 	//go:embed copy.md
 	copyRules string
 
-	disputeLine = lazy.Regexp("(?mi)^[-*_` \t]*DISPUTE[*_: ]+(f\\d+)[*_`]*[ \t]*[:：—–-][*_]*(.+)$")
+	disputeLine = lazy.Regexp("(?mi)^[-*_` \t]*DISPUTE[*_: ]+(f\\d+|checks)[*_`]*[ \t]*[:：—–-][*_]*(.+)$")
 )
 
 // Codex is a model in the Codex CLI, with Codex's own tools and sandbox.

@@ -1,0 +1,164 @@
+package delegation
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"bungyo/internal/base/text"
+	"bungyo/internal/repo/check"
+)
+
+// This file decides whether failing tests are the work's doing. Those that are not go to the review as
+// flags. Memory only says when to look: what excuses a test is a run of it for this request.
+
+// checksID is what the implementer disputes, in place of a finding, to say that failing tests are not its work.
+const checksID = "checks"
+
+// attemptWork runs the checks and, if their failures are contested, finds out whether those are red or flaky tests.
+func (d *delegation) attemptWork(ctx context.Context) (a attempt, err error) {
+	r := &d.rec
+	first := r.Attempt
+	alreadyRun := r.Dispute != "" && r.attempted() && !first.Passed && !d.workdir.mayHaveInstalled
+	if !alreadyRun {
+		if first, err = d.runChecks(ctx); err != nil {
+			return attempt{}, err
+		}
+	}
+	if first.Passed {
+		return d.excusing(first), nil
+	}
+	if !d.contests(first) {
+		if r.Dispute != "" {
+			first.Failure += disputeFailedNote
+		}
+		return first, nil
+	}
+	baseline := slices.Clone(r.Baseline)
+	if a, err = d.retried(ctx, first); err != nil {
+		return attempt{}, err
+	}
+	if !a.Passed && !r.failsAsBefore(a) {
+		a.Failure += disputeFailedNote
+		return a, nil
+	}
+	if objection, err := d.objection(ctx); objection != "" || err != nil { // to what the checks wrote
+		return attempt{Tree: r.Tree, Failure: rewrittenByChecksNote + objection, Hint: objection}, err
+	}
+	for _, f := range first.failures() {
+		if before := baselineOf(baseline, f.Acceptance); !f.FailsLike(before) {
+			a.Flaky = text.Union(a.Flaky, newlyFailed(f, before))
+			a.Excuses = append(a.Excuses, flakyFlag(f, before))
+		}
+	}
+	return d.excusing(a), nil
+}
+
+// retried runs the checks again on the work and then on its base, for as long as they fail in a new way.
+func (d *delegation) retried(ctx context.Context, first attempt) (attempt, error) {
+	if d.rec.failsAsBefore(first) {
+		return first, nil
+	}
+	a, err := d.runChecks(ctx)
+	if err != nil || a.Passed || d.rec.failsAsBefore(a) {
+		return a, err
+	}
+	d.rec.doubtedBaselineOf(a.failures())
+	return a, d.runBaseline(ctx)
+}
+
+func (a attempt) failures() []check.Result {
+	return slices.DeleteFunc(slices.Clone(a.Results), func(r check.Result) bool { return r.Verdict == check.Passed })
+}
+
+// failsAsBefore reports whether all that failed in an attempt fails without the work too.
+func (r *record) failsAsBefore(a attempt) bool {
+	isNew := func(f check.Result) bool { return !f.FailsLike(baselineOf(r.Baseline, f.Acceptance)) }
+	return !a.Inexcusable && len(a.Results) > 0 && !slices.ContainsFunc(a.failures(), isNew)
+}
+
+// failedTests names a result's failed tests. If the runner names none, the command stands for them.
+func failedTests(r check.Result) []string {
+	if len(r.Failed) == 0 {
+		return []string{r.Command}
+	}
+	return r.Failed
+}
+
+func newlyFailed(r check.Result, before *check.Result) []string {
+	if len(r.Failed) == 0 {
+		return failedTests(r)
+	}
+	return r.NewFailures(before)
+}
+
+// contests reports whether there is a reason to think that none of an attempt's failures is the work's doing.
+// A test that a check picks out by name is what that check is there for.
+func (d *delegation) contests(a attempt) bool {
+	return !a.Inexcusable && len(a.Results) > 0 && !slices.ContainsFunc(a.failures(), func(f check.Result) bool {
+		isDoubted := d.rec.Dispute != "" || d.expects(f)
+		return !isDoubted || len(check.Mentioned(f.Failed, f.Command)) > 0
+	})
+}
+
+// expects reports whether a failure is one that has been put down to red or flaky tests before, so that the
+// implementer need not say so again.
+func (d *delegation) expects(f check.Result) bool {
+	r := &d.rec
+	before := baselineOf(r.Baseline, f.Acceptance)
+	red, flaky := d.options.Project.Excused()
+	allAmong := func(tests, known []string) bool {
+		return len(tests) > 0 && !slices.ContainsFunc(tests, func(test string) bool { return !slices.Contains(known, test) })
+	}
+	switch {
+	case len(r.Feedback.Sent) > 0 && len(check.Mentioned(f.Failed, findingsMessage(r.Feedback.Sent))) > 0:
+		return false
+	case allAmong(failedTests(f), r.Excused):
+		return true
+	case f.NoNewFailures && len(f.Failed) > 0 && f.FailsLike(before):
+		return true
+	case len(d.inBrief(f)) > 0: // it may be what the change is meant to fix
+		return false
+	case f.FailsLike(before):
+		return f.Difference(*before) == "" && allAmong(failedTests(f), red)
+	}
+	return allAmong(newlyFailed(f, before), flaky)
+}
+
+// inBrief returns the failed tests that the brief speaks of.
+func (d *delegation) inBrief(r check.Result) []string {
+	b := d.rec.Brief
+	return check.Mentioned(r.Failed, strings.Join(slices.Concat([]string{b.Spec, r.Command}, b.Files, b.Writes), "\n"))
+}
+
+// excusing returns the attempt as a pass, with a flag for each check that has failed all the same. What a brief
+// excuses with no_new_failures is flagged only if there is something to doubt.
+func (d *delegation) excusing(a attempt) attempt {
+	a.Results = slices.Clone(a.Results)
+	for i, result := range a.Results {
+		if result.Verdict == check.Passed && !result.WasExcused() {
+			continue
+		}
+		difference := result.Difference(*baselineOf(d.rec.Baseline, result.Acceptance))
+		doubts := redDoubts(difference, result.MayHide(os.DirFS(d.repo.Root())), d.inBrief(result))
+		if result.Verdict != check.Passed || doubts != "" {
+			a.Excuses = append(a.Excuses, redFlag(result, doubts))
+		}
+		a.Results[i] = result.Excused()
+	}
+	a.Passed = true
+	a.Failure = ""
+	a.Hint = ""
+	return a
+}
+
+// redOrFlaky returns the tests whose failures did not keep the attempt from passing.
+func (a attempt) redOrFlaky() (tests []string) {
+	for _, r := range a.Results {
+		if r.WasExcused() {
+			tests = text.Union(tests, failedTests(r))
+		}
+	}
+	return text.Union(tests, a.Flaky)
+}

@@ -1,0 +1,107 @@
+package delegation
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"bungyo/internal/agent/tools"
+	"bungyo/internal/event"
+	"bungyo/internal/repo/check"
+	"bungyo/internal/repo/project"
+	"bungyo/internal/repo/workspace"
+)
+
+// This file holds the work to the project's quick lints: one that passed before it must pass after it.
+
+// A lintOfTree is a lint, and the tree that it ran on.
+type lintOfTree struct {
+	command string
+	tree    workspace.Tree
+}
+
+// projectLints returns the project's quick lints that the brief does not run itself.
+func (d *delegation) projectLints() (lints []event.Acceptance) {
+	for _, command := range d.options.Project.Lints() {
+		if !slices.ContainsFunc(d.rec.Brief.Acceptance, func(a event.Acceptance) bool { return a.Command == command }) {
+			lints = append(lints, event.Acceptance{Command: command})
+		}
+	}
+	return lints
+}
+
+// lint runs those lints in the copy that the checks have run in, and adds their failures to the attempt.
+// With mayFormat, it stops at one that only rewrote files that the work changes, and takes those into the work.
+func (d *delegation) lint(ctx context.Context, a *attempt, mayFormat bool) (formatted bool, err error) {
+	for _, lint := range d.projectLints() {
+		run, err := d.runLint(ctx, &d.workdir, d.rec.Tree, lint.Command, "checking "+lint.Command)
+		if err != nil {
+			return false, err
+		}
+		switch {
+		case run.Clean():
+			d.options.Project.Observe(run.Result)
+			a.Lints = append(a.Lints, run.Result)
+			continue
+		case run.Verdict == check.TimedOut:
+			d.options.Project.Observe(run.Result)
+			d.rec.remark(lintNotRunRemark(run.Result))
+			continue
+		}
+		cleanBefore, err := d.lintedClean(ctx, lint.Command)
+		if err != nil {
+			return false, err
+		}
+		if !cleanBefore { // a formatter would then also rewrite lines that the work has left alone
+			continue
+		}
+		if run.Verdict == check.Refused { // it has no network, and a new dependency may need that
+			d.rec.remark(lintNotRunRemark(run.Result))
+			continue
+		}
+		files, err := d.versions(ctx)
+		if err != nil {
+			return false, err
+		}
+		widens := slices.ContainsFunc(run.Rewritten, func(path string) bool {
+			return !slices.ContainsFunc(files, func(f check.FileVersions) bool { return f.Path == path })
+		})
+		if mayFormat && len(run.Rewritten) > 0 && !widens {
+			return true, d.takeFiles(ctx, run.Left, run.Rewritten)
+		}
+		failed := run.Strict()
+		a.Lints = append(a.Lints, failed)
+		a.Inexcusable = true
+		a.Failure = strings.TrimSpace(a.Failure + "\n\n" + lintFailureMessage(failed, d.logs.Excerpt(failed.Log, tools.OutputLimit)))
+		a.Hint = cmp.Or(a.Hint, failed.Log.Excerpt(hintLimit))
+	}
+	return false, nil
+}
+
+// lintedClean reports whether a lint passes on the base, quickly. That is found out once, and only if it matters.
+func (d *delegation) lintedClean(ctx context.Context, command string) (bool, error) {
+	key := lintOfTree{command, d.rec.Base}
+	if clean, known := d.linted[key]; known {
+		return clean, nil
+	}
+	own := workdir{copies: d.manager.copies}
+	defer own.release()
+	run, err := d.runLint(ctx, &own, d.rec.Base, command, "trying "+command+" before any edit")
+	if err != nil {
+		return false, err
+	}
+	d.options.Project.Observe(run.Strict())
+	d.linted[key] = run.Clean()
+	return run.Clean(), nil
+}
+
+func (d *delegation) runLint(ctx context.Context, w *workdir, tree workspace.Tree, command, step string) (project.Run, error) {
+	if err := w.moveTo(ctx, d.rec.Base, tree); err != nil {
+		return project.Run{}, err
+	}
+	w.markChecked()
+	d.options.Runtime.Show(d.origin(), event.Step{Kind: event.Executing, Text: step})
+	run, err := d.options.Project.RunLint(ctx, w.copy, command)
+	return run, cmp.Or(err, d.options.Runtime.CheckSpace())
+}
