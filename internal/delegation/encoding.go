@@ -14,7 +14,7 @@ import (
 func (d *delegation) encodingFlags(ctx context.Context, files []check.FileVersions) (flags []flag) {
 	var paths []string
 	for _, f := range files {
-		if !charset.Plain(string(f.New)) {
+		if !charset.Plain(f.New) {
 			paths = append(paths, f.Path)
 		}
 	}
@@ -24,7 +24,7 @@ func (d *delegation) encodingFlags(ctx context.Context, files []check.FileVersio
 		faults := func(content []byte) int { return strings.Count(encoding.Decode(string(content)), charset.Replacement) }
 		var damage string
 		switch {
-		case gained(f, charset.Replacement) && !charset.Plain(string(f.Old)):
+		case gained(f, charset.Replacement) && !charset.Plain(f.Old):
 			damage = "gains U+FFFD, which a command writes in place of text that it cannot decode"
 		case encoding.Name != "" && faults(f.New) > faults(f.Old):
 			damage = "gains bytes that are not " + encoding.Name

@@ -38,6 +38,9 @@ func (j *Job) keepOutput(ctx context.Context, command string) (Edit, error) {
 	if err != nil || d.rec.Tree == before || !isQuotable(command) {
 		return edit, err
 	}
+	if d.repo.CheckDiffSize(ctx, workspace.Span{From: before, To: d.rec.Tree}) != nil {
+		return edit, nil // the work is refused when it is handed in
+	}
 	diffs, err := d.repo.Diff(ctx, before, d.rec.Tree, contextLines)
 	if slices.ContainsFunc(diffs, looksGenerated) {
 		d.rec.ranGenerator(command)

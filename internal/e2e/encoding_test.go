@@ -32,6 +32,15 @@ func TestADeclaredEncodingIsReadSearchedEditedAndReviewed(t *testing.T) {
 	}
 }
 
+func TestASearchTellsOfAFileThatItCannotDecode(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, testrepo.Files{"run.bat": "\x93\xfa\n"}, fakellm.Cast{
+		Orchestrator: fakellm.Script(use("search", map[string]string{"pattern": "日"}), fakellm.Say("I cannot tell.")),
+	})
+	contains(t, "the warning", w.bungyo("run", "find it").exits(0).stderr, "`run.bat encoding=Shift_JIS`")
+	contains(t, "the search", w.told(orchestrator, 1), "No matches.", "run.bat is not UTF-8")
+}
+
 func TestTextThatACommandDamagesIsFlagged(t *testing.T) {
 	t.Parallel()
 	for _, tt := range []struct{ attribute, written, flag string }{

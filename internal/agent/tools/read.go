@@ -149,8 +149,8 @@ func (r Reader) Render(ctx context.Context, e source.Excerpt, limit int) Passage
 // lossyNote tells the user that a file could not be decoded, and returns what tells the model.
 func (r Reader) lossyNote(path string) string {
 	r.Files.ShownLossy(path)
-	return fmt.Sprintf("[%s is not UTF-8, nor all in a declared encoding, so characters are lost above. "+
-		"To read them, run iconv -f ENCODING -t UTF-8 on it. An edit may quote and add only ASCII.]\n", path)
+	return fmt.Sprintf("[%s is not UTF-8, nor all in a declared encoding, so some of it cannot be shown or searched. "+
+		"To read that, run iconv -f ENCODING -t UTF-8 on it. An edit may quote and add only ASCII.]\n", path)
 }
 
 // Conventions returns the rules for these paths that the model has not yet had.
@@ -183,20 +183,26 @@ func (r Reader) Search(ctx context.Context, args SearchArgs) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, agent.Mistake(err.Error())
 	}
-	if len(counts) == 0 {
+	if len(matches) == 0 {
 		return agent.Result{Text: "No matches."}, nil
 	}
 	var out strings.Builder
+	if len(counts) == 0 {
+		out.WriteString("No matches.\n")
+	}
 	var file string
 	var lossy []string
 	for _, m := range matches {
 		if out.Len() > r.Limit {
 			break
 		}
-		counts[m.Path]--
 		if m.Lossy {
 			lossy = append(lossy, m.Path)
 		}
+		if m.Lossy && m.Line == 0 {
+			continue
+		}
+		counts[m.Path]--
 		if m.Path != file {
 			file = m.Path
 			fmt.Fprintln(&out, file)

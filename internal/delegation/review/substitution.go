@@ -147,9 +147,11 @@ type edit struct {
 
 func (s Summariser) bestCandidate(ctx context.Context, diffs []*workspace.FileDiff, u unit) (best candidate) {
 	var order []substitution
+	lines := 0
 	edits := map[substitution][]edit{}
 	for _, d := range diffs {
 		for _, line := range replacedLines(d.Hunks) {
+			lines++
 			before, guesses := u.guess(line.from, line.to)
 			for _, g := range guesses {
 				if edits[g] == nil {
@@ -159,7 +161,8 @@ func (s Summariser) bestCandidate(ctx context.Context, diffs []*workspace.FileDi
 			}
 		}
 	}
-	order = slices.DeleteFunc(order, func(g substitution) bool { return len(edits[g]) < minSubstituted || !g.canBeStated() })
+	least := max(minSubstituted, lines/100) // to explain less would not shorten the diff
+	order = slices.DeleteFunc(order, func(g substitution) bool { return len(edits[g]) < least || !g.canBeStated() })
 	slices.SortStableFunc(order, func(a, b substitution) int { return len(edits[b]) - len(edits[a]) })
 	for _, narrow := range order[:min(len(order), maxGuessesTried)] {
 		if len(edits[narrow]) <= best.lines || ctx.Err() != nil {

@@ -71,9 +71,14 @@ func Named(name string) Charset {
 }
 
 // Plain reports whether content is ASCII text, which reads the same whatever is declared for it.
-func Plain(content string) bool {
+func Plain[Bytes string | []byte](content Bytes) bool {
 	const escape = 0x1b // ISO-2022-JP uses it to shift between alphabets
-	return !strings.ContainsFunc(content, func(r rune) bool { return r == 0 || r == escape || r >= utf8.RuneSelf })
+	for i := range len(content) {
+		if c := content[i]; c == 0 || c == escape || c >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // For returns the encoding of a file that has c declared for it and begins with content.

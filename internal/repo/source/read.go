@@ -67,7 +67,7 @@ func (p place) read() (*document, error) {
 		return nil, fmt.Errorf("%s %w", p.name, err)
 	}
 	var declared charset.Charset
-	if p.view != nil && !charset.Plain(string(raw)) {
+	if p.view != nil && !charset.Plain(raw) {
 		declared = p.view.charsets(p.rel)[p.rel]
 	}
 	content, _ := io.ReadAll(decoded(bytes.NewReader(raw), declared.For(string(raw)))) // it replaces what it cannot decode

@@ -8,9 +8,11 @@ import (
 	"io"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"bungyo/internal/repo/charset"
 )
@@ -36,28 +38,61 @@ func inParallel(ctx context.Context, n int, newWorker func() func(job int)) {
 }
 
 // scan calls found for each matching line of files, one call at a time but in no fixed order.
-func (v *view) scan(files []string, m *matcher, found func(name string, number int, line []byte)) error {
+// It returns the text files that are not UTF-8 and have no encoding declared.
+func (v *view) scan(files []string, m *matcher, found func(name string, number int, line []byte)) (undeclared []string, err error) {
+	var mu sync.Mutex
+	search := func(s *scanner, name string, text *bufio.Reader) {
+		s.scan(v.ctx, text, m, func(number int, line []byte) {
+			mu.Lock()
+			defer mu.Unlock()
+			found(name, number, line)
+		})
+	}
+	note := func(list *[]string, name string) {
+		mu.Lock()
+		defer mu.Unlock()
+		*list = append(*list, name)
+	}
+	// Asking for a file's encoding takes longer than searching it, so the ASCII files go first, without.
+	var others []string
+	v.eachFile(files, len(files) == 1, func(s *scanner, name string, start []byte) {
+		if len(start) < chunkSize && charset.Plain(start) {
+			search(s, name, s.raw)
+		} else {
+			note(&others, name)
+		}
+	})
+	slices.Sort(others)
+	declared := v.charsets(others...)
+	v.eachFile(others, len(files) == 1, func(s *scanner, name string, start []byte) {
+		encoding := declared[name].For(string(start))
+		wholeLines := start[:bytes.LastIndexByte(start, '\n')+1]
+		if encoding.Name == "" && !binary(start) && !utf8.Valid(wholeLines) {
+			note(&undeclared, name)
+		}
+		search(s, name, s.decoded(start, encoding))
+	})
+	return undeclared, v.ctx.Err()
+}
+
+// eachFile has a scanner begin to read each file, on every core.
+func (v *view) eachFile(files []string, alone bool, use func(s *scanner, name string, start []byte)) {
 	var batches [][]string
 	for start, i := 0, 1; i <= len(files); i++ {
 		if i == len(files) || i-start == batchSize || parent(files[i]) != parent(files[start]) {
 			batches, start = append(batches, files[start:i]), i
 		}
 	}
-	declared := v.charsets(files...)
-	var mu sync.Mutex
 	inParallel(v.ctx, len(batches), func() func(int) {
 		s := &scanner{raw: bufio.NewReaderSize(nil, chunkSize)}
 		return func(job int) {
-			v.eachOpen(batches[job], len(files) == 1, func(name string, file io.Reader) {
-				s.scan(v.ctx, s.open(file, declared[name]), m, func(number int, line []byte) {
-					mu.Lock()
-					defer mu.Unlock()
-					found(name, number, line)
-				})
+			v.eachOpen(batches[job], alone, func(name string, file io.Reader) {
+				s.raw.Reset(file)
+				start, _ := s.raw.Peek(chunkSize)
+				use(s, name, start)
 			})
 		}
 	})
-	return v.ctx.Err()
 }
 
 func parent(name string) string { return name[:strings.LastIndexByte(name, '/')+1] }
@@ -102,19 +137,15 @@ type scanner struct {
 	lower     []byte
 }
 
-// open returns a file's text. Only one with a declared encoding or a byte order mark pays for decoding.
-func (s *scanner) open(file io.Reader, declared charset.Charset) *bufio.Reader {
-	s.raw.Reset(file)
-	first, _ := s.raw.Peek(1)
-	mayHaveMark := len(first) == 1 && first[0] >= 0xEF
-	if declared.Name == "" && !mayHaveMark {
+// decoded returns the file's text. Only one with a declared encoding or a byte order mark pays for decoding.
+func (s *scanner) decoded(start []byte, encoding charset.Charset) *bufio.Reader {
+	if encoding.Name == "" && !bytes.HasPrefix(start, []byte("\ufeff")) {
 		return s.raw
 	}
 	if s.text == nil {
 		s.text = bufio.NewReaderSize(nil, chunkSize)
 	}
-	start, _ := s.raw.Peek(chunkSize)
-	s.text.Reset(decoded(s.raw, declared.For(string(start))))
+	s.text.Reset(decoded(s.raw, encoding))
 	return s.text
 }
 

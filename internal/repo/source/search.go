@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"bungyo/internal/base/blob"
+	"bungyo/internal/repo/charset"
 )
 
 // The most files that are searched in a directory that git does not list.
@@ -25,7 +26,7 @@ type Match struct {
 	Path string
 	Line int
 	Text string // a long line is clipped around the match
-	// Lossy says that bytes that are not UTF-8 have become U+FFFD.
+	// Lossy says that bytes that are not UTF-8 have become U+FFFD or, with Line 0, that they could not be searched.
 	Lossy bool
 }
 
@@ -54,7 +55,7 @@ func (f *Files) Search(ctx context.Context, pattern, scope string, limit int) (m
 		}
 		return matches, counts, nil
 	}
-	err = v.scan(files, m, func(name string, number int, line []byte) {
+	undeclared, err := v.scan(files, m, func(name string, number int, line []byte) {
 		counts[name]++
 		match := Match{Path: name, Line: number}
 		if len(matches) == limit && (limit == 0 || compareMatches(match, matches[limit-1]) > 0) {
@@ -68,6 +69,9 @@ func (f *Files) Search(ctx context.Context, pattern, scope string, limit int) (m
 	})
 	if err != nil {
 		return nil, nil, err
+	}
+	if len(undeclared) > 0 && !charset.Plain(pattern) { // one file is enough to tell of
+		matches = append(matches, Match{Path: slices.Min(undeclared), Lossy: true})
 	}
 	return matches, counts, nil
 }

@@ -145,7 +145,7 @@ func (v *view) declaring(files, names []string) []string {
 		return nil
 	}
 	likelihood := map[string]int{}
-	_ = v.scan(files, m, func(name string, _ int, line []byte) {
+	_, _ = v.scan(files, m, func(name string, _ int, line []byte) {
 		for _, n := range names {
 			likelihood[name] = max(likelihood[name], outline.Declares(outline.LanguageOf(name), line, n))
 		}

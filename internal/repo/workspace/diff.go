@@ -27,9 +27,11 @@ type Change struct {
 	Binary         bool
 }
 
-// Changes lists the files that differ between two trees, in order of path.
+// Changes lists the files that differ between two trees, in order of path. One too large for a diff counts as binary.
 func (r *Repo) Changes(ctx context.Context, from, to Tree) ([]Change, error) {
-	out, err := r.store.diffTree(ctx, from, to, "-z", "--raw", "--numstat")
+	counter := *r.store // counting the lines of a huge file takes six times its size in memory
+	counter.git = counter.git.withFlags("-c", fmt.Sprint("core.bigFileThreshold=", maxDiffSize))
+	out, err := counter.diffTree(ctx, from, to, "-z", "--raw", "--numstat")
 	if err != nil {
 		return nil, err
 	}
