@@ -95,7 +95,7 @@ func TestShowingADirectoryKeepsWhatIsPrivateInItHidden(t *testing.T) {
 			},
 		)
 		r.repo.Write(testrepo.Files{"README": "marker"})
-		r.view.Objects = append(r.view.Objects, r.home.Path("main/.git/objects")) // as for a linked worktree
+		r.view.GitDir = r.home.Path("main/.git") // as for a linked worktree
 		r.options.Read = append(r.options.Read, filepath.Dir(r.home.Dir), r.home.Dir, r.repo.Path("README"))
 		output := r.fails("cd " + quote(r.home.Dir) + "; cat .ssh/id_rsa .cache/bungyo/state.db main/.env my*/README notes")
 		if strings.Contains(output, "marker") || !strings.HasSuffix(output, "shown") {

@@ -66,11 +66,11 @@ func (j *job) allowWrites(path, dir string) {
 func (j *job) showMachine() {
 	j.hide(j.user.home)
 	j.rules = append(j.rules, j.user.rules...)
-	for _, dir := range j.view.Objects {
-		// Other checkouts of the repository, and git's settings with their tokens.
-		if gitDir := filepath.Dir(dir); filepath.Base(gitDir) == ".git" && !abspath.Within(j.view.Root, gitDir) {
-			j.hide(filepath.Dir(gitDir))
-		}
+	// Another checkout of the repository, its objects, and git's settings with their tokens.
+	if gitDir := j.view.GitDir; filepath.Base(gitDir) == ".git" {
+		j.hide(filepath.Dir(gitDir))
+	} else {
+		j.hide(gitDir)
 	}
 	if j.command.Network {
 		j.show("/etc/resolv.conf") // often a link into /run, and replaced when the network changes

@@ -19,6 +19,8 @@ type View struct {
 	// Objects lists the git object directories that the copy's .git borrows. The sandbox makes them readable and
 	// writes Copy/.git/objects/info/alternates to match.
 	Objects []string
+	// GitDir, unless it is empty, is the user's git directory. It stays hidden, and so does the checkout that holds it.
+	GitDir string
 	// Scratch is a directory of this copy's own, outside it. It is cleared when the copy is reused for another task.
 	Scratch string
 }

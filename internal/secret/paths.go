@@ -19,6 +19,7 @@ type Paths struct {
 	Hidden, Denied []string
 	Spared         func(name string) bool
 
+	written  []string // Hidden, before [Paths.Anchor]
 	ordinary sync.Map // tracked files that have a secret file's name, and no secret in them
 }
 

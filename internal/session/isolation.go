@@ -7,6 +7,7 @@ import (
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
 	"bungyo/internal/sandbox/furnish"
+	"bungyo/internal/secret"
 )
 
 // Isolation confines a session to one version of a repository: no model reads what its
@@ -37,7 +38,9 @@ func (s *Session) sandbox() *sandbox.Sandbox {
 	if s.options.Isolation != nil {
 		return s.options.Isolation.Sandbox(s.config, s.options.Env)
 	}
-	return furnish.Sandbox(sandboxOptions(s.config, s.options.Env, s.repo.ID()))
+	options := sandboxOptions(s.config, s.options.Env, s.repo.ID())
+	options.Hide = append(options.Hide, secret.Outside(s.repo.Withheld().Hidden)...)
+	return furnish.Sandbox(options)
 }
 
 func (a *Isolation) denied() []string {

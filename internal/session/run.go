@@ -151,6 +151,11 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 			events = append(events, event.Warning(warning))
 		}
 	}
+	if first {
+		for _, complaint := range s.repo.UnmatchedPatterns() {
+			events = append(events, event.Warning(complaint))
+		}
+	}
 	if first && status.Tier != sandbox.None && status.Advice != "" {
 		notice := event.Notice{Text: "commands run in the " + string(status.Tier) + " sandbox. " + status.Advice}
 		events = append(events, event.Origin{}.From(notice))

@@ -2,8 +2,6 @@ package session
 
 import (
 	"context"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,17 +19,6 @@ func withheldPaths(cfg *config.Config) *secret.Paths {
 		})
 	}
 	return &secret.Paths{Hidden: cfg.Hide, Denied: cfg.DeniedReads, Spared: buildNeeds}
-}
-
-// hiddenOutside returns the files and directories that hide names by their absolute paths.
-func hiddenOutside(cfg *config.Config) (paths []string) {
-	for _, glob := range cfg.Hide {
-		if glob = strings.TrimSuffix(glob, "/**"); path.IsAbs(glob) {
-			matches, _ := filepath.Glob(glob)
-			paths = append(paths, matches...)
-		}
-	}
-	return paths
 }
 
 // Prepare starts to read the checkout for a run that follows at once, so that this

@@ -11,6 +11,7 @@ import (
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/config"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/secret"
 )
 
 // sandboxOptions describes the sandbox that the settings ask for, with the build caches of the repository with this id.
@@ -25,7 +26,7 @@ func sandboxOptions(cfg *config.Config, env []string, repoID string) sandbox.Opt
 			env,
 		),
 		CacheDir: filepath.Join(cfg.CacheDir, "build", repoID),
-		Hide:     append(hiddenOutside(cfg), cfg.StateDir, cfg.ConfigDir, cfg.CacheDir),
+		Hide:     append(secret.Outside(cfg.Hide), cfg.StateDir, cfg.ConfigDir, cfg.CacheDir),
 		Read:     cfg.SandboxRead,
 		PassEnv:  cfg.SandboxEnv,
 		Tier:     tier,
@@ -61,6 +62,9 @@ func (s *Session) newShell() *tools.Shell {
 
 // runOutside is the session's [delegation.OutsideRunner]. The sandbox's environment already lacks the providers' keys.
 func (s *Session) runOutside(ctx context.Context, view sandbox.View, line string, output io.Writer) (sandbox.Result, error) {
+	if err := s.repo.LearnHistory(ctx); err != nil { // the command can run the user's git
+		return sandbox.Result{}, err
+	}
 	if err := s.gate.Hold(); err != nil { // a lock or a fresh copy may have taken long since the approval
 		return sandbox.Result{}, err
 	}

@@ -58,7 +58,7 @@ func (c *Copy) View() sandbox.View {
 	defer c.mu.Unlock()
 	return sandbox.View{
 		Root: c.repo.root, Copy: c.Dir(), Scratch: c.slotPath(scratchDir),
-		Ignored: slices.Clone(c.shown), Objects: slices.Clone(c.objects),
+		Ignored: slices.Clone(c.shown), Objects: slices.Clone(c.objects), GitDir: c.repo.commonDir,
 	}
 }
 

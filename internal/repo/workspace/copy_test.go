@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"os"
-	"slices"
 	"testing"
 	"time"
 
@@ -35,9 +34,8 @@ func TestHistoryOfShallowAndBorrowingClones(t *testing.T) {
 	origin.Shell("git clone -q --depth=1 file://$PWD ../shallow; git clone -q --shared . ../shared")
 	for clone, log := range map[string]string{"../shallow": "Second", "../shared": "Second\nStart"} {
 		f := open(t, origin.At(clone))
-		c, dir := f.acquire(f.snap())
+		_, dir := f.acquire(f.snap())
 		want(t, "log of "+clone, dir.Git("log", "--format=%s", "HEAD~"), log)
-		want(t, "borrowing by "+clone, slices.Contains(c.View().Objects, origin.Path(".git/objects")), clone == "../shared")
 	}
 }
 

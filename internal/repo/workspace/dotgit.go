@@ -1,9 +1,11 @@
 package workspace
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,30 +28,53 @@ type gitFiles map[string]string
 // buildGit makes a new .git for the copy. It is built beside the copy, out of any
 // command's reach, and never read once it is installed.
 func (c *Copy) buildGit(ctx context.Context) error {
-	dir := c.slotPath(newGitDir)
+	r, dir, packs := c.repo, c.slotPath(newGitDir), filepath.Join(c.slotPath(objectsDir), "pack")
 	err := errors.Join(
 		disk.Remove(dir),
-		os.MkdirAll(filepath.Join(dir, "objects", "pack"), 0o700),
-		os.MkdirAll(filepath.Join(dir, "refs"), 0o700),
+		disk.Remove(packs),
+		disk.MakeDirs(filepath.Join(dir, objectsDir, "pack"), filepath.Join(dir, "refs"), packs),
 	)
+	p := &past{hidden: true}
+	if err == nil && !c.hiding {
+		p, err = r.readPast(ctx, packs)
+	}
 	if err != nil {
 		return err
 	}
-	files := gitFiles{"config": c.repo.store.gitConfig() + copyConfig}
+	files := gitFiles{"config": r.store.gitConfig() + copyConfig}
 	c.objects = nil
-	borrows := !c.hiding && !c.repo.HistoryIsHidden(ctx)
-	if borrows {
-		if err := c.borrowHistory(ctx, files); err != nil {
-			return err
-		}
+	if !p.hidden {
+		c.objects = append([]string{c.slotPath(objectsDir)}, p.borrowed...)
+		maps.Copy(files, p.refs)
+		files["objects/info/alternates"] = strings.Join(c.objects, "\n") + "\n"
 	}
-	if c.mirrors && borrows {
-		return c.mirrorCheckout(ctx, dir, files)
+	if c.mirrors && !p.hidden {
+		return errors.Join(c.packMissing(ctx, p.index), c.mirrorCheckout(ctx, dir, files, p))
 	}
-	if err := c.commitBase(ctx, dir, files); err != nil {
+	if err := c.commitBase(ctx, dir, files, p); err != nil {
 		return err
 	}
 	return files.write(dir)
+}
+
+// packMissing gives the new .git those of the versions that the history lacks.
+func (c *Copy) packMissing(ctx context.Context, versions []delta) error {
+	const submodule = "160000"
+	objects := filepath.Join(c.slotPath(newGitDir), objectsDir)
+	ids := oldIDs(slices.DeleteFunc(versions, func(d delta) bool { return d.From.Mode == submodule }))
+	_, missing, err := c.repo.store.over(objects, c.objects).lookUp(ctx, newPathSet(ids), "")
+	if err != nil {
+		return err
+	}
+	g := c.repo.reading(objects)
+	available, _, err := g.lookUp(ctx, missing, "")
+	if err != nil || len(available) == 0 {
+		return err
+	}
+	return g.pack(ctx, objects, func(w *bufio.Writer) error {
+		_, err := w.WriteString(strings.Join(available, "\n") + "\n")
+		return err
+	})
 }
 
 func (files gitFiles) write(dir string) error {
@@ -62,15 +87,15 @@ func (files gitFiles) write(dir string) error {
 }
 
 // commitBase makes HEAD a commit of the base tree, on top of the user's HEAD if they have one.
-func (c *Copy) commitBase(ctx context.Context, dir string, files gitFiles) (err error) {
+func (c *Copy) commitBase(ctx context.Context, dir string, files gitFiles, p *past) error {
 	store := c.repo.store
-	tree, parent := c.base, ""
-	if len(c.objects) == 0 { // it borrows no history
-		if tree, err = c.packWithoutSecrets(ctx, dir); err != nil {
-			return err
-		}
-	} else if head := c.repo.commitOf(ctx, "HEAD"); head != "" {
-		parent = "parent " + head + "\n"
+	tree, err := c.packBase(ctx)
+	if err != nil {
+		return err
+	}
+	parent := ""
+	if !p.hidden && p.head != "" {
+		parent = "parent " + p.head + "\n"
 	}
 	if _, err := store.git.withEnv("GIT_INDEX_FILE="+filepath.Join(dir, "index")).run(ctx, "read-tree", string(tree)); err != nil {
 		return err
@@ -111,56 +136,44 @@ func (c *Copy) SetBase(ctx context.Context, base Tree) error {
 	})
 }
 
-// borrowHistory adds the files that show the user's commits, branches, tags and remote refs.
-func (c *Copy) borrowHistory(ctx context.Context, files gitFiles) error {
-	r := c.repo
-	c.objects = objectDirs(nil, filepath.Join(r.store.path, "objects"))
-	c.objects = objectDirs(c.objects, filepath.Join(r.commonDir, "objects"))
-	files["objects/info/alternates"] = strings.Join(c.objects, "\n") + "\n"
+// refFiles returns the files that show the user's branches, tags and remote refs. A ref to a bare tree or file is
+// left out, and so is the stash: git stash pop must not bring that into a change.
+func (r *Repo) refFiles(ctx context.Context) gitFiles {
+	files := gitFiles{}
 	files.copyFrom(r.commonDir, "shallow")
-	refs, _ := r.offline().run(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)") // a damaged ref must not stop work
+	// A damaged ref must not stop work.
+	refs, _ := r.offline().run(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref) %(objecttype) %(*objecttype)")
 	var packed strings.Builder
 	for line := range strings.Lines(refs) {
-		switch fields := strings.Split(strings.TrimSuffix(line, "\n"), " "); {
-		case fields[2] != "":
-			files[fields[1]] = "ref: " + fields[2] + "\n"
-		case c.mirrors || fields[1] != stashRef: // git stash pop must not bring the user's stash into a change
-			packed.WriteString(fields[0] + " " + fields[1] + "\n")
+		fields := strings.Split(strings.TrimSuffix(line, "\n"), " ")
+		switch id, name, target, kinds := fields[0], fields[1], fields[2], fields[3:]; {
+		case target != "":
+			files[name] = "ref: " + target + "\n"
+		case name != stashRef && !slices.Contains(kinds, "tree") && !slices.Contains(kinds, "blob"):
+			packed.WriteString(id + " " + name + "\n")
 		}
 	}
 	files["packed-refs"] = packed.String()
-	return ctx.Err()
+	return files
 }
 
-// objectDirs adds an object directory, and those that it borrows from, to dirs.
-func objectDirs(dirs []string, dir string) []string {
-	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil || slices.Contains(dirs, dir) {
-		return dirs
-	}
-	dirs = append(dirs, dir)
-	alternates, _ := os.ReadFile(filepath.Join(dir, "info", "alternates"))
-	for other := range strings.SplitSeq(string(alternates), "\n") {
-		if !filepath.IsAbs(other) {
-			other = filepath.Join(dir, other)
+// packBase gives the new .git the base tree, less the files that are withheld from the copy, and returns that.
+func (c *Copy) packBase(ctx context.Context) (Tree, error) {
+	store, tree := c.repo.store, c.base
+	entries, err := store.listTree(ctx, tree)
+	withheld := deltaPaths(slices.DeleteFunc(slices.Clone(entries), func(d delta) bool {
+		return d.From.Mode == modeTree || !c.withholds(d.Path)
+	}))
+	if err == nil && len(withheld) > 0 {
+		if tree, err = store.drop(ctx, tree, withheld); err == nil {
+			entries, err = store.listTree(ctx, tree)
 		}
-		dirs = objectDirs(dirs, other)
 	}
-	return dirs
-}
-
-// packWithoutSecrets gives the repository in dir its own copy of the base tree, less its secret files.
-func (c *Copy) packWithoutSecrets(ctx context.Context, dir string) (Tree, error) {
-	store := c.repo.store
-	tree, err := store.drop(ctx, c.base, slices.DeleteFunc(slices.Clone(c.tracked), func(name string) bool { return !c.withholds(name) }))
 	if err != nil {
 		return "", err
 	}
-	// Git writes a pack in the store and then renames it, which fails across file systems.
-	_, err = store.git.withEnv("GIT_OBJECT_DIRECTORY="+filepath.Join(dir, "objects"),
-		`GIT_ALTERNATE_OBJECT_DIRECTORIES="`+pathEscaper.Replace(filepath.Join(store.path, "objects"))+`"`).
-		feed(ctx, strings.NewReader(string(tree)+"\n"), "pack-objects", "-q", "--revs", "--window=0", filepath.Join(dir, "objects", "pack", "pack"))
-	return tree, err
+	entries = append(entries, delta{From: version{modeTree, string(tree)}})
+	return tree, errors.Join(c.repo.learnVersions(ctx, store.git, entries), c.packMissing(ctx, entries))
 }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")

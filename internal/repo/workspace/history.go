@@ -2,108 +2,190 @@ package workspace
 
 import (
 	"context"
-	"io"
+	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
-	"bungyo/internal/secret"
+	"golang.org/x/sync/errgroup"
+
+	"bungyo/internal/base/disk"
+	"bungyo/internal/base/flock"
+	"bungyo/internal/base/lazy"
 )
 
-// pastCommits is how far back secret files are looked for. All of history would take minutes.
-const pastCommits = 100
+// Git in a copy reaches neither the user's objects nor the store's, which hold things that nothing names, and gain
+// more while commands run. It gets packs of its own, and nothing goes into those before its path has been looked at.
+// The packs of the user's commits are cached, so each commit is read once. The cache is swept like an idle copy.
+const (
+	historyDir  = "history" // in a checkout's pool
+	historyFile = "read"
+	objectsDir  = "objects"
+	// maxHistorySize is the most that is packed again, unless the user hides files. Past it, copies borrow the user's.
+	maxHistorySize = 1 << 30
+)
 
-// sideTips is how many branches, and how many stashes, are looked at too.
-const sideTips = 10
+// A history is what is known of the commits that the cache has read.
+type history struct {
+	Key     string  // all else that the findings depend on
+	Tips    pathSet // the ids from which all is read and packed
+	Secrets []delta // each version of a secret file, as From
+	// Tainted, if there are any, are commits that together lead to a hidden file.
+	Tainted pathSet
+}
 
-// pastSecrets calls each with the first limit bytes of the secret files that git can show in a copy
-// although the checkout may no longer have them: HEAD's versions of paths, and what the latest
-// commits replaced or deleted, or branches and stashes hold. It does so once, and passes over what git cannot read.
-func (r *Repo) pastSecrets(ctx context.Context, paths []string, limit int64, each func(path string, content []byte)) {
-	if r.pastRead.Load() {
-		return
+// A past is what a copy may have of the user's git, at one moment.
+type past struct {
+	head   string   // "" before the first commit
+	refs   gitFiles // for every copy
+	state  gitFiles // for a mirror
+	index  []delta
+	hidden bool // it has a hidden file, so no copy gets any of it
+	// borrowed are the user's own object directories, if the history is too large to pack.
+	borrowed []string
+}
+
+// HistoryIsHidden reports whether git has a file that commands must not read, in any commit or in the index. Git
+// cannot show a history without one of its files, so copies then have none. If git cannot tell, the answer is yes.
+func (r *Repo) HistoryIsHidden(ctx context.Context) bool {
+	if !r.Withheld().HasPatterns() {
+		return false
 	}
-	g := r.offline()
-	inHead, _ := g.inHead(ctx, paths)
-	past := slices.Concat(onlySecrets(inHead), r.replacedSecrets(ctx))
-	_ = g.blobs(ctx, oldIDs(past), func(i int, blob io.Reader) error {
-		content, err := io.ReadAll(io.LimitReader(blob, limit))
-		each(past[i].Path, content)
+	p, err := r.readPast(ctx, "")
+	return err != nil || p.hidden
+}
+
+// LearnHistory adds the values of each secret file that git can show. Acquiring a copy does so too.
+func (r *Repo) LearnHistory(ctx context.Context) error {
+	_, err := r.readPast(ctx, "")
+	return err
+}
+
+// readPast brings the cache up to date and learns its secrets. Unless packDir is "", it links the packs there.
+func (r *Repo) readPast(ctx context.Context, packDir string) (*past, error) {
+	p, err := r.currentPast(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := r.pool()
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(pool, historyDir)
+	lock, err := flock.Wait(ctx, filepath.Join(dir, slotLock), flock.Exclusive)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	h, err := r.updateHistory(ctx, dir, p)
+	if err != nil {
+		return nil, fmt.Errorf("read git's history: %w", err)
+	}
+	p.hidden = len(h.Tainted) > 0 || slices.ContainsFunc(p.index, func(d delta) bool { return r.Withheld().Hides(d.Path) })
+	g := r.reading(filepath.Join(dir, objectsDir))
+	if err := r.learnVersions(ctx, g, slices.Concat(h.Secrets, p.index)); err != nil || p.hidden || packDir == "" {
+		return p, err
+	}
+	for _, pack := range disk.Glob(filepath.Join(dir, objectsDir, "pack"), "pack-*") {
+		err = errors.Join(err, os.Link(pack, filepath.Join(packDir, filepath.Base(pack))))
+	}
+	if err != nil { // the file system has no hard links
+		err = errors.Join(disk.Remove(packDir), os.CopyFS(packDir, os.DirFS(filepath.Join(dir, objectsDir, "pack"))))
+	}
+	return p, err
+}
+
+func (r *Repo) currentPast(ctx context.Context) (*past, error) {
+	p := &past{}
+	var group errgroup.Group
+	group.Go(func() error {
+		p.head, p.state = r.checkoutState(ctx)
+		return r.store.create()
+	})
+	group.Go(func() error {
+		out, err := r.offline().listIndex(ctx, "--stage")
+		p.index = parseListing(out, 1)
 		return err
 	})
-	r.pastRead.Store(ctx.Err() == nil)
+	p.refs = r.refFiles(ctx)
+	var size int64
+	for _, dir := range r.userObjects() {
+		size += packedSize(dir)
+	}
+	if size > maxHistorySize && !r.Withheld().HasPatterns() {
+		p.borrowed = r.userObjects()
+	}
+	return p, errors.Join(group.Wait(), ctx.Err())
 }
 
-// replacedSecrets returns the secret files that the latest commits replaced or deleted. It asks git only once.
-func (r *Repo) replacedSecrets(ctx context.Context) []delta {
-	if known := r.replaced.Load(); known != nil {
-		return *known
-	}
-	g := r.offline()
-	commits, _ := g.run(ctx, "rev-list", "--max-count="+strconv.Itoa(pastCommits), "HEAD", "--")
-	out, _ := g.feed(ctx, strings.NewReader(commits+r.sideCommits(ctx, commits)),
-		"diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--raw", "--diff-filter=MDT")
-	all, _ := parseRaw(out)
-	replaced := onlySecrets(all)
-	if ctx.Err() == nil {
-		r.replaced.Store(&replaced)
-	}
-	return replaced
-}
+func (r *Repo) userObjects() []string { return objectDirs(nil, filepath.Join(r.commonDir, objectsDir)) }
 
-// sideCommits returns lines for git diff-tree that compare the latest branches and stashes with the
-// first of the commits. A stash can hold untracked files, in its third parent.
-func (r *Repo) sideCommits(ctx context.Context, commits string) string {
-	g := r.offline()
-	head, _, found := strings.Cut(commits, "\n")
-	if !found {
-		return ""
-	}
-	tips, _ := g.run(ctx, "for-each-ref", "--sort=-committerdate", "--count="+strconv.Itoa(sideTips),
-		"--format=%(objectname)", "refs/heads")
-	stashes := ""
-	if r.mayHaveStashes() {
-		stashes, _ = g.run(ctx, "rev-list", "--walk-reflogs", "--parents", "--max-count="+strconv.Itoa(sideTips), stashRef, "--")
-	}
-	var lines strings.Builder
-	for _, id := range newPathSet(strings.Fields(tips + stashes)) {
-		if !strings.Contains(commits, id) {
-			lines.WriteString(head + " " + id + "\n")
+func packedSize(objects string) (size int64) {
+	for _, pack := range disk.Glob(filepath.Join(objects, "pack"), "*.pack") {
+		if info, err := os.Stat(pack); err == nil {
+			size += info.Size()
 		}
 	}
-	return lines.String()
+	return size
 }
 
-// mayHaveStashes saves most runs a git process before their first request.
-func (r *Repo) mayHaveStashes() bool {
-	return slices.ContainsFunc([]string{"logs/" + stashRef, "reftable"}, func(name string) bool {
-		_, err := os.Lstat(filepath.Join(r.commonDir, name))
-		return err == nil
-	})
+var objectID = lazy.Regexp(`\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b`)
+
+// tips returns every id that a copy is told of.
+func (p *past) tips() pathSet {
+	ids := strings.Fields(p.head)
+	for _, text := range slices.Concat(slices.Collect(maps.Values(p.refs)), slices.Collect(maps.Values(p.state))) {
+		ids = append(ids, objectID().FindAllString(text, -1)...)
+	}
+	return newPathSet(ids)
 }
 
-// offline returns the user's git, kept from downloading what a partial clone lacks.
-func (r *Repo) offline() git { return r.user.withEnv("GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=") }
-
-// onlySecrets keeps the deltas whose old version is a secret file.
-func onlySecrets(deltas []delta) []delta {
-	return slices.DeleteFunc(deltas, func(d delta) bool { return !d.From.Mode.regular() || !secret.IsFile(d.Path) })
-}
-
-// inHead returns those of the paths that HEAD has, with their versions there as From.
-func (g git) inHead(ctx context.Context, paths []string) (found []delta, err error) {
-	for some := range slices.Chunk(paths, 200) { // to fit a command line
-		out, err := g.withFlags("--literal-pathspecs").run(ctx, append([]string{"ls-tree", "-z", "HEAD", "--"}, some...)...)
+// updateHistory reads and packs the commits that the cache in dir lacks.
+func (r *Repo) updateHistory(ctx context.Context, dir string, p *past) (h history, err error) {
+	objects, tips := filepath.Join(dir, objectsDir), p.tips()
+	key := fmt.Sprintf("1 %q %q %q %q", r.Withheld().Hidden, r.Withheld().Denied, p.refs["shallow"], p.borrowed)
+	if load(filepath.Join(dir, historyFile), &h) != nil || h.Key != key || !disk.IsDir(objects) {
+		h = history{Key: key}
+		err := errors.Join(disk.Remove(filepath.Join(dir, historyFile)), disk.Remove(objects), disk.MakeDirs(filepath.Join(objects, "pack")))
 		if err != nil {
-			return nil, err
-		}
-		for _, record := range records(out) {
-			header, name, _ := strings.Cut(record, "\t")
-			fields := strings.Fields(header)
-			found = append(found, delta{Path: name, From: version{mode(fields[0]), fields[2]}})
+			return h, err
 		}
 	}
-	return found, nil
+	_ = os.Chtimes(dir, time.Time{}, time.Now()) // for the sweep
+	fresh := slices.DeleteFunc(slices.Clone(tips), h.Tips.has)
+	if len(fresh) == 0 && len(h.Tainted) == 0 {
+		return h, nil
+	}
+	g := r.reading(objects)
+	if fresh, err = g.leadingToCommits(ctx, fresh); err != nil {
+		return h, err
+	}
+	read := h.Tips
+	hidden := len(h.Tainted) > 0 && g.reaches(ctx, tips, h.Tainted) // the user may have dropped a stash, or rewritten history
+	if hidden {
+		read = slices.Concat(read, h.Tainted)
+	}
+	revisions := revisionRange(fresh, read)
+	found, err := r.searchCommits(ctx, g, revisions)
+	if err != nil {
+		return h, err
+	}
+	h.Secrets = slices.AppendSeq(slices.DeleteFunc(h.Secrets, func(d delta) bool { return found.secrets[d] }), maps.Keys(found.secrets))
+	if hidden || found.hidden {
+		h.Tainted = fresh
+		return h, save(filepath.Join(dir, historyFile), &h)
+	}
+	if p.borrowed == nil {
+		if err := g.packCommits(ctx, objects, revisions); err != nil {
+			return h, err
+		}
+	}
+	h.Tips = tips
+	h.Tainted = nil
+	size := packedSize(objects)
+	return h, errors.Join(save(filepath.Join(dir, sizeFile), &size), save(filepath.Join(dir, historyFile), &h))
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"bungyo/internal/base/disk"
 )
 
@@ -94,7 +96,7 @@ func (l *landing) stage(ctx context.Context) error {
 	})
 }
 
-// inherit gives a staged file the owner and permissions of the one it replaces or restores.
+// inherit gives a staged file the owner, permissions and extended attributes of the one it replaces or restores.
 func (l *landing) inherit(f *os.File, s step) error {
 	d := s.Delta
 	perm, restored := l.Restore[d.Path]
@@ -118,9 +120,31 @@ func (l *landing) inherit(f *os.File, s step) error {
 	if st, ok := s.found.Sys().(*syscall.Stat_t); ok && f.Chown(int(st.Uid), int(st.Gid)) != nil {
 		_ = f.Chown(-1, int(st.Gid))
 	}
+	l.copyAttributes(f, d.Path)
 	_ = f.Chmod(perm)
 	// The old content is about to go, so the new must be on the disk.
 	return syscall.Fsync(int(f.Fd()))
+}
+
+// copyAttributes gives a staged file what it can of a file's extended attributes, such as access lists, labels and tags.
+func (l *landing) copyAttributes(staged *os.File, name string) {
+	old, err := l.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return
+	}
+	defer old.Close()
+	from, names := int(old.Fd()), make([]byte, 64<<10) // the most that Linux lists
+	n, _ := unix.Flistxattr(from, names)
+	for _, attribute := range records(string(names[:max(n, 0)])) {
+		if slices.Contains([]string{"security.capability", "security.ima", "security.evm"}, attribute) {
+			continue // these vouch for the old content
+		}
+		size, _ := unix.Fgetxattr(from, attribute, nil)
+		value := make([]byte, max(size, 0))
+		if n, err := unix.Fgetxattr(from, attribute, value); err == nil {
+			_ = unix.Fsetxattr(int(staged.Fd()), attribute, value[:min(n, len(value))], 0)
+		}
+	}
 }
 
 func (l *landing) exists(name string) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,19 +27,30 @@ func withoutCredentials(text string) string {
 	return urlQuery().ReplaceAllString(secret.WithoutURLCredentials(text), "$1")
 }
 
-// mirrorCheckout writes a .git in dir that has the checkout's HEAD, index, stashes and operation in progress.
-func (c *Copy) mirrorCheckout(ctx context.Context, dir string, files gitFiles) error {
-	r := c.repo
-	c.userExcludes, _ = r.user.readExcludes(ctx, r.commonDir)
-	files.copyFrom(r.gitDir, "index", "sharedindex.*", "info/sparse-checkout", "logs/HEAD",
-		"*_HEAD", "MERGE_*", "BISECT_*", "rebase-merge", "rebase-apply", "sequencer")
-	files.copyFrom(r.commonDir, "info/attributes", "logs/"+stashRef)
+// checkoutState returns HEAD's commit, and the files that hold HEAD, the stashes and any operation in progress.
+func (r *Repo) checkoutState(ctx context.Context) (head string, files gitFiles) {
+	files = gitFiles{}
+	files.copyFrom(r.gitDir, "logs/HEAD", "*_HEAD", "MERGE_*", "BISECT_*", "rebase-merge", "rebase-apply", "sequencer")
+	files.copyFrom(r.commonDir, "logs/"+stashRef)
+	if stash := r.commitOf(ctx, stashRef); stash != "" {
+		files[stashRef] = stash + "\n"
+	}
+	head = r.commitOf(ctx, "HEAD")
+	files["HEAD"] = head + "\n"
 	if branch := r.branch(ctx); branch != "" {
 		files["HEAD"] = "ref: refs/heads/" + branch + "\n"
 		files.copyFrom(r.commonDir, "logs/refs/heads/"+branch)
-	} else {
-		files["HEAD"] = r.commitOf(ctx, "HEAD") + "\n"
 	}
+	return head, files
+}
+
+// mirrorCheckout writes a .git in dir that has the checkout's state, index and settings.
+func (c *Copy) mirrorCheckout(ctx context.Context, dir string, files gitFiles, p *past) error {
+	r := c.repo
+	c.userExcludes, _ = r.user.readExcludes(ctx, r.commonDir)
+	maps.Copy(files, p.state)
+	files.copyFrom(r.gitDir, "index", "sharedindex.*", "info/sparse-checkout")
+	files.copyFrom(r.commonDir, "info/attributes")
 	for name, content := range files {
 		if strings.HasPrefix(name, "logs/") { // git pull logs its arguments
 			files[name] = withoutCredentials(content)

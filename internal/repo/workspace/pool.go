@@ -68,13 +68,19 @@ func (r *Repo) acquire(ctx context.Context, c *Copy) (*Copy, error) {
 	return c, nil
 }
 
-// claim locks the first free slot.
-func (c *Copy) claim() (err error) {
-	pool := filepath.Join(c.repo.options.CacheDir, poolsDir, c.repo.id)
-	if err := touch(filepath.Join(pool, rootFile), c.repo.root); err != nil {
-		return err
+// pool returns the directory of the checkout's copies.
+func (r *Repo) pool() (string, error) {
+	pool := filepath.Join(r.options.CacheDir, poolsDir, r.id)
+	if err := touch(filepath.Join(pool, rootFile), r.root); err != nil {
+		return "", err
 	}
-	if pool, err = filepath.EvalSymlinks(pool); err != nil {
+	return filepath.EvalSymlinks(pool)
+}
+
+// claim locks the first free slot.
+func (c *Copy) claim() error {
+	pool, err := c.repo.pool()
+	if err != nil {
 		return err
 	}
 	for ; ; c.number++ {
@@ -116,6 +122,7 @@ func (c *Copy) Release() {
 	}
 	// The next use is correct even if these steps fail, so errors are dropped.
 	_ = furnish.Reset(c.slotPath(scratchDir))
+	_ = disk.Remove(c.slotPath(objectsDir)) // its links would keep old packs on the disk
 	if c.number >= maxIdleCopies {
 		_ = removeSlot(c.slot)
 	} else {

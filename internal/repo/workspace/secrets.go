@@ -7,9 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"bungyo/internal/base/disk"
@@ -31,10 +29,7 @@ func (r *Repo) Withheld() *secret.Paths { return r.options.Withheld }
 // LearnSecrets reads the checkout's secret files and local configuration, so that their values are known
 // wherever they turn up. It returns the paths that no model may read, but does not look deep into ignored directories.
 func (r *Repo) LearnSecrets(ctx context.Context) (withheld []string, err error) {
-	var history sync.WaitGroup
-	history.Go(func() { r.replacedSecrets(ctx) }) // pastSecrets needs it next, and it can run meanwhile
 	found, err := r.takeInventory(ctx, r.ignorer(ctx), false)
-	history.Wait()
 	if err != nil {
 		return nil, err
 	}
@@ -48,8 +43,7 @@ func (r *Repo) LearnSecrets(ctx context.Context) (withheld []string, err error) 
 	for _, name := range localConfigs(found) {
 		secrets.AddConfig(name, r.head(name, maxConfigFile))
 	}
-	r.pastSecrets(ctx, paths, maxSecretFile, secrets.AddFile)
-	r.findOrdinaryWords(ctx, found.files)
+	r.findOrdinaryWords(ctx, filePaths(found.files))
 	for _, f := range tracked {
 		r.Withheld().Judge(f.path, r.head(f.path, maxSecretFile), secrets)
 	}
@@ -88,12 +82,12 @@ func (r *Repo) head(name string, limit int64) []byte {
 }
 
 // findOrdinaryWords looks for the doubtful secrets in the files' paths and the tracked files' text.
-func (r *Repo) findOrdinaryWords(ctx context.Context, files []file) {
+func (r *Repo) findOrdinaryWords(ctx context.Context, paths []string) {
 	secrets := r.Secrets()
 	for _, word := range secrets.Doubtful() {
-		for _, f := range files {
-			if strings.Contains(f.path, word) {
-				secrets.Seen(path.Dir(f.path), word)
+		for _, name := range paths {
+			if strings.Contains(name, word) {
+				secrets.Seen(path.Dir(name), word)
 				break
 			}
 		}
@@ -112,43 +106,14 @@ func (r *Repo) findOrdinaryWords(ctx context.Context, files []file) {
 	}
 }
 
-// HistoryIsHidden reports whether any commit has a file that commands must not read. Git cannot show a
-// history without one of its files, so copies then have none. If git cannot tell, the answer is yes.
-func (r *Repo) HistoryIsHidden(ctx context.Context) bool {
-	paths := r.Withheld()
-	if len(paths.Hidden)+len(paths.Denied) == 0 {
-		return false
-	}
-	if known := r.hiddenHistory.Load(); known != nil {
-		return *known
-	}
-	g := r.offline()
-	// Many people have denials, and they should not wait for a search of all history.
-	list := []string{"rev-list", "--all"}
-	if len(paths.Hidden) == 0 {
-		list = append(list, "--max-count="+strconv.Itoa(pastCommits))
-	}
-	commits, listErr := g.run(ctx, list...)
-	args := []string{"diff-tree", "--stdin", "--root", "--no-commit-id", "-r", "-z", "--name-only", "--"}
-	out, err := g.feed(ctx, strings.NewReader(commits), append(args, pathspecs(slices.Concat(paths.Hidden, paths.Denied))...)...)
-	tracked, _ := g.tracked(ctx, ".")
-	hidden := err != nil || listErr != nil || slices.ContainsFunc(append(records(out), tracked...), paths.Hides)
-	if ctx.Err() == nil {
-		r.hiddenHistory.Store(&hidden)
-	}
-	return hidden
-}
-
-// pathspecs returns patterns for git that match at least what the globs do.
-func pathspecs(globs []string) (specs []string) {
-	for _, glob := range globs {
-		name := path.Base(strings.TrimSuffix(glob, "/**"))
-		if strings.ContainsAny(name, "{}") {
-			return nil
+// UnmatchedPatterns returns a complaint about each pattern of hide that matched nothing in [Repo.LearnSecrets].
+func (r *Repo) UnmatchedPatterns() (complaints []string) {
+	if found := r.learned.Load(); found != nil {
+		for _, glob := range r.Withheld().Unmatched(filePaths(found.hidden)) {
+			complaints = append(complaints, "no file matches "+strings.TrimPrefix(glob, "**/")+" in hide; check its spelling")
 		}
-		specs = append(specs, ":(icase)*"+name, ":(icase)*"+name+"/*")
 	}
-	return specs
+	return complaints
 }
 
 // withholds reports whether a file of the tree is kept out of the copy.

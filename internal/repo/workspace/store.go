@@ -25,6 +25,7 @@ const (
 	modeFile mode = "100644"
 	modeExec mode = "100755"
 	modeLink mode = "120000"
+	modeTree mode = "040000"
 )
 
 func modeOf(m fs.FileMode) mode {

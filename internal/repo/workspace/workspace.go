@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"bungyo/internal/base/flock"
@@ -50,10 +51,10 @@ type Repo struct {
 	user              git
 	store             *store
 	seen              *stamps                   // the last snapshot; guarded by the checkout lock
-	replaced          atomic.Pointer[[]delta]   // the result of replacedSecrets
-	hiddenHistory     atomic.Pointer[bool]      // the result of HistoryIsHidden
 	learned           atomic.Pointer[inventory] // the secret and hidden files that LearnSecrets found
-	pastRead          atomic.Bool               // pastSecrets has finished once
+
+	learning     sync.Mutex
+	versionsRead map[delta]bool // the versions of secret files whose values are known
 }
 
 // Open finds the checkout around dir, and finishes or rolls back a landing that was cut short.
@@ -82,11 +83,11 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	}
 	r := &Repo{
 		root: lines[0], subdir: strings.TrimSuffix(lines[1], "/"), gitDir: lines[2], commonDir: lines[3],
-		options: options, user: user.in(lines[0]),
+		options: options, user: user.in(lines[0]), versionsRead: map[delta]bool{},
 	}
 	r.options.Secrets = cmp.Or(options.Secrets, new(secret.Set))
 	r.options.Withheld = cmp.Or(options.Withheld, new(secret.Paths))
-	r.options.Withheld.Root = r.root
+	r.options.Withheld.Anchor(r.root)
 	r.id = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.root+"\x00"+lines[4])))
 	r.store = newStore(user, r.state(storeDir), lines[4])
 	if r.journal() != "" {

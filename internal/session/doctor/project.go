@@ -28,12 +28,16 @@ type Project struct {
 func (p *Project) diagnoseSecrets(ctx context.Context) Diagnosis {
 	const mostListed = 30
 	withheld, err := p.Repo.LearnSecrets(ctx)
+	limits := p.Repo.UnmatchedPatterns()
+	if p.Repo.HistoryIsHidden(ctx) {
+		limits = append(limits, "git has a hidden file in its index, a commit, a stash or a reflog, so commands see no git history")
+	}
 	report := fmt.Sprintf("withheld from models: %s and %s", text.Count(p.Secrets.Len(), "value"), text.Count(len(withheld), "file"))
 	if len(withheld) > 0 {
 		report += " (" + text.List(withheld, mostListed) + ")"
 	}
-	if p.Repo.HistoryIsHidden(ctx) {
-		return Diagnosis{"secrets", Limited, report + ". Git tracks or once tracked a hidden file, so commands see no git history"}
+	if len(limits) > 0 {
+		return Diagnosis{"secrets", Limited, report + "; " + strings.Join(limits, "; ")}
 	}
 	return diagnosis("secrets", report, err)
 }

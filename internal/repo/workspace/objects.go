@@ -1,0 +1,201 @@
+package workspace
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bungyo/internal/base/disk"
+	"bungyo/internal/secret"
+)
+
+// offline returns the user's git, kept from downloading what a partial clone lacks.
+func (r *Repo) offline() git { return r.user.withEnv("GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=") }
+
+// reading returns a git with none of the user's settings that writes to objects, and reads the store's and the user's too.
+func (r *Repo) reading(objects string) git {
+	return r.store.over(objects, append(r.userObjects(), filepath.Join(r.store.path, objectsDir))).
+		withEnv("GIT_SHALLOW_FILE=" + filepath.Join(r.commonDir, "shallow"))
+}
+
+// over returns a git that has only these object directories.
+func (s *store) over(objects string, borrowed []string) git {
+	var quoted []string
+	for _, dir := range borrowed {
+		quoted = append(quoted, `"`+pathEscaper.Replace(dir)+`"`)
+	}
+	return s.git.withEnv("GIT_OBJECT_DIRECTORY="+objects, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(quoted, ":"))
+}
+
+// objectDirs adds an object directory, and those that it borrows from, to dirs.
+func objectDirs(dirs []string, dir string) []string {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil || slices.Contains(dirs, dir) {
+		return dirs
+	}
+	dirs = append(dirs, dir)
+	alternates, _ := os.ReadFile(filepath.Join(dir, "info", "alternates"))
+	for other := range strings.SplitSeq(string(alternates), "\n") {
+		if !filepath.IsAbs(other) {
+			other = filepath.Join(dir, other)
+		}
+		dirs = objectDirs(dirs, other)
+	}
+	return dirs
+}
+
+// lookUp sorts ids by whether git finds them, with a suffix such as ^{commit}.
+func (g git) lookUp(ctx context.Context, ids []string, suffix string) (found, missing pathSet, err error) {
+	if len(ids) == 0 {
+		return nil, nil, nil
+	}
+	input := strings.NewReader(strings.Join(ids, suffix+"\n") + suffix + "\n")
+	out, err := g.feed(ctx, input, "cat-file", "--batch-check=%(objectname)", "--buffer")
+	for i, line := range slices.Collect(strings.Lines(out)) {
+		if strings.Contains(line, " ") {
+			missing = append(missing, ids[i])
+		} else {
+			found = append(found, ids[i])
+		}
+	}
+	return found, missing, err
+}
+
+func (g git) leadingToCommits(ctx context.Context, ids []string) (pathSet, error) {
+	found, _, err := g.lookUp(ctx, ids, "^{commit}")
+	return found, err
+}
+
+// revisionRange returns the input for git rev-list that names what tips lead to, and others do not.
+func revisionRange(tips, others []string) string {
+	var lines strings.Builder
+	for _, id := range tips {
+		lines.WriteString(id + "\n")
+	}
+	for _, id := range others {
+		lines.WriteString("^" + id + "\n")
+	}
+	return lines.String()
+}
+
+func (g git) listRevisions(ctx context.Context, revisions string, out io.Writer, flags ...string) error {
+	return g.pipe(ctx, strings.NewReader(revisions), out, slices.Concat([]string{"rev-list", "--ignore-missing"}, flags, []string{"--stdin"})...)
+}
+
+// reaches reports whether tips lead to each of the commits.
+func (g git) reaches(ctx context.Context, tips, commits []string) bool {
+	var lost strings.Builder
+	kept, _ := g.leadingToCommits(ctx, commits) // after an error, some are missing
+	return len(kept) == len(commits) && g.listRevisions(ctx, revisionRange(commits, tips), &lost, "-1") == nil && lost.Len() == 0
+}
+
+// findings are what a search of commits found.
+type findings struct {
+	secrets map[delta]bool
+	hidden  bool
+}
+
+// searchCommits looks at the path of every version of a file that a range of commits brought in.
+func (r *Repo) searchCommits(ctx context.Context, g git, revisions string) (findings, error) {
+	var commits strings.Builder
+	if err := g.listRevisions(ctx, revisions, &commits); err != nil {
+		return findings{}, err
+	}
+	reader, writer := io.Pipe()
+	go func() {
+		writer.CloseWithError(g.pipe(ctx, strings.NewReader(commits.String()), writer,
+			"diff-tree", "--stdin", "--root", "--no-commit-id", "-r", "-c", "-z", "--raw"))
+	}()
+	found, isSecret := findings{secrets: map[delta]bool{}}, map[string]bool{}
+	for stream := bufio.NewReader(reader); ; {
+		header, _ := stream.ReadString(0) // the next read meets the error again
+		name, err := stream.ReadString(0)
+		if err == io.EOF { //nolint:errorlint // a reader returns it as it is
+			return found, nil
+		} else if err != nil {
+			return found, err
+		}
+		name = strings.TrimSuffix(name, "\x00")
+		if _, seen := isSecret[name]; !seen {
+			isSecret[name] = secret.IsFile(name)
+			found.hidden = found.hidden || r.Withheld().Hides(name)
+		}
+		if isSecret[name] {
+			fields := strings.Fields(header) // a mode for each parent and the commit, then their ids, then the status
+			found.secrets[delta{Path: name, From: version{mode(fields[len(fields)/2-1]), fields[len(fields)-2]}}] = true
+		}
+	}
+}
+
+// packCommits adds a range of commits to an object directory, and keeps the number of its packs small.
+func (g git) packCommits(ctx context.Context, objects, revisions string) error {
+	const mostPacks = 16
+	err := g.pack(ctx, objects, func(w *bufio.Writer) error {
+		return g.listRevisions(ctx, revisions, w, "--objects", "--missing=allow-any")
+	})
+	if err == nil && len(disk.Glob(filepath.Join(objects, "pack"), "*.pack")) > mostPacks {
+		_, _ = g.withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES=").run(ctx, "repack", "-q", "-d", "-n", "--geometric=2", "--no-write-bitmap-index")
+	}
+	return err
+}
+
+// pack writes the objects that list names to the directory that g writes to.
+func (g git) pack(ctx context.Context, objects string, list func(*bufio.Writer) error) error {
+	_, err := g.produce(ctx, list, "pack-objects", "-q", "--non-empty", "--window=0", "--delta-base-offset", filepath.Join(objects, "pack", "pack"))
+	return err
+}
+
+// learnVersions adds the values in those of the versions that are secret files.
+func (r *Repo) learnVersions(ctx context.Context, g git, versions []delta) error {
+	r.learning.Lock()
+	defer r.learning.Unlock()
+	versions = slices.DeleteFunc(slices.Clone(versions), func(d delta) bool {
+		return r.versionsRead[d] || !d.From.Mode.regular() || !secret.IsFile(d.Path)
+	})
+	present, _, err := g.lookUp(ctx, newPathSet(oldIDs(versions)), "") // a partial clone lacks some
+	if err != nil || len(present) == 0 {
+		return err
+	}
+	versions = slices.DeleteFunc(versions, func(d delta) bool { return !present.has(d.From.ID) })
+	err = g.blobs(ctx, oldIDs(versions), func(i int, blob io.Reader) error {
+		content, err := io.ReadAll(io.LimitReader(blob, maxSecretFile))
+		r.Secrets().AddFile(versions[i].Path, content)
+		r.versionsRead[versions[i]] = err == nil
+		return err
+	})
+	tracked, _ := r.offline().tracked(ctx, ".") // without them, more is redacted
+	r.findOrdinaryWords(ctx, tracked)
+	return err
+}
+
+// parseListing reads the output of git ls-tree -z or ls-files -z --stage, in which the id is the field with this index.
+func parseListing(out string, idField int) (entries []delta) {
+	for _, record := range records(out) {
+		header, name, _ := strings.Cut(record, "\t")
+		fields := strings.Fields(header)
+		entries = append(entries, delta{Path: name, From: version{mode(fields[0]), fields[idField]}})
+	}
+	return entries
+}
+
+// listTree returns the files and directories of a stored tree, with their versions as From.
+func (s *store) listTree(ctx context.Context, tree Tree) ([]delta, error) {
+	out, err := s.git.run(ctx, "ls-tree", "-r", "-t", "-z", string(tree))
+	return parseListing(out, 2), err
+}
+
+// inHead returns those of the paths that HEAD has, with their versions there as From.
+func (g git) inHead(ctx context.Context, paths []string) (found []delta, err error) {
+	for some := range slices.Chunk(paths, 200) { // to fit a command line
+		out, err := g.withFlags("--literal-pathspecs").run(ctx, append([]string{"ls-tree", "-z", "HEAD", "--"}, some...)...)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, parseListing(out, 2)...)
+	}
+	return found, nil
+}

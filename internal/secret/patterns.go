@@ -1,0 +1,96 @@
+package secret
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
+)
+
+// HasPatterns reports whether the user withholds any files by pattern.
+func (p *Paths) HasPatterns() bool { return len(p.Hidden)+len(p.Denied) > 0 }
+
+// Anchor sets the checkout, and adds to the globs the other spellings of the files that they name there.
+func (p *Paths) Anchor(root string) {
+	p.Root = root
+	p.written = p.Hidden
+	for _, globs := range []*[]string{&p.Hidden, &p.Denied} {
+		var all []string
+		for _, glob := range *globs {
+			all = append(all, p.readings(glob)...)
+		}
+		*globs = all
+	}
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
+
+// readings returns a glob, and the glob for where its start really is: that may be a link, lead out of the checkout,
+// or be an absolute path that was taken for a relative one.
+func (p *Paths) readings(glob string) []string {
+	start, rest := strings.TrimPrefix(glob, "**/"), ""
+	if strings.ContainsAny(start, `*?[{\`) {
+		start, rest = doublestar.SplitPattern(start)
+	}
+	place := start
+	if !path.IsAbs(start) {
+		place = path.Join(p.Root, start)
+		if !disk.Exists(place) && p.meansAbsolute(glob, "/"+start) {
+			place = "/" + start
+		}
+	}
+	place = abspath.Resolve(place)
+	if abspath.Within(p.Root, place) {
+		place, _ = filepath.Rel(p.Root, place) // both are absolute
+	}
+	if isAll := place == "." && rest == ""; isAll || place == start {
+		return []string{glob}
+	}
+	return []string{glob, path.Join(globEscaper.Replace(place), rest)}
+}
+
+// meansAbsolute reports whether a glob that names nothing in the checkout names a place on the machine. /bin does not.
+func (p *Paths) meansAbsolute(glob, place string) bool {
+	if strings.HasPrefix(glob, "**/") {
+		return false
+	}
+	isDeepAndThere := strings.Count(place, "/") > 1 && disk.Exists(place)
+	return isDeepAndThere || abspath.Within(p.Root, abspath.Resolve(place))
+}
+
+// Outside returns the files and directories that absolute globs match.
+func Outside(globs []string) (paths []string) {
+	for _, glob := range globs {
+		if path.IsAbs(glob) {
+			shallow := strings.ReplaceAll(strings.TrimSuffix(glob, "/**"), "**", "*") // a whole disk takes too long
+			matches, _ := doublestar.FilepathGlob(shallow)
+			paths = append(paths, matches...)
+		}
+	}
+	return paths
+}
+
+// Unmatched returns the globs of Hidden that match nothing outside, and nothing at or below the checkout's hidden paths.
+func (p *Paths) Unmatched(hidden []string) []string {
+	return slices.DeleteFunc(slices.Clone(p.written), func(glob string) bool {
+		readings := p.readings(glob)
+		matches := func(name string) bool { return p.covers(readings, name) }
+		matchesBelow := func(dir string) (found bool) {
+			_ = fs.WalkDir(os.DirFS(p.Root), dir, func(name string, _ fs.DirEntry, _ error) error {
+				if found = matches(name); found {
+					return fs.SkipAll
+				}
+				return nil
+			})
+			return found
+		}
+		return slices.ContainsFunc(hidden, matches) || len(Outside(readings)) > 0 || slices.ContainsFunc(hidden, matchesBelow)
+	})
+}
