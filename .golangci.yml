@@ -85,6 +85,7 @@ linters:
             - bungyo/internal/repo
             - bungyo/internal/role/codex
             - bungyo/internal/role/implementer
+            - bungyo/internal/role/orchestrator
             - bungyo/internal/sandbox
             - bungyo/internal/secret
             - bungyo/internal/session/input
