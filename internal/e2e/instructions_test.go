@@ -46,7 +46,7 @@ func TestSetUpInstructionsReachBothModelsOnce(t *testing.T) {
 		"private.md": "NO-private", "mine.md": "YES-mine", ".claude/CLAUDE.md": "YES-home @~/mine.md",
 		".claude/rules/r.md": "YES-rule", ".codex/AGENTS.md": "YES-codex", ".config/bungyo/AGENTS.md": "YES-bungyo",
 	})
-	w.run().exits(0)
+	contains(t, "the warnings", w.run().exits(0).stdout, "ignored in CLAUDE.md: the import @~/private.md")
 	told := map[string]string{"implementer": w.told(implementer, 0) + w.told(implementer, 1)}
 	told["orchestrator"] = w.told(orchestrator, 0) + w.told(orchestrator, 1)
 	for role, text := range told {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -26,7 +27,12 @@ const maxImportDepth = 5
 // The same content comes once. Paths may be refs or globs, and need not exist.
 // Files that may not be served are left out; [Files.SetUp] names them.
 func (f *Files) Conventions(ctx context.Context, paths []string) ([]Excerpt, error) {
-	return f.loader(ctx).conventions(paths), ctx.Err()
+	l := f.loader(ctx)
+	found := l.conventions(paths)
+	for _, failure := range l.failedImports {
+		f.warn("ignored in " + failure)
+	}
+	return found, ctx.Err()
 }
 
 func (l *loader) conventions(paths []string) []Excerpt {
@@ -86,9 +92,12 @@ func (l *loader) claudeExcludes() (globs []string) {
 	files := append(l.userDir("CLAUDE_CONFIG_DIR", ".claude", "settings.json"), ".claude/settings.json", ".claude/settings.local.json")
 	for _, name := range files {
 		var settings struct{ ClaudeMdExcludes []string }
-		if doc := l.loadQuietly(name); doc != nil && json.Unmarshal([]byte(doc.text), &settings) == nil {
-			globs = append(globs, settings.ClaudeMdExcludes...)
+		if doc := l.loadQuietly(name); doc != nil && strings.Contains(doc.text, "claudeMdExcludes") {
+			if err := json.Unmarshal([]byte(doc.text), &settings); err != nil {
+				l.ignore("%s: claudeMdExcludes: %v", doc.name, err)
+			}
 		}
+		globs = append(globs, settings.ClaudeMdExcludes...)
 	}
 	return globs
 }
@@ -184,11 +193,7 @@ func (l *loader) add(name string, depth int) {
 	if doc == nil {
 		return
 	}
-	absolute := name
-	if !path.IsAbs(name) {
-		absolute = path.Join(l.view.checkout, name)
-	}
-	if slices.ContainsFunc(l.excluded, func(glob string) bool { return doublestar.MatchUnvalidated(glob, absolute) }) {
+	if slices.ContainsFunc(l.excluded, func(glob string) bool { return doublestar.MatchUnvalidated(glob, l.absolute(name)) }) {
 		l.ignore("%s: claudeMdExcludes in Claude Code's settings leaves it out", doc.name)
 		return
 	}
@@ -205,18 +210,25 @@ func (l *loader) add(name string, depth int) {
 		l.seen[content] = true
 		l.found = append(l.found, doc.whole())
 	}
-	exists := func(dir string) bool { return disk.Exists(path.Dir(absolute), dir) }
-	for _, m := range imports {
+	l.addImports(name, doc.name, content, depth)
+}
+
+// addImports adds the files that a text imports. shown is the name by which the user knows the text's file.
+func (l *loader) addImports(name, shown, content string, depth int) {
+	exists := func(dir string) bool { return disk.Exists(path.Dir(l.absolute(name)), dir) }
+	for _, m := range Mentions(content) {
 		target, err := l.findImport(name, m)
 		hasOwnLine := strings.Contains("\n"+content+"\n", "\n@"+m.Name()+"\n")
-		switch {
-		case err != nil && !m.NamesFile(exists) && !hasOwnLine && target == "": // a person, a decorator or a package
-		case err != nil:
-			l.ignore("%s: the import @%s: %v", doc.name, m.Name(), err)
-		case depth == maxImportDepth:
-			l.ignore("%s: the import @%s is over %d imports deep", doc.name, m.Name(), maxImportDepth)
-		default:
+		mayBeText := target == "" && !hasOwnLine // such as a person, a decorator or a package
+		if err == nil && depth == maxImportDepth {
+			err = fmt.Errorf("it is over %d imports deep", maxImportDepth)
+		}
+		if err == nil {
 			l.add(target, depth+1)
+		} else if !mayBeText || m.NamesFile(exists) {
+			failure := fmt.Sprintf("%s: the import @%s: %v", shown, m.Name(), err)
+			l.ignore("%s", failure)
+			l.failedImports = append(l.failedImports, failure)
 		}
 	}
 }
@@ -236,7 +248,11 @@ func (l *loader) findImport(from string, m Mention) (target string, err error) {
 		if target == "" {
 			continue
 		}
-		if _, err = l.locate(target); !errors.Is(err, fs.ErrNotExist) {
+		var p place
+		if p, err = l.locate(target); !errors.Is(err, fs.ErrNotExist) {
+			if err == nil {
+				_, err = p.read()
+			}
 			return target, err
 		}
 	}
@@ -251,10 +267,7 @@ func (l *loader) importedByRepository(from, target string) (string, error) {
 	}
 	if path.Base(from) == "CLAUDE.local.md" && path.Ext(target) == ".md" && l.view.source.opts.UserDir != "" {
 		if files, err := l.view.list(); err == nil && !slices.Contains(files, from) {
-			if !path.IsAbs(target) {
-				target = path.Join(l.view.checkout, target)
-			}
-			return target, nil
+			return l.absolute(target), nil
 		}
 	}
 	return "", errors.New("a repository's file cannot import from outside it, unless sandbox_read lists that directory")

@@ -96,7 +96,7 @@ func withoutComments(markdown string) string {
 	if !strings.Contains(markdown, "<!--") {
 		return markdown
 	}
-	return codeOrComment().ReplaceAllStringFunc(markdown, func(found string) string {
+	return codeOrComment().ReplaceAllStringFunc(strings.ReplaceAll(markdown, "\r", "\n"), func(found string) string {
 		if strings.HasSuffix(found, "-->") {
 			return strings.Repeat("\n", strings.Count(found, "\n"))
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,6 +53,8 @@ type loader struct {
 	view  *view
 	seen  map[string]bool // the conventions' contents
 	found []Excerpt
+	// failedImports are those of Ignored that the user is warned of in a run.
+	failedImports []string
 	// excluded are the globs of instructions to leave out. bound is the outer repository whose files are being read, if any.
 	excluded []string
 	bound    string
@@ -84,11 +85,18 @@ func (l *loader) userDir(variable, usual string, below ...string) []string {
 	return []string{path.Join(dir, path.Join(below...))}
 }
 
+func (l *loader) absolute(name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return path.Join(l.view.checkout, name)
+}
+
 func (l *loader) locate(name string) (place, error) {
 	if !path.IsAbs(name) {
 		p, err := l.view.locate(name)
-		if target := filepath.Join(l.view.checkout, name); errors.Is(err, ErrOutside) && l.view.isExtra(abspath.Resolve(target)) {
-			return l.view.locate(abspath.Resolve(target))
+		if errors.Is(err, ErrOutside) && l.view.isExtra(abspath.Resolve(l.absolute(name))) {
+			return l.view.locate(abspath.Resolve(l.absolute(name)))
 		}
 		return p, err
 	}

@@ -103,7 +103,7 @@ func TestInstructionsAreReadAsTheirToolsReadThem(t *testing.T) {
 		"comments and excludes": {
 			files: tree{
 				"home/src/CLAUDE.md": "NO-", "home/src/app/.claude/settings.local.json": `{"claudeMdExcludes": ["**/src/CLAUDE.md"]}`,
-				"home/src/app/CLAUDE.md": "<!-- NO-\n@old.md -->\nYES-1\n```\n<!-- YES-2 -->\n```", "home/src/app/old.md": "NO-",
+				"home/src/app/CLAUDE.md": "a\r<!-- NO-\n@old.md -->\nYES-1\n```\n<!-- YES-2 -->\n```", "home/src/app/old.md": "NO-",
 			},
 			want: []string{"YES-1", "YES-2"}, ignored: []string{"claudeMdExcludes"},
 		},
@@ -143,7 +143,8 @@ func TestTheUserDecidesWhatARepositoryMayImport(t *testing.T) {
 func TestSkillsAreFoundWhereTheirToolsFindThem(t *testing.T) {
 	const app = "home/src/app/"
 	f, top := setUpOf(t, tree{
-		"home/.claude/skills/pdf/SKILL.md":              "---\nname: PDF Tools\ndescription: Fills\nwhen_to_use: for forms\n---\n${CLAUDE_SKILL_DIR}/x",
+		"home/.claude/skills/pdf/SKILL.md": "---\nname: PDF Tools\ndescription: Fills\nwhen_to_use: for forms\n---\n" +
+			"${CLAUDE_SKILL_DIR}/x",
 		app + ".claude/skills/back/test/SKILL.md":       "back",
 		app + ".claude/skills/front/test/SKILL.md":      "front",
 		app + ".claude/skills/deploy/SKILL.md":          "---\ndisable-model-invocation: Yes\n---\nroot",

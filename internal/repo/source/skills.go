@@ -172,8 +172,7 @@ func (l *loader) addSkill(s Skill) {
 	s.describe(front)
 	if s.HasFiles {
 		s.Name = cmp.Or(front.text("name"), s.Name)
-		policy := l.loadQuietly(path.Join(path.Dir(s.file), "agents/openai.yaml"))
-		s.ForModel = s.ForModel && !forbidsImplicitUse(policy)
+		s.ForModel = s.ForModel && l.allowsImplicitUse(path.Dir(s.file))
 	}
 	if !l.claimName(&s, body) {
 		return
@@ -191,7 +190,8 @@ func (l *loader) addSkill(s Skill) {
 // describe fills in what a skill's frontmatter says.
 func (s *Skill) describe(front frontmatter) {
 	firstLine, _, _ := strings.Cut(s.Body, "\n")
-	s.Description = strings.TrimSpace(cmp.Or(front.text("description"), strings.TrimLeft(firstLine, "# ")) + " " + front.text("when_to_use"))
+	description := cmp.Or(front.text("description"), strings.TrimLeft(firstLine, "# "))
+	s.Description = strings.TrimSpace(description + " " + front.text("when_to_use"))
 	if where := strings.TrimSpace(s.scope + " " + strings.Join(front.globs("paths"), " ")); where != "" {
 		s.Description = "(only for " + where + ") " + s.Description
 	}
@@ -209,11 +209,19 @@ func (s *Skill) withDirectories(markdown string) string {
 	return strings.NewReplacer("${CLAUDE_SKILL_DIR}", path.Dir(s.file), "${CLAUDE_PROJECT_DIR}", ".").Replace(markdown)
 }
 
-// forbidsImplicitUse reads Codex's settings for a skill, which may be nil.
-func forbidsImplicitUse(settings *document) bool {
-	var parsed struct{ Policy map[string]string }
-	return settings != nil && yaml.Unmarshal([]byte(settings.text), &parsed) == nil &&
-		!frontmatter(parsed.Policy).flag("allow_implicit_invocation", true)
+// allowsImplicitUse reads Codex's settings in a skill's directory.
+func (l *loader) allowsImplicitUse(dir string) bool {
+	var settings struct {
+		Policy struct {
+			Implicit string `yaml:"allow_implicit_invocation"`
+		}
+	}
+	if doc := l.load(path.Join(dir, "agents/openai.yaml")); doc != nil {
+		if err := yaml.Unmarshal([]byte(doc.text), &settings); err != nil {
+			l.ignore("%s: %v", doc.name, err)
+		}
+	}
+	return !strings.EqualFold(settings.Policy.Implicit, "false")
 }
 
 // claimName gives a skill its name or, if that is taken, that of its directory, with its package and category if need be.

@@ -31,8 +31,8 @@ type Options struct {
 	Extra func(path string) bool
 	// Charsets, if set, returns the encodings that are declared for files of the repository.
 	Charsets func(ctx context.Context, paths ...string) map[string]charset.Charset
-	// OnLossy, if set, is told of a file that a model was shown with some of its characters lost.
-	OnLossy func(path string)
+	// OnLossy, if set, is warned of what a model was meant to get and did not: some characters of a file, or an import.
+	OnLossy func(warning string)
 	// Subdir is where in the repository the user works. UserDir is bungyo's configuration directory.
 	// Without it, none of the user's own instructions and skills are read.
 	Subdir, UserDir string
@@ -68,8 +68,13 @@ func (f *Files) List(ctx context.Context) ([]string, error) { return f.opts.List
 
 // ShownLossy reports that a model was given lossy text of a file.
 func (f *Files) ShownLossy(path string) {
+	f.warn(path + " is not UTF-8, nor all in a declared encoding, so models do not see some of its characters; " +
+		charset.Advice(path) + " (or working-tree-encoding=, if git stores it as UTF-8)")
+}
+
+func (f *Files) warn(warning string) {
 	if f.opts.OnLossy != nil {
-		f.opts.OnLossy(path)
+		f.opts.OnLossy(warning)
 	}
 }
 
