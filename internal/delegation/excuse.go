@@ -49,7 +49,7 @@ func (d *delegation) attemptWork(ctx context.Context) (a attempt, err error) {
 	for _, f := range first.failures() {
 		if before := baselineOf(baseline, f.Acceptance); !f.FailsLike(before) {
 			a.Flaky = text.Union(a.Flaky, newlyFailed(f, before))
-			a.Excuses = append(a.Excuses, flakyFlag(f, before))
+			a.Excuses = append(a.Excuses, flakyFlag(f, newlyFailed(f, before)))
 		}
 	}
 	return d.excusing(a), nil

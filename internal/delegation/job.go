@@ -225,7 +225,8 @@ func (j *Job) Dispute(id, evidence string) ([]event.Event, error) {
 	if strings.TrimSpace(evidence) == "" {
 		return nil, noEvidenceMistake
 	}
-	if evidence = text.Line(evidence, maxEvidence); id == checksID {
+	evidence = text.Line(evidence, maxEvidence)
+	if id == checksID {
 		d.rec.disputedChecks(evidence)
 	} else {
 		d.rec.disputed(id + ": " + evidence)

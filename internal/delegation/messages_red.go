@@ -48,22 +48,17 @@ func redDoubts(difference, mayHide string, inBrief []string) (doubts string) {
 }
 
 func redFlag(r check.Result, doubts string) flag {
-	what := "it"
+	what := "it failed before any edit, and still fails. Was the change meant to make it pass?"
 	if len(r.Failed) > 0 {
-		what = testNames(r.Failed)
+		what = testNames(r.Failed) + " failed before any edit too."
 	}
 	return flag{
-		Text: fmt.Sprintf("`%s`: %s failed before any edit, and still fails.%s confirm excuses that.",
-			text.Line(r.Command, commandWidth), what, doubts),
+		Text:    fmt.Sprintf("`%s`: %s%s confirm excuses that.", text.Line(r.Command, commandWidth), what, doubts),
 		Content: fmt.Sprint(slices.Sorted(slices.Values(r.Failed))),
 	}
 }
 
-func flakyFlag(r check.Result, before *check.Result) flag {
-	what := "it"
-	if len(r.Failed) > 0 {
-		what = testNames(r.NewFailures(before))
-	}
-	return flag{Text: fmt.Sprintf("`%s`: %s both failed and passed on the same files. Unless the change made it flaky, confirm excuses that.",
-		text.Line(r.Command, commandWidth), what)}
+func flakyFlag(r check.Result, tests []string) flag {
+	return flag{Text: fmt.Sprintf("`%s`: %s both failed and passed on the same files. "+
+		"Unless the change made it flaky, confirm excuses that.", text.Line(r.Command, commandWidth), testNames(tests))}
 }

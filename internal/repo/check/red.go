@@ -87,7 +87,7 @@ func (r Result) Difference(baseline Result) string {
 // Excused returns a result that [Result.FailsLike] its baseline as a pass.
 func (r Result) Excused() Result {
 	r.Verdict = Passed
-	r.Summary = "pass; it failed beforehand too"
+	r.Summary = "still fails, as it did beforehand"
 	if len(r.Failed) > 0 {
 		r.Summary = fmt.Sprintf("pass; %d failed beforehand: %s", len(r.Failed), list(r.Failed))
 	}
@@ -103,7 +103,8 @@ func (r Result) WasExcused() bool {
 // Mentioned returns those of the tests that a text names, with or without their files and suites.
 func Mentioned(tests []string, text string) []string {
 	return slices.DeleteFunc(slices.Clone(tests), func(test string) bool {
-		name := strings.Trim(cmp.Or(ownName().FindString(caseOfTest().ReplaceAllString(test, "$1")), test), ":.>› ")
+		test = caseOfTest().ReplaceAllString(test, "$1")
+		name := strings.Trim(cmp.Or(ownName().FindString(test), test), ":.>› ")
 		asWord := regexp.MustCompile(`(?:^|[^\w/])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `(?:$|[^\w./]|\.\B)`)
 		return len(name) <= len("tests") || !asWord.MatchString(text)
 	})

@@ -64,3 +64,25 @@ func TestAFileThatPytestCannotCollectIsOneRedTest(t *testing.T) {
 		t.Errorf("with no test run, the verdict is %s, want missing", alone.Verdict)
 	}
 }
+
+func TestATestIsMentionedByItsOwnNameAndNotByAFileLikeIt(t *testing.T) {
+	for _, tt := range []struct {
+		test, text string
+		want       bool
+	}{
+		{"TestClock", "Fix TestClock.", true},
+		{"TestClock/leap_year", "go test -run '^TestClock$'", true},
+		{"TestClock", "go test -run TestClockwork", false},
+		{"tests/test_a.py::TestA::test_parse[x-1]", "pytest tests/test_a.py::TestA::test_parse", true},
+		{"tests/test_parse.py::test_parse", "pytest tests/test_parse.py", false},
+		{"tests/test_yaml.py", "pytest tests/test_yaml.py", true},
+		{"tests/test_yaml.py", "pytest tests", false},
+		{"test_a.A.test_parse", "python -m unittest test_a.A.test_parse", true},
+		{"dates › reads a leap year", `Make "reads a leap year" pass`, true},
+		{"test", "npm test", false},
+	} {
+		if got := len(Mentioned([]string{tt.test}, tt.text)) > 0; got != tt.want {
+			t.Errorf("%q is mentioned in %q: %v, want %v", tt.test, tt.text, got, tt.want)
+		}
+	}
+}
