@@ -130,7 +130,8 @@ func TestUserReviewDropsOnlyTheFindingsSaidToBeFixed(t *testing.T) {
 		"The change is made.":                 {"f1", "f2", "f3"},
 	} {
 		cast := greeting()
-		cast.Orchestrator = fakellm.Script(implement(greetBrief()), use("review", map[string]any{"id": "d1", "findings": []int{}, "reply": answer}))
+		accepts := use("review", map[string]any{"id": "d1", "findings": []int{}, "reply": answer})
+		cast.Orchestrator = fakellm.Script(implement(greetBrief()), accepts)
 		cast.Reviewer = fakellm.Script(raise(
 			finding("minor", "high", "It is curt."), finding("major", "high", "It must say hello."), finding("critical", "high", "No name."),
 		))

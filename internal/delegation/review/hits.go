@@ -43,6 +43,7 @@ type hit struct {
 	path string
 	line int
 	text string // the line, after the substitution
+	at   int    // the offset of the hit in text
 }
 
 // hits holds, for each kind, how many places there are and the first that read differently.
@@ -78,7 +79,9 @@ func (h *hits) add(s substitution, d *workspace.FileDiff) {
 		if len(h.examples[k]) < k.examples {
 			line += strings.Count(d.Old[counted:start], "\n")
 			counted = start
-			found := hit{d.Path, line, strings.TrimSpace(s.apply(around(d.Old, start)))}
+			found := s.hitAt(d.Old, start)
+			found.path = d.Path
+			found.line = line
 			if !slices.ContainsFunc(h.examples[k], func(e hit) bool { return e.text == found.text }) {
 				h.examples[k] = append(h.examples[k], found)
 			}
@@ -90,24 +93,25 @@ func isQuoted(content string, start, end int) bool {
 	return start > 0 && end < len(content) && content[start-1] == content[end] && strings.IndexByte(quotes, content[end]) >= 0
 }
 
-// around returns the line that has a hit at start, or of a long one the part near the hit.
-func around(content string, start int) string {
+// hitAt returns the line that has a hit at start, or of a long one the part near the hit, as the substitution leaves it.
+func (s substitution) hitAt(content string, start int) hit {
 	before := content[max(0, start-maxExampleBytes):start]
+	before = strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t")
 	after, _, _ := strings.Cut(content[start:min(len(content), start+maxExampleBytes)], "\n")
-	return before[strings.LastIndexByte(before, '\n')+1:] + after
+	return hit{text: s.apply(before + after), at: len(s.apply(before))}
 }
 
-// example cuts a line to the text around its first hit. It is redacted first, since part of a secret would not be.
-func example(line, replacement string, redact func(string) string) string {
-	line = redact(line)
-	if skip := strings.Index(line, replacement) - exampleWidth/2; skip > 0 && len(line) > exampleWidth {
+// example cuts the line to the text around the hit. It is redacted first, since a part of a secret would not be.
+func (h hit) example(redact func(string) string) string {
+	line := redact(h.text)
+	if skip := min(h.at, len(line)) - exampleWidth/2; skip > 0 && len(line) > exampleWidth {
 		line = "…" + line[len(text.Head(line, skip)):]
 	}
-	return text.Line(line, exampleWidth)
+	return fmt.Sprintf("%s:%d: %s\n", workspace.QuotePath(h.path), h.line, text.Line(line, exampleWidth))
 }
 
 // describe writes the examples of each kind.
-func (h *hits) describe(replacement string, redact func(string) string) string {
+func (h *hits) describe(redact func(string) string) string {
 	var out strings.Builder
 	for _, k := range []kind{inCode, inName, inComment, inString, wholeString} {
 		examples := h.examples[k]
@@ -116,7 +120,7 @@ func (h *hits) describe(replacement string, redact func(string) string) string {
 		}
 		fmt.Fprintf(&out, "%s, %s, as in:\n", k.title, text.Count(h.counts[k], "time"))
 		for _, e := range examples {
-			fmt.Fprintf(&out, "%s:%d: %s\n", workspace.QuotePath(e.path), e.line, example(e.text, replacement, redact))
+			out.WriteString(e.example(redact))
 		}
 	}
 	return out.String()

@@ -20,7 +20,7 @@ func TestEachKindOfHitIsShown(t *testing.T) {
 		{`if role != "user":`, "As a whole string, 1 time, as in:\na:61: if role != \"account\":"},
 		{`d[b'user'] = user`, `a:61: d[b'account'] = account`},
 		{`get_user_id()`, "Within longer names, 1 time, as in:\na:61: get_account_id()"},
-		{strings.Repeat("x + ", 99) + `f("user")`, `f("account")`},
+		{strings.Repeat("user + ", 99) + `f("user")`, `f("account")`},
 	} {
 		before := common.String() + tt.line + "\n"
 		got := review(files{"a": before}, files{"a": strings.ReplaceAll(before, "user", "account")})
@@ -61,7 +61,8 @@ func TestFoldingCanBeInterrupted(t *testing.T) {
 }
 
 func renamedRow(i int) (before, after string) {
-	return fmt.Sprintf("total += user.price(%d, \"net\") // per item\n", i), fmt.Sprintf("total += account.price(%d, \"net\") // per item\n", i)
+	const row = "total += %s.price(%d, \"net\") // per item\n"
+	return fmt.Sprintf(row, "user", i), fmt.Sprintf(row, "account", i)
 }
 
 // repricedRow suggests a new substitution every 20 rows, and none of them holds.

@@ -126,7 +126,7 @@ func (s Summariser) substitute(ctx context.Context, diffs []*workspace.FileDiff)
 		}
 		sections = append(sections, Section{Title: "substitution", Text: fmt.Sprintf(
 			"=== substitution, verified: every %q (%s) became %q in %s: %s\n%s",
-			best.from, best.unit, best.to, text.Count(len(paths), "file"), pathList(paths), found.describe(best.to, s.Redact))})
+			best.from, best.unit, best.to, text.Count(len(paths), "file"), pathList(paths), found.describe(s.Redact))})
 	}
 	return sections, changed, ctx.Err()
 }

@@ -5,6 +5,7 @@ package charset
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -130,7 +131,7 @@ func (c Charset) Escaped(content string) string {
 }
 
 // characters yields each character of content, with the bytes that it is written in.
-func (c Charset) characters(content string) func(yield func(rune, string) bool) {
+func (c Charset) characters(content string) iter.Seq2[rune, string] {
 	return func(yield func(rune, string) bool) {
 		decoder, rest := c.Decoder(), []byte(content)
 		room := make([]byte, utf8.UTFMax)
@@ -146,5 +147,6 @@ func (c Charset) characters(content string) func(yield func(rune, string) bool) 
 
 // Advice says how to declare the encoding of a file.
 func Advice(path string) string {
-	return fmt.Sprintf("declare its encoding in .gitattributes, with a line such as `%s encoding=Shift_JIS`", strings.ReplaceAll(path, " ", "?"))
+	pattern := strings.ReplaceAll(path, " ", "?")
+	return fmt.Sprintf("declare its encoding in .gitattributes, with a line such as `%s encoding=Shift_JIS`", pattern)
 }

@@ -39,7 +39,8 @@ func (r *Repo) CheckDiffSize(ctx context.Context, span Span) error {
 	if err != nil {
 		return err
 	}
-	err = r.store.git.pipe(ctx, nil, &size, "diff-tree", "-r", "--patch", "--find-renames", "--diff-filter=MR", string(span.From), string(span.To))
+	err = r.store.git.pipe(ctx, nil, &size, "diff-tree", "-r", "--patch", "--find-renames", "--diff-filter=MR",
+		string(span.From), string(span.To))
 	return cmp.Or(size.check(), err)
 }
 

@@ -101,7 +101,8 @@ func TestDeclaredEncodings(t *testing.T) {
 	})
 	f.user.Shell("mkdir dev; ln -s /dev/zero dev/.editorconfig")
 	for name, encoding := range map[string]string{
-		"a.bat": "CP932", "sub/a.c": "EUC-JP", "new.c": "", "a.go": "", "sub/a.txt": "", "sub/b.txt": "", "sub/c.txt": "Latin1", "dev/a.txt": "Latin1",
+		"a.bat": "CP932", "sub/a.c": "EUC-JP", "new.c": "", "a.go": "", "sub/a.txt": "", "sub/b.txt": "",
+		"sub/c.txt": "Latin1", "dev/a.txt": "Latin1",
 	} {
 		want(t, name, f.Charsets(t.Context(), "first.go", name)[name].Name, encoding)
 	}
