@@ -5,6 +5,8 @@ import (
 	"os"
 	"testing"
 	"time"
+
+	"bungyo/internal/event"
 )
 
 func TestAWithdrawnPromptLeavesTheNextAnswer(t *testing.T) {
@@ -22,9 +24,25 @@ func TestAWithdrawnPromptLeavesTheNextAnswer(t *testing.T) {
 		t.Fatal(err)
 	}
 	keyboard.Close()
-	for _, want := range []string{"y", ""} {
+	for _, want := range []string{"Y", ""} {
 		if answer, err := readAnswer(t.Context(), terminal); answer != want || err != nil {
 			t.Errorf("the answer is %q (%v), want %q", answer, err, want)
+		}
+	}
+}
+
+func TestAnAnswerIsReadAsPeopleTypeIt(t *testing.T) {
+	for line, want := range map[string]event.Decision{
+		"y":            {Yes: true},
+		"YES":          {Yes: true},
+		"Ｙ":            {Yes: true},
+		"No":           {},
+		"":             {},
+		"a":            {}, // it was not offered
+		"Use a Branch": {Text: "Use a Branch"},
+	} {
+		if got := decisionOf(event.Prompt{}, line); got != want {
+			t.Errorf("decisionOf(%q) = %+v, want %+v", line, got, want)
 		}
 	}
 }

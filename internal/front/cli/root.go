@@ -105,7 +105,8 @@ func (a *app) configForRun(cmd *cobra.Command, flags runFlags) (*config.Config, 
 		return a.config(cmd)
 	}
 	fmt.Fprintf(a.stderr, "bungyo works in a git repository. Run `git init` in %s? [y/N] ", text.Printable(dir))
-	if answer, _ := readAnswer(cmd.Context(), a.stdin.(*os.File)); answer == "y" || answer == "yes" {
+	answer, _ := readAnswer(cmd.Context(), a.stdin.(*os.File)) // an interrupt is a no
+	if decisionOf(event.Prompt{}, answer).Yes {
 		git := exec.Command("git", "-C", dir, "init")
 		git.Env = a.env
 		if said, err := git.CombinedOutput(); err != nil {
