@@ -135,7 +135,7 @@ func (d *delegation) runAcceptance(ctx context.Context) (attempt, error) {
 	if err := d.collectTrials(ctx); err != nil { // one run at a time, and in the copy whose caches are warm
 		return attempt{}, err
 	}
-	cleaned := d.workdir.ranCommands
+	cleaned := len(d.workdir.commands) > 0
 	if d.workdir.usedNetwork {
 		d.rec.remark(installedRemark)
 	}

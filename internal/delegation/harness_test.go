@@ -44,6 +44,13 @@ type harness struct {
 	// checking is called before each check, and may fail it.
 	checking func() error
 
+	// extension is that of the worker's files. With .txt they are prose, which needs no trial.
+	extension string
+	// blindTo reports whether the check passes with nonsense in place of a delegation's work.
+	blindTo func(id string) bool
+	// noticed holds the delegations whose nonsense has made the check fail.
+	noticed sync.Map
+
 	// unheard says that the user has spoken.
 	unheard atomic.Bool
 
@@ -65,6 +72,8 @@ func newHarness(t *testing.T) *harness {
 		lines:       func() []string { return []string{"a line"} },
 		answer:      func(event.Prompt) event.Decision { return event.Decision{Yes: true} },
 		stored:      func([]event.Event) error { return nil },
+		extension:   ".txt",
+		blindTo:     func(string) bool { return false },
 		checking:    func() error { return nil },
 	}
 	home := h.checkout.Home
@@ -125,13 +134,13 @@ func (h *harness) deliver(result agent.Result, err error) string {
 
 func (h *harness) implement(call agent.Call) (agent.Result, error) {
 	return h.manager.Implement(h.t.Context(), call, event.Brief{
-		Spec: "Add lines.", Writes: []string{"d*.txt"}, Acceptance: []event.Acceptance{{Command: "make test"}},
+		Spec: "Add lines.", Writes: []string{"d*" + h.extension}, Acceptance: []event.Acceptance{{Command: "make test"}},
 	})
 }
 
 // content returns all of a directory's text files as one string.
 func (h *harness) content(dir string) string {
-	names, _ := filepath.Glob(filepath.Join(dir, "*.txt"))
+	names, _ := filepath.Glob(filepath.Join(dir, "*.*"))
 	var all strings.Builder
 	for _, name := range names {
 		data, _ := os.ReadFile(name)
@@ -204,7 +213,7 @@ func (h *harness) Work(ctx context.Context, job *Job) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	name := job.Transcript.Origin.Delegation + ".txt"
+	name := job.Transcript.Origin.Delegation + h.extension
 	content := ""
 	if excerpts, err := files.Resolve(ctx, name); err == nil {
 		content = strings.ReplaceAll(excerpts[0].Text, "broken\n", "")
@@ -224,8 +233,15 @@ func (h *harness) AsksEachTime() bool { return false }
 
 func (h *harness) Isolates() bool { return true }
 
-func (h *harness) Runner(view sandbox.View, _ event.Origin, _ event.Acceptance) check.Runner {
-	return func(context.Context, string, io.Writer) (sandbox.Result, error) { return sandbox.Result{}, nil }
+// Runner notices nonsense, unless the check is blind to that delegation's work.
+func (h *harness) Runner(view sandbox.View, origin event.Origin, _ event.Acceptance) check.Runner {
+	return func(context.Context, string, io.Writer) (sandbox.Result, error) {
+		if h.blindTo(origin.Delegation) || !strings.Contains(h.content(view.Copy), check.Nonsense) {
+			return sandbox.Result{}, nil
+		}
+		h.noticed.Store(origin.Delegation, true)
+		return sandbox.Result{ExitCode: 1}, nil
+	}
 }
 
 func (h *harness) Run(context.Context, tools.Copy, event.Origin, tools.RunArgs, *tools.Logs) (agent.Result, error) {

@@ -153,12 +153,14 @@ func (j *Job) Run(ctx context.Context, args tools.RunArgs) (output string, edit 
 	if err := j.awaitChecks(ctx); err != nil {
 		return "", Edit{}, err
 	}
-	time.Sleep(time.Until(j.began.Add(workspace.FileClockTick))) // or what it writes at once could look older than the turn
+	began := time.Now()
+	time.Sleep(workspace.FileClockTick) // or what it writes at once could look older than the command, or the turn
 	result, err := j.delegation.options.Shell.Run(ctx, w.copy, j.Transcript.Origin, args, j.Logs())
 	if err != nil {
 		return "", Edit{}, err
 	}
-	w.ranCommands = true
+	installs := args.Network || w.copy.View().DownloadedSince(began)
+	w.commands = append(w.commands, workspace.Period{From: began, To: time.Now(), Installs: installs})
 	w.usedNetwork = w.copy.View().Downloaded()
 	w.mayHaveInstalled = w.usedNetwork
 	edit, err = j.keepOutput(ctx, args.Command)

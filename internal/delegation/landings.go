@@ -1,6 +1,7 @@
 package delegation
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -17,9 +18,12 @@ const maxLandings = 50
 
 // A pastLanding is what later work learns from one that has landed in the checkout, in any session.
 type pastLanding struct {
-	At     time.Time      `json:"at"`
-	Tree   workspace.Tree `json:"tree"`
-	Checks []pastCheck    `json:"checks,omitempty"`
+	At   time.Time      `json:"at"`
+	Base workspace.Tree `json:"base"`
+	Tree workspace.Tree `json:"tree"`
+	// Saved says that it is only a patch.
+	Saved  bool        `json:"saved,omitempty"`
+	Checks []pastCheck `json:"checks,omitempty"`
 }
 
 // A pastCheck passed on a landed tree. Excused says that some tests failed all the same.
@@ -50,7 +54,7 @@ func (all landings) latest() time.Time {
 // listLanding adds the work to the landings.
 func (d *delegation) listLanding() error {
 	all := d.manager.landings()
-	landed := pastLanding{At: time.Now(), Tree: d.rec.Tree}
+	landed := pastLanding{At: time.Now(), Base: d.rec.Base, Tree: d.rec.Tree, Saved: d.options.NoApply}
 	if !landed.At.After(all.latest()) { // the clock was set back
 		landed.At = all.latest().Add(time.Millisecond)
 	}
@@ -66,6 +70,24 @@ func (d *delegation) listLanding() error {
 	return disk.Replace(d.options.LandingsFile, data)
 }
 
+// withLandingsSince returns a tree with the changes that have landed since then. Where they collide with it, they win.
+func (m *Manager) withLandingsSince(ctx context.Context, tree workspace.Tree, then time.Time) workspace.Tree {
+	repo := m.options.Repo
+	for _, landed := range m.landings() {
+		if landed.Saved || landed.At.Before(then) {
+			continue
+		}
+		merged, err := repo.Merge(ctx, landed.Base, tree, landed.Tree)
+		if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
+			merged, err = repo.Overlay(ctx, conflict.Marked, landed.Tree, conflict.Paths)
+		}
+		if err == nil {
+			tree = merged
+		}
+	}
+	return tree
+}
+
 // borrowChecks adds to the brief the checks of all that has landed since the work began.
 func (d *delegation) borrowChecks() {
 	for _, landed := range d.manager.landings() {
@@ -73,7 +95,8 @@ func (d *delegation) borrowChecks() {
 			continue
 		}
 		var checks []event.Acceptance
-		if d.rec.Policy.Checked {
+		inHead := !landed.Saved || d.options.NoApply
+		if d.rec.Policy.Checked && inHead {
 			for _, c := range landed.Checks {
 				checks = append(checks, c.Acceptance)
 			}

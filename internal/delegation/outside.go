@@ -15,6 +15,7 @@ import (
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
+	"bungyo/internal/sandbox/furnish"
 )
 
 // An OutsideRunner runs an approved command outside the sandbox: in the view's copy or, if it has none, in the checkout.
@@ -120,7 +121,7 @@ func (c checker) checkInFreshCopy(ctx context.Context, form string, a event.Acce
 	approved.Command = form
 	var run outsideRun
 	result, err := check.Run(ctx, func(ctx context.Context, line string, output io.Writer) (_ sandbox.Result, err error) {
-		run, err = c.manager.runInFreshCopy(ctx, workspace.Span{From: c.workdir.renewed.From, To: tree}, line, output)
+		run, err = c.manager.runInFreshCopy(ctx, workspace.Span{From: c.workdir.renewed.From, To: tree}, furnish.WithFreshResults(line), output)
 		return run.Result, err
 	}, approved, baseline)
 	result.Acceptance = a

@@ -43,14 +43,8 @@ func (m *Manager) runWatched(
 	return run, nil
 }
 
-// runInCheckout runs form, which is a line as it was approved. It keeps landings
-// out meanwhile: the command may switch the branch, or commit half of one.
+// runInCheckout runs form, which is a line as it was approved.
 func (m *Manager) runInCheckout(ctx context.Context, line, form string, output io.Writer) (run outsideRun, err error) {
-	unlock, err := m.options.LockLanding(ctx)
-	if err != nil {
-		return run, err
-	}
-	defer unlock()
 	repo := m.options.Repo
 	record, err := m.recording(ctx, line, func(before workspace.Tree) error {
 		return m.following(ctx, func() (err error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"bungyo/internal/agent"
@@ -100,6 +101,12 @@ func (m *Manager) nextOrder() (order int, earlier []command, err error) {
 
 // recording calls run, which runs a line in the checkout, and returns the record of what it did there.
 func (m *Manager) recording(ctx context.Context, line string, run func(before workspace.Tree) error) (c command, err error) {
+	release, err := m.options.LockLanding(ctx) // so that it does not start on half a landing
+	if err != nil {
+		return c, err
+	}
+	unlock := sync.OnceFunc(release)
+	defer unlock()
 	order, earlier, err := m.nextOrder()
 	if err != nil {
 		return c, err
@@ -111,6 +118,7 @@ func (m *Manager) recording(ctx context.Context, line string, run func(before wo
 	title := firstWords(m.options.Runtime.Redact(line))
 	c = command{ID: fmt.Sprint("c", len(earlier)+1), Title: title, Order: order, Started: time.Now(), Watch: watch}
 	if err = m.options.Runtime.Emit(c.checkpoint()); err == nil {
+		unlock()
 		err = run(watch.Before)
 	}
 	end()
@@ -132,7 +140,11 @@ func (m *Manager) settleCommands(ctx context.Context) error {
 
 func (m *Manager) settleCommand(ctx context.Context, c *command, late bool) error {
 	repo := m.options.Repo
-	effect, err := repo.Effect(ctx, c.Watch, late)
+	watch := c.Watch
+	if !late { // what others landed while it ran is not its doing
+		watch.Before = m.withLandingsSince(ctx, watch.Before, c.Started)
+	}
+	effect, err := repo.Effect(ctx, watch, late)
 	if errors.Is(err, workspace.ErrNotStored) { // the store has been deleted, so there is nothing to go back to
 		effect, err = workspace.Effect{Position: effect.Position, From: effect.To, To: effect.To}, nil
 	}

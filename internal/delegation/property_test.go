@@ -16,10 +16,10 @@ import (
 
 var seeds = flags.Int("seeds", 6, "how many random sessions to play")
 
-// TestWhateverLandsWasShownCheckedAndApproved plays random calls, failures, changes
+// TestWhateverLandsWasShownCheckedNoticedAndApproved plays random calls, failures, changes
 // of settings, edits by the user and restarts. It judges by what the reviewer, the
 // check and the user were really given, and never by the machine's own record.
-func TestWhateverLandsWasShownCheckedAndApproved(t *testing.T) {
+func TestWhateverLandsWasShownCheckedNoticedAndApproved(t *testing.T) {
 	t.Parallel()
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -40,25 +40,31 @@ type player struct {
 	h      *harness
 	random *rand.Rand
 
-	written  int
-	shown    map[string]bool   // the lines that the reviewer has
-	approved map[string]string // by delegation, the last diff that the user said yes to
-	blocked  map[string]bool   // delegations whose latest review raised a blocking finding
-	retry    func()            // the call that failed, if any
-	landings int
-	history  []string
+	written   int
+	shown     map[string]bool   // the lines that the reviewer has
+	approved  map[string]string // by delegation, the last diff that the user said yes to
+	blocked   map[string]bool   // delegations whose latest review raised a blocking finding
+	flagged   map[string]bool   // delegations of which the reviewer was told that no check covers them
+	confirmed map[string]bool   // those of them that it confirmed after that
+	retry     func()            // the call that failed, if any
+	landings  int
+	history   []string
 }
 
 var workerLine = regexp.MustCompile(`line \d+ of the work`)
 
 func newPlayer(t *testing.T, seed uint64) *player {
 	p := &player{
-		h:        newHarness(t),
-		random:   rand.New(rand.NewPCG(seed, 0)),
-		shown:    map[string]bool{},
-		approved: map[string]string{},
-		blocked:  map[string]bool{},
+		h:         newHarness(t),
+		random:    rand.New(rand.NewPCG(seed, 0)),
+		shown:     map[string]bool{},
+		approved:  map[string]string{},
+		blocked:   map[string]bool{},
+		flagged:   map[string]bool{},
+		confirmed: map[string]bool{},
 	}
+	p.h.extension = ".sh"
+	p.h.blindTo = func(id string) bool { return strings.ContainsAny(id, "258") }
 	p.h.lines = p.lines
 	p.h.answer = p.answer
 	p.h.stored = p.maybeCrash
@@ -164,8 +170,12 @@ func (p *player) orchestrate() {
 		if p.blocked[s.ID] {
 			findings = append(findings, event.Finding{Problem: "Wrong.", Severity: "critical", Confidence: "high"})
 		}
+		confirm := p.chance(70)
+		if confirm && p.flagged[s.ID] {
+			p.confirmed[s.ID] = true
+		}
 		p.try(fmt.Sprintf("review %s with %d findings", s.ID, len(findings)), func() (agent.Result, error) {
-			return h.manager.Review(ctx, call, s.ID, findings, false)
+			return h.manager.Review(ctx, call, s.ID, findings, confirm)
 		})
 	}
 }
@@ -185,6 +195,9 @@ func (p *player) try(name string, call func() (agent.Result, error)) {
 		for _, line := range workerLine.FindAllString(p.h.deliver(result, nil), -1) {
 			p.shown[line] = true
 		}
+		if strings.Contains(result.Text, "no check covers") {
+			p.flagged[result.Topic.Delegation] = true
+		}
 	case errors.Is(err, errInjected):
 		p.note("  it fails")
 		p.retry = func() { p.try(name+" again", call) }
@@ -203,9 +216,12 @@ func (p *player) judge(before, after string) {
 		p.fail("the check never passed on the files that the user now has:\n%s", after)
 	}
 	for _, file := range strings.Split(after, "# ")[1:] {
-		id, _, _ := strings.Cut(file, ".txt")
+		id, _, _ := strings.Cut(file, ".")
 		if strings.Contains(before, "# "+file) {
 			continue
+		}
+		if _, noticed := p.h.noticed.Load(id); !noticed && !p.confirmed[id] {
+			p.fail("%s landed, and the check was not seen to notice it, nor was that confirmed", id)
 		}
 		if p.blocked[id] {
 			p.fail("%s landed although its latest review blocked it", id)

@@ -62,8 +62,9 @@ type workdir struct {
 	copy   *workspace.Copy // nil until it is first needed
 	// holds is the tree that the copy is known to hold, or "".
 	holds workspace.Tree
-	// ranCommands says that the implementer has run a command in it, and usedNetwork that one had the network.
-	ranCommands, usedNetwork bool
+	// commands are when the implementer has run one in it, and usedNetwork says that one had the network.
+	commands    []workspace.Period
+	usedNetwork bool
 	// mayHaveInstalled says that a command has run with usedNetwork set, and no check since.
 	mayHaveInstalled bool
 	// ranChecks says that bungyo has run a check in it.
@@ -103,10 +104,10 @@ func (w *workdir) renew(ctx context.Context, base, tree workspace.Tree) error {
 	switch {
 	case w.usedNetwork:
 		w.mayHaveInstalled = false
-		if err := w.copy.DropOutput(ctx); err != nil {
+		if err := w.copy.DropOutput(ctx, w.commands); err != nil {
 			return err
 		}
-	case w.ranCommands || w.ranChecks:
+	case len(w.commands) > 0 || w.ranChecks:
 		w.release()
 	}
 	w.renewed = workspace.Span{From: base, To: tree}

@@ -122,13 +122,18 @@ class T(unittest.TestCase):
 // reviewOf returns all that the orchestrator is told of these edits to the calculator.
 func reviewOf(t *testing.T, edits ...fakellm.Turn) string {
 	t.Helper()
+	return reviewWith(t, "python3 -m unittest", edits...)
+}
+
+func reviewWith(t *testing.T, command string, edits ...fakellm.Turn) string {
+	t.Helper()
 	python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output()
 	if err != nil {
 		t.Skip("python3 is not installed")
 	}
 	files := testrepo.Files{"calc.py": "def double(n):\n    return n * 2\n", "test_calc.py": calcTest}
 	w := newWorld(t, files, fakellm.Cast{
-		Orchestrator: reviewing(briefFor("python3 -m unittest", "*.py")),
+		Orchestrator: reviewing(briefFor(command, "*.py")),
 		Implementer:  fakellm.Script(together(edits...), done),
 	})
 	// The scratch HOME would lose a version manager's shim.

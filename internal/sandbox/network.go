@@ -5,9 +5,11 @@ import (
 	"maps"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/net/http/httpproxy"
 
@@ -24,6 +26,12 @@ const downloadedMark = "downloaded"
 
 // Downloaded reports whether a command may have installed something from the network since the view was reset.
 func (v View) Downloaded() bool { return disk.Exists(v.Scratch, downloadedMark) }
+
+// DownloadedSince reports whether a command that ended since then may have.
+func (v View) DownloadedSince(then time.Time) bool {
+	mark, err := os.Stat(filepath.Join(v.Scratch, downloadedMark))
+	return err == nil && !mark.ModTime().Before(then)
+}
 
 // Proxy returns the way to the hosts that these entries of allow_hosts name, for requests of bungyo's own.
 func (s *Sandbox) Proxy(hosts []string) (*proxy.Proxy, error) {

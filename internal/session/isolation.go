@@ -38,7 +38,7 @@ func (s *Session) sandbox() *sandbox.Sandbox {
 	if s.options.Isolation != nil {
 		return s.options.Isolation.Sandbox(s.config, s.options.Env)
 	}
-	options := sandboxOptions(s.config, s.options.Env, s.repo.ID())
+	options := sandboxOptions(s.config, s.options.Env, s.repo.ProjectID())
 	options.Hide = append(options.Hide, secret.Outside(s.repo.Withheld().Hidden)...)
 	return furnish.Sandbox(options)
 }

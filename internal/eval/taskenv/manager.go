@@ -110,7 +110,7 @@ func (m *Manager) WarmGoCache(ctx context.Context, tasks []task.Task) error {
 		if _, err := r.test(ctx, r.start, tasks[0].Test, nil); err != nil {
 			return err
 		}
-		_ = os.Rename(furnish.GoBuilds(r.sandbox, r.copy.View()), m.goBuilds) // without it, environments are only slower
+		_ = os.Rename(furnish.GoBuilds(r.sandbox), m.goBuilds) // without it, environments are only slower
 		return nil
 	})
 }

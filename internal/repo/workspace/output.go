@@ -2,32 +2,82 @@ package workspace
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/sandbox/furnish"
+	"bungyo/internal/secret"
 )
 
+// A Period is when one command ran in a copy.
+type Period struct {
+	From, To time.Time
+	// Installs says that it had the network, so that what it wrote may be packages.
+	Installs bool
+}
+
 // DropOutput removes what commands wrote under ignored paths, and keeps the packages that they installed.
-// The user's own ignored directories come back as the user has them.
-func (c *Copy) DropOutput(ctx context.Context) error {
+// The user's own ignored files come back as the user has them.
+func (c *Copy) DropOutput(ctx context.Context, commands []Period) error {
 	view := c.View()
 	return c.use(func(root *os.Root) error {
 		found, err := c.scan(ctx, c.counts(root), false)
 		if err != nil {
 			return err
 		}
-		output := slices.DeleteFunc(found.leftOut, func(name string) bool {
-			return name == ".git" || c.carried.collides(name) || c.holdsInstalls(root, name)
-		})
+		var output []string
+		for _, name := range newPathSet(append(found.leftOut, c.shown...)) {
+			switch {
+			case name == ".git":
+			case c.carried.collides(name) || c.holdsInstalls(root, name):
+				if err := c.dropHandEdits(name, furnish.WrittenAt(view, name), commands); err != nil {
+					return err
+				}
+			case slices.Contains(found.leftOut, name):
+				output = append(output, name)
+			}
+		}
 		if err := furnish.Forget(view, output); err != nil {
 			return err
 		}
 		return removePaths(root, output)
 	})
+}
+
+// dropHandEdits takes back what commands without the network wrote to an ignored path that is kept. Their files stay
+// only if they are new and an install came after them, as when one command makes a virtual environment for the next.
+func (c *Copy) dropHandEdits(name string, places []string, commands []Period) (err error) {
+	for i, top := range places {
+		err = errors.Join(err, filepath.WalkDir(top, func(place string, _ fs.DirEntry, _ error) error {
+			now := stampAt(place)
+			written := time.Unix(0, now.Modified)
+			by := slices.IndexFunc(commands, func(p Period) bool { return !written.Before(p.From) && !written.After(p.To) })
+			if !now.mode().regular() || by < 0 || commands[by].Installs {
+				return nil
+			}
+			file := name + place[len(top):]
+			original := filepath.Join(c.repo.root, file)
+			usersMode := stampAt(original).mode()
+			preparesInstall := slices.ContainsFunc(commands[by:], func(p Period) bool { return p.Installs }) && !usersMode.regular()
+			if preparesInstall || sameFile(place, original) {
+				return nil
+			}
+			inOverlay := i > 0 // where the user's own shows through again
+			isWithheld := secret.IsFile(file) || c.repo.Withheld().Refuses(file)
+			if err := os.Remove(place); err != nil || inOverlay || isWithheld || !usersMode.regular() {
+				return err
+			}
+			content, err := os.ReadFile(original)
+			return errors.Join(err, os.WriteFile(place, content, usersMode.perm()))
+		}))
+	}
+	return err
 }
 
 // holdsInstalls reports whether an ignored path has installed packages, or is a cache that its tool keeps up to date.

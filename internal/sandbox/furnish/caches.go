@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"bungyo/internal/base/abspath"
@@ -85,7 +86,10 @@ func (j *job) layerCaches() error {
 	for _, c := range toolchain.AllHomes().Caches {
 		layer, shared := j.scratch("layers", c.Place.Path), j.sharedCache(c)
 		if sameCache(c, toolchain.GoBuildCache) { // its entries never go stale, so they outlast Reset
-			layer = j.goBuildLayer(j.View.Copy)
+			var err error
+			if layer, err = j.claimGoBuildLayer(); err != nil {
+				return err
+			}
 		}
 		lower := []string{shared}
 		if users := j.usersCache(c); disk.IsDir(users) {
@@ -103,8 +107,22 @@ func (j *job) layerCaches() error {
 	return nil
 }
 
-func (j *job) goBuildLayer(copyDir string) string {
-	return filepath.Join(j.Options.CacheDir, "caches", "go-build", nameFor(copyDir))
+func (j *job) goBuildLayer(number int) string {
+	return filepath.Join(j.Options.CacheDir, "caches", "go-build", strconv.Itoa(number))
+}
+
+// claimGoBuildLayer takes the first layer that no other command is using, and so the warmest, whichever copy this is.
+func (j *job) claimGoBuildLayer() (string, error) {
+	for number := 0; ; number++ {
+		layer := j.goBuildLayer(number)
+		lock, err := flock.Try(layer+".lock", flock.Exclusive)
+		if err == nil {
+			j.Afterwards(func() error { lock.Release(); return nil })
+		}
+		if !errors.Is(err, flock.ErrHeld) {
+			return layer, err
+		}
+	}
 }
 
 func hasEntries(dir string) bool {

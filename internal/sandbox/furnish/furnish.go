@@ -56,6 +56,7 @@ type job struct {
 func (f furnisher) Furnish(ctx context.Context, room *sandbox.Room) error {
 	j := job{room, f.user()}
 	maps.Copy(j.Env, envvar.Parse(toolchain.AllHomes().UnattendedEnv))
+	maps.Copy(j.Env, envvar.Parse(freshResultVariables(j.Env["GODEBUG"])))
 	if j.Offline {
 		maps.Copy(j.Env, envvar.Parse(toolchain.AllHomes().OfflineEnv))
 	}

@@ -97,6 +97,7 @@ func (j *job) populateHome() error {
 		pnpmSettings + "config.yaml": fmt.Sprintf("storeDir: %q\n", store),
 		filepath.Dir(toolchain.GoSettings.Path) + "/telemetry/mode": "off",
 	}
+	maps.Copy(files, freshResultFiles)
 	maps.Copy(files, j.user.settings())
 	for name, content := range files {
 		err = errors.Join(err, disk.WriteIn(home, name, content, 0o600))

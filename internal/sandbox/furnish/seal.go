@@ -39,10 +39,10 @@ func (j *job) sealCaches() {
 	}
 }
 
-// GoBuilds returns the directory in which commands in a view have left what Go built.
-func GoBuilds(box *sandbox.Sandbox, view sandbox.View) string {
+// GoBuilds returns the directory in which a sandbox's commands, run one at a time, have left what Go built.
+func GoBuilds(box *sandbox.Sandbox) string {
 	j := job{Room: &sandbox.Room{Options: box.Options()}}
-	if upper := filepath.Join(j.goBuildLayer(abspath.Resolve(view.Copy)), "upper"); disk.IsDir(upper) {
+	if upper := filepath.Join(j.goBuildLayer(0), "upper"); disk.IsDir(upper) {
 		return upper
 	}
 	return j.sharedCache(toolchain.GoBuildCache)
