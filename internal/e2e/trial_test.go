@@ -245,7 +245,7 @@ func TestALandingMustPassTheChecksThatResumeAdds(t *testing.T) {
 			replace("greeting.txt", "goodbye", "hello"), done, replace("greeting.txt", "hello", "hello\n+world"), done),
 	})
 	w.run().exits(3)
-	w.bungyo("resume", "--checks", "grep world greeting.txt", "-m", "yes").exits(0)
+	w.bungyo("resume", "--checks", "grep world greeting.txt", "yes").exits(0)
 	w.holds("greeting.txt", "hello\nworld\n")
 }
 
@@ -321,7 +321,7 @@ func TestAnotherSessionLandsWhileACommandRunsAndUndoLeavesItsWork(t *testing.T) 
 		}
 	}
 	w.run().exits(0)
-	w.bungyo("undo", "--session", all[event.Start](wait().exits(0))[0].Session).exits(0)
+	w.bungyo("undo", all[event.Start](wait().exits(0))[0].Session).exits(0)
 	w.holds("greeting.txt", "hello\n")
 	if w.Exists("started") {
 		t.Error("undo left the file that the command made")
