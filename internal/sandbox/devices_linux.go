@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/lazy"
 )
@@ -18,7 +19,8 @@ import (
 // mount a private one, and the user's holds other programs' data. So the three calls that C libraries make on such
 // files are carried out in a directory of the command's own. Likewise, /dev/pts holds the user's
 // terminals, so bungyo opens those that the command made. And /proc holds other programs' arguments, which can have
-// passwords in them, so those read as empty. For every other path, Landlock decides.
+// passwords in them, so those read as empty. So do the hidden directories above the copy, which Bun must be able to list:
+// Landlock could allow that only for all that is below them too. For every other path, Landlock decides.
 
 // A pathCall says which arguments of a call are paths.
 type pathCall struct{ first, second int }
@@ -30,6 +32,16 @@ func (s *supervisor) sharedMemoryPath(path string) string {
 		return ""
 	}
 	return s.job.scratch("shm", name)
+}
+
+// emptyDirectory returns the directory that stands for a path, or "" if that is not a hidden one above the copy.
+func (s *supervisor) emptyDirectory(path string) string {
+	path = filepath.Clean(path)
+	isAbove := filepath.IsAbs(path) && abspath.Within(path, s.job.view.Copy)
+	if !isAbove || ruleAt(s.job.rules, path).access != hidden || disk.MakeDirs(s.job.scratch("empty")) != nil {
+		return ""
+	}
+	return s.job.scratch("empty")
 }
 
 // ownsTerminal reports whether a path is a pseudo-terminal whose other end the caller holds.
@@ -69,6 +81,8 @@ func (s *supervisor) open(q notification, flagsArgument int) response {
 	switch {
 	case isArguments && s.opensOthersArguments(q, flagsArgument-1):
 		path = os.DevNull
+	case q.args[flagsArgument]&unix.O_DIRECTORY != 0:
+		path = s.emptyDirectory(path)
 	case !ownsTerminal(q, path):
 		path = s.sharedMemoryPath(path)
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -37,7 +38,8 @@ func (j *job) filterEnvironment() {
 		}
 	}
 	maps.Copy(j.env, envvar.Map{
-		"CI": "true", "TERM": "dumb", "DEBIAN_FRONTEND": "noninteractive",
+		// Set, so that tools do not watch for changes; false, so that Jest and its like write new snapshots.
+		"CI": cmp.Or(j.env["CI"], "false"), "TERM": "dumb", "DEBIAN_FRONTEND": "noninteractive",
 		"EDITOR": "true", "VISUAL": "true", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0",
 		"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat", "BROWSER": "true",
 		"TMPDIR": j.tmp(),

@@ -77,6 +77,38 @@ func TestUVFindsTheWheelsThatTheProjectNeeds(t *testing.T) {
 	})
 }
 
+func TestUVCanLockItsToolDirectoryAndFindsTheUsersTools(t *testing.T) {
+	each(t, mainModes, func(t *testing.T, m mode) {
+		r := newRig(t, m, nil)
+		r.home.At(toolchain.UVTools.Path).Write(testrepo.Files{".lock": "", "ruff/uv-receipt.toml": "ruff"})
+		staysAsItIs(t, r.home.Path(toolchain.UVTools.Path))
+		r.prints(`cd "$UV_TOOL_DIR" && echo >.lock && mkdir new && cat ruff/uv-receipt.toml`, "ruff")
+		r.fails(`echo >"$UV_TOOL_DIR/ruff/uv-receipt.toml"`)
+	})
+}
+
+func TestCIIsTrueOnlyWhereTheUsersIs(t *testing.T) {
+	each(t, everyTier, func(t *testing.T, m mode) {
+		newRig(t, m, nil).prints(`printf "$CI"`, "false")
+		r := newRig(t, m, nil)
+		r.setenv("CI=true")
+		r.prints(`printf "$CI"`, "true")
+	})
+}
+
+// Bun reads each of them before it runs anything.
+func TestTheDirectoriesAboveTheCopyCanBeListedAndShowNothingElse(t *testing.T) {
+	each(t, mainModes[:2], func(t *testing.T, m mode) {
+		r := newRig(t, m, nil)
+		r.home.Write(testrepo.Files{"private/notes": ""})
+		listing := r.passes(`d=$PWD; while [ -n "$d" ]; do d=${d%/*}; ls "$d/" || exit; done`)
+		if strings.Contains(listing, "private") {
+			t.Errorf("the user's files are listed:\n%s", listing)
+		}
+		r.fails("ls " + quote(r.home.Path("private")))
+	})
+}
+
 func TestADownloadThatUVDidNotTryIsARefusal(t *testing.T) {
 	each(t, mainModes, func(t *testing.T, m mode) {
 		result, _ := newRig(t, m, nil).run(Command{Line: `printf 'Packages were unavailable because the network\n  was disabled.'; exit 1`})

@@ -167,15 +167,15 @@ func (j *job) guardOutside(calls, ioctls map[uint32]program) {
 	}
 }
 
-// filterOpens picks out the calls that may be about shared memory, a terminal or a process's arguments, and those
-// that Landlock is too old to govern.
+// filterOpens picks out the calls that may be about shared memory, a terminal, a process's arguments or a directory
+// above the copy, and those that Landlock is too old to govern.
 func (j *job) filterOpens(calls map[uint32]program, supervised bool) {
 	for number, flags := range openCalls() {
 		p := allow()
 		if supervised {
 			const telltales = unix.O_EXCL | unix.O_NOFOLLOW | unix.O_NOCTTY
 			withTelltale := choose(argument(flags), telltales, map[uint32]program{0: allow()}, ask())
-			readingFile := choose(argument(flags), unix.O_DIRECTORY|unix.O_PATH, map[uint32]program{0: ask()}, allow())
+			readingFile := choose(argument(flags), unix.O_PATH, map[uint32]program{0: ask()}, allow())
 			p = choose(argument(flags), unix.O_ACCMODE, map[uint32]program{unix.O_RDWR: withTelltale, unix.O_RDONLY: readingFile}, p)
 		}
 		if j.support.landlock < landlockTruncate { // opening for reading can truncate

@@ -75,7 +75,7 @@ var Node = &Toolchain{
 		Registries:     []string{"registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"},
 		Inherited:      []string{".npmrc", ".yarnrc", ".yarnrc.yml"},
 		Credentials:    []string{".npmrc"},
-		UnattendedEnv:  []string{"npm_config_update_notifier=false"},
+		UnattendedEnv:  []string{"npm_config_update_notifier=false", "npm_config_confirm_modules_purge=false"},
 		OfflineEnv:     []string{"npm_config_fetch_retries=0"},
 	},
 }

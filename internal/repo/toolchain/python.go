@@ -76,7 +76,7 @@ var Python = &Toolchain{
 		Installs: []string{
 			".pyenv", ".virtualenvs", ".conda/envs", ".local/lib", "Library/Python",
 			".local/pipx", ".local/share/pipx", ".local/share/virtualenvs", ".local/share/hatch/env",
-			".local/share/uv/python", ".local/share/uv/tools",
+			".local/share/uv/python", UVTools.Path,
 			".local/share/pypoetry/python", ".local/share/pdm/python", PoetryEnvironments.Path,
 		},
 		InstallVariables: []string{
@@ -130,6 +130,8 @@ var (
 	}
 	// PoetryEnvironments holds an environment for each project, named after a hash of the project's path.
 	PoetryEnvironments = Place{CacheHome + "/pypoetry/virtualenvs", []string{"POETRY_VIRTUALENVS_PATH"}}
+	// UVTools holds the tools that uv has installed. uvx writes a lock there, whichever tool it runs.
+	UVTools = Place{".local/share/uv/tools", []string{"UV_TOOL_DIR"}}
 	// PreCommitHome holds installed hooks, and also patches of the unstaged work in every repository that uses them.
 	PreCommitHome = Place{".cache/pre-commit", []string{"PRE_COMMIT_HOME"}}
 )

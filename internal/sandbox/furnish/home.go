@@ -42,6 +42,7 @@ func (j *job) furnishHome() error {
 			delete(j.Env, variable)
 		}
 	}
+	j.Env[toolchain.UVTools.Variables[0]] = filepath.Join(j.Home, uvTools)
 	if j.Tier != sandbox.Full {
 		if err := j.redirectYarn(j.showInheritedSettings()); err != nil {
 			return err
@@ -102,6 +103,7 @@ func (j *job) populateHome() error {
 	for name, content := range files {
 		err = errors.Join(err, disk.WriteIn(home, name, content, 0o600))
 	}
+	err = errors.Join(err, j.shareUVTools(home))
 	if j.Home == j.user.home {
 		return err
 	}

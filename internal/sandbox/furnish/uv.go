@@ -16,6 +16,17 @@ import (
 	"bungyo/internal/repo/toolchain"
 )
 
+// uvTools is uv's tool directory in the command's home. The usual one shows the user's own, which cannot be written to.
+const uvTools = ".uv-tools"
+
+// shareUVTools fills that directory with the tools that the user has. uv passes over a tool that is itself a link.
+func (j *job) shareUVTools(home *os.Root) (err error) {
+	for _, part := range disk.Glob(j.user.find(toolchain.UVTools), "*/*") {
+		err = errors.Join(err, link(home, filepath.Join(uvTools, filepath.Base(filepath.Dir(part)), filepath.Base(part)), part))
+	}
+	return err
+}
+
 // unpackedWheels matches, in uv's cache, the metadata directory of each wheel. Its name is package-version.dist-info.
 const unpackedWheels = "archive-v*/*/*.dist-info"
 
