@@ -1,8 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"bungyo/internal/base/lazy"
@@ -102,14 +104,44 @@ func (p project) pythonTests() guess {
 	if !p.has(toolchain.Python.Tests.Signs...) && !strings.Contains(string(p.read("pyproject.toml")), "[tool.pytest") {
 		return guess{}
 	}
-	command := "python3 -m pytest"
+	python := "python3"
 	for _, venv := range toolchain.Python.ArtifactNames(toolchain.Environment) {
 		if p.has(path.Join(venv, toolchain.VenvMark)) {
-			command = venv + "/bin/python -m pytest"
+			python = venv + "/bin/python"
 			break
 		}
 	}
-	return guess{command, command + " --version"}
+	if file := p.unittestFile(); file != "" {
+		return guess{python + " -m unittest" + p.discovery(file), python + " -m unittest --help"}
+	}
+	return guess{python + " -m pytest", python + " -m pytest --version"}
+}
+
+// unittestFile returns a test file if all are written for unittest and nothing names pytest, which may then be absent.
+func (p project) unittestFile() (found string) {
+	for _, pattern := range slices.Concat(toolchain.Python.Tests.Signs, toolchain.Python.Manifests, toolchain.Python.OtherManifests) {
+		files, _ := fs.Glob(p.fsys, pattern) // the patterns are valid
+		for _, file := range files {
+			content, isTest := string(p.read(file)), toolchain.HasTestName(file)
+			needsPytest := isTest && !strings.Contains(content, "TestCase")
+			if needsPytest || strings.Contains(file+content, "pytest") {
+				return ""
+			}
+			found = cmp.Or(found, when(file, isTest))
+		}
+	}
+	return found
+}
+
+// discovery returns the arguments that unittest needs to find a test file and its like.
+func (p project) discovery(file string) (arguments string) {
+	if dir := path.Dir(file); dir != "." && !p.has(path.Join(dir, "__init__.py")) {
+		arguments += " -s " + shellWord(dir)
+	}
+	if strings.HasSuffix(file, "_test.py") {
+		arguments += " -p '*_test.py'"
+	}
+	return when(" discover"+arguments, arguments != "")
 }
 
 func (p project) cmakeTests() guess {

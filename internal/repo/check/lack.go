@@ -40,14 +40,21 @@ type lackPattern struct {
 	pattern func() *regexp.Regexp
 }
 
+// The shell and make speak the user's language, so only the form of their messages is relied on.
+const (
+	quotes     = "'\"`‘’“”„«»「」"
+	quotedName = `[\s\pZ]*([^\s\pZ:：` + quotes + `]+)[\s\pZ]*`
+	notFound   = 127 // the exit status for a missing program
+)
+
+var (
+	// "bash: line 1: frob: command not found"
+	shellComplaint = lazy.Regexp(`^(?:\S*sh|\S*env|make(?:\[\d+\])?)(?:[:：][^*]*)?[:：] ?` +
+		`[` + quotes + `]?` + quotedName + `[` + quotes + `]?[:：][^:：]+$`)
+	wrapperGot127 = lazy.Regexp(`^make.* 127$|ELIFECYCLE|exit code 127`)
+)
+
 var missingPatterns = []lackPattern{
-	{LackProgram, "not found", lazy.Regexp(`^\S*sh: (?:line )?(?:\d+: )?(?:exec: )?(\S+): (?:command )?not found$`)},
-	{
-		LackProgram,
-		"No such file",
-		lazy.Regexp(`^(?:\S*sh|\S*env|make(?:\[\d+\])?): (?:line )?(?:\d+: )?['‘]?([^\s'’]+)['’]?: No such file or directory$`),
-	},
-	{LackProgram, "command not found", lazy.Regexp(`^pyenv: (\S+): command not found`)},
 	{LackProgram, "error: no such command", lazy.Regexp("^error: no such command: `(\\S+)`")},
 	{LackProgram, "is not installed for", lazy.Regexp(`^error: '(\S+)' is not installed for the toolchain`)},
 	{LackFile, "open ", lazy.Regexp(`^\S*sh: \d+: (?:\.: )?(?:cannot|Can't) open ([^\s:]+)`)},
@@ -56,7 +63,7 @@ var missingPatterns = []lackPattern{
 	{LackFile, "directory not found", lazy.Regexp(`^stat (.+): directory not found$`)},
 	{LackFile, "pattern ", lazy.Regexp(`^pattern \S+: lstat (.+): no such file or directory$`)},
 	{LackFile, "Cannot find module '/", lazy.Regexp(`^Error: Cannot find module '(/.+)'$`)},
-	{LackMakeTarget, "No rule to make", lazy.Regexp("^make: \\*\\*\\* No rule to make target ['`]([^']+)'\\.")},
+	{LackMakeTarget, "make: *** ", lazy.Regexp(`^make: \*\*\* [^\[` + quotes + `]*[` + quotes + `]` + quotedName + `.[^` + quotes + `]*$`)},
 	{LackNPMScript, "issing script", lazy.Regexp(`^(?:npm (?:error|ERR!)|.*ERR_PNPM_NO_SCRIPT)\s+[Mm]issing script: "?([^"\s]+)`)},
 	{LackCargoTest, " target named ", lazy.Regexp("^error: no \\w+ target named `(\\S+)`")},
 	{
@@ -78,10 +85,8 @@ var missingPatterns = []lackPattern{
 	{LackArtifact, "in offline mode", lazy.Regexp(`^\[(?:ERROR|FATAL)\].* in offline mode and the artifact (\S+)`)},
 }
 
-var wrapperGot127 = lazy.Regexp(`Error 127$|ELIFECYCLE|exit code 127`)
-
-func match(signs []lackPattern, text string) *Lack {
-	for _, s := range signs {
+func lackIn(text string) *Lack {
+	for _, s := range missingPatterns {
 		if strings.Contains(text, s.hint) {
 			if m := s.pattern().FindStringSubmatch(text); m != nil {
 				return &Lack{s.kind, strings.Clone(m[1])}
@@ -96,32 +101,43 @@ func (r *Result) explainLack(s script, lines []line, baseline *Result) {
 	if len(r.Failed) > 0 {
 		return // tests ran, so a message about something missing may be their own output
 	}
-	for _, l := range lines {
-		lack := match(missingPatterns, l.text)
-		if lack == nil {
-			continue
-		}
-		if lack.Kind == LackProgram && !r.stoppedBy(lack.Name, s, lines) {
-			continue
-		}
-		r.Summary = "missing: " + string(lack.Kind) + " " + oneLine(lack.Name)
-		// After edits, the change must supply what is missing, unless it is a program.
-		isInstalledProgram := lack.Kind == LackProgram && !strings.Contains(lack.Name, "/")
-		if baseline == nil || isInstalledProgram {
-			r.Verdict = Missing
-			r.Lack = lack
-		} else {
-			r.Summary = "fail: " + r.Summary
-		}
+	lack := r.missingProgram(s, lines)
+	for i := 0; lack == nil && i < len(lines); i++ {
+		lack = lackIn(lines[i].text)
+	}
+	if lack == nil {
 		return
+	}
+	r.Summary = "missing: " + string(lack.Kind) + " " + oneLine(lack.Name)
+	// After edits, the change must supply what is missing, unless it is a program.
+	isInstalledProgram := lack.Kind == LackProgram && !strings.Contains(lack.Name, "/")
+	if baseline == nil || isInstalledProgram {
+		r.Verdict = Missing
+		r.Lack = lack
+	} else {
+		r.Summary = "fail: " + r.Summary
 	}
 }
 
-// stoppedBy reports whether a program's absence is what failed the check, and not a line that a
-// test script printed on its way.
-func (r *Result) stoppedBy(program string, s script, lines []line) bool {
-	return r.ExitCode == 127 || slices.ContainsFunc(s.calls, func(c call) bool {
-		isCargoSubcommand := c.is("cargo") && c.has(strings.TrimPrefix(program, "cargo-"))
-		return c.args[0] == program || isCargoSubcommand
-	}) || slices.ContainsFunc(lines[max(0, len(lines)-5):], func(l line) bool { return wrapperGot127().MatchString(l.text) })
+// missingProgram returns the program whose absence failed the check, or nil. The exit status tells that from a
+// complaint that a test script printed on its way, unless a pipe has hidden the status.
+func (r *Result) missingProgram(s script, lines []line) *Lack {
+	stopped := r.ExitCode == notFound ||
+		slices.ContainsFunc(lines[max(0, len(lines)-5):], func(l line) bool { return wrapperGot127().MatchString(l.text) })
+	for _, l := range slices.Backward(lines) {
+		first, _, _ := strings.Cut(l.text, ": ")
+		if strings.Contains(first, " ") { // quicker than the pattern
+			continue
+		}
+		m := shellComplaint().FindStringSubmatch(l.text)
+		if m == nil {
+			continue
+		}
+		isCalled := slices.ContainsFunc(s.calls, func(c call) bool { return c.args[0] == m[1] && !c.is("cd", "source", "test", "[") })
+		behindPipe := isCalled && r.ExitCode <= 1
+		if stopped || behindPipe {
+			return &Lack{LackProgram, strings.Clone(m[1])}
+		}
+	}
+	return nil
 }

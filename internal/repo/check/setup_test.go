@@ -86,3 +86,32 @@ func TestWhatIsNoSetupFault(t *testing.T) {
 		t.Errorf("a test to be created below cd: %s", reason)
 	}
 }
+
+// These are what bash, env and make print with LANGUAGE set.
+func TestWhatIsMissingIsFoundInAnyLanguage(t *testing.T) {
+	for _, tt := range []struct {
+		rec  recording
+		want Lack
+	}{
+		{recording{"frob", "bash: 行 1: frob: コマンドが見つかりません", 127}, Lack{LackProgram, "frob"}},
+		{recording{"./ci", "./ci.sh: ligne 1: frob\u00a0: commande introuvable", 127}, Lack{LackProgram, "frob"}},
+		{recording{"frob | grep -q x", "bash: строка 1: frob: команда не найдена", 1}, Lack{LackProgram, "frob"}},
+		{recording{"./run", "env: « frob »: Aucun fichier ou dossier de ce type", 127}, Lack{LackProgram, "frob"}},
+		{recording{"./run", "/usr/bin/env: „frob“: Datei oder Verzeichnis nicht gefunden", 127}, Lack{LackProgram, "frob"}},
+		{recording{"bash x/y.sh", "bash: x/y.sh: 그런 파일이나 디렉터리가 없습니다", 127}, Lack{LackProgram, "x/y.sh"}},
+		{recording{"make", "make: frob: 没有那个文件或目录\nmake: *** [Makefile:2：t] 错误 127", 2}, Lack{LackProgram, "frob"}},
+		{recording{"make lint", "make: *** ターゲット 'lint' を make するルールがありません.  中止.", 2}, Lack{LackMakeTarget, "lint"}},
+		{recording{"make lint", "make: *** Aucune règle pour fabriquer la cible « lint ». Arrêt.", 2}, Lack{LackMakeTarget, "lint"}},
+		{recording{"make", "make: *** No rule to make target 'a.h', needed by 'a.o'.  Stop.", 2}, Lack{}},
+		{recording{"./t.sh", "./t.sh: 行 1: frob: コマンドが見つかりません\nwrong", 1}, Lack{}},
+		{recording{"./t.sh", "bash: line 1: ./t.sh: Permission denied", 126}, Lack{}},
+	} {
+		var got Lack
+		if r := tt.rec.result(t); r.Verdict == Missing {
+			got = *r.Lack
+		}
+		if got != tt.want {
+			t.Errorf("%q: got %+v, want %+v", tt.rec.output, got, tt.want)
+		}
+	}
+}
