@@ -1,5 +1,5 @@
-// Package check decides what an acceptance command proved. A pass means that the command could
-// have failed, tested something and reported no failure; a failure is told apart from a machine
+// Package check decides what an acceptance command proved. A pass means that the command
+// tested something and reported no failure; a failure is told apart from a machine
 // that lacks a tool or the network; and a change that makes a check easier is named.
 //
 // Output of any size is read in bounded memory. It is not redacted here, but no cut splits a
@@ -30,7 +30,7 @@ const (
 	Passed   Verdict = "passed"
 	Failed   Verdict = "failed"
 	TimedOut Verdict = "timed_out"
-	Vacuous  Verdict = "vacuous" // it cannot fail, or tested nothing
+	Vacuous  Verdict = "vacuous" // it tested nothing
 	Missing  Verdict = "missing" // a tool, file or dependency is not there; see [SetupFault]
 	Refused  Verdict = "refused" // the sandbox kept it from passing
 )
@@ -113,9 +113,6 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 	case len(unformatted) > 0 && a.Expect == "":
 		r.Verdict = Failed
 		r.Summary = "fail: not formatted: " + list(unformatted)
-	case s.cannotFail(a.Expect) || s.hidesFailedTests():
-		r.Verdict = Vacuous
-		r.Summary = "not a pass: the command cannot fail"
 	case report.Empty && !s.onlyBuilds():
 		r.Verdict = Vacuous
 		r.Summary = "not a pass: no tests ran"

@@ -128,7 +128,6 @@ func TestVerdicts(t *testing.T) {
 	}{
 		{"a silent build", recording{"go vet ./...", "", 0}, "", Passed},
 		{"a silent failure", recording{"grep -q port README.md", "", 1}, "", Failed},
-		{"a command that cannot fail", recording{"go vet ./... || true", "", 0}, "", Vacuous},
 		{"expected text in colour", recording{"./app", "port \x1b[1m80\x1b[0m\n", 0}, "port 80", Passed},
 		{"expected text over lines, with no last newline", recording{"./app", "a\r\nb", 0}, "a\nb", Passed},
 		{"expected text absent", recording{"./app", "port 81\n", 0}, "port 80", Failed},

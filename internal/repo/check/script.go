@@ -22,8 +22,10 @@ type script struct {
 type call struct {
 	args []string // unquoted; "$" stands for an expansion
 	ends []int    // where each ends in the source; nil inside sh -c
+	rest string   // the source after it
 	// substituted says that it runs inside $(…), as part of another step.
 	substituted bool
+	negated     bool
 }
 
 func parseScript(source string) script {
@@ -33,21 +35,27 @@ func parseScript(source string) script {
 		return s
 	}
 	s.stmts = file.Stmts
-	var substitution syntax.Pos // where the latest ends
+	var substitution, negation syntax.Pos // where the latest ends
 	syntax.Walk(file, func(n syntax.Node) bool {
 		if _, ok := n.(*syntax.CmdSubst); ok && n.End().After(substitution) {
 			substitution = n.End()
+		}
+		if stmt, ok := n.(*syntax.Stmt); ok && stmt.Negated {
+			negation = n.End()
 		}
 		expr, ok := n.(*syntax.CallExpr)
 		if !ok || len(expr.Args) == 0 {
 			return true
 		}
 		c := newCall(expr)
+		c.rest = source[expr.End().Offset():]
 		c.substituted = substitution.After(expr.Pos())
+		c.negated = negation.After(expr.Pos())
 		if inner, ok := c.nested(); ok {
-			for _, c := range inner.calls {
-				c.ends = nil
-				s.calls = append(s.calls, c)
+			for _, step := range inner.calls {
+				step.ends = nil
+				step.negated = step.negated || c.negated
+				s.calls = append(s.calls, step)
 			}
 		} else {
 			s.calls = append(s.calls, c)
@@ -105,11 +113,7 @@ func (c call) nested() (script, bool) {
 	if !c.is("sh", "bash", "dash", "zsh") || i < 0 || i == len(c.args)-1 {
 		return script{}, false
 	}
-	options := ""
-	if i > 1 || c.args[i] != "-c" {
-		options = "set " + strings.TrimSuffix(strings.Join(c.args[1:i+1], " "), "c") + "\n"
-	}
-	inner := parseScript(options + c.args[i+1])
+	inner := parseScript(c.args[i+1])
 	return inner, len(inner.stmts) > 0
 }
 
@@ -117,22 +121,9 @@ func (s script) runs(programs ...string) bool {
 	return slices.ContainsFunc(s.calls, func(c call) bool { return c.is(programs...) })
 }
 
-// negates reports whether the script turns a failure into success with "!".
+// negates reports whether the script turns a failure of tests into success with "!".
 func (s script) negates() bool {
-	found := false
-	for _, stmt := range s.stmts {
-		syntax.Walk(stmt, func(n syntax.Node) bool {
-			if stmt, ok := n.(*syntax.Stmt); ok && stmt.Negated {
-				found = found || slices.ContainsFunc(s.part(stmt).calls, call.mayRunTests)
-			}
-			return true
-		})
-	}
-	return found
-}
-
-func (s script) part(n syntax.Node) script {
-	return parseScript(s.source[n.Pos().Offset():n.End().Offset()])
+	return slices.ContainsFunc(s.calls, func(c call) bool { return c.negated && c.mayRunTests() })
 }
 
 // onlyBuilds reports whether the script is a build that runs tests only in passing.
@@ -151,6 +142,15 @@ var testWord = lazy.Regexp(
 )
 
 func (c call) mayRunTests() bool { return c.is(jvmBuilders...) || c.hidesSteps() || c.namesRunner() }
+
+// runsTests reports whether a call is surely a test runner, and is not asked merely for a list.
+func (c call) runsTests() bool {
+	isLocalProgram := strings.HasPrefix(c.args[0], "./") && !c.is(jvmBuilders...)
+	buildsAndRuns := c.has("run") && c.is("go", "cargo")
+	isProduct := isLocalProgram || buildsAndRuns || c.program() != c.args[0]
+	return c.namesRunner() && !isProduct &&
+		!c.has("-list", "--list", "--listTests", "--list-tests", "--collect-only", "--co", "--help", "--version", "-N")
+}
 
 // namesRunner reports whether a call's first words name a test runner, or the test task of a build tool.
 func (c call) namesRunner() bool {

@@ -80,7 +80,7 @@ func (set checkSet) reconfigured(f FileVersions) string {
 	case toolchain.ConfiguresLinter(name):
 		return when("changes what a linter checks", set.mayLint && edited(f))
 	case slices.Contains(set.scripts, f.Path) && f.Old == nil:
-		return when("adds a check script that cannot fail", path.Ext(name) == ".sh" && parseScript(string(f.New)).cannotFail(""))
+		return when("adds a check script that cannot fail", path.Ext(name) == ".sh" && parseScript(string(f.New)).cannotFail())
 	case slices.Contains(set.scripts, f.Path) && (!toolchain.IsTestFile(f.Path) || !toolchain.IsSource(f.Path)):
 		return when("changes a script that a check runs", edited(f))
 	case name == "go.mod":
@@ -142,7 +142,7 @@ func (set checkSet) changesScripts(f FileVersions) bool {
 		}
 	}
 	for name, script := range after {
-		if script != before[name] && set.judges(name) && parseScript(script).cannotFail("") {
+		if script != before[name] && set.judges(name) && parseScript(script).cannotFail() {
 			return true
 		}
 	}
