@@ -114,6 +114,7 @@ func (j *Job) Apply(ctx context.Context, p patch.Patch) (paths []string, edit Ed
 	if err != nil {
 		return nil, Edit{}, err
 	}
+	p = p.Below(w.copy.Dir(), j.delegation.repo.Root()) // the full tier shows the copy at the checkout's path
 	p = p.Redacted(j.delegation.options.Runtime.Redact)
 	p = p.Declared(func(path string) charset.Charset { return j.delegation.repo.Charsets(ctx, path)[path] })
 	changes, err := p.Apply(w.copy.Dir(), j.mayWrite)

@@ -19,6 +19,7 @@ type codeLine struct {
 	owner    *declaration
 	declares bool // it names its owner
 	direct   bool // no condition or loop stands between it and its owner
+	moved    bool // it has gone from its test to a new one
 	guards   bool // it is the condition under which the next line fails the test
 }
 
@@ -91,6 +92,9 @@ func codeLines(file string, content []byte) []codeLine {
 	lines = slices.DeleteFunc(lines, func(l codeLine) bool { return len(l.tokens) == 0 })
 	for i, l := range slices.Backward(lines) {
 		lines[i].code = joinTokens(l.tokens, true)
+		if l.tokens[0] == "#" && i+1 < len(lines) && imports().MatchString(lines[i+1].code) {
+			lines[i].code = "use" // an attribute of a Rust import
+		}
 		lines[i].guards = l.tokens[0] == "if" && i+1 < len(lines) && failsTest().MatchString(lines[i+1].code)
 	}
 	return lines

@@ -74,26 +74,35 @@ func (s *suite) lacksTest(l codeLine) bool {
 	return false
 }
 
-// without returns the lines that other has neither in place, nor moved, nor with other line breaks. A test that only
-// other has does not make up for a line that is gone from a test that both have.
+// without returns the lines that other has neither in place, nor moved, nor with other line breaks. A line that goes
+// from a test that both have to one that only other has is returned too, since a new test may have it by chance.
 func (s *suite) without(other *suite) []codeLine {
 	own, others := wordsOf(s.lines), wordsOf(other.lines)
-	othersShared := wordsOf(slices.DeleteFunc(slices.Clone(other.lines), s.lacksTest))
 	ownShared := wordsOf(slices.DeleteFunc(slices.Clone(s.lines), other.lacksTest))
+	othersShared := wordsOf(slices.DeleteFunc(slices.Clone(other.lines), s.lacksTest))
 	var lines []codeLine
 	for _, i := range missingFrom(placesOf(other.lines), placesOf(s.lines)) {
-		l, here, there := s.lines[i], ownShared, othersShared
-		if other.lacksTest(l) {
-			here, there = own, others
+		l := s.lines[i]
+		l.moved = l.isKept(own, others)
+		kept := l.moved
+		if !other.lacksTest(l) {
+			kept = l.isKept(ownShared, othersShared)
 		}
-		words := l.words() + " "
-		found := strings.Count(there, words)
-		isRarer := found == 0 || found < strings.Count(here, words)
-		if words != " " && isRarer {
+		if !kept {
 			lines = append(lines, l)
 		}
 	}
 	return lines
+}
+
+// isKept reports whether the line's words are as frequent in the second text as in the first.
+func (l codeLine) isKept(from, to string) bool {
+	words := l.words() + " "
+	if words == " " {
+		return true
+	}
+	found := strings.Count(to, words)
+	return found > 0 && found >= strings.Count(from, words)
 }
 
 func wordsOf(lines []codeLine) string {
@@ -169,6 +178,7 @@ func (r revision) judgeLosses(note func(codeLine, string)) {
 		switch {
 		case removesTests && !r.after.declared[l.owner.name()], removesTests && marksTest().MatchString(l.code):
 			reason = reasonRemoved
+		case l.moved:
 		case l.guards, isAssertion, failsLess && failsTest().MatchString(l.code), hasFewerCases && listsCases().MatchString(l.code):
 			reason = reasonChanged
 		case imports().MatchString(l.code), l.declares, hasMoreCases && listsCases().MatchString(l.code):
