@@ -18,7 +18,8 @@ import (
 func (p *Paths) HasPatterns() bool { return len(p.Hidden)+len(p.Denied) > 0 }
 
 // Anchor sets the checkout, and adds to the globs the other spellings of the files that they name there.
-func (p *Paths) Anchor(root string) {
+// worktrees are the repository's other checkouts. One that lies inside this one has the same files again.
+func (p *Paths) Anchor(root string, worktrees []string) {
 	p.Root = root
 	p.written = p.Hidden
 	for _, globs := range []*[]string{&p.Hidden, &p.Denied} {
@@ -27,6 +28,14 @@ func (p *Paths) Anchor(root string) {
 			all = append(all, p.readings(glob)...)
 		}
 		*globs = all
+		for _, dir := range worktrees {
+			inside, isInside := strings.CutPrefix(dir, root+"/")
+			for _, glob := range all {
+				if isInside && !path.IsAbs(glob) && !strings.HasPrefix(glob, "**/") {
+					*globs = append(*globs, path.Join(globEscaper.Replace(inside), glob))
+				}
+			}
+		}
 	}
 }
 

@@ -49,7 +49,8 @@ func (c *Copy) buildGit(ctx context.Context) error {
 		files["objects/info/alternates"] = strings.Join(c.objects, "\n") + "\n"
 	}
 	if c.mirrors && !p.hidden {
-		return errors.Join(c.packMissing(ctx, p.index), c.mirrorCheckout(ctx, dir, files, p))
+		entries, err := r.store.listTree(ctx, c.base) // the user may have edited a tracked secret file since the run began
+		return errors.Join(err, r.learnVersions(ctx, r.store.git, entries), c.packMissing(ctx, p.index), c.mirrorCheckout(ctx, dir, files, p))
 	}
 	if err := c.commitBase(ctx, dir, files, p); err != nil {
 		return err

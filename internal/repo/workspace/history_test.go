@@ -159,6 +159,27 @@ func TestHideMatchesHoweverAPathIsSpelled(t *testing.T) {
 	wantPaths(t, "hidden outside", secret.Outside(f.Withheld().Hidden))
 }
 
+func TestHideCoversAWorktreeInsideTheCheckout(t *testing.T) {
+	user := testrepo.New(t, files{".gitignore": "trees/\n", "docs/deal.md": "x"})
+	user.Shell("git worktree add -q trees/ignored; git worktree add -q beside")
+	f := hiding(t, user, "docs/deal.md")
+	c, dir := f.acquire(f.snap())
+	wantPaths(t, "shown directories", c.View().Ignored)
+	for _, name := range []string{"trees/ignored/docs/deal.md", "beside/docs/deal.md"} {
+		want(t, name+" is refused", f.Withheld().Refuses(name), true)
+		want(t, name+" is in the copy", dir.Exists(name), false)
+	}
+}
+
+func TestATrackedSecretThatIsEditedDuringARunIsLearned(t *testing.T) {
+	f := hiding(t, testrepo.New(t, files{".env": "A=1"}))
+	f.user.Write(files{".env": "DB_PASSWORD=" + madeUp})
+	c, err := f.AcquireMirror(t.Context(), f.snap())
+	ok(t, err)
+	c.Release()
+	want(t, "the value", f.Secrets().Redact(madeUp), secret.Placeholder)
+}
+
 func TestLandingAndUndoKeepExtendedAttributes(t *testing.T) {
 	f := newFixture(t, files{"a": "1\n"})
 	if err := unix.Setxattr(f.user.Path("a"), "user.tag", []byte("red"), 0); err != nil {

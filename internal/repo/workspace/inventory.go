@@ -99,7 +99,9 @@ func (c *classifier) visit(d *directory, tracked pathSet) error {
 	case len(d.entries) == 0:
 		found.empty = []string{d.path}
 	case len(tracked) == 0 && d.holds(".git") && c.repo.isWorktree(d.walk.ctx, d.path):
-		found.dirs = []string{d.path}
+		if !c.repo.holdsHidden(d.path) {
+			found.dirs = []string{d.path}
+		}
 		return nil
 	case d.holds(".git"):
 		// If git does not take it for a repository, it is a plain directory.

@@ -116,6 +116,18 @@ func (r *Repo) UnmatchedPatterns() (complaints []string) {
 	return complaints
 }
 
+// worktrees returns the directories of the repository's linked worktrees.
+func (r *Repo) worktrees() (dirs []string) {
+	for _, link := range disk.Glob(r.commonDir, "worktrees/*/gitdir") {
+		dotGit := strings.TrimSpace(string(disk.Head(link, maxConfigFile, 0)))
+		if !filepath.IsAbs(dotGit) {
+			dotGit = filepath.Join(filepath.Dir(link), dotGit)
+		}
+		dirs = append(dirs, filepath.Dir(dotGit))
+	}
+	return dirs
+}
+
 // withholds reports whether a file of the tree is kept out of the copy.
 func (c *Copy) withholds(name string) bool {
 	hiddenSecret := c.hiding && secret.IsFile(name)

@@ -87,7 +87,7 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	}
 	r.options.Secrets = cmp.Or(options.Secrets, new(secret.Set))
 	r.options.Withheld = cmp.Or(options.Withheld, new(secret.Paths))
-	r.options.Withheld.Anchor(r.root)
+	r.options.Withheld.Anchor(r.root, r.worktrees())
 	r.id = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.root+"\x00"+lines[4])))
 	r.store = newStore(user, r.state(storeDir), lines[4])
 	if r.journal() != "" {
