@@ -158,7 +158,8 @@ func (t trialRun) try(ctx context.Context, c checker, tried *trial) error {
 			return err
 		}
 		results = append(results, result)
-		if t.judge(tried, results); tried.Outcome == trialFailed || result.Verdict == check.TimedOut {
+		t.judge(tried, results)
+		if tried.Outcome == trialFailed || result.Verdict == check.TimedOut {
 			break
 		}
 	}

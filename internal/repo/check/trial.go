@@ -164,14 +164,6 @@ func (a *failureAlarm) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// FailsAnew reports whether the result has a failure that the other did not have.
-func (r Result) FailsAnew(other Result) bool {
-	if other.Verdict == Missing && strings.HasSuffix(r.Summary, other.Summary) { // the same thing is still missing
-		return false
-	}
-	return r.failed() && (!other.failed() || len(r.newFailures(&other)) > 0)
-}
-
 // Contradicts reports whether the result went wrong where the pass did not. Running out of time or lacking a tool
 // may be the machine's doing, and so shows nothing.
 func (r Result) Contradicts(pass Result) bool {
