@@ -38,7 +38,8 @@ type Run struct {
 	Record Record
 	Emit   event.Emitter
 	Redact func(string) string
-	// Unheard reports whether the user has said something that the orchestrator has not been given.
+	// Unheard reports whether the user has said something that the orchestrator has not been given. It may pause the
+	// work by ending its context. An act that is held then fails with that context's error, to be tried again later.
 	Unheard func() bool
 	Plan    bool
 }
@@ -108,7 +109,7 @@ func (g *Gate) Pass(ctx context.Context, act Act, do Deed) (ended []event.Event,
 		denied.Interrupted = interrupted
 	}
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	if !act.External {
 		_, err := do(form)
@@ -121,6 +122,7 @@ func (g *Gate) Pass(ctx context.Context, act Act, do Deed) (ended []event.Event,
 	outcome, err := do(form)
 	if _, held := errors.AsType[*event.Denied](err); held {
 		outcome = "not run"
+		err = cmp.Or(ctx.Err(), err)
 	}
 	if outcome == "" {
 		return nil, err

@@ -49,7 +49,11 @@ func (a *Agent) runtime() *Runtime { return a.Transcript.Runtime }
 // are still open, and then runs the calls.
 func (a *Agent) Step(ctx context.Context) error {
 	if len(a.Transcript.OpenCalls()) == 0 {
-		if err := a.ask(ctx); err != nil {
+		asking := ctx
+		if a.Model.Cheap && a.Model.Traits.Batch { // a batch is paid for whether or not it is collected
+			asking = Unpaused(ctx)
+		}
+		if err := a.ask(asking); err != nil {
 			return err
 		}
 		if turn, _ := a.Transcript.Latest(); a.Pause != nil && a.Pause(turn) {

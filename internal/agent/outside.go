@@ -10,16 +10,23 @@ import (
 
 // ActOutside carries out a call that reaches beyond the sandbox, if the gate lets it pass. do is given the approved form
 // of the act's subject. Its outcome is for the record, and is "" if it is not known.
+//
+// A pause does not stop an external act that has begun, because half of one can be neither taken back nor repeated.
 func ActOutside(
 	ctx context.Context,
 	gate *access.Gate,
 	call Call,
 	act access.Act,
-	do func(form string) (result Result, outcome string, err error),
+	do func(ctx context.Context, form string) (result Result, outcome string, err error),
 ) (result Result, err error) {
 	act.Call = call.Key.String()
 	ended, err := gate.Pass(ctx, act, func(form string) (outcome string, err error) {
-		result, outcome, err = do(form)
+		acting := ctx
+		if act.External {
+			acting = Unpaused(ctx)
+		}
+		result, outcome, err = do(acting, form)
+		result.acted = outcome != ""
 		return outcome, err
 	})
 	result.With = append(result.With, ended...)

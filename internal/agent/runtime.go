@@ -11,6 +11,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"bungyo/internal/access"
 	"bungyo/internal/agent/ledger"
@@ -38,6 +39,8 @@ type Runtime struct {
 	MoreBudget func(ctx context.Context, cause error) bool
 	// Unheard reports whether the user has said something that the orchestrator has not been given. That may be "stop".
 	Unheard func() bool
+	// CommandTimeout is the longest that a command may run.
+	CommandTimeout time.Duration
 	// Gate is the way to all that is beyond the sandbox.
 	Gate *access.Gate
 	// CacheKey sets this repository's cached prefixes apart.

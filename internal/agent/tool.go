@@ -50,6 +50,9 @@ type Result struct {
 	Command *CommandOutput
 	// With is stored together with the result.
 	With []event.Event
+
+	// acted says that an act outside the sandbox came to its end, so that even its failure is a result.
+	acted bool
 }
 
 // A CommandOutput is what a command itself gave, for the front end.
@@ -83,7 +86,8 @@ func (rt *Runtime) Use(ctx context.Context, origin event.Origin, tool Tool, call
 
 	result, err := tool.Run(ctx, call)
 	mistake, isMistake := errors.AsType[Mistake](err)
-	isMistake = isMistake && ctx.Err() == nil
+	cutShort := ctx.Err() != nil && !result.acted
+	isMistake = isMistake && !cutShort
 	if err != nil && !isMistake {
 		return event.Message{}, nil, err
 	}

@@ -70,6 +70,9 @@ func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, pol
 // its work. With stronger, a stronger implementer takes the work over.
 func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revision event.Brief, stronger bool) (agent.Result, error) {
 	return m.act(ctx, call, id, func(d *delegation) error {
+		if brief.IsEmpty(revision) && !stronger && d.rec.Next != stepWait && d.rec.Next != stepDiscard {
+			return d.goOn(ctx)
+		}
 		if d.rec.State == event.HasQuestions && revision.Spec == "" && !brief.ChangesChecks(revision) {
 			return unansweredMistake(d.rec.ID)
 		}
@@ -81,19 +84,19 @@ func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revisi
 		if err := d.collectTrials(ctx); err != nil { // they are of the brief as it was
 			return err
 		}
-		if err := d.workdir.moveTo(ctx, d.rec.Base, d.rec.Tree); err != nil {
-			return err
-		}
 		lasting := revision
 		if questions := d.rec.Worker.Last.Questions; questions != "" && revision.Spec != "" { // a fresh implementer will not remember them
 			lasting.Spec = answerMessage(questions, revision.Spec)
 		}
 		merged := m.withRequiredChecks(brief.Amend(d.rec.Brief, lasting))
 		merged.Decisions = text.Union(m.Decisions(), merged.Decisions)
-		if err := brief.Gate(ctx, merged, revision.Files, d.repo, d.workdir.files()); err != nil {
+		if err := d.catchUp(ctx); err != nil {
 			return err
 		}
-		if err := d.catchUp(ctx); err != nil {
+		if err := d.workdir.moveTo(ctx, d.rec.Base, d.rec.Tree); err != nil {
+			return err
+		}
+		if err := brief.Gate(ctx, merged, revision.Files, d.repo, d.workdir.files()); err != nil {
 			return err
 		}
 		onlyChecks := brief.OnlyChangesChecks(revision) && !stronger && d.rec.workIsOffered()
@@ -117,6 +120,14 @@ func (m *Manager) Retry(ctx context.Context, call agent.Call, id string) (agent.
 	})
 }
 
+// goOn takes paused or interrupted work up where it was. The implementer is told only of files that have changed meanwhile.
+func (d *delegation) goOn(ctx context.Context) error {
+	if d.rec.Next != stepWork {
+		return nil
+	}
+	return d.catchUp(ctx)
+}
+
 // Review takes the orchestrator's findings, and sends the work back or lands it.
 // confirm clears the changes that were flagged.
 func (m *Manager) Review(ctx context.Context, call agent.Call, id string, raised []event.Finding, confirm bool) (agent.Result, error) {
@@ -124,7 +135,7 @@ func (m *Manager) Review(ctx context.Context, call agent.Call, id string, raised
 		if d.rec.State != event.InReview {
 			return nothingToReviewMistake(d.summary())
 		}
-		findings, err := review.Admit(raised, d.rec.Feedback.Count)
+		findings, err := review.Admit(m.placeQuotes(ctx, d.rec.Tree, raised), d.rec.Feedback.Count)
 		if err != nil {
 			return err
 		}
@@ -160,7 +171,7 @@ func (m *Manager) act(ctx context.Context, call agent.Call, id string, apply fun
 			return agent.Result{}, sameTurnMistake(d.rec.ID)
 		}
 		if err := apply(d); err != nil {
-			return agent.Result{}, err
+			return agent.Result{}, d.rewind(err)
 		}
 		if err := d.saveCall(call.Key); err != nil {
 			return agent.Result{}, d.rewind(err)

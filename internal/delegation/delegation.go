@@ -114,7 +114,8 @@ func (d *delegation) step(ctx context.Context) (*agent.Result, error) {
 	case stepLand:
 		return d.land(ctx)
 	case stepAnnounce:
-		return d.announce(), nil
+		report := d.announce()
+		return report, d.offerInstall(ctx, report)
 	case stepDiscard:
 		return d.stop(event.StateDiscarded, "", discardedReport(d.rec.ID)), nil
 	}

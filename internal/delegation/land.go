@@ -130,7 +130,19 @@ func (d *delegation) merge(ctx context.Context) error {
 	}
 	merged, err := d.repo.Merge(ctx, r.Base, r.Tree, head)
 	if err == nil {
+		err = d.tellOfChanges(ctx, head)
+	}
+	if err == nil {
 		r.merged(head, merged)
+	}
+	return err
+}
+
+// tellOfChanges names the files that differ on a new base, for the implementer's next turn if it gets one.
+func (d *delegation) tellOfChanges(ctx context.Context, base workspace.Tree) error {
+	changes, err := d.repo.Changes(ctx, d.rec.Base, base)
+	if len(changes) > 0 {
+		d.rec.tell(othersChangedMessage(workspace.Paths(changes)))
 	}
 	return err
 }
@@ -188,6 +200,9 @@ func (d *delegation) catchUp(ctx context.Context) error {
 	}
 	head, err := d.manager.Head(ctx)
 	if err != nil || head == r.Base {
+		return err
+	}
+	if err := d.tellOfChanges(ctx, head); err != nil {
 		return err
 	}
 	merged, err := d.repo.Merge(ctx, r.Base, r.Tree, head)

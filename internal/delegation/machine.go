@@ -399,7 +399,9 @@ func (r *record) rebased(base, tree workspace.Tree, conflicts []string) {
 	r.Conflicts = text.Union(r.Conflicts, conflicts) // the markers of an earlier move may still be there
 	r.Baseline = nil
 	r.forgotten()
-	r.tell(rebasedMessage(conflicts))
+	if len(conflicts) > 0 {
+		r.tell(conflictMessage(conflicts))
+	}
 }
 
 func (r *record) writing(order int, now time.Time) {

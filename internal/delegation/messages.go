@@ -96,11 +96,21 @@ func answerMessage(questions, answer string) string {
 }
 
 func findingsMessage(findings []event.Finding) string {
-	lines := []string{"The review raised these findings. Fix each, or dispute it with evidence."}
+	var required, notes []string
 	for _, f := range findings {
-		lines = append(lines, review.Describe(f))
+		if f.Severity == "minor" && !f.Fix {
+			notes = append(notes, review.Describe(f))
+		} else {
+			required = append(required, review.Describe(f))
+		}
 	}
-	return strings.Join(lines, "\n")
+	if len(required) > 0 {
+		required = slices.Insert(required, 0, "The review raised these findings. Fix each, or dispute it with evidence.")
+	}
+	if len(notes) > 0 {
+		notes = slices.Insert(notes, 0, "These are the review's notes. Fix those that name a fault; a mere remark needs nothing.")
+	}
+	return strings.Join(append(required, notes...), "\n")
 }
 
 func failureMessage(r check.Result, output string, failedBefore bool) string {
@@ -115,15 +125,11 @@ func failureMessage(r check.Result, output string, failedBefore bool) string {
 }
 
 func mergedFailureMessage(failure string) string {
-	return "Your work was merged with changes that others made meanwhile, and now fails. " +
-		"Read files again before you edit them.\n" + failure
+	return "Your work was merged with changes that others made meanwhile, and now fails.\n" + failure
 }
 
-func rebasedMessage(conflicts []string) string {
-	if len(conflicts) > 0 {
-		return conflictMessage(conflicts)
-	}
-	return "Others have changed the repository since you were shown it. Read files again before you edit them."
+func othersChangedMessage(paths []string) string {
+	return "Others have changed " + list(paths) + " meanwhile. Read any of those again before you edit it."
 }
 
 func conflictMessage(paths []string) string {
@@ -253,7 +259,7 @@ func tooMuchOutputFault(cause error) setupFault {
 func (s Summary) Standing() string {
 	switch s.State {
 	case event.Working, event.Checking:
-		return s.ID + " has not finished: revise takes it up, with an empty spec if nothing has changed, and discard drops it."
+		return s.ID + " has not finished, and its work is kept: revise with only its id goes on with it, a spec amends it, and discard drops it."
 	case event.InReview:
 		return s.ID + " awaits your review."
 	case event.HasQuestions:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
 )
@@ -25,6 +26,21 @@ func outsideCallReason(id string) string {
 	return "It would run in your checkout, with all your access."
 }
 
+func installReason(id string) string {
+	return id + " has landed, and adds a dependency. This installs it in your checkout, with all your access."
+}
+
+func installNotice(line string, succeeded bool) event.Notice {
+	if succeeded {
+		return event.Notice{Text: "installed the dependencies"}
+	}
+	return event.Notice{Warning: true, Text: "`" + line + "` failed"}
+}
+
+func installReport(line, result string) string {
+	return "\nThe user was offered `" + line + "`: " + text.Line(result, 200)
+}
+
 func outsideCheckFault(cause error) error {
 	return setupFault("a check with host was not run: " + cause.Error())
 }
@@ -37,7 +53,7 @@ func outsideWrote(run outsideRun) string {
 }
 
 func outsideWroteNote(run outsideRun) string {
-	return "\n[It " + outsideWrote(run) + ", unchecked, and the user was told. Change code only through implement.]"
+	return "\n[It " + outsideWrote(run) + ". The user was told that this was not checked.]"
 }
 
 func outsideWroteNotice(line string, run outsideRun) event.Event {

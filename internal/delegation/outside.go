@@ -19,11 +19,18 @@ import (
 )
 
 // An OutsideRunner runs an approved command outside the sandbox: in the view's copy or, if it has none, in the checkout.
-type OutsideRunner func(ctx context.Context, view sandbox.View, line string, output io.Writer) (sandbox.Result, error)
+type OutsideRunner func(ctx context.Context, view sandbox.View, args tools.RunArgs, output io.Writer) (sandbox.Result, error)
 
 // RunOutside runs the orchestrator's command outside the sandbox, once it is approved: in
 // the user's checkout or, with an id, in a throwaway copy of that delegation's tree.
-func (m *Manager) RunOutside(ctx context.Context, call agent.Call, id, line string, logs *tools.Logs) (agent.Result, error) {
+func (m *Manager) RunOutside(ctx context.Context, call agent.Call, id string, args tools.RunArgs, logs *tools.Logs) (agent.Result, error) {
+	return m.runOutside(ctx, call, id, args, outsideCallReason(id), logs)
+}
+
+func (m *Manager) runOutside(
+	ctx context.Context, call agent.Call, id string, args tools.RunArgs, reason string, logs *tools.Logs,
+) (agent.Result, error) {
+	line := args.Command
 	if strings.TrimSpace(line) == "" {
 		return agent.Result{}, agent.Mistake(`Give "command": one shell command line.`)
 	}
@@ -39,15 +46,17 @@ func (m *Manager) RunOutside(ctx context.Context, call agent.Call, id, line stri
 	if err := m.mayRunOutside(line); err != nil {
 		return agent.Result{}, agent.Mistakef("Not run: %v.", err)
 	}
-	act := commandAct(line, event.Origin{Role: event.Orchestrator}, outsideCallReason(id))
+	act := commandAct(line, event.Origin{Role: event.Orchestrator}, reason)
 	act.SingleUse = true
-	return agent.ActOutside(ctx, m.options.Runtime.Gate, call, act, func(form string) (_ agent.Result, outcome string, err error) {
+	gate := m.options.Runtime.Gate
+	return agent.ActOutside(ctx, gate, call, act, func(ctx context.Context, form string) (_ agent.Result, outcome string, err error) {
 		var log check.Log
 		var run outsideRun
+		args.Command = form
 		if id == "" {
-			run, err = m.runInCheckout(ctx, line, form, &log)
+			run, err = m.runInCheckout(ctx, line, args, &log)
 		} else {
-			run, err = m.runInFreshCopy(ctx, work, form, &log)
+			run, err = m.runInFreshCopy(ctx, work, args, &log)
 		}
 		if err != nil {
 			return agent.Result{}, "", err
@@ -81,13 +90,13 @@ func (m *Manager) mayRunOutside(line string) error {
 
 // runInFreshCopy uses a fresh copy, so that nothing which a confined command left under
 // .git or an ignored path is run with the user's access.
-func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, line string, output io.Writer) (outsideRun, error) {
+func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, args tools.RunArgs, output io.Writer) (outsideRun, error) {
 	private, err := m.copyOfWork(ctx, work)
 	if err != nil {
 		return outsideRun{}, err
 	}
 	defer private.Release()
-	return m.runWatched(ctx, private.View(), work.To, private.Snapshot, line, output)
+	return m.runWatched(ctx, private.View(), work.To, private.Snapshot, args, output)
 }
 
 // checkOutside runs an acceptance command outside the sandbox, once it is approved.
@@ -121,7 +130,8 @@ func (c checker) checkInFreshCopy(ctx context.Context, form string, a event.Acce
 	approved.Command = form
 	var run outsideRun
 	result, err := check.Run(ctx, func(ctx context.Context, line string, output io.Writer) (_ sandbox.Result, err error) {
-		run, err = c.manager.runInFreshCopy(ctx, workspace.Span{From: c.workdir.renewed.From, To: tree}, furnish.WithFreshResults(line), output)
+		args := tools.RunArgs{Command: furnish.WithFreshResults(line)}
+		run, err = c.manager.runInFreshCopy(ctx, workspace.Span{From: c.workdir.renewed.From, To: tree}, args, output)
 		return run.Result, err
 	}, approved, baseline)
 	result.Acceptance = a

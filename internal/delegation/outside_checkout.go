@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"bungyo/internal/agent"
+	"bungyo/internal/agent/tools"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
 )
@@ -28,10 +29,10 @@ func (m *Manager) runWatched(
 	view sandbox.View,
 	before workspace.Tree,
 	snapshot func(context.Context) (workspace.Tree, error),
-	line string,
+	args tools.RunArgs,
 	output io.Writer,
 ) (run outsideRun, err error) {
-	if run.Result, err = m.options.RunOutside(ctx, view, line, output); err != nil {
+	if run.Result, err = m.options.RunOutside(ctx, view, args, output); err != nil {
 		return run, err
 	}
 	ctx = context.WithoutCancel(ctx) // the command has had its effect, so its result must be kept
@@ -44,7 +45,7 @@ func (m *Manager) runWatched(
 }
 
 // runInCheckout runs form, which is a line as it was approved.
-func (m *Manager) runInCheckout(ctx context.Context, line, form string, output io.Writer) (run outsideRun, err error) {
+func (m *Manager) runInCheckout(ctx context.Context, line string, form tools.RunArgs, output io.Writer) (run outsideRun, err error) {
 	repo := m.options.Repo
 	record, err := m.recording(ctx, line, func(before workspace.Tree) error {
 		return m.following(ctx, func() (err error) {

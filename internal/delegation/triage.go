@@ -97,7 +97,7 @@ func (m *Manager) TriageUserWork(ctx context.Context, name string, work UserWork
 	verify := func(ctx context.Context, f event.Finding) (review.Verdict, error) {
 		return m.verify(ctx, name, event.Origin{Role: event.Verifier}, work.Span, "None: the user wrote this change.", f)
 	}
-	findings, err := review.Admit(raised, 0)
+	findings, err := review.Admit(m.placeQuotes(ctx, work.Span.To, raised), 0)
 	for i := range findings { // one at a time, so that a doubtful one is verified even if another blocks
 		sorted, _, err := review.Triage(ctx, findings[i:i+1], verify)
 		if err != nil {

@@ -102,7 +102,7 @@ func TestAMoveOntoTheUsersEditsKeepsWhatTheImplementerHasYetToHear(t *testing.T)
 	r.rebased("base", "marked", []string{"a.go"})
 	r.rebased("later base", "still marked", nil)
 	r.rebased("last base", "marked yet", nil)
-	for _, want := range []string{"The test failed.", conflictMessage([]string{"a.go"}), rebasedMessage(nil)} {
+	for _, want := range []string{"The test failed.", conflictMessage([]string{"a.go"})} {
 		if strings.Count(r.Inbox.Message, want) != 1 {
 			t.Errorf("want %q once in:\n%s", want, r.Inbox.Message)
 		}

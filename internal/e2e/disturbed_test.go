@@ -107,6 +107,9 @@ func (d *disturber) meet(m moment) {
 	d.observe(m)
 	if d.mayMove(30) {
 		d.steer()
+		if m.act == nil || m.act.kind == connectionAct { // the pause has ended the request or the command
+			return
+		}
 	}
 	if d.mayMove(10) {
 		d.edit()
@@ -149,7 +152,8 @@ func (d *disturber) mayMove(chance int) bool {
 func (d *disturber) steer() {
 	word := d.newWord()
 	d.term.Type(word + "\r")
-	d.term.Expect("↳ " + word)
+	waitsOrSent := regexp.MustCompile(`(?s)↳ ` + word + `|` + word + `\b.*› Type to steer`)
+	d.term.Until("the message "+word, func() bool { return waitsOrSent.MatchString(d.term.Text()) })
 }
 
 // edit writes to the user's own file, and throws away any change that has landed.
@@ -208,8 +212,8 @@ func (d *disturber) goOn() {
 func (d *disturber) answer() {
 	screen := d.term.Text()
 	if d.mayMove(20) {
-		d.steer()
-		d.term.Expect(choosing)
+		d.steer() // which withdraws the prompt
+		return
 	}
 	if strings.Contains(screen, "1. Yes, land it") {
 		d.answerLanding()

@@ -168,35 +168,8 @@ func (g *typingGap) hold(turn fakellm.Turn) fakellm.Turn {
 func (g *typingGap) say(term terminal, words string) {
 	term.Until("the model's turn", g.reached.Load)
 	term.Type(words + "\r")
-	term.Expect("↳ " + words)
+	term.Expect("› "+words, "Done.")
 	close(g.typed)
-}
-
-func TestAnImplementersToolAndCheckWaitForTheUsersWordsAndTheWorkGoesOn(t *testing.T) {
-	t.Parallel()
-	seen := filepath.Join(t.TempDir(), "seen")
-	files := greeter()
-	files["check.sh"] = "cat greeting.txt >> " + seen + "\n" + files["check.sh"]
-	b := greetBrief()
-	b.Acceptance[0].Host = true
-	gap := newTypingGap()
-	var seenWhileHeld atomic.Pointer[string]
-	look := func() {
-		data, _ := os.ReadFile(seen)
-		seenWhileHeld.Store(new(string(data)))
-	}
-	w := newWorld(t, files, fakellm.Cast{
-		Orchestrator: fakellm.Sequence(implement(b), after(look, revise("Go on.")), accept("d1")),
-		Implementer:  fakellm.Sequence(replace("greeting.txt", "goodbye", "hello"), gap.hold(createIssue), done, done),
-	})
-	tr := w.withTracker()
-	term := w.terminal(noScoutAhead, "--allow-commands", "sh check.sh", "say hello")
-	gap.say(term, "file no issue")
-	term.Expect("d1 landed")
-	contains(t, "the orchestrator's next turn", w.told(orchestrator, 1), "file no issue", "must be heard first")
-	if got := *seenWhileHeld.Load(); got != "goodbye\n" || tr.created.Load() > 0 {
-		t.Errorf("before the words were heard, the check saw %q and %d issues were filed", got, tr.created.Load())
-	}
 }
 
 func TestNothingActsOutsideOverTheUsersNewWords(t *testing.T) {
@@ -204,7 +177,7 @@ func TestNothingActsOutsideOverTheUsersNewWords(t *testing.T) {
 	type held func(fakellm.Turn) fakellm.Turn
 	for name, cast := range map[string]func(hold held, address string) fakellm.Cast{
 		"the orchestrator's command": func(hold held, _ string) fakellm.Cast {
-			return fakellm.Cast{Orchestrator: fakellm.Script(hold(onHost("git branch topic")), done)}
+			return fakellm.Cast{Orchestrator: fakellm.Sequence(hold(onHost("git branch topic")), done)}
 		},
 		"the scout's tool": func(hold held, _ string) fakellm.Cast { return scouting(hold(createIssue)) },
 		"the scout's page and connection": func(hold held, address string) fakellm.Cast {
@@ -221,7 +194,6 @@ func TestNothingActsOutsideOverTheUsersNewWords(t *testing.T) {
 			tr := w.withTracker()
 			term := w.terminal(noScoutAhead, "--allow-commands", "git branch", "--allow-hosts", web.Listener.Addr().String(), "publish it")
 			gap.say(term, "stop, do not publish")
-			term.Expect("Done.")
 			contains(t, "the next turn", w.told(orchestrator, 1), "stop, do not publish")
 			if w.hasBranch("topic") || tr.created.Load() > 0 || hits.Load() > 0 {
 				t.Errorf("branch %t, %d issues and %d requests, want none", w.hasBranch("topic"), tr.created.Load(), hits.Load())

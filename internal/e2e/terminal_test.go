@@ -119,21 +119,18 @@ func TestTerminalSendsJapaneseAPasteAndAnImageAsOneMessage(t *testing.T) {
 	}
 }
 
-func TestTerminalEscKeepsTheWorkAndASteerReachesTheNextTurn(t *testing.T) {
+func TestTerminalEscKeepsTheWork(t *testing.T) {
 	t.Parallel()
 	cast := greeting()
 	cast.Implementer = fakellm.Sequence(replace("greeting.txt", "goodbye", "hello"), never(), done)
 	w := newWorld(t, greeter(), cast)
 	term := w.terminal("say hello")
 	term.Until("the implementer's second turn", func() bool { return len(w.requests(implementer)) == 2 })
-	term.Type("mind the docs\r")
-	term.Expect("↳ mind the docs")
 	term.Type("\x1b")
 	term.Expect("■ interrupted", "Press enter to go on")
 	w.clean()
-	term.send("", "› mind the docs", "d1 landed")
+	term.send("", "d1 landed")
 	w.holds("greeting.txt", "hello\n")
-	contains(t, "the next turn", w.told(orchestrator, 1), "mind the docs")
 }
 
 func TestTerminalAsksInPlace(t *testing.T) {

@@ -12,23 +12,23 @@ func TestWordsTypedBeforeAKillReachTheOrchestratorBeforeAnythingLands(t *testing
 	t.Parallel()
 	const key = "sk-made-up-0123456789abcdef"
 	cast := greeting()
-	cast.Orchestrator = fakellm.Sequence(implement(greetBrief()), never(), discard("d1"), fakellm.Say("Stopped."))
+	cast.Orchestrator = fakellm.Sequence(implement(greetBrief()), never(), never(), discard("d1"), fakellm.Say("Stopped."))
 	w := newWorld(t, greeter(), cast)
 	w.Env = append(w.Env, "DEPLOY_TOKEN="+key)
 	term := w.terminal("say hello")
 	term.Until("the review", func() bool { return len(w.requests(orchestrator)) == 2 })
 	term.Type("STOP, do not land this " + key + "\r")
-	term.Expect("↳ STOP")
+	w.awaitRequests(term, orchestrator, 3)
 	if err := term.cmd.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
 	_ = term.cmd.Wait() // it was killed
 
 	shown := w.bungyo("show").exits(0).stdout
-	contains(t, "the record", shown, "not yet given to the orchestrator", "STOP, do not land this")
+	contains(t, "the record", shown, "STOP, do not land this")
 	lacks(t, "the record", shown, key)
 	w.bungyo("resume", "--json").exits(1)
-	contains(t, "the first turn after the kill", w.told(orchestrator, 2), "The user says:\nSTOP, do not land this")
+	contains(t, "the first turn after the kill", w.told(orchestrator, 3), "The user says:\nSTOP, do not land this")
 	w.clean()
 	lacks(t, "the record", w.bungyo("show").exits(0).stdout, "not yet given")
 }

@@ -130,6 +130,8 @@ type Finding struct {
 	Problem    string `json:"problem"`
 	Confidence string `json:"confidence"`
 	Severity   string `json:"severity"`
+	// Quote is the line's text, which a reviewer may give in place of its number. It is not stored.
+	Quote string `json:"quote,omitempty"`
 	// Fix asks for it to be sent back, however minor it is.
 	Fix bool `json:"fix,omitempty"`
 	// Blocks is set if the finding stops the change from landing, and Sent if it

@@ -41,8 +41,9 @@ func (s *Sandbox) RunOutside(ctx context.Context, view View, command Command) (r
 func runProcess(ctx context.Context, dir string, env envvar.Map, command Command) (Result, error) {
 	limited, cancel := command.withTimeout(ctx)
 	defer cancel()
-	// A command is asked to stop before it is killed, so that git removes its lock files.
-	cmd := procgroup.Command(limited, syscall.SIGTERM, lingerTime, shellPath(), "-c", "--", command.Line)
+	// A command is asked to stop before it is killed, so that git removes its lock files. The user may be waiting to be heard.
+	const grace = 1500 * time.Millisecond
+	cmd := procgroup.Command(limited, syscall.SIGTERM, grace, shellPath(), "-c", "--", command.Line)
 	cmd.Dir = dir
 	cmd.Env = env.List()
 	cmd.Stdout = &struct{ io.Writer }{cmp.Or(command.Output, io.Discard)} // through a pipe, never a terminal

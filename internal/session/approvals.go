@@ -25,7 +25,7 @@ func (s *Session) allowance() string {
 	}
 	note := s.gate.Summary(unusable...)
 	if !s.gate.CanAsk() {
-		note += " Nobody is here to approve more access."
+		note += " Nobody is here: ask ends the run with your question, and host and the network are refused unless listed as allowed."
 	}
 	return strings.TrimSpace(note + s.mcpNote())
 }

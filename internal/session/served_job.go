@@ -36,7 +36,7 @@ type ClientTool struct {
 // ClientTools returns the tools that another agent may call.
 func ClientTools() []ClientTool {
 	var all []ClientTool
-	for _, tool := range new(orchestrator.Toolbox).Tools() {
+	for _, tool := range (&orchestrator.Toolbox{Runtime: &agent.Runtime{}}).Tools() {
 		all = append(all, ClientTool{
 			Name:        tool.Name,
 			Description: tool.Description,

@@ -61,7 +61,7 @@ func (s *Session) newShell() *tools.Shell {
 }
 
 // runOutside is the session's [delegation.OutsideRunner]. The sandbox's environment already lacks the providers' keys.
-func (s *Session) runOutside(ctx context.Context, view sandbox.View, line string, output io.Writer) (sandbox.Result, error) {
+func (s *Session) runOutside(ctx context.Context, view sandbox.View, args tools.RunArgs, output io.Writer) (sandbox.Result, error) {
 	if err := s.repo.LearnHistory(ctx); err != nil { // the command can run the user's git
 		return sandbox.Result{}, err
 	}
@@ -71,5 +71,5 @@ func (s *Session) runOutside(ctx context.Context, view sandbox.View, line string
 	if view.Copy == "" {
 		s.ranInCheckout.Store(true)
 	}
-	return s.shell.Sandbox.RunOutside(ctx, view, sandbox.Command{Line: line, Timeout: s.shell.Timeout, Output: output})
+	return s.shell.Sandbox.RunOutside(ctx, view, sandbox.Command{Line: args.Command, Timeout: args.Within(s.shell.Timeout), Output: output})
 }

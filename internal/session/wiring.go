@@ -42,8 +42,10 @@ func (s *Session) openParts(limit int) (parts, error) {
 		Unheard:    s.hasUnheard,
 		CacheKey:   s.repo.ID(),
 		Dirs:       []string{cfg.StateDir, cfg.CacheDir},
+
+		CommandTimeout: s.shell.Timeout,
 	}
-	s.gate.Begin(access.Run{Record: runtime.Record, Emit: runtime.Emit, Redact: runtime.Redact, Unheard: runtime.Unheard, Plan: s.Planning()})
+	s.gate.Begin(access.Run{Record: runtime.Record, Emit: runtime.Emit, Redact: runtime.Redact, Unheard: s.pauseIfUnheard, Plan: s.Planning()})
 	checkout := s.checkout()
 	options := delegation.Options{
 		Runtime:  runtime,
@@ -153,6 +155,7 @@ func (s *Session) orchestrator(p parts) (*orchestrator.Orchestrator, error) {
 		Toolbox:         s.toolbox(p, s.resultLimit()),
 		Model:           s.orchestratorModel(cfg),
 		Ask:             s.ask(),
+		Pauser:          &s.intake.pauser,
 		Attach:          s.attach,
 		NowAllowed:      s.nowAllowed,
 		OneConversation: s.options.OneConversation,

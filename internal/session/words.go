@@ -3,9 +3,11 @@ package session
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
+	"bungyo/internal/agent"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/role/orchestrator"
@@ -17,11 +19,47 @@ type intake struct {
 	// running says that a run has made the repository's secrets known, and has not ended.
 	running bool
 	// early holds the words that came before there was a record to put them in.
-	early []event.Event
+	early  []event.Event
+	pauser agent.Pauser
 }
 
-// Steer stores the user's words for the orchestrator's next turn, in this run or a later one.
-func (s *Session) Steer(words string) error { return s.say(event.NewSaid(words)) }
+// Steer stores the user's words, and pauses the work so that the orchestrator hears them at once.
+func (s *Session) Steer(words string) error {
+	err := s.say(event.NewSaid(words))
+	s.pauseIfUnheard()
+	return err
+}
+
+// Queue stores the user's words for after the open request. A run with no input takes them up once that is answered.
+func (s *Session) Queue(words string) error {
+	said := event.NewSaid(words)
+	said.Queued = true
+	return s.say(said)
+}
+
+// HasQueued reports whether queued words wait.
+func (s *Session) HasQueued() bool {
+	waiting, _ := s.Waiting() // the next run reports a record that cannot be read
+	return slices.ContainsFunc(waiting, func(said event.Said) bool { return said.Queued })
+}
+
+// Withdraw takes back the latest of the words that wait, and returns them. It returns "" if none wait.
+func (s *Session) Withdraw() (string, error) {
+	waiting, err := s.Waiting()
+	if len(waiting) == 0 || err != nil {
+		return "", err
+	}
+	latest := waiting[len(waiting)-1]
+	return latest.Text, s.say(event.Said{ID: latest.ID, Withdrawn: true})
+}
+
+func (s *Session) pauseIfUnheard() bool {
+	unheard := s.hasUnheard()
+	if unheard {
+		s.intake.pauser.Pause()
+	}
+	return unheard
+}
 
 // say is the one way in for words that the orchestrator is not given at once.
 func (s *Session) say(said event.Said) error {
@@ -59,7 +97,10 @@ func (s *Session) openIntake(in Input) (Input, error) {
 		events = append(events, event.Origin{}.From(event.NewSaid(in.Text)))
 		in.Stored = true
 	}
-	return in, s.stream.emit(events...)
+	if err := s.stream.emit(events...); err != nil || in.Text != "" || len(in.Images) > 0 {
+		return in, err
+	}
+	return orchestrator.Dequeue(s.history(), s.stream.emit, in)
 }
 
 func (s *Session) closeIntake() {
@@ -68,19 +109,19 @@ func (s *Session) closeIntake() {
 	s.intake.running = false
 }
 
-// Unheard returns what the user has said that the orchestrator has not been given, oldest first.
-func (s *Session) Unheard() ([]event.Said, error) {
+// Waiting returns the user's unheard and queued words, oldest first.
+func (s *Session) Waiting() ([]event.Said, error) {
 	s.intake.mu.Lock()
 	defer s.intake.mu.Unlock()
-	unheard, err := orchestrator.Unheard(s.history())
-	return append(unheard, bodies[event.Said](s.intake.early)...), err
+	waiting, err := orchestrator.Waiting(s.history())
+	return append(waiting, event.Waiting(s.intake.early)...), err
 }
 
 // hasUnheard takes a record that cannot be read to have unheard words, since they may be "stop".
 // A model that works alone has no orchestrator to wait for.
 func (s *Session) hasUnheard() bool {
-	unheard, err := s.Unheard()
-	mayHave := len(unheard) > 0 || err != nil
+	waiting, err := s.Waiting()
+	mayHave := slices.ContainsFunc(waiting, event.Said.Unheard) || err != nil
 	return mayHave && !s.options.Solo
 }
 

@@ -172,7 +172,7 @@ func (c caller) call(ctx context.Context, call agent.Call, tool, arguments strin
 		External:  !slices.ContainsFunc(list, func(listed listedTool) bool { return listed.Name == tool && listed.ReadOnly }),
 		Arguments: gjson.Get(arguments, `@pretty:{"sortKeys":true}|@ugly`).Raw, // one spelling, by which a repeat is known
 	}
-	return agent.ActOutside(ctx, c.server.options.Gate, call, act, func(string) (agent.Result, string, error) {
+	return agent.ActOutside(ctx, c.server.options.Gate, call, act, func(ctx context.Context, _ string) (agent.Result, string, error) {
 		result, err := c.server.request(ctx, live, tool, json.RawMessage(arguments))
 		switch {
 		case err != nil && ctx.Err() != nil:

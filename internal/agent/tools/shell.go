@@ -102,6 +102,9 @@ func CommandResult(ran sandbox.Result, log *check.Log, logs *Logs) agent.Result 
 	}
 }
 
+// Succeeded reports whether the text of a [CommandResult] says that the command exited with 0.
+func Succeeded(result string) bool { return strings.HasPrefix(result, "exit 0") }
+
 // Check runs an acceptance command, and asks the user for the hosts that it turns out to need.
 // The copy must always be able to rewind.
 func (s *Shell) Check(
@@ -159,7 +162,7 @@ func (s *Shell) exec(
 	wantsNetwork := args.Network || needsNetwork
 	return s.Sandbox.Run(ctx, view, sandbox.Command{
 		Line:       args.Command,
-		Timeout:    s.Timeout,
+		Timeout:    args.Within(s.Timeout),
 		Hosts:      s.Approver.Allowed(event.AccessHost),
 		Online:     args.Network,
 		Network:    wantsNetwork && s.networkIsAllowed(),

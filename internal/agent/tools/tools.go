@@ -8,7 +8,9 @@ package tools
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"strings"
+	"time"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/sandbox"
@@ -34,8 +36,18 @@ type SearchArgs struct {
 type RunArgs struct {
 	Command string `json:"command" alias:"cmd"`
 	Network bool   `json:"network"`
+	// Timeout is in seconds.
+	Timeout int `json:"timeout"`
 	// Call is the model's call, if one asks for the command.
 	Call agent.Key `json:"-"`
+}
+
+// Within returns how long the command may run, if no command may run for longer than limit.
+func (a RunArgs) Within(limit time.Duration) time.Duration {
+	if a.Timeout > 0 && float64(a.Timeout) < limit.Seconds() {
+		return time.Duration(a.Timeout) * time.Second
+	}
+	return limit
 }
 
 // A ReaderSource gives the reader for each call. It may wait until its tree is ready.
@@ -66,15 +78,20 @@ func ReadAndSearch(source ReaderSource) []agent.Tool {
 	}
 }
 
-// WithShellName fills in the name of this machine's shell where a description has the placeholder SHELL.
-func WithShellName(d agent.Definition) agent.Definition {
-	d.Description = strings.Replace(d.Description, "SHELL", sandbox.ShellName(), 1)
+// DescribeRun fills in a description's placeholders: SHELL with the name of this machine's shell, and LIMIT with the
+// seconds that a command may take. A limit of 0 is not known yet.
+func DescribeRun(d agent.Definition, limit time.Duration) agent.Definition {
+	seconds := "command_timeout"
+	if limit > 0 {
+		seconds = fmt.Sprint(limit.Seconds())
+	}
+	d.Description = strings.NewReplacer("SHELL", sandbox.ShellName(), "LIMIT", seconds).Replace(d.Description)
 	return d
 }
 
 // Run returns the run tool of a cheap role, around the function that carries it out.
-func Run(run func(context.Context, RunArgs) (agent.Result, error)) agent.Tool {
-	return agent.Define(WithShellName(definition("run")), func(ctx context.Context, call agent.Call, args RunArgs) (agent.Result, error) {
+func Run(limit time.Duration, run func(context.Context, RunArgs) (agent.Result, error)) agent.Tool {
+	return agent.Define(DescribeRun(definition("run"), limit), func(ctx context.Context, call agent.Call, args RunArgs) (agent.Result, error) {
 		args.Call = call.Key
 		return run(ctx, args)
 	})

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"bungyo/internal/agent"
@@ -57,6 +58,12 @@ func Gate(ctx context.Context, b event.Brief, refs []string, repo Checkout, file
 		return nil
 	}
 	return agent.Mistake("Brief refused; nothing was sent.\n" + strings.Join(faults, "\n"))
+}
+
+// IsEmpty reports whether a revision changes nothing.
+func IsEmpty(revision event.Brief) bool {
+	added := slices.Concat(revision.Files, revision.Writes, revision.MayChange, revision.Decisions)
+	return strings.TrimSpace(revision.Spec) == "" && len(added) == 0 && !ChangesChecks(revision)
 }
 
 // Amend returns the brief with a revision worked in. Acceptance is replaced, and the rest is added to.

@@ -97,7 +97,13 @@ func (k Packer) Opening(ctx context.Context, b event.Brief, account string) (*Pa
 // the brief with the amendment worked in, and news is what else it must know.
 func (k Packer) Revision(ctx context.Context, revision, merged event.Brief, news string) *Pack {
 	p := &Pack{}
-	k.addFiles(ctx, p, revision.Files)
+	refs := slices.Clone(revision.Files)
+	for _, path := range slices.Concat(revision.Writes, revision.MayChange) { // it cannot edit a file that it has not seen
+		if excerpts, err := k.Files.Resolve(ctx, path); err == nil && len(excerpts) == 1 && !slices.Contains(merged.Files, path) {
+			refs = append(refs, path)
+		}
+	}
+	k.addFiles(ctx, p, refs)
 	p.title("The brief is amended; go on with the work")
 	if len(revision.Writes) > 0 {
 		revision.Writes = merged.Writes

@@ -51,6 +51,12 @@ type Verdict struct {
 	Evidence string
 }
 
+// SurelyBlocks reports whether a finding sends the work back without being verified.
+func SurelyBlocks(f event.Finding) bool {
+	surelyMajor := f.Severity == "major" && f.Confidence != "low"
+	return f.Fix || f.Severity == "critical" || surelyMajor
+}
+
 // Triage decides which findings block: critical ones, major ones of medium or high
 // confidence, doubtful major ones that verify does not clear, and any that the reviewer
 // wants fixed. If any blocks, all are sent to the implementer.
@@ -63,8 +69,7 @@ func Triage(
 	var doubtful []*event.Finding
 	for i := range sorted {
 		f := &sorted[i]
-		surelyMajor := f.Severity == "major" && f.Confidence != "low"
-		f.Blocks = f.Fix || f.Severity == "critical" || surelyMajor
+		f.Blocks = SurelyBlocks(*f)
 		if f.Severity == "major" && !f.Blocks {
 			doubtful = append(doubtful, f)
 		}

@@ -107,6 +107,9 @@ func (a *app) headless(ctx context.Context, cfg *config.Config, id string, words
 		return a.refuse(flags, usage(err))
 	}
 	result := s.Run(ctx, in)
+	for result.Status == event.Done && !result.Planned && s.HasQueued() { // they were typed in an earlier terminal
+		result = s.Run(ctx, session.Input{})
+	}
 	if result.Status == event.Done && event.Blocking(result.Notes) > 0 {
 		return runStatus(blocked)
 	}

@@ -24,7 +24,7 @@ const previewLines, previewBytes = 12, 400
 // are printed if its conversation's checkpoint is among the events.
 func Show(w io.Writer, events []event.Event, full bool) {
 	r := record{full: full, checkpoints: map[string]json.RawMessage{}}
-	r.unheard = event.Unheard(events)
+	r.unheard = event.Waiting(events)
 	var ids []string
 	delegations := map[string][]event.Event{}
 	for _, e := range events {

@@ -123,10 +123,10 @@ func (m *model) help() {
 		{"enter", "send; while bungyo works, steer it"},
 		{"ctrl+j, shift+enter", "new line"},
 		{"esc", "interrupt, and keep the work"},
-		{"up, down", "history"},
+		{"up, down", "history; up takes back a message that waits"},
 		{"ctrl+r", "search the history"},
 		{"ctrl+g", "write in $EDITOR"},
-		{"tab", "complete"},
+		{"tab", "complete; while bungyo works, queue"},
 		{"shift+tab", "plan mode on or off"},
 		{"ctrl+c twice, ctrl+d", "leave"},
 	})

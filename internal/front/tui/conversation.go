@@ -2,7 +2,9 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"bungyo/internal/base/envvar"
@@ -88,9 +90,39 @@ func (m *model) sendInput(in Input) error {
 	return nil
 }
 
+// queue keeps the input as a request for after the one that is being worked on.
+func (m *model) queue() {
+	typed := m.editor.typed()
+	in := input.AsRequest(m.editor.input(strings.TrimSpace(typed)), m.session)
+	err := m.session.Check(in)
+	if input.IsCommand(typed, m.session) || isShell(typed) {
+		err = errors.New("only a message can be queued; give this command when the work has ended")
+	}
+	if err == nil {
+		err = m.session.Queue(in.Text)
+	}
+	if err != nil {
+		m.out.fail(err)
+		return
+	}
+	m.editor.take()
+	m.readSteers()
+}
+
+// withdraw moves the latest message that waits back into the input.
+func (m *model) withdraw() {
+	words, err := m.session.Withdraw()
+	if err != nil {
+		m.out.fail(err)
+		return
+	}
+	m.editor.paste(words)
+	m.readSteers()
+}
+
 func (m *model) readSteers() {
 	var err error
-	if m.steers, err = m.session.Unheard(); err != nil {
+	if m.steers, err = m.session.Waiting(); err != nil {
 		m.out.fail(err)
 	}
 }
@@ -120,8 +152,10 @@ func (m *model) run(in Input) {
 				m.outputs = in.Attachments
 			}
 			m.readSteers()
-			// A steer that came too late for this run begins the next.
-			if len(m.steers) > 0 && !m.unfinished && ctx.Err() == nil && !m.quitting {
+			// A steer that came too late for this run begins the next. So does a queued message, once the request is answered.
+			answered := result.Status == event.Done && !result.Planned
+			due := slices.ContainsFunc(m.steers, func(said event.Said) bool { return said.Unheard() || answered })
+			if due && !m.unfinished && ctx.Err() == nil && !m.quitting {
 				m.run(Input{})
 			}
 		}

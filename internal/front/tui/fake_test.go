@@ -111,7 +111,10 @@ func (f *fake) Steer(text string) error {
 	return nil
 }
 
-func (f *fake) Unheard() (unheard []event.Said, _ error) {
+func (f *fake) Queue(string) error        { return errors.ErrUnsupported }
+func (f *fake) Withdraw() (string, error) { return "", errors.ErrUnsupported }
+
+func (f *fake) Waiting() (unheard []event.Said, _ error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, text := range f.steers {

@@ -43,6 +43,10 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key == "enter":
 		m.enter()
 		m.complete()
+	case key == "tab" && m.running() && m.prompt == nil && strings.TrimSpace(m.editor.typed()) != "":
+		m.queue()
+	case key == "up" && len(m.steers) > 0 && m.editor.typed() == "":
+		m.withdraw()
 	case older && m.editor.recall(1), newer && m.editor.recall(-1):
 		m.complete()
 	default:

@@ -42,7 +42,7 @@ type model struct {
 	job        *job
 	stream     stream
 	activity   activity
-	steers     []event.Said       // the session's unheard words, as last read
+	steers     []event.Said       // the session's unheard and queued words, as last read
 	question   string             // printed, and not yet answered
 	unrecorded string             // the run's request, until the session has it on record
 	outputs    []event.Attachment // of !commands, for the next request

@@ -29,7 +29,9 @@ type Session interface {
 	Check(in Input) error
 	Run(ctx context.Context, in Input) event.Result
 	Steer(text string) error
-	Unheard() ([]event.Said, error)
+	Queue(text string) error
+	Withdraw() (string, error)
+	Waiting() ([]event.Said, error)
 	ID() string
 	Root() string
 	Branch(ctx context.Context) string

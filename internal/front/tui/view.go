@@ -83,7 +83,11 @@ func (m *model) liveRows(width int) []string {
 		rows = append(rows, fit(expensive.paint(spinner(now))+who, width, faint.paint(duration(now.Sub(m.job.began))), faint.paint(keys)))
 	}
 	for _, steer := range m.steers {
-		rows = append(rows, fit(faint.paint("↳ ")+plain.line(steer.Text), width, faint.paint("for the next turn")))
+		when := "for the next turn"
+		if steer.Queued {
+			when = "queued"
+		}
+		rows = append(rows, fit(faint.paint("↳ ")+plain.line(steer.Text), width, faint.paint(when), faint.paint("up takes it back")))
 	}
 	return rows
 }
@@ -109,7 +113,7 @@ func (m *model) placeholder() string {
 	case m.answering():
 		return "Type " + m.prompt.wants
 	case m.running():
-		return "Type to steer"
+		return "Type to steer; tab queues for afterwards"
 	case m.job != nil:
 		return ""
 	case m.planned:

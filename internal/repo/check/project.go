@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/mod/modfile"
 
+	"bungyo/internal/base/shell"
 	"bungyo/internal/repo/toolchain"
 )
 
@@ -42,25 +43,41 @@ func hasLockFile(fsys fs.FS, dir string, m toolchain.Manager) bool {
 	return slices.ContainsFunc(m.LockFiles, func(name string) bool { return exists(fsys, path.Join(dir, name)) })
 }
 
-// InstallHint says what the user must run because a landed change adds or upgrades a dependency,
-// or returns "". fsys is their checkout. Cargo, Maven and Gradle fetch for themselves.
-func InstallHint(fsys fs.FS, changes []FileVersions) string {
-	var steps []string
+// An Install is a command that fetches dependencies, and the directory that it runs in.
+type Install struct{ Command, Dir string }
+
+// Line returns the command line to run at the repository's root.
+func (i Install) Line() string {
+	if i.Dir == "." {
+		return i.Command
+	}
+	return "cd " + shell.Quote("./"+i.Dir) + " && " + i.Command
+}
+
+// Installs returns what must be run because a landed change adds or upgrades a dependency.
+// fsys is the user's checkout. Cargo, Maven and Gradle fetch for themselves.
+func Installs(fsys fs.FS, changes []FileVersions) (steps []Install) {
 	for _, f := range changes {
 		if f.New == nil || toolchain.IsTestFile(f.Path) {
 			continue
 		}
-		command := installCommand(f, fsys)
-		if command == "" {
-			continue
-		}
-		step := "`" + command + "`"
-		if dir := path.Dir(f.Path); dir != "." {
-			step += " in " + oneLine(dir)
-		}
-		if !slices.Contains(steps, step) {
+		step := Install{Command: installCommand(f, fsys), Dir: path.Dir(f.Path)}
+		if step.Command != "" && !slices.Contains(steps, step) {
 			steps = append(steps, step)
 		}
+	}
+	return steps
+}
+
+// InstallHint words the [Installs] for the user, or returns "".
+func InstallHint(fsys fs.FS, changes []FileVersions) string {
+	var steps []string
+	for _, install := range Installs(fsys, changes) {
+		step := "`" + oneLine(install.Command) + "`"
+		if install.Dir != "." {
+			step += " in " + oneLine(install.Dir)
+		}
+		steps = append(steps, step)
 	}
 	if len(steps) == 0 {
 		return ""
@@ -81,7 +98,7 @@ func installCommand(f FileVersions, fsys fs.FS) string {
 	if i := slices.IndexFunc(managers, func(m toolchain.Manager) bool { return hasLockFile(fsys, dir, m) }); i >= 0 {
 		manager = managers[i]
 	}
-	return strings.ReplaceAll(manager.Install, toolchain.ManifestPlaceholder, oneLine(path.Base(f.Path)))
+	return strings.ReplaceAll(manager.Install, toolchain.ManifestPlaceholder, shell.Quote(path.Base(f.Path)))
 }
 
 // gainsDependency reports whether a change to a manifest adds a dependency or changes the version of one.

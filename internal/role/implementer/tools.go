@@ -48,7 +48,7 @@ func (w *worker) tools(v4a bool) []agent.Tool {
 		edit = agent.Define(definition("apply_patch"), w.applyPatch)
 	}
 	all := append([]agent.Tool{edit}, tools.ReadAndSearch(w)...)
-	all = append(all, tools.Run(w.run))
+	all = append(all, tools.Run(w.job.Transcript.Runtime.CommandTimeout, w.run))
 	if w.mode.hasAuthor {
 		all = append(all, agent.Define(definition("ask"), w.ask), agent.Define(definition("dispute"), w.dispute))
 	}

@@ -14,6 +14,8 @@ const (
 	maxKeptResult = 400
 	// minSaving is what shortening a conversation must save, in tokens at the input price. Below it, the estimates decide nothing.
 	minSaving = 150
+	// largeDiff is the tokens of a review that cost more to send again than the reasoning about it is worth.
+	largeDiff = 2000
 )
 
 // promptPrices are what a token of a prompt costs, relative to plain input.
@@ -57,7 +59,8 @@ func lastIndex(messages []event.Message, match func(event.Message) bool) int {
 func (o *Orchestrator) branchIfCheaper() error {
 	recorded := o.transcript.Recorded()
 	from := o.latestBriefing(recorded)
-	if o.options.OneConversation || from < 0 || !o.endsWithDiffOrLanding(recorded) {
+	due := o.endsWithDiffOrLanding(recorded) || o.hasLargeUncachedDiff()
+	if o.options.OneConversation || from < 0 || !due {
 		return nil
 	}
 	branch := o.branch(recorded, from)
@@ -92,6 +95,19 @@ func (o *Orchestrator) endsWithDiffOrLanding(recorded []event.Message) bool {
 		return m.Topic.Page > 0 || closes
 	})
 }
+
+// hasLargeUncachedDiff reports whether going on would pay in full, for a second time, for a large diff that was sent back.
+func (o *Orchestrator) hasLargeUncachedDiff() bool {
+	sent := o.transcript.Messages()
+	read := lastIndex(sent, isAssistant) - 1
+	if read < 0 || sent[read].Branch == nil || !sent[read].Branch.ReadOnce {
+		return false
+	}
+	turn := agent.Turn{Message: sent[read+1]}
+	return agent.Tokens(sent[read]) > largeDiff && o.hasEffect(turn, agent.Lands) && slices.ContainsFunc(o.open(), isSentBack)
+}
+
+func isSentBack(s delegation.Summary) bool { return s.State != event.InReview }
 
 func (o *Orchestrator) isOpen(id string) bool {
 	return slices.ContainsFunc(o.open(), func(s delegation.Summary) bool { return s.ID == id })
@@ -146,7 +162,7 @@ func (o *Orchestrator) isFinishedWith(result event.Message, call event.Call, lat
 		return false
 	case moreSteps: // the next step is designed from it
 		return false
-	case !o.isOpen(id):
+	case !slices.ContainsFunc(o.open(), func(s delegation.Summary) bool { return s.ID == id && !isSentBack(s) }):
 		return true
 	}
 	return slices.ContainsFunc(later, func(m event.Message) bool { return m.Topic.Delegation == id && m.Topic.Page == 1 })

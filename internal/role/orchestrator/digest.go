@@ -178,6 +178,13 @@ func (d *digest) fit(own, total int) {
 	d.entries = kept
 }
 
+// forScout words the orchestrator's entries for another reader.
+func (d *digest) forScout() {
+	for i, e := range d.entries {
+		d.entries[i].text = inThirdPerson(e.text)
+	}
+}
+
 func (d *digest) String() string {
 	var lines []string
 	for _, e := range d.entries {

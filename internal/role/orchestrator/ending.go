@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bungyo/internal/agent"
+	"bungyo/internal/agent/tools"
 	"bungyo/internal/delegation"
 	"bungyo/internal/event"
 )
@@ -63,24 +64,33 @@ func (o *Orchestrator) endingOfAnswer(answer string) (*Ending, error) {
 	return nil, o.transcript.Tell(strings.Join(reminder, "\n"), with...)
 }
 
-// reply returns what the turn's reviews gave as the answer for changes that then
-// landed, and whether the turn did nothing but close delegations.
+// reply returns the answer that came with those of the turn's calls that succeeded, and whether the turn leaves nothing to read.
 func (o *Orchestrator) reply(turn agent.Turn) (reply string, alone bool) {
 	var replies []string
-	closed := 0
-	for _, s := range o.delegations.Summaries() {
-		i := slices.IndexFunc(turn.Calls, func(c event.Call) bool { return turn.Key(c) == s.Call })
-		if i < 0 || s.State.Open() {
-			continue
+	alone = true
+	for _, call := range slices.Backward(turn.Calls) {
+		succeeded := o.succeeded(turn, call)
+		args, _ := agent.Arguments[reviewArgs](call.Input) // one that does not decode has not succeeded
+		if text := strings.TrimSpace(args.Reply); succeeded && text != "" && !slices.Contains(replies, text) {
+			replies = slices.Insert(replies, 0, text)
 		}
-		closed++
-		args, _ := agent.Arguments[reviewArgs](turn.Calls[i].Input) // other calls have no reply
-		text := strings.TrimSpace(args.Reply)
-		if text != "" && s.State != event.StateDiscarded && s.State != event.StateUndone && !slices.Contains(replies, text) {
-			replies = append(replies, text)
-		}
+		awaitsOutput := call.Name == "run" && len(replies) == 0 // the answer was not written to follow it
+		alone = alone && succeeded && !awaitsOutput
 	}
-	return strings.Join(replies, "\n\n"), closed == len(turn.Calls)
+	return strings.Join(replies, "\n\n"), alone
+}
+
+// succeeded reports whether a call was a command that exited with 0, or closed a delegation as it meant to.
+func (o *Orchestrator) succeeded(turn agent.Turn, call event.Call) bool {
+	if call.Name == "run" {
+		return tools.Succeeded(turn.Results[call.ID].Text)
+	}
+	return slices.ContainsFunc(o.delegations.Summaries(), func(s delegation.Summary) bool {
+		landed := s.State == event.StateLanded || s.State == event.StateSaved
+		dropped := s.State == event.StateDiscarded && call.Name == "discard"
+		meant := landed || dropped
+		return s.Call == turn.Key(call) && meant
+	})
 }
 
 // current returns the delegations that were worked on for the latest request.

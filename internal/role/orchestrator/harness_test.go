@@ -101,8 +101,8 @@ func (h *harness) saying(words string, turn fakellm.Turn) fakellm.Turn {
 }
 
 func (h *harness) unheard() []event.Said {
-	unheard, _ := Unheard(h) // this record cannot fail
-	return unheard
+	waiting, _ := Waiting(h) // this record cannot fail
+	return slices.DeleteFunc(waiting, func(said event.Said) bool { return said.Queued })
 }
 
 // sent returns the model's nth request, counted from 0.

@@ -154,6 +154,9 @@ func (o *Orchestrator) deliver(ctx context.Context, input Input) error {
 func (o *Orchestrator) userMessage(ctx context.Context, t *Toolbox, p preface, input Input, newRequest bool) event.Message {
 	p.quote(t.conventions(ctx, nil)) // if they have been edited
 	interrupted := len(o.transcript.OpenCalls()) > 0
+	if interrupted && o.paused {
+		p.add(pausedNote)
+	}
 	for _, s := range o.delegations.Summaries() {
 		newlyUndone := s.State == event.StateUndone && !slices.Contains(o.state.Undone, s.ID)
 		cutShort := interrupted && s.Request == o.state.Request

@@ -21,16 +21,23 @@ const (
 	noScoutQuestionMistake = agent.Mistake(`Give "question": what to find out.`)
 	noUserQuestionMistake  = agent.Mistake(`Give "question": what to ask the user.`)
 
+	otherReplyDescription = "reply: as on review."
+
 	nextDescription  = "next: any steps left after this one, as your reasoning is not kept."
 	replyDescription = "reply: your final answer, if landing would finish the job."
-	nextStepNote     = "\nIf you accept this, call review and then the next step's implement in one turn."
+	nextStepNote     = "\nIf you accept this and your next note leaves a change to make, call review and then its implement in one turn."
 	askedMessage     = "Asked."
 )
+
+func notLandedMistake(id string) error {
+	return agent.Mistakef("Not run: this was to follow the landing of %s, which has not landed. Make the call again once it has.", id)
+}
 
 // With the user's words.
 
 const (
 	userHeading  = "The user says:\n"
+	pausedNote   = "The user's message paused your unfinished calls. A host command among them had not started."
 	noApplyNote  = "The user wants a patch: what you accept is saved as one, and their files stay as they are."
 	scoutHeading = "A scout has looked ahead:\n"
 )
@@ -69,19 +76,33 @@ func subdirNote(dir string) string {
 
 // To and from the scout.
 
-const nothingFoundMessage = "The scout found nothing."
+const (
+	nothingFoundMessage = "The scout found nothing."
+	scoutPausedMessage  = "The user's next message paused it. Call scout to have it go on from where it was."
+)
 
 func scoutQuestion(question string) string { return "The question:\n" + question }
 
 func scoutRequest(history, request, subdir string) string {
 	question := "The user's request:\n" + request
 	if history != "" {
-		question = "Earlier in the session, where \"you\" is the model that you explore for:\n" + history + "\n\n" + question
+		question = "Earlier in the session, between the user and the designer that you explore for:\n" + history + "\n\n" + question
 	}
 	if subdir != "" {
 		question = "The user is in " + subdir + "/.\n" + question
 	}
 	return question
+}
+
+// inThirdPerson rewords the start of a digest's entry.
+func inThirdPerson(entry string) string {
+	if rest, ok := strings.CutPrefix(entry, "Your "); ok {
+		return "The designer's " + rest
+	}
+	if rest, ok := strings.CutPrefix(entry, "You"); ok {
+		return "The designer" + rest
+	}
+	return entry
 }
 
 func scoutFailedMistake(cause error) error {

@@ -43,7 +43,10 @@ func (o *Orchestrator) openRequest(ctx context.Context) error {
 		return err
 	}
 	var with []event.Event
-	mayStartAfresh := o.compactable() && len(o.open()) == 0 && !o.options.OneConversation
+	// A digest would drop the code that the model is to go on from, with no scout to bring it back.
+	unscouted := o.onlyAgrees(earlier) || report.Answer == scoutPausedMessage
+	needsCode := o.options.AutoScout && unscouted
+	mayStartAfresh := o.compactable() && len(o.open()) == 0 && !o.options.OneConversation && !needsCode
 	if o.state.Behind || mayStartAfresh {
 		history, warnings := o.history(earlier, false)
 		fresh := *o.toolbox

@@ -1,15 +1,18 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"bungyo/internal/agent"
+	"bungyo/internal/agent/tools"
 	"bungyo/internal/event"
 )
 
@@ -33,6 +36,8 @@ type Options struct {
 	Model   agent.Model
 	// Ask is nil if there is no user to ask. It stores an answer as [event.Said].
 	Ask event.Asker
+	// Pauser stops the work when the user speaks. It may be nil.
+	Pauser *agent.Pauser
 	// Attach adds to the input the files that its words name, and returns notices that tell the user of them.
 	Attach func(context.Context, Input) (Input, []event.Event)
 	// NowAllowed returns what the last run was refused, and this one can have.
@@ -63,7 +68,10 @@ type Orchestrator struct {
 	state      state
 	transcript *agent.Transcript
 	agent      *agent.Agent
-	// paused says that the latest turn's calls wait until the model has the user's new words.
+	// turn is the one whose calls are being run. calls holds, for each key, a channel that is closed when that call ends.
+	turn  agent.Turn
+	calls sync.Map
+	// paused says that the latest turn's open calls were stopped by the user's words, and not by an interrupt or a kill.
 	paused bool
 	// mistaken says that the model takes landed work to be in the checkout that is not, so its answer cannot stand.
 	mistaken bool
@@ -113,6 +121,7 @@ func Open(options Options) (*Orchestrator, error) {
 	if err != nil {
 		return nil, err
 	}
+	options.Pauser = cmp.Or(options.Pauser, &agent.Pauser{})
 	toolbox.skipSeen = true
 	toolbox.Delegations.SetRequest(saved.Request)
 	o := &Orchestrator{
@@ -145,7 +154,7 @@ func (o *Orchestrator) openConversation() error {
 		MaxOutput:  maxOutput,
 		UserFacing: true,
 		LongCache:  o.state.Request > 1,
-		Pause:      o.pauseForUser,
+		Pause:      o.beginTurn,
 	}
 	return nil
 }
@@ -154,12 +163,15 @@ func (o *Orchestrator) openConversation() error {
 func (o *Orchestrator) tools() []agent.Tool {
 	all := o.toolbox.Tools()
 	for i, tool := range all {
-		switch tool.Effect {
-		case agent.Starts:
-			all[i].Definition = tool.WithArgument("next", `{"type":"string"}`, nextDescription)
-		case agent.Lands:
-			all[i].Definition = tool.WithArgument("reply", `{"type":"string"}`, replyDescription)
+		switch tool.Name {
+		case "implement":
+			tool.Definition = tool.WithArgument("next", `{"type":"string"}`, nextDescription)
+		case "review":
+			tool.Definition = tool.WithArgument("reply", `{"type":"string"}`, replyDescription)
+		case "run", "discard":
+			tool.Definition = tool.WithArgument("reply", `{"type":"string"}`, otherReplyDescription)
 		}
+		all[i] = o.inOrder(tool)
 	}
 	return append(all, agent.Define(definition("ask"), ask))
 }
@@ -172,11 +184,10 @@ func ask(_ context.Context, _ agent.Call, args questionArgs) (agent.Result, erro
 	return agent.Result{Text: askedMessage}, nil
 }
 
-// pauseForUser holds back a turn that would spend or land if the user has typed
-// something meanwhile, because that may be "stop".
-func (o *Orchestrator) pauseForUser(turn agent.Turn) bool {
-	o.paused = o.hasEffect(turn, agent.Starts, agent.Revises, agent.Lands) && o.runtime.Unheard()
-	return o.paused
+// beginTurn holds back a turn that would spend or land if the user has typed something meanwhile, because that may be "stop".
+func (o *Orchestrator) beginTurn(turn agent.Turn) (held bool) {
+	o.turn = turn
+	return o.hasEffect(turn, agent.Starts, agent.Revises, agent.Lands) && o.runtime.Unheard()
 }
 
 // hasEffect reports whether the turn calls a tool with one of these effects.
@@ -240,8 +251,10 @@ func (o *Orchestrator) takeTurns(ctx context.Context) (Ending, error) {
 			return Ending{Status: event.Failed, Reason: reason}, nil
 		}
 		switch err := o.step(ctx); {
-		case errors.Is(err, agent.ErrPostponed) && o.runtime.Unheard():
+		case errors.Is(err, agent.ErrPaused), errors.Is(err, agent.ErrPostponed) && o.runtime.Unheard():
+			// The next step gives the model the user's words or, if they have been taken back, goes on with the calls.
 			o.paused = true
+			o.toolbox.Memory.seen = &tools.Seen{} // it may hold lines of a result that was never given
 		case errors.Is(err, agent.ErrPostponed):
 			return Ending{Status: event.Done, Reason: "this is the plan, and nothing has been carried out", Planned: true}, nil
 		case err != nil:
@@ -272,23 +285,34 @@ func (o *Orchestrator) step(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Interrupted work that has been paid for goes on first, unless it could land.
-	turn, _ := o.transcript.Latest()
-	between := len(o.transcript.OpenCalls()) == 0
-	landingMustWait := o.hasEffect(turn, agent.Lands) && o.runtime.Unheard()
-	asksModel := between || o.paused || landingMustWait
+	asksModel := len(o.transcript.OpenCalls()) == 0 || o.runtime.Unheard()
 	if asksModel && !waiting {
-		o.paused = false
 		if err := o.prepareTurn(ctx); err != nil {
 			return err
 		}
 	}
+	o.paused = false
 	o.learnSeen()
-	err = o.agent.Step(ctx)
+	o.turn, _ = o.transcript.Latest()
+	if waiting { // its batch is collected whatever the user has said
+		err = o.options.Pauser.During(ctx, o.agent.Step)
+	} else {
+		err = o.pausable(ctx, o.agent.Step)
+	}
 	if errors.Is(err, agent.ErrTooLong) && o.compactable() {
 		return o.compact(ctx)
 	}
 	return err
+}
+
+// pausable does work until the user speaks, and then returns [agent.ErrPaused].
+func (o *Orchestrator) pausable(ctx context.Context, work func(context.Context) error) error {
+	return o.options.Pauser.During(ctx, func(ctx context.Context) error {
+		if o.runtime.Unheard() { // they spoke before there was work to stop
+			return agent.ErrPaused
+		}
+		return work(ctx)
+	})
 }
 
 func (o *Orchestrator) learnSeen() { o.toolbox.Memory.seen.Learn(o.transcript.Messages()) }

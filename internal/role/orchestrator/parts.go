@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/sjson"
 
+	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/event"
 	"bungyo/internal/llm"
@@ -65,7 +66,7 @@ func Rehearsal(words string) (design, review llm.Request) {
 		{From: event.User, Text: userHeading + words},
 		scoutMessage(1, tools.Passage{Text: nothingFoundMessage}),
 	}}
-	for _, tool := range (&Orchestrator{toolbox: &Toolbox{}}).tools() {
+	for _, tool := range (&Orchestrator{toolbox: &Toolbox{Runtime: &agent.Runtime{}}}).tools() {
 		design.Tools = append(design.Tools, tool.Offer())
 	}
 	call := event.Call{ID: "1", Name: "implement", Input: `{"spec":"Change nothing.","writes":[],"acceptance":[]}`}

@@ -29,6 +29,7 @@ const (
 	maxScoutHistory = 8 << 10
 	maxScoutAnswer  = 2000
 	maxScoutQuotes  = 48 << 10
+	maxAgreement    = 32
 )
 
 // A scoutFailure costs the run nothing but the scout's help.
@@ -39,7 +40,7 @@ func (f scoutFailure) Error() string { return f.cause.Error() }
 // scoutAhead has the scout explore for a new request, so that the model's first turn can be the brief.
 func (o *Orchestrator) scoutAhead(ctx context.Context, earlier [][]event.Event) (scout.Report, error) {
 	o.toolbox.Project.Try()
-	if !o.options.AutoScout {
+	if !o.options.AutoScout || o.onlyAgrees(earlier) {
 		return scout.Report{}, nil
 	}
 	limit := unaskedScouting
@@ -47,25 +48,72 @@ func (o *Orchestrator) scoutAhead(ctx context.Context, earlier [][]event.Event) 
 		limit = unaskedBatchScouting
 	}
 	history := newDigest(earlier, false)
+	history.forScout()
 	history.fit(maxScoutHistory, 2*maxScoutHistory)
 	question := scoutRequest(history.String(), text.Head(o.state.Opening.Text, maxScoutRequest), o.toolbox.Checkout.Subdir)
 	if attached := o.state.Opening.Attachments; len(attached) > 0 {
 		question = attachmentsNote(attached) + "\n\n" + question
 	}
-	report, err := o.toolbox.explore(ctx, fmt.Sprint("scout", o.state.Request), question, limit)
+	var report scout.Report
+	err := o.pausable(ctx, func(ctx context.Context) (err error) {
+		report, err = o.toolbox.explore(ctx, fmt.Sprint("scout", o.state.Request), question, limit)
+		return err
+	})
+	if errors.Is(err, agent.ErrPaused) {
+		return scout.Report{Answer: scoutPausedMessage}, nil
+	}
 	if failure, ok := errors.AsType[scoutFailure](err); ok {
 		err = o.runtime.Notify(event.Origin{Role: event.Scout}, "going on without the scout: %v", failure)
 	}
 	return report, err
 }
 
+// onlyAgrees reports whether the new request is a few words in reply to a proposal, such as "go ahead", which gives a
+// scout nothing to look for. The last answer is taken for a proposal if it changed nothing, or ended with a question.
+func (o *Orchestrator) onlyAgrees(earlier [][]event.Event) bool {
+	words := o.state.Opening
+	bringsMore := len(words.Refs)+len(words.Attachments)+len(words.Images) > 0
+	if len(earlier) == 0 || len(words.Text) > maxAgreement || bringsMore {
+		return false
+	}
+	last := earlier[len(earlier)-1]
+	asks := func(e event.Event) bool {
+		answer, _ := e.Body.(event.Answer)
+		return answer.Final && strings.TrimRight(answer.Text, "?？؟") != answer.Text
+	}
+	return !slices.ContainsFunc(last, startsDelegation) || slices.ContainsFunc(last, asks)
+}
+
+// takeUpScout gives the question to a scout that was paused, if possible one that had this very question. It returns
+// that scout's conversation, or "" if there is none.
+func (t *Toolbox) takeUpScout(question string) (conversation string, err error) {
+	for name, asked := range t.Memory.pausedScouts.Range {
+		if conversation == "" || asked == question {
+			conversation = name.(string)
+		}
+	}
+	if _, found := t.Memory.pausedScouts.LoadAndDelete(conversation); !found {
+		return "", nil
+	}
+	transcript, err := t.Runtime.Conversation(conversation, event.Origin{Role: event.Scout})
+	if err != nil {
+		return "", err
+	}
+	return conversation, transcript.Tell(question)
+}
+
 func (t *Toolbox) scout(ctx context.Context, call agent.Call, args questionArgs) (agent.Result, error) {
 	if strings.TrimSpace(args.Question) == "" {
 		return agent.Result{}, noScoutQuestionMistake
 	}
+	question := scoutQuestion(args.Question)
+	name, err := t.takeUpScout(question)
+	if err != nil {
+		return agent.Result{}, err
+	}
 	call.Detach()
-	name := fmt.Sprintf("scout-%.4x", sha256.Sum256([]byte(call.Key.Turn+call.Key.ID)))
-	report, err := t.explore(ctx, name, scoutQuestion(args.Question), 0)
+	name = cmp.Or(name, fmt.Sprintf("scout-%.4x", sha256.Sum256([]byte(call.Key.Turn+call.Key.ID))))
+	report, err := t.explore(ctx, name, question, 0)
 	if failure, ok := errors.AsType[scoutFailure](err); ok {
 		return agent.Result{}, scoutFailedMistake(failure)
 	}
@@ -110,6 +158,9 @@ func (t *Toolbox) explore(ctx context.Context, conversation, question string, li
 	})
 	switch {
 	case ctx.Err() != nil:
+		if agent.IsPaused(ctx) && len(transcript.Messages()) > 0 {
+			t.Memory.pausedScouts.Store(conversation, question)
+		}
 		return scout.Report{}, ctx.Err()
 	case err == nil, errors.Is(err, ledger.ErrBudget):
 		t.Project.Learn(report.Checks)

@@ -11,6 +11,7 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"bungyo/internal/agent"
@@ -62,7 +63,7 @@ type Trees interface {
 	// ChangedSince returns the user's files that have changed since the last request ended.
 	ChangedSince(ctx context.Context) ([]string, error)
 	// RunOutside runs a command outside the sandbox, if the user approves.
-	RunOutside(ctx context.Context, call agent.Call, id, line string, logs *tools.Logs) (agent.Result, error)
+	RunOutside(ctx context.Context, call agent.Call, id string, args tools.RunArgs, logs *tools.Logs) (agent.Result, error)
 	// Warm says that a private copy will probably be needed.
 	Warm(ctx context.Context)
 }
@@ -80,6 +81,8 @@ type Memory struct {
 	seen *tools.Seen
 	// projectNote is the text that it was last given about the project's checks.
 	projectNote atomic.Value
+	// pausedScouts maps the conversation of each scout that was paused in this run to its question.
+	pausedScouts sync.Map
 }
 
 // NewMemory returns the memory of a model that has been shown nothing.
@@ -118,6 +121,7 @@ type (
 		ID      string `json:"id"`
 		Command string `json:"command" alias:"cmd"`
 		Host    bool   `json:"host"`
+		Timeout int    `json:"timeout"`
 	}
 	reviewArgs struct {
 		ID       string          `json:"id"`
@@ -141,7 +145,7 @@ func (t *Toolbox) Tools() []agent.Tool {
 		agent.Define(definition("scout"), t.scout),
 		agent.Define(definition("read"), t.read),
 		agent.Define(definition("search"), t.search),
-		agent.Define(tools.WithShellName(definition("run")), t.run),
+		agent.Define(tools.DescribeRun(definition("run"), t.Runtime.CommandTimeout), t.run),
 		agent.Define(definition("implement"), t.implement),
 		agent.Define(definition("review"), t.review),
 		agent.Define(definition("revise"), t.revise),
@@ -196,10 +200,11 @@ func (t *Toolbox) search(ctx context.Context, _ agent.Call, args searchArgs) (ag
 }
 
 func (t *Toolbox) run(ctx context.Context, call agent.Call, args runArgs) (agent.Result, error) {
+	command := tools.RunArgs{Command: args.Command, Timeout: args.Timeout, Call: call.Key}
 	if args.Host {
-		return t.Trees.RunOutside(ctx, call, args.ID, args.Command, &t.Memory.logs)
+		return t.Trees.RunOutside(ctx, call, args.ID, command, &t.Memory.logs)
 	}
-	return t.Trees.Run(ctx, args.ID, tools.RunArgs{Command: args.Command, Call: call.Key}, &t.Memory.logs)
+	return t.Trees.Run(ctx, args.ID, command, &t.Memory.logs)
 }
 
 func (t *Toolbox) implement(ctx context.Context, call agent.Call, b event.Brief) (agent.Result, error) {

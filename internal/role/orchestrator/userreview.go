@@ -134,7 +134,7 @@ func (o *Orchestrator) reviewPage(ctx context.Context, conversation string, r *u
 			return nil, err
 		}
 	}
-	run := tools.Run(func(ctx context.Context, args tools.RunArgs) (agent.Result, error) {
+	run := tools.Run(o.runtime.CommandTimeout, func(ctx context.Context, args tools.RunArgs) (agent.Result, error) {
 		return o.toolbox.Trees.Run(ctx, "", args, reader.Logs)
 	})
 	offered := append(tools.ReadAndSearch(reader), run, agent.Define(agent.Definitions(reviewerTools)("findings"), takeFindings))

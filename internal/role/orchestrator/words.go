@@ -1,20 +1,37 @@
 package orchestrator
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/event"
 )
 
-// Unheard returns the user's words that are on record and have not been given to the model, oldest first.
-func Unheard(record agent.Record) ([]event.Said, error) {
+// Waiting returns the user's words that are on record and have not been given to the model, oldest first.
+func Waiting(record agent.Record) ([]event.Said, error) {
 	said, err := record.Events(event.Said{}.Type())
 	if len(said) == 0 || err != nil { // as in most sessions, so their requests need not be read
 		return nil, err
 	}
 	events, err := record.Events(event.Said{}.Type(), event.Request{}.Type())
-	return event.Unheard(events), err
+	return event.Waiting(events), err
+}
+
+// Dequeue makes the oldest queued words the text of an empty input, unless a request is open or other words are unheard.
+func Dequeue(record agent.Record, emit event.Emitter, input Input) (Input, error) {
+	waiting, err := Waiting(record)
+	saved, stateErr := agent.Restore[state](record, stateKey)
+	requestIsOpen := saved.Request > 0 && !saved.Closed
+	if err := cmp.Or(err, stateErr); err != nil || requestIsOpen || len(waiting) == 0 || slices.ContainsFunc(waiting, event.Said.Unheard) {
+		return input, err
+	}
+	next := waiting[0]
+	next.Queued = false
+	input.Text = next.Text
+	input.Stored = true
+	return input, emit(event.Origin{}.From(next))
 }
 
 // ReleaseHeld returns the events that turn the words in an older format's checkpoint into unheard words.
@@ -32,9 +49,12 @@ func ReleaseHeld(record agent.Record) (events []event.Event, err error) {
 
 // withUnheard puts all the unheard words before the input's own. They count as heard once its request is stored.
 func (o *Orchestrator) withUnheard(input Input) (Input, error) {
-	unheard, err := Unheard(o.runtime.Record)
+	waiting, err := Waiting(o.runtime.Record)
 	var texts []string
-	for _, said := range unheard {
+	for _, said := range waiting {
+		if said.Queued {
+			continue
+		}
 		texts = append(texts, said.Text)
 		input.said = append(input.said, said.ID)
 		if said.Declined != "" {

@@ -25,7 +25,7 @@ func (n Native) Explore(ctx context.Context, task Task) (Report, error) {
 	defer scratch.Close()
 	reader := tools.Reader{Files: task.Files, Limit: tools.LimitFor(n.Model.Traits.Window), Numbered: true, Logs: &tools.Logs{}}
 	allowed := &allowance{reading: task.Limit}
-	run := tools.Run(func(ctx context.Context, args tools.RunArgs) (agent.Result, error) {
+	run := tools.Run(task.Transcript.Runtime.CommandTimeout, func(ctx context.Context, args tools.RunArgs) (agent.Result, error) {
 		result, err := scratch.Run(ctx, task.Transcript.Origin, args, reader.Logs)
 		if errors.Is(err, tools.ErrUnconfined) {
 			return agent.Result{}, agent.Mistake("Commands cannot run here. Use read and search.")
