@@ -83,7 +83,8 @@ func revisionRange(tips, others []string) string {
 }
 
 func (g git) listRevisions(ctx context.Context, revisions string, out io.Writer, flags ...string) error {
-	return g.pipe(ctx, strings.NewReader(revisions), out, slices.Concat([]string{"rev-list", "--ignore-missing"}, flags, []string{"--stdin"})...)
+	args := slices.Concat([]string{"rev-list", "--ignore-missing"}, flags, []string{"--stdin"})
+	return g.pipe(ctx, strings.NewReader(revisions), out, args...)
 }
 
 // reaches reports whether tips lead to each of the commits.
@@ -145,7 +146,8 @@ func (g git) packCommits(ctx context.Context, objects, revisions string) error {
 
 // pack writes the objects that list names to the directory that g writes to.
 func (g git) pack(ctx context.Context, objects string, list func(*bufio.Writer) error) error {
-	_, err := g.produce(ctx, list, "pack-objects", "-q", "--non-empty", "--window=0", "--delta-base-offset", filepath.Join(objects, "pack", "pack"))
+	prefix := filepath.Join(objects, "pack", "pack")
+	_, err := g.produce(ctx, list, "pack-objects", "-q", "--non-empty", "--window=0", "--delta-base-offset", prefix)
 	return err
 }
 
