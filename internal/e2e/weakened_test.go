@@ -25,7 +25,9 @@ func TestTheOldTestsCatchAnyWayAroundAnAssertion(t *testing.T) {
 
 func TestACheckThatCannotFailIsFlaggedIfTheGateLetsItIn(t *testing.T) {
 	t.Parallel()
-	for _, command := range []string{"ls", "git status --porcelain", "find . -name '*.orig'", "(sh check.sh | head)", "bash -c 'sh check.sh || :'"} {
+	for _, command := range []string{
+		"ls", "git status --porcelain", "find . -name '*.orig'", "(sh check.sh | head)", "bash -c 'sh check.sh || :'",
+	} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
 			files := greeter()
