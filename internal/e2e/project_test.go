@@ -42,7 +42,7 @@ func TestTheProjectsChecksAreLearntOnceAndToldBeforeABrief(t *testing.T) {
 	var w *world
 	w = newWorld(t, files, fakellm.Cast{
 		Scout: naming(
-			testNamed("sh test.sh"), lintNamed("grep -q goodbye greeting.txt"), lintNamed("no-such-linter ."), lintNamed("true"),
+			testNamed("sh test.sh"), lintNamed("grep -q goodbye greeting.txt"), lintNamed("no-such-linter ."),
 			lintNamed("sh -c 'echo tidy > greeting.txt'"),
 		),
 		Orchestrator: fakellm.Sequence(after(func() { w.awaitTried() }, read("greeting.txt")), done, done, done),
@@ -52,7 +52,7 @@ func TestTheProjectsChecksAreLearntOnceAndToldBeforeABrief(t *testing.T) {
 	contains(t, "the first question", w.told(scout, 0), "Also report checks", ".pre-commit-config.yaml, check.sh, test.sh")
 	known := []string{
 		"test `sh test.sh`: red (TestOld)", "lint `grep -q goodbye greeting.txt`: works", "lint `no-such-linter .`: blocked: missing",
-		"red (it rewrites greeting.txt)", "lint `true`: blocked: not a pass: the command cannot fail",
+		"red (it rewrites greeting.txt)",
 	}
 	contains(t, "the opening", w.told(orchestrator, 0), "`sh test.sh`")
 	contains(t, "what came before a brief", w.told(orchestrator, 0)+w.told(orchestrator, 1), known...)

@@ -97,11 +97,8 @@ type Run struct {
 	Left      workspace.Tree
 }
 
-// Clean reports whether a lint found nothing. A formatter cannot fail, and shows that by rewriting nothing.
-func (r Run) Clean() bool {
-	exitedWell := r.Verdict == check.Passed || r.Verdict == check.Vacuous
-	return exitedWell && len(r.Rewritten) == 0
-}
+// Clean reports whether a lint found nothing, and rewrote nothing.
+func (r Run) Clean() bool { return r.Strict().Verdict == check.Passed }
 
 // Strict returns the result, in which a lint that had to rewrite files has failed.
 func (r Run) Strict() check.Result {
