@@ -71,7 +71,7 @@ func (r resumption) test(t *testing.T, archive string) {
 	}
 
 	o := w.bungyo(append([]string{"resume", "--json"}, r.args...)...).exits(0)
-	if o.Status != event.Done || o.Answer != reply {
+	if o.Status != event.Done || strings.TrimSuffix(o.Answer, saysFixed) != reply {
 		t.Errorf("it ended as %s with the answer %q, want %s and %q", o.Status, o.Answer, event.Done, reply)
 	}
 	w.played(orchestrator, len(r.lead), r.leadSees)

@@ -11,6 +11,9 @@ import (
 	"bungyo/internal/testkit/testrepo"
 )
 
+// saysFixed ends the answer to a request to fix the one finding of a review.
+const saysFixed = "\nFixed: 1"
+
 // frozenParts is how many files a landing that was cut short adds.
 const frozenParts = 40
 
@@ -151,6 +154,7 @@ func format2Resumptions() map[string]resumption {
 	approve := accept("d1")
 	briefAndApprove := turns(implement(greetBrief()), approve)
 	const fault = "It must say hello."
+	approveAsFixed := use("review", verdict{ID: "d1", Findings: []event.Finding{}, Reply: reply + saysFixed})
 	migratedOnce := func(w *world) { w.holds(filepath.Join(w.Home, "migrations"), "ran\n") }
 
 	all := format1Resumptions()
@@ -207,11 +211,11 @@ func format2Resumptions() map[string]resumption {
 		"own-review-cut": {
 			status: "interrupted", title: "/review", shows: []string{"+goodbye"},
 			reviewer: turns(raise(finding("major", "high", fault))),
-			lead:     briefAndApprove, leadSees: []string{fault}, worker: greet, lands: hello,
+			lead:     turns(implement(greetBrief()), approveAsFixed), leadSees: []string{fault}, worker: greet, lands: hello,
 		},
 		"own-review-fixing": {
 			status: "interrupted", title: "/review", shows: []string{frozenSpec},
-			lead: turns(approve), leadSees: []string{fault}, worker: greet, lands: hello,
+			lead: turns(approveAsFixed), leadSees: []string{fault}, worker: greet, lands: hello,
 		},
 		"outside-killed": {
 			status: "interrupted", args: []string{"--allow-commands", migrate},

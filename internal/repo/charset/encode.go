@@ -61,7 +61,8 @@ func (c Charset) respell(text, original string) (string, error) {
 	}
 	for i, line := range lines {
 		if at := places[line]; len(at) > 0 {
-			encoded[i], old[at[0]] = old[at[0]], ""
+			encoded[i] = old[at[0]]
+			old[at[0]] = ""
 			places[line] = at[1:]
 		}
 	}

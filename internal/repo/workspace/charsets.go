@@ -51,7 +51,9 @@ func (r *Repo) attributes(ctx context.Context, paths []string, attributes ...str
 	if len(paths) == 0 {
 		return values
 	}
-	out, _ := r.user.withEnv("GIT_FLUSH=0").feed(ctx, strings.NewReader(strings.Join(paths, "\x00")),
+	// Git is given no index. It would expand a sparse one, and write to the user's objects as it does.
+	noIndex := "GIT_INDEX_FILE=" + filepath.Join(r.options.StateDir, "no-index")
+	out, _ := r.user.withEnv("GIT_FLUSH=0", noIndex).feed(ctx, strings.NewReader(strings.Join(paths, "\x00")),
 		append([]string{"check-attr", "-z", "--stdin"}, attributes...)...)
 	for record := range slices.Chunk(records(out), 3) { // path, attribute, value
 		if value := record[len(record)-1]; value != "unspecified" && value != "unset" && values[record[0]] == "" {
