@@ -92,7 +92,7 @@ func TestAHostCommandThatEditsFilesIsReported(t *testing.T) {
 	t.Parallel()
 	w := hosting(t, "cp check.sh greeting.txt")
 	o := w.run("--allow-commands", "cp").exits(0)
-	contains(t, "the result", w.told(orchestrator, 1), "changed greeting.txt in the checkout", "only through implement")
+	contains(t, "the result", w.told(orchestrator, 1), "changed greeting.txt in the checkout", "this was not checked")
 	contains(t, "the events", o.stdout, "`cp check.sh greeting.txt` changed greeting.txt in the checkout")
 }
 

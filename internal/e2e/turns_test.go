@@ -134,9 +134,10 @@ func TestTheScoutIsNotSentAheadOfAgreement(t *testing.T) {
 		before []fakellm.Turn
 		scouts int
 	}{
-		"go ahead":   {proposal, 1},
-		"はい、進めてください": {[]fakellm.Turn{implement(greetBrief()), offer}, 1},
-		"fix check":  {[]fakellm.Turn{implement(greetBrief()), accept("d1")}, 2},
+		"go ahead":     {proposal, 1},
+		"はい、進めてください":   {[]fakellm.Turn{implement(greetBrief()), offer}, 1},
+		"where is it?": {proposal, 2},
+		"fix check":    {[]fakellm.Turn{implement(greetBrief()), accept("d1")}, 2},
 		"go ahead, and see where else it is used": {proposal, 2},
 	} {
 		t.Run(words, func(t *testing.T) {

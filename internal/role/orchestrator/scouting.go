@@ -29,7 +29,6 @@ const (
 	maxScoutHistory = 8 << 10
 	maxScoutAnswer  = 2000
 	maxScoutQuotes  = 48 << 10
-	maxAgreement    = 32
 )
 
 // A scoutFailure costs the run nothing but the scout's help.
@@ -66,22 +65,6 @@ func (o *Orchestrator) scoutAhead(ctx context.Context, earlier [][]event.Event) 
 		err = o.runtime.Notify(event.Origin{Role: event.Scout}, "going on without the scout: %v", failure)
 	}
 	return report, err
-}
-
-// onlyAgrees reports whether the new request is a few words in reply to a proposal, such as "go ahead", which gives a
-// scout nothing to look for. The last answer is taken for a proposal if it changed nothing, or ended with a question.
-func (o *Orchestrator) onlyAgrees(earlier [][]event.Event) bool {
-	words := o.state.Opening
-	bringsMore := len(words.Refs)+len(words.Attachments)+len(words.Images) > 0
-	if len(earlier) == 0 || len(words.Text) > maxAgreement || bringsMore {
-		return false
-	}
-	last := earlier[len(earlier)-1]
-	asks := func(e event.Event) bool {
-		answer, _ := e.Body.(event.Answer)
-		return answer.Final && strings.TrimRight(answer.Text, "?？؟") != answer.Text
-	}
-	return !slices.ContainsFunc(last, startsDelegation) || slices.ContainsFunc(last, asks)
 }
 
 // takeUpScout gives the question to a scout that was paused, if possible one that had this very question. It returns
