@@ -66,6 +66,7 @@ type Config struct {
 	fallback Model
 	sources  map[string]string // by key
 	choices  []Choice
+	personal personalFiles
 }
 
 // An entry is one setting as somebody wrote it.
@@ -87,6 +88,7 @@ func canonical(key string) string {
 func Load(projectRoot string, environ []string, flags *pflag.FlagSet) (*Config, error) {
 	env := parseEnviron(environ)
 	base := Config{home: env["HOME"], path: env["PATH"], sources: map[string]string{}}
+	base.personal = findPersonalFiles(projectRoot, env)
 	if err := base.findDirs(env); err != nil {
 		return nil, err
 	}

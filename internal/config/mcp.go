@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"bungyo/internal/access"
 	"bungyo/internal/base/lazy"
@@ -34,9 +33,13 @@ type MCPServer struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// ProjectFile is the repository's file that asks for it, or "" if it is the user's own.
 	ProjectFile string `json:"-"`
+	// PersonalFile is the file of another agent's in which the user set it up, or "".
+	PersonalFile string `json:"-"`
 
 	source string // a file, or a file and line
 }
+
+var errDisabled = errors.New("it is disabled")
 
 var notInName = lazy.Regexp(`[^A-Za-z0-9_-]`)
 
@@ -52,7 +55,18 @@ func (m MCPServer) String() string {
 	return string(data)
 }
 
-// Grant returns the approval that a repository's server needs to start. Any change of its entry needs another.
+// Summary leaves out arguments, variables and headers, which may hold keys.
+func (m MCPServer) Summary() string { return cmp.Or(m.Command, maskAddress(m.URL)) }
+
+// LoginName returns what `bungyo mcp login` takes for the server. An editor's is in no file, so that is its address.
+func (m MCPServer) LoginName() string {
+	if m.source == "" {
+		return m.URL
+	}
+	return m.Name
+}
+
+// Grant returns the approval that a repository's or another agent's server needs to start. A changed entry needs another.
 func (m MCPServer) Grant() access.Grant {
 	return access.Grant{Access: event.AccessTool, Entry: fmt.Sprintf("%s@%.16x", m.Name, sha256.Sum256([]byte(m.String())))}
 }
@@ -148,7 +162,7 @@ func (c *Config) readMCPFile(root string) {
 	ignore := func(what string, why error) {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s ignored: %v", text.Line(what, 80), why))
 	}
-	data, err := readFile(filepath.Join(root, mcpFile), syscall.O_NOFOLLOW)
+	data, err := readFile(filepath.Join(root, mcpFile), 0) // a link is harmless, because each entry only asks
 	if err != nil {
 		ignore(mcpFile, err)
 	}
@@ -166,29 +180,38 @@ func (c *Config) readMCPFile(root string) {
 			ignore(mcpFile+": "+name, err)
 			continue
 		}
+		server.ProjectFile = mcpFile
 		c.addMCP(server, mcpFile)
 	}
 }
 
+// An mcpEntry is a server as other agents write it.
+type mcpEntry struct {
+	MCPServer
+	Type     string
+	Disabled bool
+	Cwd      string
+}
+
 func parseMCPEntry(name string, data []byte) (MCPServer, error) {
-	var written struct {
-		MCPServer
-		Type     string
-		Disabled bool
-		Cwd      string
+	var written mcpEntry
+	if json.Unmarshal(data, &written) != nil {
+		const remedy = "command and url take text, args a list of texts, and env and headers an object of texts"
+		return MCPServer{Name: MCPName(name)}, errors.New(remedy)
 	}
-	err := json.Unmarshal(data, &written)
-	server := written.MCPServer
+	return written.named(name)
+}
+
+// named returns the server, and why it cannot be used.
+func (e mcpEntry) named(name string) (MCPServer, error) {
+	server := e.MCPServer
 	server.Name = MCPName(name)
-	server.ProjectFile = mcpFile
 	server.Command = strings.TrimSpace(server.Command)
 	server.URL = strings.TrimSpace(server.URL)
-	switch kind := text.Plain(written.Type); {
-	case err != nil:
-		return server, errors.New("command and url take text, args a list of texts, and env and headers an object of texts")
-	case written.Disabled:
-		return server, errors.New("it is disabled")
-	case written.Cwd != "" && written.Cwd != ".":
+	switch kind := text.Plain(e.Type); {
+	case e.Disabled:
+		return server, errDisabled
+	case e.Cwd != "" && e.Cwd != ".":
 		return server, errors.New("cwd is not supported; a server starts at the repository's root, so give its paths from there")
 	case kind == "sse" || kind == "ws":
 		return server, fmt.Errorf(`the type %s is not supported; use the server's "http" address`, kind)
@@ -196,10 +219,10 @@ func parseMCPEntry(name string, data []byte) (MCPServer, error) {
 	return server, server.check()
 }
 
-// mcpSettings leaves out arguments, variables and headers, which may hold keys.
 func (c *Config) mcpSettings() (all []Setting) {
-	for _, m := range c.MCP {
-		all = append(all, Setting{mcpTable + "." + m.Name, cmp.Or(m.Command, maskAddress(m.URL)), m.source})
+	servers, unusable := c.AllMCP()
+	for _, m := range servers {
+		all = append(all, Setting{mcpTable + "." + m.Name, m.Summary(), m.source})
 	}
-	return all
+	return append(all, unusable...)
 }

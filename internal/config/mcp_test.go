@@ -1,6 +1,8 @@
 package config
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -43,5 +45,35 @@ func TestMCPFileFaultsAreWarnings(t *testing.T) {
 		if len(c.MCP) != want.servers || !strings.Contains(warnings, want.warning) || needlessWarning {
 			t.Errorf("%s gives %v and %q, want %+v", content, c.MCP, warnings, want)
 		}
+	}
+}
+
+func TestALinkedMCPFileIsRead(t *testing.T) {
+	root := t.TempDir()
+	writeFile(t, filepath.Join(root, "shared.json"), `{"mcpServers": {"docs": {"command": "x"}}}`)
+	must(t, os.Symlink("shared.json", filepath.Join(root, mcpFile)))
+	c, err := Load(root, []string{"HOME=" + t.TempDir()}, nil)
+	must(t, err)
+	if len(c.MCP) != 1 || len(c.Asked) != 1 {
+		t.Errorf("the servers are %v, and %v is asked, want docs in both", c.MCP, c.Asked)
+	}
+}
+
+func TestPersonalServersOfOtherAgents(t *testing.T) {
+	home, root := t.TempDir(), filepath.Join(t.TempDir(), "a.b")
+	writeFile(t, filepath.Join(root, mcpFile), `{"mcpServers": {"shared": {"command": "project"}}}`)
+	writeFile(t, filepath.Join(home, ".claude.json"), "\ufeff"+`{"history": "`+strings.Repeat("x", 2*maxFileSize)+`",
+		"mcpServers": {"docs": {"command": "user"}, "shared": {"command": "user"}, "off": {"command": "x"},
+			"self": {"command": "/bin/bungyo", "args": ["mcp"]}, "old": {"type": "sse", "url": "u"}},
+		"projects": {"/other": {"mcpServers": {"foreign": {"command": "x"}}},
+			"`+root+`": {"mcpServers": {"docs": {"command": "local"}}, "disabledMcpServers": ["off"]}}}`)
+	writeFile(t, filepath.Join(home, ".codex/config.toml"), "model = 'm'\r\n[mcp_servers.web]\r\nurl = 'https://web.invalid'\r\n"+
+		"bearer_token_env_var = 'T'\r\nstartup_timeout_sec = 5\r\n[mcp_servers.idle]\r\ncommand = 'x'\r\nenabled = false\r\n")
+	c, err := Load(root, []string{"HOME=" + home}, nil)
+	must(t, err)
+	servers, unusable := c.AllMCP()
+	const want = `[{"command":"project"} {"command":"local"} {"url":"https://web.invalid","headers":{"Authorization":"Bearer ${T}"}}]`
+	if got := fmt.Sprint(servers); got != want || len(unusable) != 3 || len(c.Warnings) > 0 {
+		t.Errorf("got %s, with %v unusable and the warnings %v; want %s, with off, old and idle", got, unusable, c.Warnings, want)
 	}
 }

@@ -15,6 +15,7 @@ func effect(c *Config) Config {
 	e.Warnings = nil
 	e.sources = nil
 	e.home = ""
+	e.personal = personalFiles{}
 	e.ConfigDir = ""
 	e.StateDir = ""
 	e.CacheDir = ""

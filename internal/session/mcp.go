@@ -8,29 +8,25 @@ import (
 	"strings"
 	"sync"
 
+	"bungyo/internal/access"
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/mcpclient"
+	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
+	"bungyo/internal/secret"
 )
 
 // newMCPServers returns the front end's servers and those of the settings, none of them running. An evaluation has none.
 func (s *Session) newMCPServers() []*mcpclient.Server {
-	entries := slices.Concat(s.options.MCPServers, s.config.MCP)
-	if s.options.Isolation != nil || len(entries) == 0 {
+	if s.options.Isolation != nil {
 		return nil
 	}
-	options := mcpclient.Options{
-		Dir:      s.Root(),
-		Env:      withoutKeys(s.config, s.options.Env),
-		CacheDir: filepath.Join(s.config.CacheDir, "mcp"),
-		Timeout:  s.config.CommandTimeout,
-		Gate:     s.gate,
-		Redact:   s.secrets.Redact,
-		Warn:     s.stream.warn,
-	}
+	configured, _ := s.config.AllMCP()
+	options := mcpOptions(s.config, s.Root(), s.options.Env, s.gate, &s.secrets)
+	options.Warn = s.stream.warn
 	var servers []*mcpclient.Server
-	for _, entry := range entries {
+	for _, entry := range slices.Concat(s.options.MCPServers, configured) {
 		entry.Name = config.MCPName(entry.Name)
 		if !slices.ContainsFunc(servers, func(other *mcpclient.Server) bool { return other.Entry.Name == entry.Name }) {
 			servers = append(servers, mcpclient.New(entry, options))
@@ -39,11 +35,45 @@ func (s *Session) newMCPServers() []*mcpclient.Server {
 	return servers
 }
 
-// approvedMCPServers returns the user's own servers, and those of the repository's that the user has approved.
+func mcpOptions(cfg *config.Config, root string, env []string, gate *access.Gate, secrets *secret.Set) mcpclient.Options {
+	return mcpclient.Options{
+		Dir:        root,
+		Env:        withoutKeys(cfg, env),
+		CacheDir:   filepath.Join(cfg.CacheDir, "mcp"),
+		TokenDir:   filepath.Join(cfg.StateDir, "mcp"),
+		Timeout:    cfg.CommandTimeout,
+		Gate:       gate,
+		Redact:     secrets.Redact,
+		AddSecrets: secrets.Add,
+		Warn:       func(string) {},
+	}
+}
+
+// FindMCPServer returns the server with a name or an address, so that the user can sign in or out. root may be "".
+func FindMCPServer(cfg *config.Config, root string, env []string, name string) (*mcpclient.Server, error) {
+	entries, _ := cfg.AllMCP()
+	entry := config.MCPServer{Name: config.MCPName(name), URL: name}
+	if !strings.Contains(name, "://") {
+		i := slices.IndexFunc(entries, func(other config.MCPServer) bool { return other.Name == entry.Name })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no MCP server %s here; `bungyo config` lists them", entry.Name)
+		}
+		entry = entries[i]
+	}
+	gate := access.New(access.Options{Settings: cfg.Allow, Answers: access.AnswersAbout(root, cfg.StateDir)})
+	server := mcpclient.New(entry, mcpOptions(cfg, root, env, gate, &secret.Set{}))
+	if entry.ProjectFile != "" && !server.MayStart() {
+		const format = "%s asks for the server %s, which you have not approved; if you trust it, add --allow-tools %s"
+		return nil, fmt.Errorf(format, entry.ProjectFile, text.Printable(entry.String()), entry.Grant().Entry)
+	}
+	return server, nil
+}
+
+// approvedMCPServers returns the servers that may start, and those of other agents' about which the user can be asked.
 func (s *Session) approvedMCPServers() []*mcpclient.Server {
 	return slices.DeleteFunc(slices.Clone(s.mcpServers), func(server *mcpclient.Server) bool {
-		entry := server.Entry
-		return entry.ProjectFile != "" && !slices.Contains(s.gate.Allowed(event.AccessTool), entry.Grant().Entry)
+		askedOnUse := server.Entry.PersonalFile != "" && s.gate.CanAsk()
+		return !askedOnUse && !server.MayStart()
 	})
 }
 

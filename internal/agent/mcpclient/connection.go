@@ -5,13 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"bungyo/internal/base/envvar"
@@ -33,35 +36,53 @@ type connection struct {
 	kill context.CancelFunc
 }
 
-// open starts the server, or reaches it.
-func (c *connection) open(ctx context.Context, entry config.MCPServer, options Options) error {
+// lastWithInitialize is the newest version of the protocol that begins with "initialize".
+const lastWithInitialize = "2025-11-25"
+
+// open starts the server, or reaches it. The older greeting comes first: a server that does not know it says so,
+// while some that predate "server/discover" crash or fall silent on that.
+func (c *connection) open(ctx context.Context, s *Server) error {
 	c.life, c.kill = context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, c.kill)()
-	variables := &expander{env: options.Env}
-	var transport mcp.Transport
-	if entry.URL != "" {
-		transport = httpTransport(entry, variables)
-	} else {
-		transport = &mcp.CommandTransport{Command: c.command(entry, variables, options.Dir), TerminateDuration: 2 * grace}
+	err := c.greet(ctx, s, lastWithInitialize)
+	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && !errors.Is(err, errSignIn) {
+		err = c.greet(ctx, s, "")
 	}
-	if variables.missing != "" {
-		return fmt.Errorf("its entry needs $%s, which is not set or is a provider's key", variables.missing)
-	}
-	client := mcp.NewClient(&mcp.Implementation{Name: "bungyo", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	session, err := client.Connect(ctx, transport, nil)
 	if err != nil {
 		return err
 	}
-	c.session = session
 	go func() {
-		_ = session.Wait() // a call that it fails reports the error
+		_ = c.session.Wait() // a call that it fails reports the error
 		c.kill()
 	}()
 	return nil
 }
 
+// greet begins a session in one version of the protocol or, for "", in the newest.
+func (c *connection) greet(ctx context.Context, s *Server, version string) (err error) {
+	variables := s.variables()
+	through := &tap{}
+	if s.Entry.URL != "" {
+		web := &mcp.StreamableClientTransport{
+			Endpoint: variables.expand(s.Entry.URL), HTTPClient: httpClient(s.Entry, variables, through), DisableStandaloneSSE: true,
+		}
+		if !hasOwnToken(s.Entry) {
+			web.OAuthHandler = s.tokens()
+		}
+		through.transport = web
+	} else if cmd := c.command(s.Entry, variables, s.options.Dir); variables.err == nil {
+		through.transport, err = c.start(cmd)
+	}
+	if err := cmp.Or(variables.err, err); err != nil {
+		return err
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "bungyo", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	c.session, err = client.Connect(ctx, through, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	return err
+}
+
 func (c *connection) command(entry config.MCPServer, variables *expander, dir string) *exec.Cmd {
-	env := append(slices.Clone(variables.env), "PWD="+dir)
+	env := slices.Clone(variables.env)
 	for name, value := range entry.Env {
 		env = append(env, name+"="+variables.expand(value))
 	}
@@ -93,36 +114,56 @@ func (c *connection) close() {
 	}
 }
 
-func httpTransport(entry config.MCPServer, variables *expander) mcp.Transport {
-	header := headerAdder{}
+func httpClient(entry config.MCPServer, variables *expander, through *tap) *http.Client {
+	adder := headerAdder{headers: map[string]string{}, version: &through.version}
 	for name, value := range entry.Headers {
-		header[name] = variables.expand(value)
+		adder.headers[name] = variables.expand(value)
 	}
-	client := &http.Client{Transport: header, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		first := earlier[0].URL
-		if next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(earlier) > 3 { // it would get the headers
-			return errors.New("it redirects elsewhere; put its real address in its entry")
-		}
-		return nil
-	}}
-	return &mcp.StreamableClientTransport{Endpoint: variables.expand(entry.URL), HTTPClient: client, DisableStandaloneSSE: true}
+	return &http.Client{Transport: adder, CheckRedirect: stayAtOrigin}
 }
 
-// A headerAdder sends its headers with every request.
-type headerAdder map[string]string
+// stayAtOrigin refuses a redirect that would take headers or tokens to somebody else.
+func stayAtOrigin(next *http.Request, earlier []*http.Request) error {
+	first := earlier[0].URL
+	if next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(earlier) > 3 {
+		return errors.New("it redirects elsewhere; put its real address in its entry")
+	}
+	return nil
+}
+
+func hasOwnToken(entry config.MCPServer) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(entry.Headers)), func(name string) bool {
+		return strings.EqualFold(name, "Authorization")
+	})
+}
+
+// A headerAdder sends an entry's headers, and the agreed version of the protocol, with every request.
+type headerAdder struct {
+	headers map[string]string
+	version *atomic.Pointer[string]
+}
 
 func (h headerAdder) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	for name, value := range h {
+	if version := h.version.Load(); version != nil {
+		r.Header.Set("Mcp-Protocol-Version", *version)
+	}
+	for name, value := range h.headers {
 		r.Header.Set(name, value)
 	}
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-// An expander fills in ${NAME} and ${NAME:-default}, and notes a variable that has neither a value nor a default.
+// An expander fills in ${NAME} and ${NAME:-default}. err names a variable that has neither a value nor a default.
 type expander struct {
-	env     []string
-	missing string
+	env []string
+	err error
+}
+
+// variables returns the server's environment. Entries that are shared with Claude Code name the checkout by its variable.
+func (s *Server) variables() *expander {
+	dir := s.options.Dir
+	return &expander{env: slices.Concat(s.options.Env, []string{"PWD=" + dir, "CLAUDE_PROJECT_DIR=" + dir})}
 }
 
 var variable = lazy.Regexp(`\$\{(\w+)(:-([^}]*))?\}`)
@@ -132,7 +173,7 @@ func (e *expander) expand(value string) string {
 		parts := variable().FindStringSubmatch(written)
 		found := envvar.Get(e.env, parts[1])
 		if found == "" && parts[2] == "" {
-			e.missing = parts[1]
+			e.err = fmt.Errorf("its entry needs $%s, which is not set or is a provider's key", parts[1])
 		}
 		return cmp.Or(found, parts[3])
 	})
@@ -141,7 +182,7 @@ func (e *expander) expand(value string) string {
 // Settings returns the server's variables and headers as NAME=value, expanded, for finding the secrets among them.
 func (s *Server) Settings() []string {
 	entry := s.Entry
-	variables := &expander{env: s.options.Env}
+	variables := s.variables()
 	settings := []string{"URL=" + variables.expand(entry.URL)}
 	for name, value := range entry.Env {
 		settings = append(settings, name+"="+variables.expand(value))
@@ -149,5 +190,6 @@ func (s *Server) Settings() []string {
 	for _, value := range (config.Provider{Headers: entry.Headers}).SecretHeaders() {
 		settings = append(settings, "TOKEN="+variables.expand(value))
 	}
+	s.tokens().load() // which makes its secrets known
 	return settings
 }

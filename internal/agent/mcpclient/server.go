@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,7 @@ import (
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
+	"bungyo/internal/event"
 )
 
 const (
@@ -40,12 +42,14 @@ type Options struct {
 	// Dir is where commands start, and Env their environment, without the providers' keys.
 	Dir string
 	Env []string
-	// CacheDir keeps the servers' lists of tools.
-	CacheDir string
+	// CacheDir keeps the servers' lists of tools, and TokenDir the user's sign-ins.
+	CacheDir, TokenDir string
 	// Timeout bounds a call.
 	Timeout time.Duration
 	Gate    *access.Gate
 	Redact  func(string) string
+	// AddSecrets makes tokens known to Redact.
+	AddSecrets func(...string)
 	// Warn tells the user that a server failed.
 	Warn func(message string)
 }
@@ -86,9 +90,23 @@ func (s *Server) Close() {
 
 // Learn starts a server whose tools have never been listed. It tries only once, and the user is told if that fails.
 func (s *Server) Learn(ctx context.Context) {
-	if _, known := s.cached(); !known && !s.started.Load() {
+	if _, known := s.cached(); !known && !s.started.Load() && s.MayStart() {
 		_, _, _ = s.connect(ctx)
 	}
+}
+
+// MayStart reports whether the server can start with no question. A repository's needs its grant. One from another
+// agent's settings needs that, or the user's leave to call any of its tools.
+func (s *Server) MayStart() bool {
+	if s.Entry.ProjectFile == "" && s.Entry.PersonalFile == "" {
+		return true
+	}
+	grant := s.Entry.Grant().Entry
+	return slices.ContainsFunc(s.options.Gate.Allowed(event.AccessTool), func(allowed string) bool {
+		server, _, _ := strings.Cut(allowed, "/")
+		namesPersonal := s.Entry.PersonalFile != "" && server == s.Entry.Name
+		return allowed == grant || namesPersonal
+	})
 }
 
 func (s *Server) cacheFile() string {
@@ -117,7 +135,7 @@ func (s *Server) connect(ctx context.Context) (*connection, []listedTool, error)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	c := &connection{stderr: text.TailBuffer{Limit: stderrBytes}}
-	err := c.open(ctx, s.Entry, s.options)
+	err := c.open(ctx, s)
 	if err == nil {
 		s.list, err = s.listTools(ctx, c)
 	}
@@ -168,6 +186,12 @@ func (s *Server) fail(ctx context.Context, c *connection, limit time.Duration, c
 		cause = fmt.Errorf("no answer in time (at most %s)", limit)
 	}
 	message := fmt.Sprintf("the MCP server %s failed: %s", s.Entry.Name, text.Line(s.options.Redact(cause.Error()), 300))
+	login := "run `bungyo mcp login " + s.options.Redact(s.Entry.LoginName()) + "`"
+	if errors.Is(cause, errSignIn) {
+		message = fmt.Sprintf("the MCP server %s needs sign-in: %s", s.Entry.Name, login)
+	} else if s.tokens().load().Token != nil { // not every server answers a revoked token with 401
+		message += "; if your sign-in has ended, " + login
+	}
 	if stderr := strings.TrimSpace(s.options.Redact(c.stderr.String())); stderr != "" {
 		message += "; it last wrote: " + text.Line(text.Tail(stderr, 400), 400)
 	}
@@ -181,16 +205,14 @@ func (s *Server) request(ctx context.Context, c *connection, tool string, argume
 	defer cancel()
 	defer context.AfterFunc(ctx, c.kill)() // a write to a server that has stopped reading ignores ctx
 	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && isAboutCall(refusal) {
-		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: refusal.Message}}}, nil
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeInvalidParams {
+		return refusalResult(refusal), nil // over HTTP it can come with a status of failure, which bypasses the tap
+	}
+	if errors.Is(err, errSignIn) { // the call was not made
+		return textResult(s.fail(ctx, c, s.options.Timeout, err).Error(), true), nil
 	}
 	if err != nil {
 		return nil, s.fail(ctx, c, s.options.Timeout, err)
 	}
 	return result, nil
-}
-
-// isAboutCall reports whether an error leaves the server in working order.
-func isAboutCall(err *jsonrpc.Error) bool {
-	return err.Code == jsonrpc.CodeInvalidParams || err.Code == jsonrpc.CodeInternalError
 }

@@ -3,14 +3,19 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"os/exec"
+	"runtime"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"bungyo/internal/base/envvar"
+	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/front/mcpserver"
+	"bungyo/internal/session"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -48,7 +53,53 @@ and reviews, so no Anthropic key is needed; bungyo's implementer, checks, sandbo
 	)
 	flags.IntVar(&resultKB, "result-kb", 0, "the largest result, in `KB` (default 32, or 64 for Claude Code)")
 	config.Flags(flags)
+	cmd.AddCommand(
+		a.mcpSignInCommand("login", "Sign in to one of your MCP servers, in a browser"),
+		a.mcpSignInCommand("logout", "Forget your sign-in to an MCP server"),
+	)
 	return cmd
+}
+
+func (a *app) mcpSignInCommand(verb, help string) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   verb + " NAME",
+		Short: help,
+		Long:  help + ". NAME is a server that `bungyo config` lists, or a server's address.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := a.config(cmd)
+			if err != nil {
+				return err
+			}
+			server, err := session.FindMCPServer(cfg, a.root(), a.env, args[0])
+			if err != nil {
+				return err
+			}
+			if verb == "logout" {
+				return server.Logout()
+			}
+			tools, err := server.Login(cmd.Context(), a.browse)
+			if err != nil {
+				return fmt.Errorf("cannot sign in to %s: %w", args[0], err)
+			}
+			fmt.Fprintf(a.stdout, "Signed in to %s, which has %s.\n", args[0], text.Count(tools, "tool"))
+			return nil
+		},
+	}
+	config.Flags(cmd.Flags())
+	return cmd
+}
+
+// browse opens a page in the user's browser.
+func (a *app) browse(address string) {
+	fmt.Fprintf(a.stderr, "Sign in at this address, in a browser on this machine:\n\n%s\n\n", text.Printable(address))
+	opener := "xdg-open"
+	if runtime.GOOS == "darwin" {
+		opener = "open"
+	}
+	browser := exec.Command(cmp.Or(envvar.Get(a.env, "BROWSER"), opener), address)
+	browser.Env = a.env
+	_ = browser.Start() // the user has the address
 }
 
 type nopWriteCloser struct{ io.Writer }
