@@ -90,11 +90,11 @@ func TestUnfinishedWorkStaysUntilItsSessionIsReleased(t *testing.T) {
 	h.deliver(h.implement(h.call()))
 	const expire = "rm ~/state/repos/*/git/refs/recent/*"
 	h.checkout.Shell(expire)
-	patches, err := h.manager.SaveOpen(t.Context())
+	_, err := h.manager.SaveOpen(t.Context())
 	h.must(err)
-	h.must(h.manager.Release())
+	h.must(h.manager.options.Repo.Release(h.manager.options.Name))
 	h.checkout.Shell(expire)
-	if _, err := h.manager.Diff(t.Context()); !errors.Is(err, workspace.ErrNotStored) || h.checkout.Exists(patches[0]) {
-		t.Errorf("Diff = %v after a release, want no snapshot and no patch left", err)
+	if _, err := h.manager.Diff(t.Context()); !errors.Is(err, workspace.ErrNotStored) {
+		t.Errorf("Diff = %v after a release, want no snapshot left", err)
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -124,14 +122,4 @@ func (m *Manager) savePatch(ctx context.Context, id string, span workspace.Span)
 		return "", err
 	}
 	return path, nil
-}
-
-// Release gives up the snapshots and patch files of a session that is being deleted. Its work can then be neither resumed nor undone.
-func (m *Manager) Release() error {
-	patches, _ := fs.Glob(os.DirFS(m.options.PatchDir), m.options.Name+"-*.patch")
-	err := m.options.Repo.Release(m.options.Name)
-	for _, name := range patches {
-		err = errors.Join(err, os.Remove(filepath.Join(m.options.PatchDir, name)))
-	}
-	return err
 }

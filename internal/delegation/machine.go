@@ -420,11 +420,9 @@ func (r *record) landed(state event.State, news []string) {
 
 func (r *record) announced() { r.Next = stepWait }
 
-func (r *record) undoing() { r.Landing.Undoing = true }
+func (r *record) undone() { r.enter(event.StateUndone, stepWait) }
 
-func (r *record) notUndone() { r.Landing.Undoing = false }
-
-func (r *record) undone() {
-	r.Landing.Undoing = false
-	r.enter(event.StateUndone, stepWait)
+func (r *record) redone(order int) {
+	r.Landing.Order = order
+	r.enter(event.StateLanded, stepWait)
 }

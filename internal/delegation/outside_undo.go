@@ -30,9 +30,8 @@ type command struct {
 	Watch   workspace.Watch `json:"watch"`
 	// Effect is nil until the checkout has been looked at again.
 	Effect *workspace.Effect `json:"effect,omitempty"`
-	// Undoing is set from the start of an undo until it is known whether that succeeded.
-	Undoing bool `json:"undoing,omitempty"`
-	Undone  bool `json:"undone,omitempty"`
+	Undone bool              `json:"undone,omitempty"`
+	reversals
 }
 
 func (c command) name() string { return c.ID + " (`" + c.Title + "`)" }
@@ -74,17 +73,6 @@ func commands(r agent.Record) (all []command, err error) {
 	}
 	slices.SortFunc(all, func(a, b command) int { return cmp.Compare(a.Order, b.Order) })
 	return all, err
-}
-
-// LastUndoableCommand returns when a session last ran a command whose changes to the user's files can be undone, or the zero time.
-func LastUndoableCommand(r agent.Record) (last time.Time, err error) {
-	all, err := commands(r)
-	for _, c := range all {
-		if c.undoable() {
-			last = c.Started
-		}
-	}
-	return last, err
 }
 
 // nextOrder returns the place of a new landing or command, and the commands so far. The landing lock must be held.
@@ -162,38 +150,37 @@ func (m *Manager) settleCommand(ctx context.Context, c *command, late bool) erro
 	return nil
 }
 
-// undoCommand follows the protocol of a landing's undo. One that was cut short is finished by undoing again.
-func (m *Manager) undoCommand(ctx context.Context, c command) error {
-	if !c.undoable() {
-		return fmt.Errorf("%s has no change to your files that is left to undo", c.name())
-	}
-	emit, span := m.options.Runtime.Emit, c.span()
-	if !c.Undoing {
-		if err := m.checkPresent(ctx, c.name(), span, c.Effect.Position); err != nil {
-			return err
+func (m *Manager) commandReversal(ctx context.Context, c command) reversal {
+	emit := m.options.Runtime.Emit
+	r := reversal{id: c.ID, name: c.name(), way: undo, span: c.span(), madeAt: c.Effect.Position, state: &c.reversals}
+	r.save = func() error { return emit(c.checkpoint()) }
+	r.finish = func(files []event.FileChange) error { return m.recordCommandUndo(ctx, c, files) }
+	if c.Undone {
+		r.way = redo
+		r.finish = func(files []event.FileChange) (err error) {
+			c.Undone = false
+			if c.Order, _, err = m.nextOrder(); err != nil {
+				return err
+			}
+			return emit(event.Origin{}.From(event.Landed{Files: files, Redone: true, Command: c.Title}), c.checkpoint())
 		}
 	}
-	c.Undoing = true
-	if err := emit(c.checkpoint()); err != nil {
-		return err
-	}
-	c.Undoing = false
-	changes, err := m.options.Repo.Undo(ctx, span.From, span.To)
-	if err != nil {
-		return errors.Join(m.explainFailedUndo(ctx, c.ID, c.name(), span, err), emit(c.checkpoint()))
-	}
+	return r
+}
+
+func (m *Manager) recordCommandUndo(ctx context.Context, c command, files []event.FileChange) error {
 	c.Undone = true
-	events := []event.Event{event.Origin{}.From(event.Undone{Command: c.Title, Files: fileChanges(changes)}), c.checkpoint()}
+	events := []event.Event{event.Origin{}.From(event.Undone{Command: c.Title, Files: files}), c.checkpoint()}
 	if move := c.move(); move != "" {
 		events = append(events, event.Warning(move))
 	}
 	if later := c.Effect.Later; len(later) > 0 {
-		path, err := m.savePatch(ctx, c.ID, workspace.Span{From: c.Watch.Before, To: span.To})
+		path, err := m.savePatch(ctx, c.ID, workspace.Span{From: c.Watch.Before, To: c.Effect.To})
 		if err != nil {
 			return err
 		}
 		events = append(events, event.Warning(fmt.Sprintf("undo left %s, which changed after bungyo was killed during `%s`. "+
 			"All that has changed since before the command is in %s", list(later), c.Title, path)))
 	}
-	return emit(events...)
+	return m.options.Runtime.Emit(events...)
 }

@@ -188,8 +188,7 @@ type landing struct {
 	Started time.Time `json:"started,omitzero"`
 	// Order counts the session's landings from 1.
 	Order int `json:"order,omitempty"`
-	// Undoing is set from the start of an undo until it is known whether that succeeded.
-	Undoing bool `json:"undoing,omitempty"`
+	reversals
 }
 
 type inbox struct {

@@ -6,33 +6,49 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"bungyo/internal/agent"
 	"bungyo/internal/event"
-	"bungyo/internal/repo/workspace"
 )
 
+// This file chooses what undo and redo act on. reversal.go carries them out.
+
+// ErrNothingToRedo says that every change is still in force.
+var ErrNothingToRedo = errors.New("there is no undone change to redo")
+
 // Undo takes back a landed change, or what a command did to the user's files: the latest, if id is "". No call may be under way.
-func (m *Manager) Undo(ctx context.Context, id string) error {
+func (m *Manager) Undo(ctx context.Context, id string) error { return m.turn(ctx, id, undo) }
+
+// Redo puts back what an undo took back: that of the latest undo, if id is "". No call may be under way.
+func (m *Manager) Redo(ctx context.Context, id string) error { return m.turn(ctx, id, redo) }
+
+func (m *Manager) turn(ctx context.Context, id string, way direction) error {
 	unlock, err := m.options.LockLanding(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := errors.Join(m.settleLandings(ctx), m.settleCommands(ctx)); err != nil {
+	// One that was cut short on this same way is left open: the user is trying it again, and does not mean the next change.
+	if err := errors.Join(m.settleLandings(ctx), m.settleCommands(ctx), m.settleReversals(ctx, way.opposite())); err != nil {
 		return err
 	}
 	ran, err := commands(m.options.Runtime.Record)
-	if err == nil && id == "" {
+	switch {
+	case err != nil || id != "":
+	case way == undo:
 		id, err = m.latestUndoable(ran)
+	default:
+		id, _, err = LastRedoable(m.options.Runtime.Record)
 	}
 	if err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
 	if i := slices.IndexFunc(ran, func(c command) bool { return strings.EqualFold(c.ID, id) }); i >= 0 {
-		return m.undoCommand(ctx, ran[i])
+		return m.turnCommand(ctx, ran[i], way)
 	}
-	return m.undoLanding(ctx, id)
+	return m.turnLanding(ctx, id, way)
 }
 
 // latestUndoable returns the id of the last thing that changed the user's files.
@@ -61,97 +77,90 @@ func (m *Manager) latestUndoable(ran []command) (id string, err error) {
 	return id, err
 }
 
-func (m *Manager) undoLanding(ctx context.Context, id string) error {
+// A pastChange is a landing or a command, as a session's record has it.
+type pastChange struct {
+	id     string
+	undone bool
+	ran    time.Time // only for a command that can be undone
+	reversals
+}
+
+func pastChanges(r agent.Record) (all []pastChange, err error) {
+	saved, err := r.Checkpoints(keyPrefix)
+	for _, data := range saved {
+		if rec, err := decode(data); err == nil { // opening the session reports one that cannot be read
+			all = append(all, pastChange{id: rec.ID, undone: rec.State == event.StateUndone, reversals: rec.Landing.reversals})
+		}
+	}
+	slices.SortFunc(all, func(a, b pastChange) int { return strings.Compare(a.id, b.id) })
+	ran, ranErr := commands(r)
+	for _, c := range ran {
+		change := pastChange{id: c.ID, undone: c.Undone, reversals: c.reversals}
+		if c.undoable() {
+			change.ran = c.Started
+		}
+		all = append(all, change)
+	}
+	return all, errors.Join(err, ranErr)
+}
+
+// LastRedoable returns the change that a session undid last and has not redone, and when that was.
+// An undo that was cut short counts. If there is none, the error is [ErrNothingToRedo].
+func LastRedoable(r agent.Record) (id string, at time.Time, err error) {
+	all, err := pastChanges(r)
+	for _, c := range all {
+		mayBeUndone := c.undone || c.Underway
+		isLatest := id == "" || c.Latest.After(at)
+		if mayBeUndone && isLatest {
+			id, at = c.id, c.Latest
+		}
+	}
+	if err == nil && id == "" {
+		err = ErrNothingToRedo
+	}
+	return id, at, err
+}
+
+// LastRunOrRedo returns when a session last changed the user's files by a command or a redo that can be undone, or the zero time.
+// A redo that was cut short counts.
+func LastRunOrRedo(r agent.Record) (last time.Time, err error) {
+	all, err := pastChanges(r)
+	for _, c := range all {
+		at := c.ran
+		redoneCommand := !c.ran.IsZero() && c.Latest.After(c.ran)
+		beingRedone := c.undone && c.Underway
+		if redoneCommand || beingRedone {
+			at = c.Latest
+		}
+		if at.After(last) {
+			last = at
+		}
+	}
+	return last, err
+}
+
+func (m *Manager) turnLanding(ctx context.Context, id string, way direction) error {
 	d, err := m.take(id)
 	if err != nil {
 		return err
 	}
 	defer d.busy.Unlock()
-	if d.rec.State != event.StateLanded {
-		return fmt.Errorf("%s cannot be undone: its state is %s, not landed", d.rec.ID, d.rec.State)
+	needed := map[direction]event.State{undo: event.StateLanded, redo: event.StateUndone}[way]
+	if d.rec.State != needed {
+		return fmt.Errorf("%s cannot be %s: its state is %s, not %s", d.rec.ID, way, d.rec.State, needed)
 	}
-	if err := d.undo(ctx); err != nil {
+	if err := m.reverse(ctx, d.reversal()); err != nil {
 		return d.rewind(err)
 	}
 	return nil
 }
 
-// undo follows the protocol of a landing: the record first says that the user's files are about to change.
-func (d *delegation) undo(ctx context.Context) error {
-	r := &d.rec
-	// If this undo was tried before and cut short, it may need no more than recording.
-	if err := d.settleUndo(ctx); err != nil || r.State == event.StateUndone {
-		return err
+func (m *Manager) turnCommand(ctx context.Context, c command, way direction) error {
+	switch {
+	case way == undo && !c.undoable():
+		return fmt.Errorf("%s has no change to your files that is left to undo", c.name())
+	case way == redo && !c.Undone:
+		return fmt.Errorf("%s cannot be redone: it has not been undone", c.name())
 	}
-	if err := d.manager.checkPresent(ctx, r.ID, r.span(), r.Position); err != nil {
-		return err
-	}
-	r.undoing()
-	if err := d.save(); err != nil {
-		return err
-	}
-	changes, err := d.repo.Undo(ctx, r.Base, r.Tree)
-	if err == nil {
-		return d.recordUndo(changes)
-	}
-	r.notUndone()
-	return errors.Join(d.manager.explainFailedUndo(ctx, r.ID, r.ID, r.span(), err), d.save())
-}
-
-// checkPresent refuses to use up an undo on files from which the change has been put away.
-func (m *Manager) checkPresent(ctx context.Context, name string, span workspace.Span, madeAt workspace.Position) error {
-	repo := m.options.Repo
-	presence, err := repo.Presence(ctx, span.From, span.To)
-	if err != nil || presence == workspace.Whole {
-		return err
-	}
-	problem := "its change is not in this tree"
-	if presence == workspace.Partial {
-		departure := repo.Departure(ctx, madeAt, repo.Position(ctx))
-		if departure == "" { // the user has edited or reverted a part, and the rest can go
-			return nil
-		}
-		problem = "only a part of its change is in this tree, and " + departure
-	}
-	return fmt.Errorf("%s was not undone, and nothing was written: %s. If the change is stashed or on another "+
-		"branch, bring it back and undo again. To undo an earlier change, name it", name, problem)
-}
-
-func (m *Manager) explainFailedUndo(ctx context.Context, id, name string, span workspace.Span, cause error) error {
-	conflict, ok := errors.AsType[*workspace.ConflictError](cause)
-	if !ok {
-		return cause
-	}
-	path, err := m.savePatch(ctx, id, span)
-	if err != nil {
-		return err
-	}
-	return fmt.Errorf("%s was not undone, and nothing was written: its lines in %s have been edited since; "+
-		"take those edits back first, or revert by hand from %s", name, list(conflict.Paths), path)
-}
-
-func (d *delegation) recordUndo(changes []workspace.Change) error {
-	d.rec.undone()
-	return d.advance("", d.origin().From(event.Undone{Files: fileChanges(changes)}))
-}
-
-// settleUndo records how an undo that was cut short turned out.
-func (d *delegation) settleUndo(ctx context.Context) error {
-	r := &d.rec
-	if !r.Landing.Undoing {
-		return nil
-	}
-	reverted, err := d.isApplied(ctx, r.Tree, r.Base)
-	if err != nil {
-		return err
-	}
-	if !reverted {
-		r.notUndone()
-		return d.save()
-	}
-	changes, err := d.repo.Changes(ctx, r.Tree, r.Base)
-	if err != nil {
-		return err
-	}
-	return d.recordUndo(changes)
+	return m.reverse(ctx, m.commandReversal(ctx, c))
 }

@@ -57,15 +57,13 @@ func Unsettled(r agent.Record) (bool, error) {
 	return slices.ContainsFunc(ran, func(c command) bool { return c.Effect == nil }), cmp.Or(err, ranErr)
 }
 
-// Settle records how each landing, undo and command that was cut short turned out. No call may be under way.
+// Settle records how each landing, undo, redo and command that was cut short turned out. No call may be under way.
 func (m *Manager) Settle(ctx context.Context) error {
 	if err := m.settleLandings(ctx); err != nil {
 		return err
 	}
-	for _, d := range m.delegations {
-		if err := d.settleUndo(ctx); err != nil {
-			return d.rewind(err)
-		}
+	if err := m.settleReversals(ctx, undo, redo); err != nil {
+		return err
 	}
 	return m.settleCommands(ctx)
 }

@@ -167,6 +167,9 @@ type Landed struct {
 	Patch string       `json:"patch,omitempty"`
 	// Excused names the tests that still fail, and were let through because they failed before.
 	Excused []string `json:"excused,omitempty"`
+	// Redone says that the user put back a change that they had undone. If that was a command's, Command is as in [Undone].
+	Redone  bool   `json:"redone,omitempty"`
+	Command string `json:"command,omitempty"`
 }
 
 // Undone reports a landed change that was taken back, or what a command had done to the user's files.

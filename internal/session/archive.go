@@ -163,7 +163,30 @@ func (a *Archive) LastUndoable(named string) (string, error) {
 			return sessions[0].ID, nil
 		}
 	}
-	return a.lastSession(func(id string) (time.Time, error) { return delegation.LastUndoableCommand(history{a.store, id}) })
+	return a.lastSession(func(id string) (time.Time, error) { return delegation.LastRunOrRedo(history{a.store, id}) })
+}
+
+// LastRedoable returns the session that last undid a change in this repository, of those that have not been redone.
+func (a *Archive) LastRedoable() (id string, err error) {
+	sessions, err := a.listCurrent(0)
+	var last time.Time
+	for _, s := range sessions {
+		if s.Updated.Before(last) {
+			break
+		}
+		_, undone, err := delegation.LastRedoable(history{a.store, s.ID})
+		switch {
+		case errors.Is(err, delegation.ErrNothingToRedo):
+		case err != nil:
+			return "", err
+		case id == "" || undone.After(last):
+			id, last = s.ID, undone
+		}
+	}
+	if id == "" {
+		return "", cmp.Or(err, delegation.ErrNothingToRedo)
+	}
+	return id, nil
 }
 
 // lastSession returns the session with the latest landing, or the latest other change.

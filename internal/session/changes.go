@@ -26,6 +26,11 @@ func (s *Session) Undo(ctx context.Context, id string) error {
 	return s.withParts(func(p parts) error { return p.manager.Undo(ctx, id) })
 }
 
+// Redo puts back what an undo took back: that of the latest undo, if id is "".
+func (s *Session) Redo(ctx context.Context, id string) error {
+	return s.withParts(func(p parts) error { return p.manager.Redo(ctx, id) })
+}
+
 // Settle brings up to date the record of each of the repository's sessions that was
 // cut short in a landing, so that the last change on record is the last that landed.
 func Settle(ctx context.Context, options Options) error {

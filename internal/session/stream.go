@@ -59,7 +59,7 @@ func (s *stream) emit(events ...event.Event) error {
 		}
 	}
 	for _, e := range events {
-		if landed, ok := e.Body.(event.Landed); ok {
+		if landed, ok := e.Body.(event.Landed); ok && !landed.Redone { // a redo is no part of a run
 			s.landings = append(s.landings, landed)
 		}
 		s.showWhole(e)

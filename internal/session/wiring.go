@@ -63,7 +63,7 @@ func (s *Session) openParts(limit int) (parts, error) {
 		LockLanding: func(ctx context.Context) (func(), error) { return s.store.Lock(ctx, "landing-"+s.repo.ID()) },
 		MaxRounds:   cfg.MaxRounds, PageBytes: min(limit, maxPage),
 		Checks: cfg.Checks, Project: s.project,
-		Name: s.ID(), PatchDir: filepath.Join(cfg.StateDir, "patches"),
+		Name: s.ID(), PatchDir: filepath.Join(cfg.StateDir, patchesDir),
 		LandingsFile: filepath.Join(cfg.StateDir, "landings", s.repo.ID()+".json"),
 		Plan:         s.Planning(), NoApply: s.options.NoApply, Confirm: cfg.ConfirmLand,
 	}

@@ -69,6 +69,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.sessionsCommand(),
 		a.showCommand(),
 		a.undoCommand(),
+		a.redoCommand(),
 		a.commitCommand(),
 		a.costCommand(),
 		a.estimateCommand(),

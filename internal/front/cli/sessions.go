@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session"
@@ -17,10 +20,11 @@ import (
 func (a *app) sessionsCommand() *cobra.Command {
 	var all, asJSON bool
 	var limit int
+	var doomed string
 	cmd := &cobra.Command{
 		Use:     "sessions",
-		Short:   "List this repository's sessions, the latest first",
-		Example: "  bungyo sessions\n  bungyo sessions --all --limit 0 --json",
+		Short:   "List this repository's sessions, the latest first, or delete one",
+		Example: "  bungyo sessions\n  bungyo sessions --all --limit 0 --json\n  bungyo sessions --delete 3f9c",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if limit < 0 {
@@ -35,6 +39,9 @@ func (a *app) sessionsCommand() *cobra.Command {
 				return err
 			}
 			defer archive.Close()
+			if cmd.Flags().Changed("delete") {
+				return a.deleteSession(cmd.Context(), archive, doomed)
+			}
 			sessions, err := archive.List(repo, limit)
 			if err != nil {
 				return err
@@ -49,7 +56,29 @@ func (a *app) sessionsCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "list the sessions of every repository")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
 	cmd.Flags().IntVar(&limit, "limit", 20, "list at most this `number`; 0 lists all")
+	cmd.Flags().StringVar(&doomed, "delete", "", "delete the session with this `id`, and all that it stored; your files stay as they are")
 	return cmd
+}
+
+func (a *app) deleteSession(ctx context.Context, archive *session.Archive, prefix string) error {
+	const shortest = 4 // so that a slip of the hand deletes nothing
+	if len(strings.TrimSpace(prefix)) < shortest {
+		return usage(fmt.Errorf("--delete needs at least %d characters of a session's id; `bungyo sessions` lists them", shortest))
+	}
+	info, err := archive.Find(prefix)
+	if err != nil {
+		return usage(err)
+	}
+	erased, err := archive.Delete(ctx, info, a.env)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stdout, "Deleted session %s: %s\n", info.ID, text.Printable(info.Title))
+	if !erased {
+		report.Paragraph(a.stdout, "Other work is under way in that repository, so the snapshots of its files are left to expire. "+
+			"Deleting another session there later removes them at once.")
+	}
+	return nil
 }
 
 func (a *app) printSessions(sessions []session.Info, manyRepos bool) {

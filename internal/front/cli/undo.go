@@ -25,34 +25,64 @@ this repository. Your own edits since then are kept. If they touch the same line
 		Example: "  bungyo undo\n  bungyo undo 3f9c/d2",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := a.config(cmd)
-			if err != nil {
-				return err
-			}
-			id, delegation := splitTarget(strings.Join(args, ""))
-			if id == "" {
-				if id, err = a.lastChange(cmd.Context(), cfg, func(archive *session.Archive) (string, error) {
-					return archive.LastUndoable(delegation)
-				}); err != nil {
-					return err
-				}
-			}
-			s, err := session.Open(cmd.Context(), session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Sink: func(e event.Event) {
-				switch body := e.Body.(type) {
-				case event.Undone:
-					what := cmp.Or(e.Delegation, "`"+body.Command+"`")
-					fmt.Fprintln(a.stdout, text.Printable(fmt.Sprintf("Undid %s of session %s: %s", what, id, report.FileList(body.Files))))
-				case event.Notice:
-					fmt.Fprintln(a.stderr, text.Printable(body.Text))
-				}
-			}})
-			if err != nil {
-				return usage(err)
-			}
-			defer s.Close()
-			return s.Undo(cmd.Context(), delegation)
+			return a.reverse(cmd, args, (*session.Archive).LastUndoable, (*session.Session).Undo)
 		},
 	}
+}
+
+func (a *app) redoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "redo [SESSION | DELEGATION | SESSION/DELEGATION]",
+		Short: "Put back a change that you undid",
+		Long: `Put back a change that you undid: by default the last in this repository. No model, check or command
+runs. Your own edits since then are kept. If they touch the same lines, nothing is written.`,
+		Example: "  bungyo redo\n  bungyo redo 3f9c/d2",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			find := func(archive *session.Archive, _ string) (string, error) { return archive.LastRedoable() }
+			return a.reverse(cmd, args, find, (*session.Session).Redo)
+		},
+	}
+}
+
+// reverse undoes or redoes the change that args name. If they name no session, find chooses it.
+func (a *app) reverse(
+	cmd *cobra.Command,
+	args []string,
+	find func(archive *session.Archive, delegation string) (string, error),
+	do func(s *session.Session, ctx context.Context, delegation string) error,
+) error {
+	cfg, err := a.config(cmd)
+	if err != nil {
+		return err
+	}
+	id, delegation := splitTarget(strings.Join(args, ""))
+	if id == "" {
+		id, err = a.lastChange(cmd.Context(), cfg, func(archive *session.Archive) (string, error) { return find(archive, delegation) })
+		if err != nil {
+			return err
+		}
+	}
+	tell := func(verb, what string, files []event.FileChange) {
+		fmt.Fprintln(a.stdout, text.Printable(fmt.Sprintf("%s %s of session %s: %s", verb, what, id, report.FileList(files))))
+	}
+	s, err := session.Open(cmd.Context(), session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Sink: func(e event.Event) {
+		switch body := e.Body.(type) {
+		case event.Undone:
+			tell("Undid", cmp.Or(e.Delegation, "`"+body.Command+"`"), body.Files)
+		case event.Landed:
+			if body.Redone {
+				tell("Redid", cmp.Or(e.Delegation, "`"+body.Command+"`"), body.Files)
+			}
+		case event.Notice:
+			fmt.Fprintln(a.stderr, text.Printable(body.Text))
+		}
+	}})
+	if err != nil {
+		return usage(err)
+	}
+	defer s.Close()
+	return do(s, cmd.Context(), delegation)
 }
 
 // splitTarget reads SESSION, DELEGATION or SESSION/DELEGATION.

@@ -33,6 +33,12 @@ func Title(body event.Body) string {
 		if body.Patch != "" {
 			return "saved as " + body.Patch
 		}
+		if body.Command != "" {
+			return "redid `" + body.Command + "`"
+		}
+		if body.Redone {
+			return "redone"
+		}
 		return "landed"
 	case event.Undone:
 		if body.Command != "" {

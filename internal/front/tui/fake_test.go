@@ -154,6 +154,7 @@ func (f *fake) Sessions(int) ([]session.Info, error)    { return f.past, nil }
 func (f *fake) Requests() ([]string, error)             { return f.asked, nil }
 func (f *fake) Files(context.Context) ([]string, error) { return f.files, nil }
 func (f *fake) Diff(context.Context) (string, error)    { return "a.go\n@@ -1 +1 @@\n-old\n+new\n", nil }
+func (f *fake) Redo(context.Context, string) error      { f.called("redo"); return nil }
 func (f *fake) Compact(context.Context) error           { f.called("compact"); return nil }
 func (f *fake) Undo(_ context.Context, id string) error { f.called("undo " + id); return nil }
 func (f *fake) Close() error                            { f.called("close"); return nil }

@@ -55,7 +55,7 @@ func (r *Repo) inCheckout(ctx context.Context, f func(*os.Root) error) error {
 
 // Undo takes back a landed change, around whatever was edited since, and returns
 // what it did. If later edits overlap the change it returns a *ConflictError and
-// writes nothing.
+// writes nothing. With the trees swapped, it takes back that undo.
 func (r *Repo) Undo(ctx context.Context, from, to Tree) (changes []Change, err error) {
 	err = r.inCheckout(ctx, func(root *os.Root) error {
 		now, err := r.current(ctx, root, from, to)
@@ -75,6 +75,9 @@ func (r *Repo) Undo(ctx context.Context, from, to Tree) (changes []Change, err e
 		if obstacle, ok := errors.AsType[*movedError](err); ok {
 			return &ConflictError{Paths: []string{obstacle.path}, Marked: undone}
 		} else if err != nil {
+			return err
+		}
+		if err := save(r.modesFile(to, from), &l.Modes); err != nil {
 			return err
 		}
 		return l.run(ctx)

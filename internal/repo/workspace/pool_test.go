@@ -122,7 +122,7 @@ func TestPruneKeepsWhatAnyHolderKeeps(t *testing.T) {
 	f.user.Shell("echo 3 >b")
 	now := f.snap()
 	f.user.Shell("find ~/state/repos/*/git/objects ~/state/repos/*/git/refs/recent -type f -exec touch -t 202001010000 {} +")
-	ok(t, f.prune(t.Context()))
+	ok(t, f.prune(t.Context(), "1.hour.ago"))
 
 	want(t, "a snapshot whose tree had expired", f.snap(), now)
 	wantFiles(t, "its files", f.content(now), f.user.Files())

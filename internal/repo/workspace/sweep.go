@@ -31,7 +31,7 @@ func (r *Repo) sweep() {
 		}
 	}
 	if due(r.state("pruned"), recentLife) {
-		_ = r.prune(context.Background())
+		_ = r.prune(context.Background(), "1.hour.ago") // a merge writes its files a moment before the tree that holds them
 	}
 }
 
@@ -109,7 +109,8 @@ func sweepCopies(pools string) {
 }
 
 // prune drops the trees that have expired, and what killed processes left in the state directory.
-func (r *Repo) prune(ctx context.Context) error {
+// Files that no tree holds go if they are older than expiry, which is in git's words.
+func (r *Repo) prune(ctx context.Context, expiry string) error {
 	s := r.store
 	lock, err := flock.Try(filepath.Join(s.path, storeLock), flock.Exclusive)
 	if err != nil {
@@ -140,7 +141,6 @@ func (r *Repo) prune(ctx context.Context) error {
 	if _, err := s.git.run(ctx, "repack", "-a", "-d", "-q", "-n", "--window=0", "--no-write-bitmap-index"); err != nil {
 		return err
 	}
-	// A merge writes its files a moment before the tree that holds them.
-	_, err = s.git.run(ctx, "prune", "--expire=1.hour.ago")
+	_, err = s.git.run(ctx, "prune", "--expire="+expiry)
 	return err
 }

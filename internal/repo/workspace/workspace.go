@@ -88,8 +88,7 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	r.options.Secrets = cmp.Or(options.Secrets, new(secret.Set))
 	r.options.Withheld = cmp.Or(options.Withheld, new(secret.Paths))
 	r.options.Withheld.Anchor(r.root, r.worktrees())
-	r.id = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.root+"\x00"+lines[4])))
-	r.store = newStore(user, r.state(storeDir), lines[4])
+	r.openStore(user, lines[4])
 	if r.journal() != "" {
 		unlock, err := r.lockCheckout(ctx)
 		if err != nil {
@@ -98,6 +97,12 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 		unlock()
 	}
 	return r, nil
+}
+
+// openStore finds the checkout's own state, given the format of its object ids.
+func (r *Repo) openStore(user git, format string) {
+	r.id = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.root+"\x00"+format)))
+	r.store = newStore(user, r.state(storeDir), format)
 }
 
 // Root returns the top directory of the checkout, with links resolved.

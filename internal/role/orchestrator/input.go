@@ -158,10 +158,10 @@ func (o *Orchestrator) userMessage(ctx context.Context, t *Toolbox, p preface, i
 		p.add(pausedNote)
 	}
 	for _, s := range o.delegations.Summaries() {
-		newlyUndone := s.State == event.StateUndone && !slices.Contains(o.state.Undone, s.ID)
+		undoneOrRedone := (s.State == event.StateUndone) != slices.Contains(o.state.Undone, s.ID)
 		cutShort := interrupted && s.Request == o.state.Request
 		leftOpen := newRequest && s.State.Open()
-		if newlyUndone || cutShort || leftOpen {
+		if undoneOrRedone || cutShort || leftOpen {
 			p.add(s.Standing())
 		}
 	}

@@ -265,6 +265,9 @@ func digestEntry(e event.Event, request int, level detail) string {
 		}
 		return entry("Your findings on "+e.Delegation+": ", strings.Join(problems, " | "), level.finding)
 	case event.Landed:
+		if body.Redone {
+			return "The user redid " + cmp.Or(e.Delegation, "what `"+body.Command+"` did to the files") + "."
+		}
 		var files []string
 		for _, f := range body.Files {
 			files = append(files, f.Path)

@@ -26,6 +26,7 @@ type Target interface {
 	Record(delegation string) ([]event.Event, error)
 	Diff(ctx context.Context) (string, error)
 	Undo(ctx context.Context, delegation string) error
+	Redo(ctx context.Context, delegation string) error
 	Commit(ctx context.Context, message string) (string, error)
 	Compact(ctx context.Context) error
 	SetModel(role event.Role, spec string) error
@@ -101,6 +102,10 @@ func Commands() []Command {
 			Activity: "undoing", exclusive: true, run: undoCommand,
 		},
 		{
+			Name: "/redo", Args: "[d1]", Help: "put back a change that you undid",
+			Activity: "redoing", exclusive: true, run: redoCommand,
+		},
+		{
 			Name: "/commit", Args: "[message]", Help: "commit bungyo's own changes only",
 			Activity: "committing", exclusive: true, run: commitCommand,
 		},
@@ -172,6 +177,10 @@ func showCommand(_ context.Context, s Target, c Call) (Result, error) {
 // undoCommand has no result of its own, because an event reports what was undone.
 func undoCommand(ctx context.Context, s Target, c Call) (Result, error) {
 	return Result{}, s.Undo(ctx, width.Fold.String(c.Arg))
+}
+
+func redoCommand(ctx context.Context, s Target, c Call) (Result, error) {
+	return Result{}, s.Redo(ctx, width.Fold.String(c.Arg))
 }
 
 func commitCommand(ctx context.Context, s Target, c Call) (Result, error) {

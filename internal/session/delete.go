@@ -1,0 +1,47 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bungyo/internal/repo/workspace"
+	"bungyo/internal/store"
+)
+
+const patchesDir = "patches" // in the state directory
+
+// Delete deletes a session that is not open, with all that it stored. It reports whether the snapshots and private
+// copies are gone too. They are left to expire if other work in the same repository is under way.
+func (a *Archive) Delete(ctx context.Context, info Info, env []string) (erased bool, err error) {
+	record, err := a.store.Resume(info.ID)
+	if err != nil {
+		return false, err
+	}
+	defer record.Close()
+	sessions, listErr := a.store.List(info.Repo, 0)
+	others, err := record.OthersCheckpoints()
+	if err := errors.Join(listErr, err); err != nil {
+		return false, err
+	}
+	named := strings.Join(others, "\n")
+	erased, err = workspace.Erase(ctx, (*Isolation)(nil).Workspace(a.config, env), workspace.Erasure{
+		Root:   info.Repo,
+		Holder: info.ID,
+		Needed: func(tree workspace.Tree) bool { return strings.Contains(named, string(tree)) },
+		Busy:   slices.ContainsFunc(sessions, func(other Info) bool { return other.Status == store.Running }),
+	})
+	dir := filepath.Join(a.config.StateDir, patchesDir)
+	patches, _ := fs.Glob(os.DirFS(dir), info.ID+"-*.patch") // the pattern is valid
+	for _, name := range patches {
+		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	}
+	if err != nil {
+		return false, err
+	}
+	return erased, record.Delete() // last, so that a failure above can be tried again
+}
