@@ -206,7 +206,7 @@ func (d *delegation) untouched(files []check.FileVersions) []string {
 	var names []string
 	for _, write := range d.rec.Brief.Writes {
 		scope := brief.NewScope(d.repo.Root(), []string{write})
-		info, err := os.Stat(filepath.Join(d.repo.Root(), scope[0]))
+		info, err := os.Stat(filepath.Join(d.repo.Dir(), scope[0]))
 		isFile := !strings.ContainsAny(write, "*?[{") && !strings.HasSuffix(write, "/")
 		if err == nil {
 			isFile = !info.IsDir()

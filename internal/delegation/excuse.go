@@ -141,7 +141,7 @@ func (d *delegation) excusing(a attempt) attempt {
 			continue
 		}
 		difference := result.Difference(*baselineOf(d.rec.Baseline, result.Acceptance))
-		doubts := redDoubts(difference, result.MayHide(os.DirFS(d.repo.Root())), d.inBrief(result))
+		doubts := redDoubts(difference, result.MayHide(os.DirFS(d.repo.Dir())), d.inBrief(result))
 		if result.Verdict != check.Passed || doubts != "" {
 			a.Excuses = append(a.Excuses, redFlag(result, doubts))
 		}

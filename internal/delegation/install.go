@@ -22,7 +22,7 @@ func (d *delegation) offerInstall(ctx context.Context, report *agent.Result) err
 	if err != nil {
 		return err
 	}
-	for i, step := range check.Installs(os.DirFS(d.repo.Root()), files) {
+	for i, step := range check.Installs(os.DirFS(d.repo.Dir()), files) {
 		line := step.Line()
 		install := agent.Tool{
 			Definition: agent.Definition{Kind: event.Executing, Verb: "running " + line},

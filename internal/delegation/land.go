@@ -40,6 +40,8 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 		case errors.Is(err, errOvertaken):
 		case errors.Is(err, errDeparted): // this step starts over, and asks
 			return nil, nil
+		case errors.Is(err, workspace.ErrHookRefused):
+			return d.conflicted(ctx, err.Error())
 		case !errors.Is(err, workspace.ErrMoved):
 			return report, err
 		case moves == maxMerges:

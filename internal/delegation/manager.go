@@ -60,6 +60,8 @@ type Options struct {
 	// Verifier tries doubtful findings. With none, they block.
 	Verifier Verifier
 
+	// LandCommit lands a change if Repo is on a branch, and is otherwise nil. It may be interrupted.
+	LandCommit func(context.Context, workspace.Span) error
 	// LockLanding keeps out other landings and undos, of any process, from the
 	// last look at the user's tree until a change is in it.
 	LockLanding func(context.Context) (unlock func(), err error)

@@ -15,6 +15,7 @@ import (
 var (
 	errOutsideUnavailable = errors.New("no command runs outside the sandbox here")
 	errOutsideWithNoApply = errors.New("no command runs outside the sandbox with --no-apply")
+	errOutsideOnBranch    = errors.New("no command runs outside the sandbox with --branch")
 )
 
 const outsideCheckReason = "This check would run the implementer's code in every round, before any review, with all your access."

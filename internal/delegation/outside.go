@@ -84,6 +84,8 @@ func (m *Manager) mayRunOutside(line string) error {
 		return errOutsideUnavailable
 	case m.options.NoApply:
 		return errOutsideWithNoApply
+	case m.options.LandCommit != nil:
+		return errOutsideOnBranch
 	}
 	return sandbox.CheckLine(line)
 }

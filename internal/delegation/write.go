@@ -17,6 +17,7 @@ import (
 // write puts the work in the user's tree, even on an interrupt. The tree and the
 // record cannot change together, so the record first says that the tree is about to.
 func (d *delegation) write(ctx context.Context) error {
+	interruptible := ctx
 	ctx = context.WithoutCancel(ctx)
 	position, departure, err := d.departure(ctx)
 	if err != nil {
@@ -37,7 +38,12 @@ func (d *delegation) write(ctx context.Context) error {
 	if err := d.save(); err != nil {
 		return err
 	}
-	if err := d.repo.Land(ctx, d.rec.Base, d.rec.Tree); err != nil {
+	if commit := d.options.LandCommit; commit != nil {
+		err = commit(interruptible, d.rec.span())
+	} else {
+		err = d.repo.Land(ctx, d.rec.Base, d.rec.Tree)
+	}
+	if err != nil {
 		d.rec.notWritten()
 		return err
 	}
@@ -110,6 +116,8 @@ func (d *delegation) recordLanding(ctx context.Context, state event.State) error
 		return err
 	}
 	landed := event.Landed{Files: fileChanges(changes), Excused: r.Attempt.excused()}
+	branch, _ := d.repo.Branch()
+	landed.Branch = branch.Name
 	if state == event.StateSaved {
 		// The patch holds all that the user's tree lacks, earlier saved work too.
 		landed.Patch, err = d.manager.savePatch(ctx, r.ID, workspace.Span{From: r.Landing.Under, To: r.Tree})
@@ -133,7 +141,7 @@ func (d *delegation) recordLanding(ctx context.Context, state event.State) error
 	if spilled := r.Attempt.Spilled; len(spilled) > 0 {
 		with = append(with, d.warning("the checks rewrite "+list(spilled)+", which this change leaves as it was"))
 	}
-	hint := check.InstallHint(os.DirFS(d.repo.Root()), files)
+	hint := check.InstallHint(os.DirFS(d.repo.Dir()), files)
 	if hint != "" {
 		with = append(with, d.warning(r.ID+" changes dependencies: "+hint))
 	}

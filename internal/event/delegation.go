@@ -165,6 +165,8 @@ func Blocking(findings []Finding) (count int) {
 type Landed struct {
 	Files []FileChange `json:"files"`
 	Patch string       `json:"patch,omitempty"`
+	// Branch is where it was committed, if it did not land in the user's files.
+	Branch string `json:"branch,omitempty"`
 	// Excused names the tests that still fail, and were let through because they failed before.
 	Excused []string `json:"excused,omitempty"`
 	// Redone says that the user put back a change that they had undone. If that was a command's, Command is as in [Undone].

@@ -83,7 +83,10 @@ type Result struct {
 	Outage bool `json:"outage,omitempty"`
 	// Broken is set if it ended on an error that was neither a provider's nor a model's, such as a full disk.
 	Broken bool `json:"-"`
-	// Changed lists the files that this run changed in the user's tree.
+	// Branch and Commit are the session's branch and its tip, once work has landed there.
+	Branch string `json:"branch,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Changed lists the files that this run changed in the user's tree, or on the branch.
 	Changed []string `json:"changed,omitempty"`
 	// Notes are the findings that were left unfixed in those changes, or in the user's own work if that was reviewed.
 	Notes []Finding `json:"notes,omitempty"`

@@ -16,6 +16,9 @@ import (
 // Commit commits the session's landed changes, and nothing else, and returns the commit's
 // id. If the message is empty, the scout's model writes one, and the user is shown it first.
 func (s *Session) Commit(ctx context.Context, message string) (hash string, err error) {
+	if s.options.Branch != "" {
+		return "", fmt.Errorf("nothing to commit: session %s commits each change on branch %s", s.ID(), s.options.Branch)
+	}
 	err = s.withSettled(ctx, func(p parts) (err error) {
 		if message = strings.TrimSpace(message); message == "" {
 			if message, err = s.proposeMessage(ctx, p); err != nil {
@@ -30,11 +33,19 @@ func (s *Session) Commit(ctx context.Context, message string) (hash string, err 
 
 // proposeMessage returns the model's message if the user takes it, or the user's own in its place.
 func (s *Session) proposeMessage(ctx context.Context, p parts) (string, error) {
-	change, err := s.uncommitted(ctx, p)
+	tree, files, err := p.manager.Uncommitted(ctx)
 	if err != nil {
 		return "", err
 	}
-	message, err := s.writeMessage(ctx, p, change)
+	change, err := s.describeChange(ctx, p, committer.Change{Tree: tree, Files: files})
+	if err != nil {
+		return "", err
+	}
+	if err := s.learnSecrets(ctx); err != nil {
+		return "", err
+	}
+	s.budget.renew()
+	message, err := s.writeMessage(ctx, p, rand.Text(), change)
 	if err != nil {
 		return "", fmt.Errorf("no commit message was written, so give your own: %w", err)
 	}
@@ -54,11 +65,9 @@ func (s *Session) proposeMessage(ctx context.Context, p parts) (string, error) {
 	return message, nil
 }
 
-func (s *Session) uncommitted(ctx context.Context, p parts) (change committer.Change, err error) {
+// describeChange adds to a change's diff all else that its message is written from.
+func (s *Session) describeChange(ctx context.Context, p parts, change committer.Change) (_ committer.Change, err error) {
 	const subjects = 15
-	if change.Tree, change.Files, err = p.manager.Uncommitted(ctx); err != nil {
-		return change, err
-	}
 	if change.Subjects, err = s.repo.RecentSubjects(ctx, subjects); err != nil {
 		return change, err
 	}
@@ -76,12 +85,9 @@ func (s *Session) uncommitted(ctx context.Context, p parts) (change committer.Ch
 	return change, err
 }
 
-func (s *Session) writeMessage(ctx context.Context, p parts, change committer.Change) (string, error) {
+func (s *Session) writeMessage(ctx context.Context, p parts, conversation string, change committer.Change) (string, error) {
 	cfg := s.Config()
 	if err := cfg.RequireKeys(cfg.Scout); err != nil {
-		return "", err
-	}
-	if err := s.learnSecrets(ctx); err != nil {
 		return "", err
 	}
 	var writer committer.Writer = committer.Codex{CLI: s.codex, Model: cfg.Scout}
@@ -89,11 +95,10 @@ func (s *Session) writeMessage(ctx context.Context, p parts, change committer.Ch
 		s.describe(ctx, cfg.Scout)
 		writer = committer.Native{Model: s.connect(cfg, cfg.Scout)}
 	}
-	transcript, err := p.runtime.Conversation("commit."+rand.Text(), event.Origin{Role: event.Scout})
+	transcript, err := p.runtime.Conversation("commit."+conversation, event.Origin{Role: event.Scout})
 	if err != nil {
 		return "", err
 	}
-	s.budget.renew()
 	message, err := committer.Write(ctx, writer, transcript, change)
 	if err == nil && message == "" {
 		err = errors.New("the model's reply was empty")

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -30,6 +31,9 @@ func (s *Session) SetUpSummary() string {
 func (s *Session) checkInput(ctx context.Context, in Input) error {
 	if len(in.Text) > input.MaxRequest {
 		return fmt.Errorf("the request is over %d MB; put the material in a file and name it", input.MaxRequest>>20)
+	}
+	if in.Command == input.Init && s.options.Branch != "" {
+		return errors.New("/init writes to your files, which --branch leaves alone; run it without --branch")
 	}
 	if in.Review != nil {
 		if _, err := s.repo.MergeBase(ctx, in.Review.Base); err != nil {

@@ -38,6 +38,9 @@ func (s *Session) Check(in Input) error {
 	if err := s.checkInput(context.Background(), in); err != nil {
 		return err
 	}
+	if err := s.repo.CheckBranch(context.Background()); err != nil {
+		return err
+	}
 	return s.check(s.models())
 }
 
@@ -105,6 +108,9 @@ func (s *Session) Run(ctx context.Context, in Input) event.Result {
 			return cmp.Or(err, saveErr)
 		})
 	}
+	if err == nil && ending.Status == event.Done && !ending.Planned {
+		err = s.repo.MarkFinished(ctx)
+	}
 	result := event.Result{Status: ending.Status, Answer: ending.Answer, Reason: ending.Reason, Notes: ending.Notes, Patches: patches}
 	result.Planned = ending.Planned && err == nil
 	if err != nil {
@@ -144,6 +150,9 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 		start.Models[role] = m.String()
 	}
 	events := []event.Event{event.Origin{}.From(start), s.mode(s.Planning(), false)}
+	if branch, _ := s.repo.Branch(); branch.Name != "" {
+		events = append(events, agent.Checkpoint(branchKey, branch))
+	}
 	if lead, split := models[event.Orchestrator]; split {
 		s.ledger.SetLead(lead.Provider, lead.Name)
 		if warning, tooClose := s.prices.TooClose(lead, cfg.Implementer); tooClose && warning != s.warned {
@@ -246,6 +255,10 @@ func (s *Session) conclude(result event.Result, began time.Time) event.Result {
 	result.Seconds = time.Since(began).Seconds()
 	result.Answer = s.secrets.Redact(result.Answer)
 	result.Reason = s.secrets.Redact(result.Reason)
+	if branch, tip := s.repo.Branch(); branch.Exists {
+		result.Branch = branch.Name
+		result.Commit = tip
+	}
 	result.RanInCheckout = s.ranInCheckout.Swap(false)
 	for i, note := range result.Notes {
 		result.Notes[i].Problem = s.secrets.Redact(note.Problem)

@@ -56,6 +56,11 @@ type Options struct {
 	Relayed bool
 	// Apply ends the NoApply of a resumed session.
 	Apply bool
+	// Branch, if set, is a new branch from HEAD on which each change lands as a commit. The user's files are then
+	// neither read nor written. A resumed session keeps its branch, and can take another name until it has committed.
+	Branch string
+	// Trailer, such as "Key: value", is added to those commits. With one, a request that is done leaves [FinishedTrailer] on the tip.
+	Trailer string
 	// MCPServers are the user's own, from their editor. Each replaces a server of its name in the settings.
 	MCPServers []config.MCPServer
 	// Parent, if set, is a budget that this session shares with others.
@@ -157,6 +162,9 @@ func (s *Session) open(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := s.openBranch(ctx); err != nil {
+		return err
+	}
 	s.gate = s.newGate()
 	s.mcpServers = s.newMCPServers()
 	s.shell = s.newShell()
@@ -200,6 +208,9 @@ func (s *Session) resume(info Info) (err error) {
 func (s *Session) Close() error {
 	s.project.Stop()
 	inParallel(s.mcpServers, (*mcpclient.Server).Close)
+	if s.repo != nil {
+		s.repo.Close()
+	}
 	if s.record != nil {
 		s.record.Close()
 	}

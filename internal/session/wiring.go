@@ -13,6 +13,7 @@ import (
 	"bungyo/internal/llm"
 	"bungyo/internal/repo/project"
 	"bungyo/internal/repo/source"
+	"bungyo/internal/repo/workspace"
 	"bungyo/internal/role/orchestrator"
 	"bungyo/internal/role/verifier"
 )
@@ -47,6 +48,11 @@ func (s *Session) openParts(limit int) (parts, error) {
 	}
 	s.gate.Begin(access.Run{Record: runtime.Record, Emit: runtime.Emit, Redact: runtime.Redact, Unheard: s.pauseIfUnheard, Plan: s.Planning()})
 	checkout := s.checkout()
+	p := parts{runtime: runtime, checkout: checkout}
+	place := s.repo.ID() // where work lands
+	if s.options.Branch != "" {
+		place += "-" + s.ID()
+	}
 	options := delegation.Options{
 		Runtime:  runtime,
 		Repo:     s.repo,
@@ -60,11 +66,11 @@ func (s *Session) openParts(limit int) (parts, error) {
 			}
 			return s.implementer(cfg, cfg.Stronger), cfg.RequireKeys(cfg.Stronger)
 		},
-		LockLanding: func(ctx context.Context) (func(), error) { return s.store.Lock(ctx, "landing-"+s.repo.ID()) },
+		LockLanding: func(ctx context.Context) (func(), error) { return s.store.Lock(ctx, "landing-"+place) },
 		MaxRounds:   cfg.MaxRounds, PageBytes: min(limit, maxPage),
 		Checks: cfg.Checks, Project: s.project,
 		Name: s.ID(), PatchDir: filepath.Join(cfg.StateDir, patchesDir),
-		LandingsFile: filepath.Join(cfg.StateDir, "landings", s.repo.ID()+".json"),
+		LandingsFile: filepath.Join(cfg.StateDir, "landings", place+".json"),
 		Plan:         s.Planning(), NoApply: s.options.NoApply, Confirm: cfg.ConfirmLand,
 	}
 	if cfg.Implementer.Provider != config.Codex {
@@ -73,8 +79,12 @@ func (s *Session) openParts(limit int) (parts, error) {
 	if s.options.Isolation == nil {
 		options.RunOutside = s.runOutside
 	}
-	manager, err := delegation.Open(options)
-	return parts{runtime: runtime, checkout: checkout, manager: manager}, err
+	if s.options.Branch != "" {
+		options.LandCommit = func(ctx context.Context, change workspace.Span) error { return s.landOnBranch(ctx, p, change) }
+	}
+	var err error
+	p.manager, err = delegation.Open(options)
+	return p, err
 }
 
 func (s *Session) newProject() *project.Checks {
@@ -91,7 +101,7 @@ func (s *Session) checkout() *source.Files { return s.checkoutWith(s.shell.Sandb
 // checkoutWith also serves the paths outside the checkout that extra accepts.
 func (s *Session) checkoutWith(extra func(path string) bool) *source.Files {
 	options := source.Options{
-		Dir: s.repo.Root(), List: s.repo.Files, Env: s.options.Env, Deny: s.options.Isolation.denied(),
+		Dir: s.repo.Dir(), Checkout: s.repo.Root(), List: s.repo.Files, Env: s.options.Env, Deny: s.options.Isolation.denied(),
 		Withheld: s.repo.Withheld(), Extra: extra, Charsets: s.repo.Charsets, OnLossy: s.lossyWarner(),
 		Schemes: map[string]source.Scheme{"http://": s.readPage, "https://": s.readPage},
 		Subdir:  s.repo.Subdir(), UserDir: s.Config().ConfigDir,
@@ -161,7 +171,7 @@ func (s *Session) orchestrator(p parts) (*orchestrator.Orchestrator, error) {
 		OneConversation: s.options.OneConversation,
 		AutoScout:       cfg.AutoScout,
 		Settings: func() orchestrator.Settings {
-			return orchestrator.Settings{NoApply: s.options.NoApply, Allowance: s.allowance()}
+			return orchestrator.Settings{NoApply: s.options.NoApply, OnBranch: s.options.Branch != "", Allowance: s.allowance()}
 		},
 	})
 }

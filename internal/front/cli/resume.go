@@ -33,7 +33,7 @@ On a terminal and with no answer, the session opens interactively; with no SESSI
 			if err == nil && len(words) > 0 {
 				input, flags.relayed, err = a.request(cmd.Context(), words, false)
 			}
-			interactive := len(words) == 0 && a.canInteract(flags)
+			interactive := len(words) == 0 && flags.branch == "" && a.canInteract(flags)
 			userPicks := interactive && !flags.latest
 			if err == nil && id == "" && !userPicks {
 				id, err = a.latestSession(cfg)
@@ -47,6 +47,7 @@ On a terminal and with no answer, the session opens interactively; with no SESSI
 			return a.headless(cmd.Context(), cfg, id, input, flags)
 		},
 	}
+	flags.registerBranch(cmd)
 	flags.register(cmd)
 	return cmd
 }

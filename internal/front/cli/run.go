@@ -20,6 +20,7 @@ import (
 type runFlags struct {
 	json, verbose, plan, noApply, latest bool
 	relayed                              bool // the request came on standard input
+	branch                               string
 
 	set *pflag.FlagSet
 }
@@ -36,6 +37,17 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	config.Flags(flags)
 }
 
+// registerBranch is for the commands that can land on a branch.
+func (f *runFlags) registerBranch(cmd *cobra.Command) {
+	cmd.Flags().Func("branch", "commit on a new branch `NAME` from HEAD, and leave your files as they are", func(name string) error {
+		if name == "" { // as from a variable that is not set
+			return errors.New("give the branch a name")
+		}
+		f.branch = name
+		return nil
+	})
+}
+
 // apply reports whether --no-apply=false was given.
 func (f *runFlags) apply() bool { return f.set != nil && f.set.Changed("no-apply") && !f.noApply }
 
@@ -45,6 +57,7 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run [REQUEST]",
 		Short: "Turn one request into a checked, reviewed change",
 		Long: `Turn one request into a checked, reviewed change, left uncommitted in the working tree.
+With --branch it is a commit on a new branch, and your files stay as they are.
 
 The request is the arguments, or standard input if there are none. With both, standard input is
 attached. Progress and the bill go to standard error, and the answer to standard output.
@@ -52,11 +65,13 @@ attached. Progress and the bill go to standard error, and the answer to standard
 Exit status: 0 done, 1 failed, 2 usage or configuration, 3 question, 4 budget, 130 interrupted.`,
 		Example: `  bungyo run "add a --limit flag to the list command"
   bungyo run --budget 2 --no-apply < request.md
+  bungyo run --branch fix/empty-list "handle an empty list"
   go test ./... 2>&1 | bungyo run "fix this"
   bungyo run --plan "split the parser into its own package"
   bungyo run --json --batch "fix the flaky cache test" | tail -n 1`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args, flags) },
 	}
+	flags.registerBranch(cmd)
 	flags.register(cmd)
 	return cmd
 }
@@ -86,6 +101,7 @@ func (a *app) run(cmd *cobra.Command, args []string, flags runFlags) error {
 func (a *app) headless(ctx context.Context, cfg *config.Config, id string, words session.Input, flags runFlags) error {
 	options := session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Plan: flags.plan, NoApply: flags.noApply, Apply: flags.apply()}
 	options.Relayed = flags.relayed
+	options.Branch = flags.branch
 	if flags.json {
 		options.Sink = jsonLines(a.stdout, flags.verbose)
 	} else {

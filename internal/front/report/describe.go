@@ -46,7 +46,7 @@ func Describe(body event.Body, verbose bool) string {
 		if body.Patch != "" {
 			return "accepted, not applied: " + FileList(body.Files)
 		}
-		return "landed: " + FileList(body.Files)
+		return Title(body) + ": " + FileList(body.Files)
 	case event.Message:
 		if verbose && body.From == event.Assistant && !strings.HasPrefix(body.Conversation, "main") {
 			return body.Text
@@ -115,6 +115,9 @@ func Closing(r event.Result) string {
 	if r.Reason != "" {
 		lines[0] += ": " + r.Reason
 	}
+	if r.Branch != "" {
+		lines = append(lines, fmt.Sprintf("branch %s is at commit %.12s", r.Branch, r.Commit))
+	}
 	for _, patch := range r.Patches {
 		lines = append(lines, "work that has not landed is in "+patch)
 	}
@@ -141,6 +144,9 @@ func Closing(r event.Result) string {
 		lines[0] += fmt.Sprintf(`: %s; go on with: %s "fix what blocks"`, text.Count(event.Blocking(r.Notes), "blocking finding"), resume)
 	case r.RanInCheckout: // it may have changed files, or committed them
 		lines[0] += ": commands ran in your checkout; `git status` shows where it stands, and `bungyo show` has the record"
+	case len(r.Changed) > 0 && r.Branch != "":
+		lines[0] += fmt.Sprintf(": %s changed; `bungyo undo %s` takes it back, and `bungyo show %[2]s` has the record",
+			text.Count(len(r.Changed), "file"), r.Session)
 	case len(r.Changed) > 0:
 		lines[0] += fmt.Sprintf(
 			": %s changed, not committed; `bungyo undo` takes it back, and `bungyo show` has the record",

@@ -39,6 +39,9 @@ func Title(body event.Body) string {
 		if body.Redone {
 			return "redone"
 		}
+		if body.Branch != "" {
+			return "committed on branch " + body.Branch
+		}
 		return "landed"
 	case event.Undone:
 		if body.Command != "" {

@@ -30,9 +30,9 @@ func readSources(repo *workspace.Repo) (names []string, digest string) {
 	const maxSize = 1 << 20
 	hash := sha256.New()
 	for _, pattern := range sourcePatterns {
-		matches, _ := doublestar.Glob(os.DirFS(repo.Root()), pattern) // the patterns are valid
+		matches, _ := doublestar.Glob(os.DirFS(repo.Dir()), pattern) // the patterns are valid
 		for _, name := range matches {
-			content := disk.Head(filepath.Join(repo.Root(), name), maxSize, 0)
+			content := disk.Head(filepath.Join(repo.Dir(), name), maxSize, 0)
 			if content != nil && !repo.Withheld().Refuses(name) {
 				names = append(names, name)
 				fmt.Fprintf(hash, "%q %x\n", name, sha256.Sum256(content))

@@ -74,7 +74,7 @@ func (c *Copy) choose(checkout *inventory) (small []file, shown pathSet) {
 
 // putIgnored copies the user's ignored files, except those where neither the original nor the copy has changed.
 func (c *Copy) putIgnored(w *writer, files []file, have map[string]stamp, began time.Time) error {
-	user, err := os.OpenRoot(c.repo.root)
+	user, err := os.OpenRoot(c.repo.Root())
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (c *Copy) View() sandbox.View {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return sandbox.View{
-		Root: c.repo.root, Copy: c.Dir(), Scratch: c.slotPath(scratchDir),
+		Root: c.repo.Root(), Copy: c.Dir(), Scratch: c.slotPath(scratchDir),
 		Ignored: slices.Clone(c.shown), Objects: slices.Clone(c.objects), GitDir: c.repo.commonDir,
 	}
 }

@@ -22,6 +22,7 @@ type git struct {
 	program, dir string
 	env, flags   []string
 	waitDelay    time.Duration // how long a hook's children may keep the output open; zero means no limit
+	ownGroup     bool          // it runs in a process group of its own
 }
 
 // userVariables are the prefixes of git's variables that describe the user. The
@@ -85,6 +86,7 @@ func (g git) pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args .
 	cmd.Stderr = &stderr
 	// Git removes its lock files on SIGTERM.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: g.ownGroup}
 	cmd.WaitDelay = g.waitDelay
 	err := cmd.Run()
 	switch {

@@ -58,6 +58,8 @@ func (r *Repo) inCheckout(ctx context.Context, f func(*os.Root) error) error {
 // writes nothing. With the trees swapped, it takes back that undo.
 func (r *Repo) Undo(ctx context.Context, from, to Tree) (changes []Change, err error) {
 	err = r.inCheckout(ctx, func(root *os.Root) error {
+		change := r.asCommitted(Span{from, to})
+		from, to := change.From, change.To
 		now, err := r.current(ctx, root, from, to)
 		if err != nil {
 			return err
@@ -76,6 +78,9 @@ func (r *Repo) Undo(ctx context.Context, from, to Tree) (changes []Change, err e
 			return &ConflictError{Paths: []string{obstacle.path}, Marked: undone}
 		} else if err != nil {
 			return err
+		}
+		if r.clone != nil {
+			return r.undoOnBranch(ctx, change, Span{now, undone})
 		}
 		if err := save(r.modesFile(to, from), &l.Modes); err != nil {
 			return err

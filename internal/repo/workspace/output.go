@@ -62,7 +62,7 @@ func (c *Copy) dropHandEdits(name string, places []string, commands []Period) (e
 				return nil
 			}
 			file := name + place[len(top):]
-			original := filepath.Join(c.repo.root, file)
+			original := filepath.Join(c.repo.Root(), file)
 			usersMode := stampAt(original).mode()
 			preparesInstall := slices.ContainsFunc(commands[by:], func(p Period) bool { return p.Installs }) && !usersMode.regular()
 			if preparesInstall || sameFile(place, original) {
@@ -86,5 +86,5 @@ func (c *Copy) holdsInstalls(root *os.Root, name string) bool {
 	_, err := root.Lstat(inside(name, toolchain.CacheMark))
 	return err == nil || isDependencyDir(base) || slices.Contains(toolchain.InstallPlaces, base) ||
 		furnish.HoldsDependencies(filepath.Join(c.Dir(), name)) ||
-		furnish.HoldsDependencies(filepath.Join(c.repo.root, name))
+		furnish.HoldsDependencies(filepath.Join(c.repo.Root(), name))
 }

@@ -48,6 +48,9 @@ func (r *Repo) acquire(ctx context.Context, c *Copy) (*Copy, error) {
 		return nil, err
 	}
 	checkout, err := r.capture(ctx)
+	if err == nil {
+		err = r.addLocalFiles(ctx, checkout.inventory, true)
+	}
 	if err != nil {
 		c.lock.Release()
 		return nil, err
@@ -71,7 +74,7 @@ func (r *Repo) acquire(ctx context.Context, c *Copy) (*Copy, error) {
 // pool returns the directory of the checkout's copies.
 func (r *Repo) pool() (string, error) {
 	pool := filepath.Join(r.options.CacheDir, poolsDir, r.id)
-	if err := touch(filepath.Join(pool, rootFile), r.root); err != nil {
+	if err := touch(filepath.Join(pool, rootFile), r.Root()); err != nil {
 		return "", err
 	}
 	return filepath.EvalSymlinks(pool)

@@ -30,6 +30,9 @@ func (r *Repo) Withheld() *secret.Paths { return r.options.Withheld }
 // wherever they turn up. It returns the paths that no model may read, but does not look deep into ignored directories.
 func (r *Repo) LearnSecrets(ctx context.Context) (withheld []string, err error) {
 	found, err := r.takeInventory(ctx, r.ignorer(ctx), false)
+	if err == nil {
+		err = r.addLocalFiles(ctx, found, false)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +81,11 @@ func localConfigs(found *inventory) (names []string) {
 
 // head returns the start of one of the user's files. What bungyo cannot read, its commands cannot either.
 func (r *Repo) head(name string, limit int64) []byte {
-	return disk.Head(filepath.Join(r.root, name), limit, 0)
+	content := disk.Head(filepath.Join(r.root, name), limit, 0)
+	if content == nil && r.clone != nil {
+		return r.checkout.head(name, limit)
+	}
+	return content
 }
 
 // findOrdinaryWords looks for the doubtful secrets in the files' paths and the tracked files' text.

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"path/filepath"
 	"time"
 )
 
@@ -37,7 +38,7 @@ func (r *Repo) capture(ctx context.Context) (*capture, error) {
 		return nil, err
 	}
 	defer unlock()
-	if err := touch(r.state(rootFile), r.root); err != nil {
+	if err := touch(r.state(rootFile), r.Root()); err != nil {
 		return nil, err
 	}
 	at, rules := time.Now(), r.ignorer(ctx)
@@ -50,7 +51,7 @@ func (r *Repo) capture(ctx context.Context) (*capture, error) {
 		return nil, err
 	}
 	if r.seen == nil || r.store.use(r.seen.Tree) != nil {
-		r.seen = r.store.loadStamps(r.state(stampsFile))
+		r.seen = r.store.loadStamps(r.stampsPath())
 	}
 	r.seen.setAsideVolatile(found)
 	changed, gone := r.seen.compare(found.files)
@@ -58,7 +59,14 @@ func (r *Repo) capture(ctx context.Context) (*capture, error) {
 		return nil, err
 	}
 	if len(changed)+len(gone) > 0 {
-		_ = save(r.state(stampsFile), r.seen) // only a cache
+		_ = save(r.stampsPath(), r.seen) // only a cache
 	}
 	return &capture{found, r.seen.Tree, rules}, nil
+}
+
+func (r *Repo) stampsPath() string {
+	if r.clone != nil {
+		return filepath.Join(r.gitDir, stampsFile)
+	}
+	return r.state(stampsFile)
 }

@@ -195,7 +195,7 @@ func (s *stage) editOf(ctx context.Context, before Tree, d delta) (Span, error) 
 // furnish gives hooks, if there are any, their files: those of the index, and links to the user's
 // tools and settings. Those are the ignored paths, and the untracked ones that are hidden or hold the hooks.
 func (s *stage) furnish(ctx context.Context) error {
-	r := s.repo
+	r := s.repo.checkout
 	hooks, err := r.user.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
 	hooks = strings.TrimSuffix(hooks, "\n")
 	isHook := func(name string) bool { return !strings.HasSuffix(name, ".sample") }
@@ -232,7 +232,7 @@ func (s *stage) link(names []string) error {
 	var linked []string
 	for _, name := range names {
 		_ = root.MkdirAll(path.Dir(name), 0o700) // if it fails, so does the link
-		if root.Symlink(filepath.Join(s.repo.root, name), name) == nil {
+		if root.Symlink(filepath.Join(s.repo.Root(), name), name) == nil {
 			linked = append(linked, name)
 		}
 	}

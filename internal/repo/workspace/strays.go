@@ -59,7 +59,7 @@ func (c *Copy) writtenSince(since time.Time, name string, places []string) (writ
 			if !now.mode().regular() || now.Changed < since.UnixNano() {
 				return nil
 			}
-			if !sameFile(place, filepath.Join(c.repo.root, file)) {
+			if !sameFile(place, filepath.Join(c.repo.Root(), file)) {
 				written = true
 				return fs.SkipAll
 			}

@@ -62,6 +62,7 @@ func presenceOf(remnants []remnant) Presence {
 // remnants takes a change out of files, and returns what each held of it. It first adds to files those that it lacks.
 func (r *Repo) remnants(ctx context.Context, span Span, files entries) (remnants []remnant, err error) {
 	err = r.inCheckout(ctx, func(root *os.Root) error {
+		span := r.asCommitted(span)
 		deltas, onDisk, err := r.inspect(ctx, root, span.From, span.To)
 		for i, d := range deltas {
 			now, known := files[d.Path]

@@ -4,7 +4,7 @@
 // All work is named by a Tree in an object store of bungyo's own, which borrows
 // nothing from the user's; private copies are only caches. Files are read and
 // written here, byte for byte, so no git setting, attribute or filter affects them.
-// Only Land and Undo write the user's files, and only Commit writes their .git.
+// Only Land and Undo write the user's files, and only Commit and work on a branch write their .git.
 // Git is never run on a copy or its installed .git. Confining commands is left to sandbox.
 package workspace
 
@@ -53,6 +53,10 @@ type Repo struct {
 	seen              *stamps                   // the last snapshot; guarded by the checkout lock
 	learned           atomic.Pointer[inventory] // the secret and hidden files that LearnSecrets found
 
+	// On a branch, root is that of the clone, and checkout is the user's own. Otherwise checkout is the Repo itself.
+	checkout *Repo
+	clone    *clone
+
 	learning     sync.Mutex
 	versionsRead map[delta]bool // the versions of secret files whose values are known
 }
@@ -85,6 +89,7 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 		root: lines[0], subdir: strings.TrimSuffix(lines[1], "/"), gitDir: lines[2], commonDir: lines[3],
 		options: options, user: user.in(lines[0]), versionsRead: map[delta]bool{},
 	}
+	r.checkout = r
 	r.options.Secrets = cmp.Or(options.Secrets, new(secret.Set))
 	r.options.Withheld = cmp.Or(options.Withheld, new(secret.Paths))
 	r.options.Withheld.Anchor(r.root, r.worktrees())
@@ -106,7 +111,10 @@ func (r *Repo) openStore(user git, format string) {
 }
 
 // Root returns the top directory of the checkout, with links resolved.
-func (r *Repo) Root() string { return r.root }
+func (r *Repo) Root() string { return r.checkout.root }
+
+// Dir returns where the files that work builds on can be read. That is Root, except on a branch.
+func (r *Repo) Dir() string { return r.root }
 
 // Subdir returns the directory given to Open, relative to Root; "" at the top.
 func (r *Repo) Subdir() string { return r.subdir }
@@ -130,6 +138,9 @@ const checkoutLock = "checkout.flock"
 // lockCheckout keeps other snapshots and landings out, so that none sees half a
 // change. It first recovers any landing whose process died.
 func (r *Repo) lockCheckout(ctx context.Context) (unlock func(), err error) {
+	if r.clone != nil {
+		return r.lockClone(ctx)
+	}
 	lock, err := flock.Wait(ctx, r.state(checkoutLock), flock.Exclusive)
 	if err != nil {
 		return nil, err

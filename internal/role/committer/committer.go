@@ -38,6 +38,8 @@ type Change struct {
 	Subjects []string
 	// Instructions are those that govern the files, which may say how to word a commit.
 	Instructions []source.Excerpt
+	// Refusal, if set, is what a hook said to an earlier message.
+	Refusal string
 }
 
 // A Writer replies to the end of a transcript.
@@ -47,13 +49,17 @@ type Writer interface {
 	Reply(ctx context.Context, t *agent.Transcript, tree workspace.Tree) error
 }
 
-// Write returns the message for a change, which is empty if the model gave none.
+// Write returns the message for a change, which is empty if the model gave none. It goes on with a transcript that was begun.
 func Write(ctx context.Context, w Writer, t *agent.Transcript, c Change) (string, error) {
-	if err := t.Tell(c.describe(tools.LimitFor(w.Window()), t.Runtime.Redact)); err != nil {
-		return "", err
+	if len(t.Messages()) == 0 {
+		if err := t.Tell(c.describe(tools.LimitFor(w.Window()), t.Runtime.Redact)); err != nil {
+			return "", err
+		}
 	}
-	if err := w.Reply(ctx, t, c.Tree); err != nil {
-		return "", err
+	if _, replied := t.Latest(); !replied {
+		if err := w.Reply(ctx, t, c.Tree); err != nil {
+			return "", err
+		}
 	}
 	turn, _ := t.Latest()
 	return unfenced(text.Printable(turn.Text)), nil
@@ -70,6 +76,9 @@ func (c Change) describe(limit int, redact func(string) string) string {
 		out.WriteString(text.Head(instructions, limit/4) + "\n[cut]\n" + text.Tail(instructions, limit/4))
 	}
 	fmt.Fprintf(&out, "# Recent subjects\n%s\n\n", strings.Join(c.Subjects, "\n"))
+	if c.Refusal != "" {
+		fmt.Fprintf(&out, "# An earlier attempt\n%s\n\n", redact(c.Refusal))
+	}
 	words := text.Tail(redact(strings.Join(c.Words, "\n\n")), limit/4)
 	fmt.Fprintf(&out, "# The user's words, oldest first\n%s\n\n# The diff\n", words)
 	files := slices.SortedStableFunc(slices.Values(c.Files), func(a, b workspace.FileDiff) int {

@@ -38,6 +38,7 @@ func notLandedMistake(id string) error {
 const (
 	userHeading  = "The user says:\n"
 	pausedNote   = "The user's message paused your unfinished calls. A host command among them had not started."
+	onBranchNote = "What you accept is committed on this branch for you. No command can run on the host."
 	noApplyNote  = "The user wants a patch: what you accept is saved as one, and their files stay as they are."
 	scoutHeading = "A scout has looked ahead:\n"
 )
@@ -47,6 +48,9 @@ func settingsNotes(s Settings) []string {
 	p.add(s.Allowance)
 	if s.NoApply {
 		p.add(noApplyNote)
+	}
+	if s.OnBranch {
+		p.add(onBranchNote)
 	}
 	return p.notes
 }

@@ -52,8 +52,8 @@ type Options struct {
 
 // Settings are the user's choices that change what the model should do.
 type Settings struct {
-	// NoApply says that accepted work is kept as a patch.
-	NoApply bool
+	// NoApply says that accepted work is kept as a patch, and OnBranch that it is committed.
+	NoApply, OnBranch bool
 	// Allowance says what commands may use without asking, or is "".
 	Allowance string
 }

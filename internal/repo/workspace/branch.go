@@ -1,0 +1,250 @@
+package workspace
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"bungyo/internal/base/disk"
+	"bungyo/internal/base/flock"
+	"bungyo/internal/base/lazy"
+)
+
+// This file makes a Repo whose files are those of a branch's tip. They are checked out in a private clone, which
+// has the user's objects, hooks and settings, and refs of its own. The clone is only a cache: whoever locks it first
+// moves it to the tip. So the branch alone says what has landed, and one update of its ref lands a change.
+
+// A Branch is what must be remembered of work on a branch. It is part of the store's format.
+type Branch struct {
+	Name string `json:"name"`
+	// Trailer, such as "Key: value", is added to each commit's message.
+	Trailer string `json:"trailer,omitempty"`
+	// Start is the commit from which the branch begins.
+	Start string `json:"start"`
+	// Exists says that the branch is there, and that this work created it.
+	Exists bool `json:"exists,omitempty"`
+	// Commits are listed just before they are put on the branch, oldest first.
+	Commits []BranchCommit `json:"commits,omitempty"`
+}
+
+// A BranchCommit is the commit of one change.
+type BranchCommit struct {
+	ID      string `json:"id"`
+	Message string `json:"message"`
+	Change  Span   `json:"change"`
+	// Formatted is Change.To as hooks left it.
+	Formatted Tree `json:"formatted"`
+}
+
+// A clone is the state of a Repo that is on a branch.
+type clone struct {
+	slot string // in the pool, so that it is swept after a kill
+	lock *flock.Lock
+	save func(Branch) error
+
+	mu sync.Mutex
+	Branch
+	tip string // the commit that is checked out, or "" if that is not known
+}
+
+func (b Branch) ref() string { return "refs/heads/" + b.Name }
+
+// OnBranch returns the repository with a branch's files in place of the user's. Landing and undoing then make commits
+// there, and touch neither the user's files nor their index. A branch with no Start begins at HEAD, and its name must
+// be free. save is given each new state. The caller must close the result.
+func (r *Repo) OnBranch(ctx context.Context, b Branch, save func(Branch) error) (_ *Repo, err error) {
+	if name, _ := r.user.run(ctx, "check-ref-format", "--branch", b.Name); name != b.Name+"\n" || b.Name == "@" {
+		return nil, fmt.Errorf("%q is not a valid name for a branch; give one such as fix/empty-list", b.Name)
+	}
+	if b.Start == "" {
+		if b.Start = r.commitOf(ctx, "HEAD"); b.Start == "" {
+			return nil, errors.New("a branch starts from HEAD, and there is no commit yet; make the first one")
+		}
+		if err := r.checkFree(ctx, b); err != nil {
+			return nil, err
+		}
+	}
+	pool, err := r.pool()
+	if err != nil {
+		return nil, err
+	}
+	c := &clone{slot: filepath.Join(pool, fmt.Sprintf("branch-%.8x", sha256.Sum256([]byte(b.Name)))), save: save, Branch: b}
+	if c.lock, err = flock.Try(filepath.Join(c.slot, slotLock), flock.Exclusive); errors.Is(err, flock.ErrHeld) {
+		return nil, fmt.Errorf("another run is working on branch %s; give --branch another name", b.Name)
+	} else if err != nil {
+		return nil, err
+	}
+	_ = disk.Remove(filepath.Join(c.slot, treeDir))
+	// The path is new, since a hook of a killed run may still be at work in the last one.
+	root := filepath.Join(c.slot, treeDir, rand.Text(), filepath.Base(r.root))
+	on := &Repo{
+		root: root, subdir: r.subdir, id: r.id, gitDir: filepath.Join(root, ".git"), commonDir: r.commonDir,
+		options: r.options, user: r.user.in(root).withFlags("-c", "safe.directory="+root), store: r.store,
+		checkout: r, clone: c, versionsRead: map[delta]bool{},
+	}
+	if err = r.writeClone(ctx, on.gitDir, b); err == nil {
+		err = on.followBranch(ctx)
+	}
+	if err != nil {
+		on.Close()
+		return nil, err
+	}
+	return on, nil
+}
+
+// Close gives up the clone of [Repo.OnBranch].
+func (r *Repo) Close() {
+	if c := r.clone; c != nil && c.lock != nil {
+		_ = removeSlot(c.slot) // a sweep takes what is left
+		c.lock.Release()
+		c.lock = nil
+	}
+}
+
+// placeSetting matches the settings that say where a repository is, or where more settings are.
+var placeSetting = lazy.Regexp(`^(include|includeif|extensions)\.|^core\.(bare|worktree|repositoryformatversion)$`)
+
+// writeClone writes the clone's .git. The settings are copied as they are in force, since some may depend on the checkout's path.
+func (r *Repo) writeClone(ctx context.Context, dir string, b Branch) error {
+	files := r.refFiles(ctx)
+	files.copyFrom(r.commonDir, "info/exclude", "info/attributes")
+	files.copyFrom(r.gitDir, "info/sparse-checkout")
+	files["HEAD"] = "ref: " + b.ref() + "\n"
+	files["config"] = r.store.gitConfig()
+	for _, s := range r.user.settings(ctx) {
+		if !placeSetting().MatchString(s.key) {
+			files["config"] += s.section()
+		}
+	}
+	// The clone lacks the user's stash, reflogs and later refs, so it must never collect garbage among their objects.
+	files["config"] += "[extensions]\npreciousObjects = true\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+	err := errors.Join(files.write(dir), ctx.Err())
+	for _, shared := range []string{objectsDir, "hooks", "lfs", "git-crypt"} {
+		err = errors.Join(err, os.Symlink(filepath.Join(r.commonDir, shared), filepath.Join(dir, shared)))
+	}
+	return err
+}
+
+// lockClone is lockCheckout on a branch.
+func (r *Repo) lockClone(ctx context.Context) (unlock func(), err error) {
+	r.clone.mu.Lock()
+	if err := r.followBranch(ctx); err != nil {
+		r.clone.mu.Unlock()
+		return nil, err
+	}
+	return r.clone.mu.Unlock, nil
+}
+
+// followBranch moves the clone to the branch's tip or, while this work has no branch, to its start.
+func (r *Repo) followBranch(ctx context.Context) error {
+	c := r.clone
+	tip, err := r.checkout.offline().run(ctx, "rev-parse", "--quiet", "--verify", c.ref())
+	if err != nil && exitCode(err) != 1 {
+		return err
+	}
+	tip = strings.TrimSpace(tip)
+	holds := func(made BranchCommit) bool { return r.checkout.isAncestor(ctx, made.ID, tip) }
+	exists := tip != ""
+	if exists && !c.Exists {
+		exists = slices.ContainsFunc(c.Commits, holds) // otherwise somebody else has taken the name
+	}
+	if exists != c.Exists {
+		c.Exists = exists
+		if err := c.save(c.Branch); err != nil {
+			return err
+		}
+	}
+	if !exists {
+		tip = c.Start
+	}
+	if tip == c.tip {
+		return nil
+	}
+	c.tip = ""
+	if err := disk.Replace(filepath.Join(r.gitDir, c.ref()), []byte(tip+"\n")); err != nil {
+		return err
+	}
+	if _, err := r.withoutHooks().run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", tip); err != nil {
+		return fmt.Errorf("check out %.8s for branch %s: %w", tip, c.Name, err)
+	}
+	c.tip = tip
+	return nil
+}
+
+func (r *Repo) withoutHooks() git { return r.user.withFlags("-c", "core.hooksPath="+os.DevNull) }
+
+// Branch returns the state of the work on a branch, and its commit as last seen. Both are zero for the user's checkout.
+func (r *Repo) Branch() (b Branch, tip string) {
+	if r.clone == nil {
+		return b, ""
+	}
+	r.clone.mu.Lock()
+	defer r.clone.mu.Unlock()
+	return r.clone.Branch, r.clone.tip
+}
+
+// CheckBranch says why no commit could be put on the branch, if there is one and that is so.
+func (r *Repo) CheckBranch(ctx context.Context) error {
+	if r.clone == nil {
+		return nil
+	}
+	unlock, err := r.lockClone(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if _, err := r.user.run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
+		return errors.New("git does not know who you are, so it cannot commit; set user.name and user.email with `git config`")
+	}
+	return r.checkout.checkFree(ctx, r.clone.Branch)
+}
+
+// checkFree refuses a branch that is not this work's to create, or to move.
+func (r *Repo) checkFree(ctx context.Context, b Branch) error {
+	if !b.Exists {
+		names, err := r.offline().run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+		if err != nil {
+			return err
+		}
+		for name := range strings.Lines(names) {
+			// Git keeps branches as files, perhaps where letter case does not count.
+			name = strings.TrimSuffix(name, "\n")
+			theirs, ours := strings.ToLower(name)+"/", strings.ToLower(b.Name)+"/"
+			if strings.HasPrefix(theirs, ours) || strings.HasPrefix(ours, theirs) {
+				return fmt.Errorf("cannot create branch %s, because branch %s exists; give --branch another name", b.Name, name)
+			}
+		}
+	}
+	worktrees, err := r.user.run(ctx, "worktree", "list", "--porcelain")
+	rebased := slices.Concat(disk.Glob(r.commonDir, "rebase-*/head-name"), disk.Glob(r.commonDir, "worktrees/*/rebase-*/head-name"))
+	namesIt := func(file string) bool { return string(disk.Head(file, maxConfigFile, 0)) == b.ref()+"\n" }
+	if strings.Contains(worktrees, "\nbranch "+b.ref()+"\n") || slices.ContainsFunc(rebased, namesIt) {
+		return fmt.Errorf("branch %s is checked out, and bungyo does not move it under your files; switch to another branch first", b.Name)
+	}
+	return err
+}
+
+// addLocalFiles gives the inventory of a clone what no commit holds: the user's ignored and secret files, and their submodules.
+func (r *Repo) addLocalFiles(ctx context.Context, found *inventory, stamped bool) error {
+	if r.clone == nil {
+		return nil
+	}
+	local, err := r.checkout.takeInventory(ctx, r.checkout.ignorer(ctx), stamped)
+	if err != nil {
+		return err
+	}
+	submodules := newPathSet(found.empty) // git checks out no other empty directory
+	inSubmodules := slices.DeleteFunc(local.files, func(f file) bool { return !submodules.covers(f.path) })
+	found.ignored = append(local.ignored, inSubmodules...)
+	found.hidden = append(found.hidden, local.hidden...)
+	found.secrets = local.secrets
+	found.dirs = local.dirs
+	return nil
+}

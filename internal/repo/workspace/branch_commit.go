@@ -1,0 +1,216 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// ErrHookRefused says that a change has not landed on a branch because of one of the user's hooks.
+var ErrHookRefused = errors.New("a git hook refused the commit")
+
+// FinishedTrailer is in the message of a branch's last commit once [Repo.MarkFinished] has been called.
+const FinishedTrailer = "Bungyo-Status: finished"
+
+// LandCommit is Land on a branch. It returns ErrMoved unless the tip holds from, so the commit is just what was checked.
+// An interrupt leaves the branch as it was, or is too late and has no effect.
+func (r *Repo) LandCommit(ctx context.Context, change Span, message string) error {
+	now, err := r.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if now != change.From {
+		return r.clone.moved()
+	}
+	return r.inCheckout(ctx, func(root *os.Root) error {
+		l, err := r.planLanding(ctx, root, change.From, change.To, nil)
+		if err == nil {
+			err = r.checkSparse(ctx, l.Steps)
+		}
+		if err != nil {
+			return err
+		}
+		return r.commitOnBranch(ctx, change, message)
+	})
+}
+
+func (c *clone) moved() error { return &movedError{"branch " + c.Name, "was moved"} }
+
+// commitOnBranch commits a change on the tip, with the user's hooks. The caller holds the clone.
+func (r *Repo) commitOnBranch(ctx context.Context, change Span, message string) error {
+	c := r.clone
+	stage, err := r.newStage(ctx)
+	if err != nil {
+		return err
+	}
+	defer stage.close()
+	deltas, err := r.onTip(ctx, stage, change)
+	if err != nil {
+		return err
+	}
+	commit := BranchCommit{Message: strings.ReplaceAll(message, FinishedTrailer, ""), Change: change, Formatted: change.To}
+	message = commit.Message + "\n"
+	if c.Trailer != "" {
+		if message, err = r.user.feed(ctx, strings.NewReader(message), "interpret-trailers", "--no-divider", "--trailer="+c.Trailer); err != nil {
+			return err
+		}
+	}
+	parent := c.tip
+	c.tip = "" // whatever happens now, the clone must be moved to the tip again
+	made, err := stage.commit(ctx, deltas, message)
+	if exitCode(err) == 1 { // git's own failures, such as in signing, have another status
+		return fmt.Errorf("%w: %w", ErrHookRefused, err)
+	} else if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
+	for _, edit := range made.edits {
+		formatting, err := r.store.deltas(ctx, edit.From, edit.To)
+		if err != nil {
+			return err
+		}
+		if commit.Formatted, err = r.store.apply(ctx, commit.Formatted, formatting); err != nil {
+			return err
+		}
+	}
+	commit.ID = made.hash
+	return r.publish(ctx, parent, commit)
+}
+
+// onTip returns a change as objects of the user's repository.
+func (r *Repo) onTip(ctx context.Context, stage *stage, change Span) ([]delta, error) {
+	deltas, err := r.store.deltas(ctx, change.From, change.To)
+	if err != nil {
+		return nil, err
+	}
+	head, err := stage.git.entries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range deltas {
+		for dir := range parents(d.Path) {
+			if head[dir].isSubmodule() {
+				return nil, &movedError{d.Path, "belongs to the submodule " + dir + ", which a commit here cannot change"}
+			}
+		}
+	}
+	return r.replay(ctx, head, deltas)
+}
+
+// publish puts a commit on the branch. It is listed first, so that after a kill the branch is known to be this work's.
+func (r *Repo) publish(ctx context.Context, old string, commit BranchCommit) error {
+	c := r.clone
+	c.Commits = append(c.Commits, commit)
+	err := c.save(c.Branch)
+	if err == nil {
+		err = r.moveBranch(ctx, old, commit.ID)
+	}
+	if err != nil {
+		c.Commits = c.Commits[:len(c.Commits)-1]
+		return errors.Join(err, c.save(c.Branch))
+	}
+	return nil
+}
+
+// moveBranch moves the user's ref, only if it is still at old. At the start there is no ref.
+func (r *Repo) moveBranch(ctx context.Context, old, to string) error {
+	c, ctx := r.clone, context.WithoutCancel(ctx)
+	if err := r.checkout.checkFree(ctx, c.Branch); err != nil {
+		return err
+	}
+	if !c.Exists {
+		old = ""
+	}
+	args := []string{c.ref(), to, old}
+	if to == c.Start {
+		args = []string{"-d", c.ref(), old}
+	}
+	user := r.checkout.user
+	user.ownGroup = true // a kill of bungyo's group would leave git's lock on the ref
+	if _, err := user.run(ctx, append([]string{"update-ref", "--no-deref", "-m", "bungyo"}, args...)...); err != nil {
+		if r.checkout.commitOf(ctx, c.ref()) != old {
+			return c.moved()
+		}
+		return err
+	}
+	_ = r.followBranch(ctx) // the branch has moved all the same, and the next lock tries again
+	return nil
+}
+
+// rewritable returns the tip if this work made it and no other ref has it, as one would after a push or a merge.
+func (r *Repo) rewritable(ctx context.Context) (BranchCommit, bool) {
+	c := r.clone
+	i := slices.IndexFunc(c.Commits, func(made BranchCommit) bool { return made.ID == c.tip })
+	refs, _ := r.checkout.offline().run(ctx, "for-each-ref", "--format=%(refname)", "--contains", c.tip)
+	if i < 0 || refs != c.ref()+"\n" {
+		return BranchCommit{}, false
+	}
+	return c.Commits[i], true
+}
+
+// undoOnBranch takes a change's commit off the branch or, if it is not for this work to rewrite, commits the reversal.
+func (r *Repo) undoOnBranch(ctx context.Context, change, reversal Span) error {
+	if tip, ok := r.rewritable(ctx); ok && tip.span() == change {
+		return r.moveBranch(ctx, tip.ID, r.commitOf(ctx, tip.ID+"^"))
+	}
+	message := "Revert a change"
+	for _, made := range r.clone.Commits {
+		if subject, _, _ := strings.Cut(made.Message, "\n"); made.span() == change {
+			message = `Revert "` + subject + `"`
+		} else if made.span() == change.reversed() { // an undo is taken back
+			message = made.Message
+			break
+		}
+	}
+	return r.commitOnBranch(ctx, reversal, message)
+}
+
+func (b BranchCommit) span() Span { return Span{b.Change.From, b.Formatted} }
+
+func (s Span) reversed() Span { return Span{s.To, s.From} }
+
+// asCommitted returns a change, or its reversal, with what hooks made of it on the branch. The caller holds the checkout.
+func (r *Repo) asCommitted(change Span) Span {
+	if r.clone == nil {
+		return change
+	}
+	for _, made := range slices.Backward(r.clone.Commits) {
+		switch change {
+		case made.Change:
+			return made.span()
+		case made.Change.reversed():
+			return made.span().reversed()
+		}
+	}
+	return change
+}
+
+// MarkFinished gives the tip the [FinishedTrailer], if the branch exists and has a Trailer.
+// It changes no file, so no hook runs. A tip that it may not rewrite gets an empty commit on top.
+func (r *Repo) MarkFinished(ctx context.Context) error {
+	if b, _ := r.Branch(); b.Trailer == "" {
+		return nil
+	}
+	return r.inCheckout(ctx, func(*os.Root) error {
+		c, old := r.clone, r.clone.tip
+		message, err := r.user.run(ctx, "log", "-1", "--format=%B", "--no-show-signature", old, "--")
+		if err != nil || !c.Exists || strings.Contains(message, FinishedTrailer) {
+			return err
+		}
+		args := []string{"--message=Mark the request as finished", "--trailer=" + c.Trailer}
+		commit, amend := r.rewritable(ctx)
+		if amend {
+			args = []string{"--amend", "--no-edit", "--cleanup=whitespace"}
+		}
+		c.tip = ""
+		args = slices.Concat([]string{"commit", "--quiet", "--allow-empty"}, args, []string{"--trailer=" + FinishedTrailer})
+		if _, err := r.withoutHooks().run(ctx, args...); err != nil {
+			return err
+		}
+		commit.ID = r.commitOf(context.WithoutCancel(ctx), "HEAD")
+		return r.publish(ctx, old, commit)
+	})
+}
