@@ -11,6 +11,9 @@ import (
 	"bungyo/internal/llm/catalogue"
 )
 
+// ErrNoKey is returned when a model's provider has no key.
+var ErrNoKey = errors.New("no API key")
+
 // RequireKeys checks, before any money is spent, that each model's provider has
 // its key. One message names all that are missing and the ways forward.
 func (c *Config) RequireKeys(models ...Model) error {
@@ -28,7 +31,7 @@ func (c *Config) RequireKeys(models ...Model) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return errors.New("no API key: set " + strings.Join(missing, " and ") + "\n" + c.adviceWithoutKeys())
+	return fmt.Errorf("%w: set %s\n%s", ErrNoKey, strings.Join(missing, " and "), c.adviceWithoutKeys())
 }
 
 // adviceWithoutKeys lists the ways to work with the keys and programs that this machine has.

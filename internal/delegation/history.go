@@ -75,7 +75,7 @@ func (m *Manager) Commit(ctx context.Context, message string) (string, error) {
 func (m *Manager) Diff(ctx context.Context) (string, error) {
 	var out strings.Builder
 	for _, s := range m.Summaries() {
-		if s.State == event.StateDiscarded || s.State == event.StateUndone || s.span.From == s.span.To {
+		if !s.stands() {
 			continue
 		}
 		diff, err := m.diffText(ctx, s.span)
@@ -85,6 +85,21 @@ func (m *Manager) Diff(ctx context.Context) (string, error) {
 		fmt.Fprintf(&out, "# %s (%s)\n%s", s.ID, s.State, diff)
 	}
 	return out.String(), nil
+}
+
+// Spans returns the trees that [Manager.Diff] compares.
+func (m *Manager) Spans() (spans []event.Span) {
+	for _, s := range m.Summaries() {
+		if s.stands() {
+			spans = append(spans, event.Span{From: string(s.span.From), To: string(s.span.To)})
+		}
+	}
+	return spans
+}
+
+// stands reports whether the delegation has a change that has landed or is still open.
+func (s Summary) stands() bool {
+	return s.State != event.StateDiscarded && s.State != event.StateUndone && s.span.From != s.span.To
 }
 
 func (m *Manager) diffText(ctx context.Context, span workspace.Span) (string, error) {

@@ -47,6 +47,7 @@ func (d *delegation) show(ctx context.Context) (*agent.Result, error) {
 	var with []event.Event
 	if page == 0 {
 		shown := event.Diff{Text: strings.Join(pages, ""), FollowUp: r.Review.Seen != r.Base}
+		shown.Trees = event.Span{From: string(r.Review.Seen), To: string(r.Tree)}
 		for _, diff := range diffs {
 			shown.Files = append(shown.Files, fileChange(diff.Change))
 		}

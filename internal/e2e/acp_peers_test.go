@@ -46,3 +46,18 @@ func TestEditorPeers(t *testing.T) {
 		w.clean()
 	})
 }
+
+// TestEditorPeersAcpx uses a client that starts `bungyo acp` anew for each of its commands.
+func TestEditorPeersAcpx(t *testing.T) {
+	acpx := filepath.Join(installPackages(t, "acpx@0.1.15"), "node_modules/.bin/acpx")
+	w := newWorld(t, greeter(), greeting())
+	var shown string
+	for _, args := range [][]string{{"sessions", "new"}, {"set-mode", "plan"}, {"prompt", "make it say hello"}} {
+		cmd := w.command()
+		cmd.Path = "/usr/bin/env"
+		cmd.Args = append([]string{"env", "node", acpx, "--agent", binary + " acp", "--ttl", "1"}, args...)
+		shown = w.start(cmd)().exits(0).stdout
+	}
+	contains(t, "the client's output", shown, "`/resume` carries it out")
+	w.clean()
+}

@@ -51,11 +51,11 @@ func TestPeersMCPInPython(t *testing.T) {
 	if err := cmp.Or(err, cacheErr); err != nil {
 		t.Fatal(err)
 	}
-	for _, version := range []string{"1.9.2", "2.4.1"} {
+	for version, pydantic := range map[string]string{"1.9.2": "pydantic<2.12", "2.4.1": "pydantic"} {
 		t.Run(version, func(t *testing.T) {
 			python := filepath.Join(cache, "bungyo-peers", "python-mcp-"+version, "bin/python")
-			const install = `"$1" -c 'import mcp' || { python3 -m venv "${1%/bin/python}" && "$1" -m pip install "mcp==$2"; }`
-			if out, err := exec.Command("sh", "-c", install, "sh", python, version).CombinedOutput(); err != nil {
+			const install = `"$1" -c 'import mcp' || { python3 -m venv "${1%/bin/python}" && "$1" -m pip install "mcp==$2" "$3"; }`
+			if out, err := exec.Command("sh", "-c", install, "sh", python, version, pydantic).CombinedOutput(); err != nil {
 				t.Fatalf("installing: %v\n%s", err, out)
 			}
 			w, call := newCallingWorld(t)

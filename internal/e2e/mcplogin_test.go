@@ -166,6 +166,21 @@ func TestMCPSignInIsKeptRenewedAndSecret(t *testing.T) {
 	contains(t, "after signing out", call("web", "echo", "{}"), needed)
 }
 
+func TestMCPTokensAreHiddenFromCommands(t *testing.T) {
+	t.Parallel()
+	var w *world
+	w = newWorld(t, greeter(), fakellm.Cast{Orchestrator: func(r *fakellm.Request) fakellm.Turn {
+		if r.Turns == 0 {
+			return use("run", map[string]string{"command": "cat " + w.Home + "/.local/state/bungyo/mcp/*.json; echo ran$?"})
+		}
+		return done
+	}})
+	w.login(newOAuthServer(t).url + "/mcp").exits(0)
+	w.run(noScoutAhead).exits(0)
+	contains(t, "the output", w.told(orchestrator, 1), "ran1")
+	lacks(t, "the output", w.told(orchestrator, 1), "access_token")
+}
+
 func TestMCPSignInRefusesWithTheReason(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, testrepo.Files{".mcp.json": fmt.Sprintf(`{"mcpServers": {"theirs": {"url": "%s/mcp"}}}`, newOAuthServer(t).url)}, fakellm.Cast{})

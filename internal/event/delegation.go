@@ -105,6 +105,14 @@ type Diff struct {
 	Text     string       `json:"text"`
 	Files    []FileChange `json:"files"`
 	FollowUp bool         `json:"follow_up,omitempty"`
+	// Trees is empty in older records.
+	Trees Span `json:"trees,omitzero"`
+}
+
+// A Span names the two trees that a diff compares.
+type Span struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // A FileChange counts the lines that a change adds to and removes from a file.

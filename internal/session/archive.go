@@ -21,6 +21,9 @@ type Info = store.Info
 // ErrNoRepository is returned when a query is about the current repository, and there is none.
 var ErrNoRepository = errors.New("this is not a git repository; run bungyo inside one, or run `git init` here")
 
+// ErrNotFound is returned when no session has an id.
+var ErrNotFound = store.ErrNotFound
+
 var errNoSession = errors.New("this repository has no session yet; `bungyo sessions --all` lists those of others")
 
 // GitFoundNoRepository reports whether an error is git's failure to find a repository.

@@ -2,10 +2,12 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"bungyo/internal/delegation"
 	"bungyo/internal/event"
+	"bungyo/internal/repo/workspace"
 	"bungyo/internal/store"
 )
 
@@ -19,6 +21,35 @@ func (s *Session) Diff(ctx context.Context) (diff string, err error) {
 		return err
 	})
 	return diff, err
+}
+
+// Spans returns the trees that [Session.Diff] compares.
+func (s *Session) Spans() (spans []event.Span, err error) {
+	err = s.withParts(func(p parts) error {
+		spans = p.manager.Spans()
+		return nil
+	})
+	return spans, err
+}
+
+// FileDiffs returns both versions of each file that changes, redacted, and hunks with no context.
+func (s *Session) FileDiffs(ctx context.Context, spans []event.Span) (files []workspace.FileDiff, err error) {
+	for _, span := range spans {
+		if span.From == "" {
+			return nil, errors.New("the record does not name this diff's trees")
+		}
+		diffs, err := s.repo.Diff(ctx, workspace.Tree(span.From), workspace.Tree(span.To), 0)
+		if err != nil {
+			return nil, err
+		}
+		for _, diff := range diffs {
+			for _, said := range []*string{&diff.Old, &diff.New, &diff.Hunks, &diff.Decoded} {
+				*said = s.secrets.Redact(*said)
+			}
+			files = append(files, diff)
+		}
+	}
+	return files, nil
 }
 
 // Undo takes back a landed change, and nothing else: the latest, if id is "".

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
@@ -50,21 +51,38 @@ func bodies[B event.Body](events []event.Event) []B {
 }
 
 // requested reports whether any request is on record.
-func (s *Session) requested() bool {
-	requests, err := s.history().read(store.Filter{Types: []string{event.Request{}.Type()}, Last: 1})
-	return len(requests) > 0 || err != nil
+func (s *Session) requested() bool { return s.hasRecorded(event.Request{}) }
+
+func (s *Session) hasRecorded(kind event.Body) bool {
+	found, err := s.history().read(store.Filter{Types: []string{kind.Type()}, Last: 1})
+	return len(found) > 0 || err != nil
 }
 
 // History returns the last of the stored events that a front end shows.
 func (s *Session) History(last int) ([]event.Event, error) {
-	var types []string
+	return s.history().read(store.Filter{Types: shownTypes(), Last: last})
+}
+
+// WholeHistory returns all of [Session.History], with the tool calls. It first learns the secrets, because the files of
+// its diffs are read afresh.
+func (s *Session) WholeHistory(ctx context.Context) ([]event.Event, error) {
+	if !s.hasRecorded(event.Start{}) {
+		return nil, nil
+	}
+	if err := s.learnSecrets(ctx); err != nil {
+		return nil, err
+	}
+	return s.history().Events(append(shownTypes(), event.ToolUse{}.Type())...)
+}
+
+func shownTypes() (types []string) {
 	for _, body := range []event.Body{
 		event.Request{}, event.Answer{}, event.Notice{}, event.Question{}, event.Result{}, event.Brief{},
 		event.Progress{}, event.Checks{}, event.Diff{}, event.Review{}, event.Landed{}, event.Undone{},
 	} {
 		types = append(types, body.Type())
 	}
-	return s.history().read(store.Filter{Types: types, Last: last})
+	return types
 }
 
 // Record returns the events of a delegation: the latest, if it is "".

@@ -128,10 +128,10 @@ func (s *Session) Run(ctx context.Context, in Input) event.Result {
 
 // begin opens the record of a run.
 func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model) error {
-	cfg, first := s.Config(), s.ID() == ""
+	cfg, first := s.Config(), !s.hasRecorded(event.Start{})
 	var group errgroup.Group
 	group.Go(func() error { return s.learnSecrets(ctx) })
-	if first {
+	if s.ID() == "" {
 		group.Go(s.create)
 	}
 	if err := group.Wait(); err != nil {
@@ -177,6 +177,17 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 
 // NewID returns an id for [Options.ID].
 func NewID() string { return store.NewID() }
+
+// Keep stores the session's mode and models as they are now. From then on it can be resumed, even if it has never run.
+func (s *Session) Keep() error {
+	if s.ID() == "" {
+		if err := s.create(); err != nil {
+			return err
+		}
+	}
+	planning := s.Planning()
+	return s.stream.emit(s.mode(planning, planning && s.PlanWaits()))
+}
 
 func (s *Session) create() error {
 	record, err := s.store.CreateAs(cmp.Or(s.options.ID, NewID()), s.Root(), s.options.Title)

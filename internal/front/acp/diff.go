@@ -1,48 +1,57 @@
 package acp
 
 import (
+	"context"
+	"crypto/rand"
+	"fmt"
 	"path/filepath"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
+	"bungyo/internal/event"
 )
 
-// diffPart matches a file's heading, with its path; a hunk, with its lines; or any other line.
-var diffPart = lazy.Regexp(`(?m)^=== ([^"\n].*?) \((?:added|modified|deleted|moved from ).*\n|^@@ .*\n((?:[-+ \\].*\n)+)|.+\n?`)
+// maxDrawn bounds the whole texts in one message, in bytes. Editors drop the connection at a message of a few MB.
+const maxDrawn = 1 << 20
 
-// diffContent turns each hunk of a diff into one that the editor draws. All else stays text.
-func diffContent(root, diff string) (content []sdk.ToolCallContent) {
-	var path, words string
-	for _, part := range diffPart().FindAllStringSubmatch(text.Printable(diff), -1) {
-		if strings.HasPrefix(part[0], "=== ") {
-			path = part[1]
-		}
-		if part[2] == "" || path == "" {
-			words += part[0]
+// diff shows the changes as whole files, which the editor compares and can open. If the trees are not known, or are no
+// longer kept, it shows the text of the diff.
+func (v *view) diff(title, asText string, spans ...event.Span) {
+	call := sdk.SessionUpdateToolCall{
+		ToolCallId: sdk.ToolCallId(rand.Text()), Title: title, Kind: sdk.ToolKindEdit, Status: sdk.ToolCallStatusCompleted,
+	}
+	files, err := v.session.FileDiffs(context.Background(), spans)
+	if err != nil {
+		call.Content = append(call.Content, verbatim(asText))
+	}
+	room := maxDrawn
+	for _, file := range files {
+		path := filepath.Join(v.session.Root(), file.Path)
+		call.Locations = append(call.Locations, sdk.ToolCallLocation{Path: path, Line: firstChange(file.Hunks)})
+		size := len(file.Old) + len(file.New)
+		if file.Hunks == "" || file.Decoded != "" || size > room {
+			call.Content = append(call.Content, verbatim(text.Head(file.Text(), maxDrawn)))
 			continue
 		}
-		if words != "" {
-			content = append(content, verbatim(words))
-			words = ""
+		room -= size
+		if len(file.Notes) > 0 || file.MovedFrom != "" || file.New == "" { // the texts do not say it
+			call.Content = append(call.Content, verbatim(file.Heading()))
 		}
-		content = append(content, sdk.ToolDiffContent(filepath.Join(root, path), side(part[2], '+'), side(part[2], '-')))
+		drawn := sdk.ToolDiffContent(path, text.Printable(file.New))
+		if file.Old != "" {
+			drawn.Diff.OldText = new(text.Printable(file.Old))
+		}
+		call.Content = append(call.Content, drawn)
 	}
-	if words != "" {
-		content = append(content, verbatim(words))
-	}
-	return content
+	v.send(sdk.SessionUpdate{ToolCall: &call})
 }
 
-// side returns the old or the new text of a hunk.
-func side(hunk string, sign byte) string {
-	var lines strings.Builder
-	for line := range strings.Lines(hunk) {
-		if line[0] == sign || line[0] == ' ' {
-			lines.WriteString(line[1:])
-		}
-	}
-	return lines.String()
+// firstChange returns the line of the new text at which hunks with no context begin.
+func firstChange(hunks string) *int64 {
+	var line int64
+	_, newRange, _ := strings.Cut(hunks, " +")
+	_, _ = fmt.Sscanf(newRange, "%d", &line) // with no hunk it is the top
+	return new(max(line, 1))
 }

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/session"
@@ -16,12 +18,15 @@ import (
 
 // input turns the parts of the editor's message into a request.
 func (t *thread) input(blocks []sdk.ContentBlock) (in session.Input, _ error) {
-	for _, block := range blocks {
+	for i, block := range blocks {
 		switch {
 		case block.Text != nil:
+			if in.Text != "" && blocks[i-1].ResourceLink == nil && blocks[i-1].Resource == nil { // those stand within a sentence
+				in.Text += "\n"
+			}
 			in.Text += block.Text.Text
 		case block.ResourceLink != nil:
-			in.Text += fmt.Sprintf(` @"%s" `, location(block.ResourceLink.Uri))
+			in.Text += fmt.Sprintf(` @"%s%s" `, location(block.ResourceLink.Uri), linkedLines(block.ResourceLink.Uri))
 		case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
 			file := block.Resource.Resource.TextResourceContents
 			name := location(file.Uri)
@@ -58,6 +63,17 @@ func location(uri string) string {
 		return parsed.Path
 	}
 	return uri
+}
+
+var lineFragment = lazy.Regexp(`^file:.*#L?(\d+)(?:[-:]L?(\d+))?$`)
+
+// linkedLines returns the lines that a file's URI names, as the end of a ref, or "".
+func linkedLines(uri string) string {
+	lines := lineFragment().FindStringSubmatch(uri)
+	if lines == nil {
+		return ""
+	}
+	return ":" + lines[1] + "-" + cmp.Or(lines[2], lines[1])
 }
 
 func mcpServers(given []sdk.McpServer) (servers []config.MCPServer, warnings []string) {

@@ -13,6 +13,7 @@ import (
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
+	"bungyo/internal/event"
 	"bungyo/internal/session"
 )
 
@@ -52,17 +53,43 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) (e
 
 // forEditor puts an error's words in the field that editors show.
 func forEditor(err error) error {
-	const internalError = -32603
-	if err == nil {
+	const authRequired, notFound, internalError = -32000, -32002, -32603
+	code := internalError
+	switch {
+	case err == nil:
 		return nil
+	case errors.Is(err, config.ErrNoKey):
+		code = authRequired
+	case errors.Is(err, session.ErrNotFound):
+		code = notFound
 	}
-	return sdk.NewRequestError(internalError, text.Printable(err.Error()), nil)
+	return sdk.NewRequestError(code, text.Printable(err.Error()), nil)
 }
 
-func (s *server) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+// setUpMethod is run by an editor that has a terminal for it. Any other shows its description.
+func setUpMethod(editor sdk.ClientCapabilities) sdk.AuthMethod {
+	const id, name = "setup", "Enter your API keys"
+	description := new("Run `bungyo acp --setup` in a terminal. It keeps the keys in your settings.")
+	if editor.Auth.Terminal || editor.Meta["terminal-auth"] != nil { // its name before it was stable
+		return sdk.AuthMethod{Terminal: &sdk.AuthMethodTerminalInline{Id: id, Name: name, Description: description, Args: []string{"--setup"}}}
+	}
+	return sdk.AuthMethod{Agent: &sdk.AuthMethodAgent{Id: id, Name: name, Description: description}}
+}
+
+// Authenticate succeeds once the keys are there.
+func (s *server) Authenticate(context.Context, sdk.AuthenticateRequest) (none sdk.AuthenticateResponse, _ error) {
+	_, cfg, err := s.options.Locate("/")
+	if err == nil {
+		err = cfg.RequireKeys(cfg.Orchestrator, cfg.Implementer, cfg.Scout)
+	}
+	return none, forEditor(err)
+}
+
+func (s *server) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.InitializeResponse, error) {
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "bungyo", Version: s.options.Version},
+		AuthMethods:     []sdk.AuthMethod{setUpMethod(req.ClientCapabilities)},
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:         true,
 			McpCapabilities:     sdk.McpCapabilities{Http: true},
@@ -74,45 +101,44 @@ func (s *server) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initial
 
 func (s *server) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
 	id := sdk.SessionId(session.NewID())
-	err := s.open(ctx, id, session.Options{Dir: req.Cwd, ID: string(id)}, req.McpServers)
-	return sdk.NewSessionResponse{SessionId: id, Modes: modes(false)}, forEditor(err)
+	t, err := s.open(ctx, id, session.Options{Dir: req.Cwd, ID: string(id)}, req.McpServers)
+	if err != nil {
+		return sdk.NewSessionResponse{}, forEditor(err)
+	}
+	return sdk.NewSessionResponse{SessionId: id, Modes: t.modes(), ConfigOptions: t.options()}, nil
 }
 
 func (s *server) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
-	_, err := s.CloseSession(ctx, sdk.CloseSessionRequest{SessionId: req.SessionId})
-	if err == nil {
-		err = forEditor(s.open(ctx, req.SessionId, session.Options{Dir: req.Cwd, Resume: string(req.SessionId)}, req.McpServers))
-	}
-	if err != nil {
+	if _, err := s.CloseSession(ctx, sdk.CloseSessionRequest{SessionId: req.SessionId}); err != nil {
 		return sdk.LoadSessionResponse{}, err
 	}
-	t, err := s.thread(req.SessionId)
+	t, err := s.open(ctx, req.SessionId, session.Options{Dir: req.Cwd, Resume: string(req.SessionId)}, req.McpServers)
 	if err != nil {
-		return sdk.LoadSessionResponse{}, err
+		return sdk.LoadSessionResponse{}, forEditor(err)
 	}
-	return sdk.LoadSessionResponse{Modes: modes(t.session.Planning())}, nil
+	return sdk.LoadSessionResponse{Modes: t.modes(), ConfigOptions: t.options()}, nil
 }
 
-func (s *server) open(ctx context.Context, id sdk.SessionId, options session.Options, servers []sdk.McpServer) error {
+func (s *server) open(ctx context.Context, id sdk.SessionId, options session.Options, servers []sdk.McpServer) (*thread, error) {
 	root, cfg, err := s.options.Locate(options.Dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	options.Config = cfg
 	options.Env = s.options.Env
-	t, err := openThread(ctx, &view{editor: s.editor, id: id}, options, servers)
+	t, err := openThread(ctx, &view{editor: s.editor, id: id, reads: map[event.Origin]readList{}}, options, servers)
 	if root == "" && session.GitFoundNoRepository(err) {
-		return fmt.Errorf("%s: %w", options.Dir, session.ErrNoRepository)
+		return nil, fmt.Errorf("%s: %w", options.Dir, session.ErrNoRepository)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s.threads[id] = t
 	// An editor drops updates for a session that it does not know yet. ctx ends once the response is sent.
 	context.AfterFunc(ctx, t.offerCommands)
-	return nil
+	return t, nil
 }
 
 func (s *server) thread(id sdk.SessionId) (*thread, error) {
@@ -121,7 +147,7 @@ func (s *server) thread(id sdk.SessionId) (*thread, error) {
 	if t := s.threads[id]; t != nil {
 		return t, nil
 	}
-	return nil, forEditor(fmt.Errorf("session %s is not open; load it, or begin a new one", id))
+	return nil, forEditor(fmt.Errorf("%w: %s is not open; load it, or begin a new one", session.ErrNotFound, id))
 }
 
 func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptResponse, error) {
@@ -134,18 +160,6 @@ func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptR
 
 // Cancel has nothing to do, because the SDK ends the prompt's context.
 func (s *server) Cancel(context.Context, sdk.CancelNotification) error { return nil }
-
-func (s *server) SetSessionMode(_ context.Context, req sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
-	t, err := s.thread(req.SessionId)
-	switch {
-	case err != nil:
-	case req.ModeId != workMode && req.ModeId != planMode:
-		err = forEditor(fmt.Errorf("there is no mode %q; choose %s or %s", req.ModeId, workMode, planMode))
-	default:
-		t.setPlan(req.ModeId == planMode)
-	}
-	return sdk.SetSessionModeResponse{}, err
-}
 
 func (s *server) CloseSession(_ context.Context, req sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
 	s.mu.Lock()
@@ -193,10 +207,6 @@ func (s *server) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (l
 
 // The SDK requires the methods below. Initialize offers none of them.
 
-func (s *server) Authenticate(context.Context, sdk.AuthenticateRequest) (none sdk.AuthenticateResponse, _ error) {
-	return none, sdk.NewMethodNotFound(sdk.AgentMethodAuthenticate)
-}
-
 func (s *server) Logout(context.Context, sdk.LogoutRequest) (none sdk.LogoutResponse, _ error) {
 	return none, sdk.NewMethodNotFound(sdk.AgentMethodLogout)
 }
@@ -207,11 +217,4 @@ func (s *server) DeleteSession(context.Context, sdk.DeleteSessionRequest) (none 
 
 func (s *server) ResumeSession(context.Context, sdk.ResumeSessionRequest) (none sdk.ResumeSessionResponse, _ error) {
 	return none, sdk.NewMethodNotFound(sdk.AgentMethodSessionResume)
-}
-
-func (s *server) SetSessionConfigOption(
-	context.Context,
-	sdk.SetSessionConfigOptionRequest,
-) (none sdk.SetSessionConfigOptionResponse, _ error) {
-	return none, sdk.NewMethodNotFound(sdk.AgentMethodSessionSetConfigOption)
 }

@@ -17,25 +17,6 @@ import (
 	"bungyo/internal/session/input"
 )
 
-const (
-	workMode = "work"
-	planMode = "plan"
-)
-
-func modeID(planning bool) sdk.SessionModeId {
-	if planning {
-		return planMode
-	}
-	return workMode
-}
-
-func modes(planning bool) *sdk.SessionModeState {
-	return &sdk.SessionModeState{CurrentModeId: modeID(planning), AvailableModes: []sdk.SessionMode{
-		{Id: workMode, Name: "Work", Description: new("Make changes")},
-		{Id: planMode, Name: "Plan", Description: new("Show the briefs only")},
-	}}
-}
-
 // A thread is one session that the editor has open.
 type thread struct {
 	session *session.Session
@@ -57,8 +38,12 @@ func openThread(ctx context.Context, v *view, options session.Options, servers [
 	if t.session, err = session.Open(ctx, options); err != nil {
 		return nil, err
 	}
-	past, err := t.session.History(0)
-	if err := cmp.Or(err, t.session.Check(session.Input{})); err != nil {
+	past, err := t.session.WholeHistory(ctx)
+	err = cmp.Or(err, t.session.Check(session.Input{}))
+	if err == nil && options.Resume == "" {
+		err = t.session.Keep()
+	}
+	if err != nil {
 		return nil, errors.Join(err, t.session.Close())
 	}
 	t.life, t.end = context.WithCancel(context.Background())
@@ -90,7 +75,7 @@ func (t *thread) prompt(ctx context.Context, blocks []sdk.ContentBlock) sdk.Stop
 	t.warnings = nil
 	in, err := t.input(blocks)
 	if err == nil {
-		err = t.answer(ctx, in)
+		err = errors.Join(t.answer(ctx, in), t.keepChoices())
 	}
 	if ctx.Err() != nil {
 		return sdk.StopReasonCancelled
@@ -107,10 +92,12 @@ func (t *thread) answer(ctx context.Context, in session.Input) error {
 	case err != nil:
 		return err
 	case call.Action == input.ResumeSession && call.Arg == "": // the editor lists the sessions, so here it goes on with this one
-		t.setPlan(t.session.Planning() && !t.session.PlanWaits())
+		if t.session.PlanWaits() {
+			err = t.choose(modeOption, workMode)
+		}
 		in.Text = ""
 		t.session.Run(ctx, in)
-		return nil
+		return err
 	case call.Action != input.NoAction:
 		return fmt.Errorf("%s is the editor's job here: use its menus, or type / to list the commands", call.Name)
 	}
@@ -120,11 +107,6 @@ func (t *thread) answer(ctx context.Context, in session.Input) error {
 		t.session.Run(ctx, *result.Send)
 	}
 	return err
-}
-
-func (t *thread) setPlan(on bool) {
-	t.session.SetPlan(on)
-	t.view.mode(on)
 }
 
 func (t *thread) offerCommands() {

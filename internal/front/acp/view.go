@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -25,6 +24,7 @@ type view struct {
 
 	answer  answer
 	running []sdk.ToolCallId
+	reads   map[event.Origin]readList // those that can still grow
 	// plan has an entry for each of delegations.
 	plan        []sdk.PlanEntry
 	delegations []string
@@ -55,7 +55,7 @@ func (v *view) replay(past []event.Event) {
 }
 
 func (v *view) show(e event.Event) {
-	title := strings.TrimSpace(e.Delegation + " " + report.Title(e.Body))
+	title := inert(strings.TrimSpace(v.name(e.Delegation) + " " + report.Title(e.Body)))
 	switch body := e.Body.(type) {
 	case event.Delta:
 		if body.Reset {
@@ -87,9 +87,9 @@ func (v *view) show(e event.Event) {
 			v.card(title, sdk.ToolKindOther, verbatim(line))
 		}
 	case event.Checks:
-		v.card(e.Delegation+" checks, "+report.Round(body.Round), sdk.ToolKindOther, verbatim(report.Describe(body, false)))
+		v.card(inert(v.name(e.Delegation))+" checks, "+report.Round(body.Round), sdk.ToolKindOther, verbatim(report.Describe(body, false)))
 	case event.Diff:
-		v.card(title, sdk.ToolKindEdit, diffContent(v.session.Root(), body.Text)...)
+		v.diff(title, body.Text, body.Trees)
 	case event.Review:
 		v.card(title+": "+report.FindingCount(body), sdk.ToolKindThink, verbatim(report.Describe(body, false)))
 	case event.Landed:
@@ -110,25 +110,15 @@ func (v *view) card(title string, kind sdk.ToolKind, content ...sdk.ToolCallCont
 	v.send(sdk.SessionUpdate{ToolCall: &call})
 }
 
-var toolKinds = map[event.Activity]sdk.ToolKind{
-	event.Reading:   sdk.ToolKindRead,
-	event.Searching: sdk.ToolKindSearch,
-	event.Executing: sdk.ToolKindExecute,
-	event.Editing:   sdk.ToolKindEdit,
-}
-
-func (v *view) toolUse(origin event.Origin, use event.ToolUse) {
-	id := sdk.ToolCallId(use.ID)
-	if !slices.Contains(v.running, id) {
-		v.running = append(v.running, id)
-		kind := sdk.WithStartKind(cmp.Or(toolKinds[use.Kind], sdk.ToolKindOther))
-		v.send(sdk.StartToolCall(id, inert(report.Actor(origin)+use.Title), kind, sdk.WithStartStatus(sdk.ToolCallStatusInProgress)))
+// name returns a delegation's id and, while other work goes on beside it, the start of its brief.
+func (v *view) name(id string) string {
+	own := slices.Index(v.delegations, id)
+	for i, entry := range v.plan {
+		if own >= 0 && i != own && entry.Status != sdk.PlanEntryStatusCompleted {
+			return fmt.Sprintf("%s (%s)", id, text.Line(strings.TrimPrefix(v.plan[own].Content, id), 40))
+		}
 	}
-	if use.Status != event.ToolRunning { // the other statuses have the protocol's names
-		v.running = slices.DeleteFunc(v.running, func(other sdk.ToolCallId) bool { return other == id })
-		output := sdk.WithUpdateContent([]sdk.ToolCallContent{verbatim(use.Output)})
-		v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatus(use.Status)), output))
-	}
+	return id
 }
 
 func (v *view) brief(id, title string, brief event.Brief) {
@@ -170,29 +160,30 @@ func (v *view) usage(bill event.Bill) {
 }
 
 func (v *view) result(r event.Result) {
+	status := sdk.ToolCallStatusFailed
+	if r.Status == event.Done || r.Status == event.Asked { // a call waits, with its plan or question, for the user
+		status = sdk.ToolCallStatusCompleted
+	}
 	for _, id := range v.running {
-		v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusFailed)))
+		v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(status)))
 	}
 	v.running = nil
+	clear(v.reads)
 	v.write(v.answer.finish(""))
 	v.say(report.EditorClosing(r))
 }
 
-func (v *view) mode(planning bool) {
-	update := sdk.SessionCurrentModeUpdate{CurrentModeId: modeID(planning)}
-	v.send(sdk.SessionUpdate{CurrentModeUpdate: &update})
-}
-
 func (v *view) commandResult(result input.Result) {
-	if result.Plan != nil {
-		v.mode(*result.Plan)
-	}
 	var shown strings.Builder
 	switch {
 	case result.Note+result.Done != "":
 		v.say(result.Note + result.Done)
 	case result.Diff != "":
-		v.card("diff", sdk.ToolKindEdit, diffContent(v.session.Root(), result.Diff)...)
+		if spans, err := v.session.Spans(); err != nil {
+			v.say(err.Error())
+		} else {
+			v.diff("diff", result.Diff, spans...)
+		}
 	case result.Bill != nil:
 		report.Bill(&shown, *result.Bill)
 	case len(result.Record) > 0:

@@ -65,6 +65,7 @@ func (o *Orchestrator) Review(ctx context.Context, input Input) (Ending, error) 
 	input, events := o.attach(ctx, input)
 	o.state.Review = &userReview{Input: input, Work: work, Fix: input.Review.Fix}
 	diff := event.Diff{Text: strings.Join(work.Pages, ""), Files: work.Files}
+	diff.Trees = event.Span{From: string(work.Span.From), To: string(work.Span.To)}
 	if err := o.runtime.Emit(append(events, origin.From(diff), o.checkpoint())...); err != nil {
 		return Ending{}, err
 	}
