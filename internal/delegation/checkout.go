@@ -139,7 +139,7 @@ func (d *delegation) seekPosition(ctx context.Context) (*agent.Result, error) {
 		r.approved()
 		return nil, d.save()
 	case decision.Text != "":
-		return d.stop(event.Stuck, "declined by the user", declinedReport(r.ID)), nil
+		return d.stop(event.Stuck, event.DeclinedByUser, declinedReport(r.ID)), nil
 	}
 	return nil, fmt.Errorf("%s has not landed, because %s. Its work is kept: go back and run `bungyo resume`, "+
 		"or resume in a terminal to land it here", r.ID, departure)

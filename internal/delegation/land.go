@@ -105,7 +105,7 @@ func (d *delegation) seekApproval(ctx context.Context) (*agent.Result, error) {
 		return nil, err
 	}
 	if !decision.Yes {
-		return d.stop(event.Stuck, "declined by the user", declinedReport(r.ID)), nil
+		return d.stop(event.Stuck, event.DeclinedByUser, declinedReport(r.ID)), nil
 	}
 	r.approved()
 	return nil, nil

@@ -161,11 +161,11 @@ func TestEveryLookLeavesALine(t *testing.T) {
 		Scout:        fakellm.Script(use("search", map[string]string{"pattern": "goodb"}), use("report", map[string]string{"answer": "Seen."})),
 		Orchestrator: fakellm.Script(together(read("greeting.txt"), shell("sh check.sh")), fakellm.Say("Because.")),
 	})
-	lines := []string{"searching for goodb", "│ 1: goodbye", "reading greeting.txt", "running sh check.sh · exit 1", "│ FAIL: the greeting"}
+	lines := []string{"searching for goodb", "reading greeting.txt", "running sh check.sh · exit 1", "│ FAIL: the greeting"}
 	contains(t, "the progress", w.bungyo("run", "why?").exits(0).stderr, lines...)
 	contains(t, "show", w.bungyo("show").exits(0).stdout, lines...)
 	term := w.terminal("why is that?")
-	term.Expect(lines...)
+	term.Expect("scout searched for goodb", "orchestrator read greeting.txt", lines[2], lines[3])
 	term.Until("a notification", func() bool { return strings.Contains(term.Raw(), "\x1b]9;bungyo is waiting") })
 }
 

@@ -36,7 +36,9 @@ func TestMinorFindingLandsAsANote(t *testing.T) {
 	cast := greeting()
 	cast.Orchestrator = fakellm.Script(implement(greetBrief()), review("d1", finding("minor", "high", "A nit.")))
 	w := newWorld(t, greeter(), cast)
-	contains(t, "stderr", w.bungyo("run", "greet").exits(0).stderr, "f1 (minor, note) greeting.txt:1: A nit.")
+	o := w.bungyo("run", "greet").exits(0)
+	contains(t, "stderr", o.stderr, "f1 (minor, note) greeting.txt:1: see the answer")
+	contains(t, "stdout", o.stdout, "greeting.txt:1: A nit.")
 	w.holds("greeting.txt", "hello\n")
 }
 

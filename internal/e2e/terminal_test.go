@@ -80,7 +80,7 @@ func TestTerminalShowsAChangeAndTakesItBack(t *testing.T) {
 		"› say hello",
 		"d1 brief",
 		"✓ d1 round 1 · sh check.sh",
-		"1│-goodbye\n     1│+hello",
+		"1 - goodbye\n    1 + hello",
 		"d1 landed",
 		"● "+reply,
 		"implementer $",

@@ -41,6 +41,12 @@ type Decision struct {
 	Dismissed bool
 }
 
+// DeclinedByUser is the detail of work that is [Stuck] only because the user said no to [AskLand].
+const DeclinedByUser = "declined by the user"
+
+// Declined reports whether the user has just said no to the work.
+func (p Progress) Declined() bool { return p.State == Stuck && p.Detail == DeclinedByUser }
+
 // An Asker puts a prompt to the user and waits. It is called for one prompt at a
 // time. Where there is no user to ask, it is nil.
 type Asker func(ctx context.Context, p Prompt) (Decision, error)

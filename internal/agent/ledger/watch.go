@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/llm"
@@ -99,7 +101,13 @@ func (w *Watch) read(m event.Message) string {
 	}
 	call := w.calls[m.CallID]
 	delete(w.calls, m.CallID)
-	name := strings.TrimSpace(text.Line(cmp.Or(call.Name, "a tool"), 20) + " " + text.Line(call.Input, 60))
+	var subjects []string
+	for _, value := range gjson.Get(call.Input, "@values.0").Array() { // a tool's first argument says what it acts on
+		if !value.IsObject() {
+			subjects = append(subjects, value.String())
+		}
+	}
+	name := strings.TrimSpace(text.Line(cmp.Or(call.Name, "a tool"), 20) + " " + text.Line(strings.Join(subjects, ", "), 60))
 	w.results = append(w.results, toolResult{name, llm.EstimateTokens(m.Text)})
 	total := 0
 	for _, r := range w.results {
@@ -122,10 +130,9 @@ func (w *Watch) countReturn(delegation string) string {
 		return ""
 	}
 	return fmt.Sprintf(
-		"%s has gone back to the implementer %d times, each at the price of an orchestrator turn; its brief may leave too much open.%s",
+		"%s has gone back to the implementer %d times, each at the price of an orchestrator turn; its brief may leave too much open.",
 		delegation,
 		tooManyReturns,
-		w.largest(),
 	)
 }
 

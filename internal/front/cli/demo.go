@@ -14,11 +14,12 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/demo"
 	"bungyo/internal/front/report"
+	"bungyo/internal/front/tui"
 	"bungyo/internal/session"
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	var flags runFlags
+	flags := runFlags{scratch: true}
 	var keep, live bool
 	cmd := &cobra.Command{
 		Use:   "demo",
@@ -59,7 +60,7 @@ them, and prints a line for each assumption. Expect a bill of 15 to 25 cents.`,
 func (a *app) demo(cmd *cobra.Command, home string, flags runFlags) error {
 	pause := time.Duration(0)
 	if isTerminal(a.stderr) {
-		pause = 400 * time.Millisecond
+		pause = 700 * time.Millisecond
 	}
 	server, err := demo.Serve(pause)
 	if err != nil {
@@ -70,7 +71,8 @@ func (a *app) demo(cmd *cobra.Command, home string, flags runFlags) error {
 	scratch := *a
 	scratch.dir = filepath.Join(home, "words")
 	scratch.env = slices.DeleteFunc(slices.Clone(a.env), func(pair string) bool {
-		return !strings.HasPrefix(pair, "PATH=") && !strings.HasPrefix(pair, "TERM=")
+		name, _, _ := strings.Cut(pair, "=")
+		return !slices.Contains([]string{"PATH", "TERM", "COLORTERM", "NO_COLOR"}, name)
 	})
 	scratch.env = slices.Concat(scratch.env, server.Env(), []string{"HOME=" + home})
 	if err := demo.Create(cmd.Context(), scratch.dir, scratch.env); err != nil {
@@ -87,6 +89,14 @@ func (a *app) demo(cmd *cobra.Command, home string, flags runFlags) error {
 		a.stderr,
 		"The models in this demo are scripted, and nothing is spent. The patches, the sandboxed tests and the prices are real; the amount of thinking is assumed.",
 	)
-	fmt.Fprintf(a.stderr, "\n$ bungyo run %q\n", demo.Request)
-	return scratch.headless(cmd.Context(), cfg, "", session.Input{Text: demo.Request}, flags)
+	if a.canInteract(flags) {
+		fmt.Fprintln(a.stderr)
+		err = scratch.interact(cmd.Context(), cfg, tui.Options{Request: demo.Request, Demo: true}, flags)
+	} else {
+		fmt.Fprintf(a.stderr, "\n$ bungyo run %q\n", demo.Request)
+		err = scratch.headless(cmd.Context(), cfg, "", session.Input{Text: demo.Request}, flags)
+	}
+	fmt.Fprintln(a.stderr)
+	report.Paragraph(a.stderr, "That was a scratch repository: none of your files changed. To begin, run bungyo in a repository of your own.")
+	return err
 }

@@ -78,6 +78,7 @@ func (a *app) interact(ctx context.Context, cfg *config.Config, options tui.Opti
 		return s, nil
 	}
 	options.Plan = flags.plan
+	options.NoApply = flags.noApply
 	options.Verbose = flags.verbose
 	options.Version = a.version
 	options.Dir = a.dir

@@ -21,6 +21,7 @@ import (
 type progress struct {
 	stdout, stderr io.Writer
 	verbose, live  bool
+	scratch        bool // the run is in a repository of its own, where the user's next command will not be
 	began          time.Time
 	stop           chan struct{}
 
@@ -99,7 +100,8 @@ func (p *progress) render(e event.Event) {
 	case event.Step:
 		p.step = report.Actor(e.Origin) + text.Line(body.Text, 160)
 		isWaiting := body.Kind == event.Thinking || body.Kind == event.Drafting
-		if !p.live && !isWaiting && !report.IsLook(e.Role, body.Kind) {
+		quickLook := report.IsLook(e.Role, body.Kind) && body.Kind != event.Executing // its line comes when it ends
+		if !p.live && !isWaiting && !quickLook {
 			p.print(p.step)
 		}
 	case event.ToolUse, event.Action:
@@ -186,5 +188,8 @@ func (p *progress) finish(r event.Result) {
 	p.erase()
 	fmt.Fprintln(p.stderr)
 	report.Bill(p.stderr, r.Bill)
+	if p.scratch {
+		r = event.Result{Status: r.Status, Reason: r.Reason}
+	}
 	fmt.Fprintln(p.stderr, text.Printable(report.Closing(r)))
 }

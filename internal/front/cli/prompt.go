@@ -33,7 +33,7 @@ func (p *progress) asker(stdin io.Reader) event.Asker {
 		terminal := stdin.(*os.File)
 		discardTyped(terminal)
 		shown := details + "\n" + question
-		fmt.Fprintf(p.stderr, "\n%s %s ", text.Printable(shown), keys)
+		fmt.Fprintf(p.stderr, "\n%s %s (or say why not) ", text.Printable(shown), keys)
 		answer, err := readAnswer(ctx, terminal)
 		if err != nil {
 			fmt.Fprintln(p.stderr)

@@ -21,6 +21,7 @@ type runFlags struct {
 	json, verbose, plan, noApply, latest bool
 	relayed                              bool // the request came on standard input
 	branch                               string
+	scratch                              bool // the run is a demo
 
 	set *pflag.FlagSet
 }
@@ -106,6 +107,7 @@ func (a *app) headless(ctx context.Context, cfg *config.Config, id string, words
 		options.Sink = jsonLines(a.stdout, flags.verbose)
 	} else {
 		p := newProgress(a.stdout, a.stderr, a.env, flags.verbose)
+		p.scratch = flags.scratch
 		defer p.close()
 		options.Sink = p.show
 		if isTerminal(a.stdin) && isTerminal(a.stderr) {

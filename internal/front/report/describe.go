@@ -27,6 +27,9 @@ func Describe(body event.Body, verbose bool) string {
 		}
 		return kind + ": " + text.Line(body.Spec, 100)
 	case event.Progress:
+		if body.Declined() {
+			return Title(body)
+		}
 		if body.Detail != "" && body.State != event.Working {
 			return strings.ReplaceAll(string(body.State), "_", " ") + ": " + body.Detail
 		}
@@ -66,11 +69,11 @@ func describeChecks(checks event.Checks) string {
 func describeReview(review event.Review) string {
 	lines := []string{"review: " + text.Count(len(review.Findings), "finding")}
 	for _, f := range review.Findings {
-		outcome := "note"
-		if f.Sent {
-			outcome = "sent back"
+		if f.Sent || f.Blocks {
+			lines = append(lines, fmt.Sprintf("%s (%s, sent back) %s: %s", f.ID, f.Severity, f.Place(), f.Problem))
+		} else {
+			lines = append(lines, fmt.Sprintf("%s (%s, note) %s: see the answer", f.ID, f.Severity, f.Place()))
 		}
-		lines = append(lines, fmt.Sprintf("%s (%s, %s) %s: %s", f.ID, f.Severity, outcome, f.Place(), f.Problem))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -160,6 +160,9 @@ func (r *record) delegation(id string, events []event.Event) {
 	for _, e := range events {
 		if p, ok := e.Body.(event.Progress); ok {
 			last = event.Progress{State: p.State, Round: max(last.Round, p.Round)}
+			if p.Declined() {
+				last.State = event.DeclinedByUser
+			}
 		}
 	}
 	r.heading("== %s: %s, %s", id, cmp.Or(last.State, "briefed"), text.Count(last.Round, "round"))
@@ -196,7 +199,9 @@ func (r *record) step(body event.Body) {
 	case event.Checks:
 		r.checks(body)
 	case event.Progress:
-		if body.Detail != "" && body.State != event.Working { // that detail is the model, which the pack names
+		if body.Declined() {
+			r.heading("State: %s", body.Detail)
+		} else if body.Detail != "" && body.State != event.Working { // that detail is the model, which the pack names
 			r.heading("State: %s", body.State)
 			r.quote(body.Detail)
 		}

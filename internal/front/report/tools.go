@@ -28,20 +28,18 @@ func IsLook(role event.Role, kind event.Activity) bool {
 	return onlyLooks && findsOut
 }
 
-// ToolLines returns a call's title, with a command's exit status, and the last lines of its output that hold a word.
+// ToolLines returns a call's title, with a command's exit status, and the last lines that a command or a failure printed.
 func ToolLines(use event.ToolUse) (title string, end []string) {
+	const shown = 3
 	title = use.Title
-	shown := 1
-	if use.Kind == event.Executing {
-		shown = 3
-	}
 	if use.ExitCode != nil {
 		title += fmt.Sprint(" · exit ", *use.ExitCode)
 	}
+	if use.Kind != event.Executing && use.Status != event.ToolFailed {
+		return title, nil
+	}
 	for line := range strings.Lines(use.Output) {
-		holdsWord := strings.Trim(line, "0123456789:|)]};, \t\r\n") != ""
-		printedByCommand := use.Kind == event.Executing && strings.TrimSpace(line) != ""
-		if holdsWord || printedByCommand {
+		if strings.TrimSpace(line) != "" {
 			end = append(end, text.Line(line, 160))
 		}
 	}

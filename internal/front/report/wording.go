@@ -26,6 +26,9 @@ func Title(body event.Body) string {
 		}
 		return "diff"
 	case event.Progress:
+		if body.Declined() {
+			return "did not land, because you said no"
+		}
 		return stateTitles[body.State]
 	case event.Review:
 		return "review"
@@ -82,6 +85,9 @@ func StatusLine(e event.Event) string {
 		line = fmt.Sprintf("%s: %s", e.Role, body.Text)
 	case event.Progress:
 		line = fmt.Sprintf("%s, round %d", body.State, body.Round)
+		if body.Declined() {
+			line = body.Detail
+		}
 	case event.Notice:
 		line = body.Text
 	default:
@@ -128,7 +134,7 @@ func FindingOutcome(f event.Finding) string {
 	case f.Sent:
 		return "sent back"
 	}
-	return "a note for you"
+	return "a note, in the answer"
 }
 
 // A Field is one labelled part of a brief. Its value may have several lines.

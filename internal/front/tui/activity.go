@@ -105,7 +105,7 @@ func (t *task) tally(now time.Time) string {
 	return dotted(faint.paint(duration(now.Sub(t.began))), faint.paint(report.Cost(t.spent.USD())))
 }
 
-func (t *task) line(now time.Time, width int) string {
+func (t *task) line(now time.Time, width int, topic string) string {
 	mark := cheap.paint(spinner(now))
 	if t.waiting {
 		mark = faint.paint("· ")
@@ -117,7 +117,7 @@ func (t *task) line(now time.Time, width int) string {
 	for _, c := range t.checks {
 		round.WriteString(" " + checkMark(c))
 	}
-	return fit(mark+cheap.line(t.name)+" "+plain.line(t.step), width, round.String(), t.tally(now))
+	return fit(mark+cheap.line(t.name)+" "+dotted(topic, plain.line(t.step)), width, round.String(), t.tally(now))
 }
 
 // doing says what the orchestrator is doing now.

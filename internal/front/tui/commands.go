@@ -77,7 +77,7 @@ func (m *model) printResult(result input.Result) {
 	case result.Done != "":
 		m.out.item(good.paint("✓ "), plain.paint(result.Done))
 	case result.Diff != "":
-		m.out.section(indent, paintDiff(result.Diff))
+		m.out.block(indent, m.out.wholeDiff(result.Diff))
 	case result.Bill != nil:
 		m.out.bill(*result.Bill)
 	case len(result.Record) > 0:
@@ -125,6 +125,7 @@ func (m *model) help() {
 		{"esc", "interrupt, and keep the work"},
 		{"up, down", "history; up takes back a message that waits"},
 		{"ctrl+r", "search the history"},
+		{"ctrl+y, ctrl+l", "put back what was cut; clear the screen"},
 		{"ctrl+g", "write in $EDITOR"},
 		{"tab", "complete; while bungyo works, queue"},
 		{"shift+tab", "plan mode on or off"},

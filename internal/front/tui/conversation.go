@@ -44,6 +44,7 @@ func (m *model) useSession(current Session) {
 	m.bill = current.Bill()
 	m.budget = current.Config().BudgetUSD
 	m.earlierUSD = m.bill.KnownUSD
+	m.out.asksToLand = current.Config().ConfirmLand && !m.opts.NoApply
 	m.plan = m.plan || current.Planning()
 	current.SetPlan(m.plan)
 	if current.ID() == "" {
@@ -66,6 +67,7 @@ func (m *model) useSession(current Session) {
 		}
 		m.out.record(e, "")
 	}
+	m.out.printReads("")
 }
 
 func unfinished(status event.Status) bool { return status != event.Done && status != event.Asked }
@@ -213,7 +215,10 @@ func (m *model) closeScout(e event.Event) {
 	switch e.Body.(type) {
 	case event.Step, event.Delta, event.Answer:
 		m.activity.remove(scout)
-		m.out.item(cheap.paint("◆ "), dotted(cheap.paint(scout.name)+" "+bold.paint("explored"), scout.tally(scout.latest)))
+		if m.out.reads.role != event.Scout {
+			m.out.foldRead(event.Scout, "explored")
+		}
+		m.out.printReads(scout.tally(scout.latest))
 	}
 }
 
@@ -233,7 +238,7 @@ func (m *model) printClosing() {
 	for _, steer := range m.steers {
 		m.out.note(warn, "Kept for when you go on: %s", steer.Text)
 	}
-	if id := m.session.ID(); id != "" {
+	if id := m.session.ID(); id != "" && !m.opts.Demo {
 		m.out.note(faint, "To go on: bungyo resume %s", id)
 	}
 }

@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/key"
 	"charm.land/bubbles/v2/textarea"
 	tea "charm.land/bubbletea/v2"
 	"charm.land/lipgloss/v2"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 )
 
@@ -21,8 +23,10 @@ const (
 
 // An editor is the input: a text area, the pastes folded into it, and its history.
 type editor struct {
-	area   textarea.Model
-	pastes []string // label, text, label, text…
+	area    textarea.Model
+	pastes  []string // label, text, label, text…
+	killed  string   // what ctrl+y puts back
+	killing bool     // the last key cut text, so the next cut adds to it
 
 	history []string // oldest first
 	back    int      // how far the user has stepped into it
@@ -62,7 +66,59 @@ func (e *editor) resize(width, height int) {
 	e.update(nil)
 }
 
-func (e *editor) update(msg tea.Msg) { e.area, _ = e.area.Update(msg) }
+// update edits the input. The label of a paste counts as one character.
+func (e *editor) update(msg tea.Msg) {
+	press, _ := msg.(tea.KeyPressMsg)
+	if press.String() == "ctrl+y" {
+		msg = tea.PasteMsg{Content: e.killed}
+	}
+	was := e.typed()
+	wasBefore, _ := e.around()
+	e.area, _ = e.area.Update(msg)
+	before, _ := e.around()
+
+	// The edit put inserted in the place of was[from:to].
+	from := min(len(wasBefore), len(before))
+	to := max(from, len(was)-(len(e.typed())-len(before)))
+	if was == e.typed() || !strings.HasPrefix(before, was[:from]) {
+		e.killing = false
+		return
+	}
+	inserted := before[from:]
+	if wideFrom, wideTo := e.wholeLabels(was, from, to); wideFrom != from || wideTo != to {
+		from, to = wideFrom, wideTo
+		e.set(was[:from]+inserted, was[to:])
+	}
+	keys := e.area.KeyMap
+	kills := key.Matches(press, keys.DeleteWordBackward, keys.DeleteWordForward, keys.DeleteBeforeCursor, keys.DeleteAfterCursor)
+	switch {
+	case !kills:
+	case !e.killing:
+		e.killed = was[from:to]
+	case from < len(wasBefore):
+		e.killed = was[from:to] + e.killed
+	default:
+		e.killed += was[from:to]
+	}
+	e.killing = kills
+}
+
+// wholeLabels widens a range of the input to the labels that it cuts. An empty range inside a label moves to its end.
+func (e *editor) wholeLabels(typed string, from, to int) (int, int) {
+	for _, label := range pasteLabel().FindAllStringIndex(typed, -1) {
+		start, end := label[0], label[1]
+		switch {
+		case to <= start || from >= end || !slices.Contains(e.pastes, typed[start:end]):
+		case from == to:
+			from, to = end, end
+		default:
+			from, to = min(from, start), max(to, end)
+		}
+	}
+	return from, to
+}
+
+var pasteLabel = lazy.Regexp(`\[paste \d+: [^\[\]]*\]`)
 
 // typed is the input as it is shown, with its pastes folded.
 func (e *editor) typed() string { return e.area.Value() }
@@ -73,7 +129,7 @@ func (e *editor) unfold(typed string) string { return strings.NewReplacer(e.past
 func (e *editor) set(before, after string) {
 	e.area.SetValue(after)
 	e.area.MoveToBegin()
-	e.update(tea.PasteMsg{Content: before})
+	e.area, _ = e.area.Update(tea.PasteMsg{Content: before})
 }
 
 // around returns the input on each side of the caret.

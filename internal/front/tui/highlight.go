@@ -2,15 +2,15 @@ package tui
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // Patterns for comments and strings. None may have a capturing group.
 const (
 	slashComments = `//.*|/\*[\s\S]*?\*/`
-	hashComments  = `(?:^|[ \t])#.*`
+	hashComments  = `#.*`
 	dashComments  = `--.*`
 
 	doubleQuoted = `"(?:[^"\\\n]|\\.)*"`
@@ -25,7 +25,7 @@ type syntax struct {
 	names    string // what a code fence may call the language, separated by spaces
 	comments string
 	strings  string
-	keywords string // a pattern
+	keywords string // separated by |
 }
 
 const controlWords = `if|else|for|while|do|switch|case|default|break|continue|return|true|false|`
@@ -46,7 +46,7 @@ var syntaxes = []syntax{
 	{"rust rs zig", slashComments, doubleQuoted + "|" + character, controlWords +
 		`as|async|await|const|crate|dyn|enum|fn|impl|in|let|loop|match|mod|move|mut|pub|ref|self|Self|static|` +
 		`struct|trait|type|unsafe|use|where`},
-	{"python py python3", `#.*`, tripleQuoted + "|" + quoted,
+	{"python py python3", hashComments, tripleQuoted + "|" + quoted,
 		`False|None|True|and|as|assert|async|await|break|class|continue|def|del|elif|else|except|finally|for|from|` +
 			`global|if|import|in|is|lambda|nonlocal|not|or|pass|raise|return|try|while|with|yield`},
 	{"ruby rb elixir ex perl", hashComments, quoted, controlWords +
@@ -58,25 +58,66 @@ var syntaxes = []syntax{
 	{"css scss less", `/\*[\s\S]*?\*/`, quoted, `important|import|keyframes|media`},
 	{"html xml svg vue svelte", `<!--[\s\S]*?-->`, doubleQuoted, `DOCTYPE`},
 	{"lua", dashComments, quoted, controlWords + `and|elseif|end|function|in|local|nil|not|or|repeat|then|until`},
-	{"sql mysql postgresql sqlite", dashComments, quoted,
-		`(?i:alter|and|as|by|create|delete|drop|from|group|having|in|index|insert|into|join|key|left|limit|not|` +
-			`null|on|or|order|primary|select|set|table|union|update|values|where|with)`},
+	{"sql mysql postgresql sqlite", dashComments, quoted, sqlWords + "|" + strings.ToUpper(sqlWords)},
 }
 
-// lexer returns a pattern with one group for each of [tokenStyles].
-func (s syntax) lexer() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)(` + s.comments + `)|(` + s.strings + `)|(\b\d[\w.]*)|\b(` + s.keywords + `)\b`)
+const sqlWords = `alter|and|as|by|create|delete|drop|from|group|having|in|index|insert|into|join|key|left|limit|not|` +
+	`null|on|or|order|primary|select|set|table|union|update|values|where|with`
+
+// A lexer tries its pattern only where a comment or a string can begin, which is many times faster than a search.
+type lexer struct {
+	commentOrString *regexp.Regexp // its one group is the comment
+	keywords        map[string]bool
 }
 
-var tokenStyles = []style{faint, good, cyan, magenta}
+func (s syntax) lexer() lexer {
+	l := lexer{regexp.MustCompile(`^(?:(` + s.comments + `)|` + s.strings + `)`), map[string]bool{}}
+	for word := range strings.SplitSeq(s.keywords, "|") {
+		l.keywords[word] = true
+	}
+	return l
+}
+
+// token returns the length and the style of the token at an offset of the code.
+func (l lexer) token(code string, at int) (int, style) {
+	rest := code[at:]
+	length := wordLength(rest)
+	hashInWord := rest[0] == '#' && at > 0 && code[at-1] > ' '
+	switch {
+	case '0' <= rest[0] && rest[0] <= '9':
+		return length, cyan
+	case l.keywords[rest[:length]]:
+		return length, magenta
+	case hashInWord || !strings.Contains("/#-<\"'`", rest[:1]):
+		return max(1, length), plain
+	}
+	switch match := l.commentOrString.FindStringSubmatchIndex(rest); {
+	case match == nil:
+		return 1, plain
+	case match[2] == 0:
+		return match[1], faint
+	default:
+		return match[1], good
+	}
+}
+
+// wordLength returns the length of the name or number that s begins with.
+func wordLength(s string) int {
+	for i, r := range s {
+		if isWord := r == '_' || unicode.IsDigit(r) || unicode.IsLetter(r); !isWord || r > unicode.MaxASCII {
+			return i
+		}
+	}
+	return len(s)
+}
 
 // lexers holds the lexer of each language name. Each is compiled when it is first used.
-var lexers = sync.OnceValue(func() map[string]func() *regexp.Regexp {
-	byName := map[string]func() *regexp.Regexp{}
+var lexers = sync.OnceValue(func() map[string]func() lexer {
+	byName := map[string]func() lexer{}
 	for _, s := range syntaxes {
-		lexer := sync.OnceValue(s.lexer)
+		compiled := sync.OnceValue(s.lexer)
 		for name := range strings.FieldsSeq(s.names) {
-			byName[name] = lexer
+			byName[name] = compiled
 		}
 	}
 	return byName
@@ -86,25 +127,49 @@ var lexers = sync.OnceValue(func() map[string]func() *regexp.Regexp {
 // each of which is searched to the end.
 const maxHighlightBytes = 32 << 10
 
-// highlight paints code. That of an unknown language, and very long code, stays plain.
-func highlight(code, language string) string {
-	language = strings.ToLower(language)
-	if language == "diff" || language == "patch" {
-		return paintDiff(code)
-	}
-	lexer, known := lexers()[language]
+// colourSyntax sets the style of each byte of code. That of an unknown language, and very long code, is left as it is.
+func colourSyntax(styles []style, code, language string) {
+	compiled, known := lexers()[strings.ToLower(language)]
 	if !known || len(code) > maxHighlightBytes {
-		return plain.paint(code)
+		return
 	}
+	for l, at := compiled(), 0; at < len(code); {
+		length, st := l.token(code, at)
+		fill(styles[at:at+length], st)
+		at += length
+	}
+}
+
+func fill(styles []style, st style) {
+	for i := range styles {
+		styles[i] = st
+	}
+}
+
+// paintBytes paints text that has a style for each byte.
+func paintBytes(code string, styles []style) string {
 	var out strings.Builder
-	done := 0
-	for _, match := range lexer().FindAllStringSubmatchIndex(code, -1) {
-		start, end := match[0], match[1]
-		group := slices.Index(match[2:], start) / 2
-		out.WriteString(plain.paint(code[done:start]))
-		out.WriteString(tokenStyles[group].paint(code[start:end]))
-		done = end
+	from := 0
+	for to := 1; to <= len(code); to++ {
+		if to == len(code) || styles[to] != styles[from] {
+			out.WriteString(styles[from].paint(code[from:to]))
+			from = to
+		}
 	}
-	out.WriteString(plain.paint(code[done:]))
 	return out.String()
+}
+
+// highlight paints a block of code in an answer.
+func highlight(code, language string) string {
+	code = plain.paint(code)
+	styles := make([]style, len(code))
+	colourSyntax(styles, code, language)
+	if strings.EqualFold(language, "diff") || strings.EqualFold(language, "patch") {
+		at := 0
+		for line := range strings.Lines(code) {
+			fill(styles[at:at+len(strings.TrimSuffix(line, "\n"))], untinted[rune(line[0])].text)
+			at += len(line)
+		}
+	}
+	return paintBytes(code, styles)
 }

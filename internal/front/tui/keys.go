@@ -6,6 +6,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"bungyo/internal/session/input"
 )
@@ -24,11 +25,13 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key == "ctrl+z":
 		return tea.Suspend
 	case key == "ctrl+l":
-		return tea.ClearScreen
+		// Bubble Tea clears only its own frame.
+		return tea.Sequence(tea.Raw(ansi.CursorHomePosition+ansi.EraseEntireScreen), tea.ClearScreen)
 	case key == "ctrl+c":
 		m.cancel(warned)
 	case key == "ctrl+d" && m.editor.typed() == "":
 		m.quit()
+	case m.opts.Demo && m.prompt == nil && key != "esc":
 	case key == "shift+tab":
 		m.setPlan(!m.plan)
 	case m.picker != nil:
@@ -105,15 +108,20 @@ func (m *model) pressInCompletions(key string) bool {
 	return true
 }
 
-// enter acts on the input. What cannot be acted on stays there, so that the user can correct it.
+// enter acts on the input. A message or an answer that is refused stays there, so that the user can correct it.
+// A command goes to the history, or the next one would be typed onto its end.
 func (m *model) enter() {
 	if before, after := m.editor.around(); strings.HasSuffix(before, `\`) {
 		m.editor.set(strings.TrimSuffix(before, `\`)+"\n", after)
 		return
 	}
-	if err := m.submit(m.editor.typed()); err != nil {
+	typed := m.editor.typed()
+	if err := m.submit(typed); err != nil {
 		m.out.fail(err)
-		return
+		if !input.IsCommand(typed, m.session) && !isShell(typed) {
+			return
+		}
+		m.hint = "up brings the command back"
 	}
 	m.editor.take()
 	m.restoreDraft()

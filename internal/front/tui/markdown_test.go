@@ -78,7 +78,7 @@ func TestHighlight(t *testing.T) {
 	for _, tt := range []struct{ language, code, want string }{
 		{"Go", `if x1 == "// if" // 2`, magenta.paint("if") + " x1 == " + good.paint(`"// if"`) + " " + faint.paint("// 2")},
 		{"rust", "f<'a>(&'a 1)", "f<'a>(&'a " + cyan.paint("1") + ")"},
-		{"sh", "echo $# # n", "echo $#" + faint.paint(" # n")},
+		{"sh", "echo $# # n", "echo $# " + faint.paint("# n")},
 		{"diff", "+a", good.paint("+a")},
 		{"unknown", "if 1", "if 1"},
 	} {
@@ -87,15 +87,9 @@ func TestHighlight(t *testing.T) {
 		}
 	}
 	for _, s := range syntaxes {
-		if got := s.lexer().NumSubexp(); got != len(tokenStyles) {
-			t.Errorf("the lexer of %s has %d groups, want %d", s.names, got, len(tokenStyles))
+		if got := s.lexer().commentOrString.NumSubexp(); got != 1 {
+			t.Errorf("the lexer of %s has %d groups, want 1", s.names, got)
 		}
-	}
-}
-
-func TestAWrappedDiffLineCannotPassForAnother(t *testing.T) {
-	if got := bare(wrap(paintDiff("+run the tool --force"), 14)); got != "+run the tool \n --force" {
-		t.Errorf("wrapped as %q", got)
 	}
 }
 

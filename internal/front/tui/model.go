@@ -30,14 +30,16 @@ type model struct {
 	endJobs context.CancelFunc
 	jobs    sync.WaitGroup
 
-	out         scrollback
-	profile     colorprofile.Profile
-	height      int
-	frameHeight int
-	prints      int
-	printing    bool // a printMsg is on its way
-	ticking     bool
-	begun       bool
+	out          scrollback
+	profile      colorprofile.Profile
+	height       int
+	frameHeight  int
+	prints       int
+	printing     bool // a printMsg is on its way
+	ticking      bool
+	begun        bool
+	sized        bool
+	awaitsColour bool
 
 	job        *job
 	stream     stream
@@ -82,13 +84,14 @@ type tickMsg struct{}
 func newModel(ctx context.Context, opts Options) (*model, error) {
 	m := &model{
 		opts: opts, inbox: &inbox{ready: make(chan struct{}, 1)}, profile: colorProfile(opts.Env),
-		editor: newEditor(), plan: opts.Plan,
+		out: newScrollback(), editor: newEditor(), plan: opts.Plan,
 	}
 	var err error
 	if m.session, err = opts.Open(ctx, opts.Resume, m.sink, m.ask); err != nil {
 		return nil, err
 	}
 	m.ctx, m.endJobs = context.WithCancel(ctx)
+	m.out.explainedLanding = opts.Demo // its /undo cannot be used
 	m.resize(80, 24)
 	return m, nil
 }
@@ -101,7 +104,15 @@ func (m *model) close() error {
 }
 
 // Init implements [tea.Model].
-func (m *model) Init() tea.Cmd { return m.inbox.wait }
+func (m *model) Init() tea.Cmd {
+	if m.profile < colorprofile.ANSI256 {
+		return m.inbox.wait
+	}
+	// A resumed session begins with its past diffs, which need the colour. Not every terminal tells it.
+	m.awaitsColour = m.opts.Resume != "" && m.opts.Request == ""
+	giveUp := tea.Tick(2*frameTime, func(time.Time) tea.Msg { return tea.BackgroundColorMsg{} })
+	return tea.Batch(m.inbox.wait, tea.RequestBackgroundColor, giveUp)
+}
 
 // Update implements [tea.Model].
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -109,8 +120,11 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.resize(msg.Width, msg.Height)
-		if !m.begun {
-			m.begin()
+		m.sized = true
+	case tea.BackgroundColorMsg:
+		m.awaitsColour = false
+		if msg.Color != nil {
+			m.out.theme = themeFor(msg, m.profile)
 		}
 	case inboxMsg:
 		for _, apply := range msg {
@@ -125,6 +139,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		cmd = m.press(msg)
 	case tea.PasteMsg:
 		m.paste(msg.Content)
+	}
+	if !m.begun && m.sized && !m.awaitsColour {
+		m.begin()
 	}
 	return m, tea.Batch(cmd, m.keepTicking(), m.drain(), m.notification())
 }
@@ -239,6 +256,8 @@ func (m *model) foreground(label string, work func(context.Context) func()) {
 			switch {
 			case m.quitting:
 				m.printClosing()
+			case m.opts.Demo:
+				m.quit()
 			case m.job == nil:
 				m.loadBranch()
 				m.awaitUser()

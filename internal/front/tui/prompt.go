@@ -73,7 +73,9 @@ func (m *model) announce(p *prompt) {
 			{label: no, key: "n", choose: func() { m.decide(event.Decision{}, no) }},
 		}, others...)}
 	}
+	sayWhy := choice{label: "No, and say why", choose: func() { m.startWriting("what should change", m.answerWith(false)) }}
 	var heading, detail string
+	var diff []string
 	reason := plain.paint(p.asked.Text)
 	switch p.asked.Kind {
 	case event.AskQuestion:
@@ -100,7 +102,7 @@ func (m *model) announce(p *prompt) {
 			always := func() { m.decide(event.Decision{Yes: true, Always: true}, label) }
 			others = append(others, choice{label: label, key: "a", choose: always})
 		}
-		options("Yes, this time", "No", event.Decision{Yes: true}, others...)
+		options("Yes, this time", "No", event.Decision{Yes: true}, append(others, sayWhy)...)
 	case event.AskBudget:
 		heading = "The budget is reached"
 		p.title = "Raise the budget?"
@@ -109,6 +111,7 @@ func (m *model) announce(p *prompt) {
 			"No, stop and keep the work",
 			event.Decision{Yes: true, BudgetUSD: p.asked.BudgetUSD},
 			choice{label: "Yes, to another amount", choose: func() { m.startWriting("the new budget in dollars", m.raiseBudget) }},
+			sayWhy,
 		)
 	case event.AskCommit:
 		heading = "The commit message"
@@ -121,11 +124,10 @@ func (m *model) announce(p *prompt) {
 			}})
 	case event.AskLand:
 		heading = who + " passed its review"
-		detail = paintDiff(p.asked.Detail)
+		diff = m.out.wholeDiff(p.asked.Detail)
 		p.title = cmp.Or(p.asked.Text, "Land this change?")
 		reason = ""
-		options("Yes, land it", "No", event.Decision{Yes: true},
-			choice{label: "No, and say why", choose: func() { m.startWriting("what should change", m.answerWith(false)) }})
+		options("Yes, land it", "No", event.Decision{Yes: true}, sayWhy)
 	}
 	m.out.section(warn.paint("? "), bold.line(heading))
 	for _, part := range []string{reason, detail} {
@@ -133,6 +135,7 @@ func (m *model) announce(p *prompt) {
 			m.out.follow(indent, part)
 		}
 	}
+	m.out.add(indent, diff)
 }
 
 // openPrompt lets an announced prompt take keys, once that is safe.

@@ -11,6 +11,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"bungyo/internal/event"
 	"bungyo/internal/session"
@@ -202,7 +203,9 @@ func TestPromptsAreAnsweredInPlace(t *testing.T) {
 		{"esc interrupts", network, []string{menu, "\x1b"}, "context canceled"},
 		{"the budget on offer", budget, []string{"Yes, to $10.00", "y"}, "{true  10}"},
 		{"another budget", budget, []string{menu, "3", "Type the new", "2\r", "above $5.00", "０．５\r"}, "{true  20.5}"},
-		{"a reason not to land", land, []string{"+new", "", menu, "3", "Type what", "too long\r"}, "{false too long 0}"},
+		{"a reason not to land", land, []string{"+ new", "", menu, "3", "Type what", "too long\r"}, "{false too long 0}"},
+		{"a reason to refuse access", network, []string{menu, "3", "Type what", "use the cache\r"}, "{false use the cache 0}"},
+		{"a reason not to spend more", budget, []string{menu, "4", "Type what", "do less\r"}, "{false do less 0}"},
 		{"a question", event.Prompt{Kind: event.AskQuestion, Text: "Which **path**?"}, []string{"? Which path?", "", "Type your answer", "/v2\r"}, "{true /v2 0}"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -241,7 +244,7 @@ func TestCommands(t *testing.T) {
 	for _, tt := range []struct{ keys, screen, calls string }{
 		{"/help\r", "/commit [message]", "open"},
 		{"/cost\r", "Nothing has been spent", "open"},
-		{"/di\r", "1│-old\n     1│+new", "open"},
+		{"/di\r", "1 - old\n    1 + new", "open"},
 		{"/show d9\r", "no delegation d9", "open"},
 		{"／ｕｎｄｏ　ｄ２\r", "", "open|undo d2"},
 		{"/commit Fix it\r", "committed 0123456789", "open|commit Fix it"},
@@ -253,6 +256,9 @@ func TestCommands(t *testing.T) {
 		{"/new\r", "A new session", "open|open|close"},
 		{"/resume busy\r", "another bungyo has that session", "open"},
 		{"/comit\r", "did you mean /commit?", "open"},
+		{"/modle\r/compact\r", "compacted", "open|compact"},
+		{"/new x\r/compact\r", "takes nothing after it", "open|compact"},
+		{"!\r/compact\r", "put a shell command", "open|compact"},
 		{" /review is slow\r", "done", "open|run  /review is slow"},
 		{" /tmp is full\r", "done", "open|run /tmp is full"},
 		{"/etc/hosts is wrong\r", "done", "open|run /etc/hosts is wrong"},
@@ -321,7 +327,7 @@ func TestNoControlSequenceGetsThrough(t *testing.T) {
 	s.Type("@")
 	s.Expect("❯ ␛")
 	for _, sequence := range []string{"\x1b]0;", "\x1b]8;", "\x1b[8m", "\a", "\u009b", "\u202e", "\u200f"} {
-		if strings.Contains(s.Raw(), sequence) {
+		if strings.Contains(strings.Replace(s.Raw(), ansi.RequestBackgroundColor, "", 1), sequence) {
 			t.Errorf("%q reached the terminal", sequence)
 		}
 	}
@@ -332,7 +338,7 @@ func TestNoColorLeavesNoColour(t *testing.T) {
 		f.emit(d1, event.Diff{Text: "+new"}, event.Answer{Text: "`x`\n```go\nfunc f() {}\n```"}, event.Step{Text: "editing"})
 	})}, "NO_COLOR=yes")
 	s.Type("go\r")
-	s.Expect("+new", "func f", "editing")
+	s.Expect("+ new", "func f", "editing")
 	if colour := regexp.MustCompile(`\x1b\[([\d;]*;)?([349][0-7]|[34]8)[;m]`).FindString(s.Raw()); colour != "" {
 		t.Errorf("wrote %q", colour)
 	}

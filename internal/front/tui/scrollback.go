@@ -6,6 +6,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
+
+	"bungyo/internal/event"
 )
 
 const indent = "  "
@@ -16,6 +18,19 @@ type scrollback struct {
 	rows  []string
 	// needsGap is set if the last thing added needs a blank row before a status line.
 	needsGap bool
+	theme    theme
+	reads    reads
+
+	// asksToLand says that each diff will be printed whole for approval, and so needs no preview.
+	asksToLand bool
+	// The first brief and the first landing explain themselves.
+	explainedBrief, explainedLanding bool
+	titles                           map[string]string             // of this run's delegations
+	listed                           map[string][]event.FileChange // the files of each delegation's first diff
+}
+
+func newScrollback() scrollback {
+	return scrollback{theme: untinted, titles: map[string]string{}, listed: map[string][]event.FileChange{}}
 }
 
 // textWidth is the width for text after a mark. The last column stays empty, because
@@ -37,6 +52,7 @@ func marked(mark string, rows []string) []string {
 // block adds rows that already fit, after a blank row.
 func (s *scrollback) block(mark string, rows []string) {
 	if len(rows) > 0 {
+		s.printReads("")
 		s.rows = append(append(s.rows, ""), marked(mark, rows)...)
 		s.needsGap = true
 	}
@@ -49,6 +65,7 @@ func (s *scrollback) section(mark string, lines ...string) {
 
 // item adds painted lines close to the items before them.
 func (s *scrollback) item(mark string, lines ...string) {
+	s.printReads("")
 	if s.needsGap {
 		s.rows = append(s.rows, "")
 		s.needsGap = false
@@ -58,8 +75,11 @@ func (s *scrollback) item(mark string, lines ...string) {
 
 // follow adds painted lines right below whatever came last.
 func (s *scrollback) follow(mark string, lines ...string) {
-	s.rows = append(s.rows, marked(mark, wrap(strings.Join(lines, "\n"), s.textWidth()))...)
+	s.add(mark, wrap(strings.Join(lines, "\n"), s.textWidth()))
 }
+
+// add is follow for rows that already fit.
+func (s *scrollback) add(mark string, rows []string) { s.rows = append(s.rows, marked(mark, rows)...) }
 
 func (s *scrollback) note(st style, format string, args ...any) {
 	s.item(indent, st.paint(fmt.Sprintf(format, args...)))

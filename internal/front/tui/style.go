@@ -15,8 +15,8 @@ import (
 	"bungyo/internal/front/report"
 )
 
-// A style is the parameters of an SGR sequence. Only the terminal's own palette
-// is used, so the user's theme keeps it legible on light and dark backgrounds.
+// A style is the parameters of an SGR sequence. Text has only the terminal's own
+// colours, so the user's theme keeps it legible on light and dark backgrounds.
 type style string
 
 const (
@@ -25,6 +25,7 @@ const (
 	faint     style = "2"
 	italic    style = "3"
 	underline style = "4"
+	reverse   style = "7"
 	bad       style = "31"
 	good      style = "32"
 	warn      style = "33"
@@ -37,11 +38,10 @@ const (
 
 // with returns both styles together.
 func (s style) with(other style) style {
-	if s == plain {
-		return other
-	}
-	return s + ";" + other
+	return style(strings.Trim(string(s+";"+other), ";"))
 }
+
+func (s style) on() string { return "\x1b[" + string(s) + "m" }
 
 func roleStyle(role event.Role) style {
 	if role == event.Orchestrator {
@@ -57,7 +57,7 @@ func (s style) paint(raw string) string {
 	if s == plain || safe == "" {
 		return safe
 	}
-	on := "\x1b[" + string(s) + "m"
+	on := s.on()
 	return on + strings.ReplaceAll(safe, "\n", ansi.ResetStyle+"\n"+on) + ansi.ResetStyle
 }
 
@@ -93,7 +93,7 @@ func duration(d time.Duration) string {
 }
 
 // hanging matches what the later rows of a wrapped line are indented past.
-var hanging = lazy.Regexp(`^(?: *\d+│)?[ │]*(?:[+-] *|(?:[•✓✗○$]|\d+\.|\[.\]) +)?`)
+var hanging = lazy.Regexp(`^[ │]*(?:[+-] *|(?:[•✓✗○$]|\d+\.|\[.\]) +)?`)
 
 // minWidth is the least width that text is wrapped to.
 const minWidth = 4

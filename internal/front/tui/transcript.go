@@ -1,15 +1,13 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
-	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/front/report"
@@ -17,8 +15,8 @@ import (
 
 // How many rows the transcript gives to things that a command shows whole.
 const (
-	briefRows   = 4
-	diffRows    = 40
+	briefRows   = 2
+	reasonRows  = 4
 	requestRows = 20
 )
 
@@ -48,20 +46,15 @@ func (s *scrollback) record(e event.Event, tally string) {
 	case event.Checks:
 		s.checks(id, body)
 	case event.Progress:
-		s.progress(id, body, tally)
+		s.progress(dotted(s.title(e), tally), body)
 	case event.Diff:
-		if e.Delegation == "" { // the user wrote it
-			s.files(expensive.paint("◆ "), bold.paint("reviewing your work"), body.Files)
-			break
-		}
-		s.section(cheap.paint("◆ "), dotted(id+" "+bold.paint(report.Title(body)), changeCounts(body.Files)))
-		s.follow(indent, s.preview(paintDiff(body.Text), diffRows, "/diff")...)
+		s.diff(e, body)
 	case event.Review:
-		s.review(id, body)
+		s.review(s.title(e), body)
 	case event.Landed:
-		s.files(good.paint("✓ "), dotted(id+" "+bold.paint(report.Title(body)), tally), body.Files)
+		s.landed(e, body, tally)
 	case event.Undone:
-		s.files(warn.paint("↶ "), strings.TrimSpace(id+" "+bold.paint(report.Title(body))), body.Files)
+		s.files(warn.paint("↶ "), s.title(e), body.Files)
 	}
 }
 
@@ -71,8 +64,7 @@ func (s *scrollback) preview(painted string, limit int, command string) []string
 	if len(rows) <= limit+1 {
 		return rows
 	}
-	more := faint.paint("… " + text.Count(len(rows)-limit, "more line"))
-	return append(rows[:limit], dotted(more, faint.paint(command)))
+	return append(rows[:limit], more(len(rows)-limit, "line", command))
 }
 
 func (s *scrollback) notice(n event.Notice) {
@@ -83,26 +75,43 @@ func (s *scrollback) notice(n event.Notice) {
 	s.item(indent, faint.paint(n.Text))
 }
 
-// look prints a read, search or command of the orchestrator or the scout.
-func (s *scrollback) look(role event.Role, use event.ToolUse) {
-	mark := faint.paint("· ")
-	if use.Status == event.ToolFailed {
-		mark = bad.paint("✗ ")
+// title words an event of a delegation. Where a run has several, it says which one.
+func (s *scrollback) title(e event.Event) string {
+	return dotted(strings.TrimSpace(cheap.line(e.Delegation)+" "+bold.paint(report.Title(e.Body))), s.topic(e.Delegation))
+}
+
+// topic is the start of a delegation's brief, or "" if it is the run's only one.
+func (s *scrollback) topic(id string) string {
+	if len(s.titles) < 2 {
+		return ""
 	}
-	title, end := report.ToolLines(use)
-	s.item(mark, roleStyle(role).paint(string(role))+" "+plain.paint(title))
-	for _, line := range end {
-		s.follow(indent, clip(faint.paint("│ "+line), s.textWidth()))
-	}
+	return clip(italic.paint(s.titles[id]), max(20, s.width/3))
 }
 
 func (s *scrollback) brief(id string, b event.Brief) {
 	const labelWidth = len("decided ")
-	s.section(expensive.paint("◆ "), strings.TrimSpace(cheap.line(id)+" "+bold.paint(report.Title(b))))
+	title := strings.TrimSpace(cheap.line(id) + " " + bold.paint(report.Title(b)))
+	if !s.explainedBrief {
+		title = dotted(title, faint.line(id+" is a task for the cheap model, in a private copy"))
+		s.explainedBrief = true
+	}
+	if s.titles[id] == "" {
+		s.titles[id] = text.Line(strings.TrimLeft(b.Spec, "# "), 80)
+	}
+	s.item(expensive.paint("◆ "), title)
+	s.needsGap = true
 	if b.Planned {
 		s.follow(indent, markdown(b.Spec, s.textWidth())...)
-	} else {
+	} else if b.Spec != "" {
 		s.follow(indent, s.preview(plain.paint(b.Spec), briefRows, "/show "+id)...)
+	}
+	var fields []string
+	for _, field := range report.BriefFields(b) {
+		fields = append(fields, faint.paint(field.Label)+" "+plain.paint(field.Value))
+	}
+	if row := dotted(fields...); !b.Planned && ansi.StringWidth(row) <= s.textWidth() {
+		s.add(indent, wrapProse(row, s.textWidth()))
+		return
 	}
 	for _, field := range report.BriefFields(b) {
 		label := field.Label
@@ -120,7 +129,11 @@ func (s *scrollback) checks(id string, c event.Checks) {
 		return // failing before any edit is expected
 	}
 	for _, r := range c.Results {
-		s.item(checkMark(r)+" ", dotted(id+faint.paint(" "+report.Round(c.Round)), plain.paint(text.Line(r.Command, 60)), faint.line(r.Summary)))
+		summary := faint
+		if !r.Passed {
+			summary = bold
+		}
+		s.item(checkMark(r)+" ", dotted(id+faint.paint(" "+report.Round(c.Round)), faint.paint(text.Line(r.Command, 60)), summary.line(r.Summary)))
 	}
 }
 
@@ -131,20 +144,46 @@ func checkMark(c event.Check) string {
 	return bad.paint("✗")
 }
 
-func (s *scrollback) progress(id string, p event.Progress, tally string) {
+func (s *scrollback) progress(title string, p event.Progress) {
 	switch p.State {
 	case event.HasQuestions, event.Stuck, event.SetupFault, event.Conflicted, event.StateDiscarded:
-		s.item(warn.paint("! "), dotted(id+" "+plain.paint(report.Title(p)), tally))
-		if p.Detail != "" {
-			s.follow(indent, s.preview(faint.paint(p.Detail), briefRows, "/show")...)
+		s.item(warn.paint("! "), title)
+		if p.Detail != "" && !p.Declined() {
+			s.follow(indent, s.preview(plain.paint(p.Detail), reasonRows, "/show")...)
 			s.needsGap = true
 		}
 	}
 }
 
-func (s *scrollback) review(id string, review event.Review) {
-	title := id + " " + bold.paint(report.Title(review))
-	s.section(expensive.paint("◆ "), dotted(title, faint.paint(report.FindingCount(review))))
+func (s *scrollback) diff(e event.Event, d event.Diff) {
+	switch {
+	case e.Delegation == "": // the user wrote it
+		s.files(expensive.paint("◆ "), bold.paint("reviewing your work"), d.Files)
+	case s.asksToLand:
+		s.files(cheap.paint("◆ "), dotted(s.title(e), faint.paint("/diff")), d.Files)
+	default:
+		s.previewDiff(s.title(e), d.Text)
+	}
+	if !d.FollowUp {
+		s.listed[e.Delegation] = d.Files
+	}
+}
+
+func (s *scrollback) landed(e event.Event, l event.Landed, tally string) {
+	title := s.title(e)
+	if !s.explainedLanding && l.Patch == "" {
+		title = dotted(title, faint.paint("in your files, not committed; /undo reverts it"))
+		s.explainedLanding = true
+	}
+	if slices.Equal(l.Files, s.listed[e.Delegation]) {
+		l.Files = nil
+	}
+	s.files(good.paint("✓ "), dotted(title, tally), l.Files)
+}
+
+func (s *scrollback) review(title string, review event.Review) {
+	s.item(expensive.paint("◆ "), dotted(title, faint.paint(report.FindingCount(review))))
+	s.needsGap = len(review.Findings) > 0
 	for _, f := range review.Findings {
 		mark := warn.paint("○ ")
 		if f.Blocks {
@@ -152,7 +191,9 @@ func (s *scrollback) review(id string, review event.Review) {
 		}
 		place := plain.line(f.ID + " " + f.Place())
 		s.follow(indent, mark+dotted(place, faint.line(report.FindingWeight(f)), faint.paint(report.FindingOutcome(f))))
-		s.follow(indent, marked(indent, wrap(plain.paint(f.Problem), s.textWidth()-len(indent)))...)
+		if f.Blocks || f.Sent { // the answer ends with the others
+			s.follow(indent, marked(indent, wrap(plain.paint(f.Problem), s.textWidth()-len(indent)))...)
+		}
 		if f.Evidence != "" {
 			s.follow(indent, indent+faint.line("verifier: "+f.Evidence))
 		}
@@ -160,69 +201,25 @@ func (s *scrollback) review(id string, review event.Review) {
 }
 
 func (s *scrollback) files(mark, title string, files []event.FileChange) {
+	s.item(mark, title)
+	if len(files) == 0 {
+		return
+	}
 	lines := make([]string, len(files))
 	for i, f := range files {
 		lines[i] = plain.line(f.Path) + " " + lineCounts(f.Added, f.Removed)
 	}
-	s.section(mark, title)
-	s.follow(indent, s.preview(strings.Join(lines, "\n"), 10, "")...)
+	s.follow(indent, s.preview(strings.Join(lines, "\n"), previewFiles, "")...)
+	s.needsGap = true
 }
 
-func changeCounts(files []event.FileChange) string {
-	var added, removed int
-	for _, f := range files {
-		added, removed = added+f.Added, removed+f.Removed
-	}
-	return faint.paint(text.Count(len(files), "file")) + " " + lineCounts(added, removed)
-}
-
-func lineCounts(added, removed int) string {
-	return good.paint(fmt.Sprintf("+%d", added)) + " " + bad.paint(fmt.Sprintf("-%d", removed))
-}
-
-var diffStyles = map[byte]style{'+': good, '-': bad, ' ': faint, '@': faint, '\\': faint}
-
-// hunkHeader gives the first line's number in the old file and in the new one.
-var hunkHeader = lazy.Regexp(`^@@ -(\d+)\S* \+(\d+)`)
-
-// paintDiff numbers a removed line as in the old file, and any other as in the new one.
-func paintDiff(diff string) string {
-	lines := strings.Split(strings.TrimRight(diff, "\n"), "\n")
-	var oldLine, newLine int
-	numbered := false
-	for i, line := range lines {
-		mark := cmp.Or(line, " ")[0]
-		st, inHunk := diffStyles[mark]
-		if !inHunk {
-			st, line = bold, strings.TrimPrefix(line, "=== ")
-		}
-		lines[i] = st.paint(line)
-		if header := hunkHeader().FindStringSubmatch(line); header != nil {
-			oldLine, _ = strconv.Atoi(header[1])
-			newLine, _ = strconv.Atoi(header[2])
-			numbered = true
-			continue
-		}
-		numbered = numbered && inHunk && mark != '@'
-		if !numbered || mark == '\\' || line == "" {
-			continue
-		}
-		number := newLine
-		if mark == '-' {
-			number = oldLine
-		} else {
-			newLine++
-		}
-		if mark != '+' {
-			oldLine++
-		}
-		lines[i] = faint.paint(fmt.Sprintf("%4d│", number)) + lines[i]
-	}
-	return strings.Join(lines, "\n")
+func lineCounts(plus, minus int) string {
+	return good.paint(fmt.Sprintf("+%d", plus)) + " " + bad.paint(fmt.Sprintf("-%d", minus))
 }
 
 // result closes a run. cost is that of this run alone, if it is known.
 func (s *scrollback) result(r event.Result, cost string) {
+	clear(s.titles)
 	took := faint.paint(duration(time.Duration(r.Seconds * float64(time.Second))))
 	mark, status := warn.paint("■ "), plain.paint(report.Title(r))
 	switch r.Status {
@@ -237,7 +234,7 @@ func (s *scrollback) result(r event.Result, cost string) {
 	}
 	s.section(mark, dotted(status, took, faint.paint(cost)))
 	if r.Reason != "" {
-		s.follow(indent, plain.paint(r.Reason))
+		s.follow(indent, bold.paint(r.Reason))
 	}
 	for _, patch := range r.Patches {
 		s.follow(indent, faint.paint("The work so far is in "+patch))

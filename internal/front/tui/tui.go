@@ -57,8 +57,11 @@ type Options struct {
 	// Request is sent at once, unless it is empty.
 	Request string
 	Plan    bool
+	NoApply bool
 	// Verbose also shows what the implementer says.
 	Verbose bool
+	// Demo takes no input but the request, and leaves when that is done.
+	Demo bool
 
 	Version string
 	// Dir is where the user's own commands run.

@@ -71,7 +71,7 @@ func (m *model) liveRows(width int) []string {
 	now := time.Now()
 	if m.job != nil && !m.prompting() {
 		for _, t := range m.activity.tasks {
-			rows = append(rows, t.line(now, width))
+			rows = append(rows, t.line(now, width, m.out.topic(t.name)))
 		}
 		who, keys := plain.line(m.job.label), "esc to interrupt"
 		if m.running() {
@@ -112,6 +112,8 @@ func (m *model) placeholder() string {
 		return "Press a number, y or n"
 	case m.answering():
 		return "Type " + m.prompt.wants
+	case m.opts.Demo:
+		return "This demo plays by itself"
 	case m.running():
 		return "Type to steer; tab queues for afterwards"
 	case m.job != nil:
@@ -154,8 +156,12 @@ func (m *model) status(width int) []string {
 	if spent >= 0.8*m.budget {
 		budget = warn
 	}
-	limit := dotted(mode, budget.paint(report.Amount(spent)+" of "+report.Amount(m.budget)))
+	spending := report.Amount(spent) + " of " + report.Amount(m.budget)
 	var costs []string
+	if m.earlierUSD > 0 { // the roles' dollars and the budget's are then different sums
+		costs, spending = []string{faint.paint("whole session")}, "since resuming "+spending
+	}
+	limit := dotted(mode, budget.paint(spending))
 	for _, role := range []event.Role{event.Orchestrator, event.Implementer, event.Scout, event.Verifier} {
 		if usd, used := roleCost(m.bill, role); used {
 			costs = append(costs, roleStyle(role).paint(string(role))+" "+plain.paint(report.Dollars(usd)))

@@ -115,6 +115,13 @@ func (term *Terminal) Text() string {
 	return strings.TrimRight(strings.Join(rows, "\n"), "\n")
 }
 
+// With lends the emulator, for its cells and colours.
+func (term *Terminal) With(use func(*vt.Emulator)) {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	use(term.screen)
+}
+
 // Forget empties the scrollback.
 func (term *Terminal) Forget() {
 	term.mu.Lock()

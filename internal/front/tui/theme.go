@@ -1,0 +1,81 @@
+package tui
+
+import (
+	"fmt"
+	"image/color"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+)
+
+// A theme gives the look of a diff's lines, by their mark.
+type theme map[rune]lineLook
+
+type lineLook struct {
+	gutter style // of the number and the mark
+	text   style // plain leaves the text to the colours of its syntax
+	tint   style // the row's background
+	words  style // of the words that changed
+}
+
+// untinted is clear on any background, with 16 colours or none.
+var untinted = theme{
+	added:   {gutter: good, text: good, words: reverse},
+	removed: {gutter: bad, text: bad, words: reverse},
+	kept:    {gutter: faint, text: faint},
+}
+
+// themeFor tints the rows to suit the terminal's background. It needs 256 colours or more.
+func themeFor(background tea.BackgroundColorMsg, profile colorprofile.Profile) theme {
+	plus, minus := lineLook{gutter: good}, lineLook{gutter: bad}
+	switch {
+	case profile == colorprofile.TrueColor:
+		green, red := color.RGBA{R: 40, G: 180, B: 70}, color.RGBA{R: 250, G: 70, B: 70}
+		plus.tint, plus.words = mix(background, green, 15), mix(background, green, 36)
+		minus.tint, minus.words = mix(background, red, 15), mix(background, red, 36)
+	case background.IsDark():
+		plus.tint, plus.words = "48;5;22", "48;5;28"
+		minus.tint, minus.words = "48;5;52", "48;5;88"
+	default:
+		plus.tint, plus.words = "48;5;194", "48;5;157"
+		minus.tint, minus.words = "48;5;224", "48;5;217"
+	}
+	return theme{added: plus, removed: minus, kept: {gutter: faint}}
+}
+
+// mix returns a background with so many percent of a hue in it.
+func mix(background color.Color, hue color.RGBA, percent uint32) style {
+	channel := func(from uint32, to uint8) uint32 { return ((from>>8)*(100-percent) + uint32(to)*percent) / 100 }
+	r, g, b, _ := background.RGBA()
+	return style(fmt.Sprintf("48;2;%d;%d;%d", channel(r, hue.R), channel(g, hue.G), channel(b, hue.B)))
+}
+
+// lineStyles returns the style of each byte of each line.
+func (t theme) lineStyles(lines []diffLine, language string) [][]style {
+	const longestRun = 200
+	styles := make([][]style, 0, len(lines))
+	for rest := lines; len(rest) > 0; {
+		// Lines with the same mark are read together, since a comment or a string may span them.
+		var run []string
+		for len(run) < min(len(rest), longestRun) && rest[len(run)].mark == rest[0].mark {
+			run = append(run, rest[len(run)].text)
+		}
+		code := strings.Join(run, "\n") + "\n"
+		colours := slices.Repeat([]style{t[rest[0].mark].text}, len(code))
+		if colours[0] == plain {
+			colourSyntax(colours, code, language)
+		}
+		for _, line := range run {
+			styles, colours = append(styles, colours[:len(line)]), colours[len(line)+1:]
+		}
+		rest = rest[len(run):]
+	}
+	for i, spans := range changedWords(lines) {
+		for _, span := range spans {
+			fill(styles[i][span.from:span.to], t[lines[i].mark].text.with(t[lines[i].mark].words))
+		}
+	}
+	return styles
+}
