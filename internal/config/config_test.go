@@ -82,7 +82,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"provider", setup{flags: "--scout opnai/gpt-5.6-luna"}, "--scout", "did you mean openai?"},
 		{"provider in the project", setup{project: "scout = 'opnai/gpt-5.6-luna'"}, "bungyo.toml:1", "did you mean openai?"},
 		{"effort", setup{user: "scout_effort = 'hihg'"}, "config.toml:1", "did you mean high?"},
-		{"pair", setup{flags: "--pair google"}, "--pair", "anthropic, latest, openai"},
+		{"pair", setup{flags: "--pair google"}, "--pair", "anthropic, default, latest, openai"},
 		{"codex cannot lead", setup{flags: "--orchestrator codex/gpt-5.6-sol"}, "--orchestrator", "not orchestrate"},
 		{"no scout", setup{flags: "--scout none"}, "--scout", "--no-scout"},
 		{"NaN", setup{user: "budget = nan"}, "config.toml:1", "not an amount"},

@@ -37,15 +37,14 @@ func TestRouteWithAKeyCommandAndTheLatestPair(t *testing.T) {
 	lacks(t, "the settings", settings, fakellm.AnthropicKey)
 }
 
-func TestPriceOfTheLatestPairIsShownAndASmallBudgetIsEnough(t *testing.T) {
+func TestTheSavingIsShownAndASmallBudgetIsEnough(t *testing.T) {
 	t.Parallel()
 	cast, brief := greeting(), implement(greetBrief())
 	brief.Think = 2000
 	cast.Orchestrator = fakellm.Script(brief, accept("d1"))
 	w := newWorld(t, greeter(), cast)
 	w.run("--budget", "0.40").exits(0)
-	contains(t, "cost", w.bungyo("cost").exits(0).stdout, "With --pair latest")
-	contains(t, "doctor", w.bungyo("doctor").stdout, "--pair latest", "instead of $2.40")
+	contains(t, "cost", w.bungyo("cost").exits(0).stdout, "model alone: $")
 	contains(t, "models", w.bungyo("models").exits(0).stdout, "claude-fable-5-2", "kimi-k3", "2027-01-02")
 }
 

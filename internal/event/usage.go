@@ -69,6 +69,8 @@ type Bill struct {
 	CostUSD  *float64   `json:"cost_usd"`
 	KnownUSD float64    `json:"known_usd"`
 	Lines    []BillLine `json:"bill"`
+	// RequestUSD is the part that the user's latest request has cost. It is nil if that used a model with no price.
+	RequestUSD *float64 `json:"request_cost_usd,omitempty"`
 	// CacheHitRate is the share of prompt tokens that were read from a cache, from 0 to 1.
 	CacheHitRate float64 `json:"cache_hit_rate"`
 	// SoloEstimateUSD estimates the same work on the orchestrator's model alone.

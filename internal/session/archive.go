@@ -153,6 +153,11 @@ func (a *Archive) Usage(q UsageQuery) ([]store.UsageRow, []Info, error) {
 	return usage, sessions, err
 }
 
+// Requests returns the requests of the sessions that a query selects, by the session's id.
+func (a *Archive) Requests(q UsageQuery) (map[string][]store.Request, error) {
+	return a.store.Requests(q.Session, q.Repo)
+}
+
 // LastLanding returns the session that last landed a change in this repository, of those that have not been undone.
 func (a *Archive) LastLanding() (string, error) {
 	return a.lastSession(func(string) (time.Time, error) { return time.Time{}, nil })

@@ -65,3 +65,16 @@ func (s *Session) moreBudget(ctx context.Context, cause error) bool {
 	b.set(s.ledger, ledger.Limits{USD: decision.BudgetUSD, Tokens: b.limits.Tokens + cfg.BudgetTokens})
 	return true
 }
+
+// Bill returns what the session has cost so far.
+func (s *Session) Bill() event.Bill {
+	bill, id := s.ledger.Bill(), s.ID()
+	if id == "" {
+		return bill
+	}
+	all, _ := s.store.Requests(id, "") // a record that cannot be read still leaves the session's bill
+	if requests := all[id]; len(requests) > 0 {
+		bill.RequestUSD, _ = s.store.CostSince(id, requests[len(requests)-1].Began)
+	}
+	return bill
+}

@@ -247,9 +247,6 @@ func (s *Session) Withholds(file string) bool {
 // Window returns how many tokens the orchestrator's model can read.
 func (s *Session) Window() int { return s.orchestratorModel(s.Config()).Traits.Window }
 
-// Bill returns what the session has cost so far.
-func (s *Session) Bill() event.Bill { return s.ledger.Bill() }
-
 // Config returns the settings in force.
 func (s *Session) Config() *config.Config {
 	s.mu.Lock()

@@ -77,20 +77,3 @@ func (p *Prices) planned(m config.Model, phase Phase, batch bool) *float64 {
 	}
 	return cost
 }
-
-// LatestAdvice says what the latest pair would save on the model case with these models, or "" if nothing.
-func (p *Prices) LatestAdvice(lead, worker config.Model) string {
-	plan := ModelCase()
-	if lead.String() != plan.Lead.String() || worker.String() != plan.Worker.String() {
-		return ""
-	}
-	now, err := p.Quote(plan)
-	plan.Lead.Name = catalogue.Latest().Orchestrator
-	plan.Worker.Name = catalogue.Latest().Implementer
-	latest, latestErr := p.Quote(plan)
-	if err != nil || latestErr != nil || latest.Split() >= now.Split() {
-		return ""
-	}
-	return fmt.Sprintf("--pair latest (%s and %s) prices a medium feature at %s instead of %s",
-		plan.Lead.Name, plan.Worker.Name, Dollars(latest.Split()), Dollars(now.Split()))
-}

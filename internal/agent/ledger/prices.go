@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"net/url"
 	"slices"
 	"time"
@@ -180,27 +179,6 @@ func (p *Prices) Cost(u event.Usage) *float64 {
 		cost *= billing.Regional
 	}
 	return &cost
-}
-
-// LatestSaving returns how much less the usage's tokens would have cost with the latest pair. It is 0 unless they are
-// a default model's, at list prices.
-func LatestSaving(u event.Usage) float64 {
-	defaults, latest := catalogue.Defaults(), catalogue.Latest()
-	successor := u
-	switch u.Model {
-	case defaults.Orchestrator:
-		successor.Model = latest.Orchestrator
-	case defaults.Implementer:
-		successor.Model = latest.Implementer
-	default:
-		return 0
-	}
-	var list Prices
-	paid, instead := list.Cost(u), list.Cost(successor)
-	if u.CostUSD == nil || paid == nil || instead == nil || math.Abs(*paid-*u.CostUSD) > 1e-9 {
-		return 0
-	}
-	return *paid - *instead
 }
 
 // Shares are the dollars of a charge by kind of token. Fresh is input and cache writes.

@@ -67,7 +67,7 @@ func (r Results) plot() *report.Chart {
 		)
 	}
 	c.Labels = append(c.Labels, report.Label{X: (left + right) / 2, Y: bottom + 40, Text: "dollars per task", Anchor: "middle", Faint: true})
-	colors := []report.Color{report.Orange, report.Blue, report.Purple, report.Green, report.Red, report.Yellow, report.Gray}
+	colors := []report.Color{report.Magenta, report.Cyan, report.Blue, report.Green, report.Red, report.Yellow, report.Gray}
 	for i, s := range scores {
 		if !shown(s) {
 			continue

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"bungyo/internal/base/envvar"
 	"bungyo/internal/base/text"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session"
@@ -29,6 +31,7 @@ func (a *app) costCommand() *cobra.Command {
 		Use:   "cost",
 		Short: "Report what this repository's sessions cost",
 		Example: `  bungyo cost
+  bungyo cost --by request --since today
   bungyo cost --by day,role --since 7d
   bungyo cost --session 3f9c --by delegation --json
   bungyo cost --all --html cost.html`,
@@ -37,7 +40,7 @@ func (a *app) costCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringSliceVar(&f.by, "by", []string{"session"}, "group by these `columns`: session, day, role, model, delegation")
+	flags.StringSliceVar(&f.by, "by", []string{"session"}, "group by these `columns`: session, request, delegation, day, role, model")
 	flags.StringVar(&f.since, "since", "", "count from this `time`: 2027-01-31, today, 12h, 7d or 2w")
 	flags.StringVar(&f.session, "session", "", "count only the session whose id begins with this `prefix`")
 	flags.BoolVar(&f.all, "all", false, "count the sessions of every repository")
@@ -60,7 +63,7 @@ func (a *app) cost(cmd *cobra.Command, f costFlags) error {
 		return err
 	}
 	defer archive.Close()
-	costs, err := a.loadCosts(archive, f)
+	costs, err := a.loadCosts(archive, f, by)
 	switch {
 	case err != nil:
 		return err
@@ -76,7 +79,7 @@ func (a *app) cost(cmd *cobra.Command, f costFlags) error {
 		return a.savePage(page, f.html)
 	}
 	costs.WriteTable(a.stdout, by)
-	costs.WriteLatestSaving(a.stdout)
+	costs.WriteSaving(a.stdout, archive.Prices(), canRedraw(a.stdout, a.env) && envvar.Get(a.env, "NO_COLOR") == "")
 	return nil
 }
 
@@ -89,7 +92,7 @@ func countSet(flags ...bool) (count int) {
 	return count
 }
 
-func (a *app) loadCosts(archive *session.Archive, f costFlags) (costs report.Costs, err error) {
+func (a *app) loadCosts(archive *session.Archive, f costFlags, by []report.Dimension) (costs report.Costs, err error) {
 	var query session.UsageQuery
 	if !f.all && f.session == "" {
 		query.Repo = a.root() // outside a repository, that is all of them
@@ -110,6 +113,10 @@ func (a *app) loadCosts(archive *session.Archive, f costFlags) (costs report.Cos
 		costs.Scope += " since " + query.Since.Format("2006-01-02 15:04")
 	}
 	costs.Usage, costs.Sessions, err = archive.Usage(query)
+	needsRequests := f.html != "" || slices.Contains(by, report.ByRequest) || slices.Contains(by, report.ByDelegation)
+	if err == nil && needsRequests {
+		costs.Requests, err = archive.Requests(query)
+	}
 	return costs, err
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 
 func (a *app) interactiveCommand() *cobra.Command {
 	var flags runFlags
+	var showVersion bool
 	cmd := &cobra.Command{
 		Use:   "bungyo [REQUEST]",
 		Short: "A coding agent in which an expensive model designs and reviews, and a cheap one writes the code",
@@ -25,6 +27,10 @@ func (a *app) interactiveCommand() *cobra.Command {
   bungyo run "add a -n flag"    make one change, and exit`,
 		Args: notAMistypedCommand,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if showVersion {
+				_, err := fmt.Fprintln(a.stdout, "bungyo", a.version)
+				return err
+			}
 			if !a.canInteract(flags) {
 				return a.run(cmd, args, flags)
 			}
@@ -42,6 +48,8 @@ func (a *app) interactiveCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	// Cobra words its own flag differently, and a template for it would keep the linker from dropping unused methods.
+	cmd.Flags().BoolVar(&showVersion, "version", false, "print bungyo's version")
 	return cmd
 }
 

@@ -52,10 +52,8 @@ func Main(version string) int {
 
 func (a *app) rootCommand() *cobra.Command {
 	root := a.interactiveCommand()
-	root.Version = a.version
 	root.SilenceErrors = true
 	root.SilenceUsage = true
-	root.SetVersionTemplate("bungyo {{.Version}}\n")
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

@@ -57,6 +57,9 @@ func Bill(w io.Writer, bill event.Bill) {
 	}
 	table.Rows = append(table.Rows, billRow(total))
 	table.Write(w)
+	if asked := bill.RequestUSD; asked != nil && Amount(*asked) != Dollars(bill.CostUSD) {
+		Paragraph(w, "The table is the whole session. This request cost "+Amount(*asked)+".")
+	}
 	if total.Subscription {
 		Paragraph(w, subscriptionNote)
 	}

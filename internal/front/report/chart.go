@@ -24,11 +24,11 @@ type Chart struct {
 // A Color is one of the page's, which suit both its light and its dark form.
 type Color int
 
-// The colors.
+// The colors. As in the terminal, magenta is the orchestrator and cyan the implementer.
 const (
-	Orange Color = iota
-	Purple
+	Magenta Color = iota
 	Blue
+	Cyan
 	Yellow
 	Green
 	Red

@@ -35,14 +35,20 @@ func (c Costs) Page(prices *ledger.Prices, read EventReader) (Page, error) {
 	page.Figures = []Figure{
 		{marked(total.CostUSD(), total.Subscription), "in all"},
 		counted(len(sessions), "session"),
-		counted(total.Requests, "request"),
+		counted(total.Requests, "call"),
 		{percent(ledger.CacheHitRate(total.Tokens)), "of input read from cache"},
 	}
+	saved := c.saving(prices)
+	if saved.alone > 0 {
+		page.Figures = slices.Insert(page.Figures, 1, saved.figure())
+	}
 	page.Sections = []Section{
+		saved.section(),
 		{Title: "By role and kind of token", Half: true, Chart: Bars("Cost by role and kind of token", kindStacks(prices, models))},
 		mostExpensive("By model", c.stacks(ByModel)),
 		c.overTime(),
 		mostExpensive("By session", sessions),
+		mostExpensive("By request", c.stacks(ByRequest)),
 		mostExpensive("By delegation", slices.DeleteFunc(c.stacks(ByDelegation), func(s keyedStack) bool { return s.delegation == "" })),
 		{Title: "Tokens", Table: new(groupTable(models[:min(len(models), 2*maxBars)], []Dimension{ByRole, ByModel}))},
 		runSection(runs),
@@ -57,7 +63,7 @@ func counted(n int, noun string) Figure {
 }
 
 func roleSeries(role event.Role) Series {
-	colors := map[event.Role]Color{event.Orchestrator: Orange, event.Scout: Purple, event.Implementer: Blue, event.Verifier: Yellow}
+	colors := map[event.Role]Color{event.Orchestrator: Magenta, event.Scout: Blue, event.Implementer: Cyan, event.Verifier: Yellow}
 	if color, ok := colors[role]; ok {
 		return Series{string(role), color}
 	}

@@ -22,16 +22,21 @@ const (
 	ByRole       Dimension = "role"
 	ByModel      Dimension = "model"
 	ByDelegation Dimension = "delegation"
+	ByRequest    Dimension = "request"
 )
+
+// Dimensions returns all the dimensions.
+func Dimensions() []Dimension {
+	return []Dimension{BySession, ByRequest, ByDelegation, ByDay, ByRole, ByModel}
+}
 
 // ParseDimensions reads the names of dimensions, dropping repeats.
 func ParseDimensions(names []string) ([]Dimension, error) {
-	known := []Dimension{BySession, ByDay, ByRole, ByModel, ByDelegation}
 	var by []Dimension
 	for _, name := range names {
 		d := Dimension(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), "s"))
-		if !slices.Contains(known, d) {
-			return nil, fmt.Errorf("cannot group by %q; use session, day, role, model or delegation", text.Line(name, 40))
+		if !slices.Contains(Dimensions(), d) {
+			return nil, fmt.Errorf("cannot group by %q; use session, request, delegation, day, role or model", text.Line(name, 40))
 		}
 		if !slices.Contains(by, d) {
 			by = append(by, d)
@@ -51,16 +56,22 @@ type Costs struct {
 	Sessions []store.Info
 	// Usage is as the store returns it: session by session.
 	Usage []store.UsageRow
+	// Requests holds those of each session. It is needed only to group by request or delegation.
+	Requests map[string][]store.Request
 }
 
 // A key holds a row's value in each dimension that is grouped by.
-type key struct{ session, day, role, provider, model, delegation string }
+type key struct {
+	session, day, role, provider, model, delegation string
+	request                                         int
+}
 
 // A group sums the usage that has one key.
 type group struct {
 	key
 	ledger.Total
 	info   store.Info // if the key has a session
+	asked  string     // the title of the key's request
 	first  time.Time
 	served bool
 }
@@ -75,8 +86,7 @@ func (c Costs) groups(by ...Dimension) []*group {
 	var all []*group
 	byKey := map[key]*group{}
 	var days calendar
-	for i := range c.Usage {
-		row := &c.Usage[i]
+	c.eachShare(by, func(row share) {
 		k, info := keyOf(row, by, &days), sessions[row.Session]
 		g := byKey[k]
 		if g == nil {
@@ -84,17 +94,23 @@ func (c Costs) groups(by ...Dimension) []*group {
 			if k.session != "" && info != nil {
 				g.info = *info
 			}
+			if requests := c.Requests[k.session]; 0 < k.request && k.request <= len(requests) {
+				g.asked = requests[k.request-1].Title
+			}
 			byKey[k] = g
 			all = append(all, g)
 		}
 		g.Add(&row.Usage)
+		if row.repeat {
+			g.Requests--
+		}
 		if info != nil && info.Served {
 			g.served = true
 		}
 		if row.Time.Before(g.first) {
 			g.first = row.Time
 		}
-	}
+	})
 	dearestFirst := len(by) > 0 && slices.Contains([]Dimension{ByRole, ByModel}, by[0])
 	slices.SortStableFunc(all, func(a, b *group) int {
 		if dearestFirst {
@@ -107,7 +123,7 @@ func (c Costs) groups(by ...Dimension) []*group {
 
 func (c Costs) total() *group { return append(c.groups(), &group{})[0] }
 
-func keyOf(row *store.UsageRow, by []Dimension, days *calendar) (k key) {
+func keyOf(row share, by []Dimension, days *calendar) (k key) {
 	for _, d := range by {
 		switch d {
 		case BySession:
@@ -122,6 +138,9 @@ func keyOf(row *store.UsageRow, by []Dimension, days *calendar) (k key) {
 		case ByDelegation:
 			k.session = row.Session
 			k.delegation = row.Delegation
+		case ByRequest:
+			k.session = row.Session
+			k.request = row.request
 		}
 	}
 	return k
@@ -148,6 +167,8 @@ func (g *group) label(d Dimension) string {
 	switch d {
 	case BySession:
 		return ShortID(g.session) + " " + g.info.Title
+	case ByRequest:
+		return fmt.Sprintf("%s #%d %s", ShortID(g.session), g.request, g.asked)
 	case ByDay:
 		return g.day
 	case ByRole:

@@ -56,8 +56,9 @@ func TestBill(t *testing.T) {
 	}{
 		"a saving": {event.Bill{CostUSD: new(0.25), Lines: []event.BillLine{line, line}, SoloEstimateUSD: new(1.0)},
 			[]string{"implementer gpt-5.6-luna 2 100k 80% 10.0k $0.0176", "total 4 200k 80% 20.0k $0.25", "Estimate for", "$1.00; the split saved 75%"}},
-		"a loss":         {event.Bill{CostUSD: new(1.5), Lines: []event.BillLine{line}, SoloEstimateUSD: new(1.0)}, []string{"the split cost 50% more"}},
-		"a subscription": {event.Bill{CostUSD: new(0.0176), Lines: []event.BillLine{plan}}, []string{"*$0.0176", "* List-price equivalent"}},
+		"a later request": {event.Bill{CostUSD: new(1.5), RequestUSD: new(0.2), Lines: []event.BillLine{line}}, []string{"This request cost $0.20"}},
+		"a loss":          {event.Bill{CostUSD: new(1.5), Lines: []event.BillLine{line}, SoloEstimateUSD: new(1.0)}, []string{"the split cost 50% more"}},
+		"a subscription":  {event.Bill{CostUSD: new(0.0176), Lines: []event.BillLine{plan}}, []string{"*$0.0176", "* List-price equivalent"}},
 		"no price": {event.Bill{KnownUSD: 0.0176, Lines: []event.BillLine{line, local}, SoloEstimateUSD: new(1.0)},
 			[]string{"20.0k unknown", "come to $0.0176", "alone: $1.00."}},
 	} {
@@ -72,7 +73,7 @@ func TestBill(t *testing.T) {
 
 func TestEveryGroupingAccountsForEverything(t *testing.T) {
 	costs := load(varied(t))
-	for names, rows := range map[string]int{"session": 3, "day": 3, "role": 3, "model": 4, "delegation": 6, "Days, role,day": 7, "role,model": 5} {
+	for names, rows := range map[string]int{"session": 3, "day": 3, "role": 3, "model": 4, "delegation": 4, "request": 3, "Days, role,day": 7, "role,model": 5} {
 		by := must(ParseDimensions(strings.Split(names, ",")))
 		var table, asJSON, asCSV strings.Builder
 		costs.WriteTable(&table, by)
@@ -137,9 +138,9 @@ func page(s *store.Store) string {
 
 func TestPageIsSelfContainedAndKeepsTextAsText(t *testing.T) {
 	got := page(varied(t))
-	wantParts(t, got, "&lt;script&gt;", "設定ファイル", "By day", "d1, 3 requests", "round 2: checks failed", "gone back to the implementer",
-		"client&#39;s own tokens are not counted", "List-price equivalent", "model alone")
-	for _, banned := range []string{"<script", "<img", "http:", "https:", "url(", "NaN", "Inf", "ZgotmplZ"} {
+	wantParts(t, got, "&lt;script&gt;", "設定ファイル", "By day", "d1, 3 calls", "round 2: checks failed", "gone back to the implementer",
+		"client&#39;s own tokens are not counted", "List-price equivalent", "model alone", "under the solo estimate")
+	for _, banned := range []string{"<script", "<img", "http:", "https:", "url(", "NaN", "Inf"} {
 		if strings.Contains(got, banned) {
 			t.Errorf("the page holds %q", banned)
 		}
@@ -161,7 +162,7 @@ func TestPageIsBoundedForALongHistory(t *testing.T) {
 		p.save(t, s)
 	}
 	got := page(s)
-	wantParts(t, got, "The most expensive 10 of 120.", "The last 90 days.", "The latest 50.", "d2, 2000 requests")
+	wantParts(t, got, "The most expensive 10 of 120.", "The last 90 days.", "The latest 50.", "d2, 2000 calls")
 	if n := strings.Count(got, "<details"); n != maxRuns {
 		t.Errorf("%d timelines, want %d", n, maxRuns)
 	}

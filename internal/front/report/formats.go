@@ -29,7 +29,7 @@ func (c Costs) WriteTable(w io.Writer, by []Dimension) {
 	Paragraph(w, "Cost of "+c.Scope)
 	table.Write(w)
 	if slices.Contains(by, ByDelegation) {
-		Paragraph(w, "SESSION/- is what belongs to no one delegation: the orchestrator and the scout.")
+		Paragraph(w, "A delegation includes its scouting, design and review. SESSION/- is requests that delegated nothing.")
 	}
 	for _, note := range total.notes() {
 		Paragraph(w, note)
@@ -41,7 +41,7 @@ func groupTable(groups []*group, by []Dimension) Table {
 	for _, d := range by {
 		table.Header = append(table.Header, string(d))
 	}
-	table.Header = append(table.Header, "requests", "input", "cached", "output", "cost")
+	table.Header = append(table.Header, "calls", "input", "cached", "output", "cost")
 	for _, g := range groups {
 		var row []string
 		for _, d := range by {
@@ -64,6 +64,8 @@ type jsonGroup struct {
 	Title      string `json:"title,omitempty"`
 	Repo       string `json:"repo,omitempty"`
 	Delegation string `json:"delegation,omitempty"`
+	Request    int    `json:"request,omitempty"`
+	Asked      string `json:"request_title,omitempty"`
 	Day        string `json:"day,omitempty"`
 	Role       string `json:"role,omitempty"`
 	Provider   string `json:"provider,omitempty"`
@@ -79,7 +81,7 @@ type jsonGroup struct {
 
 func (g *group) json() jsonGroup {
 	return jsonGroup{
-		g.session, g.info.Title, g.info.Repo, g.delegation, g.day, g.role, g.provider, g.model,
+		g.session, g.info.Title, g.info.Repo, g.delegation, g.request, g.asked, g.day, g.role, g.provider, g.model,
 		g.Requests, g.Tokens, g.CostUSD(), g.KnownUSD, g.Subscription, g.Estimated, g.served,
 	}
 }
@@ -126,12 +128,16 @@ func (g *group) cells(by []Dimension) (names, values []string) {
 	}
 	for _, d := range by {
 		switch d {
-		case BySession, ByDelegation:
+		case BySession, ByDelegation, ByRequest:
 			add("session", g.session)
 			add("title", g.info.Title)
 			add("repo", g.info.Repo)
 			if d == ByDelegation {
 				add("delegation", g.delegation)
+			}
+			if d == ByRequest {
+				add("request", strconv.Itoa(g.request))
+				add("request_title", g.asked)
 			}
 		case ByModel:
 			add("provider", g.provider)

@@ -46,18 +46,3 @@ func ModelsJSON(w io.Writer) error {
 		Models  []catalogue.Model `json:"models"`
 	}{catalogue.Date(), catalogue.Sources(), catalogue.Models()})
 }
-
-// WriteLatestSaving says what the latest pair would have saved, if that is a cent or more.
-func (c Costs) WriteLatestSaving(w io.Writer) {
-	paid, saving := 0.0, 0.0
-	for _, row := range c.Usage {
-		if row.CostUSD != nil {
-			paid += *row.CostUSD
-			saving += ledger.LatestSaving(row.Usage)
-		}
-	}
-	if saving >= 0.01 {
-		Paragraph(w, fmt.Sprintf("With --pair latest, the same tokens would have cost %s instead of %s.",
-			ledger.Dollars(paid-saving), ledger.Dollars(paid)))
-	}
-}

@@ -1,15 +1,5 @@
 package report
 
-import (
-	_ "embed" // for the page's shell
-	"html/template"
-	"io"
-	"strconv"
-	"sync"
-
-	"bungyo/internal/base/text"
-)
-
 // A Page is one self-contained HTML report: no scripts and no network, light or
 // dark as the reader prefers, and readable on a phone.
 type Page struct {
@@ -39,16 +29,3 @@ type Fold struct {
 	Aside string // stays in view beside the title
 	Open  bool
 }
-
-//go:embed page.html
-var pageHTML string
-
-var pageTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"text":    text.Printable,
-		"percent": func(share float64) string { return strconv.FormatFloat(100*share, 'f', 2, 64) + "%" },
-	}).Parse(pageHTML))
-})
-
-// Write writes the page.
-func (p Page) Write(w io.Writer) error { return pageTemplate().Execute(w, p) }

@@ -90,7 +90,7 @@ func (p *play) save(t testing.TB, s *store.Store) {
 }
 
 func load(s *store.Store) Costs {
-	return Costs{Scope: "/repo", Usage: must(s.Usage(store.UsageFilter{})), Sessions: must(s.List("", 0))}
+	return Costs{Scope: "/repo", Usage: must(s.Usage(store.UsageFilter{})), Sessions: must(s.List("", 0)), Requests: must(s.Requests("", ""))}
 }
 
 const hostile = "=1+1 <script>alert(1)</script><img src=x> \x1b[2J\u202e"

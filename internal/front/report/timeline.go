@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -45,15 +46,7 @@ type span struct {
 // has more than a page shows. Runs with none of the usage are left out.
 func (c Costs) runs(read EventReader) ([]*run, error) {
 	var all []*run
-	usage := map[string][]store.UsageRow{}
-	for rest := c.Usage; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].Session == rest[0].Session {
-			n++
-		}
-		usage[rest[0].Session] = rest[:n]
-		rest = rest[n:]
-	}
+	usage := maps.Collect(stretches(c.Usage, sessionOf))
 	filter := store.Filter{Types: []string{
 		event.Start{}.Type(), event.Request{}.Type(), event.Checks{}.Type(), event.Notice{}.Type(), event.Result{}.Type(),
 	}}
@@ -199,7 +192,7 @@ func (r *run) timeline() *Chart {
 	slices.SortStableFunc(r.lanes, func(a, b *lane) int { return a.spans[0].start.Compare(b.spans[0].start) })
 	for i, l := range r.lanes {
 		y := i*row + 19
-		c.caption(y-5, l.name+", "+text.Count(l.total.Requests, "request"), marked(l.total.CostUSD(), l.total.Subscription))
+		c.caption(y-5, l.name+", "+text.Count(l.total.Requests, "call"), marked(l.total.CostUSD(), l.total.Subscription))
 		c.Lines = append(c.Lines, Line{0, 1, y + bar/2, y + bar/2, true})
 		latest := map[Color]int{} // each kind's latest box
 		for _, s := range l.spans {

@@ -47,6 +47,7 @@ var load = sync.OnceValue(func() *contents {
 	for i := range c.Models {
 		c.Models[i].Traits.Known = true
 	}
+	c.Pairs["default"] = c.Defaults
 	return &c
 })
 
@@ -142,9 +143,6 @@ func (p Pair) Models() (orchestrator, implementer Model) {
 
 // Defaults returns the pair for a user who chooses no model.
 func Defaults() Pair { return load().Defaults }
-
-// Latest returns the current successors of the default models.
-func Latest() Pair { return PairNamed("latest") }
 
 // PairNames returns the values that the pair setting takes, in order.
 func PairNames() []string { return slices.Sorted(maps.Keys(load().Pairs)) }

@@ -134,9 +134,6 @@ func (ms Models) diagnose(ctx context.Context) []Diagnosis {
 	if warning, tooClose := prices.TooClose(cfg.Orchestrator, cfg.Implementer); tooClose {
 		all = append(all, Diagnosis{"prices", Limited, warning})
 	}
-	if advice := prices.LatestAdvice(cfg.Orchestrator, cfg.Implementer); advice != "" {
-		all = append(all, Diagnosis{"prices", Healthy, advice})
-	}
 	return all
 }
 
