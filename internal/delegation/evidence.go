@@ -54,12 +54,11 @@ func (d *delegation) planTrials(ctx context.Context, run trialRun) error {
 	if !slices.Equal(d.weakened(run.files, check.OldTestsPass), d.weakened(run.files, check.OldTestsFail)) {
 		plan(oldTestsTrial, func() (workspace.Tree, error) { return d.repo.Overlay(ctx, r.Tree, r.Base, tests) })
 	}
-	failedBefore := slices.ContainsFunc(run.passed, func(pass check.Result) bool {
-		before := run.baselineOf(pass.Acceptance)
-		return before.Contradicts(pass) && !before.AwaitsNewTest(run.files)
-	})
-	if paths := check.NonsensePaths(run.files); len(paths) > 0 && len(run.passed) > 0 && !failedBefore {
-		if check.AddsTests(run.files) {
+	if paths := check.NonsensePaths(run.files); len(paths) > 0 && len(run.passed) > 0 && !slices.ContainsFunc(run.passed, run.proves) {
+		if slices.ContainsFunc(run.passed, run.failedUnnamed) {
+			tests = check.SupportPaths(run.files)
+		}
+		if check.AddsTests(run.files) || slices.ContainsFunc(run.passed, run.failedUnnamed) {
 			plan(newTestsTrial, func() (workspace.Tree, error) { return d.repo.Overlay(ctx, r.Base, r.Tree, tests) })
 		}
 		plan(nonsenseTrial, func() (workspace.Tree, error) { return d.repo.Filled(ctx, r.Tree, paths, check.Nonsense) })

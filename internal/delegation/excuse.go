@@ -118,6 +118,8 @@ func (d *delegation) expects(f check.Result) bool {
 		return true
 	case f.NoNewFailures && len(f.Failed) > 0 && f.FailsLike(before):
 		return true
+	case f.NoNewFailures && f.OnlyLints() && f.FailsLike(before):
+		return f.Difference(*before) == ""
 	case len(d.inBrief(f)) > 0: // it may be what the change is meant to fix
 		return false
 	case f.FailsLike(before):

@@ -54,6 +54,7 @@ func (d *delegation) lint(ctx context.Context, a *attempt, mayFormat bool) (form
 			return false, err
 		}
 		if !cleanBefore { // a formatter would then also rewrite lines that the work has left alone
+			d.rec.remark(redLintRemark(lint.Command))
 			continue
 		}
 		if run.Verdict == check.Refused { // it has no network, and a new dependency may need that

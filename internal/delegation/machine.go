@@ -120,6 +120,12 @@ func (r *record) revised(merged, revision event.Brief, stronger bool) {
 		r.Feedback.Sent = append(r.Feedback.Sent, raised...)
 		r.tell(findingsMessage(raised))
 	}
+	for _, a := range r.Brief.Acceptance {
+		if slices.Contains(r.Siblings, a) && !slices.Contains(merged.Acceptance, a) {
+			merged.Acceptance = append(slices.Clip(merged.Acceptance), a)
+			r.remark(keptCheckRemark(a))
+		}
+	}
 	if dropped := droppedChecksRemark(r.Brief.Acceptance, merged.Acceptance); dropped != "" {
 		r.remark(dropped)
 	}
@@ -259,6 +265,7 @@ func (r *record) doubtedBaseline() { r.Baseline = slices.DeleteFunc(r.Baseline, 
 // borrowed adds the checks of work that has landed beside this, up to the landing at that time.
 func (r *record) borrowed(checks []event.Acceptance, at time.Time) {
 	r.Since = at
+	r.Siblings = append(r.Siblings, checks...)
 	for _, a := range checks {
 		if !slices.Contains(r.Brief.Acceptance, a) {
 			r.Brief.Acceptance = append(slices.Clip(r.Brief.Acceptance), a)

@@ -30,6 +30,8 @@ func checkLines(r *record) []string {
 			line += fmt.Sprintf("; %d passed before any edit", before.Tests)
 		case before.Verdict == check.Passed:
 			line += "; it passed before any edit"
+		case result.Verdict == check.Passed && len(before.NewFailures(&result)) > 0:
+			line += "; failed only before the edits: " + testNames(before.NewFailures(&result))
 		case result.Verdict != check.Passed && result.FailedBefore(before):
 			line += "; these failed before any edit too (no_new_failures excuses that)"
 		}
@@ -102,7 +104,7 @@ func newTestsLine(t trial) string {
 	case t.Unbuilt:
 		return "On the old code the new tests only fail to compile or load."
 	case len(t.Failed) == 0:
-		return "The new tests fail on the old code."
+		return "The checks fail on the old code."
 	}
 	return "New tests fail on the old code: " + testNames(t.Failed)
 }
@@ -135,4 +137,9 @@ func droppedChecksRemark(before, after []event.Acceptance) string {
 		return ""
 	}
 	return "Your revision dropped these checks: " + list(dropped)
+}
+
+func keptCheckRemark(a event.Acceptance) string {
+	return fmt.Sprintf("`%s` stays, as work that landed meanwhile relies on it. Only a new brief is free of it.",
+		text.Line(a.Command, commandWidth))
 }

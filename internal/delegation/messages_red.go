@@ -33,6 +33,10 @@ func lintNotRunRemark(r check.Result) string {
 	return fmt.Sprintf("The project's `%s` could not check this: %s", text.Line(r.Command, commandWidth), r.Summary)
 }
 
+func redLintRemark(command string) string {
+	return fmt.Sprintf("The project's `%s` is left out: it does not pass here before any edit.", text.Line(command, commandWidth))
+}
+
 // redDoubts gives the reasons not to excuse a red test, if there are any.
 func redDoubts(difference, mayHide string, inBrief []string) (doubts string) {
 	if len(inBrief) > 0 {

@@ -60,6 +60,8 @@ type record struct {
 	// Borrowed are those that it took on, until they are known to pass on its base.
 	Since    time.Time          `json:"since,omitzero"`
 	Borrowed []event.Acceptance `json:"borrowed,omitempty"`
+	// Siblings are the checks of all that has landed beside the work. No revision drops them.
+	Siblings []event.Acceptance `json:"siblings,omitempty"`
 	// Trials are those of the latest pass that was examined.
 	Trials trials `json:"trials,omitempty"`
 

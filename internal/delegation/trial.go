@@ -17,7 +17,7 @@ type trialKind string
 
 const (
 	oldTestsTrial trialKind = "old tests" // the work, with its tests as they were
-	newTestsTrial trialKind = "new tests" // the base, with only the work's tests
+	newTestsTrial trialKind = "new tests" // the base, with only the work's tests and perhaps its prose
 	nonsenseTrial trialKind = "nonsense"  // the work, with nonsense in place of its source files
 )
 
@@ -65,10 +65,13 @@ func (ts trials) unnoticed() bool {
 	return last != "" && last != trialFailed && ts.of(newTestsTrial).Outcome != trialFailed
 }
 
-// limit is how long a trial waits for a check whose pass took this long. New tests may well hang on the old code,
-// and nonsense can prove as much without them.
-func (k trialKind) limit(seconds float64) time.Duration {
-	pass := time.Duration(seconds * float64(time.Second))
+// limit is how long a trial waits for a check. It goes by all that passed, since another may have compiled for this one.
+// New tests may well hang on the old code, and nonsense can prove as much without them.
+func (k trialKind) limit(passed []check.Result) time.Duration {
+	var pass time.Duration
+	for _, r := range passed {
+		pass += time.Duration(r.Seconds * float64(time.Second))
+	}
 	if k == newTestsTrial {
 		return pass*3/2 + 3*time.Second
 	}
@@ -92,6 +95,27 @@ func (t trialRun) baselineOf(a event.Acceptance) *check.Result {
 	return baselineOf(t.passed, a)
 }
 
+// proves reports whether a check's failure before any edit shows that it notices the code. A test that
+// it does not pick out may be flaky, and a failure of no test may be about the changed tests or prose.
+func (t trialRun) proves(pass check.Result) bool {
+	before := t.baselineOf(pass.Acceptance)
+	switch {
+	case !before.Contradicts(pass) || before.AwaitsNewTest(t.files):
+		return false
+	case pass.Host: // no trial may run it
+		return true
+	case len(before.Failed) > 0:
+		return len(check.Mentioned(before.NewFailures(&pass), pass.Command)) > 0
+	}
+	return len(check.SupportPaths(t.files)) == 0
+}
+
+// failedUnnamed reports whether a check failed before any edit without naming a test, as a search or a build does.
+func (t trialRun) failedUnnamed(pass check.Result) bool {
+	before := t.baselineOf(pass.Acceptance)
+	return before.Contradicts(pass) && len(before.Failed) == 0
+}
+
 // tells reports whether a check's outcome bears on a kind of trial. A linter notices
 // nonsense in code that no test runs, so it counts only where there is nothing else.
 func (t trialRun) tells(kind trialKind, pass check.Result) bool {
@@ -99,7 +123,8 @@ func (t trialRun) tells(kind trialKind, pass check.Result) bool {
 	case oldTestsTrial:
 		return pass.MayRunTests() && !t.baselineOf(pass.Acceptance).AwaitsNewTest(t.files)
 	case newTestsTrial:
-		return pass.MayRunTests()
+		runsChangedTests := pass.MayRunTests() && len(check.TestPaths(t.files)) > 0
+		return runsChangedTests || t.failedUnnamed(pass)
 	}
 	return !pass.OnlyLints() || !slices.ContainsFunc(t.passed, check.Result.MayRunTests)
 }
@@ -167,13 +192,12 @@ func (t trialRun) try(ctx context.Context, c checker, tried *trial) error {
 }
 
 func (t trialRun) runCheck(ctx context.Context, c checker, kind trialKind, a event.Acceptance) (check.Result, error) {
-	pass := baselineOf(t.passed, a)
 	run := c.manager.options.Shell.Runner(c.View(), c.origin, a)
 	someMayFail := kind == oldTestsTrial && len(t.mayChange) > 0
 	if !someMayFail && len(t.baselineOf(a).Failed) == 0 && a.Expect == "" {
 		run = check.UntilFailure(run)
 	}
-	limited, cancel := context.WithTimeout(ctx, kind.limit(pass.Seconds))
+	limited, cancel := context.WithTimeout(ctx, kind.limit(t.passed))
 	defer cancel()
 	result, err := check.Run(limited, run, a, t.baselineOf(a))
 	if limited.Err() != nil && ctx.Err() == nil {
@@ -201,6 +225,10 @@ func (t trialRun) judge(tried *trial, results []check.Result) {
 	tried.Outcome = trialPassed
 	for _, r := range results {
 		pass := *baselineOf(t.passed, r.Acceptance)
+		onlyOldFailures := len(r.Failed) > 0 && r.FailsLike(t.baselineOf(r.Acceptance)) && !r.OnlyFailedToBuild()
+		if tried.Kind == newTestsTrial && onlyOldFailures { // they may be flaky, and are no new tests
+			continue
+		}
 		if r.Contradicts(pass) {
 			tried.Outcome = trialFailed
 			tried.Failed = r.NewFailures(&pass)

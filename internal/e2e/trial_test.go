@@ -95,9 +95,15 @@ func TestOnlyTheFirstProofThatIsAvailableIsSought(t *testing.T) {
 		want    []string
 	}{
 		"a check failed before": {"grep -qF '$2 + $1' add.sh", tidyAdd, nil},
-		"prose":                 {"sh suite.sh", create("README.md", "It adds."), nil},
-		"a new test":            {"sh suite.sh", addTwice, []string{"New tests fail on the old code: twice_test.sh"}},
-		"no new test":           {"sh suite.sh", tidyAdd, []string{nonsense}},
+		"a search of the source, beside prose": {
+			"! grep -qF '$1 + $2' add.sh", together(tidyAdd, create("README.md", "It adds.")), []string{"The checks fail on the old code."},
+		},
+		"a search of a test, and then the tests": {
+			"grep -qs twice twice_test.sh && sh suite.sh", addTwice, []string{"New tests fail on the old code: twice_test.sh"},
+		},
+		"prose":       {"sh suite.sh", create("README.md", "It adds."), nil},
+		"a new test":  {"sh suite.sh", addTwice, []string{"New tests fail on the old code: twice_test.sh"}},
+		"no new test": {"sh suite.sh", tidyAdd, []string{nonsense}},
 		"a test that passed all along": {
 			"sh suite.sh", together(tidyAdd, create("zero_test.sh", ". ./add.sh; add 0 0")),
 			[]string{"No new test fails on the old code.", nonsense},

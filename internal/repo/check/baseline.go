@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -43,26 +42,6 @@ func (r Result) newFailures(baseline *Result) []string {
 func (r Result) exitsLike(baseline *Result) bool {
 	countsFailures := r.ExitCode == len(r.Failed) && baseline.ExitCode == len(baseline.Failed)
 	return r.ExitCode == baseline.ExitCode || countsFailures
-}
-
-// neverExcused says why no_new_failures could not excuse the failures of this baseline, or returns "".
-func (r Result) neverExcused() string {
-	const remedy = "; drop no_new_failures if the change must make it pass, or "
-	switch {
-	case !r.NoNewFailures || r.Verdict != Failed:
-		return ""
-	case len(r.Failed) > 0 && r.Incomplete == stopsBeforeStep && parseScript(r.Command).hasStepAfterTests():
-		return fmt.Sprintf("it fails before any edit (%s), which cannot be excused: %s", list(r.Failed), r.Incomplete) +
-			remedy + "choose another command"
-	case len(r.Failed) == 0 && r.ExitCode != 0 && parseScript(r.Command).onlyLints():
-		return "it fails before any edit, and only named tests can be excused" + remedy + "lint only the files to be changed"
-	}
-	return ""
-}
-
-func (s script) hasStepAfterTests() bool {
-	steps := slices.DeleteFunc(slices.Clone(s.calls), func(c call) bool { return c.substituted })
-	return len(steps) > 1 && slices.ContainsFunc(steps[:len(steps)-1], call.runsTests)
 }
 
 var linter = lazy.Regexp(

@@ -118,13 +118,17 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 		r.Summary = "not a pass: no tests ran"
 	default:
 		r.Verdict = Passed
-		r.Summary = "pass"
-		if r.Tests > 0 {
-			r.Summary += " (" + text.Count(r.Tests, "test") + ")"
-		}
+		r.Summary = r.passSummary()
 	}
 	r.explainRefusals(ran.Refusals, lines, baseline)
 	return r, nil
+}
+
+func (r Result) passSummary() string {
+	if r.Tests == 0 {
+		return "pass"
+	}
+	return "pass (" + text.Count(r.Tests, "test") + ")"
 }
 
 func (r *Result) judgeFailure(s script, lines []line, baseline *Result) {

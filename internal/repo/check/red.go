@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -89,7 +88,7 @@ func (r Result) Excused() Result {
 	r.Verdict = Passed
 	r.Summary = "still fails, as it did beforehand"
 	if len(r.Failed) > 0 {
-		r.Summary = fmt.Sprintf("pass; %d failed beforehand: %s", len(r.Failed), list(r.Failed))
+		r.Summary = r.passSummary() + "; still failing as before any edit: " + list(r.Failed)
 	}
 	return r
 }

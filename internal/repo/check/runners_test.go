@@ -91,29 +91,6 @@ func TestPytestNamesStayTheSameOnceTheSubtestsAreMended(t *testing.T) {
 	}
 }
 
-func TestWhatCannotBeExcusedIsKnownFromTheBaseline(t *testing.T) {
-	red := recorded(t, "go-fail")
-	for _, tt := range []struct {
-		name  string
-		rec   recording
-		fault bool
-	}{
-		{"a linter", recording{"ruff check .", "a.py:1:8: F401 `os` imported but unused\n", 1}, true},
-		{"a lint script", recording{"npm run lint", "✖ 3 problems\n", 1}, true},
-		{"a step after the tests", red.as("go test ./... && go vet ./..."), true},
-		{"fail-fast, which the review is told of", recorded(t, "pytest-x"), false},
-		{"a failed hook, likewise", recorded(t, "mocha-hook"), false},
-		{"a clean linter", recording{"ruff check .", "", 0}, false},
-		{"a text that the change will add", recording{"go test && grep -q new README.md", "ok  \tm\t0.1s\n", 1}, false},
-		{"tests that the change will add", recorded(t, "pytest-none"), false},
-	} {
-		baseline := tt.rec.judge(t, event.Acceptance{NoNewFailures: true}, nil)
-		if reason, fault := SetupFault(baseline, writes("**")); fault != tt.fault {
-			t.Errorf("%s: fault = %v (%s), want %v", tt.name, fault, reason, tt.fault)
-		}
-	}
-}
-
 func TestAFormatterThatListsFilesHasFailed(t *testing.T) {
 	for _, tt := range []struct {
 		rec  recording

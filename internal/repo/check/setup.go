@@ -22,8 +22,7 @@ func SetupFault(baseline Result, willCreate func(path string) bool) (reason stri
 	case baseline.Verdict == Refused:
 		return baseline.Summary, true
 	case lack == nil:
-		reason = baseline.neverExcused()
-		return reason, reason != ""
+		return "", false
 	}
 	s := parseScript(baseline.Command)
 	for _, dir := range s.directories() {

@@ -44,6 +44,15 @@ func NonsensePaths(changes []FileVersions) []string {
 	return nil
 }
 
+// SupportPaths returns the changed tests and prose, if the change has more to it than those.
+func SupportPaths(changes []FileVersions) []string {
+	paths := pathsOf(changes, func(f FileVersions) bool { return toolchain.IsTestFile(f.Path) || isProse(f.Path) })
+	if len(paths) == len(changes) {
+		return nil
+	}
+	return paths
+}
+
 func pathsOf(changes []FileVersions, wanted func(FileVersions) bool) (paths []string) {
 	for _, f := range changes {
 		if wanted(f) {

@@ -191,9 +191,19 @@ func (r revision) judgeLosses(note func(codeLine, string)) {
 // judgeGains notes each new line with the reason to doubt it, or "".
 func (r revision) judgeGains(note func(codeLine, string)) {
 	inOldCode := func(l codeLine) bool { return r.existed[l.file] && r.before.declared[l.owner.name()] }
+	isNotInNewTest := func(l codeLine) bool { return !r.before.lacksTest(l) }
 	toOldCode := slices.DeleteFunc(slices.Clone(r.gained), func(l codeLine) bool { return !inOldCode(l) })
 	grows := func(re *regexp.Regexp) bool { return count(toOldCode, re) > count(r.lost, re) }
 	skipsMore, mocksMore, hidesTests := grows(skips()), grows(mocks()), grows(pythonTests())
+	oldWords, newTestWords := wordsOf(r.before.lines), wordsOf(slices.DeleteFunc(slices.Clone(r.gained), isNotInNewTest))
+	// A helper that only new tests name cannot weaken the old ones, unless the runner applies it unasked.
+	servesNewTests := func(l codeLine) bool {
+		if len(l.owner.names) == 0 || strings.Contains(l.code, "autouse") {
+			return false
+		}
+		name := " " + l.owner.names[0] + " "
+		return r.existed[l.file] && strings.Contains(newTestWords, name) && !strings.Contains(oldWords, name)
+	}
 	for _, l := range r.gained {
 		old, has := inOldCode(l), func(re *regexp.Regexp) bool { return re.MatchString(l.code) }
 		reason := ""
@@ -205,7 +215,7 @@ func (r revision) judgeGains(note func(codeLine, string)) {
 			reason = reasonSkipped
 		case old && mocksMore && has(mocks()):
 			reason = reasonMocked
-		case r.before.lacksTest(l):
+		case r.before.lacksTest(l), servesNewTests(l):
 		case r.existed[l.file] || !isCollected(l.file) || path.Base(l.file) == "conftest.py":
 			reason = reasonExtended
 		}

@@ -166,7 +166,7 @@ func (p *Checks) Observe(r check.Result) {
 	p.update(func(m *memory) {
 		for i, c := range m.Checks {
 			if c.Command == r.Command {
-				summary := p.options.Repo.Secrets().Redact(r.Summary)
+				summary := p.options.Repo.Secrets().Redact(summaryOf(r))
 				m.Checks[i] = Check{Named: c.Named, Verdict: r.Verdict, Summary: summary, Seconds: r.Seconds, Runs: c.Runs + 1}
 			}
 		}

@@ -73,6 +73,18 @@ func (c Check) state() string {
 	return "blocked: " + c.Summary
 }
 
+// summaryOf says how a check ended. Where no line of a failure stands out, it quotes the start of the output.
+func summaryOf(r check.Result) string {
+	cause, isUnnamed := strings.CutPrefix(r.Summary, fmt.Sprintf("fail (exit %d)", r.ExitCode))
+	if !isUnnamed {
+		return r.Summary
+	}
+	if cause == "" && r.Log != nil {
+		cause = ": " + text.Line(strings.TrimSpace(r.Log.Excerpt(1000)), 120)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("exit %d%s", r.ExitCode, cause), ": ")
+}
+
 // Note tells the author of briefs what is known, or is "".
 func (p *Checks) Note() string {
 	lines := p.Describe()
