@@ -37,6 +37,7 @@ func TestAOneLineFixTakes25Rows(t *testing.T) {
 	}
 	resumed := darkLook.open(t, w.command("--continue"), 80)
 	resumed.Expect("21 + n <= limit", idle)
+	contains(t, "the tint of a past diff", resumed.Raw(), "48;2;")
 }
 
 func TestConfirmPrintsTheDiffOnceAndANoIsNotBeingStuck(t *testing.T) {

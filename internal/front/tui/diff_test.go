@@ -66,9 +66,9 @@ func TestADiffSuitsItsTerminal(t *testing.T) {
 		theme theme
 		wants []string
 	}{
-		{"dark", themeFor(black, colorprofile.TrueColor), []string{"[48;2;6;27;10m", "[48;2;14;64;25m2", "[35mreturn"}},
+		{"dark", themeFor(black, colorprofile.TrueColor), []string{"[48;2;6;27;10m", "[36;48;2;14;64;25m2", "[35mreturn"}},
 		{"light", themeFor(white, colorprofile.TrueColor), []string{"[48;2;222;243;227m", "[35mreturn"}},
-		{"256 colours, light", themeFor(white, colorprofile.ANSI256), []string{"[48;5;194m", "[48;5;157m2"}},
+		{"256 colours, light", themeFor(white, colorprofile.ANSI256), []string{"[48;5;194m", "[36;48;5;157m2"}},
 		{"16 colours", untinted, []string{"[32mreturn", "[32;7m2"}},
 	} {
 		s := scrollbackOf(40)

@@ -20,7 +20,7 @@ const (
 	character    = `'(?:[^'\\\n]|\\[^\n][^'\n]*)'`
 )
 
-// A syntax is enough of a language to colour its comments, strings, numbers and keywords.
+// A syntax is enough of a language to colour its comments, strings, numbers, keywords and functions.
 type syntax struct {
 	names    string // what a code fence may call the language, separated by spaces
 	comments string
@@ -88,6 +88,8 @@ func (l lexer) token(code string, at int) (int, style) {
 		return length, cyan
 	case l.keywords[rest[:length]]:
 		return length, magenta
+	case length > 0 && strings.HasPrefix(rest[length:], "("):
+		return length, blue
 	case hashInWord || !strings.Contains("/#-<\"'`", rest[:1]):
 		return max(1, length), plain
 	}

@@ -80,6 +80,7 @@ func TestHighlight(t *testing.T) {
 		{"rust", "f<'a>(&'a 1)", "f<'a>(&'a " + cyan.paint("1") + ")"},
 		{"sh", "echo $# # n", "echo $# " + faint.paint("# n")},
 		{"diff", "+a", good.paint("+a")},
+		{"sql", "SELECT count(x1)", magenta.paint("SELECT") + " " + blue.paint("count") + "(x1)"},
 		{"unknown", "if 1", "if 1"},
 	} {
 		if got := highlight(tt.code, tt.language); got != tt.want {

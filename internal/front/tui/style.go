@@ -31,6 +31,7 @@ const (
 	warn      style = "33"
 	magenta   style = "35"
 	cyan      style = "36"
+	blue      style = "94"
 
 	expensive = magenta // the orchestrator
 	cheap     = cyan    // every other role

@@ -10,8 +10,10 @@ import (
 	"github.com/charmbracelet/colorprofile"
 )
 
-// A theme gives the look of a diff's lines, by their mark.
+// A theme gives the look of a diff's lines, and of the user's words, by their mark.
 type theme map[rune]lineLook
+
+const request = '›'
 
 type lineLook struct {
 	gutter style // of the number and the mark
@@ -30,19 +32,23 @@ var untinted = theme{
 // themeFor tints the rows to suit the terminal's background. It needs 256 colours or more.
 func themeFor(background tea.BackgroundColorMsg, profile colorprofile.Profile) theme {
 	plus, minus := lineLook{gutter: good}, lineLook{gutter: bad}
+	var band style
 	switch {
 	case profile == colorprofile.TrueColor:
 		green, red := color.RGBA{R: 40, G: 180, B: 70}, color.RGBA{R: 250, G: 70, B: 70}
 		plus.tint, plus.words = mix(background, green, 15), mix(background, green, 36)
 		minus.tint, minus.words = mix(background, red, 15), mix(background, red, 36)
+		band = mix(background, color.RGBA{R: 128, G: 128, B: 128}, 18)
 	case background.IsDark():
 		plus.tint, plus.words = "48;5;22", "48;5;28"
 		minus.tint, minus.words = "48;5;52", "48;5;88"
+		band = "48;5;237"
 	default:
 		plus.tint, plus.words = "48;5;194", "48;5;157"
 		minus.tint, minus.words = "48;5;224", "48;5;217"
+		band = "48;5;254"
 	}
-	return theme{added: plus, removed: minus, kept: {gutter: faint}}
+	return theme{added: plus, removed: minus, kept: {gutter: faint}, request: {tint: band}}
 }
 
 // mix returns a background with so many percent of a hue in it.
@@ -74,7 +80,9 @@ func (t theme) lineStyles(lines []diffLine, language string) [][]style {
 	}
 	for i, spans := range changedWords(lines) {
 		for _, span := range spans {
-			fill(styles[i][span.from:span.to], t[lines[i].mark].text.with(t[lines[i].mark].words))
+			for at := span.from; at < span.to; at++ {
+				styles[i][at] = styles[i][at].with(t[lines[i].mark].words)
+			}
 		}
 	}
 	return styles

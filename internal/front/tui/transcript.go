@@ -26,7 +26,11 @@ func (s *scrollback) record(e event.Event, tally string) {
 	id := cheap.line(e.Delegation)
 	switch body := e.Body.(type) {
 	case event.Request:
-		s.block(bold.paint(inputMark), s.preview(bold.paint(event.Typed(body.Text)), requestRows, ""))
+		rows := s.preview(bold.paint(event.Typed(body.Text)), requestRows, "")
+		for i, row := range rows {
+			rows[i] = tinted(s.theme[request].tint, row, s.textWidth())
+		}
+		s.block(bold.paint(inputMark), rows)
 	case event.Answer:
 		s.block(expensive.paint(answerMark), markdown(body.Text, s.textWidth()))
 	case event.Question:
@@ -89,7 +93,6 @@ func (s *scrollback) topic(id string) string {
 }
 
 func (s *scrollback) brief(id string, b event.Brief) {
-	const labelWidth = len("decided ")
 	title := strings.TrimSpace(cheap.line(id) + " " + bold.paint(report.Title(b)))
 	if !s.explainedBrief {
 		title = dotted(title, faint.line(id+" is a task for the cheap model, in a private copy"))
@@ -110,18 +113,9 @@ func (s *scrollback) brief(id string, b event.Brief) {
 		fields = append(fields, faint.paint(field.Label)+" "+plain.paint(field.Value))
 	}
 	if row := dotted(fields...); !b.Planned && ansi.StringWidth(row) <= s.textWidth() {
-		s.add(indent, wrapProse(row, s.textWidth()))
-		return
+		fields = []string{row}
 	}
-	for _, field := range report.BriefFields(b) {
-		label := field.Label
-		for _, row := range wrap(plain.paint(field.Value), s.textWidth()-labelWidth) {
-			if row != "" {
-				s.follow(indent, pad(faint.paint(label), labelWidth)+row)
-				label = ""
-			}
-		}
-	}
+	s.follow(indent, fields...)
 }
 
 func (s *scrollback) checks(id string, c event.Checks) {
