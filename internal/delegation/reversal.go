@@ -60,10 +60,11 @@ func (r reversal) step() workspace.Span {
 func (d *delegation) reversal() reversal {
 	rec := &d.rec
 	r := reversal{id: rec.ID, name: rec.ID, way: undo, span: rec.span(), madeAt: rec.Position, state: &rec.Landing.reversals}
+	branch, _ := d.repo.Branch()
 	r.save = func() error { return d.save() }
 	r.finish = func(files []event.FileChange) error {
 		rec.undone()
-		return d.advance("", d.origin().From(event.Undone{Files: files}))
+		return d.advance("", d.origin().From(event.Undone{Files: files, Branch: branch.Name}))
 	}
 	if rec.State == event.StateUndone {
 		r.way = redo
@@ -73,7 +74,7 @@ func (d *delegation) reversal() reversal {
 				return err
 			}
 			rec.redone(order)
-			return d.advance("", d.origin().From(event.Landed{Files: files, Redone: true}))
+			return d.advance("", d.origin().From(event.Landed{Files: files, Redone: true, Branch: branch.Name}))
 		}
 	}
 	return r

@@ -187,6 +187,8 @@ type Undone struct {
 	// Command is the first words of that command. The event then names no delegation.
 	Command string       `json:"command,omitempty"`
 	Files   []FileChange `json:"files"`
+	// Branch is as in [Landed].
+	Branch string `json:"branch,omitempty"`
 }
 
 // Action is something that an outside implementer, such as Codex, did by itself.

@@ -158,20 +158,30 @@ func (a *Archive) Requests(q UsageQuery) (map[string][]store.Request, error) {
 	return a.store.Requests(q.Session, q.Repo)
 }
 
-// LastLanding returns the session that last landed a change in this repository, of those that have not been undone.
+// LastLanding returns the session that last landed a change in the user's files, of those that have not been undone.
 func (a *Archive) LastLanding() (string, error) {
-	return a.lastSession(func(string) (time.Time, error) { return time.Time{}, nil })
+	sessions, err := a.listCurrent(0)
+	if err != nil {
+		return "", err
+	}
+	sessions = slices.DeleteFunc(sessions, func(s Info) bool {
+		onBranch, _ := a.store.Checkpoints(s.ID, branchKey) // lastSession reports a record that cannot be read
+		return len(onBranch) > 0
+	})
+	return a.lastSession(sessions, func(string) (time.Time, error) { return time.Time{}, nil })
 }
 
-// LastUndoable is like LastLanding, but commands that changed the user's files count too.
+// LastUndoable is like LastLanding, but work on a branch and commands that changed the user's files count too.
 // If a delegation is named, it returns the latest session.
 func (a *Archive) LastUndoable(named string) (string, error) {
-	if named != "" {
-		if sessions, _ := a.listCurrent(0); len(sessions) > 0 { // lastSession reports a failure
-			return sessions[0].ID, nil
-		}
+	sessions, err := a.listCurrent(0)
+	if err != nil {
+		return "", err
 	}
-	return a.lastSession(func(id string) (time.Time, error) { return delegation.LastRunOrRedo(history{a.store, id}) })
+	if named != "" && len(sessions) > 0 {
+		return sessions[0].ID, nil
+	}
+	return a.lastSession(sessions, func(id string) (time.Time, error) { return delegation.LastRunOrRedo(history{a.store, id}) })
 }
 
 // LastRedoable returns the session that last undid a change in this repository, of those that have not been redone.
@@ -198,11 +208,7 @@ func (a *Archive) LastRedoable() (id string, err error) {
 }
 
 // lastSession returns the session with the latest landing, or the latest other change.
-func (a *Archive) lastSession(otherChange func(id string) (time.Time, error)) (string, error) {
-	sessions, err := a.listCurrent(0)
-	if err != nil {
-		return "", err
-	}
+func (a *Archive) lastSession(sessions []Info, otherChange func(id string) (time.Time, error)) (string, error) {
 	var id string
 	var last time.Time
 	for _, s := range sessions {

@@ -40,7 +40,7 @@ func (s *Session) openBranch(ctx context.Context) error {
 	}
 	b.Name = name
 	b.Trailer = cmp.Or(s.options.Trailer, b.Trailer)
-	repo, err := s.repo.OnBranch(ctx, b, s.saveBranch)
+	repo, err := s.repo.OnBranch(ctx, b, withoutKeys(s.config, s.options.Env), s.saveBranch) // hooks may run what a model wrote
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,11 @@ import (
 	"bungyo/internal/store"
 )
 
-const patchesDir = "patches" // in the state directory
+// These are in the state directory.
+const (
+	patchesDir  = "patches"
+	landingsDir = "landings"
+)
 
 // Delete deletes a session that is not open, with all that it stored. It reports whether the snapshots and private
 // copies are gone too. They are left to expire if other work in the same repository is under way.
@@ -35,6 +39,7 @@ func (a *Archive) Delete(ctx context.Context, info Info, env []string) (erased b
 		Needed: func(tree workspace.Tree) bool { return strings.Contains(named, string(tree)) },
 		Busy:   slices.ContainsFunc(sessions, func(other Info) bool { return other.Status == store.Running }),
 	})
+	err = errors.Join(err, os.RemoveAll(filepath.Join(a.config.StateDir, landingsDir, info.ID+".json"))) // of its branch
 	dir := filepath.Join(a.config.StateDir, patchesDir)
 	patches, _ := fs.Glob(os.DirFS(dir), info.ID+"-*.patch") // the pattern is valid
 	for _, name := range patches {

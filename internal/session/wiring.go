@@ -51,7 +51,7 @@ func (s *Session) openParts(limit int) (parts, error) {
 	p := parts{runtime: runtime, checkout: checkout}
 	place := s.repo.ID() // where work lands
 	if s.options.Branch != "" {
-		place += "-" + s.ID()
+		place = s.ID()
 	}
 	options := delegation.Options{
 		Runtime:  runtime,
@@ -70,7 +70,7 @@ func (s *Session) openParts(limit int) (parts, error) {
 		MaxRounds:   cfg.MaxRounds, PageBytes: min(limit, maxPage),
 		Checks: cfg.Checks, Project: s.project,
 		Name: s.ID(), PatchDir: filepath.Join(cfg.StateDir, patchesDir),
-		LandingsFile: filepath.Join(cfg.StateDir, "landings", place+".json"),
+		LandingsFile: filepath.Join(cfg.StateDir, landingsDir, place+".json"),
 		Plan:         s.Planning(), NoApply: s.options.NoApply, Confirm: cfg.ConfirmLand,
 	}
 	if cfg.Implementer.Provider != config.Codex {

@@ -63,16 +63,19 @@ func (a *app) reverse(
 			return err
 		}
 	}
-	tell := func(verb, what string, files []event.FileChange) {
+	tell := func(verb, what, branch string, files []event.FileChange) {
+		if branch != "" {
+			what += " (branch " + branch + ")"
+		}
 		fmt.Fprintln(a.stdout, text.Printable(fmt.Sprintf("%s %s of session %s: %s", verb, what, id, report.FileList(files))))
 	}
 	s, err := session.Open(cmd.Context(), session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Sink: func(e event.Event) {
 		switch body := e.Body.(type) {
 		case event.Undone:
-			tell("Undid", cmp.Or(e.Delegation, "`"+body.Command+"`"), body.Files)
+			tell("Undid", cmp.Or(e.Delegation, "`"+body.Command+"`"), body.Branch, body.Files)
 		case event.Landed:
 			if body.Redone {
-				tell("Redid", cmp.Or(e.Delegation, "`"+body.Command+"`"), body.Files)
+				tell("Redid", cmp.Or(e.Delegation, "`"+body.Command+"`"), body.Branch, body.Files)
 			}
 		case event.Notice:
 			fmt.Fprintln(a.stderr, text.Printable(body.Text))

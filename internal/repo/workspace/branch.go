@@ -51,15 +51,17 @@ type clone struct {
 
 	mu sync.Mutex
 	Branch
-	tip string // the commit that is checked out, or "" if that is not known
+	tip string // as last seen
+	// atTip is false if a commit or a checkout has left the clone in an unknown state.
+	atTip bool
 }
 
 func (b Branch) ref() string { return "refs/heads/" + b.Name }
 
 // OnBranch returns the repository with a branch's files in place of the user's. Landing and undoing then make commits
 // there, and touch neither the user's files nor their index. A branch with no Start begins at HEAD, and its name must
-// be free. save is given each new state. The caller must close the result.
-func (r *Repo) OnBranch(ctx context.Context, b Branch, save func(Branch) error) (_ *Repo, err error) {
+// be free. Hooks get env, and save is given each new state. The caller must close the result.
+func (r *Repo) OnBranch(ctx context.Context, b Branch, env []string, save func(Branch) error) (_ *Repo, err error) {
 	if name, _ := r.user.run(ctx, "check-ref-format", "--branch", b.Name); name != b.Name+"\n" || b.Name == "@" {
 		return nil, fmt.Errorf("%q is not a valid name for a branch; give one such as fix/empty-list", b.Name)
 	}
@@ -70,6 +72,10 @@ func (r *Repo) OnBranch(ctx context.Context, b Branch, save func(Branch) error) 
 		if err := r.checkFree(ctx, b); err != nil {
 			return nil, err
 		}
+	}
+	user, err := userGit(r.root, env)
+	if err != nil {
+		return nil, err
 	}
 	pool, err := r.pool()
 	if err != nil {
@@ -86,7 +92,7 @@ func (r *Repo) OnBranch(ctx context.Context, b Branch, save func(Branch) error) 
 	root := filepath.Join(c.slot, treeDir, rand.Text(), filepath.Base(r.root))
 	on := &Repo{
 		root: root, subdir: r.subdir, id: r.id, gitDir: filepath.Join(root, ".git"), commonDir: r.commonDir,
-		options: r.options, user: r.user.in(root).withFlags("-c", "safe.directory="+root), store: r.store,
+		options: r.options, user: user.in(root).withFlags("-c", "safe.directory="+root), store: r.store,
 		checkout: r, clone: c, versionsRead: map[delta]bool{},
 	}
 	if err = r.writeClone(ctx, on.gitDir, b); err == nil {
@@ -164,17 +170,18 @@ func (r *Repo) followBranch(ctx context.Context) error {
 	if !exists {
 		tip = c.Start
 	}
-	if tip == c.tip {
+	if tip == c.tip && c.atTip {
 		return nil
 	}
-	c.tip = ""
+	c.tip = tip
+	c.atTip = false
 	if err := disk.Replace(filepath.Join(r.gitDir, c.ref()), []byte(tip+"\n")); err != nil {
 		return err
 	}
 	if _, err := r.withoutHooks().run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", tip); err != nil {
 		return fmt.Errorf("check out %.8s for branch %s: %w", tip, c.Name, err)
 	}
-	c.tip = tip
+	c.atTip = true
 	return nil
 }
 

@@ -26,11 +26,7 @@ func (r *Repo) LandCommit(ctx context.Context, change Span, message string) erro
 		return r.clone.moved()
 	}
 	return r.inCheckout(ctx, func(root *os.Root) error {
-		l, err := r.planLanding(ctx, root, change.From, change.To, nil)
-		if err == nil {
-			err = r.checkSparse(ctx, l.Steps)
-		}
-		if err != nil {
+		if _, err := r.planChange(ctx, root, change.From, change.To); err != nil {
 			return err
 		}
 		return r.commitOnBranch(ctx, change, message)
@@ -58,8 +54,7 @@ func (r *Repo) commitOnBranch(ctx context.Context, change Span, message string) 
 			return err
 		}
 	}
-	parent := c.tip
-	c.tip = "" // whatever happens now, the clone must be moved to the tip again
+	c.atTip = false
 	made, err := stage.commit(ctx, deltas, message)
 	if exitCode(err) == 1 { // git's own failures, such as in signing, have another status
 		return fmt.Errorf("%w: %w", ErrHookRefused, err)
@@ -77,7 +72,7 @@ func (r *Repo) commitOnBranch(ctx context.Context, change Span, message string) 
 		}
 	}
 	commit.ID = made.hash
-	return r.publish(ctx, parent, commit)
+	return r.publish(ctx, commit)
 }
 
 // onTip returns a change as objects of the user's repository.
@@ -101,12 +96,12 @@ func (r *Repo) onTip(ctx context.Context, stage *stage, change Span) ([]delta, e
 }
 
 // publish puts a commit on the branch. It is listed first, so that after a kill the branch is known to be this work's.
-func (r *Repo) publish(ctx context.Context, old string, commit BranchCommit) error {
+func (r *Repo) publish(ctx context.Context, commit BranchCommit) error {
 	c := r.clone
 	c.Commits = append(c.Commits, commit)
 	err := c.save(c.Branch)
 	if err == nil {
-		err = r.moveBranch(ctx, old, commit.ID)
+		err = r.moveBranch(ctx, commit.ID)
 	}
 	if err != nil {
 		c.Commits = c.Commits[:len(c.Commits)-1]
@@ -115,12 +110,13 @@ func (r *Repo) publish(ctx context.Context, old string, commit BranchCommit) err
 	return nil
 }
 
-// moveBranch moves the user's ref, only if it is still at old. At the start there is no ref.
-func (r *Repo) moveBranch(ctx context.Context, old, to string) error {
+// moveBranch moves the user's ref, only if it is still at the tip that was last seen. At the start there is no ref.
+func (r *Repo) moveBranch(ctx context.Context, to string) error {
 	c, ctx := r.clone, context.WithoutCancel(ctx)
 	if err := r.checkout.checkFree(ctx, c.Branch); err != nil {
 		return err
 	}
+	old := c.tip
 	if !c.Exists {
 		old = ""
 	}
@@ -154,7 +150,7 @@ func (r *Repo) rewritable(ctx context.Context) (BranchCommit, bool) {
 // undoOnBranch takes a change's commit off the branch or, if it is not for this work to rewrite, commits the reversal.
 func (r *Repo) undoOnBranch(ctx context.Context, change, reversal Span) error {
 	if tip, ok := r.rewritable(ctx); ok && tip.span() == change {
-		return r.moveBranch(ctx, tip.ID, r.commitOf(ctx, tip.ID+"^"))
+		return r.moveBranch(ctx, r.commitOf(ctx, tip.ID+"^"))
 	}
 	message := "Revert a change"
 	for _, made := range r.clone.Commits {
@@ -195,8 +191,8 @@ func (r *Repo) MarkFinished(ctx context.Context) error {
 		return nil
 	}
 	return r.inCheckout(ctx, func(*os.Root) error {
-		c, old := r.clone, r.clone.tip
-		message, err := r.user.run(ctx, "log", "-1", "--format=%B", "--no-show-signature", old, "--")
+		c := r.clone
+		message, err := r.user.run(ctx, "log", "-1", "--format=%B", "--no-show-signature", c.tip, "--")
 		if err != nil || !c.Exists || strings.Contains(message, FinishedTrailer) {
 			return err
 		}
@@ -205,12 +201,12 @@ func (r *Repo) MarkFinished(ctx context.Context) error {
 		if amend {
 			args = []string{"--amend", "--no-edit", "--cleanup=whitespace"}
 		}
-		c.tip = ""
+		c.atTip = false
 		args = slices.Concat([]string{"commit", "--quiet", "--allow-empty"}, args, []string{"--trailer=" + FinishedTrailer})
 		if _, err := r.withoutHooks().run(ctx, args...); err != nil {
 			return err
 		}
 		commit.ID = r.commitOf(context.WithoutCancel(ctx), "HEAD")
-		return r.publish(ctx, old, commit)
+		return r.publish(ctx, commit)
 	})
 }

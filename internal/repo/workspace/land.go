@@ -16,10 +16,7 @@ import (
 // would touch is no longer as in from, or if something is in a new file's way.
 func (r *Repo) Land(ctx context.Context, from, to Tree) error {
 	return r.inCheckout(ctx, func(root *os.Root) error {
-		l, err := r.planLanding(ctx, root, from, to, nil)
-		if err == nil {
-			err = r.checkSparse(ctx, l.Steps)
-		}
+		l, err := r.planChange(ctx, root, from, to)
 		if err != nil {
 			return err
 		}
@@ -29,6 +26,15 @@ func (r *Repo) Land(ctx context.Context, from, to Tree) error {
 		r.forgetRewrites(l.Steps)
 		return l.run(ctx)
 	})
+}
+
+// planChange is planLanding for new work.
+func (r *Repo) planChange(ctx context.Context, root *os.Root, from, to Tree) (*landing, error) {
+	l, err := r.planLanding(ctx, root, from, to, nil)
+	if err != nil {
+		return nil, err
+	}
+	return l, r.checkSparse(ctx, l.Steps)
 }
 
 const modesDir = "modes"

@@ -80,6 +80,9 @@ func (p Position) String() string {
 // Departure says how the checkout has left the position that work was meant for. It is "" if it
 // has not: committing, amending and pulling on the same branch only carry the position forward.
 func (r *Repo) Departure(ctx context.Context, meant, now Position) string {
+	if r.clone != nil && meant.Branch != "" { // the user may have chosen another name for it
+		meant.Branch = now.Branch
+	}
 	if meant == now || meant == (Position{}) {
 		return ""
 	}
