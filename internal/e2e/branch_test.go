@@ -47,6 +47,11 @@ func (w *world) branchHas(branch string, subjects ...string) {
 	}
 }
 
+func (w *world) branchOnlyGreets() {
+	w.t.Helper()
+	w.Shell(`test "$(git diff --name-only main fix/hello)" = greeting.txt; test "$(git show fix/hello:greeting.txt)" = hello`)
+}
+
 // staysAsItIs returns a check that the user's files, index and HEAD are as they are now.
 func (w *world) staysAsItIs() func() {
 	state := func() testrepo.Files {
@@ -77,7 +82,7 @@ func (w *world) gitHook(name, script string) {
 
 // commitOn adds the user's own commit to a branch, which it creates from main if need be.
 func (w *world) commitOn(branch, file string) {
-	w.Shell("b=" + branch + "; git branch $b main 2>/dev/null; d=$(mktemp -d); git worktree add -q $d $b; echo mine >$d/" + file +
+	w.Shell("b=" + branch + "; git branch $b main || true; d=$(mktemp -d); git worktree add -q $d $b; echo mine >$d/" + file +
 		"; git -C $d add -A; git -C $d -c core.hooksPath=/dev/null commit -qm Mine; git worktree remove $d")
 }
 
@@ -104,9 +109,7 @@ func TestBranchStartsFromHeadAndLeavesTheCheckoutAlone(t *testing.T) {
 	if tip := strings.TrimSpace(w.Git("rev-parse", "fix/hello")); o.Branch != "fix/hello" || o.Commit != tip {
 		t.Errorf("the result names %s at %s, want fix/hello at %s", o.Branch, o.Commit, tip)
 	}
-	if got := w.Git("diff", "--name-only", "main", "fix/hello") + w.Git("show", "fix/hello:greeting.txt"); got != "greeting.txt\nhello\n" {
-		t.Errorf("the commit has %q, want only the greeting", got)
-	}
+	w.branchOnlyGreets()
 	contains(t, "what the orchestrator saw", w.told(orchestrator, 1), "goodbye", "API_TOKEN", "no command runs outside the sandbox with --branch")
 	for _, request := range w.server.Requests() {
 		lacks(t, "a request", request.Newest, "UNCOMMITTED", "staged.txt", "k3Jx9Qw7Lp2Zr8Vt")
@@ -134,7 +137,7 @@ func TestBranchIsNotMadeIfNothingLands(t *testing.T) {
 	cast := greeting()
 	cast.Orchestrator = fakellm.Script(implement(greetBrief()), discard("d1"), done)
 	w := branching(t, cast)
-	if o := w.run(onBranch).exits(0); o.Branch != "" {
+	if o := w.run(onBranch).exits(1); o.Branch != "" {
 		t.Errorf("the result names the branch %s, want none", o.Branch)
 	}
 	w.branchHas("fix/hello")
@@ -179,7 +182,7 @@ func TestBranchThatTheUserMovedOrCheckedOutIsSafe(t *testing.T) {
 	w.run("-c").exits(0)
 	w.bungyo("undo", "d1").exits(0)
 	w.branchHas("fix/hello", `Revert "`+helloSubject+`"`, helloSubject, "Mine", helloSubject)
-	if got := w.Git("diff", "--name-only", "main", "fix/hello"); got != "mine.txt\nnotes.md\n" {
+	if got := w.Git("diff", "--name-only", "main", "fix/hello"); got != "mine.txt\nnotes.md" {
 		t.Errorf("the branch changes %q, want the user's file and the notes", got)
 	}
 }
@@ -213,6 +216,29 @@ func TestBranchMovedDuringACommitKeepsTheUsersCommit(t *testing.T) {
 	w.gitHook("pre-commit", "git --git-dir="+w.Path(".git")+" update-ref refs/heads/fix/hello theirs")
 	w.run("-c").exits(0)
 	w.branchHas("fix/hello", helloSubject, "Mine", helloSubject)
+}
+
+func TestBranchThatAlreadyHasTheChangeGetsNoSecondCommit(t *testing.T) {
+	t.Parallel()
+	var w *world
+	cast := twoChanges()
+	second := event.Brief{Spec: "Add the notes.", Writes: []string{"notes.md"}, NoChecks: "prose"}
+	cast.Orchestrator = fakellm.Sequence(implement(greetBrief()), accept("d1"), implement(second),
+		after(func() { w.commitOn("fix/hello", "notes.md") }, accept("d2")))
+	cast.Implementer = fakellm.Sequence(replace("greeting.txt", "goodbye", "hello"), done, create("notes.md", "mine"), done)
+	w = branching(t, cast)
+	w.run(onBranch).exits(0)
+	w.run("-c").exits(0)
+	w.branchHas("fix/hello", "Mine", helloSubject)
+}
+
+func TestBranchIsNotHeldUpForItsMessage(t *testing.T) {
+	t.Parallel()
+	cast := greeting()
+	cast.Committer = func(*fakellm.Request) fakellm.Turn { return fakellm.Say("```\n```") }
+	w := branching(t, cast)
+	contains(t, "the warning", w.bungyo("run", onBranch, "Say hello\n\nand be polite").exits(0).stderr, "no commit message")
+	w.branchHas("fix/hello", "Say hello")
 }
 
 func TestBranchesAreMadeSideBySide(t *testing.T) {
@@ -296,6 +322,7 @@ func TestBranchGetsItsCommitOnceAfterAKill(t *testing.T) {
 			t.Parallel()
 			w := branching(t, greeting())
 			pid := w.Path(".git/kill")
+			w.gitHook("pre-commit", "echo HELLO >greeting.txt; git add greeting.txt") // so the branch has other text than was reviewed
 			w.gitHook(tt.hook, tt.when+" && test -e "+pid+" && kill -9 $(cat "+pid+") && rm "+pid+"; true")
 			unchanged := w.staysAsItIs()
 			cmd := w.command("run", "--json", onBranch, "say hello")
@@ -324,7 +351,5 @@ func TestBranchHasSubmodulesAndConvertedFilesAsACheckoutWould(t *testing.T) {
 		".gitattributes": "greeting.txt text eol=crlf\n", "check.sh": "sh lib/lib.sh && printf 'hello\\r\\n' | cmp - greeting.txt\n",
 	})
 	w.run(onBranch).exits(0)
-	if got := w.Git("diff", "--name-only", "main", "fix/hello") + w.Git("cat-file", "blob", "fix/hello:greeting.txt"); got != "greeting.txt\nhello\n" {
-		t.Errorf("the commit has %q, want only the greeting, as git stores it", got)
-	}
+	w.branchOnlyGreets()
 }

@@ -62,6 +62,9 @@ func (s *Session) saveBranch(b workspace.Branch) error {
 
 // landOnBranch commits a change. If a hook refuses, that may be for the message, so a second one is tried.
 func (s *Session) landOnBranch(ctx context.Context, p parts, change workspace.Span) (err error) {
+	if change.From == change.To { // the branch has gained the same change meanwhile
+		return nil
+	}
 	refusal := ""
 	for range 2 {
 		var message string

@@ -44,13 +44,14 @@ func (r *Repo) commitOnBranch(ctx context.Context, change Span, message string) 
 	}
 	defer stage.close()
 	deltas, err := r.onTip(ctx, stage, change)
-	if err != nil {
+	if err != nil || len(deltas) == 0 { // git may store both ends alike
 		return err
 	}
 	commit := BranchCommit{Message: strings.ReplaceAll(message, FinishedTrailer, ""), Change: change, Formatted: change.To}
 	message = commit.Message + "\n"
 	if c.Trailer != "" {
-		if message, err = r.user.feed(ctx, strings.NewReader(message), "interpret-trailers", "--no-divider", "--trailer="+c.Trailer); err != nil {
+		message, err = r.user.feed(ctx, strings.NewReader(message), "interpret-trailers", "--no-divider", "--trailer="+c.Trailer)
+		if err != nil {
 			return err
 		}
 	}
