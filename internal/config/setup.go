@@ -3,7 +3,7 @@ package config
 import (
 	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
@@ -23,10 +23,10 @@ func (c *Config) UsableModels(roleName string) []string {
 	return models
 }
 
-// SetUp asks for each key that the roles lack, and keeps the answers in the user's file. A user who ends up with one
-// vendor's key, and has chosen no models, gets that vendor's pair.
+// SetUp asks for each key that the roles lack, and keeps the answers in the user's file. A user who ends up with only one
+// of the two usual keys gets that vendor's pair.
 func (c *Config) SetUp(ask func(provider string) (key string, err error)) error {
-	var lines string
+	var lines strings.Builder
 	var asked, usable []string
 	for _, m := range []Model{c.Orchestrator, c.Implementer, c.Scout} {
 		if slices.Contains(asked, m.Provider) {
@@ -41,14 +41,14 @@ func (c *Config) SetUp(ask func(provider string) (key string, err error)) error 
 			if key == "" {
 				continue
 			}
-			lines += providerKey(m.Provider, "key") + " = " + strconv.Quote(key) + "\n"
+			fmt.Fprintf(&lines, "%s = %q\n", providerKey(m.Provider, "key"), key)
 		}
 		usable = append(usable, m.Provider)
 	}
 	if slices.Equal(asked, []string{anthropic, openai}) && len(usable) == 1 {
-		lines += "pair = " + strconv.Quote(usable[0]) + "\n"
+		fmt.Fprintf(&lines, "pair = %q\n", usable[0])
 	}
-	return c.prependSettings(lines)
+	return c.prependSettings(lines.String())
 }
 
 // prependSettings puts lines at the top of the user's file, where no table's heading changes their meaning.
