@@ -98,6 +98,7 @@ linters:
             - bungyo/internal/base
             - bungyo/internal/delegation
             - bungyo/internal/event
+            - bungyo/internal/llm$
             - bungyo/internal/repo/project
             - bungyo/internal/repo/source
             - bungyo/internal/role/scout

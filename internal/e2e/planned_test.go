@@ -3,6 +3,7 @@ package e2e
 import (
 	"testing"
 
+	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
 )
 
@@ -14,7 +15,10 @@ func TestTheResultSaysWhetherAPlanWaits(t *testing.T) {
 			return w, w.run("--plan").exits(0)
 		},
 		"the fix of a review": func(t *testing.T) (*world, outcome) {
-			w := faultyGreeter(t, greeting())
+			cast := greeting()
+			approve := use("review", verdict{ID: "d1", Findings: []event.Finding{}, Reply: reply + saysFixed})
+			cast.Orchestrator = fakellm.Script(implement(greetBrief()), approve)
+			w := faultyGreeter(t, cast)
 			return w, w.reviewWork("--fix", "--plan").exits(5) // the finding still blocks
 		},
 	} {

@@ -195,6 +195,7 @@ func TestEditableInstallImportsTheCopyAlsoInAChildProcess(t *testing.T) {
 func TestGoBuildCacheStaysWarmAndOutOfTheChange(t *testing.T) {
 	t.Parallel()
 	const twice = "func Twice(n int) int { return %s }"
+	const check = "go build -v ./... 2>&1 | sed 's/^/compiled /' && go test ./..."
 	test := "import \"testing\"\n\nfunc TestTwice(t *testing.T) {\n\tif Twice(3) != 6 {\n\t\tt.Fail()\n\t}\n}\n"
 	w := newWorld(t, testrepo.Files{
 		"go.mod":             "module calc\n\ngo 1.21\n",
@@ -202,7 +203,7 @@ func TestGoBuildCacheStaysWarmAndOutOfTheChange(t *testing.T) {
 		"calc_test.go":       "package calc\n\n" + test,
 		"other/calc.go":      "package other\n\n" + fmt.Sprintf(twice, "n * 2") + "\n",
 		"other/calc_test.go": "package other\n\n" + test,
-	}, breakThenFix("calc.go", "go vet ./... && go test ./...", fmt.Sprintf(twice, "n * 2"), fmt.Sprintf(twice, "n * 3"), fmt.Sprintf(twice, "n + n")))
+	}, breakThenFix("calc.go", check, fmt.Sprintf(twice, "n * 2"), fmt.Sprintf(twice, "n * 3"), fmt.Sprintf(twice, "n + n")))
 	// A user has built the standard library already.
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
 	if err != nil {
@@ -210,5 +211,7 @@ func TestGoBuildCacheStaysWarmAndOutOfTheChange(t *testing.T) {
 	}
 	w.Env = append(w.Env, "GOCACHE="+strings.TrimSpace(string(cache)))
 	w.landsOnSecondTry("calc.go")
-	contains(t, "the second run's output", w.told(implementer, 2), "--- FAIL: TestTwice", "calc/other\t(cached)")
+	output := w.told(implementer, 2)
+	contains(t, "the second run's output", output, "--- FAIL: TestTwice", "compiled calc\n")
+	lacks(t, "the second run's output", output, "compiled calc/other", "(cached)")
 }

@@ -33,7 +33,7 @@ func TestACompactionKeepsWhatWasSaidAndDecided(t *testing.T) {
 			t.Parallel()
 			h := newHarness(t)
 			turns := tt.turns(h)
-			h.play(append(turns, acceptTurn("d1"))...)
+			h.play(append(turns, acceptTurn())...)
 			h.options.OneConversation = true // or a branch would make the room
 			h.options.Model.Traits.Window = 28_000
 			h.run("add a flag")
@@ -58,7 +58,7 @@ func TestCompactingByHand(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Parallel()
 			h := newHarness(t)
-			h.play(briefTurn(""), acceptTurn("d1"), fakellm.Say("You are welcome."))
+			h.play(briefTurn(""), acceptTurn(), fakellm.Say("You are welcome."))
 			tt.before(h)
 			err := h.open().Compact(t.Context())
 			if tt.wantError != "" {

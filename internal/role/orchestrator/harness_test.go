@@ -185,8 +185,8 @@ func briefTurn(next string) fakellm.Turn {
 	return fakellm.Use("implement", fmt.Sprintf(`{"spec":"Add a flag.","decisions":["Flags are long."],"next":%q}`, next))
 }
 
-func acceptTurn(id string) fakellm.Turn {
-	return fakellm.Use("review", fmt.Sprintf(`{"id":%q,"findings":[],"reply":"It is done."}`, id))
+func acceptTurn() fakellm.Turn {
+	return fakellm.Use("review", `{"id":"d1","findings":[],"reply":"It is done."}`)
 }
 
 func faultTurn(problem string) fakellm.Turn {

@@ -9,7 +9,7 @@ import (
 
 func TestADigestRepeatsWhatBecameOfLandedChanges(t *testing.T) {
 	h := newHarness(t)
-	h.play(briefTurn(""), acceptTurn("d1"), fakellm.Say("Yes."))
+	h.play(briefTurn(""), acceptTurn(), fakellm.Say("Yes."))
 	h.options.OneConversation = true
 	h.run("add a flag")
 	h.work.news = delegation.News{All: []string{"d1 is committed."}} // it was told before

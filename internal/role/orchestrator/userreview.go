@@ -13,7 +13,6 @@ import (
 	"bungyo/internal/delegation"
 	"bungyo/internal/delegation/review"
 	"bungyo/internal/event"
-	"bungyo/internal/repo/workspace"
 )
 
 // A review of the user's own work has its own prompt and conversations, so that no other request pays for them.
@@ -50,9 +49,6 @@ func (o *Orchestrator) Review(ctx context.Context, input Input) (Ending, error) 
 		return Ending{Status: event.Failed, Reason: "work is under way; finish it first, or review in a new session"}, nil
 	}
 	work, err := o.delegations.UserWork(ctx, input.Review.Base)
-	if errors.Is(err, workspace.ErrTooLarge) {
-		return Ending{Status: event.Failed, Reason: err.Error()}, nil
-	}
 	if err != nil {
 		return Ending{}, err
 	}

@@ -43,7 +43,7 @@ func TestWordsReachTheModelOnceAndBeforeItsNextAct(t *testing.T) {
 			h.run("go")
 		}, 1, "discarded"},
 		{"while it accepts", func(h *harness) {
-			h.play(briefTurn(""), h.saying(stop, acceptTurn("d1")), discardTurn, stoppedTurn)
+			h.play(briefTurn(""), h.saying(stop, acceptTurn()), discardTurn, stoppedTurn)
 			h.run("go")
 		}, 2, "discarded"},
 		{"while it answers", func(h *harness) {
@@ -127,7 +127,7 @@ func TestTheReasonForANoSaysWhatWasDeclined(t *testing.T) {
 	reason := event.NewSaid("use the mirror")
 	reason.Declined = "Connect to example.com?"
 	h.work.working = func() { _ = h.emit(event.Origin{}.From(reason)) }
-	h.play(briefTurn(""), acceptTurn("d1"))
+	h.play(briefTurn(""), acceptTurn())
 	h.run("go")
 	wantText(t, h.sent(1).Newest, []string{"The user said no to: Connect to example.com?\n\n" + userHeading + "use the mirror"}, nil)
 	// A request's text is trusted as the user's own, for example to name a page that may be read.
