@@ -23,6 +23,8 @@ type View struct {
 	GitDir string
 	// Scratch is a directory of this copy's own, outside it. It is cleared when the copy is reused for another task.
 	Scratch string
+	// Out is $BUNGYO_OUT, where commands leave screenshots and reports. If it is empty, they get one in Scratch.
+	Out string
 }
 
 // Clear empties a view's Scratch, and with it the home and temporary files of its commands.

@@ -38,6 +38,7 @@ type Copy struct {
 	tracked pathSet  // of every tree it was moved to: these count even if ignored
 	objects []string // View.Objects
 	hiding  bool     // HideSecrets was called
+	out     string   // View.Out
 }
 
 var errReleased = errors.New("the private copy was already released")
@@ -57,9 +58,16 @@ func (c *Copy) View() sandbox.View {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return sandbox.View{
-		Root: c.repo.Root(), Copy: c.Dir(), Scratch: c.slotPath(scratchDir),
+		Root: c.repo.Root(), Copy: c.Dir(), Scratch: c.slotPath(scratchDir), Out: c.out,
 		Ignored: slices.Clone(c.shown), Objects: slices.Clone(c.objects), GitDir: c.repo.commonDir,
 	}
+}
+
+// SetOut chooses the directory that later commands in the copy have as $BUNGYO_OUT.
+func (c *Copy) SetOut(dir string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.out = dir
 }
 
 // use runs f while it holds the copy's mutex.

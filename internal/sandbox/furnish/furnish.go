@@ -5,11 +5,14 @@
 package furnish
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
 	"sync"
 
+	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/sandbox"
@@ -77,7 +80,18 @@ func (f furnisher) Furnish(ctx context.Context, room *sandbox.Room) error {
 		return err
 	}
 	j.sealCaches()
-	return nil
+	out, err := MakeOut(j.View)
+	j.AllowWrites(out)
+	j.Env["BUNGYO_OUT"] = out
+	return err
+}
+
+// MakeOut makes the directory that is $BUNGYO_OUT in a view, and returns it.
+func MakeOut(v sandbox.View) (string, error) {
+	out := cmp.Or(v.Out, filepath.Join(v.Scratch, "out"))
+	// A command may have put a link in its place, so only its parent is resolved.
+	out = filepath.Join(abspath.Resolve(filepath.Dir(out)), filepath.Base(out))
+	return out, disk.MakeDirs(out)
 }
 
 func (j *job) scratch(names ...string) string {
