@@ -285,9 +285,8 @@ func (d *delegation) describeFailures(results []check.Result) (failure, hint str
 			continue
 		}
 		before := baselineOf(d.rec.Baseline, r.Acceptance)
-		sameOutput := before != nil && before.Verdict != check.Passed && before.Digest == r.Digest
 		output := d.logs.Excerpt(r.Log, tools.OutputLimit)
-		failures = append(failures, failureMessage(r, output, sameOutput || r.FailedBefore(before)))
+		failures = append(failures, failureMessage(r, output, before))
 		if hint == "" {
 			hint = r.Log.Excerpt(hintLimit)
 		}

@@ -51,6 +51,9 @@ type harness struct {
 	// noticed holds the delegations whose nonsense has made the check fail.
 	noticed sync.Map
 
+	// runs counts the commands and checks.
+	runs atomic.Int64
+
 	// unheard says that the user has spoken.
 	unheard atomic.Bool
 
@@ -245,7 +248,8 @@ func (h *harness) Runner(view sandbox.View, origin event.Origin, _ event.Accepta
 }
 
 func (h *harness) Run(context.Context, tools.Copy, event.Origin, tools.RunArgs, *tools.Logs) (agent.Result, error) {
-	return agent.Result{}, errors.New("this worker runs no commands")
+	h.runs.Add(1)
+	return agent.Result{}, nil
 }
 
 func (h *harness) Check(
@@ -255,6 +259,7 @@ func (h *harness) Check(
 	a event.Acceptance,
 	baseline *check.Result,
 ) (check.Result, error) {
+	h.runs.Add(1)
 	if baseline != nil { // the baseline runs beside the worker, so it must not draw random numbers
 		if err := h.checking(); err != nil {
 			return check.Result{}, err

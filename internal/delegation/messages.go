@@ -113,10 +113,14 @@ func findingsMessage(findings []event.Finding) string {
 	return strings.Join(append(required, notes...), "\n")
 }
 
-func failureMessage(r check.Result, output string, failedBefore bool) string {
+func failureMessage(r check.Result, output string, before *check.Result) string {
 	message := fmt.Sprintf("`%s`: %s\n%s", r.Command, r.Summary, output)
+	sameOutput := before != nil && before.Verdict != check.Passed && before.Digest == r.Digest
+	hadFindings := r.OnlyLints() && r.FailsLike(before)
 	switch {
-	case failedBefore:
+	case hadFindings && len(r.NewSymptoms(*before)) > 0:
+		message += "\nIt had findings before any edit too. These are new:\n" + text.Column(r.NewSymptoms(*before), maxListed)
+	case sameOutput, hadFindings, r.FailedBefore(before):
 		message += failedBeforeNote
 	case len(r.Failed) > 0:
 		message += maybeFlakyNote

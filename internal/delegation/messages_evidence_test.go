@@ -1,6 +1,12 @@
 package delegation
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"bungyo/internal/event"
+	"bungyo/internal/repo/check"
+)
 
 func TestOnlyAClaimThatSaysSomethingIsPassedOn(t *testing.T) {
 	for claim, want := range map[string]bool{
@@ -15,5 +21,20 @@ func TestOnlyAClaimThatSaysSomethingIsPassedOn(t *testing.T) {
 		if got := saysOnlyDone(claim); got != want {
 			t.Errorf("saysOnlyDone(%q) = %v, want %v", claim, got, want)
 		}
+	}
+}
+
+func TestTheImplementerIsToldWhichOfALintersFindingsAreNew(t *testing.T) {
+	before := check.Result{
+		Acceptance: event.Acceptance{Command: "ruff check"}, Verdict: check.Failed, ExitCode: 1, Symptoms: []string{"a.py: F401"},
+	}
+	now := before
+	now.Digest = "with other line numbers"
+	if got := failureMessage(now, "", &before); !strings.HasSuffix(got, failedBeforeNote) {
+		t.Errorf("with only old findings, it is told %q", got)
+	}
+	now.Symptoms = []string{"a.py: F401", "b.py: E501"}
+	if got := failureMessage(now, "", &before); !strings.Contains(got, "These are new:\nb.py: E501") {
+		t.Errorf("with a new finding, it is told %q", got)
 	}
 }

@@ -38,6 +38,9 @@ func TestTheProjectsChecksAreLearntOnceAndToldBeforeABrief(t *testing.T) {
 	t.Parallel()
 	files := greeter()
 	files[".pre-commit-config.yaml"] = "repos: []\n"
+	files[".github/workflows/ci.yml"] = "on: [push]\n"
+	files[".github/workflows/release.yml"] = "on:\n  push:\n    tags: ['v*']\n"
+	files[".venv/bin/ruff"] = ""
 	files["test.sh"] = "echo '--- FAIL: TestOld (0.00s)'; echo FAIL; echo 'FAIL\texample\t0.01s'; exit 1\n"
 	var w *world
 	w = newWorld(t, files, fakellm.Cast{
@@ -49,7 +52,8 @@ func TestTheProjectsChecksAreLearntOnceAndToldBeforeABrief(t *testing.T) {
 	})
 	contains(t, "doctor", w.bungyo("doctor").stdout, "not learnt yet")
 	w.run().exits(0)
-	contains(t, "the first question", w.told(scout, 0), "Also report checks", ".pre-commit-config.yaml, check.sh, test.sh")
+	contains(t, "the first question", w.told(scout, 0), "Also report checks", ".venv/bin/ruff",
+		".pre-commit-config.yaml, .github/workflows/ci.yml, check.sh, test.sh")
 	known := []string{
 		"test `sh test.sh`: red (TestOld)", "lint `grep -q goodbye greeting.txt`: works", "lint `no-such-linter .`: blocked: missing",
 		"red (it rewrites greeting.txt)",
@@ -77,6 +81,8 @@ func TestTryingACheckHoldsUpNeitherABriefNorTheExit(t *testing.T) {
 	w.run().exits(0) // the harness would kill it long before the check ends
 	w.holds("greeting.txt", "hello\n")
 	contains(t, "doctor", w.bungyo("doctor").stdout, "not tried yet")
+	contains(t, "the opening", w.told(orchestrator, 0), "sleep 3000")
+	lacks(t, "the opening", w.told(orchestrator, 0), "not tried")
 }
 
 func TestWhatAScoutNamesNeverRunsWithoutASandbox(t *testing.T) {

@@ -95,6 +95,9 @@ func (s *Session) Run(ctx context.Context, in Input) event.Result {
 		in, err = s.openIntake(in)
 	}
 	if err == nil {
+		err = s.prepareModels(ctx, s.models())
+	}
+	if err == nil {
 		err = s.warnOfRedaction(in)
 	}
 	if err == nil {
@@ -116,7 +119,7 @@ func (s *Session) Run(ctx context.Context, in Input) event.Result {
 	if err != nil {
 		fail(ctx, &result, err)
 	}
-	if result.Status == event.Interrupted && !s.requested() {
+	if result.Status == event.Interrupted && !s.requested() && !s.hasRecorded(event.Said{}) {
 		result.Reason = "nothing had been started; give the request again"
 		return s.conclude(result, began) // with no session to go on with
 	}
@@ -169,10 +172,7 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 		notice := event.Notice{Text: "commands run in the " + string(status.Tier) + " sandbox. " + status.Advice}
 		events = append(events, event.Origin{}.From(notice))
 	}
-	if err := s.stream.emit(events...); err != nil {
-		return err
-	}
-	return s.prepareModels(ctx, models)
+	return s.stream.emit(events...)
 }
 
 // NewID returns an id for [Options.ID].

@@ -65,7 +65,11 @@ func (r *Served) begin(ctx context.Context, limit int) error {
 		}
 	}
 	cfg := s.Config()
-	err := s.begin(ctx, map[event.Role]config.Model{event.Scout: cfg.Scout, event.Implementer: cfg.Implementer})
+	models := map[event.Role]config.Model{event.Scout: cfg.Scout, event.Implementer: cfg.Implementer}
+	err := s.begin(ctx, models)
+	if err == nil {
+		err = s.prepareModels(ctx, models)
+	}
 	if err == nil {
 		r.parts, err = s.openParts(limit)
 	}

@@ -88,7 +88,7 @@ func (s *Session) openParts(limit int) (parts, error) {
 }
 
 func (s *Session) newProject() *project.Checks {
-	options := project.Options{Repo: s.repo, Sandbox: s.shell.Sandbox, Timeout: s.shell.Timeout}
+	options := project.Options{Repo: s.repo, Sandbox: s.shell.Sandbox, Timeout: s.shell.Timeout, Env: s.options.Env}
 	if s.options.Isolation == nil { // no arm of an evaluation learns from another
 		options.File = filepath.Join(s.config.StateDir, "checks", s.repo.ID()+".json")
 	}

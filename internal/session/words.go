@@ -78,7 +78,7 @@ func (s *Session) say(said event.Said) error {
 	return s.stream.emit(e)
 }
 
-// openIntake stores the words that wait at the start of a run. If the run may go on with earlier work, that
+// openIntake stores the words that wait at the start of a run. That
 // includes its own message, which a kill must not lose. A command, or a message that brings more than the
 // user's words, is stored whole with its request.
 func (s *Session) openIntake(in Input) (Input, error) {
@@ -93,7 +93,7 @@ func (s *Session) openIntake(in Input) (Input, error) {
 	s.intake.early = nil
 	isMessage := in.Text != "" && in.Review == nil && in.Command == ""
 	onlyWords := len(in.Images) == 0 && len(in.Attachments) == 0 && !s.options.Relayed
-	if isMessage && onlyWords && !s.options.Solo && s.requested() {
+	if isMessage && onlyWords && !s.options.Solo {
 		events = append(events, event.Origin{}.From(event.NewSaid(in.Text)))
 		in.Stored = true
 	}

@@ -169,11 +169,14 @@ func (s *Session) insert(tx *sql.Tx, e event.Event) error {
 
 // summarise keeps the session's own row current, so that listing reads no events.
 func (s *Session) summarise(tx *sql.Tx, body event.Body) (err error) {
+	const setTitle = `UPDATE sessions SET title = ? WHERE n = ? AND title = ''`
 	switch body := body.(type) {
 	case event.Start:
 		_, err = tx.Exec(`UPDATE sessions SET status = ?, hosted = hosted OR ? WHERE n = ?`, Running, Served(body), s.n)
 	case event.Request:
-		_, err = tx.Exec(`UPDATE sessions SET title = ? WHERE n = ? AND title = ''`, text.Line(body.Text, titleLength), s.n)
+		_, err = tx.Exec(setTitle, text.Line(body.Text, titleLength), s.n)
+	case event.Said:
+		_, err = tx.Exec(setTitle, text.Line(body.Text, titleLength), s.n)
 	case event.Result:
 		_, err = tx.Exec(`UPDATE sessions SET status = ? WHERE n = ?`, body.Status, s.n)
 	}

@@ -20,6 +20,6 @@ func WithBlocks(page string) string {
 			return run
 		}
 		lines := strings.ReplaceAll(run[1:], "\n+", "\n")
-		return fmt.Sprintf("+%d lines:\n%s\n%s%[2]s\n", strings.Count(run, "\n"), fence, lines)
+		return fmt.Sprintf("[%d added lines]\n%s\n%s%[2]s\n", strings.Count(run, "\n"), fence, lines)
 	})
 }

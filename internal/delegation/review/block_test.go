@@ -9,8 +9,8 @@ import (
 
 func TestBlocksDetermineTheAddedLines(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	block := regexp.MustCompile(`(?ms)^\+\d+ lines:\n~~~\n(.*?)^~~~\n`)
-	content := []string{"code", "", "+plus", "-minus", " space", "=== a (added)", "@@ -1 +1 @@", "3 lines:"}
+	block := regexp.MustCompile(`(?ms)^\[\d+ added lines\]\n~~~\n(.*?)^~~~\n`)
+	content := []string{"code", "", "+plus", "-minus", " space", "=== a (added)", "@@ -1 +1 @@", "[3 added lines]"}
 	blocks := 0
 	for range 200 {
 		var page strings.Builder

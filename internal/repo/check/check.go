@@ -151,13 +151,13 @@ func (r *Result) judgeFailure(s script, lines []line, baseline *Result) {
 	case len(fresh) > 0:
 		r.Summary = "fail: " + list(fresh)
 		if old > 0 {
-			r.Summary += fmt.Sprintf("; %d more failed beforehand", old)
+			r.Summary += fmt.Sprintf("; %d more had failed before any edit", old)
 		}
 		if old > 0 && r.NoNewFailures && complete {
 			r.Log.focus = focusOn(fresh) // so that no round is spent on the others
 		}
 	case !r.NoNewFailures || r.Incomplete != "" || !r.exitsLike(baseline):
-		r.Summary = "fail: " + list(r.Failed) + " (failed beforehand)"
+		r.Summary = "fail: " + list(r.Failed) + " (as before any edit)"
 	case r.LacksExpected:
 		r.Summary = r.unexpected()
 		r.Incomplete = "the expected text is missing"

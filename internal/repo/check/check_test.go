@@ -267,7 +267,7 @@ func TestAnAlreadyRedTestIsToleratedAndANewFailureBlocks(t *testing.T) {
 	if r := judge("1 + 1", &baseline); r.Verdict != Passed || r.Summary != "pass; still failing as before any edit: TestRed" {
 		t.Errorf("a harmless change: %s, %q; want a pass that names TestRed", r.Verdict, r.Summary)
 	}
-	if r := judge("3", &baseline); r.Verdict != Failed || r.Summary != "fail: TestTwo; 1 more failed beforehand" {
+	if r := judge("3", &baseline); r.Verdict != Failed || r.Summary != "fail: TestTwo; 1 more had failed before any edit" {
 		t.Errorf("a breaking change: %s, %q; want a failure that names only TestTwo", r.Verdict, r.Summary)
 	}
 }

@@ -63,24 +63,23 @@ func (r Result) FailsLike(baseline *Result) bool {
 	return sameKind && onlyThat && r.failed() && baseline.failed() && len(r.newFailures(baseline)) == 0
 }
 
+// NewSymptoms returns the lines about its failure that another run lacks.
+func (r Result) NewSymptoms(other Result) []string {
+	return slices.DeleteFunc(slices.Clone(r.Symptoms), func(s string) bool { return slices.Contains(other.Symptoms, s) })
+}
+
 // Difference says how the check now fails differently than at baseline, or returns "".
 func (r Result) Difference(baseline Result) string {
-	onlyIn := func(these, those []string) string {
-		if i := slices.IndexFunc(these, func(s string) bool { return !slices.Contains(those, s) }); i >= 0 {
-			return these[i]
-		}
-		return ""
-	}
-	now, before := onlyIn(r.Symptoms, baseline.Symptoms), onlyIn(baseline.Symptoms, r.Symptoms)
+	now, before := r.NewSymptoms(baseline), baseline.NewSymptoms(r)
 	switch {
 	case len(r.Symptoms)+len(baseline.Symptoms) == 0 && r.Digest != baseline.Digest:
 		return "its output has changed"
-	case now == "" || len(baseline.Symptoms) == 0: // a baseline that an older bungyo stored has none
+	case len(now) == 0 || len(baseline.Symptoms) == 0: // a baseline that an older bungyo stored has none
 		return ""
-	case before == "":
-		return "now `" + now + "`"
+	case len(before) == 0:
+		return "now `" + now[0] + "`"
 	}
-	return "now `" + now + "`, before `" + before + "`"
+	return "now `" + now[0] + "`, before `" + before[0] + "`"
 }
 
 // Excused returns a result that [Result.FailsLike] its baseline as a pass.

@@ -20,6 +20,7 @@ type codeLine struct {
 	declares bool // it names its owner
 	direct   bool // no condition or loop stands between it and its owner
 	moved    bool // it has gone from its test to a new one
+	imports  bool // it is part of an import at the top level
 	guards   bool // it is the condition under which the next line fails the test
 }
 
@@ -96,6 +97,13 @@ func codeLines(file string, content []byte) []codeLine {
 			lines[i].code = "use" // an attribute of a Rust import
 		}
 		lines[i].guards = l.tokens[0] == "if" && i+1 < len(lines) && failsTest().MatchString(lines[i+1].code)
+	}
+	inImport := false
+	for i, l := range lines {
+		if l.indent == 0 && !hasAnyPrefix(l.code, ")", "}") {
+			inImport = imports().MatchString(l.code)
+		}
+		lines[i].imports = inImport
 	}
 	return lines
 }

@@ -140,8 +140,10 @@ func weakenedTests(changes []FileVersions) map[string][]finding {
 	}
 	r := revision{before, after, existed, before.without(after), after.without(before)}
 	found := map[string][]finding{}
+	harmlessImports := r.onlyImportsNewNames()
 	note := func(l codeLine, reason string) {
-		if reason != "" {
+		isHarmless := l.imports && harmlessImports && reason == reasonExtended
+		if reason != "" && !isHarmless {
 			found[l.file] = append(found[l.file], finding{l.owner.names, reason})
 		}
 	}
@@ -163,6 +165,34 @@ type revision struct {
 	before, after *suite
 	existed       map[string]bool // the files
 	lost, gained  []codeLine
+}
+
+// importedName matches a word of an import, with what follows it if it is only part of a module's path.
+var importedName = lazy.Regexp(`(\w+|\*)( \.| : :| import\b)?`)
+
+// onlyImportsNewNames reports whether the imports lose nothing, and gain no name that the old tests use or may use.
+func (r revision) onlyImportsNewNames() bool {
+	oldImports, oldCode := r.before.importsAndRest()
+	newImports, _ := r.after.importsAndRest()
+	names := func(imports string) (all []string) {
+		for _, m := range importedName().FindAllStringSubmatch(imports, -1) {
+			if m[2] == "" && !slices.Contains([]string{"import", "from", "as", "use", "const", "require"}, m[1]) {
+				all = append(all, m[1])
+			}
+		}
+		return all
+	}
+	had, has := names(oldImports), names(newImports)
+	mayShadow := func(i int) bool { return has[i] == "*" || strings.Contains(oldCode, " "+has[i]+" ") }
+	losesWord := len(missingFrom(strings.Fields(newImports), strings.Fields(oldImports))) > 0
+	return !losesWord && !slices.ContainsFunc(missingFrom(had, has), mayShadow)
+}
+
+// importsAndRest returns the words of the suite's imports, and those of its other lines.
+func (s *suite) importsAndRest() (imports, rest string) {
+	imports = wordsOf(slices.DeleteFunc(slices.Clone(s.lines), func(l codeLine) bool { return !l.imports }))
+	rest = wordsOf(slices.DeleteFunc(slices.Clone(s.lines), func(l codeLine) bool { return l.imports }))
+	return imports, rest
 }
 
 // judgeLosses notes each lost line with the reason to doubt its loss.

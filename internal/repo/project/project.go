@@ -68,6 +68,7 @@ type Options struct {
 	// Sandbox runs the checks. If it confines nothing, none is run.
 	Sandbox *sandbox.Sandbox
 	Timeout time.Duration
+	Env     []string
 	// File keeps the memory between sessions. With "", nothing is kept.
 	File string
 }

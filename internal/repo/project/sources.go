@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"bungyo/internal/base/disk"
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/repo/workspace"
 )
 
@@ -25,6 +27,9 @@ var sourcePatterns = []string{
 	"{,script/,scripts/,hack/}{test,lint,check,ci,fmt,format,verify}{,*.sh}",
 }
 
+// checksChanges matches a workflow that runs on changes, unlike one for releases, tags, issues or a schedule.
+var checksChanges = lazy.Regexp(`\b(?:pull_request|workflow_call|merge_group|branches)\b|\bon["']?:.*\bpush\b|\bpush:\s+(?:[^t\s]|$)`)
+
 // readSources returns the files that a repository's checks are learnt from, and a digest of their names and content.
 func readSources(repo *workspace.Repo) (names []string, digest string) {
 	const maxSize = 1 << 20
@@ -33,7 +38,8 @@ func readSources(repo *workspace.Repo) (names []string, digest string) {
 		matches, _ := doublestar.Glob(os.DirFS(repo.Dir()), pattern) // the patterns are valid
 		for _, name := range matches {
 			content := disk.Head(filepath.Join(repo.Dir(), name), maxSize, 0)
-			if content != nil && !repo.Withheld().Refuses(name) {
+			isOtherWorkflow := strings.Contains(name, "/workflows/") && !checksChanges().Match(content)
+			if content != nil && !isOtherWorkflow && !repo.Withheld().Refuses(name) {
 				names = append(names, name)
 				fmt.Fprintf(hash, "%q %x\n", name, sha256.Sum256(content))
 			}

@@ -2,8 +2,11 @@ package project
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
+	"bungyo/internal/base/disk"
+	"bungyo/internal/base/envvar"
 	"bungyo/internal/base/text"
 	"bungyo/internal/repo/check"
 )
@@ -12,6 +15,10 @@ const question = "\n\nAlso report checks: this project's own commands for its te
 	"instructions, hooks, scripts and CI run them. Give each tool a command of its own that works offline from the root, " +
 	"in the project's environment, and prefer forms that rewrite nothing. Do not run or cite them."
 
+// commonTools are the programs that the scout is told of, so that it names commands that can run here.
+var commonTools = strings.Fields(`make just task mise pre-commit go golangci-lint staticcheck cargo node npm pnpm yarn bun deno
+	python python3 uv poetry tox nox pytest ruff flake8 black mypy pyright mvn gradle bundle composer dotnet cmake shellcheck`)
+
 // Question returns what to add to a scout's question, which is nothing once the checks are known.
 func (p *Checks) Question() string {
 	if p == nil || p.known().Learnt {
@@ -19,11 +26,25 @@ func (p *Checks) Question() string {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.sources) == 0 {
-		return question
+	asked := question + " Of the common tools, these are installed: " + strings.Join(p.installedTools(), ", ") + "."
+	if len(p.sources) > 0 {
+		asked += " In your first turn, read what may name the checks: " + text.List(p.sources, 20)
 	}
-	return question + " In your first turn, read what may name them: " + text.List(p.sources, 20)
+	return asked
 }
+
+func (p *Checks) installedTools() (found []string) {
+	for _, tool := range commonTools {
+		if inProject := ".venv/bin/" + tool; disk.Exists(filepath.Join(p.options.Repo.Root(), inProject)) {
+			found = append(found, inProject)
+		} else if _, onPath := envvar.LookPath(p.options.Env, tool); onPath {
+			found = append(found, tool)
+		}
+	}
+	return found
+}
+
+const untried = "not tried yet"
 
 // A Line says one thing that is known.
 type Line struct {
@@ -62,7 +83,7 @@ func (c Check) state() string {
 	}
 	switch c.Verdict {
 	case "":
-		return "not tried yet"
+		return untried
 	case check.Passed:
 		return "works, " + took
 	case check.Failed:
@@ -96,7 +117,7 @@ func (p *Checks) Note() string {
 		note = "The project's checks (quick lints that work are run on every change for you):"
 	}
 	for _, line := range lines {
-		note += "\n" + line.Text
+		note += "\n" + strings.TrimSuffix(line.Text, ": "+untried) // as all are for a first brief, which does not wait for them
 	}
 	return note
 }
