@@ -36,6 +36,9 @@ func pastRequests(record agent.Record, more ...string) (requests [][]event.Event
 	events, err := record.Events(append(types, more...)...)
 	answered := true
 	for _, e := range events {
+		if said, ok := e.Body.(event.Said); ok && said.Declined == "" { // a request holds the words
+			continue
+		}
 		_, isRequest := e.Body.(event.Request)
 		startsAnother := isRequest && answered
 		if len(requests) == 0 || startsAnother {

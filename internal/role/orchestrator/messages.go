@@ -246,9 +246,6 @@ func digestEntry(e event.Event, request int, level detail) string {
 		}
 		return strings.Join(parts, "")
 	case event.Said: // the words follow, in the request that gave them to the model
-		if body.Declined == "" {
-			return ""
-		}
 		return declinedNote(body.Declined)
 	case event.Answer:
 		return entry("You: ", body.Text, level.answer)
