@@ -8,7 +8,7 @@ import (
 	"bungyo/internal/base/text"
 )
 
-// A Choice is a setting that was given for one session, by a flag or /model.
+// A Choice is a setting that was given for one session, by a flag, /model or /budget.
 type Choice struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
@@ -24,7 +24,7 @@ func (c Choice) layer(source string) []entry {
 // given every time.
 func (c *Config) remember(e entry) {
 	key := e.key()
-	given := strings.HasPrefix(e.source, "--") || e.source == "/model" || e.source == sourceResumed
+	given := strings.HasPrefix(e.source, "--") || slices.Contains([]string{"/model", "/budget", sourceResumed}, e.source)
 	if given && !loosens(key) {
 		choice := Choice{Key: key, Value: e.text}
 		if e.list != nil {

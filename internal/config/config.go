@@ -75,6 +75,7 @@ type entry struct {
 	text   string
 	list   []string // not nil if the value is an array
 	source string   // a flag, a variable, or a file and line
+	place  place    // in its file
 }
 
 func (e entry) key() string { return canonical(strings.Join(e.path, ".")) }
@@ -86,6 +87,10 @@ func canonical(key string) string {
 
 // Load reads all settings. projectRoot may be "" and flags nil.
 func Load(projectRoot string, environ []string, flags *pflag.FlagSet) (*Config, error) {
+	return load(projectRoot, environ, flags, readUserFile)
+}
+
+func load(projectRoot string, environ []string, flags *pflag.FlagSet, readUser func(path string) ([]entry, error)) (*Config, error) {
 	env := parseEnviron(environ)
 	base := Config{home: env["HOME"], path: env["PATH"], sources: map[string]string{}}
 	base.personal = findPersonalFiles(projectRoot, env)
@@ -95,7 +100,7 @@ func Load(projectRoot string, environ []string, flags *pflag.FlagSet) (*Config, 
 	if err := base.readDenials(projectRoot, env); err != nil {
 		return nil, err
 	}
-	user, err := readUserFile(base.UserFile())
+	user, err := readUser(base.UserFile())
 	if err != nil {
 		return nil, err
 	}

@@ -64,6 +64,7 @@ func readFile(path string, openFlags int) ([]byte, error) {
 type document struct {
 	name    string
 	parser  unstable.Parser
+	heading []string // of the table that is being read
 	entries []entry
 	seen    map[string]string // the source of each key
 }
@@ -71,12 +72,11 @@ type document struct {
 func parseFile(name string, data []byte) ([]entry, error) {
 	d := document{name: name, seen: map[string]string{}}
 	d.parser.Reset(data)
-	var table []string
 	for d.parser.NextExpression() {
 		node := d.parser.Expression()
 		if node.Kind != unstable.KeyValue {
-			table, _ = d.keyOf(node)
-		} else if err := d.add(table, node); err != nil {
+			d.heading, _ = d.keyOf(node)
+		} else if err := d.add(d.heading, node); err != nil {
 			return nil, err
 		}
 	}
@@ -111,19 +111,23 @@ func (d *document) place(r unstable.Range) string {
 	return fmt.Sprintf("%s:%d", d.name, 1+bytes.Count(d.parser.Data()[:r.Offset], []byte("\n")))
 }
 
-func (d *document) keyOf(node *unstable.Node) (path []string, source string) {
-	var last unstable.Range
+func (d *document) keyOf(node *unstable.Node) (path []string, last unstable.Range) {
 	for parts := node.Key(); parts.Next(); {
 		path, last = append(path, strings.TrimSpace(string(parts.Node().Data))), parts.Node().Raw
 	}
-	return path, d.place(last)
+	return path, last
 }
 
 func (d *document) add(table []string, pair *unstable.Node) error {
 	const maxKeyLength = 400
-	path, source := d.keyOf(pair)
+	path, key := d.keyOf(pair)
+	source, data := d.place(key), d.parser.Data()
 	val := pair.Value()
 	e := entry{path: slices.Concat(table, path), text: strings.TrimSpace(string(val.Data)), source: source}
+	e.place = place{
+		before: data[:key.Offset+key.Length], after: data[pair.Raw.Offset+pair.Raw.Length:],
+		heading: d.heading, inline: len(table) > len(d.heading),
+	}
 	if len(e.key()) > maxKeyLength {
 		return e.wrapError(errors.New("unknown setting"))
 	}

@@ -154,6 +154,8 @@ func TestEditorLeadsToSetUp(t *testing.T) {
 	term.Type(" made-up-7d1e4b90c2 \r")
 	term.Expect("API key for openai")
 	term.Type("\r")
+	term.Expect("newer and cheaper")
+	term.Type("\r")
 	if err := term.cmd.Wait(); err != nil {
 		t.Fatalf("the set-up ended with %v:\n%s", err, term.Text())
 	}

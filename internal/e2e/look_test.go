@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
 	"bungyo/internal/testkit/testrepo"
@@ -80,4 +82,39 @@ func TestTheDemoPlaysInTheTerminalAndGivesNoAdviceThatActsOnYourWork(t *testing.
 			}
 		}
 	}
+}
+
+func TestAFirstRunWithOneKeyAsksOnceAndTheDailyControlsWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Script(fakellm.Say("It greets."))})
+	w.unset("OPENAI_API_KEY")
+	term := w.terminal()
+	term.Expect("API key for openai")
+	term.Type("\r")
+	term.Expect("newer and cheaper claude-fable-5-2")
+	term.Type("n\r")
+	term.Expect("claude-haiku-5-5", idle)
+	term.send("/budget nothing", "is not an amount")
+	term.send("/budget 0.001", "of $0.001")
+	term.Type("what does it do?\r")
+	term.Expect("Raise the budget?", choosing)
+	term.Type("n")
+	term.Expect("stopped at the budget")
+	term.Type("/budget 3\r")
+	term.Expect("of $3.00")
+	term.Type("/model\r")
+	term.Expect("❯ orchestrator")
+	term.Type("impl\r")
+	term.Expect("in use", "$10 in, $50 out")
+	term.Type("sonnet-5-6\r")
+	term.Expect("anthropic/claude-sonnet-5-6:medium")
+	term.send("", "It greets.")
+	term.send("/copy", "copied")
+	term.Until("the answer on the clipboard", func() bool { return strings.Contains(term.Raw(), ansi.SetSystemClipboard("It greets.")) })
+	term.Type("\x04")
+	term.leaves(0)
+
+	w.terminal().Expect("claude-haiku-5-5", "of $10.00")
+	w.terminal("--continue").Expect("claude-sonnet-5-6", "of $3.00")
+	contains(t, "the shell's completions", w.bungyo("__complete", "show", "").exits(0).stdout, "what does it do?")
 }

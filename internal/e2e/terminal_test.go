@@ -208,7 +208,7 @@ func TestTerminalRefusesBeforeItSpends(t *testing.T) {
 	typo.Expect("did you mean sessions")
 
 	w.Env = append(w.Env, "ANTHROPIC_API_KEY=")
-	keyless := w.terminal()
+	keyless := w.terminal("--pair", "anthropic")
 	keyless.leaves(2)
 	keyless.Expect("ANTHROPIC_API_KEY")
 }

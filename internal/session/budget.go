@@ -78,3 +78,25 @@ func (s *Session) Bill() event.Bill {
 	}
 	return bill
 }
+
+// Budget returns the dollars that were spent since the session was opened, and their limit.
+func (s *Session) Budget() (spent, limit float64) {
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	return s.ledger.Spent(), s.budget.limits.USD
+}
+
+// SetBudget changes the limit in dollars at once, also during a run. While the user is being asked to raise it, the call waits.
+func (s *Session) SetBudget(amount string) error {
+	s.budget.mu.Lock()
+	defer s.budget.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next, err := s.config.WithBudget(amount)
+	if err != nil {
+		return err
+	}
+	s.config = next
+	s.budget.set(s.ledger, ledger.Limits{USD: next.BudgetUSD, Tokens: s.budget.limits.Tokens})
+	return nil
+}

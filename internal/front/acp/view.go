@@ -190,7 +190,7 @@ func (v *view) commandResult(result input.Result) {
 		report.Show(&shown, result.Record, result.Full)
 	}
 	for _, model := range result.Models {
-		fmt.Fprintf(&shown, "%-14s%s\n", model.Role, model.Spec)
+		fmt.Fprintf(&shown, "%-14s%s\n", model.Word, model.Detail)
 	}
 	if shown.Len() > 0 {
 		v.write(codeBlock(shown.String()))

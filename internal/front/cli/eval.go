@@ -78,9 +78,6 @@ Exit status: 0 all runs finished, 1 some did not, 2 usage or configuration, 4 bu
 	flags.BoolVar(&f.options.Fresh, "fresh", false, "forget this repository's earlier results, and pay for every run anew")
 	f.output.register(cmd)
 	config.Flags(flags)
-	for _, unused := range []string{"confirm", "no-sandbox", "allow-network"} {
-		_ = flags.MarkHidden(unused) // they were just registered
-	}
 	cmd.AddCommand(a.evalMergeCommand())
 	return cmd
 }

@@ -37,10 +37,10 @@ func writeHelp(w io.Writer, cmd *cobra.Command, width int) {
 	}
 	section("Examples", cmd.Example)
 	section("Commands", commandList(cmd, width))
-	described, named := splitFlags(cmd)
+	described, hasMore := describedFlags(cmd)
 	section("Flags", described.FlagUsagesWrapped(width))
-	if len(named) > 0 {
-		section("More settings, which `bungyo config --help` describes", "  "+indent(report.Wrap(strings.Join(named, " "), width-2), 2))
+	if hasMore {
+		fmt.Fprintln(w, "\n`bungyo config --help` lists the other settings.")
 	}
 }
 
@@ -55,21 +55,42 @@ func commandList(cmd *cobra.Command, width int) string {
 	return list.String()
 }
 
-// splitFlags keeps the settings that few runs need from burying a command's own flags.
-func splitFlags(cmd *cobra.Command) (described *pflag.FlagSet, named []string) {
-	everyday := []string{"pair", "orchestrator", "implementer", "batch", "budget", "confirm", "allow-network", "no-sandbox"}
+// settingsThatMatter returns the settings that a command's help describes. It takes the others too.
+func settingsThatMatter(command string) string {
+	switch command {
+	case "commit":
+		return "scout"
+	case "doctor":
+		return "pair orchestrator implementer no-sandbox"
+	case "demo":
+		return "pair no-sandbox"
+	case "estimate":
+		return "orchestrator implementer batch"
+	case "eval":
+		return "pair orchestrator implementer batch budget"
+	case "mcp":
+		return "implementer budget allow-hosts no-sandbox"
+	case "login", "logout":
+		return ""
+	case "review":
+		return "orchestrator batch budget"
+	}
+	return "pair orchestrator implementer batch budget confirm allow-hosts no-sandbox"
+}
+
+// describedFlags returns a command's own flags and the settings that matter to it, and whether it takes more.
+func describedFlags(cmd *cobra.Command) (described *pflag.FlagSet, hasMore bool) {
 	settings, described := pflag.NewFlagSet("", pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
 	config.Flags(settings)
+	matter := strings.Fields(settingsThatMatter(cmd.Name()))
 	described.SortFlags = false
 	cmd.Flags().SortFlags = false
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		switch {
-		case f.Hidden:
-		case settings.Lookup(f.Name) == nil || slices.Contains(everyday, f.Name) || cmd.Name() == "config":
+		if settings.Lookup(f.Name) == nil || slices.Contains(matter, f.Name) || cmd.Name() == "config" {
 			described.AddFlag(f)
-		default:
-			named = append(named, "--"+f.Name)
+		} else {
+			hasMore = true
 		}
 	})
-	return described, named
+	return described, hasMore
 }

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"bungyo/internal/config"
 	"bungyo/internal/session"
 )
 
@@ -27,7 +29,7 @@ func execute(t *testing.T, args ...string) (status int, output string) {
 	return a.exit(t.Context(), root.ExecuteContext(t.Context())), out.String()
 }
 
-func TestHelpFitsAndNamesEveryFlag(t *testing.T) {
+func TestHelpFitsAndNamesEachCommandsOwnFlags(t *testing.T) {
 	root := (&app{}).rootCommand()
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
 		for _, width := range []int{60, 80} {
@@ -39,7 +41,8 @@ func TestHelpFitsAndNamesEveryFlag(t *testing.T) {
 				}
 			}
 			cmd.Flags().VisitAll(func(f *pflag.Flag) {
-				if !f.Hidden && !strings.Contains(out.String(), "--"+f.Name) {
+				isSetting := slices.Contains(config.Keys(), strings.ReplaceAll(f.Name, "-", "_"))
+				if !f.Hidden && !isSetting && !strings.Contains(out.String(), "--"+f.Name) {
 					t.Errorf("%s: the help lacks --%s", cmd.Name(), f.Name)
 				}
 			})
@@ -47,14 +50,22 @@ func TestHelpFitsAndNamesEveryFlag(t *testing.T) {
 	}
 }
 
-func TestOnlyConfigDescribesRareSettings(t *testing.T) {
-	for command, want := range map[string]bool{"run": false, "eval": false, "config": true} {
-		_, output := execute(t, command, "--help")
-		if got := strings.Contains(output, "--scout-effort effort"); got != want {
-			t.Errorf("%s --help describes --scout-effort: %v, want %v\n%s", command, got, want, output)
-		}
-		if !strings.Contains(output, "--budget dollars") {
-			t.Errorf("%s --help does not describe --budget:\n%s", command, output)
+func TestHelpAndCompletionOfferWhatMatters(t *testing.T) {
+	for _, tt := range []struct{ line, has, lacks string }{
+		{"run --help", "--budget dollars", "--scout-effort"},
+		{"eval --help", "--budget dollars", "--confirm"},
+		{"commit --help", "--scout model", "--implementer"},
+		{"mcp --help", "--implementer model", "--orchestrator"},
+		{"config --help", "--scout-effort effort", "the other settings"},
+		{"__complete run --pair l", "latest", "gpt"},
+		{"__complete resume --implementer g", "gpt-5.6-luna", "latest"},
+		{"__complete cost --by r", "request", "gpt"},
+		{"__complete config set b", "budget_tokens", "gpt"},
+		{"__complete config set scout_effort l", "low", "budget"},
+		{"config set pair latest", "gpt-6-luna", "budget"},
+	} {
+		if _, output := execute(t, strings.Fields(tt.line)...); !strings.Contains(output, tt.has) || strings.Contains(output, tt.lacks) {
+			t.Errorf("bungyo %s: want %q and not %q in:\n%s", tt.line, tt.has, tt.lacks, output)
 		}
 	}
 }
@@ -66,6 +77,8 @@ func TestBadArgumentsAreRefusedWithTheRemedy(t *testing.T) {
 		"resuem 3f9c":         "did you mean resume?",
 		"sessions --limit -1": "0 lists all",
 		"cost today":          `takes no arguments, but was given "today"`,
+		"auth login":          "put -- before it",
+		"config set budgte 5": "did you mean budget?",
 		"eval mrege":          "did you mean merge?",
 		"show d1 d2":          "usage: bungyo show [",
 		"eval merge":          "usage: bungyo eval merge FILE...",

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
@@ -20,8 +19,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"bungyo/internal/base/abspath"
-	"bungyo/internal/base/envvar"
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
@@ -81,6 +78,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.configCommand(),
 	)
 	markArgumentErrors(root)
+	a.completeValues(root)
 	return root
 }
 
@@ -94,25 +92,6 @@ func (a *app) config(cmd *cobra.Command) (*config.Config, error) {
 		fmt.Fprintln(a.stderr, "bungyo:", text.Printable(warning))
 	}
 	return cfg, nil
-}
-
-// configForRun is config, after an offer to make a repository. The home directory is no project, so it gets none.
-func (a *app) configForRun(cmd *cobra.Command, flags runFlags) (*config.Config, error) {
-	dir, _ := filepath.Abs(a.dir) // if it fails, so does opening the session
-	holdsHome := abspath.Within(abspath.Resolve(dir), abspath.Resolve(envvar.Get(a.env, "HOME")))
-	if a.root() != "" || envvar.Get(a.env, "GIT_DIR") != "" || holdsHome || !a.canInteract(flags) {
-		return a.config(cmd)
-	}
-	fmt.Fprintf(a.stderr, "bungyo works in a git repository. Run `git init` in %s? [y/N] ", text.Printable(dir))
-	answer, _ := readAnswer(cmd.Context(), a.stdin.(*os.File)) // an interrupt is a no
-	if decisionOf(event.Prompt{}, answer).Yes {
-		git := exec.Command("git", "-C", dir, "init")
-		git.Env = a.env
-		if said, err := git.CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("git init: %w: %s", err, said)
-		}
-	}
-	return a.config(cmd)
 }
 
 // root returns the top of the checkout around a.dir, or "" if there is none.

@@ -1,9 +1,14 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
+	"github.com/atotto/clipboard"
+	"github.com/charmbracelet/x/ansi"
+
+	"bungyo/internal/base/text"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session/input"
 )
@@ -28,6 +33,8 @@ func (m *model) command(line string) error {
 		m.switchTo("")
 	case input.ResumeSession:
 		m.resume(call.Arg)
+	case input.CopyAnswer:
+		m.copyAnswer()
 	case input.Quit:
 		m.quit()
 	case input.NoAction:
@@ -61,6 +68,7 @@ func (m *model) runCommand(call input.Call) error {
 
 func (m *model) applyResult(result input.Result) error {
 	m.printResult(result)
+	m.budget = cmp.Or(result.BudgetUSD, m.budget)
 	if result.Plan != nil {
 		m.showPlanMode(*result.Plan)
 	}
@@ -72,6 +80,8 @@ func (m *model) applyResult(result input.Result) error {
 
 func (m *model) printResult(result input.Result) {
 	switch {
+	case len(result.Offer) > 0:
+		m.offer(result.Offer)
 	case result.Note != "":
 		m.out.note(faint, "%s", result.Note)
 	case result.Done != "":
@@ -87,10 +97,22 @@ func (m *model) printResult(result input.Result) {
 	case len(result.Models) > 0:
 		var rows [][2]string
 		for _, model := range result.Models {
-			rows = append(rows, [2]string{model.Role, model.Spec})
+			rows = append(rows, [2]string{model.Word, model.Detail})
 		}
 		m.table(rows)
 	}
+}
+
+// copyAnswer uses both clipboards: only the terminal's works over SSH, and only the system's in terminals that lack OSC 52.
+func (m *model) copyAnswer() {
+	answer := text.Printable(m.lastAnswer)
+	if answer == "" {
+		m.out.note(faint, "There is no answer to copy yet.")
+		return
+	}
+	m.signals += ansi.SetSystemClipboard(answer)
+	go func() { _ = clipboard.WriteAll(answer) }() // a server has none
+	m.out.item(good.paint("✓ "), "copied the last answer")
 }
 
 // table prints rows of a name and what it is.

@@ -11,7 +11,6 @@ import (
 
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
-	"bungyo/internal/config"
 	"bungyo/internal/session/input"
 )
 
@@ -59,10 +58,9 @@ func (m *model) complete() {
 			offer(c.Name, c.Help, c.Name)
 		}
 	}
-	for _, role := range config.Roles() {
-		if line := "/model " + role; strings.HasPrefix(typed, "/model ") && strings.HasPrefix(line, typed) && typed != "/model " {
-			offer(role, "", line)
-		}
+	for _, value := range input.Complete(typed, m.session) {
+		offer(value.Word, text.Line(value.Detail, 80), value.Line)
+		m.completions.selected = -1 // enter sends what was typed, such as a short name
 	}
 }
 

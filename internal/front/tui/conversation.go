@@ -39,6 +39,7 @@ func (m *model) useSession(current Session) {
 	m.context = 0
 	m.outputs = nil
 	m.question = ""
+	m.lastAnswer = ""
 	m.unfinished = false
 	m.planned = current.PlanWaits()
 	m.bill = current.Bill()
@@ -59,6 +60,8 @@ func (m *model) useSession(current Session) {
 		switch body := e.Body.(type) {
 		case event.Request, event.Brief, event.Checks: // a run had begun; it is unfinished unless a result follows
 			m.unfinished = true
+		case event.Answer:
+			m.lastAnswer = body.Text
 		case event.Result:
 			m.unfinished = unfinished(body.Status) || body.Remedy != ""
 			if body.Status != event.Done {
@@ -187,6 +190,7 @@ func (m *model) observe(e event.Event) {
 		}
 		m.stream.add(body.Text)
 	case event.Answer:
+		m.lastAnswer = body.Text
 		m.stream.finish(&m.out, body.Text)
 	case event.Brief:
 		m.out.record(e, "")

@@ -89,7 +89,7 @@ func (m *model) cancel(warned bool) {
 
 func (m *model) pressInCompletions(key string) bool {
 	switch {
-	case len(m.completions.choices) == 0:
+	case len(m.completions.choices) == 0, key == "enter" && m.completions.selected < 0:
 		return false
 	case key == "esc":
 		m.completions = menu{}
@@ -97,7 +97,7 @@ func (m *model) pressInCompletions(key string) bool {
 	case key == "tab" || key == "enter":
 		// Enter runs a command that it completes, but a path is only a part of a message.
 		run := key == "enter" && !m.mentioning && !strings.Contains(m.editor.typed(), " ")
-		m.completions.choices[m.completions.selected].choose()
+		m.completions.choices[max(0, m.completions.selected)].choose()
 		if run {
 			m.enter()
 		}

@@ -55,8 +55,9 @@ type model struct {
 	budget     float64
 	plan       bool
 	branch     string
-	context    int  // the tokens of the orchestrator's latest prompt
-	notify     bool // the terminal is to be told that bungyo waits
+	context    int    // the tokens of the orchestrator's latest prompt
+	lastAnswer string // for /copy
+	signals    string // control sequences that wait to be sent to the terminal
 
 	editor      *editor
 	completions menu
@@ -143,19 +144,23 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if !m.begun && m.sized && !m.awaitsColour {
 		m.begin()
 	}
-	return m, tea.Batch(cmd, m.keepTicking(), m.drain(), m.notification())
+	return m, tea.Batch(cmd, m.keepTicking(), m.drain(), m.signal())
 }
 
-// awaitUser asks for a notification, unless the user is at the keyboard.
-func (m *model) awaitUser() { m.notify = time.Since(m.lastKey) > awayTime && !m.quitting }
+// awaitUser rings the bell, and has the terminals that know OSC 9 show a message on the desktop, unless the user is at the keyboard.
+func (m *model) awaitUser() {
+	if time.Since(m.lastKey) > awayTime && !m.quitting {
+		m.signals += ansi.Notify("bungyo is waiting for you") + "\a"
+	}
+}
 
-// notification rings the bell, and has the terminals that know OSC 9 show a message on the desktop.
-func (m *model) notification() tea.Cmd {
-	if !m.notify {
+func (m *model) signal() tea.Cmd {
+	if m.signals == "" {
 		return nil
 	}
-	m.notify = false
-	return tea.Raw(ansi.Notify("bungyo is waiting for you") + "\a")
+	send := tea.Raw(m.signals)
+	m.signals = ""
+	return send
 }
 
 func (m *model) loadBranch() {

@@ -9,12 +9,14 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/front/report"
+	"bungyo/internal/session/input"
 )
 
 const pickerSessions = 100
 
-// A picker offers past sessions or past input. The input filters them.
+// A picker offers past sessions, past input or the values of a command. The input filters them.
 type picker struct {
 	title string
 	draft string // the input that it took the place of
@@ -48,6 +50,18 @@ func (m *model) resume(id string) {
 		return
 	}
 	m.picker = &picker{title: "Resume a session", all: all, menu: menu{choices: all, numbered: true}}
+}
+
+// offer lets the user pick the rest of a command.
+func (m *model) offer(values []input.Value) {
+	var all []choice
+	for _, value := range values {
+		all = append(all, choice{label: value.Word, detail: text.Line(value.Detail, 80), choose: func() {
+			m.closePicker()
+			m.printError(m.ctx, m.command(value.Line))
+		}})
+	}
+	m.picker = &picker{title: "Choose one", all: all, menu: menu{choices: all}}
 }
 
 // searchHistory offers what the user has sent before, the latest first.

@@ -150,3 +150,25 @@ func PairNames() []string { return slices.Sorted(maps.Keys(load().Pairs)) }
 // PairNamed returns one of the pairs in [PairNames]. The prices in each are at least 15 times apart, so that
 // delegating saves money.
 func PairNamed(name string) Pair { return load().Pairs[name] }
+
+// FindShort returns the model that a part of a name stands for, such as "opus" or "fable-5": the newest whose name
+// ends so, or else the newest that has it in the middle. A part that several vendors use stands for none.
+func FindShort(part string) (Model, bool) {
+	var ending, holding Model
+	for _, m := range Models() { // each family is listed from old to new
+		if !strings.Contains("-"+m.Name+"-", "-"+part+"-") {
+			continue
+		}
+		if holding.Name != "" && holding.Vendor != m.Vendor {
+			return Model{}, false
+		}
+		holding = m
+		if strings.HasSuffix(m.Name, part) {
+			ending = m
+		}
+	}
+	if ending.Name != "" {
+		return ending, true
+	}
+	return holding, holding.Name != ""
+}

@@ -78,3 +78,14 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+func TestFindShort(t *testing.T) {
+	for part, want := range map[string]string{
+		"opus": "claude-opus-5-6", "fable-5": "claude-fable-5", "5.6-luna": "gpt-5.6-luna", "luna": "gpt-6-luna",
+		"claude-opus-5": "claude-opus-5", "flash": "", "op": "", "": "",
+	} {
+		if got, _ := FindShort(part); got.Name != want {
+			t.Errorf("FindShort(%q) = %q, want %q", part, got.Name, want)
+		}
+	}
+}

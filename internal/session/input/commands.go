@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/width"
 
+	"bungyo/internal/agent/ledger"
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
@@ -22,7 +22,10 @@ var ErrNotCommitted = errors.New("nothing was committed")
 type Target interface {
 	CommandSource
 	Bill() event.Bill
+	Budget() (spent, limit float64)
+	SetBudget(amount string) error
 	Config() *config.Config
+	Delegations() ([]string, error)
 	Record(delegation string) ([]event.Event, error)
 	Diff(ctx context.Context) (string, error)
 	Undo(ctx context.Context, delegation string) error
@@ -43,6 +46,7 @@ const (
 	ShowHelp
 	NewSession
 	ResumeSession
+	CopyAnswer
 	Quit
 )
 
@@ -66,6 +70,7 @@ type Command struct {
 	sendsArg  bool     // its argument, if it has one, starts a run
 	request   func(Call) Input
 	run       func(context.Context, Target, Call) (Result, error)
+	values    func(s Target, before []string) []Value // for the word that follows those before
 }
 
 // A Result is what a command leaves to the front end. At most one thing to show is set.
@@ -79,31 +84,37 @@ type Result struct {
 	// Record is a delegation's events, to be shown uncut if Full is set.
 	Record []event.Event
 	Full   bool
-	Models []ModelInUse
+	Models []Value // each role, and its model
+	// Offer lists the ways to finish an incomplete command. A front end that lets the user pick one shows nothing else.
+	Offer []Value
 
+	// BudgetUSD is set if the command has read or changed the budget.
+	BudgetUSD float64
 	// Plan is set if the command has turned plan mode on or off, and says which.
 	Plan *bool
 	// Send is a request that the front end is to run.
 	Send *Input
 }
 
-// A ModelInUse is a role's model, written as the user would give it.
-type ModelInUse struct{ Role, Spec string }
-
 // Commands returns the slash commands, in the order in which they are listed.
 func Commands() []Command {
 	return []Command{
 		{Name: "/help", Help: "commands and keys", Action: ShowHelp},
 		{Name: "/cost", Help: "this session's bill", run: costCommand},
+		{Name: "/budget", Args: "[dollars]", Help: "show the budget, or change it", Background: true, run: budgetCommand},
 		{Name: "/diff", Help: "bungyo's changes, landed and open", Background: true, run: diffCommand},
-		{Name: "/show", Args: "[d1] [--full]", Help: "what the implementer knew and did", Background: true, run: showCommand},
+		{Name: "/copy", Help: "copy the last answer", Action: CopyAnswer},
+		{
+			Name: "/show", Args: "[d1] [--full]", Help: "what the implementer knew and did",
+			Background: true, run: showCommand, values: delegationValues,
+		},
 		{
 			Name: "/undo", Args: "[d1]", Help: "take back a landed change",
-			Activity: "undoing", exclusive: true, run: undoCommand,
+			Activity: "undoing", exclusive: true, run: undoCommand, values: delegationValues,
 		},
 		{
 			Name: "/redo", Args: "[d1]", Help: "put back a change that you undid",
-			Activity: "redoing", exclusive: true, run: redoCommand,
+			Activity: "redoing", exclusive: true, run: redoCommand, values: delegationValues,
 		},
 		{
 			Name: "/commit", Args: "[message]", Help: "commit bungyo's own changes only",
@@ -114,7 +125,7 @@ func Commands() []Command {
 			Quiet: true, exclusive: true, request: reviewRequest,
 		},
 		{Name: "/plan", Args: "[request]", Help: "plan mode: show the briefs only", Quiet: true, sendsArg: true, run: planCommand},
-		{Name: "/model", Args: "[role model]", Help: "list the models, or change one", exclusive: true, run: modelCommand},
+		{Name: "/model", Args: "[role] [model]", Help: "choose a role's model", exclusive: true, run: modelCommand, values: modelValues},
 		{Name: "/compact", Help: "shorten the orchestrator's context", Activity: "compacting", exclusive: true, run: compactCommand},
 		{Name: "/new", Help: "begin a new session", Action: NewSession, exclusive: true},
 		{Name: "/resume", Args: "[id]", Help: "go back to a past session", Action: ResumeSession, exclusive: true},
@@ -149,6 +160,16 @@ func costCommand(_ context.Context, s Target, _ Call) (Result, error) {
 		return Result{Note: "Nothing has been spent."}, nil
 	}
 	return Result{Bill: &bill}, nil
+}
+
+func budgetCommand(_ context.Context, s Target, c Call) (Result, error) {
+	if c.Arg != "" {
+		if err := s.SetBudget(c.Arg); err != nil {
+			return Result{}, err
+		}
+	}
+	spent, limit := s.Budget()
+	return Result{Note: fmt.Sprintf("The budget is %s, and %s of it is spent.", ledger.Dollars(limit), ledger.Dollars(spent)), BudgetUSD: limit}, nil
 }
 
 func diffCommand(ctx context.Context, s Target, _ Call) (Result, error) {
@@ -199,26 +220,4 @@ func compactCommand(ctx context.Context, s Target, _ Call) (Result, error) {
 		return Result{}, err
 	}
 	return Result{Done: "compacted"}, nil
-}
-
-func modelCommand(_ context.Context, s Target, c Call) (Result, error) {
-	roles := config.Roles()
-	if c.Arg != "" {
-		role, spec := cutWord(width.Fold.String(c.Arg))
-		if spec == "" || !slices.Contains(roles, role) {
-			const usage = "write /model ROLE provider/model[:effort], where ROLE is one of %s"
-			return Result{}, fmt.Errorf(usage, strings.Join(roles, ", "))
-		}
-		if err := s.SetModel(event.Role(role), spec); err != nil {
-			return Result{}, err
-		}
-	}
-	var models []ModelInUse
-	for i, model := range s.Config().RoleModels() {
-		if model.Name != "" {
-			spec := strings.TrimSuffix(model.String()+":"+model.Effort, ":")
-			models = append(models, ModelInUse{Role: roles[i], Spec: spec})
-		}
-	}
-	return Result{Models: models}, nil
 }
