@@ -47,7 +47,7 @@ func TestAlwaysForANewBranchDoesNotAllowWipingWork(t *testing.T) {
 	term := w.terminal("run", "branch")
 	answer := func(command, key string) {
 		term.Expect("all your access.\n" + command + "\n")
-		term.ExpectCaret("Run this command outside the sandbox? [y/a/N] ")
+		term.Until("the question", func() bool { return strings.HasSuffix(term.Caret(), ") ") })
 		term.Type(key + "\r")
 	}
 	answer("git checkout -b one", "a")

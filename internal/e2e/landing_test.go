@@ -151,7 +151,7 @@ func TestBytesModesLinksAndOddNamesSurviveLandingAndUndo(t *testing.T) {
 	b := event.Brief{
 		Spec:       "Renew all.",
 		Writes:     []string{"run.sh", "CLAUDE.md", "*.txt", "設計 メモ.md", "新 規/"},
-		Acceptance: []event.Acceptance{{Command: "grep -q new AGENTS.md"}},
+		Acceptance: []event.Acceptance{{Command: "grep -q new AGENTS.md && grep -q new run.sh"}},
 	}
 	w := newWorld(t, before, fakellm.Cast{
 		Orchestrator: fakellm.Script(implement(b), accept("d1")),

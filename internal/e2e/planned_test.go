@@ -16,7 +16,7 @@ func TestTheResultSaysWhetherAPlanWaits(t *testing.T) {
 		},
 		"the fix of a review": func(t *testing.T) (*world, outcome) {
 			cast := greeting()
-			approve := use("review", verdict{ID: "d1", Findings: []event.Finding{}, Reply: reply + saysFixed})
+			approve := use("review", verdict{ID: "d1", Findings: []event.Finding{}, Reply: reply + "\nFixed: 2"})
 			cast.Orchestrator = fakellm.Script(implement(greetBrief()), approve)
 			w := faultyGreeter(t, cast)
 			return w, w.reviewWork("--fix", "--plan").exits(5) // the finding still blocks

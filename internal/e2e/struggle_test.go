@@ -129,7 +129,7 @@ printf 'FAIL\nFAIL\tapp\t0.01s\nFAIL\n'; exit 1
 	})
 	w.run().exits(0)
 	contains(t, "the new failure", w.told(implementer, 2), "TestGreeting")
-	contains(t, "the result of implement", w.told(orchestrator, 1), "beforehand", "TestUnrelated")
+	contains(t, "the result of implement", w.told(orchestrator, 1), "still failing as before any edit: TestUnrelated")
 	w.holds("greeting.txt", "hello\n")
 
 	b.Acceptance[0].Command += " && sh check.sh" // which the red test keeps from running
@@ -137,7 +137,7 @@ printf 'FAIL\nFAIL\tapp\t0.01s\nFAIL\n'; exit 1
 	cast.Orchestrator = fakellm.Script(implement(b), ask("What now?"))
 	w = newWorld(t, files, cast)
 	w.run().exits(3)
-	contains(t, "the result of a check that cannot pass", w.told(orchestrator, 1), "set-up fault", "TestUnrelated")
+	contains(t, "the result of a check that cannot pass", w.told(orchestrator, 1), "Flagged", "later steps may not have run")
 }
 
 func TestHugeLogIsCutAndTheRestCanBeRead(t *testing.T) {

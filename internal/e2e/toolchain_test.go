@@ -119,7 +119,7 @@ func TestDependencyThatIsNotInstalledStopsTheWorkBeforeAnyFixRound(t *testing.T)
 		w := newWorld(t, files, cast)
 		w.run(tier).exits(3)
 		contains(t, "the result of the brief", w.told(orchestrator, 1), "Node package times was not found")
-		if n := len(w.requests(implementer)); n > 1 {
+		if n := len(w.requests(implementer)); n > 2 { // its first try runs beside the baseline
 			t.Errorf("the implementer had %d requests", n)
 		}
 	})

@@ -36,16 +36,22 @@ func themeFor(background tea.BackgroundColorMsg, profile colorprofile.Profile) t
 	switch {
 	case profile == colorprofile.TrueColor:
 		green, red := color.RGBA{R: 40, G: 180, B: 70}, color.RGBA{R: 250, G: 70, B: 70}
-		plus.tint, plus.words = mix(background, green, 15), mix(background, green, 36)
-		minus.tint, minus.words = mix(background, red, 15), mix(background, red, 36)
+		plus.tint = mix(background, green, 15)
+		plus.words = mix(background, green, 36)
+		minus.tint = mix(background, red, 15)
+		minus.words = mix(background, red, 36)
 		band = mix(background, color.RGBA{R: 128, G: 128, B: 128}, 18)
 	case background.IsDark():
-		plus.tint, plus.words = "48;5;22", "48;5;28"
-		minus.tint, minus.words = "48;5;52", "48;5;88"
+		plus.tint = "48;5;22"
+		plus.words = "48;5;28"
+		minus.tint = "48;5;52"
+		minus.words = "48;5;88"
 		band = "48;5;237"
 	default:
-		plus.tint, plus.words = "48;5;194", "48;5;157"
-		minus.tint, minus.words = "48;5;224", "48;5;217"
+		plus.tint = "48;5;194"
+		plus.words = "48;5;157"
+		minus.tint = "48;5;224"
+		minus.words = "48;5;217"
 		band = "48;5;254"
 	}
 	return theme{added: plus, removed: minus, kept: {gutter: faint}, request: {tint: band}}

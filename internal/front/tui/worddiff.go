@@ -31,7 +31,9 @@ func changedWords(lines []diffLine) [][]span {
 		old := splitWords(line.text)
 		for j := next; j < min(len(lines), next+pairingReach) && lines[j].mark == added; j++ {
 			if was, now, alike := compareWords(old, splitWords(lines[j].text)); alike {
-				spans[i], spans[j], next = was, now, j+1
+				spans[i] = was
+				spans[j] = now
+				next = j + 1
 				break
 			}
 		}
@@ -104,7 +106,8 @@ func (c *wordCursor) keep(word string) {
 
 func (c *wordCursor) change(word string) {
 	if !c.open {
-		c.spans, c.open = append(c.spans, span{from: c.at}), true
+		c.spans = append(c.spans, span{from: c.at})
+		c.open = true
 	}
 	c.at += len(word)
 	c.different += len(strings.TrimSpace(word))

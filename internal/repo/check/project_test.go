@@ -59,7 +59,7 @@ func TestInstallHint(t *testing.T) {
 		{"Go", "go.mod", "module m\n", "module m\nrequire a.example/b v1.0.0\n", "x", "run `go mod download`"},
 		{"Go version", "go.mod", "module m\ngo 1.24\n", "module m\ngo 1.25\n", "x", ""},
 		{"uv", "pyproject.toml", "", "[project]\ndependencies = ['six']\n", "uv.lock", "run `uv sync`"},
-		{"pip", "requirements-dev.txt", "a==1\n", "a==2\n", "x", "run `pip install -r requirements-dev.txt`"},
+		{"pip", "requirements-dev.txt", "a==1\n", "a==2\n", "x", "run `pip install -r 'requirements-dev.txt'`"},
 		{"a comment", "requirements.txt", "a\n", "# why\na\n", "x", ""},
 		{"a fixture", "testdata/package.json", none, one, "x", ""},
 	} {

@@ -44,9 +44,13 @@ func NonsensePaths(changes []FileVersions) []string {
 	return nil
 }
 
-// SupportPaths returns the changed tests and prose, if the change has more to it than those.
+// SupportPaths returns the changed tests and documents, if the change has more to it than those.
+// A plain text file is not among them, since it may be data that the program reads.
 func SupportPaths(changes []FileVersions) []string {
-	paths := pathsOf(changes, func(f FileVersions) bool { return toolchain.IsTestFile(f.Path) || isProse(f.Path) })
+	paths := pathsOf(changes, func(f FileVersions) bool {
+		isDocument := isProse(f.Path) && path.Ext(f.Path) != ".txt"
+		return isDocument || toolchain.IsTestFile(f.Path)
+	})
 	if len(paths) == len(changes) {
 		return nil
 	}
