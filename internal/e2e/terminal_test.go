@@ -163,7 +163,7 @@ func TestTerminalPlansFirstAndCommitsLast(t *testing.T) {
 		t.Errorf("the implementer had %d requests in plan mode", n)
 	}
 	term.send("", "d1 landed")
-	term.send("/commit Say hello", "committed")
+	term.send("/commit Say hello", "committed ")
 	w.clean()
 	if w.Git("log", "-1", "--format=%s") != "Say hello" {
 		t.Errorf("the last commit is %s", w.Git("log", "-1"))
