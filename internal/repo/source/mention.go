@@ -88,7 +88,7 @@ func (m Mention) NamesFile(exists func(dir string) bool) bool {
 	case nested && extension == ".js" && !strings.Contains(rest, "/"): // such as @solana/web3.js
 		return false
 	}
-	return fileExtension().MatchString(extension) || outline.LanguageOf(ref.Path) != outline.None
+	return fileExtension().MatchString(extension) || outline.Supports(ref.Path)
 }
 
 // withoutComments blanks the HTML comments that begin a line, outside code. The other lines keep their numbers.

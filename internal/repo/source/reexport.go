@@ -4,8 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"bungyo/internal/repo/source/outline"
 )
 
 // maxReexports bounds the chain of packages through which a name is followed.
@@ -20,25 +18,16 @@ func (v *view) reexported(files []string, symbol string, hops int) []Excerpt {
 	owner, _, _ := strings.Cut(symbol, ".")
 	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool {
 		entry := slices.Contains([]string{"__init__", "index", "lib"}, stem(strings.TrimSuffix(path.Base(name), ".d.ts")))
-		return !entry || v.isOwnCode(name) || outline.LanguageOf(name) == outline.None
+		return !entry || v.isOwnCode(name)
 	})
 	slices.SortStableFunc(files, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-	for _, doc := range v.parseAll(files[:min(len(files), maxSymbolFiles)]) {
-		for _, imp := range doc.outline.Imports {
-			module, name := imp.Module, imp.Name
-			switch doc.outline.Language {
-			case outline.Python:
-				module = strings.ReplaceAll(module, ".", "/")
-			case outline.Rust:
-				module, _, _ = strings.Cut(imp.Module, "::")
-				name = outline.BareName(imp.Module)
-			}
-			if imp.Name == outline.All {
-				name = owner
-			} else if imp.As != owner || name == "" {
+	for _, doc := range v.loadAll(files[:min(len(files), maxSymbolFiles)]) {
+		for _, imp := range imports(doc) {
+			name := imp.original(owner)
+			if name == "" {
 				continue
 			}
-			if found := v.inPackage(module, name+symbol[len(owner):], hops-1); len(found) > 0 {
+			if found := v.inPackage(imp.module, name+symbol[len(owner):], hops-1); len(found) > 0 {
 				return found
 			}
 		}
@@ -51,10 +40,10 @@ func isAlias(e Excerpt) bool {
 	return e.From == e.To && strings.Contains(e.Text, ": typeof import(")
 }
 
-// inPackage looks for a symbol in the dependency that an import names. A relative import names none.
+// inPackage looks for a symbol in the dependency that an import names.
 func (v *view) inPackage(module, symbol string, hops int) []Excerpt {
 	p, err := v.locate(depPrefix + module)
-	if err != nil || strings.HasPrefix(module, ".") {
+	if err != nil {
 		return nil
 	}
 	files := []string{p.name}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"bungyo/internal/base/text"
 	"bungyo/internal/repo/source/outline"
 	"bungyo/internal/repo/toolchain"
 )
@@ -17,7 +16,7 @@ import (
 const maxSymbolFiles = 40
 
 func (v *view) symbol(doc *document, symbol string) ([]Excerpt, error) {
-	if outline.LanguageOf(doc.name) == outline.None {
+	if !outline.Supports(doc.name) {
 		return nil, fmt.Errorf("%s is in a language without symbols; search it and give lines, as in %s:10-80", doc.name, doc.name)
 	}
 	file := v.outline(doc)
@@ -36,7 +35,7 @@ func (v *view) symbol(doc *document, symbol string) ([]Excerpt, error) {
 	if file.Cut > 0 {
 		return nil, fmt.Errorf("%s is too large or dense to look for %s past line %d; search it and give lines", doc.name, symbol, file.Cut)
 	}
-	hint := file.Suggest(symbol)
+	hint := outline.Suggest(symbol, file.Decls)
 	if dir, err := v.locate(path.Dir(doc.name)); err == nil {
 		beside := slices.DeleteFunc(v.filesIn(dir), func(name string) bool { return name == doc.name })
 		if found := v.declarations(beside, symbol); len(found) > 0 {
@@ -65,17 +64,12 @@ func (v *view) symbolInDirectory(dir place, symbol string) ([]Excerpt, error) {
 	if err := v.ctx.Err(); err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, name := range own {
-		// Only Go is cheap enough to parse for a suggestion.
-		if outline.LanguageOf(name) != outline.Go || toolchain.ResemblesTest(name) {
-			continue
-		}
-		if doc, err := v.load(name); err == nil {
-			names = append(names, v.outline(doc).Names()...)
-		}
+	var decls []outline.Decl
+	own = slices.DeleteFunc(own, func(name string) bool { return !outline.Supports(name) || toolchain.ResemblesTest(name) })
+	for _, doc := range v.loadAll(own[:min(len(own), maxSymbolFiles)]) {
+		decls = append(decls, v.outline(doc).Decls...)
 	}
-	hint := cmp.Or(text.Suggest(symbol, names), "; search for it")
+	hint := cmp.Or(outline.Suggest(symbol, decls), "; search for it")
 	return nil, fmt.Errorf("found no declaration of %s in %s%s", symbol, dir.name, hint)
 }
 
@@ -94,8 +88,8 @@ func (v *view) filesIn(dir place) []string {
 func (v *view) declarations(files []string, symbol string) []Excerpt {
 	var best []Excerpt
 	bestFit := 0
-	for _, doc := range v.parseAll(v.declaring(files, []string{outline.BareName(symbol)})) {
-		found, fit := doc.outline.Find(symbol)
+	for _, doc := range v.loadAll(v.declaring(files, outline.BareName(symbol))) {
+		found, fit := v.outline(doc).Find(symbol)
 		if len(found) == 1 && !v.isOwnCode(doc.name) && isAlias(doc.excerpt(found[0].From, found[0].To)) {
 			continue
 		}
@@ -105,7 +99,7 @@ func (v *view) declarations(files []string, symbol string) []Excerpt {
 		if fit > bestFit {
 			best, bestFit = nil, fit
 		}
-		for _, e := range excerpts(doc.document, found) {
+		for _, e := range excerpts(doc, found) {
 			if fit == bestFit && !slices.ContainsFunc(best, func(other Excerpt) bool { return other.Text == e.Text }) {
 				best = append(best, e)
 			}
@@ -126,29 +120,17 @@ func (v *view) priority(name string) int {
 	return 1
 }
 
-// A parsed value is a document with its outline.
-type parsed struct {
-	*document
-	outline *outline.File
-}
-
-// declaring returns the files that look most as if they declare one of names.
+// declaring returns the files that look most as if they declare a symbol with no owner.
 // Searching is a hundred times cheaper than parsing.
-func (v *view) declaring(files, names []string) []string {
-	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return outline.LanguageOf(name) == outline.None })
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = regexp.QuoteMeta(name)
-	}
-	m, err := newMatcher(strings.Join(quoted, "|"))
-	if err != nil || len(names) == 0 {
+func (v *view) declaring(files []string, symbol string) []string {
+	files = slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !outline.Supports(name) })
+	m, err := newMatcher(`(?:^|\W)` + regexp.QuoteMeta(symbol) + `(?:\W|$)`)
+	if err != nil {
 		return nil
 	}
 	likelihood := map[string]int{}
 	_, _ = v.scan(files, m, func(name string, _ int, line []byte) {
-		for _, n := range names {
-			likelihood[name] = max(likelihood[name], outline.Declares(outline.LanguageOf(name), line, n))
-		}
+		likelihood[name] = max(likelihood[name], 1+outline.Likelihood(name, string(line), symbol)) // any mention counts a little
 	})
 	files = slices.DeleteFunc(files, func(name string) bool { return likelihood[name] == 0 })
 	slices.SortStableFunc(files, func(a, b string) int {
@@ -159,17 +141,14 @@ func (v *view) declaring(files, names []string) []string {
 	return files
 }
 
-// parseAll leaves out the files that cannot be read.
-func (v *view) parseAll(files []string) []parsed {
-	docs := make([]parsed, len(files))
-	inParallel(v.ctx, len(files), func() func(int) {
-		return func(i int) {
-			if doc, err := v.load(files[i]); err == nil {
-				docs[i] = parsed{doc, v.outline(doc)}
-			}
+// loadAll leaves out the files that cannot be read.
+func (v *view) loadAll(files []string) (docs []*document) {
+	for _, name := range files {
+		if doc, err := v.load(name); err == nil && v.ctx.Err() == nil {
+			docs = append(docs, doc)
 		}
-	})
-	return slices.DeleteFunc(docs, func(p parsed) bool { return p.document == nil })
+	}
+	return docs
 }
 
 // excerpts joins declarations that touch or overlap, as overloads do.

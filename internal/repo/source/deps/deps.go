@@ -152,17 +152,10 @@ func languageOf(file string) *toolchain.Toolchain {
 	return toolchain.OfExtension(strings.ToLower(path.Ext(file)))
 }
 
-// Import returns the installed package that a file of the repository imports as module.
+// Import returns the installed package that a file of the repository imports as module, a path with slashes.
 func (f *Finder) Import(file, module string) (Package, bool) {
-	language := languageOf(file)
-	system := f.systems[language]
-	switch language {
-	case toolchain.Python:
-		module = strings.ReplaceAll(module, ".", "/")
-	case toolchain.Rust:
-		module, _, _ = strings.Cut(module, "::")
-	}
-	if system == nil || !filepath.IsLocal(module) || strings.HasPrefix(module, ".") {
+	system := f.systems[languageOf(file)]
+	if system == nil || !filepath.IsLocal(module) {
 		return Package{}, false
 	}
 	return system.find(path.Dir(file), module)

@@ -29,7 +29,7 @@ func (c *Cache) Parse(ctx context.Context, name, source string) *File {
 		return f
 	}
 	f = Parse(ctx, name, source)
-	if ctx.Err() != nil || f.Language == None {
+	if ctx.Err() != nil {
 		return f
 	}
 	c.mu.Lock()

@@ -1,9 +1,11 @@
 package outline
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 )
 
@@ -14,26 +16,29 @@ const (
 	Exact
 )
 
+var packageClause = lazy.Regexp(`(?m)^package ([\w.]+)`)
+
 // Find returns the declarations that fit symbol best: Name, Type.Method, Class::method or (*T).Method.
 func (f *File) Find(symbol string) (found []Decl, fit int) {
 	symbol = dotted(symbol)
-	if found = f.where(func(d Decl) bool { return d.FullName() == symbol }); found != nil {
+	if found = f.where(func(d Decl) bool { return d.Name == symbol }); found != nil {
 		return found, Exact
 	}
-	found = f.where(func(d Decl) bool {
-		withPackage := f.Package != "" && join(f.Package, d.FullName()) == symbol
-		return withPackage || strings.HasSuffix(d.FullName(), "."+symbol)
-	})
+	found = f.where(func(d Decl) bool { return strings.HasSuffix(d.Name, "."+symbol) })
+	if clause := packageClause().FindStringSubmatch(f.code); found == nil && clause != nil {
+		found = f.where(func(d Decl) bool { return join(clause[1], d.Name) == symbol })
+	}
 	if found != nil {
 		// A class comes with its constructors.
 		return slices.DeleteFunc(slices.Clone(found), func(d Decl) bool {
-			return slices.ContainsFunc(found, func(outer Decl) bool { return outer.Kind == Type && outer.FullName() == d.Owner })
+			return slices.ContainsFunc(found, func(outer Decl) bool { return outer.kind == class && d.Name == join(outer.Name, symbol) })
 		}), Partial
 	}
 	if dot := strings.LastIndexByte(symbol, '.'); dot > 0 {
 		owners, _ := f.Find(symbol[:dot])
 		for _, d := range owners {
-			if d.Kind != Func && slices.ContainsFunc(f.Uses(d.From, d.To), func(u Use) bool { return slices.Contains(u.Names, symbol[dot+1:]) }) {
+			names := words().FindAllString(f.code[f.offset(d.From):f.offset(d.To+1)], -1)
+			if d.kind != function && slices.Contains(names, symbol[dot+1:]) {
 				return []Decl{d}, Enclosing
 			}
 		}
@@ -41,8 +46,7 @@ func (f *File) Find(symbol string) (found []Decl, fit int) {
 	return nil, 0
 }
 
-func (f *File) where(keep func(Decl) bool) []Decl {
-	var decls []Decl
+func (f *File) where(keep func(Decl) bool) (decls []Decl) {
 	for _, d := range f.Decls {
 		if keep(d) {
 			decls = append(decls, d)
@@ -51,32 +55,62 @@ func (f *File) where(keep func(Decl) bool) []Decl {
 	return decls
 }
 
+// Nested finds a function or class that is declared inside a function: inner, or outer.inner.
+// It goes by the look of the first line, alike in every language.
+func (f *File) Nested(symbol string) (found []Decl) {
+	symbol = dotted(symbol)
+	owners := []Decl{{From: 1, To: f.line(len(f.code))}}
+	if dot := strings.LastIndexByte(symbol, '.'); dot > 0 {
+		var fit int
+		if owners, fit = f.Find(symbol[:dot]); fit <= Enclosing {
+			owners = f.Nested(symbol[:dot])
+		}
+	}
+	name := BareName(symbol)
+	literal := regexp.QuoteMeta(name)
+	declaration, err := regexp.Compile(`(?m)^[ \t#]+(?:@.*\n[ \t]*)*(?:.*\b(?:def|function\*?|fn|func|fun|class|struct|define) +` +
+		literal + `\b|(?:\w+ +)?` + literal + `\b[^=(.\n]*=.*(?:=>|\b(?:function|func|lambda)\b))`)
+	if err != nil || name == "" {
+		return nil
+	}
+	for _, owner := range owners {
+		from, to := f.offset(owner.From), f.offset(owner.To+1)
+		for _, at := range declaration.FindAllStringIndex(f.code[from:to], -1) {
+			s := f.statement(f.skipSpace(from+at[0]), to, ';')
+			found = append(found, Decl{Name: name, From: f.line(s.first), To: f.line(s.end - 1), kind: function})
+		}
+	}
+	return found
+}
+
+// Likelihood guesses from one line of a file whether it declares name: 0 if it does not, 1 if it may as a member
+// of something, and 2 if it likely does.
+func Likelihood(file, line, name string) int {
+	language := languageOf(file)
+	head := plain(strings.TrimSpace(line), language.layout)
+	if strings.HasSuffix(head, "{") {
+		head += "}"
+	}
+	for i, rules := range [][]rule{language.declarations, language.members, groupMembers} {
+		_, names := match(rules, head)
+		if slices.ContainsFunc(names, func(found string) bool { return BareName(found) == name }) {
+			return max(2-i, 1)
+		}
+	}
+	return 0
+}
+
+// decoration is what people write around a symbol: type arguments, parameters, and the marks of a Go receiver.
+var decoration = lazy.Regexp(`\b<[^.]*>|\b\[[^.]*\]|\b\([^()]*\)$|[()*]`)
+
 // dotted turns the ways of writing a symbol into Owner.Name.
 func dotted(symbol string) string {
-	symbol = strings.ReplaceAll(symbol, "::", ".")
 	if strings.Contains(symbol, "operator") {
-		return strings.ReplaceAll(symbol, " ", "")
+		return separators.Replace(symbol)
 	}
-	if open := strings.LastIndexByte(symbol, '('); open > 0 && strings.HasSuffix(symbol, ")") {
-		symbol = symbol[:open]
-	}
-	depth := 0
-	symbol = strings.Map(func(r rune) rune {
-		switch r {
-		case '<', '[':
-			depth++
-		case '>', ']':
-			depth--
-		case '(', ')', '*':
-		default:
-			if depth == 0 {
-				return r
-			}
-		}
-		return -1
-	}, symbol)
+	symbol = decoration().ReplaceAllString(symbol, "")
 	// "func Name", "class Name"
-	return symbol[strings.LastIndexByte(symbol, ' ')+1:]
+	return separators.Replace(symbol[strings.LastIndexByte(symbol, ' ')+1:])
 }
 
 // BareName returns symbol without its owner.
@@ -85,26 +119,18 @@ func BareName(symbol string) string {
 	return symbol[strings.LastIndexByte(symbol, '.')+1:]
 }
 
-// Names returns the full name of each declaration.
-func (f *File) Names() []string {
-	names := make([]string, len(f.Decls))
-	for i, d := range f.Decls {
-		names[i] = d.FullName()
-	}
-	return names
-}
-
 // Suggest returns "; did you mean X?" for the declaration nearest to symbol, or "".
-func (f *File) Suggest(symbol string) string {
-	if hint := text.Suggest(dotted(symbol), f.Names()); hint != "" {
+func Suggest(symbol string, decls []Decl) string {
+	var full, bare []string
+	for _, d := range decls {
+		full = append(full, d.Name)
+		bare = append(bare, BareName(d.Name))
+	}
+	if hint := text.Suggest(dotted(symbol), full); hint != "" {
 		return hint
 	}
-	var bare []string
-	for _, d := range f.Decls {
-		bare = append(bare, d.Name)
-	}
 	if i := slices.Index(bare, text.Nearest(BareName(symbol), bare)); i >= 0 {
-		return "; did you mean " + f.Decls[i].FullName() + "?"
+		return "; did you mean " + full[i] + "?"
 	}
 	return ""
 }

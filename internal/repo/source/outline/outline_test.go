@@ -92,7 +92,7 @@ func TestAnUnclosedBraceHidesNothingBelowIt(t *testing.T) {
 	for name, source := range map[string]string{
 		"a.go":   "package p\nfunc a() {\n\tif x {\n}\n// b.\nfunc b() {\n}\n",
 		"a.ts":   "\nfunction a() {\n  if (x) {\n}\n// b.\nfunction b() {\n}\n",
-		"a.rs":   "\nfn a() {\n  let x = 1;\n\n// b.\nfn b() {\n}\n",
+		"a.rs":   "\nfn a() {\n  let x = 1\n\n// b.\nfn b() {\n}\n",
 		"a.c":    "\nvoid a() {\n  if (x) {\n}\n// b.\nvoid b() {\n}\n",
 		"a.py":   "\ndef a():\n  f(1,\n\n# b.\ndef b():\n  pass\n",
 		"A.java": "class A {\n  void a() {\n    if (x) {\n  }\n  // b.\n  void b() {\n  }\n}\n",
@@ -103,40 +103,11 @@ func TestAnUnclosedBraceHidesNothingBelowIt(t *testing.T) {
 	}
 }
 
-func TestImports(t *testing.T) {
-	for name, tt := range map[string]struct {
-		source string
-		want   []Import
-	}{
-		"a.go": {"package p\nimport (\"a/b\"; c \"d\"; . \"e\")", []Import{{"a/b", "", ""}, {"d", "", ""}, {"e", "", ""}}},
-		"a.py": {"import a.b, c as d\nfrom ..e import (f,\n  g as h)\ndef x():\n  from . import *\n",
-			[]Import{{"a.b", "", "a.b"}, {"c", "", "d"}, {"..e", "f", "f"}, {"..e", "g", "h"}, {".", All, All}}},
-		"a.ts": {"import a, {type B, c as d} from './x'\nimport * as e from \"y\"\nexport * from 'z'\nconst {f: g} = require('w')\nimport 'v'\n",
-			[]Import{{"./x", "default", "a"}, {"./x", "B", "B"}, {"./x", "c", "d"}, {"y", "", "e"}, {"z", All, ""}, {"w", "f", "g"}, {"v", "", ""}}},
-		"a.rs": {"use a::{self, b::{C as D, *}};", []Import{{"a", "", "a"}, {"a::b::C", "", "D"}, {"a::b", All, ""}}},
-	} {
-		if got := Parse(t.Context(), name, tt.source).Imports; !slices.Equal(got, tt.want) {
-			t.Errorf("%s: got %q, want %q", name, got, tt.want)
-		}
-	}
-}
-
-func TestUsesAreCodeOnly(t *testing.T) {
-	for name, source := range map[string]string{
-		"a.go": "a.b(`no`) // no\nc().d",
-		"a.py": "a.b('no') # no\nf'no {c}'.d",
-		"a.ts": "a.b(/no/) // no\n`no ${c}`.d",
-		"a.rs": "a::b(r#\"n\"o\"#) /* /* no */ no */\nc().d",
-	} {
-		var got []string
-		for _, use := range Parse(t.Context(), name, source).Uses(1, 2) {
-			if chain := strings.Join(use.Names, "."); chain != "f" && chain != "r" { // prefixes of strings
-				got = append(got, chain)
-			}
-		}
-		if want := []string{"a.b", "c", "d"}; !slices.Equal(got, want) {
-			t.Errorf("%s: got %q, want %q", name, got, want)
-		}
+func TestAStrayBracketInJSXTextMovesNoEnd(t *testing.T) {
+	const source = "function A() {\n  if (x) return <p>:(</p>\n  return (\n    <p>\n      {a.map(() => {\n        f()\n      })}\n" +
+		"    </p>\n  )\n}\n"
+	if found, _ := Parse(t.Context(), "a.tsx", source).Find("A"); spans(found) != "1-10" {
+		t.Errorf("A is at %q, want 1-10", spans(found))
 	}
 }
 
@@ -167,11 +138,12 @@ func checkRanges(t *testing.T, name, source string) {
 	f := Parse(t.Context(), name, source)
 	lines := strings.Count(source, "\n") + 1
 	for _, d := range f.Decls {
-		if !slices.IsSorted([]int{1, d.From, d.Line, d.To, lines}) {
+		if !slices.IsSorted([]int{1, d.From, d.To, lines}) {
 			t.Fatalf("%s: %+v in %d lines of\n%s", name, d, lines, source)
 		}
-		f.Uses(d.From, d.To)
+		f.Find(d.Name + ".x")
 	}
+	f.Nested("decoy")
 }
 
 func FuzzParse(f *testing.F) {
@@ -183,9 +155,6 @@ func FuzzParse(f *testing.F) {
 
 func BenchmarkParse(b *testing.B) {
 	for name, source := range samples(b) {
-		if LanguageOf(name) == Go {
-			continue // repeating its package clause would be a syntax error
-		}
 		source = strings.Repeat(source, 100)
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(source)))
