@@ -30,6 +30,7 @@ require (
 	github.com/tidwall/sjson v1.2.5
 	github.com/tiktoken-go/tokenizer v0.10.0
 	github.com/yuin/goldmark/v2 v2.1.17
+	golang.org/x/image v0.47.0
 	golang.org/x/mod v0.44.0
 	golang.org/x/net v0.62.0
 	golang.org/x/oauth2 v0.35.0

@@ -38,7 +38,8 @@ func (a *Agent) expectedRead(req *llm.Request) int {
 	last := len(req.Messages) - 1
 	isReview := req.Messages[last].Branch != nil || req.Messages[last].Topic.Page > 0
 	fresh := time.Now().Round(0).Sub(a.sent) < shortestCacheTTL-renewEarly/2
-	if !isReview || !fresh || last < a.entry.messages {
+	voided := req.HasImages() != a.last.HasImages() // a conversation's first image voids its cached messages
+	if !isReview || !fresh || voided || last < a.entry.messages {
 		return 0
 	}
 	return a.entry.tokens

@@ -42,7 +42,8 @@ func (k Key) String() string { return k.Turn + "/" + k.ID }
 
 // A Result is a tool's reply to the model.
 type Result struct {
-	Text string
+	Text   string
+	Images []event.Image
 	// Quotes are the lines of files that Text shows.
 	Quotes []event.Quote
 	Topic  event.Topic
@@ -104,6 +105,7 @@ func (rt *Runtime) Use(ctx context.Context, origin event.Origin, tool Tool, call
 	use.Output = text.Tail(rt.Redact(output), maxShownOutput)
 	reply := event.Message{From: event.Tool, CallID: call.Key.ID, Text: result.Text, Quotes: result.Quotes, IsError: isMistake}
 	reply.Topic = result.Topic
+	reply.Images = result.Images
 	return reply, append(result.With, origin.From(use)), nil
 }
 

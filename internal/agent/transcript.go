@@ -7,9 +7,6 @@ import (
 	"bungyo/internal/llm"
 )
 
-// imageTokens is about the most that a provider charges for one image.
-const imageTokens = 5000
-
 // A Transcript is one conversation's messages, in step with the record.
 // It is not safe for concurrent use.
 //
@@ -168,7 +165,7 @@ func (t *Transcript) size() (counted, added int) {
 // Tokens estimates what messages add to a prompt.
 func Tokens(messages ...event.Message) (tokens int) {
 	for _, m := range messages {
-		visible := llm.EstimateTokens(m.Text) + len(m.Images)*imageTokens
+		visible := llm.EstimateTokens(m.Text) + llm.ImageTokens(m.Images)
 		for _, call := range m.Calls {
 			visible += llm.EstimateTokens(call.Input)
 		}

@@ -96,7 +96,7 @@ func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revisi
 		if err := d.workdir.moveTo(ctx, d.rec.Base, d.rec.Tree); err != nil {
 			return err
 		}
-		if err := brief.Gate(ctx, merged, revision.Files, d.repo, d.workdir.files()); err != nil {
+		if err := brief.Gate(ctx, merged, revision.Files, d.repo, m.withOut(d.workdir.files(), d.checksOut())); err != nil {
 			return err
 		}
 		onlyChecks := brief.OnlyChangesChecks(revision) && !stronger && d.rec.workIsOffered()

@@ -15,6 +15,8 @@ type checker struct {
 	manager *Manager
 	origin  event.Origin
 	workdir *workdir
+	// out is their $BUNGYO_OUT, or "" if what they leave there is thrown away.
+	out string
 }
 
 // A checkRun is one run of an acceptance command.
@@ -24,7 +26,9 @@ type checkRun struct {
 	baseline   *check.Result
 }
 
-func (d *delegation) checker() checker { return checker{d.manager, d.origin(), &d.workdir} }
+func (d *delegation) checker() checker {
+	return checker{manager: d.manager, origin: d.origin(), workdir: &d.workdir}
+}
 
 // run runs one acceptance command in the copy as it is.
 func (c checker) run(ctx context.Context, r checkRun) (check.Result, error) {
@@ -39,7 +43,11 @@ func (c checker) run(ctx context.Context, r checkRun) (check.Result, error) {
 	return result, cmp.Or(err, options.Runtime.CheckSpace())
 }
 
-func (c checker) View() sandbox.View { return c.workdir.copy.View() }
+func (c checker) View() sandbox.View {
+	view := c.workdir.copy.View()
+	view.Out = c.out
+	return view
+}
 
 func (c checker) Mark(context.Context) func(context.Context) (bool, error) { return c.rewind }
 

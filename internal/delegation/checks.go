@@ -8,6 +8,7 @@ import (
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
@@ -207,9 +208,14 @@ func (d *delegation) runEachCheck(ctx context.Context) (results []check.Result, 
 	if err := d.workdir.renew(ctx, d.rec.Base, d.rec.Tree); err != nil {
 		return nil, err
 	}
+	checker := d.checker()
+	checker.out = d.checksOut()
+	if err := disk.Remove(checker.out); err != nil {
+		return nil, err
+	}
 	for _, a := range d.rec.Brief.Acceptance {
 		before := baselineOf(d.rec.Baseline, a)
-		r, err := d.checker().run(ctx, checkRun{step: "checking " + a.Command, acceptance: a, baseline: before})
+		r, err := checker.run(ctx, checkRun{step: "checking " + a.Command, acceptance: a, baseline: before})
 		if err != nil {
 			return nil, err
 		}
@@ -290,6 +296,9 @@ func (d *delegation) describeFailures(results []check.Result) (failure, hint str
 		if hint == "" {
 			hint = r.Log.Excerpt(hintLimit)
 		}
+	}
+	if names := d.checksImages(); len(failures) > 0 && len(names) > 0 {
+		failures = append(failures, "The checks left images, which you can read as out:NAME: "+text.List(names, mostImagesListed))
 	}
 	return strings.Join(failures, "\n\n"), hint
 }

@@ -125,7 +125,7 @@ func (d *delegation) startTrials(ctx context.Context, run trialRun) {
 	lent := d.workdir
 	d.workdir = workdir{copies: lent.copies}
 	running := &runningTrials{workdir: &lent, hasDownloads: lent.usedNetwork}
-	c, planned := checker{d.manager, d.origin(), &lent}, slices.Clone(d.rec.Trials)
+	c, planned := checker{manager: d.manager, origin: d.origin(), workdir: &lent}, slices.Clone(d.rec.Trials)
 	running.aside = startAside(ctx, func(ctx context.Context) (trials, error) {
 		began := time.Now()
 		defer func() { running.seconds = time.Since(began).Seconds() }()

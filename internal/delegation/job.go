@@ -102,7 +102,8 @@ func (j *Job) Files() (*source.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.files(), nil
+	d := j.delegation
+	return d.manager.withOut(w.files(), d.workOut(), d.checksOut()), nil
 }
 
 // Logs returns the output of the delegation's commands and checks.
@@ -154,6 +155,7 @@ func (j *Job) Run(ctx context.Context, args tools.RunArgs) (output string, edit 
 	if err := j.awaitChecks(ctx); err != nil {
 		return "", Edit{}, err
 	}
+	w.copy.SetOut(j.delegation.workOut())
 	began := time.Now()
 	time.Sleep(workspace.FileClockTick) // or what it writes at once could look older than the command, or the turn
 	result, err := j.delegation.options.Shell.Run(ctx, w.copy, j.Transcript.Origin, args, j.Logs())

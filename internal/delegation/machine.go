@@ -331,12 +331,12 @@ func (r *record) failed(a attempt) {
 // The review.
 
 // showed notes that one more of these pages is on its way to the orchestrator.
-func (r *record) showed(digest string, pages int) {
+func (r *record) showed(digest string, pages int, pictures []string) {
 	shown := r.pagesShown(digest) + 1
 	if shown < pages {
 		r.Review.Reading = reading{Tree: r.Tree, Digest: digest, Shown: shown}
 	} else {
-		r.Review = reviewState{Seen: r.Tree, Raised: r.Review.Raised}
+		r.Review = reviewState{Seen: r.Tree, Pictures: pictures, Raised: r.Review.Raised}
 	}
 	r.Feedback.Sent = nil
 	r.Feedback.Disputes = nil

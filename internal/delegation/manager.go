@@ -75,6 +75,8 @@ type Options struct {
 	PageBytes int
 	// Name is the session's id, and PatchDir where work that does not land is kept.
 	Name, PatchDir string
+	// OutDir holds the directories that commands have as $BUNGYO_OUT, and AttachedDir the user's images. Both are free of links.
+	OutDir, AttachedDir string
 	// LandingsFile lists the latest landings in this checkout, by any session.
 	LandingsFile string
 
@@ -116,6 +118,7 @@ type Summary struct {
 // Open returns the manager of a session, with the delegations on record.
 func Open(options Options) (*Manager, error) {
 	m := &Manager{options: options, copies: &copies{repo: options.Repo, checkout: options.Checkout}}
+	m.options.Checkout = m.withOut(options.Checkout)
 	saved, err := options.Runtime.Record.Checkpoints(keyPrefix)
 	if err != nil {
 		return nil, err
@@ -169,6 +172,7 @@ func (m *Manager) Close() {
 	for _, d := range m.delegations {
 		d.release()
 	}
+	m.removeEmptyOut()
 }
 
 // SetRequest says which of the user's requests the calls from now on are for.

@@ -10,6 +10,7 @@ import (
 	"bungyo/internal/access"
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/base/shell"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/toolchain"
@@ -128,11 +129,15 @@ func (c checker) checkInFreshCopy(ctx context.Context, form string, a event.Acce
 	if err != nil {
 		return check.Result{}, err
 	}
+	out, err := furnish.MakeOut(c.View())
+	if err != nil {
+		return check.Result{}, err
+	}
 	approved := a
 	approved.Command = form
 	var run outsideRun
 	result, err := check.Run(ctx, func(ctx context.Context, line string, output io.Writer) (_ sandbox.Result, err error) {
-		args := tools.RunArgs{Command: furnish.WithFreshResults(line)}
+		args := tools.RunArgs{Command: "export BUNGYO_OUT=" + shell.Quote(out) + "; " + furnish.WithFreshResults(line)}
 		run, err = c.manager.runInFreshCopy(ctx, workspace.Span{From: c.workdir.renewed.From, To: tree}, args, output)
 		return run.Result, err
 	}, approved, baseline)

@@ -150,6 +150,8 @@ type reviewState struct {
 	// Seen is the work as the orchestrator last saw it whole.
 	Seen    workspace.Tree `json:"seen"`
 	Reading reading        `json:"reading,omitzero"`
+	// Pictures identifies the checks' images that it saw with that work.
+	Pictures []string `json:"pictures,omitempty"`
 	// Raised are the findings on the pages so far. They await triage.
 	Raised []event.Finding `json:"raised,omitempty"`
 }

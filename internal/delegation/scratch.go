@@ -26,6 +26,7 @@ func (s *Scratch) Run(ctx context.Context, origin event.Origin, args tools.RunAr
 		if err != nil {
 			return agent.Result{}, err
 		}
+		private.SetOut(s.manager.sharedOut())
 		s.copy = private
 	}
 	return s.manager.options.Shell.Run(ctx, s.copy, origin, args, logs)

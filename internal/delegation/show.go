@@ -54,8 +54,14 @@ func (d *delegation) show(ctx context.Context) (*agent.Result, error) {
 		with = append(with, d.origin().From(shown))
 	}
 	report := pageReport(r, pages, page, r.takeRemarks())
-	r.showed(digest, len(pages))
-	result := d.report("", report, with...)
+	var pictures agent.Result
+	var seen []string
+	if page+1 >= len(pages) {
+		pictures, seen = d.picturesToReview(ctx)
+	}
+	r.showed(digest, len(pages), seen)
+	result := d.report("", report+pictures.Text, append(with, pictures.With...)...)
+	result.Images = pictures.Images
 	result.Topic = event.Topic{Page: min(page+1, len(pages)), Pages: len(pages)}
 	return result, nil
 }

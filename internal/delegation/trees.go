@@ -51,9 +51,11 @@ func (m *Manager) Files(ctx context.Context, id string) (files *source.Files, do
 	if _, saved := m.lastSaved(); id == "" && !saved {
 		return m.options.Checkout, func() {}, nil
 	}
+	var out []string // not the implementer's own, whose images may be of an earlier tree
 	if d, err := m.take(id); err == nil {
+		out = append(out, d.checksOut())
 		if d.workdir.holds == d.rec.Tree {
-			return d.workdir.files(), d.busy.Unlock, nil
+			return m.withOut(d.workdir.files(), out...), d.busy.Unlock, nil
 		}
 		d.busy.Unlock()
 	}
@@ -61,7 +63,7 @@ func (m *Manager) Files(ctx context.Context, id string) (files *source.Files, do
 	if err != nil {
 		return nil, nil, err
 	}
-	return m.copies.files(private), private.Release, nil
+	return m.withOut(m.copies.files(private), out...), private.Release, nil
 }
 
 // Copy returns a throwaway copy of a delegation's tree, in which git shows the work as uncommitted
@@ -104,6 +106,7 @@ func (m *Manager) Run(ctx context.Context, id string, args tools.RunArgs, logs *
 		return agent.Result{}, err
 	}
 	defer private.Release()
+	private.SetOut(m.sharedOut())
 	before := private.Tree()
 	result, err := m.options.Shell.Run(ctx, private, event.Origin{Role: event.Orchestrator}, args, logs)
 	if err != nil {

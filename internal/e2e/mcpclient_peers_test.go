@@ -40,8 +40,11 @@ func TestPeersServerEverything(t *testing.T) {
 	)
 	w.run("--allow-tools=everything").exits(0)
 	told := w.told(implementer, 1)
-	contains(t, "the results", told, "Echo: hi", "is 42", "Invalid arguments", "is left out", `"HOME"`)
+	contains(t, "the results", told, "Echo: hi", "is 42", "Invalid arguments", `"HOME"`)
 	lacks(t, "the results", told, "API_KEY", "failed:")
+	if images := w.requests(implementer)[1].Images; images != 1 {
+		t.Errorf("the model got %d images, want one", images)
+	}
 	t.Log(w.requests(implementer)[0].Tools)
 }
 

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"bungyo/internal/event"
@@ -37,9 +38,16 @@ func inEachTier(t *testing.T, programs []string, test func(t *testing.T, tier st
 	}
 }
 
+// diagnosis is what doctor says of this machine. It is asked once, because it starts a browser.
+var diagnosis struct {
+	once sync.Once
+	text string
+}
+
 func tiersHere(t *testing.T) []string {
 	t.Helper()
-	for line := range strings.Lines(newWorld(t, greeter(), fakellm.Cast{}).bungyo("doctor").stdout) {
+	diagnosis.once.Do(func() { diagnosis.text = newWorld(t, greeter(), fakellm.Cast{}).bungyo("doctor").stdout })
+	for line := range strings.Lines(diagnosis.text) {
 		switch words := strings.Fields(line); {
 		case len(words) < 3 || words[1] != "sandbox":
 		case strings.HasPrefix(words[2], "full"):

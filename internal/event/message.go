@@ -19,7 +19,7 @@ type Message struct {
 	From         Speaker `json:"from"`
 	Text         string  `json:"text,omitempty"`
 
-	// Images belong to a user message.
+	// Images belong to a user or tool message.
 	Images []Image `json:"images,omitempty"`
 	// Shared marks a user message up to which other conversations begin alike.
 	Shared bool `json:"shared,omitempty"`
@@ -86,10 +86,15 @@ type Quote struct {
 	Sums []byte `json:"sums"`
 }
 
-// An Image is a picture that the user attached.
+// An Image is a picture as a model is sent it.
 type Image struct {
 	MediaType string `json:"media_type"`
 	Data      []byte `json:"data"`
+	// Width and Height are in pixels. Older records lack them.
+	Width  int `json:"width,omitempty"`
+	Height int `json:"height,omitempty"`
+	// Ref is set if the user attached it. By that, a brief can pass it on.
+	Ref string `json:"ref,omitempty"`
 }
 
 // Type implements [Body].

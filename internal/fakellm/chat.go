@@ -49,6 +49,7 @@ func readChat(s *Server, r *Request, body node) {
 		previous = role
 		if role == "tool" {
 			calls.result(r, m.Get("tool_call_id").Str)
+			r.rejectIf(m.Get("content.#(image_url)").Exists(), "Image URLs are only allowed for messages with role 'user'")
 		} else {
 			calls.close(r)
 		}

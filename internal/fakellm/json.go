@@ -59,16 +59,15 @@ func parts(content node) []node {
 	return content.Array()
 }
 
-// Tokens around each block, and of an image.
-const framingTokens, imageTokens = 4, 1500
+// framingTokens go around each block.
+const framingTokens = 4
 
 // readContent returns the text in a content field, and the tokens of all of it.
 func (r *Request) readContent(content node) (text string, tokens int) {
 	var texts []string
 	for _, part := range parts(content) {
 		if strings.Contains(part.Get("type").Str, "image") {
-			r.Images++
-			tokens += imageTokens
+			tokens += r.readImage(part)
 		} else {
 			texts = append(texts, part.Get("text").Str)
 		}

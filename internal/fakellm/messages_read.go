@@ -1,8 +1,7 @@
 package fakellm
 
 import (
-	"encoding/base64"
-	"image/png"
+	"bytes"
 	"net/http"
 	"slices"
 	"strconv"
@@ -24,8 +23,6 @@ const (
 	nestedMarker = "cache_control may not be specified within `tool_result.content`"
 	// clientHeader starts a system block in which Claude Code names itself. It is no part of the prompt.
 	clientHeader = "x-anthropic-billing-header:"
-	// With more images than this in a request, none may have a longer side.
-	manyImages, manyImagesSide = 20, 2000
 )
 
 // A messagesReader lays a Messages request out as tools, system, messages.
@@ -142,6 +139,7 @@ func readPrompt(r *Request, body node) {
 		m.finish(part)
 	}
 	m.settings = body.Get("tool_choice").Raw + body.Get("thinking").Raw + r.Effort + strings.Join(r.betas, ",")
+	m.settings += strconv.FormatBool(bytes.Contains(r.Body, []byte(`"media_type":"image/`)))
 	role := ""
 	var previous node
 	for _, message := range body.Get("messages").Array() {
@@ -232,17 +230,8 @@ func (m *messagesReader) readUser(content []node) {
 			m.calls.result(m.request, part.Get("tool_use_id").Str)
 			source = part.Get("content")
 			m.request.rejectIf(source.Get("#(cache_control)").Exists(), nestedMarker)
-		case "image":
-			kind := part.Get("source.media_type").Str
-			m.request.rejectIf(
-				!slices.Contains([]string{"image/jpeg", "image/png", "image/gif", "image/webp"}, kind),
-				"image: media_type %q is not supported",
-				kind,
-			)
-			data := base64.NewDecoder(base64.StdEncoding, strings.NewReader(part.Get("source.data").Str))
-			size, _ := png.DecodeConfig(data) // other formats count as small
-			m.request.largestImage = max(m.request.largestImage, size.Width, size.Height)
-			m.calls.close(m.request)
+			hasImage := source.Get(`#(type=="image")`).Exists()
+			m.request.rejectIf(hasImage && part.Get("is_error").Bool(), "tool_result: all content must be type `text` if `is_error` is true")
 		default:
 			m.calls.close(m.request)
 		}

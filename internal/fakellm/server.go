@@ -234,8 +234,7 @@ func (s *Server) admit(r *Request, read reader) (Turn, *failure) {
 	if window := cmp.Or(s.Window, m.window); window > 0 && r.promptTokens() > window {
 		return Turn{}, tooLong(r.Wire, r.promptTokens(), window)
 	}
-	if r.Images > manyImages && r.largestImage > manyImagesSide {
-		message := "At least one of the image dimensions exceed max allowed size for many-image requests: 2000 pixels"
+	if message := r.imageRefusal(); message != "" {
 		return Turn{}, &failure{status: http.StatusBadRequest, message: message}
 	}
 	if r.KeepAlive {

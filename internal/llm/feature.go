@@ -19,6 +19,7 @@ const (
 	FallbackCredit Feature = "the fallback credit"
 	FastTier       Feature = "the fast tier"
 	Grammars       Feature = "the patch grammar"
+	Images         Feature = "images"
 	LongReplies    Feature = "an output limit above 8,192 tokens"
 	MadeUpCalls    Feature = "diffs and reports as tool results"
 	MessageEffort  Feature = "a change of effort by message"
@@ -51,6 +52,8 @@ func (r Request) Has(f Feature) bool {
 		applies = r.SentEffort() != ""
 	case LongReplies:
 		applies = r.OutputLimit() > shortReply
+	case Images:
+		applies = r.HasImages()
 	case FastTier:
 		applies = r.Fast
 	case ProgressNotes:

@@ -8,6 +8,7 @@ package llm
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"bungyo/internal/event"
 )
@@ -68,6 +69,11 @@ func (r Request) Draft(tool, soFar string) {
 	if r.OnDraft != nil {
 		r.OnDraft(tool, soFar)
 	}
+}
+
+// HasImages reports whether any message has one.
+func (r Request) HasImages() bool {
+	return slices.ContainsFunc(r.Messages, func(m event.Message) bool { return len(m.Images) > 0 })
 }
 
 // EndsReadOnce reports whether the last message is a branch that is not worth caching.

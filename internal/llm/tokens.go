@@ -1,8 +1,11 @@
 package llm
 
 import (
+	"cmp"
 	"math"
 	"unicode/utf8"
+
+	"bungyo/internal/event"
 )
 
 // bytesPerToken is the rate for ASCII, which suits code.
@@ -22,4 +25,14 @@ func EstimateTokens(text string) int {
 		}
 	}
 	return int(math.Ceil(float64(ascii)/bytesPerToken)) + other
+}
+
+// ImageTokens estimates what images add to a prompt. Claude takes a token for each patch, which is more than others do.
+func ImageTokens(images []event.Image) (tokens int) {
+	const patchSide, most = 28, 5000
+	patches := func(pixels int) int { return (pixels + patchSide - 1) / patchSide }
+	for _, image := range images {
+		tokens += cmp.Or(patches(image.Width)*patches(image.Height), most)
+	}
+	return tokens
 }

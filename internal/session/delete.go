@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/disk"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/store"
 )
@@ -17,6 +18,7 @@ import (
 const (
 	patchesDir  = "patches"
 	landingsDir = "landings"
+	outDir      = "out"
 )
 
 // Delete deletes a session that is not open, with all that it stored. It reports whether the snapshots and private
@@ -40,6 +42,7 @@ func (a *Archive) Delete(ctx context.Context, info Info, env []string) (erased b
 		Busy:   slices.ContainsFunc(sessions, func(other Info) bool { return other.Status == store.Running }),
 	})
 	err = errors.Join(err, os.RemoveAll(filepath.Join(a.config.StateDir, landingsDir, info.ID+".json"))) // of its branch
+	err = errors.Join(err, disk.Remove(filepath.Join(a.config.StateDir, outDir, info.ID)))
 	dir := filepath.Join(a.config.StateDir, patchesDir)
 	patches, _ := fs.Glob(os.DirFS(dir), info.ID+"-*.patch") // the pattern is valid
 	for _, name := range patches {

@@ -70,6 +70,7 @@ func (s *Session) attacher() input.Attacher {
 		Root:     s.Root(),
 		Subdir:   s.repo.Subdir(),
 		Home:     envvar.Get(s.options.Env, "HOME"),
+		ImageDir: s.attachedDir(),
 		Checkout: s.checkout(),
 		Anywhere: s.checkoutWith(notBungyos),
 		Withheld: s.repo.Withheld(),

@@ -66,6 +66,7 @@ func (j Job) conversation() string { return "host." + j.ID }
 // A JobResult is how a job ended.
 type JobResult struct {
 	Text    string
+	Images  []event.Image
 	IsError bool
 	Receipt Receipt
 
@@ -107,7 +108,7 @@ func (r *Served) Run(ctx context.Context, j Job, accepted func()) (JobResult, er
 	}
 	call := agent.Call{Key: agent.Key{Turn: j.ID, ID: j.ID}, Input: j.Input, Detach: accepted}
 	reply, with, err := r.parts.runtime.Use(ctx, clientOrigin, tools[i], call)
-	return JobResult{Text: reply.Text, IsError: reply.IsError, with: with}, err
+	return JobResult{Text: reply.Text, Images: reply.Images, IsError: reply.IsError, with: with}, err
 }
 
 // prepare readies a job that sets this role to work, if any, or says what would stop it.
@@ -127,7 +128,7 @@ func (r *Served) prepare(ctx context.Context, role event.Role) error {
 func (r *Served) SaveResult(j Job, result *JobResult) error {
 	result.Text = r.parts.runtime.Redact(result.Text)
 	message := event.Message{
-		Conversation: j.conversation(), From: event.Tool, CallID: j.ID, Text: result.Text, IsError: result.IsError,
+		Conversation: j.conversation(), From: event.Tool, CallID: j.ID, Text: result.Text, Images: result.Images, IsError: result.IsError,
 	}
 	receipt := agent.Checkpoint(receiptPrefix+j.ID, result.Receipt)
 	return r.parts.runtime.Emit(append(result.with, clientOrigin.From(message), receipt)...)
@@ -159,5 +160,5 @@ func (r *Served) LoadJob(id string) (Job, *JobResult, error) {
 		return j, nil, nil
 	}
 	receipt, err := agent.Restore[Receipt](record, receiptPrefix+id)
-	return j, &JobResult{Text: last.Text, IsError: last.IsError, Receipt: receipt}, err
+	return j, &JobResult{Text: last.Text, Images: last.Images, IsError: last.IsError, Receipt: receipt}, err
 }

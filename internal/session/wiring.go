@@ -8,6 +8,7 @@ import (
 	"bungyo/internal/access"
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/config"
 	"bungyo/internal/delegation"
 	"bungyo/internal/llm"
@@ -70,6 +71,7 @@ func (s *Session) openParts(limit int) (parts, error) {
 		MaxRounds:   cfg.MaxRounds, PageBytes: min(limit, maxPage),
 		Checks: cfg.Checks, Project: s.project,
 		Name: s.ID(), PatchDir: filepath.Join(cfg.StateDir, patchesDir),
+		OutDir: s.outDir(), AttachedDir: s.attachedDir(),
 		LandingsFile: filepath.Join(cfg.StateDir, landingsDir, place+".json"),
 		Plan:         s.Planning(), NoApply: s.options.NoApply, Confirm: cfg.ConfirmLand,
 	}
@@ -94,6 +96,13 @@ func (s *Session) newProject() *project.Checks {
 	}
 	return project.New(options)
 }
+
+// outDir holds what the session's commands leave in $BUNGYO_OUT.
+func (s *Session) outDir() string {
+	return filepath.Join(abspath.Resolve(s.options.Isolation.Workspace(s.config, nil).StateDir), outDir, s.ID())
+}
+
+func (s *Session) attachedDir() string { return filepath.Join(s.outDir(), "attached") }
 
 // checkout returns the user's files, as models may read them.
 func (s *Session) checkout() *source.Files { return s.checkoutWith(s.shell.Sandbox.Extra()) }

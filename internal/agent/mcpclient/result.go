@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -13,9 +14,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+
+	"bungyo/internal/event"
+	"bungyo/internal/repo/source/picture"
 )
 
-// A tap turns every answer to a tool call into a result of one text, before the SDK decodes it. The SDK would round
+// A tap turns every answer to a tool call into a result of one text and its images, before the SDK decodes it. The SDK would round
 // large numbers, refuse a new type of content, and take some of a tool's error codes for a broken connection.
 type tap struct {
 	mcp.Connection
@@ -51,7 +55,7 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 		}
 		return message, err
 	}
-	result := textResult(resultText(answer), answer.Get("isError").Bool())
+	result := readResult(answer)
 	if refusal, ok := response.Error.(*jsonrpc.Error); ok { //nolint:errorlint // a server's own error is never wrapped
 		result = refusalResult(refusal)
 	} else if response.Error != nil {
@@ -69,11 +73,17 @@ func refusalResult(refusal *jsonrpc.Error) *mcp.CallToolResult {
 	return textResult(strings.TrimSpace(fmt.Sprintf("%s (error %d)\n%s", refusal.Message, refusal.Code, refusal.Data)), true)
 }
 
-// resultText returns all that a result says. Structured content that a text repeats is given once.
-func resultText(result gjson.Result) string {
+// readResult returns all that a result holds. Structured content that a text repeats is given once.
+func readResult(result gjson.Result) *mcp.CallToolResult {
 	var parts []string
+	var images []mcp.Content
 	for _, content := range result.Get("content").Array() {
-		parts = append(parts, contentText(content))
+		data, err := base64.StdEncoding.DecodeString(content.Get("data").Str)
+		if content.Get("type").Str == "image" && err == nil {
+			images = append(images, &mcp.ImageContent{Data: data})
+		} else {
+			parts = append(parts, contentText(content))
+		}
 	}
 	structured := result.Get("structuredContent")
 	repeats := func(part string) bool {
@@ -83,7 +93,25 @@ func resultText(result gjson.Result) string {
 	if structured.Type != gjson.Null && !slices.ContainsFunc(parts, repeats) {
 		parts = append(parts, structured.Get("@ugly").Raw)
 	}
-	return strings.Join(parts, "\n")
+	read := textResult(strings.Join(parts, "\n"), result.Get("isError").Bool())
+	read.Content = append(read.Content, images...)
+	return read
+}
+
+// loadImages returns the images of a result that went through the tap, and a note for each that is left out.
+func loadImages(result *mcp.CallToolResult) (images []event.Image, notes string) {
+	for _, content := range result.Content[1:] {
+		if len(images) == picture.PerResult || result.IsError {
+			return images, notes + fmt.Sprintf("\n[Of its images, %d are shown.]", len(images))
+		}
+		image, err := picture.Load(content.(*mcp.ImageContent).Data)
+		if err != nil {
+			notes += fmt.Sprintf("\n[An image is left out: %v.]", err)
+			continue
+		}
+		images = append(images, image)
+	}
+	return images, notes
 }
 
 func contentText(content gjson.Result) string {

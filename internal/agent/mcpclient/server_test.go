@@ -27,7 +27,8 @@ func TestAResultIsWholeAndExact(t *testing.T) {
 		{"a binary", `{"type":"resource","resource":{"uri":"db://a","blob":"AA","mimeType":"a/b"}}`, "null", "db://a: [A file of the type a/b is left out.]"},
 		{"a link", `{"type":"resource_link","uri":"db://a","description":"d"}`, "null", `{"type":"resource_link","uri":"db://a","description":"d"}`},
 	} {
-		if got := resultText(gjson.Parse(`{"content":[` + tt.content + `],"structuredContent":` + tt.structured + "}")); got != tt.want {
+		result := readResult(gjson.Parse(`{"content":[` + tt.content + `],"structuredContent":` + tt.structured + "}"))
+		if got := result.Content[0].(*mcp.TextContent).Text; got != tt.want {
 			t.Errorf("%s: got %q, want %q", tt.name, got, tt.want)
 		}
 	}

@@ -195,11 +195,12 @@ func (c caller) call(ctx context.Context, call agent.Call, tool, arguments strin
 		case err != nil:
 			return agent.Result{}, "no answer; it may have had its effect", agent.Mistakef("%v This call may have had its effect.", err)
 		}
-		said := result.Content[0].(*mcp.TextContent).Text // the tap leaves one text
+		images, notes := loadImages(result)
+		said := result.Content[0].(*mcp.TextContent).Text + notes // the tap puts one text first
 		if result.IsError {
 			return agent.Result{}, "failed: " + said, agent.Mistake(c.frame(said))
 		}
-		return agent.Result{Text: c.frame(said)}, "done: " + said, nil
+		return agent.Result{Text: c.frame(said), Images: images}, "done: " + said, nil
 	})
 }
 

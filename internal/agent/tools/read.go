@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/source"
+	"bungyo/internal/repo/source/picture"
 )
 
 const (
@@ -41,15 +43,17 @@ type Reader struct {
 	Logs *Logs
 }
 
-// A Passage is text for a model, with the lines of files that it shows.
+// A Passage is text for a model, with the lines of files and the images that it shows.
 type Passage struct {
 	Text   string
+	Images []event.Image
 	Quotes []event.Quote
 }
 
 // Append adds another passage to the end of this one.
 func (p *Passage) Append(next Passage) {
 	p.Text += next.Text
+	p.Images = append(p.Images, next.Images...)
 	p.Quotes = append(p.Quotes, next.Quotes...)
 }
 
@@ -67,7 +71,7 @@ func (r Reader) Read(ctx context.Context, args ReadArgs) (agent.Result, error) {
 	if quoted.Text == "" {
 		return agent.Result{}, agent.Mistake(strings.Join(faults, "\n"))
 	}
-	return agent.Result{Text: quoted.Text + strings.Join(faults, "\n"), Quotes: quoted.Quotes}, ctx.Err()
+	return agent.Result{Text: quoted.Text + strings.Join(faults, "\n"), Images: quoted.Images, Quotes: quoted.Quotes}, ctx.Err()
 }
 
 // Quote returns the text of the refs that resolve, and the faults of the rest.
@@ -86,7 +90,9 @@ func (r Reader) Quote(ctx context.Context, refs []string) (out Passage, faults [
 		}
 		for _, e := range excerpts {
 			limit := min(FileLimit, r.Limit)
-			if out.Text != "" && len(out.Text)+min(len(e.Text), limit) > r.Limit {
+			tooLong := out.Text != "" && len(out.Text)+min(len(e.Text), limit) > r.Limit
+			tooManyImages := e.Image != nil && len(out.Images) == picture.PerResult
+			if tooLong || tooManyImages {
 				skipped = append(skipped, ref)
 				break
 			}
@@ -111,6 +117,9 @@ func (r Reader) resolve(ctx context.Context, ref string) ([]source.Excerpt, erro
 // Render writes an excerpt under its heading. Past limit bytes, a whole file
 // gives its outline, and anything else as many lines as fit.
 func (r Reader) Render(ctx context.Context, e source.Excerpt, limit int) Passage {
+	if e.Image != nil {
+		return r.renderImage(e)
+	}
 	rest := ""
 	if len(e.Text) > limit {
 		if e.From == 1 && e.To == e.Total {
@@ -139,6 +148,22 @@ func (r Reader) Render(ctx context.Context, e source.Excerpt, limit int) Passage
 	}
 	if e.Lossy {
 		out.Text += r.lossyNote(e.Path)
+	}
+	if r.Seen != nil {
+		out.Quotes = append(out.Quotes, r.Seen.note(e))
+	}
+	return out
+}
+
+// renderImage gives a picture under its heading, unless the model has it already.
+func (r Reader) renderImage(e source.Excerpt) Passage {
+	e.Text = fmt.Sprintf("%x", sha256.Sum256(e.Image.Data)) // it counts as seen by this one line
+	if r.SkipSeen && r.Seen.has(e) {
+		return Passage{Text: fmt.Sprintf("[%s is as you saw it.]\n", e.Path)}
+	}
+	out := Passage{
+		Text:   fmt.Sprintf("%s%s is an image, shown at %d×%d\n", heading, e.Path, e.Image.Width, e.Image.Height),
+		Images: []event.Image{*e.Image},
 	}
 	if r.Seen != nil {
 		out.Quotes = append(out.Quotes, r.Seen.note(e))

@@ -10,6 +10,7 @@ import (
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/source"
+	"bungyo/internal/repo/source/picture"
 )
 
 // packLimit bounds a pack, in bytes. The implementer can read whatever it leaves out.
@@ -30,6 +31,7 @@ type Pack struct {
 
 	text   strings.Builder
 	quotes []event.Quote // of text
+	images []event.Image
 }
 
 func (p *Pack) add(name, why, text string) {
@@ -49,7 +51,9 @@ func (p *Pack) title(text string) {
 // cut ends a message.
 func (p *Pack) cut(shared bool) {
 	if p.text.Len() > 0 {
-		p.Messages = append(p.Messages, event.Message{From: event.User, Text: p.text.String(), Quotes: p.quotes, Shared: shared})
+		m := event.Message{From: event.User, Text: p.text.String(), Images: p.images, Quotes: p.quotes, Shared: shared}
+		p.Messages = append(p.Messages, m)
+		p.images = nil
 		p.quotes = nil
 		p.text.Reset()
 	}
@@ -137,6 +141,7 @@ func (k Packer) limit() int {
 func (k Packer) render(ctx context.Context, p *Pack, e source.Excerpt, limit int) string {
 	passage := tools.Reader{Files: k.Files, Seen: &tools.Seen{}}.Render(ctx, e, limit)
 	p.quotes = append(p.quotes, passage.Quotes...)
+	p.images = append(p.images, passage.Images...)
 	return passage.Text
 }
 
@@ -161,7 +166,8 @@ func (k Packer) addFiles(ctx context.Context, p *Pack, refs []string) (briefed [
 				continue
 			}
 			quote := fmt.Sprintf("[No room for %s here; read it.]", ref)
-			if room > 0 {
+			tooManyImages := e.Image != nil && len(p.images) == picture.PerMessage
+			if room > 0 && !tooManyImages {
 				quote = k.render(ctx, p, e, max(room/2, least))
 			}
 			room -= len(quote)

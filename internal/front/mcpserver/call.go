@@ -103,7 +103,7 @@ func (c *call) collect(j *job) reply {
 			warnings += "\n" + err.Error()
 		}
 	}
-	return reply{text: head + part + warnings, isError: j.result.IsError}
+	return reply{text: head + part + warnings, images: j.result.Images, isError: j.result.IsError}
 }
 
 func cost(bill event.Bill) string {

@@ -17,6 +17,7 @@ import (
 // A reply is what the client is told.
 type reply struct {
 	text    string
+	images  []event.Image
 	isError bool
 	// question, if set, is sent in place of the text.
 	question *mcp.CallToolResult

@@ -85,7 +85,11 @@ func (s *server) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Cal
 	if r.question != nil {
 		return r.question, nil
 	}
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: r.text}}, IsError: r.isError}, nil
+	content := []mcp.Content{&mcp.TextContent{Text: r.text}}
+	for _, image := range r.images {
+		content = append(content, &mcp.ImageContent{MIMEType: image.MediaType, Data: image.Data})
+	}
+	return &mcp.CallToolResult{Content: content, IsError: r.isError}, nil
 }
 
 type arguments struct {

@@ -120,7 +120,7 @@ func (f *Failure) isOutOfCredit() bool {
 func (f *Failure) tooLong() bool {
 	saysTooLong := f.Status != http.StatusTooManyRequests && f.messageContains("prompt is too long", "prompt too long",
 		"input is too long", "context length", "context window", "context size", "context limit", "maximum model length",
-		"exceeded model token limit", "exceeds the maximum number of tokens", "many-image request")
+		"exceeded model token limit", "exceeds the maximum number of tokens", "many-image request", "too much media")
 	return saysTooLong || f.Status == http.StatusRequestEntityTooLarge ||
 		f.is("context_length_exceeded", "exceed_context_size_error", "request_too_large")
 }
@@ -160,6 +160,8 @@ func (f *Failure) diagnose(e llm.Endpoint, model string) (llm.Fault, string) {
 		return llm.TooLong, "compact the conversation, or use a model or server with a larger context"
 	case f.Status == http.StatusForbidden || f.is("permission_error"):
 		return llm.Account, "check that " + key + " may use " + model
+	case f.messageContains("image input"): // llama.cpp says so with status 500, and OpenRouter with 404
+		return llm.Invalid, "choose a model that can see images"
 	case modelNotFound && e.Platform == llm.Bedrock && !e.IsBedrockRuntime():
 		return llm.UnknownModel, "the newest models need the base_url https://bedrock-runtime.REGION.amazonaws.com/anthropic"
 	case modelNotFound || f.is("model_not_found") || f.messageContains("not a valid model"):

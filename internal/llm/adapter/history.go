@@ -84,6 +84,10 @@ func History(req llm.Request, wire llm.Wire, next Record) []Turn {
 	ids := map[string]string{}
 	restart, resultsEnd := 0, 0
 	for _, m := range expand(req) {
+		if len(m.Images) > 0 && !req.Uses(llm.Images) {
+			m.Images = nil
+			m.Text += "\n[You cannot see images, so those are left out. Do not guess at what they show.]"
+		}
 		switch m.From {
 		case event.Assistant:
 			var record Record

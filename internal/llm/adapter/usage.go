@@ -8,11 +8,8 @@ import (
 	"bungyo/internal/llm/catalogue"
 )
 
-// Rough sizes, in tokens, of what is not text.
-const (
-	framingTokens = 4
-	imageTokens   = 1500
-)
+// framingTokens is about what a provider adds around a message or a call.
+const framingTokens = 4
 
 // Estimate guesses the usage of a request whose provider reported none, given
 // all that the model was seen to write. If the model caches, the part of the
@@ -27,7 +24,7 @@ func Estimate(req llm.Request, written string, caches bool) event.Tokens {
 			counted, fresh = m.ContextTokens, 0
 			continue
 		}
-		fresh += framingTokens + llm.EstimateTokens(m.Text) + imageTokens*len(m.Images)
+		fresh += framingTokens + llm.EstimateTokens(m.Text) + llm.ImageTokens(m.Images)
 		for _, c := range m.Calls {
 			fresh += framingTokens + llm.EstimateTokens(c.Name+c.Input)
 		}

@@ -78,16 +78,20 @@ func messages(turns []adapter.Turn) (out []sdk.BetaMessageParam) {
 }
 
 func userBlocks(m event.Message) (blocks []sdk.BetaContentBlockParamUnion) {
-	if m.From == event.Tool {
-		return append(blocks, sdk.NewBetaToolResultBlock(m.CallID, m.Text, m.IsError))
-	}
 	for _, image := range m.Images {
 		blocks = append(blocks, sdk.NewBetaImageBlock(sdk.BetaBase64ImageSourceParam{
 			MediaType: sdk.BetaBase64ImageSourceMediaType(image.MediaType),
 			Data:      base64.StdEncoding.EncodeToString(image.Data),
 		}))
 	}
-	return append(blocks, sdk.NewBetaTextBlock(m.Text))
+	if m.From != event.Tool {
+		return append(blocks, sdk.NewBetaTextBlock(m.Text))
+	}
+	result := sdk.NewBetaToolResultBlock(m.CallID, m.Text, m.IsError)
+	for _, block := range blocks {
+		result.OfToolResult.Content = append(result.OfToolResult.Content, sdk.BetaToolResultBlockParamContentUnion{OfImage: block.OfImage})
+	}
+	return []sdk.BetaContentBlockParamUnion{result}
 }
 
 // assistantMessage sends a turn's own blocks where it has them: decoding and

@@ -75,12 +75,17 @@ func messages(req llm.Request, turns []adapter.Turn) (out []message) {
 			result := sdk.ToolMessage(t.Text, t.CallID)
 			result.OfTool.SetExtraFields(markers[t.Lifetime]) // Anthropic rejects a marker inside a result
 			out = append(out, result)
+			if len(t.Images) > 0 { // this format takes images only from the user
+				note := "The images of the result of " + t.CallID + ". They are not from the user."
+				user = append(user, adapter.Turn{Message: event.Message{Text: note, Images: t.Images}})
+			}
 		default:
 			user = append(user, t)
-			if i+1 == len(turns) || turns[i+1].From != event.User {
-				out = append(out, userMessage(user, req.Traits.Breakpoints))
-				user = nil
-			}
+		}
+		endsInput := i+1 == len(turns) || turns[i+1].From == event.Assistant
+		if endsInput && len(user) > 0 {
+			out = append(out, userMessage(user, req.Traits.Breakpoints))
+			user = nil
 		}
 	}
 	return out

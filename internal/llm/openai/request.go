@@ -111,10 +111,23 @@ func (in *input) add(t adapter.Turn) {
 	case t.From == event.Tool:
 		output := responses.ResponseInputItemParamOfFunctionCallOutput(t.Text)
 		output.OfFunctionCallOutput.CallID = sdk.String(t.CallID)
+		if len(t.Images) > 0 {
+			output.OfFunctionCallOutput.Output = outputWithImages(t.Message)
+		}
 		in.items = append(in.items, output)
 	default:
 		in.addUser(t.Message)
 	}
+}
+
+func outputWithImages(m event.Message) responses.ResponseInputItemFunctionCallOutputOutputUnionParam {
+	parts := responses.ResponseFunctionCallOutputItemListParam{{OfInputText: &responses.ResponseInputTextContentParam{Text: m.Text}}}
+	for _, image := range m.Images {
+		parts = append(parts, responses.ResponseFunctionCallOutputItemUnionParam{
+			OfInputImage: &responses.ResponseInputImageContentParam{ImageURL: sdk.String(adapter.DataURL(image))},
+		})
+	}
+	return responses.ResponseInputItemFunctionCallOutputOutputUnionParam{OfResponseFunctionCallOutputItemArray: parts}
 }
 
 // addPlain adds an assistant's turn from its text and calls.

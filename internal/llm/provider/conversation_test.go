@@ -1,8 +1,11 @@
 package provider_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"image"
+	"image/png"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -95,12 +98,35 @@ func TestResultsComeFirstAndAreNeverBlank(t *testing.T) {
 	})
 }
 
-func TestImagesReachTheModel(t *testing.T) {
-	onEveryWire(t, turns{{}}, func(c *llmtest.Talk, _ llm.Wire) {
-		c.Messages = append(c.Messages, event.Message{From: event.User, Images: []event.Image{{MediaType: "image/png", Data: []byte("pixels")}}})
+func dot(t *testing.T) []event.Image {
+	t.Helper()
+	var data bytes.Buffer
+	if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, 1, 1))); err != nil {
+		t.Fatal(err)
+	}
+	return []event.Image{{MediaType: "image/png", Data: data.Bytes()}}
+}
+
+func TestImagesOfTheUserAndOfToolsReachTheModel(t *testing.T) {
+	twoReads := fakellm.Turn{Calls: slices.Concat(llmtest.Read("a").Calls, llmtest.Read("b").Calls)}
+	onEveryWire(t, turns{twoReads, {Text: "Seen."}}, func(c *llmtest.Talk, _ llm.Wire) {
+		c.Messages = append(c.Messages, event.Message{From: event.User, Images: dot(t)})
 		c.Step()
 		c.Equal("images", c.Last().Images, 1)
-		c.Contains("body", string(c.Last().Body), "cGl4ZWxz", "image/png")
+		c.Messages[len(c.Messages)-2].Images = dot(t)
+		c.Tell("Look.")
+		c.Step()
+		c.Equal("images", c.Last().Images, 2)
+	})
+}
+
+func TestAModelThatCannotSeeIsToldOfTheImagesThatItLacks(t *testing.T) {
+	llmtest.Run(t, llm.Chat, turns{{Text: "I cannot say."}}, func(c *llmtest.Talk) {
+		c.Model = fakellm.Blind
+		c.Messages[0].Images = dot(t)
+		c.Step()
+		c.Equal("images", c.Last().Images, 0)
+		c.Contains("message", c.Last().Newest, "You cannot see images")
 	})
 }
 

@@ -16,6 +16,7 @@ var rejections = []struct {
 	feature llm.Feature
 	words   []string
 }{
+	{llm.Images, []string{"image", "vision", "multimodal", "multi-modal"}},
 	{llm.MessageEffort, []string{"mid-conversation", ".output_config", "per-turn effort"}},
 	{llm.ProgressNotes, []string{"display"}},
 	{llm.EagerInput, []string{"eager_input_streaming"}},

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,7 +16,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"bungyo/internal/base/blob"
+	"bungyo/internal/event"
 	"bungyo/internal/repo/charset"
+	"bungyo/internal/repo/source/picture"
 )
 
 // MaxFileSize is the size of the largest file that can be read. Search has no such limit.
@@ -53,7 +56,22 @@ func (v *view) load(name string) (*document, error) {
 	return p.read()
 }
 
-func (p place) read() (*document, error) {
+func (p place) image() (event.Image, error) {
+	raw, err := p.bytes()
+	if errors.Is(err, ErrTooLarge) {
+		return event.Image{}, fmt.Errorf("cannot show %s: %w", p.name, picture.ErrTooLarge)
+	}
+	if err != nil {
+		return event.Image{}, err
+	}
+	image, err := picture.Load(raw)
+	if err != nil {
+		return event.Image{}, fmt.Errorf("cannot show %s: %w", p.name, err)
+	}
+	return image, nil
+}
+
+func (p place) bytes() ([]byte, error) {
 	if p.dir {
 		return nil, p.listing()
 	}
@@ -65,6 +83,14 @@ func (p place) read() (*document, error) {
 	raw, err := readAt(dir, path.Base(p.rel))
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", p.name, err)
+	}
+	return raw, nil
+}
+
+func (p place) read() (*document, error) {
+	raw, err := p.bytes()
+	if err != nil {
+		return nil, err
 	}
 	var declared charset.Charset
 	if p.view != nil && !charset.Plain(raw) {

@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"bungyo/internal/base/text"
+	"bungyo/internal/event"
 	"bungyo/internal/repo/source/outline"
+	"bungyo/internal/repo/source/picture"
 )
 
 // Resolve returns the text that ref names: several excerpts if it is a symbol with
@@ -26,9 +28,16 @@ func (f *Files) Resolve(ctx context.Context, ref string) ([]Excerpt, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := v.find(r.Path)
+	p, err := v.findAnywhere(r.Path)
 	if err != nil {
 		return nil, err
+	}
+	if !p.dir && picture.IsNamed(p.name) {
+		image, err := p.image()
+		if err != nil {
+			return nil, err
+		}
+		return []Excerpt{{Path: p.name, Image: &image}}, nil
 	}
 	if p.dir && r.Symbol != "" {
 		return v.symbolInDirectory(p, r.Symbol)
@@ -38,6 +47,15 @@ func (f *Files) Resolve(ctx context.Context, ref string) ([]Excerpt, error) {
 		return nil, err
 	}
 	return v.part(doc, r)
+}
+
+// Image returns the picture at a path.
+func (f *Files) Image(ctx context.Context, path string) (event.Image, error) {
+	p, err := f.view(ctx).findAnywhere(path)
+	if err != nil {
+		return event.Image{}, err
+	}
+	return p.image()
 }
 
 // part returns what a ref names in a document.

@@ -97,7 +97,7 @@ func TestForbiddenFilesAreNeverServed(t *testing.T) {
 		"repo/conf/.kube/other":   "",
 		"repo/.env.example":       "KEY=",
 		"repo/credentials/doc.go": "package credentials",
-		"repo/image.png":          "MARKER\x00",
+		"repo/image.bin":          "MARKER\x00",
 		"repo/AGENTS.md":          "-> .env",
 		"repo/CLAUDE.md":          "@.env @../home/notes.txt @$TOP/home/notes.txt @.git/config @out.txt",
 		"repo/out.txt":            "-> ../home/notes.txt",
@@ -117,7 +117,7 @@ func TestForbiddenFilesAreNeverServed(t *testing.T) {
 		".env": ErrSecret, ".env:1": ErrSecret, "certs/Server.PEM": ErrSecret, "AGENTS.md": ErrSecret, "kube/config": ErrSecret,
 		"../home/notes.txt": ErrOutside, top + "/home/notes.txt": ErrOutside, "out.txt": ErrOutside, "outdir": ErrOutside, "outdir/notes.txt": ErrOutside,
 		".git/config": ErrOutside, ".GIT/config": ErrOutside, "sub/.git": ErrOutside, "gitdir/config": ErrOutside, "gitdir": ErrOutside,
-		"pipe": ErrNotText, "image.png": ErrNotText,
+		"pipe": ErrNotText, "image.bin": ErrNotText,
 	} {
 		if _, err := f.Resolve(t.Context(), ref); !errors.Is(err, want) {
 			t.Errorf("reading %s: %v, want %v", ref, err, want)

@@ -1,6 +1,6 @@
 // Package source reads a repository, and the dependencies installed for it, on behalf of models.
 //
-// It serves only regular text files inside the repository, a dependency or what the user
+// It serves only regular text files and images inside the repository, a dependency or what the user
 // has opened: never a secret file, nothing of .git, and nothing that ".." or a link
 // leads out to. It also finds the instructions and skills that the user keeps elsewhere.
 // It writes nothing and runs no program. Redacting secret values that
@@ -13,6 +13,7 @@ import (
 	"fmt"
 
 	"bungyo/internal/base/text"
+	"bungyo/internal/event"
 	"bungyo/internal/repo/charset"
 	"bungyo/internal/repo/source/deps"
 	"bungyo/internal/repo/source/outline"
@@ -38,6 +39,8 @@ type Options struct {
 	Subdir, UserDir string
 	// NoSkills leaves out all skills and custom commands.
 	NoSkills bool
+	// Out are the directories, absolute and free of links, behind the refs that begin with [OutPrefix].
+	Out []string
 	// Schemes resolve the refs that begin with their keys, such as "https://".
 	Schemes map[string]Scheme
 }
@@ -84,6 +87,8 @@ type Excerpt struct {
 	From, To, Total int
 	Text            string // verbatim, but in UTF-8 with LF and no BOM, and with a placeholder for each blob
 	Lossy           bool   // bytes that could not be decoded have become U+FFFD
+	// Image is set, in place of any lines, if the file is a picture.
+	Image *event.Image
 }
 
 // A DirError reports that a ref names a directory, and what is in it.

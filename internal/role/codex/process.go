@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,6 +61,11 @@ func (p *process) line(prompt string) (string, error) {
 	}
 	if p.thread.ID != "" {
 		args = append(args, "resume", p.thread.ID)
+	}
+	for i, image := range p.turn.images(p.thread) {
+		name := p.file(fmt.Sprintf("image-%d.%s", i, path.Base(image.MediaType)))
+		args = append(args, "--image="+name)
+		err = errors.Join(err, os.WriteFile(name, image.Data, 0o600))
 	}
 	return fmt.Sprintf("%s - <%s 2>%s", shell.Quote(args...), shell.Quote(p.file("prompt")), shell.Quote(p.file("stderr"))), err
 }

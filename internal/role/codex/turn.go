@@ -77,6 +77,14 @@ func (t Turn) prompt(th thread) string {
 	return strings.Join(parts, "\n\n")
 }
 
+// images returns those that go with the prompt.
+func (t Turn) images(th thread) (images []event.Image) {
+	for _, m := range t.Transcript.Messages()[th.Delivered:] {
+		images = append(images, m.Images...)
+	}
+	return images
+}
+
 // Run takes one turn, and returns Codex's last message for the caller to add to the transcript.
 func (c *CLI) Run(ctx context.Context, t Turn) (event.Message, error) {
 	in, err := c.find(ctx)

@@ -39,6 +39,7 @@ func (o *Orchestrator) goOnIfAllowed(ctx context.Context) error {
 		}
 		result = o.toolbox.withConventions(ctx, event.Brief{}, result)
 		message.Text += "\n" + o.runtime.Redact(result.Text)
+		message.Images = append(message.Images, result.Images...)
 		message.Quotes = append(message.Quotes, result.Quotes...)
 		with = append(with, result.With...)
 	}

@@ -133,7 +133,6 @@ func (o *Orchestrator) branch(recorded []event.Message, from int) event.Message 
 			continue
 		case m.From == event.User:
 			branch.Text += "\n" + m.Text
-			branch.Images = append(branch.Images, m.Images...)
 			branch.Parts = append(branch.Parts, userParts(m)...)
 		case i < latest && o.isFinishedWith(m, calls[m.CallID], since[i+1:], moreSteps):
 			branch.Text += quotedResult(leftOutNote)
@@ -141,8 +140,9 @@ func (o *Orchestrator) branch(recorded []event.Message, from int) event.Message 
 			continue
 		default:
 			branch.Text += quotedResult(m.Text)
-			branch.Parts = append(branch.Parts, resultPart(m, m.Text))
+			branch.Parts = append(branch.Parts, resultPart(m, m.Text, m.Images...))
 		}
+		branch.Images = append(branch.Images, m.Images...)
 		branch.Quotes = append(branch.Quotes, m.Quotes...)
 		if i > latest && m.Topic.Page < m.Topic.Pages {
 			branch.Branch.ReadOnce = false // it is read again with the next page
@@ -154,7 +154,7 @@ func (o *Orchestrator) branch(recorded []event.Message, from int) event.Message 
 // isFinishedWith reports whether a result of an earlier turn can be left out.
 func (o *Orchestrator) isFinishedWith(result event.Message, call event.Call, later []event.Message, moreSteps bool) bool {
 	if o.agent.Tool(call.Name).Effect == agent.ReadOnly {
-		return len(result.Text) > maxKeptResult
+		return len(result.Text) > maxKeptResult || len(result.Images) > 0
 	}
 	id := result.Topic.Delegation
 	switch {

@@ -68,6 +68,9 @@ func (o *Orchestrator) compact(ctx context.Context) error {
 	if err := o.nextConversation(); err != nil {
 		return err
 	}
+	if len(images) > 0 {
+		history = append(history, imageRefsNote(images))
+	}
 	messages := o.toolbox.surroundings(context.WithoutCancel(ctx))
 	messages = append(messages, event.Message{From: event.User, Text: strings.Join(history, "\n\n"), Images: images})
 	notice := event.Notice{Text: fmt.Sprintf("compacted the orchestrator's conversation of about %d tokens", before)}
@@ -113,11 +116,11 @@ func (o *Orchestrator) latestResults() (results []string) {
 	return results
 }
 
-// unseenImages returns the images that the model has not yet had a turn on. A compaction must keep them: a new
+// unseenImages returns the user's images that the model has not yet had a turn on. A compaction must keep them: a new
 // screenshot may be the very reason for it.
 func unseenImages(messages []event.Message) (images []event.Image) {
 	for _, m := range messages {
-		images = append(images, m.Images...)
+		images = append(images, usersImages(m)...)
 		if m.From == event.Assistant {
 			images = nil
 		}

@@ -171,6 +171,7 @@ func (o *Orchestrator) userMessage(ctx context.Context, t *Toolbox, p preface, i
 		p.add(strings.Join(faults, "\n"))
 	}
 	p.add(attachmentsNote(input.Attachments))
+	p.add(imageRefsNote(input.Images))
 	for _, prompt := range input.Declined {
 		p.add(declinedNote(prompt))
 	}

@@ -72,16 +72,44 @@ func (o *Orchestrator) openRequest(ctx context.Context) error {
 // withLatestImages adds the last images that the user sent to a new conversation's opening, unless that brings
 // its own. A digest has only words, and the new request may be about the picture.
 func withLatestImages(opening, past []event.Message) []event.Message {
-	hasImages := func(m event.Message) bool { return len(m.Images) > 0 }
+	hasImages := func(m event.Message) bool { return len(usersImages(m)) > 0 }
 	if slices.ContainsFunc(opening, hasImages) {
 		return opening
 	}
 	for _, m := range slices.Backward(past) {
 		if hasImages(m) {
-			return append(opening, event.Message{From: event.User, Text: earlierImagesNote, Images: m.Images})
+			images := usersImages(m)
+			return append(opening, event.Message{From: event.User, Text: earlierImagesNote + " " + imageRefsNote(images), Images: images})
 		}
 	}
 	return opening
+}
+
+// usersImages returns those of a message's images that no tool gave.
+func usersImages(m event.Message) (images []event.Image) {
+	if m.From == event.Tool {
+		return nil
+	}
+	for _, part := range userParts(m) {
+		if part.From == event.User {
+			images = append(images, part.Images...)
+		}
+	}
+	return images
+}
+
+// imageRefsNote tells the model how to pass the user's images on.
+func imageRefsNote(images []event.Image) string {
+	var refs []string
+	for _, image := range images {
+		if image.Ref != "" {
+			refs = append(refs, image.Ref)
+		}
+	}
+	if len(refs) == 0 {
+		return ""
+	}
+	return "To show the implementer the user's images, put these in files: " + strings.Join(refs, ", ")
 }
 
 // checkoutNews returns what may have changed since the last request: the state of git, the user's files and the settings.

@@ -31,8 +31,8 @@ func turnPart(m event.Message) event.Message {
 	return part
 }
 
-func resultPart(m event.Message, text string) event.Message {
-	return event.Message{From: event.Tool, CallID: quotedPrefix + m.CallID, IsError: m.IsError, Text: text}
+func resultPart(m event.Message, text string, images ...event.Image) event.Message {
+	return event.Message{From: event.Tool, CallID: quotedPrefix + m.CallID, IsError: m.IsError, Text: text, Images: images}
 }
 
 func userParts(m event.Message) []event.Message {
@@ -43,19 +43,19 @@ func userParts(m event.Message) []event.Message {
 }
 
 // unaskedCall returns a call that the model did not make, and its result. The number is unique in the conversation.
-func unaskedCall(number int, tool, input, result string) []event.Message {
+func unaskedCall(number int, tool, input, result string, images ...event.Image) []event.Message {
 	call := event.Call{ID: fmt.Sprint("unasked_", number), Name: tool, Input: input}
 	return []event.Message{
 		{From: event.Assistant, Calls: []event.Call{call}},
-		{From: event.Tool, CallID: call.ID, Text: result},
+		{From: event.Tool, CallID: call.ID, Text: result, Images: images},
 	}
 }
 
 // scoutMessage gives the model what the scout found for a request.
 func scoutMessage(request int, found tools.Passage) event.Message {
 	return event.Message{
-		From: event.User, Text: scoutHeading + quotedResult(found.Text), Quotes: found.Quotes,
-		Parts: unaskedCall(request, "scout", `{"question":"The user's request"}`, found.Text),
+		From: event.User, Text: scoutHeading + quotedResult(found.Text), Images: found.Images, Quotes: found.Quotes,
+		Parts: unaskedCall(request, "scout", `{"question":"The user's request"}`, found.Text, found.Images...),
 	}
 }
 

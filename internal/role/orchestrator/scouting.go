@@ -104,7 +104,7 @@ func (t *Toolbox) scout(ctx context.Context, call agent.Call, args questionArgs)
 		return agent.Result{}, err
 	}
 	found, err := t.quoteReport(ctx, report)
-	return agent.Result{Text: cmp.Or(found.Text, nothingFoundMessage) + t.projectNews(), Quotes: found.Quotes}, err
+	return agent.Result{Text: cmp.Or(found.Text, nothingFoundMessage) + t.projectNews(), Images: found.Images, Quotes: found.Quotes}, err
 }
 
 // projectNews returns a paragraph on the project's checks, unless the model has been told just that.

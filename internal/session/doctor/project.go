@@ -75,11 +75,11 @@ func (p *Project) diagnoseTools(ctx context.Context) []Diagnosis {
 	}
 	defer c.Release()
 	basics := p.tryCommand(ctx, c.View(), "commands", basicsTrial, "git and mktemp work in the sandbox")
-	trial := check.ToolTrial(os.DirFS(p.Repo.Root()))
-	if trial == "" {
-		return []Diagnosis{basics}
+	all := []Diagnosis{basics}
+	if trial := check.ToolTrial(os.DirFS(p.Repo.Root())); trial != "" {
+		all = append(all, p.tryCommand(ctx, c.View(), "toolchain", trial, "`"+trial+"` works in the sandbox"))
 	}
-	return []Diagnosis{basics, p.tryCommand(ctx, c.View(), "toolchain", trial, "`"+trial+"` works in the sandbox")}
+	return append(all, p.diagnoseBrowser(ctx, c.View()))
 }
 
 // diagnoseChecks shows what is remembered of the project's own checks. It runs none.

@@ -18,6 +18,8 @@ import (
 type Attacher struct {
 	// Root is the top of the checkout, Subdir the user's directory within it, and Home what ~ stands for.
 	Root, Subdir, Home string
+	// ImageDir keeps the attached images.
+	ImageDir string
 	// Checkout has the files that any text may name. Anywhere also has those outside, which only the user may name.
 	Checkout, Anywhere *source.Files
 	Withheld           *secret.Paths
@@ -53,6 +55,11 @@ func (a Attacher) Attach(ctx context.Context, input Input, room int) (Input, []e
 	input.Refs = found.refs
 	input.Attachments = slices.Concat(input.Attachments, found.outside)
 	var warnings []string
+	for i := range input.Images {
+		if err := a.keepImage(&input.Images[i]); err != nil {
+			warnings = append(warnings, "only the orchestrator can see an image that could not be saved: "+err.Error())
+		}
+	}
 	for i := range input.Attachments {
 		limit := min(tools.FileLimit, room/len(input.Attachments))
 		warnings = append(warnings, a.fit(&input.Attachments[i], limit)...)

@@ -1,33 +1,24 @@
 package input
 
 import (
-	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"image"
-	_ "image/gif" // for DecodeConfig
-	_ "image/jpeg"
-	_ "image/png"
 	"io/fs"
-	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/source"
+	"bungyo/internal/repo/source/picture"
 	"bungyo/internal/secret"
-)
-
-// Providers refuse more than this, and a refused image would stay in the conversation.
-const (
-	maxImageBytes = 3_750_000 // 5 MB as base64
-	maxImageSide  = 8000
-	maxImages     = 10
 )
 
 const (
@@ -35,7 +26,7 @@ const (
 	imageSuffix = `\.(?:png|jpe?g|gif|webp)`
 )
 
-var errManyImages = fmt.Errorf("a message takes at most %d images", maxImages)
+var errManyImages = fmt.Errorf("a message takes at most %d images", picture.PerMessage)
 
 // imagePath matches an image named with @, or by the absolute path that a
 // terminal types for a dropped file: quoted, with backslashes, or as a URL.
@@ -69,7 +60,7 @@ func (n *named) addImages(input Input, home string, withheld *secret.Paths, dirs
 			return fmt.Errorf("there is no image %s", name)
 		case err != nil:
 			return fmt.Errorf("cannot attach %s: %w", name, err)
-		case len(n.images) == maxImages:
+		case len(n.images) == picture.PerMessage:
 			return errManyImages
 		}
 		n.images = append(n.images, img)
@@ -95,42 +86,31 @@ func readImage(name string, withheld *secret.Paths, dirs []string) (event.Image,
 		return event.Image{}, fmt.Errorf("it %w", source.ErrHidden)
 	case !info.Mode().IsRegular():
 		return event.Image{}, errors.New("it is not a regular file")
-	case info.Size() > maxImageBytes:
-		return event.Image{}, imageTooLarge(info.Size())
+	case info.Size() > picture.MaxFileSize:
+		return event.Image{}, picture.ErrTooLarge
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return event.Image{}, err
 	}
-	return newImage(data)
+	return picture.Load(data)
 }
 
 // AddImage adds an image that a front end was given as bytes to those of a message.
 func AddImage(images []event.Image, data []byte) ([]event.Image, error) {
-	if len(images) == maxImages {
+	if len(images) == picture.PerMessage {
 		return nil, errManyImages
 	}
-	img, err := newImage(data)
+	img, err := picture.Load(data)
 	return append(images, img), err
 }
 
-func imageTooLarge(size int64) error {
-	return fmt.Errorf("it is %.2f MB and the limit is %.2f MB; crop or shrink it", float64(size)/1e6, maxImageBytes/1e6)
-}
-
-func newImage(data []byte) (event.Image, error) {
-	if len(data) > maxImageBytes {
-		return event.Image{}, imageTooLarge(int64(len(data)))
+// keepImage saves an attached image, and gives it the ref by which any role can read it.
+func (a Attacher) keepImage(img *event.Image) error {
+	name := fmt.Sprintf("attached-%.4x.%s", sha256.Sum256(img.Data), path.Base(img.MediaType))
+	if err := errors.Join(disk.MakeDirs(a.ImageDir), disk.Replace(filepath.Join(a.ImageDir, name), img.Data)); err != nil {
+		return err
 	}
-	img := event.Image{MediaType: http.DetectContentType(data), Data: data}
-	if img.MediaType == "image/webp" {
-		return img, nil
-	}
-	switch size, _, err := image.DecodeConfig(bytes.NewReader(data)); {
-	case err != nil:
-		return event.Image{}, errors.New("it is not a PNG, JPEG, GIF or WebP image")
-	case max(size.Width, size.Height) > maxImageSide:
-		return event.Image{}, fmt.Errorf("it is %d×%d pixels and the limit is %d a side; shrink it", size.Width, size.Height, maxImageSide)
-	}
-	return img, nil
+	img.Ref = source.OutPrefix + name
+	return nil
 }

@@ -16,7 +16,7 @@ import (
 func TestNamedImages(t *testing.T) {
 	dir := t.TempDir()
 	hidden := &secret.Paths{Root: dir, Hidden: []string{"private.*"}}
-	picture := func(width int) []byte {
+	pngOf := func(width int) []byte {
 		var data bytes.Buffer
 		if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, width, 1))); err != nil {
 			t.Fatal(err)
@@ -24,8 +24,8 @@ func TestNamedImages(t *testing.T) {
 		return data.Bytes()
 	}
 	for name, data := range map[string][]byte{
-		"shot.png": picture(1), "my shot.PNG": picture(1), "画面.jpg": picture(1), "at\u202fPM@2x.png": picture(1),
-		"private.png": picture(1), "wide.png": picture(maxImageSide + 1), "text.png": []byte("hello"), "huge.png": make([]byte, 4e6),
+		"shot.png": pngOf(1), "my shot.PNG": pngOf(1), "画面.jpg": pngOf(1), "at\u202fPM@2x.png": pngOf(1),
+		"private.png": pngOf(1), "wide.png": pngOf(9000), "text.png": []byte("hello"), "huge.png": make([]byte, 17<<20),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
 			t.Fatal(err)
@@ -46,8 +46,8 @@ func TestNamedImages(t *testing.T) {
 		{"in a pasted log", "saved DIR/wide.png", "[]"},
 		{"missing", "@none.png", "there is no image none.png"},
 		{"not an image", "@text.png", "not a PNG"},
-		{"too many bytes", "@huge.png", "4.00 MB and the limit is 3.75 MB"},
-		{"too many pixels", "@wide.png", "8001×1 pixels"},
+		{"too many bytes", "@huge.png", "limit of 16 MB"},
+		{"too wide to send as it is", "@wide.png", "[wide.png]"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			input := Input{Text: strings.ReplaceAll(tt.message, "DIR", dir), Pasted: "saved " + dir + "/wide.png"}

@@ -106,6 +106,8 @@ func (n *named) add(ctx context.Context, files *source.Files, subdir string, spe
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
+		case err == nil && excerpts[0].Image != nil: // only the user attaches those, and addImages reads them
+			return fmt.Errorf("it %w", source.ErrNotText)
 		case isDir && !path.IsAbs(dir.Path), err == nil && !path.IsAbs(excerpts[0].Path):
 			n.refs = append(n.refs, ref)
 			return nil
