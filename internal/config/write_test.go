@@ -49,7 +49,8 @@ func TestSetKeepsTheRestOfTheFile(t *testing.T) {
 func TestSetSavesNothingInvalid(t *testing.T) {
 	const before = "budget = 2\n"
 	environ, read := userFile(t, before)
-	for key, value := range map[string]string{"budget": "-1", "budgte": "5", "implementer": "gpt-5.6-lunna", "": "x", "providers.new.key": "k"} {
+	invalid := map[string]string{"budget": "-1", "budgte": "5", "implementer": "gpt-5.6-lunna", "": "x", "providers.new.key": "k"}
+	for key, value := range invalid {
 		if err := Set(environ, key, value); err == nil || read() != before {
 			t.Errorf("Set(%q, %q): error %v, and the file is %q; want an error and no change", key, value, err, read())
 		}

@@ -41,7 +41,7 @@ func (r Results) Page() report.Page {
 // plot sets each arm's share solved against its mean cost, with the numbers of the legend beside the dots.
 func (r Results) plot() *report.Chart {
 	const top, bottom, left, right = 20, 260, 0.14, 0.92
-	c := &report.Chart{Description: "Each arm's share of tasks solved, against its dollars per task", Height: bottom + 44}
+	c := report.NewChart("Each arm's share of tasks solved, against its dollars per task", bottom+44)
 	scores := r.Scores()
 	cost := func(s Score) float64 { return *s.CostUSD / float64(s.Finished) }
 	shown := func(s Score) bool { return s.CostUSD != nil && s.Finished > 0 }
@@ -56,28 +56,24 @@ func (r Results) plot() *report.Chart {
 	y := func(share float64) int { return bottom - int(math.Round(share*(bottom-top))) }
 	for percent := 0; percent <= 100; percent += 25 {
 		at := y(float64(percent) / 100)
-		c.Lines = append(c.Lines, report.Line{X1: left, X2: right, Y1: at, Y2: at, Faint: true})
-		c.Labels = append(c.Labels, report.Label{X: left - 0.025, Y: at + 4, Text: strconv.Itoa(percent) + "%", Anchor: "end", Faint: true})
+		c.Line(left, at, right, at, true)
+		c.Label(left-0.025, at+4, strconv.Itoa(percent)+"%", "end", true)
 	}
 	for _, tick := range ticks {
-		c.Lines = append(c.Lines, report.Line{X1: x(tick), X2: x(tick), Y1: top, Y2: bottom, Faint: true})
-		c.Labels = append(
-			c.Labels,
-			report.Label{X: x(tick), Y: bottom + 20, Text: "$" + strconv.FormatFloat(tick, 'g', 4, 64), Anchor: "middle", Faint: true},
-		)
+		c.Line(x(tick), top, x(tick), bottom, true)
+		c.Label(x(tick), bottom+20, "$"+strconv.FormatFloat(tick, 'g', 4, 64), "middle", true)
 	}
-	c.Labels = append(c.Labels, report.Label{X: (left + right) / 2, Y: bottom + 40, Text: "dollars per task", Anchor: "middle", Faint: true})
-	colors := []report.Color{report.Magenta, report.Cyan, report.Blue, report.Green, report.Red, report.Yellow, report.Gray}
+	c.Label((left+right)/2, bottom+40, "dollars per task", "middle", true)
+	colors := []report.Color{report.Magenta, report.Blue, report.Cyan, report.Yellow, report.Green, report.Red, report.Gray}
 	for i, s := range scores {
 		if !shown(s) {
 			continue
 		}
 		at, share, color := x(cost(s)), float64(s.Solved)/float64(s.Finished), colors[i%len(colors)]
-		c.Legend = append(c.Legend, report.Series{Name: fmt.Sprintf("%d %s", i+1, s.Arm), Color: color})
-		c.Lines = append(c.Lines, report.Line{X1: at, X2: at, Y1: y(s.Low), Y2: y(s.High)})
-		c.Dots = append(c.Dots, report.Dot{X: at, Y: y(share), Color: color,
-			Tip: fmt.Sprintf("%s: %d of %d solved (%s), %s per task", s.Arm, s.Solved, s.Finished, s.interval(), ledger.Dollars(cost(s)))})
-		c.Labels = append(c.Labels, report.Label{X: at, Y: y(s.High) - 8, Text: strconv.Itoa(i + 1), Anchor: "middle"})
+		tip := fmt.Sprintf("%s: %d of %d solved (%s), %s per task", s.Arm, s.Solved, s.Finished, s.interval(), ledger.Dollars(cost(s)))
+		c.Line(at, y(s.Low), at, y(s.High), false)
+		c.Dot(at, y(share), report.Series{Name: fmt.Sprintf("%d %s", i+1, s.Arm), Color: color}, tip)
+		c.Label(at, y(s.High)-8, strconv.Itoa(i+1), "middle", false)
 	}
 	return c
 }

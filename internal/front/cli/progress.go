@@ -3,13 +3,11 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"golang.org/x/term"
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
@@ -165,11 +163,7 @@ func (p *progress) draw() {
 	if !p.live || p.step == "" || p.asking {
 		return
 	}
-	width, _, err := term.GetSize(int(p.stderr.(*os.File).Fd()))
-	if err != nil || width < 2 {
-		width = 80
-	}
-	fmt.Fprint(p.stderr, "\r", ansi.Truncate(p.stamp()+p.step, width-1, "…"), ansi.EraseLineRight)
+	fmt.Fprint(p.stderr, "\r", ansi.Truncate(p.stamp()+p.step, report.Width(p.stderr)-1, "…"), ansi.EraseLineRight)
 	p.drawn = true
 }
 

@@ -3,8 +3,10 @@ package report
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/net/html"
 
 	"bungyo/internal/base/text"
 )
@@ -12,14 +14,18 @@ import (
 // A Chart is an inline SVG drawing. Each X is a share of its width, from 0 to 1,
 // and each Y is in pixels from its top, so that text keeps its size on any screen.
 type Chart struct {
-	Description string // for those who cannot see it
-	Height      int
-	Legend      []Series
-	Lines       []Line
-	Boxes       []Box
-	Dots        []Dot
-	Labels      []Label
+	svg    element
+	legend []Series // empty if no data was drawn
 }
+
+// NewChart returns an empty drawing. The description is for those who cannot see it.
+func NewChart(description string, height int) *Chart {
+	return &Chart{svg: element{new(html.Node)}.add("svg", "height", px(height), "role", "img", "aria-label", description)}
+}
+
+func px(y int) string { return strconv.Itoa(y) }
+
+func across(x float64) string { return strconv.FormatFloat(100*x, 'f', 2, 64) + "%" }
 
 // A Color is one of the page's, which suit both its light and its dark form.
 type Color int
@@ -41,60 +47,66 @@ type Series struct {
 	Color Color
 }
 
-// A Line is a stroke; a faint one belongs to the grid.
-type Line struct {
-	X1, X2 float64
-	Y1, Y2 int
-	Faint  bool
+func (s Series) class() string { return "c" + strconv.Itoa(int(s.Color)) }
+
+// Line draws a stroke; a faint one belongs to the grid.
+func (c *Chart) Line(x1 float64, y1 int, x2 float64, y2 int, faint bool) {
+	c.svg.add("line", "x1", across(x1), "x2", across(x2), "y1", px(y1), "y2", px(y2), "class", when(faint, "faint"))
 }
 
-// A Box is a filled rectangle, with a tip for the pointer.
-type Box struct {
-	X, Width  float64
-	Y, Height int
-	Color     Color
-	Tip       string
+// Dot draws a point, with a tip for the pointer.
+func (c *Chart) Dot(x float64, y int, s Series, tip string) {
+	c.explain(s)
+	c.svg.add("circle", "cx", across(x), "cy", px(y), "r", "5", "class", s.class()).add("title").text(tip)
 }
 
-// A Dot is a point, with a tip for the pointer.
-type Dot struct {
-	X     float64
-	Y     int
-	Color Color
-	Tip   string
+func (c *Chart) box(x float64, y int, width float64, height int, s Series, tip string) {
+	c.explain(s)
+	c.svg.add("rect", "x", across(x), "width", across(width), "y", px(y), "height", px(height), "class", s.class()).add("title").text(tip)
 }
 
-// A Label is text whose baseline is at Y. Anchor is "", "middle" or "end".
-type Label struct {
-	X      float64
-	Y      int
-	Text   string
-	Anchor string
-	Faint  bool
+// Label writes text whose baseline is at y. The anchor is "", "middle" or "end".
+func (c *Chart) Label(x float64, y int, label, anchor string, faint bool) {
+	c.svg.add("text", "x", across(x), "y", px(y), "text-anchor", anchor, "class", when(faint, "faint")).text(label)
 }
 
-// A Stack is one bar or column: a label, its total in words, and its parts.
-type Stack struct {
-	Label, Total string
-	Parts        []Part
+// A stack is one bar or column: the cost of one key, in parts.
+type stack struct {
+	key
+	label                  string
+	parts                  []part
+	unpriced, subscription bool
 }
 
-// A Part is one series' share of a [Stack].
-type Part struct {
+// A part is one series' share of a stack.
+type part struct {
 	Series
-	Value float64
-	Tip   string
+	usd float64
+	tip string
 }
 
-func (s Stack) sum() (sum float64) {
-	for _, p := range s.Parts {
-		sum += p.Value
+func (s *stack) add(g *group, parts ...part) {
+	s.parts = append(s.parts, parts...)
+	s.unpriced = s.unpriced || g.Unpriced
+	s.subscription = s.subscription || g.Subscription
+}
+
+func (s stack) total() string {
+	if s.unpriced {
+		return Dollars(nil)
+	}
+	return marked(new(s.sum()), s.subscription)
+}
+
+func (s stack) sum() (sum float64) {
+	for _, p := range s.parts {
+		sum += p.usd
 	}
 	return sum
 }
 
 // largest is never zero, so that it can divide.
-func largest(stacks []Stack) float64 {
+func largest(stacks []stack) float64 {
 	most := 1e-9
 	for _, s := range stacks {
 		most = max(most, s.sum())
@@ -104,9 +116,9 @@ func largest(stacks []Stack) float64 {
 
 // explain adds a series to the legend once.
 func (c *Chart) explain(s Series) {
-	if !slices.Contains(c.Legend, s) {
-		c.Legend = append(c.Legend, s)
-		slices.SortFunc(c.Legend, func(a, b Series) int { return int(a.Color - b.Color) })
+	if !slices.Contains(c.legend, s) {
+		c.legend = append(c.legend, s)
+		slices.SortStableFunc(c.legend, func(a, b Series) int { return int(a.Color - b.Color) })
 	}
 }
 
@@ -114,52 +126,48 @@ func (c *Chart) explain(s Series) {
 // cut to what fits beside the figure on a phone.
 func (c *Chart) caption(y int, name, figure string) {
 	const columns = 29
-	c.Labels = append(c.Labels,
-		Label{Y: y, Text: ansi.Truncate(text.Line(name, 2*columns), columns, "…")}, Label{X: 1, Y: y, Text: figure, Anchor: "end"})
+	c.Label(0, y, ansi.Truncate(text.Line(name, 2*columns), columns, "…"), "", false)
+	c.Label(1, y, figure, "end", false)
 }
 
-// Bars draws stacks as horizontal bars on one scale, each under its label.
-func Bars(description string, stacks []Stack) *Chart {
+// bars draws stacks as horizontal bars on one scale, each under its label.
+func bars(description string, stacks []stack) *Chart {
 	const row, bar = 38, 12
-	c := &Chart{Description: description, Height: row * len(stacks)}
+	c := NewChart(description, row*len(stacks))
 	most := largest(stacks)
 	for i, s := range stacks {
-		c.caption(i*row+14, s.Label, s.Total)
+		c.caption(i*row+14, s.label, s.total())
 		x := 0.0
-		for _, p := range s.Parts {
-			c.explain(p.Series)
-			c.Boxes = append(c.Boxes, Box{x, p.Value / most, i*row + 19, bar, p.Color, p.Tip})
-			x += p.Value / most
+		for _, p := range s.parts {
+			c.box(x, i*row+19, p.usd/most, bar, p.Series, p.tip)
+			x += p.usd / most
 		}
 	}
 	return c
 }
 
-// Columns draws stacks side by side over a scale, and labels the first and the last.
-func Columns(description string, stacks []Stack, scale func(float64) string) *Chart {
+// columns draws stacks side by side over a scale, and labels the first and the last.
+func columns(description string, stacks []stack) *Chart {
 	const top, bottom, left, widest = 20, 170, 0.15, 0.1
-	c := &Chart{Description: description, Height: bottom + 20}
+	c := NewChart(description, bottom+20)
 	ticks := Ticks(largest(stacks))
-	y := func(value float64) int { return bottom - int(math.Round(value/ticks[len(ticks)-1]*(bottom-top))) }
+	y := func(usd float64) int { return bottom - int(math.Round(usd/ticks[len(ticks)-1]*(bottom-top))) }
 	for _, tick := range ticks {
-		c.Lines = append(c.Lines, Line{0, 1, y(tick), y(tick), true})
-		c.Labels = append(c.Labels, Label{Y: y(tick) - 4, Text: scale(tick), Faint: true})
+		c.Line(0, y(tick), 1, y(tick), true)
+		c.Label(0, y(tick)-4, Amount(tick), "", true)
 	}
 	slot := (1 - left) / float64(len(stacks))
 	width := min(slot*0.8, widest)
 	margin := (slot - width) / 2
 	for i, s := range stacks {
 		below := 0.0
-		for _, p := range s.Parts {
-			c.explain(p.Series)
-			c.Boxes = append(c.Boxes, Box{left + slot*float64(i) + margin, width, y(below + p.Value), y(below) - y(below+p.Value), p.Color, p.Tip})
-			below += p.Value
+		for _, p := range s.parts {
+			c.box(left+slot*float64(i)+margin, y(below+p.usd), width, y(below)-y(below+p.usd), p.Series, s.label+", "+p.tip)
+			below += p.usd
 		}
 	}
-	if len(stacks) > 0 {
-		c.Labels = append(c.Labels,
-			Label{left + margin, bottom + 16, stacks[0].Label, "", true}, Label{1 - margin, bottom + 16, stacks[len(stacks)-1].Label, "end", true})
-	}
+	c.Label(left+margin, bottom+16, stacks[0].label, "", true)
+	c.Label(1-margin, bottom+16, stacks[len(stacks)-1].label, "end", true)
 	return c
 }
 

@@ -44,16 +44,16 @@ func (c Costs) Page(prices *ledger.Prices, read EventReader) (Page, error) {
 	}
 	page.Sections = []Section{
 		saved.section(),
-		{Title: "By role and kind of token", Half: true, Chart: Bars("Cost by role and kind of token", kindStacks(prices, models))},
+		{Title: "By role and kind of token", Half: true, Chart: bars("Cost by role and kind of token", kindStacks(prices, models))},
 		mostExpensive("By model", c.stacks(ByModel)),
 		c.overTime(),
 		mostExpensive("By session", sessions),
 		mostExpensive("By request", c.stacks(ByRequest)),
-		mostExpensive("By delegation", slices.DeleteFunc(c.stacks(ByDelegation), func(s keyedStack) bool { return s.delegation == "" })),
+		mostExpensive("By delegation", slices.DeleteFunc(c.stacks(ByDelegation), func(s stack) bool { return s.delegation == "" })),
 		{Title: "Tokens", Table: new(groupTable(models[:min(len(models), 2*maxBars)], []Dimension{ByRole, ByModel}))},
 		runSection(runs),
 	}
-	page.Sections = slices.DeleteFunc(page.Sections, func(s Section) bool { return s.Chart != nil && len(s.Chart.Boxes) == 0 })
+	page.Sections = slices.DeleteFunc(page.Sections, func(s Section) bool { return s.Chart != nil && len(s.Chart.legend) == 0 })
 	return page, nil
 }
 
@@ -70,25 +70,8 @@ func roleSeries(role event.Role) Series {
 	return Series{"other", Gray}
 }
 
-// A keyedStack is the cost of one key, divided by role.
-type keyedStack struct {
-	key
-	Stack
-	unpriced, subscription bool
-}
-
-func (s *keyedStack) add(g *group, parts ...Part) {
-	s.Parts = append(s.Parts, parts...)
-	s.unpriced = s.unpriced || g.Unpriced
-	s.subscription = s.subscription || g.Subscription
-	s.Total = Dollars(nil)
-	if !s.unpriced {
-		s.Total = marked(new(s.sum()), s.subscription)
-	}
-}
-
-func (c Costs) stacks(by Dimension) []keyedStack {
-	var stacks []keyedStack
+func (c Costs) stacks(by Dimension) []stack {
+	var stacks []stack
 	place := map[key]int{}
 	groups := c.groups(by, ByRole)
 	slices.SortStableFunc(groups, func(a, b *group) int {
@@ -101,45 +84,41 @@ func (c Costs) stacks(by Dimension) []keyedStack {
 		if !ok {
 			i = len(stacks)
 			place[k] = len(stacks)
-			stacks = append(stacks, keyedStack{key: k, Stack: Stack{Label: g.label(by)}})
+			stacks = append(stacks, stack{key: k, label: g.label(by)})
 		}
-		stacks[i].add(g, Part{roleSeries(event.Role(g.role)), g.KnownUSD, g.role + ": " + Dollars(g.CostUSD())})
+		stacks[i].add(g, part{roleSeries(event.Role(g.role)), g.KnownUSD, g.role + ": " + Dollars(g.CostUSD())})
 	}
 	return stacks
 }
 
-func mostExpensive(title string, stacks []keyedStack) Section {
+func mostExpensive(title string, stacks []stack) Section {
 	section := Section{Title: title, Half: true}
-	slices.SortStableFunc(stacks, func(a, b keyedStack) int { return cmp.Compare(b.sum(), a.sum()) })
+	slices.SortStableFunc(stacks, func(a, b stack) int { return cmp.Compare(b.sum(), a.sum()) })
 	if len(stacks) > maxBars {
 		section.Notes = []string{fmt.Sprintf("The most expensive %d of %d.", maxBars, len(stacks))}
 	}
-	var bars []Stack
-	for _, s := range stacks[:min(len(stacks), maxBars)] {
-		bars = append(bars, s.Stack)
-	}
-	section.Chart = Bars("Cost: "+title, bars)
+	section.Chart = bars("Cost: "+title, stacks[:min(len(stacks), maxBars)])
 	return section
 }
 
 // kindStacks divides each role's cost by kind of token, given groups by role and model.
-func kindStacks(prices *ledger.Prices, groups []*group) (stacks []Stack) {
+func kindStacks(prices *ledger.Prices, groups []*group) (stacks []stack) {
 	for _, role := range ledger.Roles() {
-		stack := keyedStack{Stack: Stack{Label: string(role)}}
+		s := stack{label: string(role)}
 		for _, g := range groups {
 			if g.role != string(role) {
 				continue
 			}
-			part := func(name string, color Color, usd float64) Part {
-				return Part{Series{name, color}, usd, fmt.Sprintf("%s, %s: %s", g.model, name, Dollars(&usd))}
+			kind := func(name string, color Color, usd float64) part {
+				return part{Series{name, color}, usd, fmt.Sprintf("%s, %s: %s", g.model, name, Amount(usd))}
 			}
-			s := prices.Divide(event.Usage{Provider: g.provider, Model: g.model, Tokens: g.Tokens, CostUSD: &g.KnownUSD})
-			stack.add(g, part("thinking", Yellow, s.Thinking), part("other output", Green, s.Writing),
-				part("new input", Red, s.Fresh), part("cached input", Gray, s.CacheRead))
+			usd := prices.Divide(event.Usage{Provider: g.provider, Model: g.model, Tokens: g.Tokens, CostUSD: &g.KnownUSD})
+			s.add(g, kind("thinking", Yellow, usd.Thinking), kind("other output", Green, usd.Writing),
+				kind("new input", Red, usd.Fresh), kind("cached input", Gray, usd.CacheRead))
 		}
-		if len(stack.Parts) > 0 {
-			slices.SortStableFunc(stack.Parts, func(a, b Part) int { return cmp.Compare(a.Color, b.Color) })
-			stacks = append(stacks, stack.Stack)
+		if len(s.parts) > 0 {
+			slices.SortStableFunc(s.parts, func(a, b part) int { return cmp.Compare(a.Color, b.Color) })
+			stacks = append(stacks, s)
 		}
 	}
 	return stacks
@@ -148,27 +127,24 @@ func kindStacks(prices *ledger.Prices, groups []*group) (stacks []Stack) {
 // overTime charts the latest days, the idle ones included. One day makes no chart.
 func (c Costs) overTime() Section {
 	days := c.stacks(ByDay)
-	slices.SortFunc(days, func(a, b keyedStack) int { return cmp.Compare(a.day, b.day) })
+	slices.SortFunc(days, func(a, b stack) int { return cmp.Compare(a.day, b.day) })
 	section := Section{Title: "By day", Chart: &Chart{}}
 	if len(days) < 2 {
 		return section
 	}
-	date, _ := time.Parse(time.DateOnly, days[len(days)-1].day) // a calendar wrote it
-	var columns []Stack
-	for ; len(days) > 0 && len(columns) < maxColumns; date = date.AddDate(0, 0, -1) {
-		column := Stack{Label: date.Format(time.DateOnly)}
-		if last := days[len(days)-1]; last.day == column.Label {
-			column, days = last.Stack, days[:len(days)-1]
+	date, _ := time.Parse(time.DateOnly, days[len(days)-1].day) // keyOf wrote it
+	var shown []stack
+	for ; len(days) > 0 && len(shown) < maxColumns; date = date.AddDate(0, 0, -1) {
+		column := stack{label: date.Format(time.DateOnly)}
+		if last := days[len(days)-1]; last.day == column.label {
+			column, days = last, days[:len(days)-1]
 		}
-		for i := range column.Parts {
-			column.Parts[i].Tip = column.Label + ", " + column.Parts[i].Tip
-		}
-		columns = append(columns, column)
+		shown = append(shown, column)
 	}
-	slices.Reverse(columns)
+	slices.Reverse(shown)
 	if len(days) > 0 {
 		section.Notes = []string{fmt.Sprintf("The last %d days.", maxColumns)}
 	}
-	section.Chart = Columns("Cost by day", columns, ledger.Dollars)
+	section.Chart = columns("Cost by day", shown)
 	return section
 }

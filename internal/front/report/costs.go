@@ -85,9 +85,8 @@ func (c Costs) groups(by ...Dimension) []*group {
 	}
 	var all []*group
 	byKey := map[key]*group{}
-	var days calendar
 	c.eachShare(by, func(row share) {
-		k, info := keyOf(row, by, &days), sessions[row.Session]
+		k, info := keyOf(row, by), sessions[row.Session]
 		g := byKey[k]
 		if g == nil {
 			g = &group{key: k, first: row.Time}
@@ -123,13 +122,13 @@ func (c Costs) groups(by ...Dimension) []*group {
 
 func (c Costs) total() *group { return append(c.groups(), &group{})[0] }
 
-func keyOf(row share, by []Dimension, days *calendar) (k key) {
+func keyOf(row share, by []Dimension) (k key) {
 	for _, d := range by {
 		switch d {
 		case BySession:
 			k.session = row.Session
 		case ByDay:
-			k.day = days.of(row.Time)
+			k.day = row.Time.Format(time.DateOnly)
 		case ByRole:
 			k.role = string(row.Role)
 		case ByModel:
@@ -144,19 +143,6 @@ func keyOf(row share, by []Dimension, days *calendar) (k key) {
 		}
 	}
 	return k
-}
-
-// A calendar names local days, and remembers the last, since rows come in runs.
-type calendar struct {
-	year, yearDay int
-	name          string
-}
-
-func (c *calendar) of(t time.Time) string {
-	if year, yearDay := t.Year(), t.YearDay(); year != c.year || yearDay != c.yearDay {
-		*c = calendar{year, yearDay, t.Format(time.DateOnly)}
-	}
-	return c.name
 }
 
 // ShortID is as much of a session's id as commands need in practice.

@@ -90,25 +90,10 @@ func FileList(files []event.FileChange) string {
 // Plan writes a planned brief as Markdown.
 func Plan(id string, b event.Brief) string {
 	lines := []string{"# " + id, "", strings.TrimSpace(b.Spec), ""}
-	add := func(label string, items ...string) {
-		if joined := strings.Join(items, ", "); joined != "" {
-			lines = append(lines, fmt.Sprintf("- %s: %s", label, joined))
-		}
+	for _, f := range BriefFields(b, true) {
+		tick := when(f.Label == "check", "`")
+		lines = append(lines, "- "+capitalized(f.Label)+": "+tick+strings.ReplaceAll(f.Value, "\n", "\n  ")+tick+f.Remark)
 	}
-	add("Reads", b.Files...)
-	add("Writes", b.Writes...)
-	add("Tests it may alter", b.MayChange...)
-	add("Standing decisions", b.Decisions...)
-	for _, a := range b.Acceptance {
-		add("Check", "`"+a.Command+"`")
-		if a.Expect != "" {
-			lines[len(lines)-1] += fmt.Sprintf(", printing %q", a.Expect)
-		}
-		if a.Host {
-			lines[len(lines)-1] += ", outside the sandbox"
-		}
-	}
-	add("No checks", b.NoChecks)
 	return strings.Join(lines, "\n")
 }
 

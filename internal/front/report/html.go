@@ -3,7 +3,6 @@ package report
 import (
 	_ "embed" // for the style sheet
 	"io"
-	"strconv"
 
 	"golang.org/x/net/html"
 
@@ -37,7 +36,7 @@ func (e element) text(s string) element {
 	return e
 }
 
-// when returns an attribute's value if it applies.
+// when returns a text if it applies.
 func when(applies bool, value string) string {
 	if applies {
 		return value
@@ -95,31 +94,14 @@ func (e element) parts(s Section) {
 }
 
 func (e element) chart(c *Chart) {
-	px := strconv.Itoa
-	across := func(share float64) string { return strconv.FormatFloat(100*share, 'f', 2, 64) + "%" }
-	class := func(color Color) string { return "c" + strconv.Itoa(int(color)) }
-	if len(c.Legend) > 0 {
-		legend := e.add("p", "class", "legend")
-		for _, series := range c.Legend {
-			item := legend.add("span")
-			item.add("i", "class", class(series.Color))
-			item.text(series.Name)
-		}
+	legend := e.add("p", "class", "legend")
+	for _, series := range c.legend {
+		item := legend.add("span")
+		item.add("i", "class", series.class())
+		item.text(series.Name)
 	}
-	svg := e.add("svg", "height", px(c.Height), "role", "img", "aria-label", c.Description)
-	for _, l := range c.Lines {
-		svg.add("line", "x1", across(l.X1), "x2", across(l.X2), "y1", px(l.Y1), "y2", px(l.Y2), "class", when(l.Faint, "faint"))
-	}
-	for _, b := range c.Boxes {
-		box := svg.add("rect", "x", across(b.X), "width", across(b.Width), "y", px(b.Y), "height", px(b.Height), "class", class(b.Color))
-		box.add("title").text(b.Tip)
-	}
-	for _, d := range c.Dots {
-		svg.add("circle", "cx", across(d.X), "cy", px(d.Y), "r", "5", "class", class(d.Color)).add("title").text(d.Tip)
-	}
-	for _, l := range c.Labels {
-		svg.add("text", "x", across(l.X), "y", px(l.Y), "text-anchor", l.Anchor, "class", when(l.Faint, "faint")).text(l.Text)
-	}
+	c.svg.Parent.RemoveChild(c.svg.Node)
+	e.AppendChild(c.svg.Node)
 }
 
 func (e element) table(t *Table) {

@@ -66,12 +66,12 @@ func (s saving) section() Section {
 	if s.alone == 0 {
 		return section
 	}
-	part := func(series Series, usd float64) Part { return Part{series, usd, series.Name + ": " + Amount(usd)} }
+	partOf := func(series Series, usd float64) part { return part{series, usd, series.Name + ": " + Amount(usd)} }
 	lead := roleSeries(event.Orchestrator)
 	section.Notes = []string{s.note()}
-	section.Chart = Bars("Cost beside the solo estimate", []Stack{
-		{"split", Amount(s.lead + s.rest), []Part{part(lead, s.lead), part(Series{"other roles", Cyan}, s.rest)}},
-		{"alone, estimated", Amount(s.alone), []Part{part(lead, s.alone)}},
+	section.Chart = bars("Cost beside the solo estimate", []stack{
+		{label: "split", parts: []part{partOf(lead, s.lead), partOf(Series{"other roles", Cyan}, s.rest)}},
+		{label: "alone, estimated", parts: []part{partOf(lead, s.alone)}},
 	})
 	return section
 }

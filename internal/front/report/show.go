@@ -183,7 +183,11 @@ func (r *record) delegation(id string, events []event.Event) {
 func (r *record) step(body event.Body) {
 	switch body := body.(type) {
 	case event.Brief:
-		r.brief(body)
+		r.heading("%s", capitalized(Title(body)))
+		r.quote(body.Spec)
+		for _, f := range BriefFields(body, true) {
+			r.line("  %s: %s", f.Label, oneLine(f.Value+f.Remark))
+		}
 	case event.Pack:
 		r.pack(body)
 	case event.Action:
@@ -218,39 +222,6 @@ func (r *record) step(body event.Body) {
 		r.changes(capitalized(Title(body)), body.Files)
 	case event.Notice:
 		r.heading("Notice: %s", oneLine(body.Text))
-	}
-}
-
-func (r *record) brief(b event.Brief) {
-	if b.Revision {
-		r.heading("Revised brief")
-	} else {
-		r.heading("Brief")
-	}
-	r.quote(b.Spec)
-	list := func(label string, items ...string) {
-		if joined := strings.Join(items, ", "); joined != "" {
-			r.line("  %s: %s", label, oneLine(joined))
-		}
-	}
-	list("files", b.Files...)
-	list("writes", b.Writes...)
-	list("may change", b.MayChange...)
-	list("no checks", b.NoChecks)
-	for _, decision := range b.Decisions {
-		list("decision", decision)
-	}
-	for _, a := range b.Acceptance {
-		if a.Expect != "" {
-			a.Command += fmt.Sprintf(" (expecting %q)", a.Expect)
-		}
-		if a.NoNewFailures {
-			a.Command += " (no new failures)"
-		}
-		if a.Host {
-			a.Command += " (outside the sandbox)"
-		}
-		list("check", a.Command)
 	}
 }
 
@@ -292,13 +263,7 @@ func (r *record) changes(title string, files []event.FileChange) {
 func (r *record) review(review event.Review) {
 	r.heading("Review: %s", text.Count(len(review.Findings), "finding"))
 	for _, f := range review.Findings {
-		outcome := "a note for the user"
-		if f.Blocks {
-			outcome = "blocks"
-		} else if f.Sent {
-			outcome = "sent along"
-		}
-		r.line("  %s", oneLine(fmt.Sprintf("%s %s (%s): %s", f.ID, f.Place(), FindingWeight(f), outcome)))
+		r.line("  %s", oneLine(fmt.Sprintf("%s %s (%s): %s", f.ID, f.Place(), FindingWeight(f), FindingOutcome(f))))
 		r.quote(f.Problem)
 		if f.Evidence != "" {
 			r.line("  The verifier:")

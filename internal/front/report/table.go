@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -19,7 +20,7 @@ import (
 
 // Width returns the width that tables and prose fit: the terminal's, within reason.
 func Width(w io.Writer) int {
-	const narrowest, usual, widest = 40, 80, 100
+	const narrowest, usual, widest = 20, 80, 100
 	if file, ok := w.(*os.File); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width >= narrowest {
 			return min(width, widest)
@@ -41,27 +42,14 @@ func (t Table) Write(w io.Writer) {
 	const gap = "  "
 	width := Width(w)
 	var rows [][]string
-	widths := make([]int, len(t.Header))
-	total := len(gap) * (len(widths) - 1)
 	for _, row := range append([][]string{t.Header}, t.Rows...) {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			cells[i] = text.Line(cell, 2*width)
-			grown := max(0, ansi.StringWidth(cells[i])-widths[i])
-			widths[i] += grown
-			total += grown
 		}
 		rows = append(rows, cells)
 	}
-	for ; total > width && t.Labels > 0; total-- {
-		widest := 0
-		for i := range t.Labels {
-			if widths[i] >= widths[widest] {
-				widest = i
-			}
-		}
-		widths[widest] = max(1, widths[widest]-1)
-	}
+	widths := FitColumns(rows, t.Labels, width-len(gap)*(len(t.Header)-1))
 	var out strings.Builder
 	for _, row := range rows {
 		for i, cell := range row {
@@ -75,6 +63,25 @@ func (t Table) Write(w io.Writer) {
 		out.WriteString(strings.TrimRight(strings.Join(row, gap), " ") + "\n")
 	}
 	fmt.Fprint(w, out.String())
+}
+
+// FitColumns gives each column the width of its widest cell, and then narrows the widest of the first few until
+// all fit in width together. No row has more cells than the first.
+func FitColumns(rows [][]string, flexible, width int) []int {
+	const narrowest = 4
+	widths := make([]int, len(rows[0]))
+	total := 0
+	for _, row := range rows {
+		for i, cell := range row {
+			grown := max(0, min(ansi.StringWidth(cell), max(width, narrowest))-widths[i])
+			widths[i] += grown
+			total += grown
+		}
+	}
+	for ; total > width && flexible > 0 && slices.Max(widths[:flexible]) > narrowest; total-- {
+		widths[slices.Index(widths, slices.Max(widths[:flexible]))]--
+	}
+	return widths
 }
 
 // Paragraph prints bungyo's own prose, wrapped.

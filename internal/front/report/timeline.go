@@ -14,9 +14,8 @@ import (
 	"bungyo/internal/store"
 )
 
-// A timeline has at most this many lanes, and joins spans of one kind that begin
-// within this share of its width.
-const maxLanes, resolution = 10, 0.01
+// A timeline has at most so many lanes, and tells so many spans of one kind apart in each.
+const maxLanes, resolution = 10, 100
 
 // A run is what happened from a start to the next.
 type run struct {
@@ -165,55 +164,53 @@ func (r *run) fold(open bool) Fold {
 	if r.session.Served {
 		notes = append(notes, servedNote)
 	}
+	cost := "cost " + marked(r.total.CostUSD(), r.total.Subscription)
+	aside := []string{cost, status, Duration(r.end.Sub(r.start)), r.start.Format("2006-01-02 15:04"), ShortID(r.session.ID)}
 	return Fold{
 		Section: Section{Title: text.Line(cmp.Or(r.request, r.session.Title, "Untitled"), 100), Notes: notes, Chart: r.timeline()},
-		Aside: strings.Join([]string{
-			"cost " + marked(
-				r.total.CostUSD(),
-				r.total.Subscription,
-			),
-			status,
-			Duration(r.end.Sub(r.start)),
-			r.start.Format("2006-01-02 15:04"),
-			ShortID(r.session.ID),
-		}, " · "),
-		Open: open,
+		Aside:   strings.Join(aside, " · "),
+		Open:    open,
 	}
 }
 
 func (r *run) timeline() *Chart {
 	const row, bar, thinnest = 40, 14, 0.004
-	c := &Chart{Description: "Timeline of the run", Height: row*len(r.lanes) + 16}
+	bottom := row*len(r.lanes) + 12
+	c := NewChart("Timeline of the run", bottom+4)
 	length := max(r.end.Sub(r.start), time.Millisecond)
 	at := func(t time.Time) float64 { return min(float64(t.Sub(r.start))/float64(length), 1-thinnest) }
 	for _, l := range r.lanes {
-		slices.SortStableFunc(l.spans, func(a, b span) int { return a.start.Compare(b.start) })
+		l.joinSpans(length / resolution)
 	}
 	slices.SortStableFunc(r.lanes, func(a, b *lane) int { return a.spans[0].start.Compare(b.spans[0].start) })
 	for i, l := range r.lanes {
 		y := i*row + 19
 		c.caption(y-5, l.name+", "+text.Count(l.total.Requests, "call"), marked(l.total.CostUSD(), l.total.Subscription))
-		c.Lines = append(c.Lines, Line{0, 1, y + bar/2, y + bar/2, true})
-		latest := map[Color]int{} // each kind's latest box
+		c.Line(0, y+bar/2, 1, y+bar/2, true)
 		for _, s := range l.spans {
-			c.explain(s.Series)
-			// The small gap tells one request from the next.
-			from, to := at(s.start), max(at(s.end)-thinnest/2, at(s.start)+thinnest)
-			if j, ok := latest[s.Color]; ok && from < c.Boxes[j].X+resolution {
-				c.Boxes[j].Width = max(c.Boxes[j].Width, to-c.Boxes[j].X)
-				c.Boxes[j].Tip = s.Name + ", several times"
-				continue
-			}
-			latest[s.Color] = len(c.Boxes)
-			c.Boxes = append(c.Boxes, Box{from, to - from, y, bar, s.Color, s.tip + ", " + Duration(s.end.Sub(s.start))})
+			width := max(at(s.end)-at(s.start)-thinnest/2, thinnest) // the small gap tells one request from the next
+			c.box(at(s.start), y, width, bar, s.Series, s.tip+", "+Duration(s.end.Sub(s.start)))
 		}
 	}
-	y := c.Height - 4
-	c.Labels = append(
-		c.Labels,
-		Label{0, y, "0s", "", true},
-		Label{0.5, y, Duration(length / 2), "middle", true},
-		Label{1, y, Duration(length), "end", true},
-	)
+	c.Label(0, bottom, "0s", "", true)
+	c.Label(0.5, bottom, Duration(length/2), "middle", true)
+	c.Label(1, bottom, Duration(length), "end", true)
 	return c
+}
+
+// joinSpans puts the spans in order, and joins those of one kind that begin this close together.
+func (l *lane) joinSpans(within time.Duration) {
+	slices.SortStableFunc(l.spans, func(a, b span) int { return a.start.Compare(b.start) })
+	var joined []span
+	latest := map[Series]int{}
+	for _, s := range l.spans {
+		if i, ok := latest[s.Series]; !ok || s.start.Sub(joined[i].start) >= within {
+			latest[s.Series] = len(joined)
+			joined = append(joined, s)
+		} else if s.end.After(joined[i].end) {
+			joined[i].end = s.end
+			joined[i].tip = s.Name + ", several times"
+		}
+	}
+	l.spans = joined
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -137,37 +138,26 @@ func FindingOutcome(f event.Finding) string {
 	return "a note, in the answer"
 }
 
-// A Field is one labelled part of a brief. Its value may have several lines.
-type Field struct{ Label, Value string }
+// A Field is one labelled part of a brief. Its value may have several lines. A check's is a command, which Remark qualifies.
+type Field struct{ Label, Value, Remark string }
 
-// BriefFields lists what a user wants to see of a brief besides its spec. No value is empty.
-func BriefFields(b event.Brief) []Field {
+// BriefFields lists the parts of a brief besides its spec: all of them, or those that a user who follows the work needs. No value is empty.
+func BriefFields(b event.Brief, all bool) []Field {
 	var fields []Field
-	add := func(label, value string) {
-		if value != "" {
-			fields = append(fields, Field{label, value})
-		}
+	if all {
+		fields = []Field{{Label: "reads", Value: strings.Join(b.Files, ", ")}, {Label: "decided", Value: strings.Join(b.Decisions, "\n")}}
 	}
-	if b.Planned {
-		add("reads", strings.Join(b.Files, ", "))
-		add("decided", strings.Join(b.Decisions, "\n"))
-	}
-	add("writes", strings.Join(b.Writes, ", "))
-	add("alters", strings.Join(b.MayChange, ", "))
+	fields = append(fields,
+		Field{Label: "writes", Value: strings.Join(b.Writes, ", ")},
+		Field{Label: "may alter", Value: strings.Join(b.MayChange, ", ")},
+		Field{Label: "no checks", Value: b.NoChecks},
+	)
 	for _, a := range b.Acceptance {
-		check := a.Command
-		if a.Expect != "" {
-			check += fmt.Sprintf("  → %q", a.Expect)
-		}
-		if a.Host {
-			check += "  (outside the sandbox)"
-		}
-		add("check", check)
+		remark := when(a.Expect != "", fmt.Sprintf(" (expecting %q)", a.Expect)) +
+			when(a.NoNewFailures, " (no new failures)") + when(a.Host, " (outside the sandbox)")
+		fields = append(fields, Field{"check", a.Command, remark})
 	}
-	if b.NoChecks != "" {
-		add("check", "none: "+b.NoChecks)
-	}
-	return fields
+	return slices.DeleteFunc(fields, func(f Field) bool { return f.Value == "" })
 }
 
 // Duration writes a length of time, as 1.25s, 42s, 3m05s or 2h10m.

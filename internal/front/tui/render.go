@@ -2,7 +2,6 @@ package tui
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -11,6 +10,7 @@ import (
 	extast "github.com/yuin/goldmark/v2/extension/ast"
 
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/front/report"
 )
 
 // A renderer turns parsed Markdown into painted rows. It never decodes a character
@@ -177,7 +177,7 @@ func (r renderer) table(table *extast.Table, width int) []string {
 			cells = append(cells, r.cells(row, plain))
 		}
 	}
-	widths := columnWidths(cells, width)
+	widths := report.FitColumns(cells, len(alignments), width-(len(alignments)-1)*ansi.StringWidth(columnGap))
 	var rules []string
 	for _, w := range widths {
 		rules = append(rules, strings.Repeat("─", w))
@@ -195,23 +195,6 @@ func (r renderer) cells(row ast.Node, st style) []string {
 		painted = append(painted, r.inlines(cell, st))
 	}
 	return painted
-}
-
-// columnWidths gives each column the width of its widest cell, and then narrows the
-// widest columns until the table fits. Every row has as many cells as the first.
-func columnWidths(cells [][]string, width int) []int {
-	widths := make([]int, len(cells[0]))
-	total := (len(widths) - 1) * ansi.StringWidth(columnGap)
-	for i := range widths {
-		for _, row := range cells {
-			widths[i] = max(widths[i], min(width, ansi.StringWidth(row[i])))
-		}
-		total += widths[i]
-	}
-	for ; total > width && slices.Max(widths) > minWidth; total-- {
-		widths[slices.Index(widths, slices.Max(widths))]--
-	}
-	return widths
 }
 
 // tableRow wraps each cell within its column, and sets the cells side by side.

@@ -109,8 +109,8 @@ func (s *scrollback) brief(id string, b event.Brief) {
 		s.follow(indent, s.preview(plain.paint(b.Spec), briefRows, "/show "+id)...)
 	}
 	var fields []string
-	for _, field := range report.BriefFields(b) {
-		fields = append(fields, faint.paint(field.Label)+" "+plain.paint(field.Value))
+	for _, field := range report.BriefFields(b, b.Planned) {
+		fields = append(fields, faint.paint(field.Label)+" "+plain.paint(field.Value+field.Remark))
 	}
 	if row := dotted(fields...); !b.Planned && ansi.StringWidth(row) <= s.textWidth() {
 		fields = []string{row}

@@ -169,7 +169,8 @@ func budgetCommand(_ context.Context, s Target, c Call) (Result, error) {
 		}
 	}
 	spent, limit := s.Budget()
-	return Result{Note: fmt.Sprintf("The budget is %s, and %s of it is spent.", ledger.Dollars(limit), ledger.Dollars(spent)), BudgetUSD: limit}, nil
+	note := fmt.Sprintf("The budget is %s, and %s of it is spent.", ledger.Dollars(limit), ledger.Dollars(spent))
+	return Result{Note: note, BudgetUSD: limit}, nil
 }
 
 func diffCommand(ctx context.Context, s Target, _ Call) (Result, error) {
