@@ -29,7 +29,9 @@ func TestAOneLineFixTakes25Rows(t *testing.T) {
 	term.Expect("21 + n <= limit", "  done", idle)
 	_, run, _ := strings.Cut(term.Text(), "› fix the limit")
 	run, _, _ = strings.Cut(run, "  done")
-	if rows := strings.Count(run, "\n") + 1; rows > 25 {
+	rows := strings.Count(run, "\n") + 1
+	t.Log(rows, "rows")
+	if rows > 25 {
 		t.Errorf("%d rows from the request to its end, want at most 25:\n%s", rows, term.Text())
 	}
 	contains(t, "the tint", term.Raw(), "48;2;")

@@ -66,14 +66,14 @@ func TestADiffSuitsItsTerminal(t *testing.T) {
 		theme theme
 		wants []string
 	}{
-		{"dark", themeFor(black, colorprofile.TrueColor), []string{"[48;2;6;27;10m", "[36;48;2;14;64;25m2", "[35mreturn"}},
-		{"light", themeFor(white, colorprofile.TrueColor), []string{"[48;2;222;243;227m", "[35mreturn"}},
+		{"dark", themeFor(black, colorprofile.TrueColor), []string{"[48;2;6;27;10m", "[36;48;2;14;64;25m2", "[35mreturn", `[33m"a"`}},
+		{"light", themeFor(white, colorprofile.TrueColor), []string{"[48;2;222;243;227m", "[35mreturn", `[34m"a"`}},
 		{"256 colours, light", themeFor(white, colorprofile.ANSI256), []string{"[48;5;194m", "[36;48;5;157m2"}},
 		{"16 colours", untinted, []string{"[32mreturn", "[32;7m2"}},
 	} {
 		s := scrollbackOf(40)
 		s.theme = tt.theme
-		row := s.wholeDiff("=== a.go (modified)\n@@ -1 +1 @@\n-return 1\n+return 2\n")[2]
+		row := s.wholeDiff("=== a.go (modified)\n@@ -1 +1 @@\n-return 1, \"a\"\n+return 2, \"a\"\n")[2]
 		for _, want := range tt.wants {
 			if !strings.Contains(row, want) {
 				t.Errorf("%s: %q lacks %q", tt.name, row, want)

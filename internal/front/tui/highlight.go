@@ -79,7 +79,7 @@ func (s syntax) lexer() lexer {
 }
 
 // token returns the length and the style of the token at an offset of the code.
-func (l lexer) token(code string, at int) (int, style) {
+func (l lexer) token(code string, at int, stringStyle style) (int, style) {
 	rest := code[at:]
 	length := wordLength(rest)
 	hashInWord := rest[0] == '#' && at > 0 && code[at-1] > ' '
@@ -99,7 +99,7 @@ func (l lexer) token(code string, at int) (int, style) {
 	case match[2] == 0:
 		return match[1], faint
 	default:
-		return match[1], good
+		return match[1], stringStyle
 	}
 }
 
@@ -130,13 +130,13 @@ var lexers = sync.OnceValue(func() map[string]func() lexer {
 const maxHighlightBytes = 32 << 10
 
 // colourSyntax sets the style of each byte of code. That of an unknown language, and very long code, is left as it is.
-func colourSyntax(styles []style, code, language string) {
+func colourSyntax(styles []style, code, language string, stringStyle style) {
 	compiled, known := lexers()[strings.ToLower(language)]
 	if !known || len(code) > maxHighlightBytes {
 		return
 	}
 	for l, at := compiled(), 0; at < len(code); {
-		length, st := l.token(code, at)
+		length, st := l.token(code, at, stringStyle)
 		fill(styles[at:at+length], st)
 		at += length
 	}
@@ -165,7 +165,7 @@ func paintBytes(code string, styles []style) string {
 func highlight(code, language string) string {
 	code = plain.paint(code)
 	styles := make([]style, len(code))
-	colourSyntax(styles, code, language)
+	colourSyntax(styles, code, language, good)
 	if strings.EqualFold(language, "diff") || strings.EqualFold(language, "patch") {
 		at := 0
 		for line := range strings.Lines(code) {

@@ -29,6 +29,7 @@ const (
 	bad       style = "31"
 	good      style = "32"
 	warn      style = "33"
+	darkBlue  style = "34"
 	magenta   style = "35"
 	cyan      style = "36"
 	blue      style = "94"

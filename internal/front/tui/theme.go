@@ -20,6 +20,7 @@ type lineLook struct {
 	text   style // plain leaves the text to the colours of its syntax
 	tint   style // the row's background
 	words  style // of the words that changed
+	quoted style // of strings, which green would lose on an added line
 }
 
 // untinted is clear on any background, with 16 colours or none.
@@ -31,7 +32,11 @@ var untinted = theme{
 
 // themeFor tints the rows to suit the terminal's background. It needs 256 colours or more.
 func themeFor(background tea.BackgroundColorMsg, profile colorprofile.Profile) theme {
-	plus, minus := lineLook{gutter: good}, lineLook{gutter: bad}
+	quoted := darkBlue
+	if background.IsDark() {
+		quoted = warn
+	}
+	plus, minus := lineLook{gutter: good, quoted: quoted}, lineLook{gutter: bad, quoted: quoted}
 	var band style
 	switch {
 	case profile == colorprofile.TrueColor:
@@ -54,7 +59,7 @@ func themeFor(background tea.BackgroundColorMsg, profile colorprofile.Profile) t
 		minus.words = "48;5;217"
 		band = "48;5;254"
 	}
-	return theme{added: plus, removed: minus, kept: {gutter: faint}, request: {tint: band}}
+	return theme{added: plus, removed: minus, kept: {gutter: faint, quoted: quoted}, request: {tint: band}}
 }
 
 // mix returns a background with so many percent of a hue in it.
@@ -77,7 +82,7 @@ func (t theme) lineStyles(lines []diffLine, language string) [][]style {
 		code := strings.Join(run, "\n") + "\n"
 		colours := slices.Repeat([]style{t[rest[0].mark].text}, len(code))
 		if colours[0] == plain {
-			colourSyntax(colours, code, language)
+			colourSyntax(colours, code, language, t[rest[0].mark].quoted)
 		}
 		for _, line := range run {
 			styles, colours = append(styles, colours[:len(line)]), colours[len(line)+1:]
