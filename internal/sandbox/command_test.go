@@ -209,9 +209,18 @@ func BenchmarkCommand(b *testing.B) {
 			makeSparse(b, r.repo.Path(".venv/bulk"), tinyTreeBytes+1)
 			r.view.Ignored = []string{"node_modules", ".venv", "dist"}
 			r.passes("true")
-			for b.Loop() {
-				r.passes("true")
+			repeat := func(command Command) func(*testing.B) {
+				return func(b *testing.B) {
+					for b.Loop() {
+						r.expect(true, command)
+					}
+				}
 			}
+			b.Run("fresh", repeat(Command{Line: "true"}))
+			r.inBox("true")
+			b.Run("later", repeat(Command{Line: "true", Box: r.shared}))
+			r.inBox(`"$TOOL" tool web 127.0.0.1:0 &`)
+			b.Run("beside a server", repeat(Command{Line: "true", Box: r.shared}))
 		})
 	}
 }

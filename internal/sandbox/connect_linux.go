@@ -130,8 +130,8 @@ func (s *supervisor) connectLater(fd int, connect func() error, answer <-chan di
 	if err != nil {
 		return err
 	}
-	dropAll := verdict(0)
-	err = unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &unix.SockFprog{Len: 1, Filter: &dropAll[0]})
+	const beyondReach = 255 // no packet of loopback has that many hops left. A socket filter would take a privilege.
+	err = unix.SetsockoptInt(fd, unix.IPPROTO_IP, unix.IP_MINTTL, beyondReach)
 	if err == nil {
 		err = connect()
 	}
@@ -142,7 +142,7 @@ func (s *supervisor) connectLater(fd int, connect func() error, answer <-chan di
 		} else {
 			s.job.proxy.Redirect(d.server, func() uint16 { return localPort(held) })
 		}
-		_ = unix.SetsockoptInt(held, unix.SOL_SOCKET, unix.SO_DETACH_FILTER, 0) // the kernel sends the packet again
+		_ = unix.SetsockoptInt(held, unix.IPPROTO_IP, unix.IP_MINTTL, 0) // the kernel sends the packet again
 	}()
 	return err
 }

@@ -189,7 +189,7 @@ func TestUnderAnotherSeccompListener(t *testing.T) {
 }
 
 func TestMissingDescriptorsAreAnError(t *testing.T) {
-	if err := new(job).supervise(nil, helper.Plan{Ports: []uint64{1}}, 0); err == nil {
+	if err := new(job).supervise(nil, helper.Plan{Ports: []uint64{1}}); err == nil {
 		t.Error("a helper that sent nothing counts as supervised")
 	}
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -14,7 +15,7 @@ import (
 func (j *job) showCopy() error {
 	root, err := os.OpenRoot(j.view.Copy)
 	if err != nil {
-		return err
+		return fmt.Errorf("the private copy is not a directory: %w", err)
 	}
 	defer root.Close()
 	j.allowWrites(j.top(), j.view.Copy)

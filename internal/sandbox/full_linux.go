@@ -21,7 +21,6 @@ import (
 // both mounts and Landlock decide what it writes.
 func (j *job) confineFully(c *confinement) (err error) {
 	c.plan.Mounts = j.mounts()
-	c.attr.Pdeathsig = syscall.SIGKILL
 	c.attr.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC
 	if !j.command.Network {
 		c.attr.Cloneflags |= syscall.CLONE_NEWNET

@@ -1,15 +1,16 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
@@ -19,50 +20,76 @@ import (
 	"bungyo/internal/sandbox/proxy"
 )
 
-// A job is one command, and all that is worked out in order to run it.
+// A job is one life of a [Box], and all that is worked out in order to start it.
 type job struct {
 	options Options
 	user    *user
 	support support
+	limits  limits
 	view    View
-	command Command
+	command Command // the first, which decides the box's access
 	// registries are what that entry of Command.Hosts stands for.
 	registries []proxy.Destination
+	outside    bool          // it is for [Sandbox.RunOutside]
+	grace      time.Duration // between SIGTERM and SIGKILL
 
-	rules    []rule
-	env      envvar.Map
-	tmpDir   string // its temporary directory
-	cleanups []func() error
+	rules      []rule
+	env        envvar.Map
+	tmpDir     string // its temporary directory
+	cleanups   []func() error
+	altersCopy bool // some of them put files of the copy back
 
-	policy    proxy.Policy
-	proxy     *proxy.Proxy // nil unless the command's network is filtered
-	proxyPort uint16
-	ownPorts  sync.Map // those that the command has listened on
-	refused   refusals
+	policy      proxy.Policy
+	proxy       *proxy.Proxy // nil unless the box's network is filtered
+	proxyPort   uint16
+	ownPorts    sync.Map // those that its commands have listened on
+	refused     refusals
+	diagnostics *os.File // lists the sockets of its own network, if it has one
+	diagnosing  sync.Mutex
+	sharing     sharing
+
+	link       *link                  // nil until the helper runs
+	foreground atomic.Int64           // the process group of the command under way, or 0
+	background text.TailBuffer        // what earlier commands' processes have printed since the last result
+	running    []Process              // as the last result had them
+	excess     atomic.Pointer[string] // the limit that ended it
 }
 
-func (j *job) run(ctx context.Context) (result Result, err error) {
-	defer func() { err = errors.Join(err, j.finish()) }()
-	if err := j.prepare(ctx); err != nil {
-		return Result{}, fmt.Errorf("prepare the sandbox: %w", err)
+func (s *Sandbox) newJob(support support, view View, command Command) *job {
+	return &job{
+		options: s.options, user: s.user(), support: support, limits: s.limits, view: view, command: command, registries: s.registries(),
+		background: text.TailBuffer{Limit: tailBytes}, sharing: sharing{outside: map[uint16]string{}},
 	}
-	ending := text.TailBuffer{Limit: tailBytes}
-	j.command.Output = io.MultiWriter(&ending, cmp.Or(j.command.Output, io.Discard))
-	result, err = j.launch(ctx)
+}
+
+func (j *job) start(ctx context.Context) error {
+	prepare := j.prepare
+	if j.outside {
+		prepare = j.prepareOutside
+	}
+	if err := prepare(ctx); err != nil {
+		return err
+	}
+	if err := j.launch(); err != nil {
+		return err
+	}
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		j.watch()
+	}()
+	j.cleanups = append(j.cleanups, func() error { <-watched; return nil })
+	return nil
+}
+
+// stop ends the box's processes, and delivers what they have sent.
+func (j *job) stop(ctx context.Context) {
+	if j.link != nil {
+		j.link.stop()
+	}
 	if j.proxy != nil {
 		j.proxy.Drain(ctx)
 	}
-	if result.ExitCode != 0 && j.support.Tier != None {
-		j.noteRefusedFiles(ending.String())
-		j.noteMissedDownload(ending.String())
-	}
-	err = errors.Join(err, j.noteNetworkUse())
-	result.Connected = j.command.Network
-	if j.proxy != nil {
-		result.Connected = j.proxy.Connected()
-	}
-	result.Refusals = j.refused.all()
-	return result, err
 }
 
 func (j *job) finish() (err error) {
@@ -96,7 +123,8 @@ func (j *job) prepare(ctx context.Context) error {
 		return err
 	}
 	j.seal()
-	return j.checkCommand()
+	j.env["PWD"] = j.top()
+	return nil
 }
 
 // lockView waits for the view, and gives its directories their real names.
@@ -135,13 +163,6 @@ func CheckLine(line string) error {
 		return errors.New("the command holds a NUL byte; write it as an escape for printf")
 	}
 	return nil
-}
-
-func (j *job) checkCommand() error {
-	if !disk.IsDir(j.view.Copy) {
-		return fmt.Errorf("the private copy %s is not a directory", j.view.Copy)
-	}
-	return CheckLine(j.command.Line)
 }
 
 func (j *job) scratch(names ...string) string {

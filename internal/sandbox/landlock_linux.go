@@ -60,7 +60,7 @@ func (j *job) confineInPlace(c *confinement) error {
 	if j.support.unsupervised { // nothing then guards their arguments, so they are not listed
 		processes = landlock.PathAccess(ll.AccessFSReadFile, "/proc")
 	}
-	grants := []landlock.Rule{processes, landlock.RWFiles(devices()...)}
+	grants := []landlock.Rule{processes, landlock.RWFiles(devices()...), landlock.ROFiles(selfLink)} // the starter is this program
 	const terminalAccess = ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSIoctlDev
 	grants = append(grants, landlock.PathAccess(config.HandledAccessFS&terminalAccess, "/dev/ptmx").IgnoreIfMissing())
 	for i, r := range j.rules {

@@ -1,21 +1,19 @@
 package sandbox
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"runtime"
-	"sync/atomic"
+	"strings"
+	"sync"
 	"syscall"
 	"time"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/sandbox/helper"
 )
 
-// lingerTime bounds the wait for a helper that was told to stop, and for output that an escaped process holds open.
+// lingerTime bounds the wait for processes that have been killed.
 const lingerTime = 3 * time.Second
 
 // A confinement is how one tier starts a helper.
@@ -25,118 +23,112 @@ type confinement struct {
 	ruleset *os.File // Landlock's, or nil
 }
 
-func (j *job) launch(ctx context.Context) (Result, error) {
+// A link is bungyo's side of a box's helper, and of the starter that runs its commands.
+type link struct {
+	pid        int
+	requests   *os.File
+	complaints text.TailBuffer
+	// stop ends every process of the box, and waits for that. ended is closed once they have, for whatever reason.
+	stop  func()
+	ended chan struct{}
+}
+
+// launch starts the helper, and returns once it has confined itself.
+func (j *job) launch() error {
+	program, err := ownProgram()
+	if err != nil {
+		return err
+	}
 	j.rules = normalizeRules(j.rules)
-	dir := j.top()
-	j.env["PWD"] = dir
 	c := confinement{
-		plan: helper.Plan{Args: []string{shellPath(), "-c", "--", j.command.Line}, Env: j.env.List(), Dir: dir},
+		// With fewer, a thread that waits in a system call would hold up the others.
+		plan: helper.Plan{Args: []string{program, helper.StarterFlag}, Env: []string{"GOMAXPROCS=3"}, Dir: "/", Grace: uint64(j.grace)},
 		attr: syscall.SysProcAttr{Setsid: true}, // away from the user's terminal and its Ctrl-C
 	}
 	if err := j.confine(&c); err != nil {
-		return Result{}, fmt.Errorf("prepare the sandbox: %w", err)
+		return err
 	}
 	defer c.ruleset.Close()
-
-	limited, cancel := j.command.withTimeout(ctx)
-	defer cancel()
-	start := time.Now()
-	result, err := j.runHelper(limited, c)
-	result.Duration = time.Since(start)
-	cutShort := err != nil && limited.Err() != nil
-	switch {
-	case ctx.Err() != nil:
-		return Result{Duration: result.Duration}, ctx.Err()
-	case result.TimedOut || cutShort:
-		return Result{ExitCode: 128 + int(syscall.SIGKILL), TimedOut: true, Duration: result.Duration}, nil
-	case err != nil:
-		return result, fmt.Errorf("run in the sandbox: %w", err)
+	control, err := j.startHelper(program, c)
+	if err != nil {
+		return err
 	}
-	return result, nil
+	_, descriptors, err := helper.Receive(int(control.Fd()), c.plan.Descriptors())
+	if err != nil {
+		return j.link.failure(err)
+	}
+	return j.supervise(descriptors, c.plan)
 }
 
-func (j *job) runHelper(ctx context.Context, c confinement) (Result, error) {
-	program, err := ownProgram()
-	if err != nil {
-		return Result{}, err
-	}
-	planIn, planOut, err := os.Pipe()
-	if err != nil {
-		return Result{}, err
-	}
-	defer planIn.Close()
+func (j *job) startHelper(program string, c confinement) (control *os.File, err error) {
+	planOut, planIn, planErr := socketPair()
+	control, helperEnd, controlErr := socketPair()
+	requests, starterEnd, requestsErr := socketPair()
 	defer planOut.Close()
-	control, helperEnd, err := socketPair()
-	if err != nil {
-		return Result{}, err
-	}
-	defer control.Close()
-	defer helperEnd.Close()
+	j.cleanups = append(j.cleanups, control.Close, requests.Close)
 
-	cmd := exec.CommandContext(ctx, program)
-	cmd.Args = []string{helper.Name}
-	cmd.Env = []string{"GOMAXPROCS=1"}
-	cmd.Dir = "/"
-	cmd.SysProcAttr = &c.attr
-	cmd.ExtraFiles = []*os.File{planIn, helperEnd, c.ruleset}
-	cmd.Stdout = j.command.Output
-	cmd.Stderr = j.command.Output
-	cmd.WaitDelay = lingerTime
-	var stopped atomic.Bool
-	cmd.Cancel = func() error {
-		stopped.Store(true)
+	l := &link{requests: requests, complaints: text.TailBuffer{Limit: 4 << 10}, ended: make(chan struct{})}
+	cmd := &exec.Cmd{
+		Path: program, Args: []string{helper.Name}, Env: []string{"GOMAXPROCS=1"}, Dir: "/", SysProcAttr: &c.attr,
+		Stdin: starterEnd, Stderr: &l.complaints, ExtraFiles: []*os.File{planIn, helperEnd, c.ruleset}, WaitDelay: lingerTime,
+	}
+	if err = errors.Join(planErr, controlErr, requestsErr); err == nil {
+		err = cmd.Start()
+	}
+	if err := errors.Join(err, planIn.Close(), helperEnd.Close(), starterEnd.Close()); err != nil {
+		return nil, err
+	}
+	go func() {
+		_ = cmd.Wait() // its complaints say more than its status
+		close(l.ended)
+	}()
+	l.pid = cmd.Process.Pid
+	l.stop = sync.OnceFunc(func() {
+		_ = syscall.Shutdown(int(control.Fd()), syscall.SHUT_WR) // it may have ended
 		if j.support.Tier == Full {
-			return cmd.Process.Kill() // the PID namespace goes with it
+			_ = cmd.Process.Kill() // the PID namespace goes with it
 		}
-		return syscall.Shutdown(int(control.Fd()), syscall.SHUT_WR)
-	}
-
-	runtime.LockOSThread() // the parent-death signal comes when the starting thread ends
-	defer runtime.UnlockOSThread()
-	if err := cmd.Start(); err != nil {
-		return Result{}, err
-	}
-	err = errors.Join(planIn.Close(), helperEnd.Close())
+		defer time.AfterFunc(j.grace+2*lingerTime, func() { _ = cmd.Process.Kill() }).Stop()
+		<-l.ended
+	})
+	j.link = l
 	_, _ = planOut.Write(c.plan.Encode()) // a helper that did not read it does not start
-	err = errors.Join(err, planOut.Close(), j.watchHelper(control, c.plan, cmd.Process.Pid))
-	waitErr := cmd.Wait()
-	if _, exited := errors.AsType[*exec.ExitError](waitErr); !exited && !errors.Is(waitErr, exec.ErrWaitDelay) {
-		err = errors.Join(err, waitErr)
-	}
-	if err != nil {
-		return Result{}, err
-	}
-	return Result{ExitCode: helper.ExitCode(cmd.ProcessState.Sys().(syscall.WaitStatus)), TimedOut: stopped.Load()}, nil
+	return control, nil
 }
 
-// watchHelper listens to the helper until it has ended or become the command's shell.
-func (j *job) watchHelper(control *os.File, plan helper.Plan, pid int) error {
-	first, rights := make([]byte, 1), make([]byte, syscall.CmsgSpace(4*plan.Descriptors()))
-	n, rightsLen, err := receive(int(control.Fd()), first, rights)
-	if err != nil {
-		return os.NewSyscallError("recvmsg", err)
+func (l *link) hasEnded() bool {
+	select {
+	case <-l.ended:
+		return true
+	default:
+		return false
 	}
-	if n == 0 {
-		return errors.New("the helper ended before the command started")
-	}
-	if first[0] == helper.Started {
-		first = nil
-		if err := j.supervise(rights[:rightsLen], plan, pid); err != nil {
-			return err
-		}
-	}
-	complaint, err := io.ReadAll(control)
-	if complaint = append(first, complaint...); len(complaint) > 0 {
-		return errors.New(string(complaint))
-	}
-	return err
 }
 
-func receive(socket int, data, rights []byte) (n, rightsLen int, err error) {
-	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-		n, rightsLen, _, _, err = syscall.Recvmsg(socket, data, rights, receiveFlags)
+// failure ends the box, and returns what its helper said was wrong or, if it said nothing, otherwise.
+func (l *link) failure(otherwise error) error {
+	l.stop()
+	if complaint := strings.TrimSpace(l.complaints.String()); complaint != "" {
+		return errors.New(complaint)
 	}
-	return n, rightsLen, err
+	return otherwise
+}
+
+// ask sends the starter a request, and returns the socket on which it replies.
+func (l *link) ask(request byte, descriptors ...int) (reply *os.File, err error) {
+	reply, theirs, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	l.send(request, append([]int{int(theirs.Fd())}, descriptors...)...)
+	return reply, nil
+}
+
+// send has no error to return: if the box has ended, so has the socket for the reply.
+func (l *link) send(request byte, descriptors ...int) {
+	raw, _ := l.requests.SyscallConn() // it fails only for a nil file
+	_ = raw.Control(func(fd uintptr) { _ = helper.Send(int(fd), request, descriptors...) })
 }
 
 func socketPair() (ours, theirs *os.File, err error) {
@@ -148,5 +140,5 @@ func socketPair() (ours, theirs *os.File, err error) {
 	}
 	syscall.CloseOnExec(pair[0])
 	syscall.CloseOnExec(pair[1])
-	return os.NewFile(uintptr(pair[0]), "control"), os.NewFile(uintptr(pair[1]), "control"), nil
+	return os.NewFile(uintptr(pair[0]), "socket"), os.NewFile(uintptr(pair[1]), "socket"), nil
 }

@@ -30,32 +30,46 @@ type (
 	}
 )
 
+func (r socketReport) address() netip.AddrPort {
+	address := netip.AddrFrom16(r.ID.Address).Unmap()
+	if r.Family == unix.AF_INET {
+		address = netip.AddrFrom4([4]byte(r.ID.Address[:]))
+	}
+	return netip.AddrPortFrom(address, binary.BigEndian.Uint16(r.ID.Port[:]))
+}
+
 // outsideListeners returns the inodes of the user's TCP sockets that listen on a port of loopback. If the kernel will
 // not say, there is one, which is nobody's own.
 func outsideListeners(port uint16) (inodes []uint64) {
-	reports, err := queryListeners(unix.AF_INET, port)
+	reports, err := usersListeners(port)
 	if err != nil {
 		return []uint64{0}
 	}
-	more, _ := queryListeners(unix.AF_INET6, port) // a kernel may lack IPv6
-	for _, r := range append(reports, more...) {
-		address := netip.AddrFrom16(r.ID.Address).Unmap()
-		if r.Family == unix.AF_INET {
-			address = netip.AddrFrom4([4]byte(r.ID.Address[:]))
-		}
-		if address.IsLoopback() || address.IsUnspecified() {
+	for _, r := range reports {
+		if address := r.address().Addr(); address.IsLoopback() || address.IsUnspecified() {
 			inodes = append(inodes, uint64(r.Inode))
 		}
 	}
 	return inodes
 }
 
-func queryListeners(family uint8, port uint16) (reports []socketReport, err error) {
+func usersListeners(port uint16) ([]socketReport, error) {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 	if err != nil {
 		return nil, err
 	}
 	defer unix.Close(fd)
+	return listenersBy(fd, port)
+}
+
+// listenersBy returns the TCP sockets that listen on a port, or on any if that is 0, in a netlink socket's network.
+func listenersBy(fd int, port uint16) ([]socketReport, error) {
+	reports, err := queryListeners(fd, unix.AF_INET, port)
+	more, _ := queryListeners(fd, unix.AF_INET6, port) // a kernel may lack IPv6
+	return append(reports, more...), err
+}
+
+func queryListeners(fd int, family uint8, port uint16) (reports []socketReport, err error) {
 	query := socketQuery{Family: family, Protocol: unix.IPPROTO_TCP, States: 1 << unix.BPF_TCP_LISTEN}
 	query.Header = unix.NlMsghdr{Len: uint32(binary.Size(query)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP}
 	binary.BigEndian.PutUint16(query.ID.Port[:], port)

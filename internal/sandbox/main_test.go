@@ -68,6 +68,11 @@ func tool(name string, args []string) error {
 		defer listener.Close()
 		_, err = net.Dial(args[0], listener.Addr().String())
 		return err
+	case "web": // address
+		return http.ListenAndServe(args[0], http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			fmt.Println("asked for", r.URL.Path)
+			fmt.Fprint(w, "page ", r.URL.Path)
+		}))
 	case "get": // URL
 		response, err := http.Get(args[0])
 		if err != nil {
@@ -103,7 +108,11 @@ func tool(name string, args []string) error {
 			return err
 		}
 		box := New(furnished(Options{Env: os.Environ(), Tier: Tier(args[0]), Read: []string{program}}))
-		_, err = box.Run(context.Background(), View{Root: args[1], Copy: args[2], Scratch: args[3]}, Command{Line: args[4], Output: os.Stdout})
+		run := box.Run
+		if args[0] == "outside" {
+			run = box.RunOutside
+		}
+		_, err = run(context.Background(), View{Root: args[1], Copy: args[2], Scratch: args[3]}, Command{Line: args[4], Output: os.Stdout})
 		return err
 	}
 	return errors.New("no such tool")
@@ -144,6 +153,7 @@ type rig struct {
 	view    View
 	options Options
 	box     *Sandbox
+	shared  *Box
 }
 
 func each(t *testing.T, modes []mode, test func(t *testing.T, m mode)) {

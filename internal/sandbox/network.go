@@ -58,9 +58,7 @@ func (j *job) startProxy() (err error) {
 		return err
 	}
 	upstream := j.user.proxySettings()
-	j.proxy = proxy.New(proxy.Options{
-		Policy: j.policy, Upstream: upstream.ProxyFunc(), Resolve: j.options.Resolve, MayBegin: j.command.MayConnect,
-	})
+	j.proxy = proxy.New(proxy.Options{Policy: j.policy, Upstream: upstream.ProxyFunc(), Resolve: j.options.Resolve})
 	j.cleanups = append(j.cleanups, func() error { j.proxy.Close(); return nil })
 	j.proxyPort = namespaceProxyPort
 	if j.support.Tier == Full {
@@ -123,23 +121,24 @@ func (j *job) replaceProxyVariables() {
 	}
 }
 
-// noteNetworkUse records, once the command has ended, what it reached and what it was refused.
-func (j *job) noteNetworkUse() error {
+// noteNetworkUse records, once a command has ended, what the box has reached and was refused since the one before.
+// It returns [Result.Connected].
+func (j *job) noteNetworkUse() (connected bool, err error) {
 	unconfinedDownload := j.support.Tier == None && j.command.Online
-	downloaded := j.command.Network || unconfinedDownload
+	use := proxy.Use{Downloaded: j.command.Network || unconfinedDownload, Connected: j.command.Network}
 	if j.proxy != nil {
-		downloaded = j.proxy.Downloaded()
-		for _, d := range j.proxy.Refused() {
-			// A test may poll a port until its own server is up.
-			if _, own := j.ownPorts.Load(d.Port); !own || d.Host != proxy.Localhost {
-				j.refused.add(j.hostRefusal(d))
-			}
+		use = j.proxy.TakeUse()
+	}
+	for _, d := range use.Refused {
+		// A test may poll a port until its own server is up.
+		if _, own := j.ownPorts.Load(d.Port); !own || d.Host != proxy.Localhost {
+			j.refused.add(j.hostRefusal(d))
 		}
 	}
-	if !downloaded {
-		return nil
+	if !use.Downloaded {
+		return use.Connected, nil
 	}
-	return os.WriteFile(j.scratch(downloadedMark), nil, 0o600)
+	return use.Connected, os.WriteFile(j.scratch(downloadedMark), nil, 0o600)
 }
 
 func (j *job) hostRefusal(d proxy.Destination) Refusal {

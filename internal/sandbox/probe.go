@@ -45,17 +45,14 @@ func try(s support, cacheDir string) (err error) {
 	}
 	defer func() { err = errors.Join(err, disk.Remove(dir)) }()
 	var output strings.Builder
-	j := job{
-		support: s,
-		options: Options{Furnisher: trial{}},
-		user:    &user{home: filepath.Join(abspath.Resolve(dir), "home"), rules: systemRules()},
-		view:    View{Root: filepath.Join(dir, "root"), Copy: filepath.Join(dir, "copy"), Scratch: filepath.Join(dir, "scratch")},
-		command: Command{Line: `: > "$PROBE"`, Timeout: time.Minute, Output: &output},
-	}
-	if err := disk.MakeDirs(j.view.Copy); err != nil {
+	box := New(Options{Furnisher: trial{}})
+	box.user = func() *user { return &user{home: filepath.Join(abspath.Resolve(dir), "home"), rules: systemRules()} }
+	box.support = func() support { return s }
+	view := View{Root: filepath.Join(dir, "root"), Copy: filepath.Join(dir, "copy"), Scratch: filepath.Join(dir, "scratch")}
+	if err := disk.MakeDirs(view.Copy); err != nil {
 		return err
 	}
-	result, err := j.run(context.Background())
+	result, err := box.Run(context.Background(), view, Command{Line: `: > "$PROBE"`, Timeout: time.Minute, Output: &output})
 	if err == nil && result.ExitCode != 0 {
 		return fmt.Errorf("a trial command ended with status %d: %s", result.ExitCode, strings.TrimSpace(output.String()))
 	}

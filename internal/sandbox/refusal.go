@@ -42,7 +42,7 @@ func Describe(refusals []Refusal) string {
 	return "the sandbox refused " + strings.Join(parts, "; ")
 }
 
-// refusals collects those of one command. It is safe for concurrent use.
+// refusals collects those of a box. It is safe for concurrent use.
 type refusals struct {
 	mu   sync.Mutex
 	list []Refusal
@@ -57,8 +57,10 @@ func (r *refusals) add(refusal Refusal) {
 	}
 }
 
-func (r *refusals) all() []Refusal {
+// take returns those that were added since the last call.
+func (r *refusals) take() (list []Refusal) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Clone(r.list)
+	list, r.list = r.list, nil
+	return list
 }

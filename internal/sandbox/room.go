@@ -17,7 +17,7 @@ type Furnisher interface {
 	Tools() Tools
 	// Registries returns what that entry of allow_hosts stands for. It is called once.
 	Registries() []proxy.Destination
-	// Furnish is called before each command, once the room is confined.
+	// Furnish is called each time that a box starts, once the room is confined.
 	Furnish(ctx context.Context, room *Room) error
 }
 
@@ -45,7 +45,7 @@ func (o Options) furnisher() Furnisher {
 	return o.Furnisher
 }
 
-// A Room is the place in which one command is about to run. Its paths have their links resolved.
+// A Room is the place in which a box is about to start. Its paths have their links resolved.
 type Room struct {
 	Options   Options
 	View      View
@@ -94,12 +94,18 @@ func (r *Room) Layer(path, dir string, lower ...string) error {
 	return disk.MakeDirs(upper, work)
 }
 
-// Lock waits for a lock, and keeps it until the command has ended.
+// Lock waits for a lock, and keeps it until the box has ended.
 func (r *Room) Lock(ctx context.Context, name string, mode flock.Mode) error {
 	return r.job.lock(ctx, name, mode)
 }
 
-// Afterwards calls cleanup when the command has ended, before those that were given earlier.
+// Afterwards calls cleanup when the box has ended, before those that were given earlier.
 func (r *Room) Afterwards(cleanup func() error) { r.job.cleanups = append(r.job.cleanups, cleanup) }
+
+// PutBack is Afterwards for a change to the copy itself. The box then ends whenever nothing runs in it.
+func (r *Room) PutBack(cleanup func() error) {
+	r.job.altersCopy = true
+	r.Afterwards(cleanup)
+}
 
 func (r *Room) add(rules ...rule) { r.job.rules = append(r.job.rules, rules...) }

@@ -3,6 +3,7 @@
 // In every tier but None, a command writes only to its copy, a private home and temporary directory, and private
 // build caches. It reads the system's files and the user's toolchains, but not the rest of the user's files, and it
 // reaches only the hosts that it is allowed. In every tier it inherits no credentials, has no terminal, and ends by its time limit.
+// What it leaves running ends with its [Box].
 //
 // The package knows no language or package manager: a [Furnisher] adds what those need. It leaves to its callers
 // asking the user (before each command in None, and before opening the network), redacting output, and
@@ -61,6 +62,11 @@ type Command struct {
 	Output  io.Writer     // receives stdout and stderr as they are written; may be nil
 	// MayConnect, unless it is nil, has the last word before the first connection to one of Hosts that is no registry.
 	MayConnect func(host string) bool
+	// Box is where it runs, and leaves its processes. With none it gets a fresh box, which ends with it.
+	Box *Box
+	// Share, unless it is nil, opens the box's servers on the user's loopback until the box ends. It is called with
+	// their URLs whenever those change.
+	Share func(pages []string)
 }
 
 // withTimeout returns the context that ends when the command's time is up.
@@ -80,6 +86,16 @@ type Result struct {
 	Connected bool
 	// Refusals are what the sandbox kept it from doing. They need not be why it failed, if it did.
 	Refusals []Refusal
+
+	// Running is what still runs in the box, and Pages are the URLs at which the user reaches it if it is shared.
+	Running []Process
+	Pages   []string
+	// Background is the end of what earlier commands' processes have printed since the last result.
+	Background string
+	// Stopped, unless it is empty, says why all that was running in the box has been ended.
+	Stopped string
+	// SharesPorts says that the box has the user's own ports, as other boxes may.
+	SharesPorts bool
 }
 
 // A Sandbox runs commands. It is safe for concurrent use.
@@ -87,6 +103,7 @@ type Sandbox struct {
 	options Options
 	user    func() *user
 	support func() support
+	limits  limits
 	// registries are what that entry of allow_hosts stands for.
 	registries func() []proxy.Destination
 }
@@ -105,6 +122,7 @@ func New(options Options) *Sandbox {
 	return &Sandbox{
 		registries: sync.OnceValue(options.furnisher().Registries),
 		options:    options,
+		limits:     usualLimits,
 		user:       sync.OnceValue(func() *user { return newUser(options) }),
 		support:    sync.OnceValue(func() support { return probe(options) }),
 	}
@@ -116,9 +134,8 @@ func (s *Sandbox) Options() Options { return s.options }
 // Probe finds the tier that works on this machine, by trying it once.
 func (s *Sandbox) Probe() Status { return s.support().Status }
 
-// Run runs a command in a view, after any other command in that view has ended. It returns an error if the command
+// Run runs a command in a view, once no other box is using that view. It returns an error if the command
 // could not be run or ctx ended.
 func (s *Sandbox) Run(ctx context.Context, view View, command Command) (Result, error) {
-	j := job{options: s.options, user: s.user(), support: s.support(), view: view, command: command, registries: s.registries()}
-	return j.run(ctx)
+	return runInBox(ctx, s.newJob(s.support(), view, command))
 }

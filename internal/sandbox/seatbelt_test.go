@@ -144,8 +144,9 @@ func TestOnMacOSAllowedHostsAreReachedThroughTheProxy(t *testing.T) {
 	if output, err := runUnconfined(j, `"$TOOL" tool get http://other.example.com`); err == nil || !strings.Contains(output, "allow_hosts") {
 		t.Errorf("another host gave %q, %v; want the proxy's refusal", output, err)
 	}
-	must(t, j.noteNetworkUse())
-	if got := j.refused.all(); len(got) != 1 || got[0].Entry != "other.example.com:80" {
+	_, err := j.noteNetworkUse()
+	must(t, err)
+	if got := j.refused.take(); len(got) != 1 || got[0].Entry != "other.example.com:80" {
 		t.Errorf("refusals = %+v, want the other host", got)
 	}
 }

@@ -48,14 +48,10 @@ func fileCalls() map[uint32]fileCall {
 	return calls
 }
 
-// supervise takes the descriptors that the helper sent: the resolver's socket and one for each of the plan's ports if
-// it has any, and then the seccomp listener if the plan asks for one. It answers that one's calls until the command's
-// last process has ended.
-func (j *job) supervise(rights []byte, plan helper.Plan, helperPID int) error {
-	var descriptors []int
-	if messages, _ := unix.ParseSocketControlMessage(rights); len(messages) > 0 { // there is at most one
-		descriptors, _ = unix.ParseUnixRights(&messages[0])
-	}
+// supervise takes the descriptors that the helper sent: if the plan has ports, the socket that lists listeners, the
+// resolver's and one for each port, and then the seccomp listener if the plan asks for one. It answers that one's calls
+// until the box's last process has ended.
+func (j *job) supervise(descriptors []int, plan helper.Plan) error {
 	if len(descriptors) != plan.Descriptors() {
 		for _, fd := range descriptors {
 			unix.Close(fd)
@@ -64,7 +60,7 @@ func (j *job) supervise(rights []byte, plan helper.Plan, helperPID int) error {
 	}
 	if plan.FilterFlags != 0 {
 		last := len(descriptors) - 1
-		s := &supervisor{notifier: notifier(descriptors[last]), job: j, helper: helperPID, fileCalls: fileCalls()}
+		s := &supervisor{notifier: notifier(descriptors[last]), job: j, fileCalls: fileCalls()}
 		go s.serve()
 		descriptors = descriptors[:last]
 	}
@@ -77,7 +73,12 @@ func (j *job) supervise(rights []byte, plan helper.Plan, helperPID int) error {
 
 // serveSocket has the proxy serve the helper's socket with this index.
 func (j *job) serveSocket(index int, socket *os.File) error {
-	const resolver, proxy = 0, 1
+	const diagnostics, resolver, proxy = 0, 1, 2
+	if index == diagnostics {
+		j.diagnostics = socket
+		j.cleanups = append(j.cleanups, socket.Close)
+		return nil
+	}
 	defer socket.Close()
 	if index == resolver {
 		packets, err := net.FilePacketConn(socket)
@@ -115,7 +116,6 @@ func (r *replier) Write(p []byte) (int, error) { return r.WriteTo(p, r.sender) }
 type supervisor struct {
 	notifier     notifier
 	job          *job
-	helper       int
 	fileCalls    map[uint32]fileCall
 	ownListeners sync.Map // the inodes of the sockets that the command has listened on
 }
@@ -194,7 +194,7 @@ func (s *supervisor) judgeSignal(target int) error {
 // owns reports whether a process is one of the command's.
 func (s *supervisor) owns(pid int) bool {
 	for pid = helper.Parent(pid); pid > 1; pid = helper.Parent(pid) {
-		if pid == s.helper {
+		if pid == s.job.link.pid {
 			return true
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 )
 
-const receiveFlags = syscall.MSG_CMSG_CLOEXEC
-
 // ownProgram works even after an upgrade has replaced the file.
-func ownProgram() (string, error) { return "/proc/self/exe", nil }
+func ownProgram() (string, error) { return selfLink, nil }
+
+const selfLink = "/proc/self/exe"
 
 func probeSystem(options Options) support {
 	abi, _ := ll.LandlockGetABIVersion() // negative without Landlock

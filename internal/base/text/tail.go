@@ -26,3 +26,12 @@ func (t *TailBuffer) String() string {
 	defer t.mu.Unlock()
 	return string(t.data)
 }
+
+// Take returns what the buffer holds, and empties it.
+func (t *TailBuffer) Take() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	taken := string(t.data)
+	t.data = nil
+	return taken
+}

@@ -116,7 +116,7 @@ func (j *job) makeMountPoint(root *os.Root, name string) (ok bool, err error) {
 		err = root.Mkdir(name, 0o755)
 	default:
 		err = root.WriteFile(name, nil, 0o644)
-		j.Afterwards(func() error { return root.RemoveAll(name) }) // it must not be mistaken for the user's file
+		j.PutBack(func() error { return root.RemoveAll(name) }) // it must not be mistaken for the user's file
 	}
 	return err == nil, err
 }

@@ -65,7 +65,7 @@ func (j *job) relocatePlugAndPlay(root *os.Root) error {
 		if relocated == string(original) {
 			continue
 		}
-		j.Afterwards(func() error {
+		j.PutBack(func() error {
 			if !holds(root, name, relocated) {
 				return nil // the command has installed again
 			}

@@ -1,17 +1,18 @@
-// Package helper is the part of the sandbox that runs in the re-executed program, between bungyo and a command. It
-// carries out a Plan and decides nothing.
+// Package helper is the part of the sandbox that runs in the re-executed program, between bungyo and a box's commands.
+// It carries out a Plan and decides nothing. The helper confines itself and runs the program once more, as the starter
+// that runs each command. In a PID namespace it becomes the starter. Elsewhere it stays, to kill all that is left.
 //
 // It takes over the process from its init function. Go initialises a package as soon as its imports are ready, so
 // this one imports almost nothing: above all not fmt or golang.org/x/sys, which would let the costly initialisers of
-// the rest of the program run first, once for every command.
+// the rest of the program run first, twice for every box.
 package helper
 
 import (
 	"errors"
-	"io"
 	"os"
 	"strconv"
 	"syscall"
+	"time"
 )
 
 // Name is the argv[0] that makes the program a helper.
@@ -20,42 +21,37 @@ const Name = "bungyo-sandbox"
 // The descriptors that a helper inherits.
 const (
 	planFD = 3 + iota // the encoded Plan, to its end
-	// ControlFD is a socket. The helper sends Started, with the proxy's sockets and seccomp's listener if it has them, and
-	// the text of any error. When the other end closes, the command is killed.
+	// ControlFD is a socket. Once it is confined the helper sends a byte there, with the proxy's sockets and seccomp's
+	// listener if it has them. When the other end closes, the box ends.
 	ControlFD
 	rulesetFD // the Landlock ruleset, if the Plan says so
 )
 
-// Started is the byte that a helper sends once the command is confined.
-const Started = 0
-
 func init() {
-	if len(os.Args) != 1 || os.Args[0] != Name {
+	var err error
+	switch {
+	case len(os.Args) == 1 && os.Args[0] == Name:
+		err = run()
+	case len(os.Args) == 2 && os.Args[1] == StarterFlag:
+		err = serveRequests()
+	default:
 		return
 	}
-	status, err := run()
 	if err != nil {
-		_, _ = syscall.Write(ControlFD, []byte(err.Error())) // this fails only if bungyo has already ended
-		status = 1
+		_, _ = os.Stderr.WriteString(err.Error()) // this fails only if bungyo has already ended
+		syscall.Exit(1)
 	}
-	syscall.Exit(status)
+	syscall.Exit(0)
 }
 
-func run() (status int, err error) {
+func run() error {
 	file := os.NewFile(planFD, "plan")
-	data, err := io.ReadAll(file)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return 0, err
-	}
-	plan, err := decode(data)
-	if err != nil {
-		return 0, err
-	}
-	if err := sealDescriptors(); err != nil {
-		return 0, err
+	plan, err := readPlan(file)
+	if err := errors.Join(err, file.Close(), sealDescriptors()); err != nil {
+		return err
 	}
 	if len(plan.Mounts) > 0 {
-		return 0, becomeInit(plan)
+		return becomeInit(plan)
 	}
 	return keep(plan)
 }
@@ -76,50 +72,63 @@ func sealDescriptors() error {
 	return err
 }
 
-// keep runs the command as a child and outlives it, to kill what it leaves behind, even after bungyo was killed. It
+// keep runs the starter as a child and outlives it, to end what is left in the box, even after bungyo was killed. It
 // stands in for a PID namespace.
-func keep(plan Plan) (status int, err error) {
-	pid, err := startChild(plan)
+func keep(plan Plan) error {
+	starter, err := startChild(plan)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	defer killDescendants(pid)
+	defer endLeftovers(starter, time.Duration(plan.Grace))
 	go func() {
 		_, _ = os.NewFile(ControlFD, "control").Read(make([]byte, 1)) // any outcome means stop
-		_ = syscall.Kill(pid, syscall.SIGKILL)                        // it may have ended
+		_ = syscall.Kill(starter, syscall.SIGKILL)                    // it may have ended
 	}()
 	for {
-		var ended syscall.WaitStatus
-		reaped, err := syscall.Wait4(-1, &ended, 0, nil)
-		switch {
-		case err != nil && !errors.Is(err, syscall.EINTR):
-			return 0, os.NewSyscallError("wait", err)
-		case reaped == pid:
-			return ExitCode(ended), nil
+		if _, err := syscall.Wait4(starter, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
+			return os.NewSyscallError("wait", err)
 		}
 	}
 }
 
-// ExitCode is a wait status as a shell reports it.
-func ExitCode(status syscall.WaitStatus) int {
-	if status.Signaled() {
-		return 128 + int(status.Signal())
+// endLeftovers kills processes until none is left, once they have had the grace in which to stop by themselves.
+func endLeftovers(starter int, grace time.Duration) {
+	const patience = 5 * time.Second // for one that the kernel holds
+	began := time.Now()
+	if grace > 0 {
+		for _, pid := range leftovers(starter) {
+			_ = syscall.Kill(pid, syscall.SIGTERM) // it may have ended
+		}
 	}
-	return status.ExitStatus()
+	for pids := leftovers(starter); len(pids) > 0 && time.Since(began) < grace+patience; pids = leftovers(starter) {
+		if time.Since(began) >= grace {
+			killGroups(pids)
+		}
+		time.Sleep(time.Millisecond)
+	}
 }
 
-// spawn starts the command in a session of its own, so that it has no terminal.
-func spawn(plan Plan) (pid int, err error) {
-	pid, err = syscall.ForkExec(plan.Args[0], plan.Args, &syscall.ProcAttr{
-		Dir: plan.Dir, Env: plan.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
-	})
+// killGroups kills whole groups, which no fork can outrun.
+func killGroups(members []int) {
+	for _, pid := range members {
+		if group, err := syscall.Getpgid(pid); err == nil && group > 1 {
+			_ = syscall.Kill(-group, syscall.SIGKILL) // it may have ended
+		}
+	}
+}
+
+// spawnStarter gives the starter a session of its own, so that no command has a terminal.
+func spawnStarter(plan Plan) (pid int, err error) {
+	return spawn(plan, syscall.SysProcAttr{Setsid: true}, 0, 1, 2)
+}
+
+func spawn(plan Plan, attr syscall.SysProcAttr, files ...uintptr) (pid int, err error) {
+	pid, err = syscall.ForkExec(plan.Args[0], plan.Args, &syscall.ProcAttr{Dir: plan.Dir, Env: plan.Env, Files: files, Sys: &attr})
 	return pid, pathError("start", plan.Args[0], err)
 }
 
-// announce sends Started. It fails if bungyo has died, and then the command must not run.
-func announce(rights []byte) error {
-	return os.NewSyscallError("sendmsg", syscall.Sendmsg(ControlFD, []byte{Started}, rights, nil, 0))
-}
+// announce says that the helper is confined. It fails if bungyo has died, and then no command must run.
+func announce(descriptors ...int) error { return Send(ControlFD, 0, descriptors...) }
 
 func pathError(op, path string, err error) error {
 	if err == nil {

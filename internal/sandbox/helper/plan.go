@@ -2,18 +2,21 @@ package helper
 
 import (
 	"errors"
+	"io"
 )
 
-// A Plan tells a helper what to run and how to confine it.
+// A Plan tells a helper what to run and how to confine it. A starter reads only what to run.
 type Plan struct {
 	Args []string
 	Env  []string
 	Dir  string
+	// Grace is the nanoseconds that processes have between SIGTERM and SIGKILL when the box ends. With 0 they get no SIGTERM.
+	Grace uint64
 
 	// Mounts, if any, make up a new root file system, in order. The helper must be in new namespaces.
 	Mounts []Mount
-	// Ports, if any, have the helper bring up its loopback interface, and there open a socket for name lookups and
-	// listen on each.
+	// Ports, if any, have the helper bring up its loopback interface, and there open a socket that lists listeners,
+	// open one for name lookups, and listen on each.
 	Ports []uint64
 
 	Landlock    bool   // a ruleset is inherited
@@ -23,10 +26,10 @@ type Plan struct {
 	FilterFlags uint64 // unless 0, they ask for a listener
 }
 
-// Descriptors returns how many the helper sends with Started.
+// Descriptors returns how many the helper sends once it is confined.
 func (p Plan) Descriptors() (n int) {
 	if len(p.Ports) > 0 {
-		n = 1 + len(p.Ports)
+		n = 2 + len(p.Ports)
 	}
 	if p.FilterFlags != 0 {
 		n++
@@ -64,11 +67,12 @@ func (p Plan) Encode() []byte {
 	return c.data
 }
 
-func decode(data []byte) (Plan, error) {
+func readPlan(from io.Reader) (Plan, error) {
 	var p Plan
+	data, err := io.ReadAll(from)
 	c := codec{data: data, reading: true}
 	c.plan(&p)
-	if c.short || len(p.Args) == 0 {
+	if err != nil || c.short || len(p.Args) == 0 {
 		return Plan{}, errors.New("the plan is cut short")
 	}
 	return p, nil
@@ -84,6 +88,7 @@ func (c *codec) plan(p *Plan) {
 	list(c, &p.Args, c.text)
 	list(c, &p.Env, c.text)
 	c.text(&p.Dir)
+	c.number(&p.Grace)
 	list(c, &p.Mounts, func(m *Mount) {
 		c.number((*uint64)(&m.Kind))
 		c.text(&m.Target)

@@ -10,10 +10,12 @@ import (
 	"unsafe"
 )
 
-const descriptorDir = "/proc/self/fd"
+const (
+	descriptorDir = "/proc/self/fd"
+	receiveFlags  = syscall.MSG_CMSG_CLOEXEC
+)
 
-// becomeInit builds the new root and replaces the helper with a shell, which is all the init that a PID namespace
-// needs: it reaps orphans while it waits, and its end kills the rest.
+// becomeInit builds the new root and replaces the helper with the starter, whose end kills the rest of the PID namespace.
 func becomeInit(plan Plan) error {
 	if err := buildRoot(plan); err != nil {
 		return err
@@ -28,11 +30,10 @@ func becomeInit(plan Plan) error {
 	if err := confineThread(plan, sockets...); err != nil {
 		return err
 	}
-	args := append([]string{"sh", "-c", `exec </dev/null; "$@"; exit $?`, "sh"}, plan.Args...)
-	return pathError("start", "/bin/sh", syscall.Exec("/bin/sh", args, plan.Env))
+	return pathError("start", plan.Args[0], syscall.Exec(plan.Args[0], plan.Args, plan.Env))
 }
 
-// proxySockets returns the sockets on which bungyo takes the command's name lookups and its connections.
+// proxySockets returns the sockets by which bungyo finds the box's servers, and takes its name lookups and connections.
 func proxySockets(ports []uint64) ([]int, error) {
 	const dnsPort, backlog = 53, 4096
 	if len(ports) == 0 {
@@ -41,7 +42,12 @@ func proxySockets(ports []uint64) ([]int, error) {
 	loopback := [4]byte{127, 0, 0, 1}
 	resolver, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0)
 	err = errors.Join(err, raiseLoopback(resolver), syscall.Bind(resolver, &syscall.SockaddrInet4{Addr: loopback, Port: dnsPort}))
-	sockets := []int{resolver}
+	// A kernel without it still runs commands, but bungyo then lists no ports.
+	diagnostics, diagnosticsErr := syscall.Socket(syscall.AF_NETLINK, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, syscall.NETLINK_INET_DIAG)
+	if diagnosticsErr != nil {
+		diagnostics = syscall.Stdout
+	}
+	sockets := []int{diagnostics, resolver}
 	for _, port := range ports {
 		listener, socketErr := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 		address := &syscall.SockaddrInet4{Addr: loopback, Port: int(port)}
@@ -61,22 +67,27 @@ func raiseLoopback(socket int) error {
 	return failure("bring up loopback", errno)
 }
 
-// startChild starts the command from a thread that is confined and then ends. The helper itself stays outside the
-// Landlock domain, where the command cannot trace it.
+// startChild starts the starter from a thread that is confined and then ends. The helper itself stays outside the
+// Landlock domain, where no command can trace it.
 func startChild(plan Plan) (pid int, err error) {
-	const setChildSubreaper = 36
-	if err := errors.Join(prctl(setChildSubreaper, 1), prctl(syscall.PR_SET_DUMPABLE, 0)); err != nil {
+	if err := adoptOrphans(); err != nil {
 		return 0, err
 	}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		if err = confineThread(plan); err == nil {
-			pid, err = spawn(plan)
+			pid, err = spawnStarter(plan)
 		}
 	}()
 	<-done
 	return pid, err
+}
+
+// adoptOrphans makes this process the parent of each descendant that loses its own, and keeps them from tracing it.
+func adoptOrphans() error {
+	const setChildSubreaper = 36
+	return errors.Join(prctl(setChildSubreaper, 1), prctl(syscall.PR_SET_DUMPABLE, 0))
 }
 
 // confineThread restricts the calling thread for good, and announces it, with the sockets that are for bungyo.
@@ -84,7 +95,7 @@ func confineThread(plan Plan, sockets ...int) error {
 	const setNoNewPrivs = 38
 	runtime.LockOSThread()
 	if len(plan.Filter) == 0 {
-		return announce(nil)
+		return announce()
 	}
 	if err := errors.Join(prctl(setNoNewPrivs, 1), keepCaps(plan.Caps)); err != nil {
 		return err
@@ -102,10 +113,7 @@ func confineThread(plan Plan, sockets ...int) error {
 		defer syscall.Close(listener)
 		sockets = append(sockets, listener)
 	}
-	if len(sockets) == 0 {
-		return announce(nil)
-	}
-	return announce(syscall.UnixRights(sockets...))
+	return announce(sockets...)
 }
 
 func installFilter(filter []byte, flags uint64) (listener int, errno syscall.Errno) {
@@ -133,31 +141,48 @@ func keepCaps(keep uint64) error {
 	return failure("capset", errno)
 }
 
-// killDescendants kills children until none is left. The children of each become the helper's own as it dies.
-func killDescendants(group int) {
-	_ = syscall.Kill(-group, syscall.SIGKILL) // the group may be empty
+// leftovers returns the helper's descendants, once it has collected those that have ended.
+func leftovers(int) []int {
 	for {
 		reaped, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
 		if errors.Is(err, syscall.ECHILD) {
-			return
+			return nil
 		}
-		if reaped > 0 {
-			continue
+		if reaped <= 0 {
+			return Descendants(os.Getpid())
 		}
-		if !killChildren() {
-			return
-		}
-		_, _ = syscall.Wait4(-1, nil, 0, nil) // the next round sees the outcome
 	}
 }
 
-func killChildren() (killed bool) {
-	for _, pid := range Processes() {
-		if Parent(pid) == os.Getpid() && syscall.Kill(pid, syscall.SIGKILL) == nil {
-			killed = true
+// Descendants returns the processes below one, parents first.
+func Descendants(pid int) []int {
+	children := listedChildren
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil { // a kernel may be built without those lists
+		all := map[int][]int{}
+		for _, child := range Processes() {
+			parent := Parent(child)
+			all[parent] = append(all[parent], child)
+		}
+		children = func(pid int) []int { return all[pid] }
+	}
+	pids := children(pid)
+	for i := 0; i < len(pids); i++ {
+		pids = append(pids, children(pids[i])...)
+	}
+	return pids
+}
+
+func listedChildren(pid int) (children []int) {
+	dir := "/proc/" + strconv.Itoa(pid) + "/task/"
+	threads, _ := os.ReadDir(dir) // it may have ended
+	for _, thread := range threads {
+		list, _ := os.ReadFile(dir + thread.Name() + "/children")
+		for field := range bytes.FieldsSeq(list) {
+			child, _ := strconv.Atoi(string(field))
+			children = append(children, child)
 		}
 	}
-	return killed
+	return children
 }
 
 // Processes lists the ids in /proc.

@@ -1,4 +1,4 @@
-// Package proxy carries one command's connections to the destinations that the user allows, and notes each other
+// Package proxy carries one box's connections to the destinations that the user allows, and notes each other
 // one that the command tried.
 //
 // A connection arrives in one of two ways: as a request to an HTTP proxy, or redirected by the sandbox, which says
@@ -28,25 +28,28 @@ type Options struct {
 	Upstream func(*url.URL) (*url.URL, error)
 	// Resolve stands in for the system's resolver, unless it is nil.
 	Resolve func(ctx context.Context, name string) ([]netip.Addr, error)
-	// MayBegin, unless it is nil, is asked once, before the first connection to an allowed host that is no registry.
-	// If it says no, the command gets no such connection.
-	MayBegin func(host string) bool
 }
 
-// A Proxy serves one command. It is safe for concurrent use.
-type Proxy struct {
-	options    Options
-	ctx        context.Context // ends every connection
-	stop       context.CancelFunc
-	downloaded atomic.Bool
-	connected  atomic.Bool
-	beginning  sync.Once    // settles connected
-	sending    atomic.Int64 // the connections on which the command may have more to send
-	sent       atomic.Int64 // bytes
+// A Use is what was done through a Proxy.
+type Use struct {
+	Downloaded bool          // a registry was reached, or any host but this machine
+	Connected  bool          // a connection was let through to anything but a registry
+	Refused    []Destination // those that were tried in vain, in order
+}
 
-	mu      sync.Mutex
-	refused []Destination
-	names   []string // each has the stand-in address at its index
+// A Proxy serves one box. It is safe for concurrent use.
+type Proxy struct {
+	options Options
+	ctx     context.Context // ends every connection
+	stop    context.CancelFunc
+	sending atomic.Int64 // the connections on which the box may have more to send
+	sent    atomic.Int64 // bytes
+
+	mu       sync.Mutex
+	use      Use
+	exposed  []net.Listener
+	mayBegin func(host string) bool // nil once it has agreed
+	names    []string               // each has the stand-in address at its index
 
 	redirectMu sync.Mutex
 	redirected map[uint16]net.Conn // to servers, by the port that the command's connection comes from
@@ -60,51 +63,59 @@ func New(options Options) *Proxy {
 }
 
 // Close closes the listeners, and ends each connection once it has delivered what the command sent.
-func (p *Proxy) Close() { p.stop() }
+func (p *Proxy) Close() {
+	p.stop()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, listener := range p.exposed { // at once, so that the next box can have the port
+		listener.Close()
+	}
+}
 
-// Downloaded reports whether the command reached a registry, or any host but this machine.
-func (p *Proxy) Downloaded() bool { return p.downloaded.Load() }
+// Begin says that a command starts. mayBegin, unless it is nil, is asked before its first connection to an allowed host
+// that is no registry. If it says no, that connection is not made.
+func (p *Proxy) Begin(mayBegin func(host string) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mayBegin = mayBegin
+}
 
-// Connected reports whether the command was let through to anything but a registry.
-func (p *Proxy) Connected() bool { return p.connected.Load() }
-
-// Admit reports whether the command may connect to a destination, and notes it if not.
+// Admit reports whether the box may connect to a destination, and notes it if not.
 func (p *Proxy) Admit(d Destination) bool {
 	const most = 100
-	if p.options.Policy.Allows(d) {
-		isConnection := d.Port != 0 // and not the lookup of a name
-		isRemote := isConnection && d.Host != Localhost
-		isRegistry := p.options.Policy.IsRegistry(d)
-		if isConnection && !isRegistry && !p.begin(d) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.options.Policy.Allows(d) {
+		if len(p.use.Refused) < most && !slices.Contains(p.use.Refused, d) {
+			p.use.Refused = append(p.use.Refused, d)
+		}
+		return false
+	}
+	isConnection := d.Port != 0 // and not the lookup of a name
+	isRemote := isConnection && d.Host != Localhost
+	isRegistry := p.options.Policy.IsRegistry(d)
+	if isConnection && !isRegistry {
+		if p.mayBegin != nil && !p.mayBegin(d.String()) {
 			return false
 		}
-		if isRemote || isRegistry {
-			p.downloaded.Store(true)
-		}
-		return true
+		p.mayBegin = nil
+		p.use.Connected = true
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.refused) < most && !slices.Contains(p.refused, d) {
-		p.refused = append(p.refused, d)
-	}
-	return false
+	p.use.Downloaded = p.use.Downloaded || isRemote || isRegistry
+	return true
 }
 
-// begin reports whether the command may use its hosts now.
-func (p *Proxy) begin(d Destination) bool {
-	p.beginning.Do(func() { p.connected.Store(p.options.MayBegin == nil || p.options.MayBegin(d.String())) })
-	return p.connected.Load()
-}
-
-// Refused returns the destinations that the command tried in vain, in order.
-func (p *Proxy) Refused() []Destination {
+// TakeUse returns what was done since the last call.
+func (p *Proxy) TakeUse() Use {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	use, tried := p.use, p.use.Refused
+	p.use = Use{}
 	// A resolver also tries each name with the machine's search domains after it.
-	return slices.DeleteFunc(slices.Clone(p.refused), func(d Destination) bool {
-		return slices.ContainsFunc(p.refused, func(shorter Destination) bool { return strings.HasPrefix(d.Host, shorter.Host+".") })
+	use.Refused = slices.DeleteFunc(slices.Clone(tried), func(d Destination) bool {
+		return slices.ContainsFunc(tried, func(shorter Destination) bool { return strings.HasPrefix(d.Host, shorter.Host+".") })
 	})
+	return use
 }
 
 // ErrRefused is wrapped by the error for a destination that is not allowed.
@@ -152,6 +163,27 @@ func (p *Proxy) Forward(listener net.Listener) {
 		p.sending.Add(1)
 		go p.relay(command, command, server)
 	}
+}
+
+// Expose carries the user's connections to a server in the box, in the background until [Proxy.Close].
+func (p *Proxy) Expose(listener net.Listener, dial func() (net.Conn, error)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.exposed = append(p.exposed, listener)
+	carry := func(user net.Conn) {
+		server, err := dial()
+		if err != nil {
+			reset(user)
+			return
+		}
+		p.sending.Add(1)
+		p.relay(server, server, user)
+	}
+	go func() {
+		for user, err := listener.Accept(); err == nil; user, err = listener.Accept() {
+			go carry(user)
+		}
+	}()
 }
 
 // Serve takes the listener's connections in the background, until [Proxy.Close].

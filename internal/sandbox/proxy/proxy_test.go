@@ -78,7 +78,7 @@ func TestAPatternIsNeverNotedAsARefusedHost(t *testing.T) {
 		}
 		p.addressOf(host.Canonical(name))
 	}
-	if got, want := p.Refused(), []Destination{{"one.test", 443}, {"one.test", 0}}; !slices.Equal(got, want) {
+	if got, want := p.TakeUse().Refused, []Destination{{"one.test", 443}, {"one.test", 0}}; !slices.Equal(got, want) {
 		t.Errorf("refused %v, want %v", got, want)
 	}
 }
@@ -119,7 +119,7 @@ func TestSearchDomainsAreNotRefusals(t *testing.T) {
 	for _, name := range []string{"api.example.com.corp.lan", "api.example.com", "api.example.com.lan", "1.0.0.10.in-addr.arpa"} {
 		p.addressOf(name)
 	}
-	if got := p.Refused(); !slices.Equal(got, []Destination{{Host: "api.example.com"}}) {
+	if got := p.TakeUse().Refused; !slices.Equal(got, []Destination{{Host: "api.example.com"}}) {
 		t.Errorf("refused %v, want only the name itself", got)
 	}
 }

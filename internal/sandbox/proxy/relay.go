@@ -20,8 +20,8 @@ const (
 	lastWordsTime = 2 * time.Second
 )
 
-// Drain waits until the servers have been given all that the command sent, as the kernel would see to after its end.
-// Call it when the command's processes have ended.
+// Drain waits until the servers have been given all that the box sent, as the kernel would see to after its end.
+// Call it when its processes have ended.
 func (p *Proxy) Drain(ctx context.Context) {
 	sent, progressed := p.sent.Load(), time.Now()
 	for p.sending.Load() > 0 && ctx.Err() == nil && time.Since(progressed) < stallTime {

@@ -1,5 +1,3 @@
-//go:build !linux
-
 package sandbox
 
 import (
@@ -8,8 +6,6 @@ import (
 
 	"bungyo/internal/sandbox/helper"
 )
-
-const receiveFlags = 0
 
 func ownProgram() (string, error) { return os.Executable() }
 
@@ -24,9 +20,11 @@ func probeSystem(options Options) support {
 
 func (j *job) confine(c *confinement) error {
 	if j.support.Tier == Seatbelt {
+		j.show(c.plan.Args[0]) // the starter
+		j.rules = normalizeRules(j.rules)
 		c.plan.Args = append(j.seatbeltArgs(), c.plan.Args...)
 	}
 	return nil
 }
 
-func (*job) supervise([]byte, helper.Plan, int) error { return nil }
+func (*job) supervise([]int, helper.Plan) error { return nil }

@@ -1,0 +1,114 @@
+package sandbox
+
+import (
+	"fmt"
+	"net/netip"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"bungyo/internal/base/disk"
+	"bungyo/internal/sandbox/helper"
+)
+
+// members returns the processes in the box, parents first. Its starter is not one.
+func (j *job) members() []int {
+	pids := helper.Descendants(j.link.pid)
+	if j.support.Tier == Full { // the helper has become the starter
+		return pids
+	}
+	return pids[min(1, len(pids)):]
+}
+
+// describe leaves out the processes that have ended.
+func (j *job) describe(pids []int) (all []Process) {
+	depth := 0 // of the commands' PID namespace
+	if j.support.Tier == Full {
+		depth = 1
+	}
+	for _, pid := range pids {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		if err != nil {
+			continue
+		}
+		field := func(name string) string {
+			_, rest, _ := strings.Cut(string(status), "\n"+name+":\t")
+			value, _, _ := strings.Cut(rest, "\n")
+			return value
+		}
+		number := func(name string, index int) int {
+			numbers := strings.Split(field(name), "\t")
+			n, _ := strconv.Atoi(numbers[min(index, len(numbers)-1)]) // a process that is ending may lack it
+			return n
+		}
+		state := field("State")
+		if strings.HasPrefix(state, "Z") && number("Threads", 0) <= 1 {
+			continue
+		}
+		arguments := disk.Head(fmt.Sprintf("/proc/%d/cmdline", pid), 4<<10, 0)
+		all = append(all, Process{
+			ID: number("NSpid", depth), Line: strings.TrimSpace(strings.ReplaceAll(string(arguments), "\x00", " ")),
+			pid: pid, parent: number("PPid", 0), group: number("NSpgid", depth), working: !strings.HasPrefix(state, "S"),
+		})
+	}
+	return all
+}
+
+// openFiles calls visit with each descriptor of a process, by its path in /proc.
+func openFiles(pid int, visit func(link string, file *unix.Stat_t)) {
+	dir := fmt.Sprintf("/proc/%d/fd/", pid)
+	entries, _ := os.ReadDir(dir) // it may have ended
+	for _, entry := range entries {
+		var file unix.Stat_t
+		if unix.Stat(dir+entry.Name(), &file) == nil {
+			visit(dir+entry.Name(), &file)
+		}
+	}
+}
+
+// largestOutput returns the most bytes of disk that a file takes which a process has open for writing.
+func largestOutput(pid int) (bytes int64) {
+	openFiles(pid, func(link string, file *unix.Stat_t) {
+		if size := file.Blocks * 512; size > bytes {
+			if descriptor, err := os.Lstat(link); err == nil && descriptor.Mode()&0o200 != 0 {
+				bytes = size
+			}
+		}
+	})
+	return bytes
+}
+
+// withServers fills in where processes listen. A socket that several have counts for the first.
+func (j *job) withServers(all []Process) []Process {
+	if len(all) == 0 {
+		return nil
+	}
+	addresses := map[uint64]netip.AddrPort{}
+	for _, r := range j.listeners() {
+		addresses[uint64(r.Inode)] = r.address()
+	}
+	for i := range all {
+		openFiles(all[i].pid, func(_ string, file *unix.Stat_t) {
+			if address, found := addresses[file.Ino]; found && file.Mode&unix.S_IFMT == unix.S_IFSOCK {
+				all[i].Listens = append(all[i].Listens, address)
+				delete(addresses, file.Ino)
+			}
+		})
+	}
+	return all
+}
+
+// listeners returns the TCP sockets that listen in the box's network, as far as the kernel will say.
+func (j *job) listeners() (reports []socketReport) {
+	if j.diagnostics == nil {
+		reports, _ = usersListeners(0)
+		return reports
+	}
+	j.diagnosing.Lock()
+	defer j.diagnosing.Unlock()
+	raw, _ := j.diagnostics.SyscallConn() // it fails only for a nil file
+	_ = raw.Control(func(fd uintptr) { reports, _ = listenersBy(int(fd), 0) })
+	return reports
+}
