@@ -64,6 +64,12 @@ var kinds = []Kind{
 		summary:          "the real .env",
 	},
 	{
+		Setting:  event.AccessShare,
+		Help:     "let the orchestrator open a sandbox's ports on your localhost",
+		lasting:  true,
+		question: "Open this command's ports on your localhost?",
+	},
+	{
 		Setting:          event.AccessTool,
 		Help:             "MCP `tools` that models may call, as SERVER or SERVER/TOOL",
 		RepositoryMayAsk: true,

@@ -35,7 +35,11 @@ type Agent struct {
 	LongCache bool
 	// Pause, if set, is asked about each new turn, and can leave its calls open.
 	Pause func(Turn) bool
+	// SharesPage says that a server of an earlier run is still open to the user.
+	SharesPage bool
 
+	hasStepped bool
+	untold     string // that its processes are gone
 	wire       *wireState
 	last       llm.Request // the latest request that was answered
 	sent       time.Time   // when the cache was last written or read
@@ -48,6 +52,9 @@ func (a *Agent) runtime() *Runtime { return a.Transcript.Runtime }
 // Step takes the conversation one turn further: it asks the model, unless calls
 // are still open, and then runs the calls.
 func (a *Agent) Step(ctx context.Context) error {
+	if err := a.tellOfLostProcesses(); err != nil {
+		return err
+	}
 	if len(a.Transcript.OpenCalls()) == 0 {
 		asking := ctx
 		if a.Model.Cheap && a.Model.Traits.Batch { // a batch is paid for whether or not it is collected

@@ -16,6 +16,7 @@ const (
 	AccessCommand    Access = "allow_commands"  // the subject is a command line that would run outside the sandbox
 	AccessEnvFiles   Access = "allow_env_files" // the subject names the files, for the user to read
 	AccessTool       Access = "allow_tools"     // the subject is SERVER/TOOL
+	AccessShare      Access = "allow_share"     // the subject only words it
 	AccessNetwork    Access = "allow_network"   // only a setting gives it: the user is asked about hosts
 	AccessUnconfined Access = "no_sandbox"      // the subject is a command line that this machine cannot confine
 )

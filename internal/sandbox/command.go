@@ -35,6 +35,7 @@ func (j *job) run(ctx context.Context, command Command) (result Result, err erro
 	began := time.Now()
 	result, err = j.execute(ctx, command, output)
 	result.Duration = time.Since(began)
+	result.WasBusy = len(j.running) > 0
 	if command.Box == nil {
 		j.stop(ctx)
 	}

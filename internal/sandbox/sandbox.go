@@ -90,9 +90,11 @@ type Result struct {
 	// Running is what still runs in the box, and Pages are the URLs at which the user reaches it if it is shared.
 	Running []Process
 	Pages   []string
+	// WasBusy says that something was running before the command.
+	WasBusy bool
 	// Background is the end of what earlier commands' processes have printed since the last result.
 	Background string
-	// Stopped, unless it is empty, says why all that was running in the box has been ended.
+	// Stopped, unless it is empty, says why all that was running in the box has been ended, before the command or by now.
 	Stopped string
 	// SharesPorts says that the box has the user's own ports, as other boxes may.
 	SharesPorts bool

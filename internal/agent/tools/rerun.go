@@ -58,6 +58,9 @@ func (s *Shell) untilAllowed(
 		if o.lasting {
 			return true, nil
 		}
+		if err := args.Box.End("the sandbox started again with what the user has allowed"); err != nil {
+			return false, err
+		}
 		if rewound, err := rewind(ctx); err != nil || !rewound {
 			return true, err
 		}

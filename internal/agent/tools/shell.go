@@ -27,6 +27,8 @@ var ErrUnconfined = errors.New(
 	"this machine cannot confine commands, and there is no terminal to ask about each; pass --no-sandbox to run them unconfined",
 )
 
+const shareReason = "Its servers then answer on your localhost, and your browser runs what they send, outside the sandbox."
+
 // A Shell runs commands in the sandbox, asking the user where it must.
 type Shell struct {
 	Sandbox *sandbox.Sandbox
@@ -59,6 +61,12 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 			return agent.Result{}, agent.Refusal(origin, err)
 		}
 	}
+	if args.Share != nil {
+		need := event.Need{Access: event.AccessShare, Subject: "sharing a page", Origin: origin, Detail: args.Command, Reason: shareReason}
+		if err := s.Approver.Approve(ctx, need); err != nil {
+			return agent.Result{}, agent.Refusal(origin, err)
+		}
+	}
 	use, err := s.useHosts(args.Call)
 	if err != nil {
 		return agent.Result{}, err
@@ -85,19 +93,21 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 
 // reachesOut reports whether a model's command could connect to anything beyond the sandbox.
 func (s *Shell) reachesOut(args RunArgs) bool {
-	hasNetwork := args.Network && s.networkIsAllowed()
+	mayInherit := args.Box != nil && args.Box.Busy() // from the command that started the box
+	hasNetwork := (args.Network || mayInherit) && s.networkIsAllowed()
 	return hasNetwork || len(s.Approver.Allowed(event.AccessHost)) > 0
 }
 
 // CommandResult tells a model how a command ended, and what it printed.
 func CommandResult(ran sandbox.Result, log *check.Log, logs *Logs) agent.Result {
 	output := logs.Output(log, ran.ExitCode != 0 || ran.TimedOut, OutputLimit)
+	notes := boxNotes(ran, output, logs)
 	if ran.TimedOut {
 		status := fmt.Sprintf("timed out after %.0f s and was stopped; its output so far:", ran.Duration.Seconds())
-		return agent.Result{Text: strings.TrimSpace(status + "\n" + output)}
+		return agent.Result{Text: strings.TrimSpace(status+"\n"+output) + notes}
 	}
 	return agent.Result{
-		Text:    strings.TrimSpace(fmt.Sprintf("exit %d\n%s", ran.ExitCode, output)),
+		Text:    strings.TrimSpace(fmt.Sprintf("exit %d\n%s", ran.ExitCode, output)) + notes,
 		Command: &agent.CommandOutput{ExitCode: ran.ExitCode, Text: output},
 	}
 }
@@ -143,20 +153,8 @@ func (s *Shell) exec(
 	mayConnect func(host string) bool,
 	output io.Writer,
 ) (sandbox.Result, error) {
-	if err := s.Usable(); err != nil {
+	if err := s.approveUnconfined(ctx, origin, args.Command); err != nil {
 		return sandbox.Result{}, err
-	}
-	if s.mustAsk() {
-		err := s.Approver.Approve(ctx, event.Need{
-			Access: event.AccessUnconfined, Subject: args.Command, Origin: origin, Detail: args.Command, SingleUse: true,
-			Reason: "This machine cannot confine commands, so this one would have all your access.",
-		})
-		if denied, ok := errors.AsType[*event.Denied](err); ok {
-			err = fmt.Errorf("%w: %w", ErrDeclined, denied)
-		}
-		if err != nil {
-			return sandbox.Result{}, err
-		}
 	}
 	_, needsNetwork := s.needNetwork.Load(args.Command)
 	wantsNetwork := args.Network || needsNetwork
@@ -168,5 +166,22 @@ func (s *Shell) exec(
 		Network:    wantsNetwork && s.networkIsAllowed(),
 		Output:     output,
 		MayConnect: mayConnect,
+		Box:        args.Box,
+		Share:      args.Share,
 	})
+}
+
+// approveUnconfined asks about a command if this machine cannot confine it.
+func (s *Shell) approveUnconfined(ctx context.Context, origin event.Origin, line string) error {
+	if err := s.Usable(); err != nil || !s.mustAsk() {
+		return err
+	}
+	err := s.Approver.Approve(ctx, event.Need{
+		Access: event.AccessUnconfined, Subject: line, Origin: origin, Detail: line, SingleUse: true,
+		Reason: "This machine cannot confine commands, so this one would have all your access.",
+	})
+	if denied, ok := errors.AsType[*event.Denied](err); ok {
+		return fmt.Errorf("%w: %w", ErrDeclined, denied)
+	}
+	return err
 }

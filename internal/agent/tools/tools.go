@@ -40,6 +40,9 @@ type RunArgs struct {
 	Timeout int `json:"timeout"`
 	// Call is the model's call, if one asks for the command.
 	Call agent.Key `json:"-"`
+	// Box and Share are the [sandbox.Command]'s. The user is asked before anything is shared.
+	Box   *sandbox.Box         `json:"-"`
+	Share func(pages []string) `json:"-"`
 }
 
 // Within returns how long the command may run, if no command may run for longer than limit.

@@ -77,7 +77,7 @@ func (f Fetcher) getApproved(ctx context.Context, at *url.URL, typed bool) (repl
 			return reply{}, err
 		}
 		got, err := get(ctx, way, at)
-		refused := way.Refused()
+		refused := way.TakeUse().Refused
 		way.Close()
 		if len(refused) == 0 || approvals == 2 {
 			return got, err

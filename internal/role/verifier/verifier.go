@@ -13,6 +13,7 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/delegation"
 	"bungyo/internal/delegation/review"
+	"bungyo/internal/sandbox"
 )
 
 var (
@@ -51,7 +52,10 @@ func verdict(_ context.Context, _ agent.Call, args verdictArgs) (agent.Result, e
 // Verify implements [delegation.Verifier]. A model that does not finish clears nothing.
 func (n Native) Verify(ctx context.Context, s delegation.Suspicion) (review.Verdict, error) {
 	reader := tools.Reader{Files: s.Files, Limit: tools.LimitFor(n.Model.Traits.Window), Logs: &tools.Logs{}}
+	var box sandbox.Box
+	defer box.End("")
 	run := tools.Run(s.Transcript.Runtime.CommandTimeout, func(ctx context.Context, args tools.RunArgs) (agent.Result, error) {
+		args.Box = &box
 		return n.Shell.Run(ctx, s.Copy, s.Transcript.Origin, args, reader.Logs)
 	})
 	a := &agent.Agent{

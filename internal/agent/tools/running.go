@@ -1,0 +1,66 @@
+package tools
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"bungyo/internal/agent"
+	"bungyo/internal/base/text"
+	"bungyo/internal/repo/check"
+	"bungyo/internal/sandbox"
+)
+
+const sharedPortsNote = "\n[Ports here are shared with the user and with other work. If one is taken, use another.]"
+
+// boxNotes tells a model of the rest of the box in which its command has printed output.
+func boxNotes(ran sandbox.Result, output string, logs *Logs) string {
+	var notes strings.Builder
+	if ran.Stopped != "" {
+		fmt.Fprintf(&notes, "\n[What was running before has been stopped, because %s.]", ran.Stopped)
+	}
+	if strings.TrimSpace(ran.Background) != "" {
+		var log check.Log
+		_, _ = io.WriteString(&log, ran.Background) // it never fails
+		fmt.Fprintf(&notes, "\n[From the background:]\n%s", strings.TrimSpace(logs.Output(&log, false, OutputLimit/2)))
+	}
+	var running []string
+	listens := false
+	for _, p := range ran.Running {
+		line := fmt.Sprintf("pid %d `%s`", p.ID, shortLine(p.Line))
+		if len(p.Listens) > 0 {
+			line += " listening on"
+			listens = true
+		}
+		for _, address := range p.Listens[:min(len(p.Listens), 5)] {
+			line += " " + address.String()
+		}
+		running = append(running, line)
+	}
+	if len(running) > 0 {
+		notes.WriteString(agent.StillRunning + text.List(running, 8) + "]")
+	} else if ran.WasBusy && ran.Stopped == "" {
+		notes.WriteString("\n[Nothing is running any more.]")
+	}
+	if len(ran.Pages) > 0 {
+		fmt.Fprintf(&notes, "\n[The user can open %s, until they stop it or leave bungyo.]", strings.Join(ran.Pages, ", "))
+	}
+	portIsTaken := text.ContainsAny(output+ran.Background, "already in use", "EADDRINUSE")
+	if ran.SharesPorts && (listens || portIsTaken) {
+		notes.WriteString(sharedPortsNote)
+	}
+	return notes.String()
+}
+
+// shortLine cuts between words, since part of a secret would not be redacted.
+func shortLine(line string) string {
+	const most = 120
+	words := strings.Fields(line)
+	size := 0
+	for i, word := range words {
+		if size += len(word) + 1; size > most && i > 0 {
+			return strings.Join(words[:i], " ") + " …"
+		}
+	}
+	return strings.Join(words, " ")
+}
