@@ -77,7 +77,8 @@ func runInBox(ctx context.Context, next *job) (result Result, err error) {
 	if b.job.link.hasEnded() || owesCopy {
 		err = errors.Join(err, b.end(ctx, "the sandbox was killed"))
 	}
-	result.Stopped, b.stopped = b.stopped, ""
+	result.Stopped = b.stopped
+	b.stopped = ""
 	return result, err
 }
 

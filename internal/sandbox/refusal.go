@@ -58,9 +58,10 @@ func (r *refusals) add(refusal Refusal) {
 }
 
 // take returns those that were added since the last call.
-func (r *refusals) take() (list []Refusal) {
+func (r *refusals) take() []Refusal {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	list, r.list = r.list, nil
+	list := r.list
+	r.list = nil
 	return list
 }
