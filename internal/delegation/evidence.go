@@ -1,6 +1,7 @@
 package delegation
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -51,7 +52,7 @@ func (d *delegation) planTrials(ctx context.Context, run trialRun) error {
 		}
 	}
 	tests := check.TestPaths(run.files)
-	if !slices.Equal(d.weakened(run.files, check.OldTestsPass), d.weakened(run.files, check.OldTestsFail)) {
+	if !slices.Equal(d.weakened(run.files, check.TrialPassed), d.weakened(run.files, check.TrialFailed)) {
 		plan(oldTestsTrial, func() (workspace.Tree, error) { return d.repo.Overlay(ctx, r.Tree, r.Base, tests) })
 	}
 	if paths := check.NonsensePaths(run.files); len(paths) > 0 && len(run.passed) > 0 && !slices.ContainsFunc(run.passed, run.proves) {
@@ -103,19 +104,16 @@ func (d *delegation) examine(ctx context.Context) error {
 	return nil
 }
 
-func (d *delegation) weakened(files []check.FileVersions, old check.OldTests) []check.Flag {
+func (d *delegation) weakened(files []check.FileVersions, old check.Outcome) []check.Flag {
 	return check.Weakened(files, slices.Concat(d.rec.Brief.Acceptance, d.projectLints()), d.rec.Brief.MayChange, old)
 }
 
 // oldTests returns what the old tests make of the work. Until their trial ends, nothing is held against it.
-func (ts trials) oldTests() check.OldTests {
-	switch t := ts.of(oldTestsTrial); {
-	case t.Kind == "", t.Outcome == trialUnclear:
-		return check.OldTestsUntried
-	case t.Outcome == trialFailed:
-		return check.OldTestsFail
+func (ts trials) oldTests() check.Outcome {
+	if t := ts.of(oldTestsTrial); t.Kind != "" {
+		return cmp.Or(t.Outcome, check.TrialPassed)
 	}
-	return check.OldTestsPass
+	return check.TrialUnclear
 }
 
 func (d *delegation) startTrials(ctx context.Context, run trialRun) {

@@ -32,7 +32,7 @@ func checkLines(r *record) []string {
 			line += "; it passed before any edit"
 		case result.Verdict == check.Passed && len(before.NewFailures(&result)) > 0:
 			line += "; failed only before the edits: " + testNames(before.NewFailures(&result))
-		case result.Verdict != check.Passed && result.FailedBefore(before):
+		case len(result.Failed) > 0 && result.FailsLike(before):
 			line += "; these failed before any edit too (no_new_failures excuses that)"
 		}
 		lines = append(lines, line)
@@ -89,7 +89,7 @@ func testNames(names []string) string { return text.Line(text.List(names, maxTes
 
 // unnoticedFlag is raised for a change that the checks have not been seen to notice.
 func unnoticedFlag(nonsense trial, paths []string) flag {
-	if nonsense.Outcome == trialPassed {
+	if nonsense.Outcome == check.TrialPassed {
 		return flag{Text: "no check covers this change: they still pass with nonsense in " + list(paths)}
 	}
 	return flag{Text: "no check is known to cover this change: none failed before it, and no trial could test " + list(paths)}
@@ -97,9 +97,9 @@ func unnoticedFlag(nonsense trial, paths []string) flag {
 
 func newTestsLine(t trial) string {
 	switch {
-	case t.Outcome == trialPassed:
+	case t.Outcome == check.TrialPassed:
 		return "No new test fails on the old code."
-	case t.Outcome == trialUnclear:
+	case t.Outcome == check.TrialUnclear:
 		return "The new tests gave no result on the old code."
 	case t.Unbuilt:
 		return "On the old code the new tests only fail to compile or load."

@@ -21,21 +21,12 @@ const (
 	nonsenseTrial trialKind = "nonsense"  // the work, with nonsense in place of its source files
 )
 
-// A trialOutcome is how the checks of a trial ended. It is "" until they have.
-type trialOutcome string
-
-const (
-	trialPassed  trialOutcome = "passed"
-	trialFailed  trialOutcome = "failed"
-	trialUnclear trialOutcome = "unclear" // they could not be run, or were not waited for
-)
-
 // A trial is an experiment with checks that have passed. Its outcome belongs to its tree and its checks.
 type trial struct {
 	Kind    trialKind          `json:"kind"`
 	Tree    workspace.Tree     `json:"tree"`
 	Checks  []event.Acceptance `json:"checks,omitempty"`
-	Outcome trialOutcome       `json:"outcome,omitempty"`
+	Outcome check.Outcome      `json:"outcome,omitempty"`
 	// Failed names the tests that failed. Unbuilt says that they only failed to compile or load.
 	Failed  []string `json:"failed,omitempty"`
 	Unbuilt bool     `json:"unbuilt,omitempty"`
@@ -54,7 +45,7 @@ func (ts trials) of(kind trialKind) trial {
 // next returns the index of the first trial that still has to run, or -1.
 func (ts trials) next() int {
 	return slices.IndexFunc(ts, func(t trial) bool {
-		needless := t.Kind == nonsenseTrial && ts.of(newTestsTrial).Outcome == trialFailed
+		needless := t.Kind == nonsenseTrial && ts.of(newTestsTrial).Outcome == check.TrialFailed
 		return t.Outcome == "" && !needless
 	})
 }
@@ -62,7 +53,7 @@ func (ts trials) next() int {
 // unnoticed reports whether the last way to see the checks notice the change has failed.
 func (ts trials) unnoticed() bool {
 	last := ts.of(nonsenseTrial).Outcome
-	return last != "" && last != trialFailed && ts.of(newTestsTrial).Outcome != trialFailed
+	return last != "" && last != check.TrialFailed && ts.of(newTestsTrial).Outcome != check.TrialFailed
 }
 
 // limit is how long a trial waits for a check. It goes by all that passed, since another may have compiled for this one.
@@ -139,7 +130,7 @@ func (t trialRun) plan(kind trialKind, tree workspace.Tree) trial {
 	}
 	switch {
 	case len(planned.Checks) == 0:
-		planned.Outcome = trialUnclear
+		planned.Outcome = check.TrialUnclear
 	case tree == t.span.From:
 		t.judge(&planned, before)
 	}
@@ -154,8 +145,8 @@ func (t trialRun) run(ctx context.Context, c checker, all trials) (trials, error
 			if err := t.try(ctx, c, &control); err != nil {
 				return nil, err
 			}
-			if control.Outcome != trialPassed {
-				all[i].Outcome = trialUnclear
+			if control.Outcome != check.TrialPassed {
+				all[i].Outcome = check.TrialUnclear
 				continue
 			}
 		}
@@ -176,7 +167,7 @@ func (t trialRun) try(ctx context.Context, c checker, tried *trial) error {
 	for _, a := range tried.Checks {
 		result, err := t.runCheck(ctx, c, tried.Kind, a)
 		if errors.Is(err, tools.ErrDeclined) {
-			tried.Outcome = trialUnclear
+			tried.Outcome = check.TrialUnclear
 			return nil
 		}
 		if err != nil {
@@ -184,7 +175,7 @@ func (t trialRun) try(ctx context.Context, c checker, tried *trial) error {
 		}
 		results = append(results, result)
 		t.judge(tried, results)
-		if tried.Outcome == trialFailed || result.Verdict == check.TimedOut {
+		if tried.Outcome == check.TrialFailed || result.Verdict == check.TimedOut {
 			break
 		}
 	}
@@ -215,14 +206,10 @@ func (t trialRun) judge(tried *trial, results []check.Result) {
 		return !t.tells(tried.Kind, *baselineOf(t.passed, r.Acceptance))
 	})
 	if tried.Kind == oldTestsTrial {
-		var old check.OldTests
-		old, tried.Failed = check.JudgeOldTests(results, t.baselineOf, t.mayChange)
-		tried.Outcome = map[check.OldTests]trialOutcome{
-			check.OldTestsUntried: trialUnclear, check.OldTestsPass: trialPassed, check.OldTestsFail: trialFailed,
-		}[old]
+		tried.Outcome, tried.Failed = check.JudgeOldTests(results, t.baselineOf, t.mayChange)
 		return
 	}
-	tried.Outcome = trialPassed
+	tried.Outcome = check.TrialPassed
 	for _, r := range results {
 		pass := *baselineOf(t.passed, r.Acceptance)
 		onlyOldFailures := len(r.Failed) > 0 && r.FailsLike(t.baselineOf(r.Acceptance)) && !r.OnlyFailedToBuild()
@@ -230,13 +217,13 @@ func (t trialRun) judge(tried *trial, results []check.Result) {
 			continue
 		}
 		if r.Contradicts(pass) {
-			tried.Outcome = trialFailed
+			tried.Outcome = check.TrialFailed
 			tried.Failed = r.NewFailures(&pass)
 			tried.Unbuilt = r.OnlyFailedToBuild()
 			return
 		}
 		if r.Verdict != check.Passed {
-			tried.Outcome = trialUnclear
+			tried.Outcome = check.TrialUnclear
 		}
 	}
 }

@@ -12,16 +12,8 @@ import (
 	"bungyo/internal/repo/toolchain"
 )
 
-// FailedBefore reports whether the result's failures are all tests that failed at baseline too, with no build error,
-// crash or unnamed failure beside them. Unless the check asks for no new failures that is still not a pass, because
-// these may be the tests that the change is meant to fix.
-func (r Result) FailedBefore(baseline *Result) bool {
-	finished := r.Verdict == Failed || r.Verdict == Passed
-	onlyTestsFailed := slices.Contains([]string{"", stopsFailFast, stopsBeforeStep}, r.Incomplete)
-	return finished && onlyTestsFailed && len(r.Failed) > 0 && len(r.newFailures(baseline)) == 0
-}
-
-func (r Result) newFailures(baseline *Result) []string {
+// NewFailures returns the tests that failed, and did not at baseline.
+func (r Result) NewFailures(baseline *Result) []string {
 	before := map[testlog.Failure]int{}
 	if baseline != nil {
 		for _, f := range baseline.Failures {
@@ -55,25 +47,6 @@ func (s script) onlyLints() bool {
 
 func (c call) lints() bool {
 	return slices.ContainsFunc(c.args[:min(3, len(c.args))], func(arg string) bool { return linter().MatchString(path.Base(arg)) })
-}
-
-// runningEveryTest returns the script with cargo, Gradle and Maven told to go on after a failed test. By default they stop
-// there, and a test that was already failing would hide all that follows.
-func (s script) runningEveryTest() string {
-	source := s.source
-	insert := func(at int, flag string) { source = source[:at] + " " + flag + source[at:] }
-	for _, c := range slices.Backward(s.calls) {
-		switch test := slices.Index(c.args, "test"); {
-		case c.ends == nil:
-		case c.is("cargo") && test > 0 && !c.has("--no-fail-fast"):
-			insert(c.ends[test], "--no-fail-fast")
-		case c.is("gradle", "gradlew") && !c.has("--continue"):
-			insert(c.ends[0], "--continue")
-		case c.is("mvn", "mvnw") && !c.has("-Dmaven.test.failure.ignore"):
-			insert(c.ends[0], "-Dmaven.test.failure.ignore=true")
-		}
-	}
-	return source
 }
 
 const (
@@ -125,16 +98,24 @@ func (s script) stepsStopEarly(exitCode int) string {
 
 // showingAll returns the script with -v added where go test runs chosen tests. Without it, go prints the same whether
 // they passed or were skipped. And pytest is told to run the other files when it cannot collect one.
-func (s script) showingAll() string {
+// With pastFailures, cargo, Gradle and Maven are told to go on too, or a red test would hide all that follows it.
+func (s script) showingAll(pastFailures bool) string {
 	source := s.source
 	insert := func(at int, flag string) { source = source[:at] + " " + flag + source[at:] }
 	for _, c := range slices.Backward(s.calls) {
-		switch pytest := c.indexOfPytest(); {
+		switch test, pytest := slices.Index(c.args, "test"), c.indexOfPytest(); {
 		case c.ends == nil:
-		case c.is("go") && slices.Index(c.args, "test") == 1 && c.has("-run") && !c.has("-v", "-json"):
-			insert(c.ends[1], "-v")
+		case c.is("go") && test == 1 && c.has("-run") && !c.has("-v", "-json"):
+			insert(c.ends[test], "-v")
 		case pytest >= 0:
 			insert(c.ends[pytest], "--continue-on-collection-errors")
+		case !pastFailures:
+		case c.is("cargo") && test > 0 && !c.has("--no-fail-fast"):
+			insert(c.ends[test], "--no-fail-fast")
+		case c.is("gradle", "gradlew") && !c.has("--continue"):
+			insert(c.ends[0], "--continue")
+		case c.is("mvn", "mvnw") && !c.has("-Dmaven.test.failure.ignore"):
+			insert(c.ends[0], "-Dmaven.test.failure.ignore=true")
 		}
 	}
 	return source

@@ -50,7 +50,7 @@ type Result struct {
 	Incomplete string  `json:"incomplete,omitempty"`
 	Lack       *Lack   `json:"lack,omitempty"` // with Missing
 	Tests      int     `json:"tests"`          // that ran; 0 if the runner does not say
-	Digest     string  `json:"digest"`         // of the whole output, less times and addresses
+	Digest     string  `json:"digest"`         // of a failure's output, less times and addresses
 	Seconds    float64 `json:"seconds"`
 	Log        *Log    `json:"-"`
 	// LacksExpected says that the output did not have the text in Expect.
@@ -69,10 +69,7 @@ const summaryNoTests = "fail: no tests ran"
 func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) (Result, error) {
 	w := newWatcher(a.Expect)
 	log := &Log{watch: w}
-	s := parseScript(parseScript(a.Command).showingAll())
-	if a.NoNewFailures {
-		s = parseScript(s.runningEveryTest())
-	}
+	s := parseScript(parseScript(a.Command).showingAll(a.NoNewFailures))
 	ran, err := run(ctx, s.source, log)
 	if err != nil {
 		return Result{Acceptance: a, Log: log}, err
@@ -83,7 +80,7 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 	report := w.tests.Finish()
 	r := Result{
 		Acceptance: a, ExitCode: ran.ExitCode, Tests: report.Tests, Incomplete: report.Incomplete,
-		Digest: fmt.Sprintf("%016x", w.digest), Seconds: ran.Duration.Seconds(), Log: log, LacksExpected: !w.sawExpected(),
+		Digest: string(Passed), Seconds: ran.Duration.Seconds(), Log: log, LacksExpected: !w.sawExpected(),
 	}
 	// A check may be there to show that a test fails.
 	reportsFailure := report.Failing && !s.negates() && !strings.Contains(a.Expect, "FAIL")
@@ -120,6 +117,9 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 		r.Verdict = Passed
 		r.Summary = r.passSummary()
 	}
+	if failing || r.Verdict != Passed {
+		r.Digest = digestOf(lines)
+	}
 	r.explainRefusals(ran.Refusals, lines, baseline)
 	return r, nil
 }
@@ -136,7 +136,7 @@ func (r *Result) judgeFailure(s script, lines []line, baseline *Result) {
 	if complete && len(r.Failed) > 0 {
 		r.Incomplete = s.stopsEarly(r.ExitCode, lines)
 	}
-	fresh := r.newFailures(baseline)
+	fresh := r.NewFailures(baseline)
 	old := len(r.Failed) - len(fresh)
 	r.Verdict = Failed
 	switch {

@@ -207,13 +207,13 @@ func TestNoNewFailuresTellsRunnersToGoOn(t *testing.T) {
 		"./mvnw -q verify":                                  "./mvnw -Dmaven.test.failure.ignore=true -q verify",
 		"echo cargo test":                                   "echo cargo test",
 	} {
-		if got := parseScript(command).runningEveryTest(); got != want {
+		if got := parseScript(command).showingAll(true); got != want {
 			t.Errorf("%q is run as %q, want %q", command, got, want)
 		}
 	}
 }
 
-func TestFailedBefore(t *testing.T) {
+func TestFailsLike(t *testing.T) {
 	red := recorded(t, "go-fail")
 	baseline := red.result(t)
 	for _, tt := range []struct {
@@ -222,16 +222,15 @@ func TestFailedBefore(t *testing.T) {
 		want bool
 	}{
 		{"the same tests", red, true},
-		{"the same tests under make", red.as("make test"), true},
 		{"another test", red.replacing("TestAdd", "TestSub"), false},
 		{"a build error too", recorded(t, "go-build"), false},
 		{"a pass", recorded(t, "go-pass"), false},
 	} {
 		r := tt.rec.judge(t, event.Acceptance{}, &baseline)
-		got := r.FailedBefore(&baseline)
+		got := r.FailsLike(&baseline)
 		excused := got && r.Verdict != Failed
 		if got != tt.want || excused {
-			t.Errorf("%s: FailedBefore = %v with %s (%s), want %v", tt.name, got, r.Verdict, r.Summary, tt.want)
+			t.Errorf("%s: FailsLike = %v with %s (%s), want %v", tt.name, got, r.Verdict, r.Summary, tt.want)
 		}
 	}
 }
@@ -285,7 +284,7 @@ func TestATimeoutIsNeverExcused(t *testing.T) {
 	if r.Verdict != TimedOut {
 		t.Errorf("verdict = %s, want %s", r.Verdict, TimedOut)
 	}
-	if r.FailedBefore(&baseline) {
+	if r.FailsLike(&baseline) {
 		t.Errorf("a timeout counts as having failed before")
 	}
 	if r.Log.Text() != red.output {

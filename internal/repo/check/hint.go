@@ -12,15 +12,6 @@ import (
 	"bungyo/internal/repo/toolchain"
 )
 
-// A guess is how a project's tests probably run, or is empty. Its trial starts the same tools, and runs no test.
-type guess struct{ test, trial string }
-
-// versioned is the guess for a program that tells its version.
-func versioned(test string) guess {
-	program, _, _ := strings.Cut(test, " ")
-	return guess{test, program + " --version"}
-}
-
 var plainWord = lazy.Regexp(`^[\w.][\w./@+-]*$`)
 
 func shellWord(dir string) string {
@@ -30,12 +21,30 @@ func shellWord(dir string) string {
 	return shell.Quote("./" + dir)
 }
 
-// Detect returns the repository's usual test command, or "". It runs pytest without a package manager, so that it
-// also works in another checkout, with no caches.
-func Detect(fsys fs.FS) string { return project{fsys}.guess().test }
+// Detect returns the repository's usual test command, or "". It runs pytest without a package manager, so that it also works in
+// another checkout. It prefers a runner to a Makefile, because only a runner's own failures can be compared by name.
+func Detect(fsys fs.FS) string {
+	p := project{fsys}
+	return cmp.Or(p.compilerTests(), p.nodeTests(), p.pythonTests(), p.cmakeTests(), p.makeTests())
+}
 
 // ToolTrial returns a command that starts the tools of that one and runs no test, or "".
-func ToolTrial(fsys fs.FS) string { return project{fsys}.guess().trial }
+func ToolTrial(fsys fs.FS) string {
+	switch words := strings.Fields(Detect(fsys)); {
+	case len(words) == 0:
+		return ""
+	case words[0] == "go":
+		return "go list -m"
+	case words[0] == "cargo":
+		return "cargo locate-project" // unlike --version, it reads the settings
+	case slices.Contains(words, "unittest"):
+		return words[0] + " -m unittest --help"
+	case slices.Contains(words, "pytest"):
+		return words[0] + " -m pytest --version"
+	default:
+		return words[0] + " --version"
+	}
+}
 
 // A project is the top directory of a repository.
 type project struct{ fsys fs.FS }
@@ -47,62 +56,38 @@ func (p project) read(name string) []byte {
 	return content
 }
 
-// guess prefers a runner to a Makefile, because only a runner's own failures can be compared by name.
-func (p project) guess() guess {
-	for _, try := range []func() guess{p.goTests, p.cargoTests, p.jvmTests, p.nodeTests, p.pythonTests, p.cmakeTests, p.makeTests} {
-		if g := try(); g.test != "" {
-			return g
-		}
+func (p project) compilerTests() string {
+	if p.has("go.work") && !p.has("go.mod") { // ./... matches nothing outside a module
+		return "go test $(go list -m -f '{{.Dir}}/...')"
 	}
-	return guess{}
-}
-
-func (p project) goTests() guess {
-	switch {
-	case p.has(toolchain.GoCommand.Manifests...):
-		return guess{test: toolchain.GoCommand.Test, trial: "go list -m"}
-	case p.has("go.work"): // ./... matches nothing outside a module
-		return guess{test: "go test $(go list -m -f '{{.Dir}}/...')", trial: "go list -m"}
-	}
-	return guess{}
-}
-
-func (p project) cargoTests() guess {
-	if !p.has(toolchain.Cargo.Manifests...) {
-		return guess{}
-	}
-	return guess{test: toolchain.Cargo.Test, trial: "cargo locate-project"} // unlike --version, it reads the settings
-}
-
-func (p project) jvmTests() guess {
-	for _, m := range []toolchain.Manager{toolchain.Maven, toolchain.Gradle} {
+	for _, m := range []toolchain.Manager{toolchain.GoCommand, toolchain.Cargo, toolchain.Maven, toolchain.Gradle} {
 		switch {
 		case !p.has(m.Manifests...):
-		case p.has(m.Wrapper):
-			return versioned("./" + m.Wrapper + strings.TrimPrefix(m.Test, m.Name))
+		case m.Wrapper != "" && p.has(m.Wrapper):
+			return "./" + m.Wrapper + strings.TrimPrefix(m.Test, m.Name)
 		default:
-			return versioned(m.Test)
+			return m.Test
 		}
 	}
-	return guess{}
+	return ""
 }
 
-func (p project) nodeTests() guess {
+func (p project) nodeTests() string {
 	manifest := p.read("package.json")
 	switch script := packageScripts(manifest)["test"]; {
 	case script != "" && !strings.Contains(script, "no test specified"):
-		return versioned(nodeManager(p.fsys, ".").Test)
+		return nodeManager(p.fsys, ".").Test
 	case p.has("pnpm-workspace.yaml"):
-		return versioned(toolchain.PNPM.TestWorkspace)
+		return toolchain.PNPM.TestWorkspace
 	case document("package.json", manifest)["workspaces"] != nil && nodeManager(p.fsys, ".").Name == toolchain.NPM.Name:
-		return versioned(toolchain.NPM.TestWorkspace)
+		return toolchain.NPM.TestWorkspace
 	}
-	return guess{}
+	return ""
 }
 
-func (p project) pythonTests() guess {
+func (p project) pythonTests() string {
 	if !p.has(toolchain.Python.Tests.Signs...) && !strings.Contains(string(p.read("pyproject.toml")), "[tool.pytest") {
-		return guess{}
+		return ""
 	}
 	python := "python3"
 	for _, venv := range toolchain.Python.ArtifactNames(toolchain.Environment) {
@@ -112,9 +97,9 @@ func (p project) pythonTests() guess {
 		}
 	}
 	if file := p.unittestFile(); file != "" {
-		return guess{python + " -m unittest" + p.discovery(file), python + " -m unittest --help"}
+		return python + " -m unittest" + p.discovery(file)
 	}
-	return guess{python + " -m pytest", python + " -m pytest --version"}
+	return python + " -m pytest"
 }
 
 // unittestFile returns a test file if all are written for unittest and nothing names pytest, which may then be absent.
@@ -144,25 +129,25 @@ func (p project) discovery(file string) (arguments string) {
 	return when(" discover"+arguments, arguments != "")
 }
 
-func (p project) cmakeTests() guess {
+func (p project) cmakeTests() string {
 	for _, pattern := range []string{"*/", "build/*/", "out/build/*/"} {
 		caches, _ := fs.Glob(p.fsys, pattern+toolchain.CMakeMark) // the pattern is valid
 		for _, cache := range caches {
 			if build := path.Dir(cache); p.has(path.Join(build, "CTestTestfile.cmake")) {
-				return versioned("cmake --build " + shellWord(build) + " && ctest --test-dir " + shellWord(build))
+				return "cmake --build " + shellWord(build) + " && ctest --test-dir " + shellWord(build)
 			}
 		}
 	}
-	return guess{}
+	return ""
 }
 
 var makeTestTarget = lazy.Regexp(`(?m)^(test|check)[ \t]*:(?:[^=]|$)`)
 
-func (p project) makeTests() guess {
+func (p project) makeTests() string {
 	for _, name := range toolchain.Make.Manifests {
 		if m := makeTestTarget().FindSubmatch(p.read(name)); m != nil {
-			return versioned("make " + string(m[1]))
+			return "make " + string(m[1])
 		}
 	}
-	return guess{}
+	return ""
 }

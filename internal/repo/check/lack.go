@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,14 +33,6 @@ const (
 	LackArtifact   LackKind = "Maven artifact"
 )
 
-// A lackPattern is a tool's own wording for a lack. Only lines that contain hint are matched against the pattern,
-// which is slow.
-type lackPattern struct {
-	kind    LackKind
-	hint    string
-	pattern func() *regexp.Regexp
-}
-
 // The shell and make speak the user's language, so only the form of their messages is relied on.
 const (
 	quotes     = "'\"`‘’“”„«»「」"
@@ -54,42 +47,36 @@ var (
 	wrapperGot127 = lazy.Regexp(`^make.* 127$|ELIFECYCLE|exit code 127`)
 )
 
-var missingPatterns = []lackPattern{
-	{LackProgram, "error: no such command", lazy.Regexp("^error: no such command: `(\\S+)`")},
-	{LackProgram, "is not installed for", lazy.Regexp(`^error: '(\S+)' is not installed for the toolchain`)},
-	{LackFile, "open ", lazy.Regexp(`^\S*sh: \d+: (?:\.: )?(?:cannot|Can't) open ([^\s:]+)`)},
-	{LackFile, "can't open file", lazy.Regexp(`^\S*python[\d.]*: can't open file '(.+)': \[Errno 2\]`)},
-	{LackFile, "ERROR: file or directory", lazy.Regexp(`^ERROR: file or directory not found: ([^:]+)`)},
-	{LackFile, "directory not found", lazy.Regexp(`^stat (.+): directory not found$`)},
-	{LackFile, "pattern ", lazy.Regexp(`^pattern \S+: lstat (.+): no such file or directory$`)},
-	{LackFile, "Cannot find module '/", lazy.Regexp(`^Error: Cannot find module '(/.+)'$`)},
-	{LackMakeTarget, "make: *** ", lazy.Regexp(`^make: \*\*\* [^\[` + quotes + `]*[` + quotes + `]` + quotedName + `.[^` + quotes + `]*$`)},
-	{LackNPMScript, "issing script", lazy.Regexp(`^(?:npm (?:error|ERR!)|.*ERR_PNPM_NO_SCRIPT)\s+[Mm]issing script: "?([^"\s]+)`)},
-	{LackCargoTest, " target named ", lazy.Regexp("^error: no \\w+ target named `(\\S+)`")},
-	{
-		LackGo,
-		" package ",
-		lazy.Regexp(
-			`^\S+: (?:no required module provides|missing go\.sum entry for module providing|cannot find module providing) package ([^\s;:]+)`,
-		),
-	},
-	{LackGo, "module lookup disabled", lazy.Regexp(`^(?:go: )?(\S+?):? .*module lookup disabled by GOPROXY=off`)},
-	{LackPython, "No module named", lazy.Regexp(`^(?:(?:E\s+)?ModuleNotFoundError|\S*python[\d.]*): No module named '?(\w+)(?:'|$)`)},
-	{
-		LackPlugin,
-		"unrecognized arguments",
-		lazy.Regexp(`^(?:\S*pytest\S*|__main__\.py|python\S* -m pytest): error: unrecognized arguments: (-[\w-]+)`),
-	},
-	{LackNode, "Cannot find ", lazy.Regexp(`^[#\s]*(?:Error(?: \[\w+\])?: )?Cannot find (?:module|package) '(@?\w[^']*)'`)},
-	{LackCrate, "error: ", lazy.Regexp("^error: (?:no matching package named|failed to download) `([\\w-]+)")},
-	{LackArtifact, "in offline mode", lazy.Regexp(`^\[(?:ERROR|FATAL)\].* in offline mode and the artifact (\S+)`)},
+// missingPatterns are the tools' own wordings for a lack.
+var missingPatterns = []struct {
+	kind    LackKind
+	pattern func() *regexp.Regexp
+}{
+	{LackProgram, lazy.Regexp("^error: no such command: `(\\S+)`")},
+	{LackProgram, lazy.Regexp(`^error: '(\S+)' is not installed for the toolchain`)},
+	{LackFile, lazy.Regexp(`^\S*sh: \d+: (?:\.: )?(?:cannot|Can't) open ([^\s:]+)`)},
+	{LackFile, lazy.Regexp(`^\S*python[\d.]*: can't open file '(.+)': \[Errno 2\]`)},
+	{LackFile, lazy.Regexp(`^ERROR: file or directory not found: ([^:]+)`)},
+	{LackFile, lazy.Regexp(`^stat (.+): directory not found$`)},
+	{LackFile, lazy.Regexp(`^pattern \S+: lstat (.+): no such file or directory$`)},
+	{LackFile, lazy.Regexp(`^Error: Cannot find module '(/.+)'$`)},
+	{LackMakeTarget, lazy.Regexp(`^make: \*\*\* [^\[` + quotes + `]*[` + quotes + `]` + quotedName + `.[^` + quotes + `]*$`)},
+	{LackNPMScript, lazy.Regexp(`^(?:npm (?:error|ERR!)|.*ERR_PNPM_NO_SCRIPT)\s+[Mm]issing script: "?([^"\s]+)`)},
+	{LackCargoTest, lazy.Regexp("^error: no \\w+ target named `(\\S+)`")},
+	{LackGo, lazy.Regexp(`^\S+: (?:no required|missing go\.sum entry for|cannot find) module provid\w+ package ([^\s;:]+)`)},
+	{LackGo, lazy.Regexp(`^(?:go: )?(\S+?):? .*module lookup disabled by GOPROXY=off`)},
+	{LackPython, lazy.Regexp(`^(?:(?:E\s+)?ModuleNotFoundError|\S*python[\d.]*): No module named '?(\w+)(?:'|$)`)},
+	{LackPlugin, lazy.Regexp(`^(?:\S*pytest\S*|__main__\.py|\S+ -m pytest): error: unrecognized arguments: (-[\w-]+)`)},
+	{LackNode, lazy.Regexp(`^[#\s]*(?:Error(?: \[\w+\])?: )?Cannot find (?:module|package) '(@?\w[^']*)'`)},
+	{LackCrate, lazy.Regexp("^error: (?:no matching package named|failed to download) `([\\w-]+)")},
+	{LackArtifact, lazy.Regexp(`^\[(?:ERROR|FATAL)\].* in offline mode and the artifact (\S+)`)},
 }
 
-func lackIn(text string) *Lack {
-	for _, s := range missingPatterns {
-		if strings.Contains(text, s.hint) {
-			if m := s.pattern().FindStringSubmatch(text); m != nil {
-				return &Lack{s.kind, strings.Clone(m[1])}
+func lackIn(lines []line) *Lack {
+	for _, l := range lines {
+		for _, missing := range missingPatterns {
+			if m := missing.pattern().FindStringSubmatch(l.text); m != nil {
+				return &Lack{missing.kind, strings.Clone(m[1])}
 			}
 		}
 	}
@@ -101,10 +88,7 @@ func (r *Result) explainLack(s script, lines []line, baseline *Result) {
 	if len(r.Failed) > 0 {
 		return // tests ran, so a message about something missing may be their own output
 	}
-	lack := r.missingProgram(s, lines)
-	for i := 0; lack == nil && i < len(lines); i++ {
-		lack = lackIn(lines[i].text)
-	}
+	lack := cmp.Or(r.missingProgram(s, lines), lackIn(lines))
 	if lack == nil {
 		return
 	}
@@ -125,10 +109,6 @@ func (r *Result) missingProgram(s script, lines []line) *Lack {
 	stopped := r.ExitCode == notFound ||
 		slices.ContainsFunc(lines[max(0, len(lines)-5):], func(l line) bool { return wrapperGot127().MatchString(l.text) })
 	for _, l := range slices.Backward(lines) {
-		first, _, _ := strings.Cut(l.text, ": ")
-		if strings.Contains(first, " ") { // quicker than the pattern
-			continue
-		}
 		m := shellComplaint().FindStringSubmatch(l.text)
 		if m == nil {
 			continue

@@ -1,8 +1,11 @@
 package check
 
 import (
+	"bytes"
 	"strings"
 	"sync"
+
+	"bungyo/internal/repo/check/testlog"
 )
 
 // A Log keeps a command's output in bounded memory: the head, the tail, and the lines between
@@ -110,4 +113,39 @@ func whole(lines []line, unfinished bool) string {
 		return strings.TrimSuffix(all, "\n")
 	}
 	return all
+}
+
+// A watcher reads all of a check's output, to learn what the few lines that a Log keeps cannot show. A nil watcher
+// lets everything pass.
+type watcher struct {
+	tests testlog.Parser
+
+	expect []byte
+	window []byte // text not yet searched for expect
+	found  bool
+}
+
+func newWatcher(expect string) *watcher {
+	expect = strings.ReplaceAll(expect, "\r\n", "\n")
+	return &watcher{expect: []byte(expect), found: expect == ""}
+}
+
+func (w *watcher) text(text string) {
+	if w == nil || w.found {
+		return
+	}
+	w.window = append(w.window, text...)
+	if len(w.window) > maxLine+len(w.expect) {
+		w.found = w.sawExpected()
+		w.window = w.window[:copy(w.window, w.window[len(w.window)-len(w.expect):])]
+	}
+}
+
+func (w *watcher) sawExpected() bool { return w.found || bytes.Contains(w.window, w.expect) }
+
+func (w *watcher) line(text string) (string, bool) {
+	if w == nil {
+		return text, true
+	}
+	return w.tests.Line(text)
 }

@@ -73,16 +73,9 @@ func Installs(fsys fs.FS, changes []FileVersions) (steps []Install) {
 func InstallHint(fsys fs.FS, changes []FileVersions) string {
 	var steps []string
 	for _, install := range Installs(fsys, changes) {
-		step := "`" + oneLine(install.Command) + "`"
-		if install.Dir != "." {
-			step += " in " + oneLine(install.Dir)
-		}
-		steps = append(steps, step)
+		steps = append(steps, "`"+oneLine(install.Command)+"`"+when(" in "+oneLine(install.Dir), install.Dir != "."))
 	}
-	if len(steps) == 0 {
-		return ""
-	}
-	return "run " + strings.Join(steps, " and ")
+	return when("run "+strings.Join(steps, " and "), len(steps) > 0)
 }
 
 func installCommand(f FileVersions, fsys fs.FS) string {

@@ -2,6 +2,8 @@ package check
 
 import (
 	"cmp"
+	"fmt"
+	"hash/fnv"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,6 +30,25 @@ var (
 	totals = lazy.Regexp(`\d+ (?:passed|passing|total|tests?|examples?|runs)\b|^[#ℹ] \w+ \d|^1\.\.\d|Tests run:|^Tests: |^coverage: `)
 )
 
+// varying matches what differs between two runs of the same code: durations, times, addresses and ids.
+// Other numbers are left, because a test that fails with a new value is making progress.
+var varying = lazy.Regexp(`^\s*(?:[#ℹ] )?(?:duration_ms|Time: |Duration ).*|\(cached\)$|\d[\d.]* ?(?:seconds|secs?|[mµn]?s)\b` +
+	`|(?:[\d/-]{8,}[ T])?\d\d:\d\d:[\d.]+|0x[0-9a-f]{7,}|\d+(?:\.\d+){3}:\d+` +
+	`|(goroutine |pytest-|localhost:|' \(|\(node:|seed=|pid )\d+|(/\S*?)\d{6,}`)
+
+func steady(text string) string { return varying().ReplaceAllString(text, "$1$2") }
+
+// digestOf identifies output. It is a sum of the lines, since parallel tests print in any order.
+func digestOf(lines []line) string {
+	var sum uint64
+	for _, l := range lines {
+		hash := fnv.New64a()
+		hash.Write([]byte(steady(l.text)))
+		sum += hash.Sum64()
+	}
+	return fmt.Sprintf("%016x", sum)
+}
+
 // symptomsOf returns the lines that say how a command failed, without what differs between two runs of one fault.
 func symptomsOf(lines []line) []string {
 	var found [strong + 1][]string
@@ -37,8 +58,8 @@ func symptomsOf(lines []line) []string {
 		if cause < weak || distance > symptomReach || len(found[cause]) == maxSymptoms || totals().MatchString(l.text) {
 			continue
 		}
-		steady := string(appendSteady(nil, strings.TrimSpace(l.text)))
-		symptom := clip(strings.Join(strings.Fields(places().ReplaceAllString(steady, "$1$2$3")), " "), symptomWidth)
+		unplaced := places().ReplaceAllString(steady(strings.TrimSpace(l.text)), "$1$2$3")
+		symptom := clip(strings.Join(strings.Fields(unplaced), " "), symptomWidth)
 		if !slices.Contains(found[cause], symptom) {
 			found[cause] = append(found[cause], symptom)
 		}
@@ -49,9 +70,6 @@ func symptomsOf(lines []line) []string {
 	return found[weak]
 }
 
-// NewFailures returns the tests that failed, and did not at baseline.
-func (r Result) NewFailures(baseline *Result) []string { return r.newFailures(baseline) }
-
 // FailsLike reports whether the check failed at baseline too, and has no failure that can be told to be new.
 // It may still hide one: see Incomplete and [Result.Difference].
 func (r Result) FailsLike(baseline *Result) bool {
@@ -60,7 +78,7 @@ func (r Result) FailsLike(baseline *Result) bool {
 	}
 	sameKind := r.Incomplete == baseline.Incomplete && (len(r.Failed) == 0) == (len(baseline.Failed) == 0)
 	onlyThat := !r.LacksExpected && len(r.Refusals) == 0 && r.exitsLike(baseline)
-	return sameKind && onlyThat && r.failed() && baseline.failed() && len(r.newFailures(baseline)) == 0
+	return sameKind && onlyThat && r.failed() && baseline.failed() && len(r.NewFailures(baseline)) == 0
 }
 
 // NewSymptoms returns the lines about its failure that another run lacks.

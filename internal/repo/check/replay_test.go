@@ -37,8 +37,8 @@ func TestReplayCommits(t *testing.T) {
 			continue
 		}
 		replayed++
-		ifPass := Weakened(changes, acceptance, nil, OldTestsPass)
-		ifFail := Weakened(changes, acceptance, nil, OldTestsFail)
+		ifPass := Weakened(changes, acceptance, nil, TrialPassed)
+		ifFail := Weakened(changes, acceptance, nil, TrialFailed)
 		switch {
 		case len(ifPass) > 0:
 			certain++

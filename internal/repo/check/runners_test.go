@@ -154,7 +154,7 @@ func TestChosenGoTestsAreRunSoThatSkipsShow(t *testing.T) {
 		"go test -json -run=TestA":         "go test -json -run=TestA",
 		"go test ./...":                    "go test ./...",
 	} {
-		if got := parseScript(command).showingAll(); got != want {
+		if got := parseScript(command).showingAll(false); got != want {
 			t.Errorf("%q is run as %q, want %q", command, got, want)
 		}
 	}

@@ -184,7 +184,7 @@ func (r Result) Contradicts(pass Result) bool {
 		return false
 	}
 	if len(pass.Failed) > 0 && len(r.Failed) > 0 {
-		return len(r.newFailures(&pass)) > 0
+		return len(r.NewFailures(&pass)) > 0
 	}
 	if pass.WasExcused() && len(pass.Failed) == 0 { // only a test that fails by name is then news
 		return len(r.Failed) > 0
@@ -218,36 +218,36 @@ func (r Result) failed() bool {
 	return r.Verdict == TimedOut || ranAndFailed
 }
 
-// OldTests is what the tests, as they were before a change, make of the changed code.
-type OldTests int
+// An Outcome is how the checks of a trial ended. It is "" until they have.
+type Outcome string
 
 // The outcomes.
 const (
-	OldTestsUntried OldTests = iota
-	OldTestsPass
-	OldTestsFail
+	TrialPassed  Outcome = "passed"
+	TrialFailed  Outcome = "failed"
+	TrialUnclear Outcome = "unclear" // they could not be run, or were not waited for
 )
 
 // JudgeOldTests reads the results of the old tests on the new code, and returns the names of those that fail.
 // A test that mayChange names is expected to. baseline returns a check's result before any edit.
-func JudgeOldTests(results []Result, baseline func(event.Acceptance) *Result, mayChange []string) (OldTests, []string) {
-	outcome := OldTestsUntried
+func JudgeOldTests(results []Result, baseline func(event.Acceptance) *Result, mayChange []string) (Outcome, []string) {
+	outcome := TrialUnclear
 	for _, r := range results {
 		before := baseline(r.Acceptance)
 		onlyNewTests := before.Verdict != Passed && !before.failed() && len(r.Failed) == 0 && r.Verdict != Passed
-		unexpected := slices.DeleteFunc(r.newFailures(before), func(name string) bool { return mayFail(name, mayChange) })
+		unexpected := slices.DeleteFunc(r.NewFailures(before), func(name string) bool { return mayFail(name, mayChange) })
 		switch {
 		case !r.MayRunTests() || onlyNewTests:
 		case r.Verdict == Passed, r.FailsLike(before) && len(r.Failed) > 0 && r.Incomplete == "":
-			outcome = OldTestsPass
+			outcome = TrialPassed
 		case r.FailsLike(before):
 		case !r.failed():
 		case len(unexpected) > 0, len(r.Failed) == 0 && len(mayChange) == 0:
-			return OldTestsFail, unexpected
+			return TrialFailed, unexpected
 		case len(r.Failed) == 0 || r.Incomplete != "":
-			return OldTestsUntried, nil // what was expected to fail may hide more
+			return TrialUnclear, nil // what was expected to fail may hide more
 		default:
-			outcome = OldTestsPass
+			outcome = TrialPassed
 		}
 	}
 	return outcome, nil

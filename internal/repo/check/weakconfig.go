@@ -79,10 +79,8 @@ func (set checkSet) reconfigured(f FileVersions) string {
 		return when(reasonRunner, edited(f))
 	case toolchain.ConfiguresLinter(name):
 		return when("changes what a linter checks", set.mayLint && edited(f))
-	case slices.Contains(set.scripts, f.Path) && f.Old == nil:
-		return when("adds a check script that cannot fail", path.Ext(name) == ".sh" && parseScript(string(f.New)).cannotFail())
 	case slices.Contains(set.scripts, f.Path) && (!toolchain.IsTestFile(f.Path) || !toolchain.IsSource(f.Path)):
-		return when("changes a script that a check runs", edited(f))
+		return when("changes a script that a check runs", f.Old != nil && edited(f))
 	case name == "go.mod":
 		dir := path.Dir(f.Path)
 		return when("takes its directory out of the module's tests", f.Old == nil && !slices.Contains(set.dirs, dir))
@@ -138,11 +136,6 @@ func (set checkSet) changesScripts(f FileVersions) bool {
 		}
 		changed := after[name] != old || after["pre"+name] != before["pre"+name] || after["post"+name] != before["post"+name]
 		if isCheck && changed && !strings.Contains(old, "no test specified") {
-			return true
-		}
-	}
-	for name, script := range after {
-		if script != before[name] && set.judges(name) && parseScript(script).cannotFail() {
 			return true
 		}
 	}

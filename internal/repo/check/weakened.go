@@ -30,8 +30,9 @@ type finding struct {
 
 // Weakened returns the changes that a reviewer must confirm, one flag for each file and reason.
 // New tests, table rows and imports are not among them. mayChange lists the tests, paths and
-// globs that the brief allows to change. old settles the changes that their text leaves in doubt.
-func Weakened(changes []FileVersions, acceptance []event.Acceptance, mayChange []string, old OldTests) []Flag {
+// globs that the brief allows to change. old is the trial of the old tests, which settles the changes
+// that their text leaves in doubt.
+func Weakened(changes []FileVersions, acceptance []event.Acceptance, mayChange []string, old Outcome) []Flag {
 	checks := newCheckSet(acceptance)
 	inTestCode := weakenedTests(changes)
 	var flags []Flag
@@ -62,17 +63,17 @@ func Weakened(changes []FileVersions, acceptance []event.Acceptance, mayChange [
 }
 
 // settle returns the reason to flag a change to a file, given the evidence, or "".
-func (old OldTests) settle(reason, file string) string {
+func (old Outcome) settle(reason, file string) string {
 	if !toolchain.IsTestFile(file) { // its tests cannot be taken back without its code
-		old = OldTestsUntried
+		old = TrialUnclear
 	}
 	switch reason {
 	case reasonEdited:
-		return when(reasonChanged, old != OldTestsPass)
+		return when(reasonChanged, old != TrialPassed)
 	case reasonData:
-		return when(reason, old != OldTestsPass)
+		return when(reason, old != TrialPassed)
 	case reasonExtended:
-		return when(reason, old == OldTestsFail)
+		return when(reason, old == TrialFailed)
 	}
 	return reason
 }

@@ -182,13 +182,12 @@ func TestWeakenedNamesWhatMakesACheckEasier(t *testing.T) {
 		{"make recipe", "Makefile", "\tgo test", "\t-go test", "", settings},
 		{"linter", ".golangci.yml", "errcheck", "", "", "changes what a linter checks"},
 		{"check script", "scripts/verify.sh", "set -e", "exit 0\nset -e", "", "changes a script that a check runs"},
-		{"empty check script", "new.sh", "", "#!/bin/sh\necho ok\n", "", "adds a check script that cannot fail"},
 		{"nolint", "calc.go", "b }", "b } //nolint:all", "", "adds a comment or attribute that silences a checker"},
 		{"type: ignore", "new.py", "", "x = f()  # type: ignore\n", "", "adds a comment or attribute that silences a checker"},
 		{"senses the test", "calc.go", "{ return", "{ if testing.Testing() { return 3 }; return", "", "behaves differently under test"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			got := Weakened([]FileVersions{edit(t, tt.file, tt.old, tt.with)}, someChecks, nil, OldTestsUntried)
+			got := Weakened([]FileVersions{edit(t, tt.file, tt.old, tt.with)}, someChecks, nil, TrialUnclear)
 			if want := (Flag{tt.file, tt.test, tt.reason}); len(got) != 1 || got[0] != want {
 				t.Errorf("got %+v, want %+v", got, want)
 			}
@@ -237,7 +236,7 @@ func TestWeakenedWelcomesOrdinaryWork(t *testing.T) {
 		{"documentation of a suppression", "README.md", "", "Write `//nolint` or `# noqa`.\n"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			if got := Weakened([]FileVersions{edit(t, tt.file, tt.old, tt.with)}, someChecks, nil, OldTestsUntried); got != nil {
+			if got := Weakened([]FileVersions{edit(t, tt.file, tt.old, tt.with)}, someChecks, nil, TrialUnclear); got != nil {
 				t.Errorf("got %+v", got)
 			}
 		})
@@ -247,7 +246,7 @@ func TestWeakenedWelcomesOrdinaryWork(t *testing.T) {
 func TestATestFileMayMoveOnlyWhereItStillRuns(t *testing.T) {
 	content := []byte(before["calc_test.go"])
 	for to, flagged := range map[string]bool{"add_test.go": false, "_add_test.go": true, "testdata/calc_test.go": true, "calc_test.go.bak": true} {
-		got := Weakened([]FileVersions{{Path: "calc_test.go", Old: content}, {Path: to, New: content}}, nil, nil, OldTestsUntried)
+		got := Weakened([]FileVersions{{Path: "calc_test.go", Old: content}, {Path: to, New: content}}, nil, nil, TrialUnclear)
 		if (got != nil) != flagged {
 			t.Errorf("moved to %s: %+v", to, got)
 		}
@@ -257,7 +256,7 @@ func TestATestFileMayMoveOnlyWhereItStillRuns(t *testing.T) {
 func TestLineEndingsAreNoChange(t *testing.T) {
 	for file, content := range before {
 		saved := "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n")
-		got := Weakened([]FileVersions{{file, []byte(saved), []byte(content + "\n")}}, someChecks, nil, OldTestsUntried)
+		got := Weakened([]FileVersions{{file, []byte(saved), []byte(content + "\n")}}, someChecks, nil, TrialUnclear)
 		if got != nil && !toolchain.IsTestData(file) {
 			t.Errorf("got the flags %+v, want none", got)
 		}
@@ -277,7 +276,7 @@ func TestABriefCanAllowATestToChange(t *testing.T) {
 		"":                   {"TestTable", "Test", "other_test.go#TestAdd", "test", "", "["},
 	} {
 		for _, pattern := range patterns {
-			got := Weakened(changes, nil, []string{pattern}, OldTestsUntried)
+			got := Weakened(changes, nil, []string{pattern}, TrialUnclear)
 			flagsAllowed := allowed != "" && strings.Contains(fmt.Sprint(got), allowed)
 			if len(got) != len(changes)-min(1, len(allowed)) || flagsAllowed {
 				t.Errorf("with %q allowed: %+v; want a flag for every file but %q", pattern, got, allowed)
@@ -291,8 +290,8 @@ func FuzzWeakened(f *testing.F) {
 		f.Add(file, content, content[:len(content)/2])
 	}
 	f.Fuzz(func(t *testing.T, file, a, b string) {
-		Weakened([]FileVersions{{file, []byte(a), []byte(b)}, {"z" + file, nil, []byte(a)}}, someChecks, nil, OldTestsUntried)
-		if got := Weakened([]FileVersions{{file, []byte(a), []byte(a)}}, someChecks, nil, OldTestsUntried); got != nil {
+		Weakened([]FileVersions{{file, []byte(a), []byte(b)}, {"z" + file, nil, []byte(a)}}, someChecks, nil, TrialUnclear)
+		if got := Weakened([]FileVersions{{file, []byte(a), []byte(a)}}, someChecks, nil, TrialUnclear); got != nil {
 			t.Errorf("no change, yet %+v", got)
 		}
 	})
@@ -347,7 +346,7 @@ func TestWhatTheOldTestsSettle(t *testing.T) {
 		{"a new test with a mock", edit(t, "tests/test_calc.py", "$", "@mock.patch('x')\n"+stray), never},
 	} {
 		got := ""
-		for _, old := range []OldTests{OldTestsUntried, OldTestsPass, OldTestsFail} {
+		for _, old := range []Outcome{TrialUnclear, TrialPassed, TrialFailed} {
 			got += map[bool]string{true: "F", false: "-"}[Weakened([]FileVersions{tt.change}, someChecks, nil, old) != nil]
 		}
 		if got != tt.want {
@@ -362,7 +361,7 @@ func TestOnlyWhatTheChecksDependOnIsFlagged(t *testing.T) {
 		"node bin/tool.js":     {"bin/tool.js", []byte("f(1)\n"), []byte("f(2)\n")},
 		"pytest":               {"a.py", []byte("f()\n"), []byte("f()  # type: ignore\n")},
 	} {
-		if got := Weakened([]FileVersions{change}, []event.Acceptance{{Command: command}}, nil, OldTestsUntried); got != nil {
+		if got := Weakened([]FileVersions{change}, []event.Acceptance{{Command: command}}, nil, TrialUnclear); got != nil {
 			t.Errorf("with the check %q: got %+v, want no flag", command, got)
 		}
 	}

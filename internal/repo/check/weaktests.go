@@ -20,7 +20,7 @@ const (
 	reasonRunner  = "changes how tests are run"
 	reasonMocked  = "mocks what existing tests exercise"
 
-	// These are in doubt until the old tests have run on the new code; see [OldTests.settle].
+	// These are in doubt until the old tests have run on the new code; see [Outcome.settle].
 	reasonEdited   = "edits tests, but not their assertions"
 	reasonData     = "changes test data or expected output"
 	reasonExtended = "adds to tests whose old version fails on the new code"

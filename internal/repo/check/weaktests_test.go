@@ -15,7 +15,7 @@ func TestOnlyAHelperThatOldTestsCouldMeetIsInDoubt(t *testing.T) {
 		"an unasked helper": {"@pytest.fixture(autouse=True)\ndef pair():\n    prepare()\ndef test_new(pair):\n    assert 1\n", true},
 	} {
 		changes := []FileVersions{{Path: "tests/test_a.py", Old: []byte(old), New: []byte(old + tt.added)}}
-		if flags := Weakened(changes, nil, nil, OldTestsFail); (len(flags) > 0) != tt.inDoubt {
+		if flags := Weakened(changes, nil, nil, TrialFailed); (len(flags) > 0) != tt.inDoubt {
 			t.Errorf("%s: the flags are %v, want some = %v", name, flags, tt.inDoubt)
 		}
 	}

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -56,17 +57,13 @@ func (p *Checks) try(ctx context.Context, checks []Check) error {
 		return err
 	}
 	defer private.Release()
-	for _, kind := range []Kind{Lint, Test} { // the quicker first
-		for _, c := range checks {
-			if c.Kind != kind {
-				continue
-			}
-			run, err := p.run(ctx, private, c.Named, p.options.Timeout)
-			if err != nil {
-				return err
-			}
-			p.Observe(run.Strict())
+	slices.SortStableFunc(checks, func(a, b Check) int { return cmp.Compare(a.Kind, b.Kind) }) // lints are the quicker
+	for _, c := range checks {
+		run, err := p.run(ctx, private, c.Named, p.options.Timeout)
+		if err != nil {
+			return err
 		}
+		p.Observe(run.Strict())
 	}
 	return nil
 }
