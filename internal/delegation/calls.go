@@ -2,6 +2,7 @@ package delegation
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"bungyo/internal/agent"
@@ -53,7 +54,7 @@ func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, pol
 	b.Revision = false
 	b.Planned = false
 	d := m.newDelegation(newRecord(b, policy, base, call.Key, message))
-	d.rec.meantFor(position)
+	d.rec.Position = position
 	d.rec.borrowed(nil, latest)
 	if files == m.options.Checkout {
 		d.baseFiles = files
@@ -71,14 +72,17 @@ func (m *Manager) start(ctx context.Context, call agent.Call, b event.Brief, pol
 func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revision event.Brief, stronger bool) (agent.Result, error) {
 	return m.act(ctx, call, id, func(d *delegation) error {
 		if brief.IsEmpty(revision) && !stronger && d.rec.Next != stepWait && d.rec.Next != stepDiscard {
-			return d.goOn(ctx)
+			if d.rec.Next == stepWork { // paused work goes on, and the implementer hears only of files that have changed meanwhile
+				return d.catchUp(ctx)
+			}
+			return nil
 		}
 		if d.rec.State == event.HasQuestions && revision.Spec == "" && !brief.ChangesChecks(revision) {
-			return unansweredMistake(d.rec.ID)
+			return agent.Mistakef("%s has questions. Answer them in spec.", d.rec.ID)
 		}
 		if stronger {
 			if _, err := m.options.Stronger(); err != nil {
-				return notRevisedMistake(err)
+				return agent.Mistakef("Nothing was revised: %v.", err)
 			}
 		}
 		if err := d.collectTrials(ctx); err != nil { // they are of the brief as it was
@@ -86,7 +90,7 @@ func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revisi
 		}
 		lasting := revision
 		if questions := d.rec.Worker.Last.Questions; questions != "" && revision.Spec != "" { // a fresh implementer will not remember them
-			lasting.Spec = answerMessage(questions, revision.Spec)
+			lasting.Spec = fmt.Sprintf("The implementer asked:\n%s\nThe answer:\n%s", questions, revision.Spec)
 		}
 		merged := m.withRequiredChecks(brief.Amend(d.rec.Brief, lasting))
 		merged.Decisions = text.Union(m.Decisions(), merged.Decisions)
@@ -120,20 +124,12 @@ func (m *Manager) Retry(ctx context.Context, call agent.Call, id string) (agent.
 	})
 }
 
-// goOn takes paused or interrupted work up where it was. The implementer is told only of files that have changed meanwhile.
-func (d *delegation) goOn(ctx context.Context) error {
-	if d.rec.Next != stepWork {
-		return nil
-	}
-	return d.catchUp(ctx)
-}
-
 // Review takes the orchestrator's findings, and sends the work back or lands it.
 // confirm clears the changes that were flagged.
 func (m *Manager) Review(ctx context.Context, call agent.Call, id string, raised []event.Finding, confirm bool) (agent.Result, error) {
 	return m.act(ctx, call, id, func(d *delegation) error {
 		if d.rec.State != event.InReview {
-			return nothingToReviewMistake(d.summary())
+			return agent.Mistakef("%s has no diff to review. %s", d.rec.ID, d.summary().Standing())
 		}
 		findings, err := review.Admit(m.placeQuotes(ctx, d.rec.Tree, raised), d.rec.Feedback.Count)
 		if err != nil {
@@ -168,7 +164,7 @@ func (m *Manager) act(ctx context.Context, call agent.Call, id string, apply fun
 		case !d.rec.State.Open():
 			return agent.Result{}, closedMistake(d.summary())
 		case d.rec.Call.Turn == call.Key.Turn: // it would be ruling on a result that it has not read
-			return agent.Result{}, sameTurnMistake(d.rec.ID)
+			return agent.Result{}, agent.Mistakef("Not done: %s already had a call in this turn. Read that result first.", d.rec.ID)
 		}
 		if err := apply(d); err != nil {
 			return agent.Result{}, d.rewind(err)

@@ -135,7 +135,7 @@ func (d *delegation) seekPosition(ctx context.Context) (*agent.Result, error) {
 	case err != nil:
 		return nil, err
 	case decision.Yes:
-		r.meantFor(now)
+		r.Position = now
 		r.approved()
 		return nil, d.save()
 	case decision.Text != "":

@@ -3,6 +3,7 @@ package delegation
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func (d *delegation) check(ctx context.Context) (*agent.Result, error) {
 		return d.sendBack(ctx, a, d.checksEvent(a))
 	}
 	if trouble := d.rec.Worker.Last.Trouble; trouble != "" {
-		d.rec.remark(stoppedRemark(trouble))
+		d.rec.remark("The implementer was stopped (" + trouble + "), so the work may be incomplete.")
 	}
 	d.rec.passed(a)
 	return nil, d.advance("", d.checksEvent(a))
@@ -69,11 +70,12 @@ func (d *delegation) sendBack(ctx context.Context, a attempt, with ...event.Even
 	d.rec.failed(a)
 	streak := d.rec.Worker.Streak
 	why := d.rec.Worker.Last.Trouble
+	sameOutputs := slices.DeleteFunc(slices.Clone(streak.Outputs), func(output string) bool { return output != outputOf(a.Results) })
 	switch {
 	case len(streak.Trees) >= d.options.MaxRounds:
-		why = whyTooManyRounds(len(streak.Trees))
-	case len(a.Results) > 0 && count(streak.Outputs, outputOf(a.Results)) >= maxSameOutput:
-		why = whySameOutput(maxSameOutput)
+		why = "the checks still failed after " + text.Count(len(streak.Trees), "round")
+	case len(a.Results) > 0 && len(sameOutputs) >= maxSameOutput:
+		why = fmt.Sprintf("the checks gave the same output %d times", maxSameOutput)
 	}
 	if why == "" {
 		return nil, d.advance("", with...)
@@ -93,20 +95,11 @@ func outputOf(results []check.Result) string {
 	return digests.String()
 }
 
-func count(items []string, wanted string) (n int) {
-	for _, item := range items {
-		if item == wanted {
-			n++
-		}
-	}
-	return n
-}
-
 // takeFiles makes these paths of the work as they are in another tree.
 func (d *delegation) takeFiles(ctx context.Context, from workspace.Tree, paths []string) error {
 	tree, err := d.repo.Overlay(ctx, d.rec.Tree, from, paths)
 	if err == nil {
-		d.rec.edited(tree)
+		d.rec.Tree = tree
 	}
 	return err
 }
@@ -144,7 +137,7 @@ func (d *delegation) runAcceptance(ctx context.Context) (attempt, error) {
 	if err != nil {
 		return attempt{}, err
 	}
-	d.rec.roundStarted()
+	d.rec.Round++
 
 	a := attempt{Request: d.rec.Request, Downloaded: d.workdir.usedNetwork}
 	var rewritten, output []string
@@ -220,7 +213,7 @@ func (d *delegation) runEachCheck(ctx context.Context) (results []check.Result, 
 			return nil, err
 		}
 		if before.Recalled() && r.MayPredateWork() { // memory cannot say whether it does
-			d.rec.doubtedBaseline()
+			d.rec.Baseline = slices.DeleteFunc(d.rec.Baseline, check.Result.Recalled)
 			if err := d.runBaseline(ctx); err != nil {
 				return nil, err
 			}
@@ -263,7 +256,7 @@ func (d *delegation) adoptRewrites(ctx context.Context, a *attempt, knownOutput 
 		}
 	}
 	if len(output) > 0 {
-		d.rec.remark(outputRemark(output))
+		d.rec.remark("The checks write these, which will not land unless writes names them: " + list(output))
 	}
 	if len(adopted) == 0 {
 		return nil, nil

@@ -75,7 +75,7 @@ func (d *delegation) drive(ctx context.Context, call agent.Call) (agent.Result, 
 		return agent.Result{}, agent.ErrPostponed
 	}
 	if d.rec.State.Open() && d.rec.Policy.Checked {
-		d.rec.required(d.manager.withRequiredChecks(d.rec.Brief).Acceptance)
+		d.rec.Brief = d.manager.withRequiredChecks(d.rec.Brief) // the settings may have added some
 	}
 	for {
 		// The turn's later calls wait for a landing, so that the next step's brief starts from it.
@@ -117,7 +117,7 @@ func (d *delegation) step(ctx context.Context) (*agent.Result, error) {
 		report := d.announce()
 		return report, d.offerInstall(ctx, report)
 	case stepDiscard:
-		return d.stop(event.StateDiscarded, "", discardedReport(d.rec.ID)), nil
+		return d.stop(event.StateDiscarded, "", d.rec.ID+" is discarded."), nil
 	}
 	return &agent.Result{Text: d.summary().Standing()}, nil
 }

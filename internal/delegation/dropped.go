@@ -3,6 +3,7 @@ package delegation
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"bungyo/internal/repo/workspace"
@@ -19,21 +20,14 @@ type drop struct {
 	Why  string `json:"why"`
 }
 
-// whyLeftOut says why snapshots do not take a path.
-func (d *delegation) whyLeftOut(path string) string {
-	if d.repo.Withheld().Refuses(path) {
-		return whySecret
-	}
-	return whyIgnored
-}
-
 // noteDrops tells the user and the orchestrator of the drops that are new, and returns those.
 func (d *delegation) noteDrops(drops ...drop) ([]drop, error) {
 	drops = slices.DeleteFunc(slices.Clone(drops), func(one drop) bool { return slices.Contains(d.rec.Dropped, one) })
 	if len(drops) == 0 {
 		return nil, nil
 	}
-	d.rec.dropped(drops)
+	d.rec.Dropped = append(d.rec.Dropped, drops...)
+	d.rec.remark("These writes were dropped: " + describeDrops(drops))
 	return drops, d.emit(d.warning("left out of " + d.rec.ID + ": " + describeDrops(drops)))
 }
 
@@ -112,7 +106,11 @@ func (j *Job) dropStrays(ctx context.Context, private *workspace.Copy) ([]drop, 
 	}
 	var drops []drop
 	for _, path := range strays {
-		drops = append(drops, drop{Path: path, Why: d.whyLeftOut(path)})
+		why := whyIgnored
+		if d.repo.Withheld().Refuses(path) {
+			why = whySecret
+		}
+		drops = append(drops, drop{Path: path, Why: why})
 	}
 	return d.noteDrops(drops...)
 }
@@ -148,12 +146,52 @@ func (d *delegation) dropFlags(ctx context.Context) (flags []flag, err error) {
 	}
 	for _, one := range d.rec.Dropped {
 		if one.From != "" || one.Why == whySecret {
-			flags = append(flags, flag{Text: dropFlag(one)})
+			flags = append(flags, flag{Text: one.String() + ": dropped; confirm only if the change is whole, and loses nothing, without it"})
 		}
 	}
 	deleted, err := d.repo.Deletions(ctx, d.rec.Base, d.rec.Tree)
 	if len(deleted) > 0 {
-		flags = append(flags, flag{Text: deletionFlag(deleted, d.rec.Dropped)})
+		const format = "%s: deleted, while %s was dropped; confirm only if it is to be deleted, not moved"
+		flags = append(flags, flag{Text: fmt.Sprintf(format, list(deleted), describeDrops(d.rec.Dropped))})
 	}
 	return flags, err
+}
+
+// Why a write is not part of a change. Both models and the user read these.
+const (
+	whyOutOfScope = "outside writes"
+	whyIgnored    = "ignored by git"
+	whySecret     = "a secret file"
+	whyRewritten  = "the checks rewrite it on every run"
+)
+
+func (d drop) String() string {
+	if d.From != "" {
+		return fmt.Sprintf("the move of %s to %s (%s)", d.From, d.Path, d.Why)
+	}
+	return fmt.Sprintf("%s (%s)", d.Path, d.Why)
+}
+
+func describeDrops(drops []drop) string {
+	items := make([]string, len(drops))
+	for i, one := range drops {
+		items[i] = one.String()
+	}
+	return list(items)
+}
+
+const rewrittenByChecksNote = "The checks passed, but they rewrote files, with this result: "
+
+func droppedNote(drops []drop) string {
+	if len(drops) == 0 {
+		return ""
+	}
+	return "\n\nThese changes were dropped first, because the brief does not let you make them: " + describeDrops(drops)
+}
+
+func cannotLandNote(drops []drop) string {
+	if len(drops) == 0 {
+		return ""
+	}
+	return "\n[This cannot land: " + describeDrops(drops) + ". If you moved a file there, move it back. If the brief needs any of this, ask.]"
 }

@@ -64,10 +64,19 @@ func (d *delegation) planTrials(ctx context.Context, run trialRun) error {
 		}
 		plan(nonsenseTrial, func() (workspace.Tree, error) { return d.repo.Filled(ctx, r.Tree, paths, check.Nonsense) })
 	}
-	if err == nil {
-		r.plannedTrials(planned)
+	if err != nil {
+		return err
 	}
-	return err
+	for i, t := range planned {
+		earlier := r.Trials.of(t.Kind)
+		lacks := func(a event.Acceptance) bool { return !slices.Contains(earlier.Checks, a) }
+		sameChecks := len(earlier.Checks) == len(t.Checks) && !slices.ContainsFunc(t.Checks, lacks)
+		if earlier.Tree == t.Tree && earlier.Outcome != "" && sameChecks {
+			planned[i] = earlier
+		}
+	}
+	r.Trials = planned
+	return nil
 }
 
 // examine brings the flags up to date with what is known of the work, and starts the trials that are still needed.
@@ -97,7 +106,8 @@ func (d *delegation) examine(ctx context.Context) error {
 	if r.Trials.unnoticed() {
 		flags = append(flags, unnoticedFlag(r.Trials.of(nonsenseTrial), check.NonsensePaths(run.files)))
 	}
-	r.examined(flags, d.untouched(run.files))
+	r.Attempt.Flags = flags
+	r.Attempt.Untouched = d.untouched(run.files)
 	if !d.options.Shell.AsksEachTime() { // a prompt needs a call that is waiting for it
 		d.startTrials(context.WithoutCancel(ctx), run)
 	}
@@ -155,7 +165,7 @@ func (d *delegation) collectTrials(ctx context.Context) error {
 	if line := newTestsLine(tried.of(newTestsTrial)); slices.Contains(lines, line) {
 		d.rec.remark(line)
 	}
-	d.rec.tried(tried)
+	d.rec.Trials = tried
 	return d.save(d.origin().From(event.Trials{Lines: lines, Seconds: running.seconds, Waited: waited}))
 }
 

@@ -2,6 +2,7 @@ package delegation
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -48,8 +49,8 @@ func (d *delegation) attemptWork(ctx context.Context) (a attempt, err error) {
 	}
 	for _, f := range first.failures() {
 		if before := baselineOf(baseline, f.Acceptance); !f.FailsLike(before) {
-			a.Flaky = text.Union(a.Flaky, newlyFailed(f, before))
-			a.Excuses = append(a.Excuses, flakyFlag(f, newlyFailed(f, before)))
+			a.Flaky = text.Union(a.Flaky, failedTests(f, before))
+			a.Excuses = append(a.Excuses, flakyFlag(f, failedTests(f, before)))
 		}
 	}
 	return d.excusing(a), nil
@@ -64,7 +65,8 @@ func (d *delegation) retried(ctx context.Context, first attempt) (attempt, error
 	if err != nil || a.Passed || d.rec.failsAsBefore(a) {
 		return a, err
 	}
-	d.rec.doubtedBaselineOf(a.failures())
+	failsNow := func(before check.Result) bool { return baselineOf(a.failures(), before.Acceptance) != nil }
+	d.rec.Baseline = slices.DeleteFunc(d.rec.Baseline, failsNow)
 	return a, d.runBaseline(ctx)
 }
 
@@ -78,19 +80,12 @@ func (r *record) failsAsBefore(a attempt) bool {
 	return !a.Inexcusable && len(a.Results) > 0 && !slices.ContainsFunc(a.failures(), isNew)
 }
 
-// failedTests names a result's failed tests. If the runner names none, the command stands for them.
-func failedTests(r check.Result) []string {
+// failedTests names a result's failed tests, less those of an earlier result. If the runner names none, the command stands for them.
+func failedTests(r check.Result, earlier *check.Result) []string {
 	if len(r.Failed) == 0 {
 		return []string{r.Command}
 	}
-	return r.Failed
-}
-
-func newlyFailed(r check.Result, before *check.Result) []string {
-	if len(r.Failed) == 0 {
-		return failedTests(r)
-	}
-	return r.NewFailures(before)
+	return r.NewFailures(earlier)
 }
 
 // contests reports whether there is a reason to think that none of an attempt's failures is the work's doing.
@@ -114,7 +109,7 @@ func (d *delegation) expects(f check.Result) bool {
 	switch {
 	case len(r.Feedback.Sent) > 0 && len(check.Mentioned(f.Failed, findingsMessage(r.Feedback.Sent))) > 0:
 		return false
-	case allAmong(failedTests(f), r.Excused):
+	case allAmong(failedTests(f, nil), r.Excused):
 		return true
 	case f.NoNewFailures && len(f.Failed) > 0 && f.FailsLike(before):
 		return true
@@ -123,9 +118,9 @@ func (d *delegation) expects(f check.Result) bool {
 	case len(d.inBrief(f)) > 0: // it may be what the change is meant to fix
 		return false
 	case f.FailsLike(before):
-		return f.Difference(*before) == "" && allAmong(failedTests(f), red)
+		return f.Difference(*before) == "" && allAmong(failedTests(f, nil), red)
 	}
-	return allAmong(newlyFailed(f, before), flaky)
+	return allAmong(failedTests(f, before), flaky)
 }
 
 // inBrief returns the failed tests that the brief speaks of.
@@ -159,8 +154,45 @@ func (d *delegation) excusing(a attempt) attempt {
 func (a attempt) redOrFlaky() (tests []string) {
 	for _, r := range a.Results {
 		if r.WasExcused() {
-			tests = text.Union(tests, failedTests(r))
+			tests = text.Union(tests, failedTests(r, nil))
 		}
 	}
 	return text.Union(tests, a.Flaky)
+}
+
+const (
+	failedBeforeNote = "\nThis failed before any edit too. If the brief is meant to fix it, do so. " +
+		`If not, do not work around it: dispute with id "checks", and end your turn.`
+	maybeFlakyNote    = "\n" + `If it is flaky and not your work, dispute with id "checks", and end your turn.`
+	disputeFailedNote = "\n\nThis is not just an old or flaky test, or it is the test that the check is for. It is yours to fix."
+)
+
+// redDoubts gives the reasons not to excuse a red test, if there are any.
+func redDoubts(difference, mayHide string, inBrief []string) (doubts string) {
+	if len(inBrief) > 0 {
+		doubts += " Your brief names " + testNames(inBrief) + ": was the change meant to fix it?"
+	}
+	if difference != "" {
+		doubts += " It now fails differently: " + difference + "."
+	}
+	if mayHide != "" {
+		doubts += " This may hide other failures: " + mayHide + "."
+	}
+	return doubts
+}
+
+func redFlag(r check.Result, doubts string) flag {
+	what := "it failed before any edit, and still fails. Was the change meant to make it pass?"
+	if len(r.Failed) > 0 {
+		what = testNames(r.Failed) + " failed before any edit too."
+	}
+	return flag{
+		Text:    fmt.Sprintf("`%s`: %s%s confirm excuses that.", text.Line(r.Command, commandWidth), what, doubts),
+		Content: fmt.Sprint(slices.Sorted(slices.Values(r.Failed))),
+	}
+}
+
+func flakyFlag(r check.Result, tests []string) flag {
+	return flag{Text: fmt.Sprintf("`%s`: %s both failed and passed on the same files. "+
+		"Unless the change made it flaky, confirm excuses that.", text.Line(r.Command, commandWidth), testNames(tests))}
 }

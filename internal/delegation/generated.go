@@ -8,6 +8,7 @@ import (
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/base/text"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/repo/workspace"
@@ -43,7 +44,8 @@ func (j *Job) keepOutput(ctx context.Context, command string) (Edit, error) {
 	}
 	diffs, err := d.repo.Diff(ctx, before, d.rec.Tree, contextLines)
 	if slices.ContainsFunc(diffs, looksGenerated) {
-		d.rec.ranGenerator(command)
+		latest := text.Union([]string{command}, d.rec.Generators)
+		d.rec.Generators = latest[:min(len(latest), maxGenerators)]
 		edit.With = d.checkpoint()
 	}
 	return edit, err

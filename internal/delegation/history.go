@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"bungyo/internal/base/disk"
@@ -74,10 +75,7 @@ func (m *Manager) Commit(ctx context.Context, message string) (string, error) {
 // Diff returns the session's changes that have landed or are still open, each under its id.
 func (m *Manager) Diff(ctx context.Context) (string, error) {
 	var out strings.Builder
-	for _, s := range m.Summaries() {
-		if !s.stands() {
-			continue
-		}
+	for _, s := range m.standing() {
 		diff, err := m.diffText(ctx, s.span)
 		if err != nil {
 			return "", err
@@ -89,17 +87,17 @@ func (m *Manager) Diff(ctx context.Context) (string, error) {
 
 // Spans returns the trees that [Manager.Diff] compares.
 func (m *Manager) Spans() (spans []event.Span) {
-	for _, s := range m.Summaries() {
-		if s.stands() {
-			spans = append(spans, event.Span{From: string(s.span.From), To: string(s.span.To)})
-		}
+	for _, s := range m.standing() {
+		spans = append(spans, event.Span{From: string(s.span.From), To: string(s.span.To)})
 	}
 	return spans
 }
 
-// stands reports whether the delegation has a change that has landed or is still open.
-func (s Summary) stands() bool {
-	return s.State != event.StateDiscarded && s.State != event.StateUndone && s.span.From != s.span.To
+// standing returns the delegations with a change that has landed or is still open.
+func (m *Manager) standing() []Summary {
+	return slices.DeleteFunc(m.Summaries(), func(s Summary) bool {
+		return s.State == event.StateDiscarded || s.State == event.StateUndone || s.span.From == s.span.To
+	})
 }
 
 func (m *Manager) diffText(ctx context.Context, span workspace.Span) (string, error) {
@@ -114,8 +112,8 @@ func (m *Manager) diffText(ctx context.Context, span workspace.Span) (string, er
 // SaveOpen writes the work of each delegation that is still open to a patch file, and returns the files.
 func (m *Manager) SaveOpen(ctx context.Context) ([]string, error) {
 	var paths []string
-	for _, s := range m.Summaries() {
-		if s.State.Open() && s.span.From != s.span.To {
+	for _, s := range m.standing() {
+		if s.State.Open() {
 			path, err := m.savePatch(ctx, s.ID, s.span)
 			if err != nil {
 				return paths, err
@@ -133,8 +131,5 @@ func (m *Manager) savePatch(ctx context.Context, id string, span workspace.Span)
 		return "", err
 	}
 	path := filepath.Join(m.options.PatchDir, m.options.Name+"-"+id+".patch")
-	if err := disk.Replace(path, patch); err != nil {
-		return "", err
-	}
-	return path, nil
+	return path, disk.Replace(path, patch)
 }

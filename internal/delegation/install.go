@@ -7,6 +7,7 @@ import (
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 )
@@ -22,12 +23,13 @@ func (d *delegation) offerInstall(ctx context.Context, report *agent.Result) err
 	if err != nil {
 		return err
 	}
+	reason := d.rec.ID + " has landed, and adds a dependency. This installs it in your checkout, with all your access."
 	for i, step := range check.Installs(os.DirFS(d.repo.Dir()), files) {
 		line := step.Line()
 		install := agent.Tool{
 			Definition: agent.Definition{Kind: event.Executing, Verb: "running " + line},
 			Run: func(ctx context.Context, call agent.Call) (agent.Result, error) {
-				return d.manager.runOutside(ctx, call, "", tools.RunArgs{Command: line}, installReason(d.rec.ID), &d.logs)
+				return d.manager.runOutside(ctx, call, "", tools.RunArgs{Command: line}, reason, &d.logs)
 			},
 		}
 		key := agent.Key{Turn: d.rec.ID, ID: fmt.Sprint("install", i)}
@@ -35,14 +37,18 @@ func (d *delegation) offerInstall(ctx context.Context, report *agent.Result) err
 		if err != nil {
 			return err
 		}
-		if !result.IsError { // the user has not declined
-			with = append(with, d.origin().From(installNotice(line, tools.Succeeded(result.Text))))
+		switch {
+		case result.IsError: // the user has declined
+		case tools.Succeeded(result.Text):
+			with = append(with, d.origin().From(event.Notice{Text: "installed the dependencies"}))
+		default:
+			with = append(with, d.warning("`"+line+"` failed"))
 		}
 		// The command is on record at once, so that it is not taken for interrupted if the next one is.
 		if err := d.emit(with...); err != nil {
 			return err
 		}
-		report.Text += installReport(line, result.Text)
+		report.Text += "\nThe user was offered `" + line + "`: " + text.Line(result.Text, 200)
 	}
 	return nil
 }

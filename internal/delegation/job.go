@@ -216,7 +216,7 @@ func (j *Job) keep(ctx context.Context) (Edit, error) {
 	}
 	novel := !slices.Contains(j.trees, tree)
 	j.trees = append(j.trees, tree)
-	d.rec.edited(tree)
+	d.rec.Tree = tree
 	return Edit{With: d.checkpoint(), Novel: novel}, d.keepTrees()
 }
 
@@ -225,16 +225,16 @@ func (j *Job) Dispute(id, evidence string) ([]event.Event, error) {
 	d := j.delegation
 	id = strings.ToLower(strings.TrimSpace(id))
 	if id != checksID && !slices.ContainsFunc(d.rec.Feedback.Sent, func(f event.Finding) bool { return f.ID == id }) {
-		return nil, unknownFindingMistake(id)
+		return nil, agent.Mistakef("There is no open finding %q.", id)
 	}
 	if strings.TrimSpace(evidence) == "" {
 		return nil, noEvidenceMistake
 	}
 	evidence = text.Line(evidence, maxEvidence)
 	if id == checksID {
-		d.rec.disputedChecks(evidence)
+		d.rec.Dispute = evidence
 	} else {
-		d.rec.disputed(id + ": " + evidence)
+		d.rec.Feedback.Disputes = text.Union(d.rec.Feedback.Disputes, []string{id + ": " + evidence})
 	}
 	return d.checkpoint(), nil
 }

@@ -126,7 +126,7 @@ func (d *delegation) merge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.aimedAt(user)
+	r.Landing.Under = user
 	if head == r.Base {
 		return nil
 	}
@@ -155,8 +155,10 @@ func (d *delegation) recheck(ctx context.Context, merged bool) (*agent.Result, e
 	r := &d.rec
 	r.rechecking()
 	detail := ""
+	remark := "It has not landed: it needed more work to pass the checks that are now in force."
 	if merged {
 		detail = "merged with changes made meanwhile"
+		remark = "It has not landed: it was merged with changes made meanwhile, and needed more work."
 	}
 	if err := d.advance(detail); err != nil {
 		return nil, err
@@ -166,9 +168,9 @@ func (d *delegation) recheck(ctx context.Context, merged bool) (*agent.Result, e
 		return d.faulted(err)
 	}
 	if !a.Passed {
-		r.remark(recheckedRemark(merged))
+		r.remark(remark)
 		if merged {
-			a.Failure = mergedFailureMessage(a.Failure)
+			a.Failure = "Your work was merged with changes that others made meanwhile, and now fails.\n" + a.Failure
 		}
 		return d.sendBack(ctx, a, d.checksEvent(a))
 	}
@@ -176,7 +178,7 @@ func (d *delegation) recheck(ctx context.Context, merged bool) (*agent.Result, e
 	if r.Next == stepLand {
 		return nil, d.save(d.checksEvent(a))
 	}
-	r.remark(recheckedRemark(merged)) // a check rewrote files
+	r.remark(remark) // a check rewrote files
 	return nil, d.advance("", d.checksEvent(a))
 }
 

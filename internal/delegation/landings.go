@@ -121,5 +121,6 @@ func (d *delegation) recallBaseline() {
 			}
 		}
 	}
-	r.recalled(passes)
+	r.Recalled = r.Base
+	r.Baseline = append(r.Baseline, passes...)
 }

@@ -3,10 +3,12 @@ package delegation
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/project"
@@ -105,4 +107,16 @@ func (d *delegation) runLint(ctx context.Context, w *workdir, tree workspace.Tre
 	d.options.Runtime.Show(d.origin(), event.Step{Kind: event.Executing, Text: step})
 	run, err := d.options.Project.RunLint(ctx, w.copy, command)
 	return run, cmp.Or(err, d.options.Runtime.CheckSpace())
+}
+
+func lintFailureMessage(r check.Result, output string) string {
+	return fmt.Sprintf("The project's own `%s` passed before your change: %s\n%s", r.Command, r.Summary, output)
+}
+
+func lintNotRunRemark(r check.Result) string {
+	return fmt.Sprintf("The project's `%s` could not check this: %s", text.Line(r.Command, commandWidth), r.Summary)
+}
+
+func redLintRemark(command string) string {
+	return fmt.Sprintf("The project's `%s` is left out: it does not pass here before any edit.", text.Line(command, commandWidth))
 }

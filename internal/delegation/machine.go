@@ -13,7 +13,7 @@ import (
 	"bungyo/internal/repo/workspace"
 )
 
-// This file holds every transition of a delegation. None does any input or output.
+// This file and machine_work.go hold every transition of a delegation. None does any input or output.
 //
 //	work ─▶ check ─▶ show ─▶ (the orchestrator reviews) ─▶ triage ─▶ land ─▶ announce
 //	 ▲        │                                              │        │
@@ -90,11 +90,6 @@ func (r *record) takeRemarks() []string {
 
 // The orchestrator's calls.
 
-func (r *record) numbered(id string, decisions []string) {
-	r.ID = id
-	r.Brief.Decisions = text.Union(decisions, r.Brief.Decisions)
-}
-
 func (r *record) called(key agent.Key, request int) {
 	if request != r.Request { // a failure that excuses a test, or shows that a check notices, must be seen for this request
 		r.Baseline = slices.DeleteFunc(r.Baseline, func(result check.Result) bool {
@@ -106,9 +101,6 @@ func (r *record) called(key agent.Key, request int) {
 	r.Call = key
 	r.Request = request
 }
-
-// required sets the checks, with those that the settings have added since the brief.
-func (r *record) required(checks []event.Acceptance) { r.Brief.Acceptance = checks }
 
 // revised works an amendment in. merged is the whole brief after it.
 func (r *record) revised(merged, revision event.Brief, stronger bool) {
@@ -170,164 +162,6 @@ func (r *record) forgotten() {
 	r.Review = reviewState{Seen: r.Base, Raised: r.Review.Raised}
 }
 
-// The implementer's work.
-
-// assigned names the implementer's model. If another had the conversation, a new one starts.
-func (r *record) assigned(model string) (replaced bool) {
-	replaced = r.Worker.Model != "" && r.Worker.Model != model
-	if replaced {
-		r.restart(whyAnotherModel)
-		r.Worker.Harder = false
-	}
-	r.Worker.Model = model
-	r.toWork()
-	return replaced
-}
-
-func (r *record) informed() { r.Inbox = inbox{} }
-
-func (r *record) edited(tree workspace.Tree) { r.Tree = tree }
-
-func (r *record) ranGenerator(command string) {
-	r.Generators = text.Union([]string{command}, r.Generators)
-	r.Generators = r.Generators[:min(len(r.Generators), maxGenerators)]
-}
-
-func (r *record) dropped(drops []drop) {
-	r.Dropped = append(r.Dropped, drops...)
-	r.remark(droppedRemark(drops))
-}
-
-func (r *record) disputed(dispute string) {
-	r.Feedback.Disputes = text.Union(r.Feedback.Disputes, []string{dispute})
-}
-
-func (r *record) disputedChecks(evidence string) { r.Dispute = evidence }
-
-func (r *record) asked(questions, report string) {
-	r.Worker.Last = Outcome{Questions: questions}
-	r.stop(event.HasQuestions, report)
-}
-
-// turnEnded has the work checked, whatever the implementer said of it.
-func (r *record) turnEnded(outcome Outcome) {
-	r.Worker.Last = outcome
-	if r.Policy.Checked {
-		r.enter(event.Checking, stepCheck)
-		return
-	}
-	r.proceed()
-}
-
-// restart moves to a fresh conversation on the current tree.
-func (r *record) restart(why string) {
-	r.Worker.Number++
-	r.Worker.Why = why
-	r.Worker.Last = Outcome{}
-	r.Worker.Streak = streak{}
-	r.Inbox.Message = "" // the handover repeats the findings, the conflicts and the failure
-	r.toWork()
-}
-
-func (r *record) outgrewWindow() {
-	r.Worker.Restarts++
-	r.restart(whyTooLong)
-}
-
-// escalate restarts at a higher effort. It reports whether that had been tried already.
-func (r *record) escalate(why string) (exhausted bool) {
-	exhausted = r.Worker.Harder
-	r.restart(why)
-	r.Worker.Harder = true
-	return exhausted
-}
-
-// The checks.
-
-// baselined drops each borrowed check that fails without the work too, as after an undo.
-func (r *record) baselined(results []check.Result) {
-	r.Baseline = results
-	r.Brief.Acceptance = slices.DeleteFunc(slices.Clone(r.Brief.Acceptance), func(a event.Acceptance) bool {
-		before := baselineOf(results, a)
-		return slices.Contains(r.Borrowed, a) && before.Verdict != check.Passed && !before.Excusable()
-	})
-	r.Borrowed = nil
-}
-
-// recalled takes the passes of the landing that left this base as its baseline.
-func (r *record) recalled(passes []check.Result) {
-	r.Recalled = r.Base
-	r.Baseline = append(r.Baseline, passes...)
-}
-
-func (r *record) doubtedBaseline() { r.Baseline = slices.DeleteFunc(r.Baseline, check.Result.Recalled) }
-
-// borrowed adds the checks of work that has landed beside this, up to the landing at that time.
-func (r *record) borrowed(checks []event.Acceptance, at time.Time) {
-	r.Since = at
-	r.Siblings = append(r.Siblings, checks...)
-	for _, a := range checks {
-		if !slices.Contains(r.Brief.Acceptance, a) {
-			r.Brief.Acceptance = append(slices.Clip(r.Brief.Acceptance), a)
-			r.Borrowed = append(r.Borrowed, a)
-		}
-	}
-}
-
-// plannedTrials replaces the trials. One of the same tree and checks is not run again.
-func (r *record) plannedTrials(planned trials) {
-	for i, t := range planned {
-		earlier := r.Trials.of(t.Kind)
-		lacks := func(a event.Acceptance) bool { return !slices.Contains(earlier.Checks, a) }
-		sameChecks := len(earlier.Checks) == len(t.Checks) && !slices.ContainsFunc(t.Checks, lacks)
-		if earlier.Tree == t.Tree && earlier.Outcome != "" && sameChecks {
-			planned[i] = earlier
-		}
-	}
-	r.Trials = planned
-}
-
-func (r *record) tried(ts trials) { r.Trials = ts }
-
-func (r *record) examined(flags []flag, untouched []string) {
-	r.Attempt.Flags = flags
-	r.Attempt.Untouched = untouched
-}
-
-// doubtedBaselineOf has these checks run again before any edit.
-func (r *record) doubtedBaselineOf(results []check.Result) {
-	r.Baseline = slices.DeleteFunc(r.Baseline, func(before check.Result) bool { return baselineOf(results, before.Acceptance) != nil })
-}
-
-func (r *record) roundStarted() { r.Round++ }
-
-func (r *record) passed(a attempt) {
-	if len(a.Excuses) > 0 {
-		r.Excused = text.Union(r.Excused, a.redOrFlaky())
-		r.Landing.Proven = "" // a merged tree may fail in a way that no review has confirmed
-		if r.Dispute != "" {
-			r.remark(disputeRemark(r.Dispute))
-		}
-	}
-	r.Dispute = ""
-	r.Attempt = a
-	r.Conflicts = nil
-	r.Worker.Last.Trouble = ""
-	r.proceed()
-}
-
-// failed counts an attempt against the implementer, and returns the failure to it.
-func (r *record) failed(a attempt) {
-	r.Dispute = ""
-	r.Attempt = a
-	r.Worker.Streak.Trees = append(r.Worker.Streak.Trees, a.Tree)
-	if len(a.Results) > 0 {
-		r.Worker.Streak.Outputs = append(r.Worker.Streak.Outputs, outputOf(a.Results))
-	}
-	r.tell(a.Failure)
-	r.toWork()
-}
-
 // The review.
 
 // showed notes that one more of these pages is on its way to the orchestrator.
@@ -375,10 +209,6 @@ func (r *record) accepted(notes []event.Finding) {
 func (r *record) proven() { r.Landing.Proven = r.Tree }
 
 func (r *record) approved() { r.Landing.Approved = r.Tree }
-
-func (r *record) aimedAt(user workspace.Tree) { r.Landing.Under = user }
-
-func (r *record) meantFor(position workspace.Position) { r.Position = position }
 
 // merged moves the work onto a new base, with no conflict. The change itself is
 // the same, so what was said of it still holds. The checks have to run again.

@@ -7,8 +7,8 @@
 // goes on from the last one. The state that a call ends in is saved with its
 // result, so the orchestrator has been told exactly what the record says it has.
 //
-// Start with record.go for the data and machine.go for the transitions. All that a
-// model is told is worded in messages.go.
+// Start with record.go for the data and machine.go for the transitions. The reports
+// to the models are worded in messages.go.
 package delegation
 
 import (
@@ -144,7 +144,8 @@ func (m *Manager) list(d *delegation) {
 func (m *Manager) add(d *delegation) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	d.rec.numbered(fmt.Sprintf("d%d", len(m.delegations)+1), m.decisions)
+	d.rec.ID = fmt.Sprintf("d%d", len(m.delegations)+1)
+	d.rec.Brief.Decisions = text.Union(m.decisions, d.rec.Brief.Decisions)
 	d.rec.called(d.rec.Call, m.request)
 	shown := d.rec.Brief
 	shown.Planned = m.options.Plan
@@ -219,7 +220,31 @@ func (m *Manager) take(id string) (*delegation, error) {
 		return nil, unknownIDMistake(id, len(m.summaries))
 	}
 	if !m.delegations[i].busy.TryLock() {
-		return nil, busyMistake(id)
+		return nil, agent.Mistakef("%s is busy with another call. Wait for that result.", id)
 	}
 	return m.delegations[i], nil
+}
+
+// RequiredChecks returns the commands that the settings add to every brief.
+func (m *Manager) RequiredChecks() []string { return m.options.Checks }
+
+// LintRequiredChecks refuses a command in the settings that is no use as a check. No model could fix it.
+func LintRequiredChecks(commands []string) error {
+	for _, command := range commands {
+		if err := check.Lint(event.Acceptance{Command: command}); err != nil {
+			return fmt.Errorf("the checks setting: %w", err)
+		}
+	}
+	return nil
+}
+
+// withRequiredChecks returns the brief with the settings' checks after its own.
+func (m *Manager) withRequiredChecks(b event.Brief) event.Brief {
+	b.Acceptance = slices.Clone(b.Acceptance)
+	for _, command := range m.options.Checks {
+		if required := (event.Acceptance{Command: command}); !slices.Contains(b.Acceptance, required) {
+			b.Acceptance = append(b.Acceptance, required)
+		}
+	}
+	return b
 }

@@ -44,16 +44,6 @@ const (
 	whySameTree     = "it ended its turn on files that had already been turned down"
 )
 
-func whySameOutput(times int) string {
-	return fmt.Sprintf("the checks gave the same output %d times", times)
-}
-
-func whyTooManyRounds(rounds int) string {
-	return "the checks still failed after " + text.Count(rounds, "round")
-}
-
-func whySentBack(times int) string { return fmt.Sprintf("%d reviews have sent it back", times) }
-
 func whyTooLarge(limit int) string {
 	return fmt.Sprintf("its checks pass, but its diff is too large to review (over %d KB); "+
 		"split the work into smaller briefs", limit>>10)
@@ -91,10 +81,6 @@ func handoverMessage(r *record, changes []workspace.Change) string {
 	return strings.Join(parts, "\n\n")
 }
 
-func answerMessage(questions, answer string) string {
-	return fmt.Sprintf("The implementer asked:\n%s\nThe answer:\n%s", questions, answer)
-}
-
 func findingsMessage(findings []event.Finding) string {
 	var required, notes []string
 	for _, f := range findings {
@@ -127,10 +113,6 @@ func failureMessage(r check.Result, output string, before *check.Result) string 
 		message += maybeFlakyNote
 	}
 	return message
-}
-
-func mergedFailureMessage(failure string) string {
-	return "Your work was merged with changes that others made meanwhile, and now fails.\n" + failure
 }
 
 func othersChangedMessage(paths []string) string {
@@ -174,10 +156,6 @@ func writesDroppedMistake(cause error) error {
 	return agent.Mistakef("All that this call wrote was dropped: %v.", cause)
 }
 
-func unknownFindingMistake(id string) error {
-	return agent.Mistakef("There is no open finding %q.", id)
-}
-
 // To the orchestrator: calls that cannot be carried out.
 
 func unknownIDMistake(id string, count int) error {
@@ -187,58 +165,16 @@ func unknownIDMistake(id string, count int) error {
 	return agent.Mistakef("There is no delegation %q; the latest is d%d.", id, count)
 }
 
-func busyMistake(id string) error {
-	return agent.Mistakef("%s is busy with another call. Wait for that result.", id)
-}
-
 func closedMistake(s Summary) error {
 	return agent.Mistakef("%s is closed (%s). Start new work with implement.", s.ID, s.State)
-}
-
-func sameTurnMistake(id string) error {
-	return agent.Mistakef("Not done: %s already had a call in this turn. Read that result first.", id)
-}
-
-func unansweredMistake(id string) error {
-	return agent.Mistakef("%s has questions. Answer them in spec.", id)
-}
-
-func notRevisedMistake(cause error) error { return agent.Mistakef("Nothing was revised: %v.", cause) }
-
-func nothingToReviewMistake(s Summary) error {
-	return agent.Mistakef("%s has no diff to review. %s", s.ID, s.Standing())
 }
 
 // To the orchestrator: remarks that go with the next report.
 
 const (
 	installedRemark     = "The checks ran with whatever the implementer installed over the network."
-	mergedRemark        = "It has not landed: it was merged with changes made meanwhile, and needed more work."
 	writesDiscardedNote = "\n[That ran in a throwaway copy, and what it wrote is gone. To change files, use implement.]"
 )
-
-func stoppedRemark(why string) string {
-	return "The implementer was stopped (" + why + "), so the work may be incomplete."
-}
-
-func outputRemark(paths []string) string {
-	return "The checks write these, which will not land unless writes names them: " + list(paths)
-}
-
-func notReproducedRemark(f event.Finding) string {
-	return fmt.Sprintf("%s was not reproduced: %s", f.ID, f.Evidence)
-}
-
-func weakenedFlag(path, test, reason string) string {
-	if test == "" {
-		return path + ": " + reason
-	}
-	return fmt.Sprintf("%s, %s: %s", path, test, reason)
-}
-
-func spilledFlag(paths []string) string {
-	return list(paths) + ": rewritten by the checks, but outside writes, so that will not land"
-}
 
 // To the orchestrator: set-up faults.
 
@@ -312,10 +248,6 @@ func unconfirmedReport(r *record, remarks []string) string {
 	return r.ID + " has not landed.\n" + strings.Join(append(remarks, flagLines(r)...), "\n")
 }
 
-func questionsReport(id, questions string) string {
-	return id + " has questions. Answer them with revise.\n" + questions
-}
-
 func stuckReport(r *record, why string, changes []workspace.Change, remarks []string) string {
 	out := []string{fmt.Sprintf("%s is stuck: %s. Its work is kept (%s).", r.ID, why, describeChanges(changes))}
 	if len(r.Attempt.Results) > 0 {
@@ -361,5 +293,3 @@ func landedReport(id string, state event.State, installHint string) []string {
 	}
 	return lines
 }
-
-func discardedReport(id string) string { return id + " is discarded." }

@@ -78,13 +78,6 @@ func flagLines(r *record) []string {
 	return lines
 }
 
-func recheckedRemark(merged bool) string {
-	if merged {
-		return mergedRemark
-	}
-	return "It has not landed: it needed more work to pass the checks that are now in force."
-}
-
 func testNames(names []string) string { return text.Line(text.List(names, maxTestNames), maxClaim) }
 
 // unnoticedFlag is raised for a change that the checks have not been seen to notice.

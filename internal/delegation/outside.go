@@ -25,7 +25,11 @@ type OutsideRunner func(ctx context.Context, view sandbox.View, args tools.RunAr
 // RunOutside runs the orchestrator's command outside the sandbox, once it is approved: in
 // the user's checkout or, with an id, in a throwaway copy of that delegation's tree.
 func (m *Manager) RunOutside(ctx context.Context, call agent.Call, id string, args tools.RunArgs, logs *tools.Logs) (agent.Result, error) {
-	return m.runOutside(ctx, call, id, args, outsideCallReason(id), logs)
+	place := "your checkout"
+	if id != "" {
+		place = "a copy of " + id + "'s work"
+	}
+	return m.runOutside(ctx, call, id, args, "It would run in "+place+", with all your access.", logs)
 }
 
 func (m *Manager) runOutside(
@@ -82,11 +86,11 @@ func commandAct(line string, origin event.Origin, reason string) access.Act {
 func (m *Manager) mayRunOutside(line string) error {
 	switch {
 	case m.options.RunOutside == nil:
-		return errOutsideUnavailable
+		return errors.New("no command runs outside the sandbox here")
 	case m.options.NoApply:
-		return errOutsideWithNoApply
+		return errors.New("no command runs outside the sandbox with --no-apply")
 	case m.options.LandCommit != nil:
-		return errOutsideOnBranch
+		return errors.New("no command runs outside the sandbox with --branch")
 	}
 	return sandbox.CheckLine(line)
 }
@@ -104,18 +108,20 @@ func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, args 
 
 // checkOutside runs an acceptance command outside the sandbox, once it is approved.
 func (c checker) checkOutside(ctx context.Context, a event.Acceptance, baseline *check.Result) (result check.Result, err error) {
+	const reason = "This check would run the implementer's code in every round, before any review, with all your access."
+	const notRun = "a check with host was not run: "
 	if err := c.manager.mayRunOutside(a.Command); err != nil {
-		return result, outsideCheckFault(err)
+		return result, setupFault(notRun + err.Error())
 	}
 	runtime := c.manager.options.Runtime
-	ended, err := runtime.Gate.Pass(ctx, commandAct(a.Command, c.origin, outsideCheckReason), func(form string) (outcome string, err error) {
+	ended, err := runtime.Gate.Pass(ctx, commandAct(a.Command, c.origin, reason), func(form string) (outcome string, err error) {
 		if result, err = c.checkInFreshCopy(ctx, form, a, baseline); err != nil {
 			return "", err
 		}
 		return "ran as a check: " + result.Summary, nil
 	})
 	if denied, ok := errors.AsType[*event.Denied](err); ok {
-		return result, outsideCheckFault(denied)
+		return result, setupFault(notRun + denied.Error())
 	}
 	if err != nil {
 		return result, err

@@ -2,11 +2,13 @@ package delegation
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"strings"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
 )
@@ -60,7 +62,7 @@ func (m *Manager) runInCheckout(ctx context.Context, line string, form tools.Run
 // reportCheckout adds to a command's result what it did to the user's files, and to the landed changes.
 func (m *Manager) reportCheckout(ctx context.Context, line string, run outsideRun, result *agent.Result) {
 	if run.mayHaveWritten() {
-		result.Text += outsideWroteNote(run)
+		result.Text += "\n[It " + outsideWrote(run) + ". The user was told that this was not checked.]"
 		result.With = append(result.With, outsideWroteNotice(line, run))
 	}
 	// The model knows what its own command has committed. After a failure, the next request looks again.
@@ -69,4 +71,29 @@ func (m *Manager) reportCheckout(ctx context.Context, line string, run outsideRu
 		result.Text += "\n" + strings.Join(news.Changed, "\n")
 	}
 	result.With = append(result.With, news.With...)
+}
+
+func outsideWrote(run outsideRun) string {
+	if run.unknown != nil {
+		return fmt.Sprintf("may have changed files in the checkout (%v)", run.unknown)
+	}
+	return "changed " + list(workspace.Paths(run.changes)) + " in the checkout"
+}
+
+func outsideWroteNotice(line string, run outsideRun) event.Event {
+	undo := "undo does not take it back"
+	if run.undoable {
+		undo = "undo takes it back, apart from ignored files and any move of HEAD"
+	}
+	return event.Warning(fmt.Sprintf("`%s` %s. That was not checked or reviewed; %s", firstWords(line), outsideWrote(run), undo))
+}
+
+// firstWords shortens a command between two words, so that no secret is cut before it is redacted.
+func firstWords(line string) string {
+	const most = 4
+	words := strings.Fields(line)
+	if len(words) > most {
+		words = append(words[:most], "…")
+	}
+	return strings.Join(words, " ")
 }

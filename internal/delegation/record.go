@@ -33,7 +33,7 @@ type Policy struct {
 }
 
 // A record is all of a delegation that survives an exit. It is part of the store's
-// format, and only the transitions in machine.go change it.
+// format, and only the transitions in machine*.go change its state or say that a tree may go on.
 type record struct {
 	Format  int         `json:"format"`
 	ID      string      `json:"id"`

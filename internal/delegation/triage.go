@@ -2,6 +2,9 @@ package delegation
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
@@ -40,14 +43,14 @@ func (d *delegation) triage(ctx context.Context) (*agent.Result, error) {
 	if blocked {
 		r.blocked(findings)
 		if r.Feedback.SentBack > maxSentBack {
-			why := whySentBack(maxSentBack)
+			why := fmt.Sprintf("%d reviews have sent it back", maxSentBack)
 			return d.stop(event.Stuck, why, sentBackReport(r.ID, why), reviewed), nil
 		}
 		return nil, d.advance("", reviewed)
 	}
 	for _, f := range findings {
 		if f.Evidence != "" {
-			r.remark(notReproducedRemark(f))
+			r.remark(fmt.Sprintf("%s was not reproduced: %s", f.ID, f.Evidence))
 		}
 	}
 	r.accepted(findings)
@@ -107,4 +110,27 @@ func (m *Manager) TriageUserWork(ctx context.Context, name string, work UserWork
 		findings[i].Evidence = sorted[0].Evidence
 	}
 	return findings, err
+}
+
+// placeQuotes gives each finding that quotes its line the line's number, so that no reviewer has to count.
+// A quote that names no one place stays with the problem.
+func (m *Manager) placeQuotes(ctx context.Context, tree workspace.Tree, findings []event.Finding) []event.Finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		quote := strings.TrimSpace(f.Quote)
+		if quote == "" || strings.TrimSpace(f.Problem) == "" {
+			continue
+		}
+		data, _ := m.options.Repo.ReadFile(ctx, tree, f.File) // a file that cannot be read holds no quote
+		content := strings.ReplaceAll(string(data), "\r\n", "\n")
+		if !strings.Contains(content, quote) { // it may have been copied with the diff's marks
+			quote = strings.TrimSpace(strings.ReplaceAll("\n"+quote, "\n+", "\n"))
+		}
+		if before, after, found := strings.Cut(content, quote); found && !strings.Contains(after, quote) {
+			findings[i].Line = strings.Count(before, "\n") + 1
+		} else {
+			findings[i].Problem += " At: " + quote
+		}
+	}
+	return findings
 }

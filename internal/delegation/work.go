@@ -35,7 +35,7 @@ func (d *delegation) work(ctx context.Context) (*agent.Result, error) {
 	switch {
 	case outcome.Questions != "":
 		questions := text.Head(outcome.Questions, maxQuestions)
-		report := questionsReport(d.rec.ID, questions)
+		report := d.rec.ID + " has questions. Answer them with revise.\n" + questions
 		d.rec.asked(questions, report)
 		return d.report(text.Line(questions, 200), report), nil
 	case outcome.Full && d.rec.Worker.Restarts < maxRestarts:
@@ -126,14 +126,14 @@ func (d *delegation) faulted(err error) (*agent.Result, error) {
 // inform tells the implementer whatever it has not been told: the whole brief, or what is new.
 func (d *delegation) inform(ctx context.Context, job *Job, worker Worker) error {
 	t := job.Transcript
-	inbox := d.rec.Inbox
+	news := d.rec.Inbox
 	opening := len(t.Messages()) == 0
-	if !opening && inbox.Revision == nil {
-		if inbox.Message == "" {
+	if !opening && news.Revision == nil {
+		if news.Message == "" {
 			return nil
 		}
-		d.rec.informed()
-		return t.Tell(inbox.Message, d.checkpoint()...)
+		d.rec.Inbox = inbox{}
+		return t.Tell(news.Message, d.checkpoint()...)
 	}
 	packer := brief.Packer{Files: d.baseFiles, Root: d.repo.Root(), Window: worker.Window()}
 	d.baseFiles = nil
@@ -148,7 +148,7 @@ func (d *delegation) inform(ctx context.Context, job *Job, worker Worker) error 
 	if err := cmp.Or(err, ctx.Err()); err != nil { // a pack that was interrupted lacks pieces
 		return err
 	}
-	d.rec.informed()
+	d.rec.Inbox = inbox{}
 	packed := d.origin().From(event.Pack{Conversation: t.Name, Model: worker.Name(), Pieces: pack.Pieces})
 	return t.Add(pack.Messages, d.checkpoint(packed)...)
 }

@@ -26,7 +26,7 @@ func (d *delegation) write(ctx context.Context) error {
 	if departure != "" {
 		return errDeparted
 	}
-	d.rec.meantFor(position)
+	d.rec.Position = position
 	order, _, err := d.manager.nextOrder()
 	if err != nil {
 		return err
@@ -87,21 +87,15 @@ func (d *delegation) settleLanding(ctx context.Context) error {
 	if d.rec.Landing.Started.IsZero() {
 		return nil
 	}
-	applied, err := d.isApplied(ctx, d.rec.Base, d.rec.Tree)
+	presence, err := d.repo.Presence(ctx, d.rec.Base, d.rec.Tree)
 	if err != nil {
 		return err
 	}
-	if applied {
+	if presence == workspace.Whole { // perhaps with later edits around it
 		return d.recordLanding(ctx, event.StateLanded)
 	}
 	d.rec.notWritten()
 	return d.save()
-}
-
-// isApplied reports whether the user's files hold a change, perhaps with later edits around it.
-func (d *delegation) isApplied(ctx context.Context, from, to workspace.Tree) (bool, error) {
-	presence, err := d.repo.Presence(ctx, from, to)
-	return presence == workspace.Whole, err
 }
 
 // recordLanding records work that is in the user's tree or, in the saved state, writes its patch.
