@@ -102,12 +102,11 @@ func findingsMessage(findings []event.Finding) string {
 func failureMessage(r check.Result, output string, before *check.Result) string {
 	message := fmt.Sprintf("`%s`: %s\n%s", r.Command, r.Summary, output)
 	sameOutput := before != nil && before.Verdict != check.Passed && before.Digest == r.Digest
-	sameTests := len(r.Failed) > 0 && r.FailsLike(before)
 	hadFindings := r.OnlyLints() && r.FailsLike(before)
 	switch {
 	case hadFindings && len(r.NewSymptoms(*before)) > 0:
 		message += "\nIt had findings before any edit too. These are new:\n" + text.Column(r.NewSymptoms(*before), maxListed)
-	case sameOutput, hadFindings, sameTests:
+	case sameOutput, hadFindings, r.FailedBefore(before):
 		message += failedBeforeNote
 	case len(r.Failed) > 0:
 		message += maybeFlakyNote

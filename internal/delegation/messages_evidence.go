@@ -32,7 +32,7 @@ func checkLines(r *record) []string {
 			line += "; it passed before any edit"
 		case result.Verdict == check.Passed && len(before.NewFailures(&result)) > 0:
 			line += "; failed only before the edits: " + testNames(before.NewFailures(&result))
-		case len(result.Failed) > 0 && result.FailsLike(before):
+		case result.Verdict != check.Passed && result.FailedBefore(before):
 			line += "; these failed before any edit too (no_new_failures excuses that)"
 		}
 		lines = append(lines, line)

@@ -3,6 +3,7 @@ package event
 import (
 	"crypto/rand"
 	"slices"
+	"strings"
 )
 
 // Said holds words of the user's from the moment that they are received: a message typed during a run, an
@@ -41,4 +42,13 @@ func Waiting(events []Event) (waiting []Said) {
 		}
 	}
 	return waiting
+}
+
+// CommandHeading separates a request that names a custom command from that command's text.
+const CommandHeading = "\n\nThe text of this command:\n"
+
+// Typed returns a request without the text of its custom command, which a repository may have written.
+func Typed(request string) string {
+	typed, _, _ := strings.Cut(request, CommandHeading)
+	return typed
 }

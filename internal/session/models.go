@@ -7,11 +7,11 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/ledger"
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/delegation"
@@ -24,13 +24,6 @@ import (
 
 // keyCommandTimeout allows for a password manager that asks the user first.
 const keyCommandTimeout = 2 * time.Minute
-
-// providers holds a session's client for each provider, so that what one request learns serves the next.
-type providers struct {
-	mu      sync.Mutex
-	clients map[string]*provider.Client
-	warned  map[string]bool // the caveats on prices that the user has been shown
-}
 
 func endpoint(p config.Provider, cfg *config.Config, env []string) llm.Endpoint {
 	e := llm.Endpoint{
@@ -65,13 +58,9 @@ func runKeyCommand(ctx context.Context, line, dir string, env []string) (string,
 	return strings.TrimSpace(string(out)), err
 }
 
+// client returns the session's one client for a provider, so that what one request learns serves the next.
 func (s *Session) client(cfg *config.Config, name string) *provider.Client {
-	s.providers.mu.Lock()
-	defer s.providers.mu.Unlock()
-	if s.providers.clients == nil {
-		s.providers.clients = map[string]*provider.Client{}
-	}
-	if s.providers.clients[name] == nil {
+	return lazy.Once(&s.clients, name, func() *provider.Client {
 		e := endpoint(cfg.Providers[name], cfg, s.options.Env)
 		if newKey := e.NewKey; newKey != nil {
 			e.NewKey = func(ctx context.Context) (string, error) {
@@ -81,9 +70,8 @@ func (s *Session) client(cfg *config.Config, name string) *provider.Client {
 			}
 		}
 		e.Notify = s.stream.warn
-		s.providers.clients[name] = provider.New(e)
-	}
-	return s.providers.clients[name]
+		return provider.New(e)
+	})
 }
 
 // prepareModels does what comes before a run's first request. It books the requests that a killed process lost, asks
@@ -103,15 +91,18 @@ func (s *Session) prepareModels(ctx context.Context, byRole map[event.Role]confi
 		models = append(models, config.Model{Provider: lead.Provider, Name: s.orchestratorModel(cfg).Fallback})
 	}
 	for _, m := range slices.DeleteFunc(models, func(m config.Model) bool { return m.Name == "" }) {
-		if s.prices.Basis(m) == ledger.Highest && s.providers.isNews(s.prices.Caveat(m)) {
-			events = append(events, event.Warning(s.prices.Caveat(m)))
+		if s.prices.Basis(m) == ledger.Highest {
+			s.stream.warnOnce(s.prices.Caveat(m))
+		}
+	}
+	if lead, split := byRole[event.Orchestrator]; split {
+		if warning, tooClose := s.prices.TooClose(lead, cfg.Implementer); tooClose {
+			s.stream.warnOnce(warning)
 		}
 	}
 	worker := cfg.Implementer
 	if cfg.Fast && (worker.Provider == config.Codex || !s.connect(cfg, worker).Fast) {
-		if caveat := fmt.Sprintf("--fast has no effect on %s; only OpenAI's own API has the fast tier", worker); s.providers.isNews(caveat) {
-			events = append(events, event.Warning(caveat))
-		}
+		s.stream.warnOnce(fmt.Sprintf("--fast has no effect on %s; only OpenAI's own API has the fast tier", worker))
 	}
 	for _, m := range byRole {
 		s.describe(ctx, m)
@@ -127,17 +118,6 @@ func (s *Session) describe(ctx context.Context, m config.Model) {
 	if m.Provider != config.Codex {
 		s.client(s.Config(), m.Provider).Describe(ctx, m.Name)
 	}
-}
-
-func (p *providers) isNews(caveat string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.warned == nil {
-		p.warned = map[string]bool{}
-	}
-	heard := p.warned[caveat]
-	p.warned[caveat] = true
-	return !heard
 }
 
 func (s *Session) connect(cfg *config.Config, m config.Model) agent.Model {

@@ -119,19 +119,19 @@ func (s *Session) Run(ctx context.Context, in Input) event.Result {
 	if err != nil {
 		fail(ctx, &result, err)
 	}
-	if result.Status == event.Interrupted && !s.requested() && !s.hasRecorded(event.Said{}) {
+	switch {
+	case result.Status == event.Interrupted && !s.requested() && !s.hasRecorded(event.Said{}):
 		result.Reason = "nothing had been started; give the request again"
-		return s.conclude(result, began) // with no session to go on with
+	case in.Review != nil && !s.requested(): // there was nothing that it could review
+	default: // only now is there a session to go on with
+		result.Session = s.ID()
 	}
-	if in.Review != nil && !s.requested() { // there was nothing that it could review
-		return s.conclude(result, began)
-	}
-	return s.finish(result, began)
+	return s.conclude(result, began)
 }
 
 // begin opens the record of a run.
 func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model) error {
-	cfg, first := s.Config(), !s.hasRecorded(event.Start{})
+	first := !s.hasRecorded(event.Start{})
 	var group errgroup.Group
 	group.Go(func() error { return s.learnSecrets(ctx) })
 	if s.ID() == "" {
@@ -158,10 +158,6 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 	}
 	if lead, split := models[event.Orchestrator]; split {
 		s.ledger.SetLead(lead.Provider, lead.Name)
-		if warning, tooClose := s.prices.TooClose(lead, cfg.Implementer); tooClose && warning != s.warned {
-			s.warned = warning
-			events = append(events, event.Warning(warning))
-		}
 	}
 	if first {
 		for _, complaint := range s.repo.UnmatchedPatterns() {
@@ -255,12 +251,7 @@ func fail(ctx context.Context, result *event.Result, err error) {
 	}
 }
 
-// finish completes a result and emits it, even if the record can take no more.
-func (s *Session) finish(result event.Result, began time.Time) event.Result {
-	result.Session = s.ID()
-	return s.conclude(result, began)
-}
-
+// conclude completes a result and emits it, even if the record can take no more.
 func (s *Session) conclude(result event.Result, began time.Time) event.Result {
 	result.Bill = s.Bill()
 	result.Seconds = time.Since(began).Seconds()

@@ -104,7 +104,7 @@ func (r *Served) Delegations() []ServedDelegation {
 func (r *Served) End(ctx context.Context, failure error) error {
 	manager := r.parts.manager
 	patches, err := manager.SaveOpen(context.WithoutCancel(ctx))
-	result := event.Result{Status: event.Done, Patches: patches}
+	result := event.Result{Status: event.Done, Session: r.ID(), Patches: patches}
 	var open []string
 	for _, s := range manager.Summaries() {
 		if s.State.Open() {
@@ -118,7 +118,7 @@ func (r *Served) End(ctx context.Context, failure error) error {
 		result.Reason = "waiting for the client to finish " + strings.Join(open, ", ")
 	}
 	manager.Close()
-	r.session.finish(result, r.began)
+	r.session.conclude(result, r.began)
 	return errors.Join(err, r.session.Close())
 }
 

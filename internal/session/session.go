@@ -78,7 +78,7 @@ type Session struct {
 	repo      *workspace.Repo
 	store     *store.Store
 	prices    *ledger.Prices
-	providers providers
+	clients   sync.Map // by provider
 	ledger    *ledger.Ledger
 	shell     *tools.Shell
 	project   *project.Checks
@@ -89,7 +89,6 @@ type Session struct {
 	budget    budget
 	preparing chan error // the outcome of Prepare, until a run takes it
 	asking    sync.Mutex
-	warned    string // the last warning about the models' prices
 
 	gate       *access.Gate
 	mcpServers []*mcpclient.Server

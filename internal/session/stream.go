@@ -17,7 +17,8 @@ type stream struct {
 	secrets *secret.Set
 	watch   *ledger.Watch
 	sink    func(event.Event)
-	relayed bool // marks each request as relayed
+	relayed bool     // marks each request as relayed
+	warned  sync.Map // the texts that warnOnce has given
 
 	mu     sync.Mutex
 	record *store.Session
@@ -69,6 +70,12 @@ func (s *stream) emit(events ...event.Event) error {
 
 // warn is for callers that cannot return an error. If the record cannot be written, the next event says so.
 func (s *stream) warn(text string) { _ = s.emit(event.Warning(text)) }
+
+func (s *stream) warnOnce(text string) {
+	if _, again := s.warned.LoadOrStore(text, true); !again {
+		s.warn(text)
+	}
+}
 
 // noteMadeUp takes the fake credentials in a model's calls, such as those in a test that it writes.
 func (s *stream) noteMadeUp(e event.Event) {

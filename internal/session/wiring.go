@@ -111,7 +111,7 @@ func (s *Session) checkout() *source.Files { return s.checkoutWith(s.shell.Sandb
 func (s *Session) checkoutWith(extra func(path string) bool) *source.Files {
 	options := source.Options{
 		Dir: s.repo.Dir(), Checkout: s.repo.Root(), List: s.repo.Files, Env: s.options.Env, Deny: s.options.Isolation.denied(),
-		Withheld: s.repo.Withheld(), Extra: extra, Charsets: s.repo.Charsets, OnLossy: s.lossyWarner(),
+		Withheld: s.repo.Withheld(), Extra: extra, Charsets: s.repo.Charsets, OnLossy: s.stream.warnOnce,
 		Schemes: map[string]source.Scheme{"http://": s.readPage, "https://": s.readPage},
 		Subdir:  s.repo.Subdir(), UserDir: s.Config().ConfigDir,
 	}
@@ -179,8 +179,6 @@ func (s *Session) orchestrator(p parts) (*orchestrator.Orchestrator, error) {
 		NowAllowed:      s.nowAllowed,
 		OneConversation: s.options.OneConversation,
 		AutoScout:       cfg.AutoScout,
-		Settings: func() orchestrator.Settings {
-			return orchestrator.Settings{NoApply: s.options.NoApply, OnBranch: s.options.Branch != "", Allowance: s.allowance()}
-		},
+		Settings:        s.settingsNotes,
 	})
 }

@@ -12,6 +12,15 @@ import (
 	"bungyo/internal/repo/toolchain"
 )
 
+// FailedBefore reports whether the result's failures are all tests that failed at baseline too, with no build error,
+// crash or unnamed failure beside them. Unless the check asks for no new failures that is still not a pass, because
+// these may be the tests that the change is meant to fix.
+func (r Result) FailedBefore(baseline *Result) bool {
+	finished := r.Verdict == Failed || r.Verdict == Passed
+	onlyTestsFailed := slices.Contains([]string{"", stopsFailFast, stopsBeforeStep}, r.Incomplete)
+	return finished && onlyTestsFailed && len(r.Failed) > 0 && len(r.NewFailures(baseline)) == 0
+}
+
 // NewFailures returns the tests that failed, and did not at baseline.
 func (r Result) NewFailures(baseline *Result) []string {
 	before := map[testlog.Failure]int{}

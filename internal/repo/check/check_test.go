@@ -213,7 +213,7 @@ func TestNoNewFailuresTellsRunnersToGoOn(t *testing.T) {
 	}
 }
 
-func TestFailsLike(t *testing.T) {
+func TestFailedBefore(t *testing.T) {
 	red := recorded(t, "go-fail")
 	baseline := red.result(t)
 	for _, tt := range []struct {
@@ -222,15 +222,16 @@ func TestFailsLike(t *testing.T) {
 		want bool
 	}{
 		{"the same tests", red, true},
+		{"the same tests under make", red.as("make test"), true},
 		{"another test", red.replacing("TestAdd", "TestSub"), false},
 		{"a build error too", recorded(t, "go-build"), false},
 		{"a pass", recorded(t, "go-pass"), false},
 	} {
 		r := tt.rec.judge(t, event.Acceptance{}, &baseline)
-		got := r.FailsLike(&baseline)
+		got := r.FailedBefore(&baseline)
 		excused := got && r.Verdict != Failed
 		if got != tt.want || excused {
-			t.Errorf("%s: FailsLike = %v with %s (%s), want %v", tt.name, got, r.Verdict, r.Summary, tt.want)
+			t.Errorf("%s: FailedBefore = %v with %s (%s), want %v", tt.name, got, r.Verdict, r.Summary, tt.want)
 		}
 	}
 }
@@ -284,7 +285,7 @@ func TestATimeoutIsNeverExcused(t *testing.T) {
 	if r.Verdict != TimedOut {
 		t.Errorf("verdict = %s, want %s", r.Verdict, TimedOut)
 	}
-	if r.FailsLike(&baseline) {
+	if r.FailedBefore(&baseline) {
 		t.Errorf("a timeout counts as having failed before")
 	}
 	if r.Log.Text() != red.output {

@@ -60,7 +60,7 @@ func (o *Orchestrator) compact(ctx context.Context) error {
 			history = append(history, cmp.Or(s.Report, s.Standing()))
 		}
 	}
-	history = append(history, settingsNotes(o.options.Settings())...)
+	history = append(history, o.options.Settings()...)
 	if !o.state.Closed {
 		history = append(append(history, o.latestResults()...), goOnMessage)
 	}
@@ -94,7 +94,7 @@ func (o *Orchestrator) history(requests [][]event.Event, open bool) (paragraphs 
 	}
 	paragraphs = append(paragraphs, digestHeading+d.String())
 	if decisions := o.delegations.Decisions(); len(decisions) > 0 {
-		paragraphs = append(paragraphs, decisionsNote(decisions))
+		paragraphs = append(paragraphs, "Standing decisions:\n- "+strings.Join(decisions, "\n- "))
 	}
 	return paragraphs, warnings
 }
@@ -110,7 +110,7 @@ func (o *Orchestrator) latestResults() (results []string) {
 	}
 	for _, m := range recorded[latest+1:] {
 		if m.From == event.Tool {
-			results = append(results, lastResultNote(text.Head(m.Text, room/8)))
+			results = append(results, "A result of your last turn began:"+quotedResult(text.Head(m.Text, room/8)))
 		}
 	}
 	return results

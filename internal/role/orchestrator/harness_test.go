@@ -49,7 +49,7 @@ func newHarness(t *testing.T) *harness {
 			Runtime: runtime, Delegations: h.work, Trees: fakeTrees{}, Checkout: Checkout{Root: root, Files: files}, Limit: 100 << 10,
 		},
 		Attach:     func(_ context.Context, in Input) (Input, []event.Event) { return in, nil },
-		Settings:   func() Settings { return Settings{} },
+		Settings:   func() []string { return nil },
 		NowAllowed: func(context.Context) ([]string, error) { return nil, nil },
 	}
 	return h

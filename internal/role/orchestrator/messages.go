@@ -38,22 +38,8 @@ func notLandedMistake(id string) error {
 const (
 	userHeading  = "The user says:\n"
 	pausedNote   = "The user's message paused your unfinished calls. A host command among them had not started."
-	onBranchNote = "What you accept is committed on this branch for you. No command can run on the host."
-	noApplyNote  = "The user wants a patch: what you accept is saved as one, and their files stay as they are."
 	scoutHeading = "A scout has looked ahead:\n"
 )
-
-func settingsNotes(s Settings) []string {
-	var p preface
-	p.add(s.Allowance)
-	if s.NoApply {
-		p.add(noApplyNote)
-	}
-	if s.OnBranch {
-		p.add(onBranchNote)
-	}
-	return p.notes
-}
 
 // attachmentsNote returns "" if there are none.
 func attachmentsNote(attachments []event.Attachment) string {
@@ -66,26 +52,12 @@ func attachmentsNote(attachments []event.Attachment) string {
 
 func declinedNote(prompt string) string { return "The user said no to: " + prompt }
 
-func userChangedNote(paths []string) string {
-	return "Since the last request, the user has changed: " + text.List(paths, 20)
-}
-
-func requiredChecksNote(commands []string) string {
-	return "Every brief must also pass `" + strings.Join(commands, "`, `") + "`, so its acceptance may be []."
-}
-
-func subdirNote(dir string) string {
-	return fmt.Sprintf("The user is in %s/. Your paths and commands start at the repository's root.", dir)
-}
-
 // To and from the scout.
 
 const (
 	nothingFoundMessage = "The scout found nothing."
 	scoutPausedMessage  = "The user's next message paused it. Call scout to have it go on from where it was."
 )
-
-func scoutQuestion(question string) string { return "The question:\n" + question }
 
 func scoutRequest(history, request, subdir string) string {
 	question := "The user's request:\n" + request
@@ -107,10 +79,6 @@ func inThirdPerson(entry string) string {
 		return "The designer" + rest
 	}
 	return entry
-}
-
-func scoutFailedMistake(cause error) error {
-	return agent.Mistakef("The scout failed (%v). Use search and read.", cause)
 }
 
 func badCitationsNote(faults []string) string {
@@ -191,24 +159,12 @@ const (
 	goOnMessage    = "Go on with the user's latest request. Files and diffs that you were shown are gone; read what you need again."
 )
 
-func noSuchPastMistake(number string, count int) error {
-	return agent.Mistakef("There is no %s%s; the requests are numbered 1 to %d.", pastPrefix, number, count)
-}
-
-func decisionsNote(decisions []string) string {
-	return "Standing decisions:\n- " + strings.Join(decisions, "\n- ")
-}
-
 func showAgainNote(id string) string {
 	return id + " awaits review: call review with no findings to be shown its diff again."
 }
 
 func lastTurnNote(turn string) string {
 	return "Your last turn, of which some calls were not carried out:" + turn
-}
-
-func lastResultNote(start string) string {
-	return "A result of your last turn began:" + quotedResult(start)
 }
 
 // shortened returns the start of a text, and says so if that is not all of it.
@@ -265,6 +221,10 @@ func digestEntry(e event.Event, request int, level detail) string {
 			}
 		}
 		return entry("Your findings on "+e.Delegation+": ", strings.Join(problems, " | "), level.finding)
+	case event.Undone:
+		if body.Command != "" {
+			return "The user undid what `" + body.Command + "` did to the files."
+		}
 	case event.Landed:
 		if body.Redone {
 			return "The user redid " + cmp.Or(e.Delegation, "what `"+body.Command+"` did to the files") + "."
@@ -274,9 +234,6 @@ func digestEntry(e event.Event, request int, level detail) string {
 			files = append(files, f.Path)
 		}
 		return fmt.Sprintf("%s was accepted: %s", e.Delegation, text.List(files, 8))
-	}
-	if undone, ok := e.Body.(event.Undone); ok && undone.Command != "" {
-		return "The user undid what `" + undone.Command + "` did to the files."
 	}
 	return "The user undid " + e.Delegation + "."
 }

@@ -2,11 +2,13 @@ package orchestrator
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"bungyo/internal/agent"
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/role/scout"
 )
@@ -118,9 +120,9 @@ func (o *Orchestrator) checkoutNews(ctx context.Context) []string {
 	p.add(o.toolbox.Trees.Describe(ctx))
 	// A checkout that cannot be read is reported when a tool needs it.
 	if changed, _ := o.toolbox.Trees.ChangedSince(ctx); len(changed) > 0 {
-		p.add(userChangedNote(changed))
+		p.add("Since the last request, the user has changed: " + text.List(changed, 20))
 	}
-	return append(p.notes, settingsNotes(o.options.Settings())...)
+	return append(p.notes, o.options.Settings()...)
 }
 
 // withoutLatestRequest takes the words that are being opened off the end of the history.
@@ -174,10 +176,10 @@ func (t *Toolbox) surroundings(ctx context.Context) []event.Message {
 	p.quote(t.conventions(ctx, []string{t.Checkout.Subdir}))
 	p.add(skillsNote(t.Checkout.Files.Skills(ctx)))
 	if checks := t.Delegations.RequiredChecks(); len(checks) > 0 {
-		p.add(requiredChecksNote(checks))
+		p.add("Every brief must also pass `" + strings.Join(checks, "`, `") + "`, so its acceptance may be [].")
 	}
 	if t.Checkout.Subdir != "" {
-		p.add(subdirNote(t.Checkout.Subdir))
+		p.add(fmt.Sprintf("The user is in %s/. Your paths and commands start at the repository's root.", t.Checkout.Subdir))
 	}
 	if len(p.notes) == 0 {
 		return nil

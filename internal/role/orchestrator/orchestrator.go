@@ -46,16 +46,8 @@ type Options struct {
 	AutoScout bool
 	// OneConversation never shortens the conversation to save money. It is there to measure what that saves.
 	OneConversation bool
-	// Settings returns those of the user's settings that the model must know.
-	Settings func() Settings
-}
-
-// Settings are the user's choices that change what the model should do.
-type Settings struct {
-	// NoApply says that accepted work is kept as a patch, and OnBranch that it is committed.
-	NoApply, OnBranch bool
-	// Allowance says what commands may use without asking, or is "".
-	Allowance string
+	// Settings returns a note on each of the user's settings that the model must know.
+	Settings func() []string
 }
 
 // An Orchestrator is bungyo's own model with the toolbox, for one run.

@@ -89,7 +89,7 @@ func (t *Toolbox) scout(ctx context.Context, call agent.Call, args questionArgs)
 	if strings.TrimSpace(args.Question) == "" {
 		return agent.Result{}, noScoutQuestionMistake
 	}
-	question := scoutQuestion(args.Question)
+	question := "The question:\n" + args.Question
 	name, err := t.takeUpScout(question)
 	if err != nil {
 		return agent.Result{}, err
@@ -98,7 +98,7 @@ func (t *Toolbox) scout(ctx context.Context, call agent.Call, args questionArgs)
 	name = cmp.Or(name, fmt.Sprintf("scout-%.4x", sha256.Sum256([]byte(call.Key.Turn+call.Key.ID))))
 	report, err := t.explore(ctx, name, question, 0)
 	if failure, ok := errors.AsType[scoutFailure](err); ok {
-		return agent.Result{}, scoutFailedMistake(failure)
+		return agent.Result{}, agent.Mistakef("The scout failed (%v). Use search and read.", failure)
 	}
 	if err != nil {
 		return agent.Result{}, err
@@ -170,3 +170,35 @@ func (t *Toolbox) quoteReport(ctx context.Context, report scout.Report) (tools.P
 	cited.Text = strings.TrimSpace(answer + badCitationsNote(faults) + "\n" + cited.Text)
 	return cited, ctx.Err()
 }
+
+// maxAgreement is in bytes, for languages that put no spaces between words.
+const maxAgreement = 32
+
+// onlyAgrees reports whether the new request is up to three words in reply to a proposal, such as "go ahead", which gives a
+// scout nothing to look for. The last answer is taken for a proposal if it changed nothing, or ended with a question.
+func (o *Orchestrator) onlyAgrees(earlier [][]event.Event) bool {
+	words := o.state.Opening
+	bringsMore := len(words.Refs)+len(words.Attachments)+len(words.Images) > 0
+	if len(earlier) == 0 || !mayBeAgreement(words.Text) || bringsMore {
+		return false
+	}
+	last := earlier[len(earlier)-1]
+	mayHaveAgreed := func(e event.Event) bool {
+		request, ok := e.Body.(event.Request)
+		return ok && mayBeAgreement(request.Text)
+	}
+	if len(earlier) > 1 && slices.ContainsFunc(last, mayHaveAgreed) { // this user writes short requests
+		return false
+	}
+	asks := func(e event.Event) bool {
+		answer, _ := e.Body.(event.Answer)
+		return answer.Final && isQuestion(answer.Text)
+	}
+	return !slices.ContainsFunc(last, startsDelegation) || slices.ContainsFunc(last, asks)
+}
+
+func mayBeAgreement(words string) bool {
+	return len(words) <= maxAgreement && len(strings.Fields(words)) <= 3 && !isQuestion(words)
+}
+
+func isQuestion(words string) bool { return strings.TrimRight(words, "?？؟") != words }

@@ -3,12 +3,13 @@
 //
 // A [Toolbox] holds its tools, for bungyo's own model or for another agent. An
 // [Orchestrator] runs bungyo's own, and decides how the run ended whatever that
-// model says. All that the model is told is worded in messages.go.
+// model says. What the model is told is worded in messages.go.
 package orchestrator
 
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ import (
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/base/text"
 	"bungyo/internal/delegation"
 	"bungyo/internal/delegation/brief"
 	"bungyo/internal/event"
@@ -249,4 +251,36 @@ func (t *Toolbox) review(ctx context.Context, call agent.Call, args reviewArgs) 
 
 func (t *Toolbox) discard(ctx context.Context, call agent.Call, args discardArgs) (agent.Result, error) {
 	return t.Delegations.Discard(ctx, call, args.ID)
+}
+
+// maxSkillsNote bounds the list of skills, in bytes.
+const maxSkillsNote = 8000
+
+// skillsNote lists the skills. To fit, it shortens their descriptions, and only then leaves names out.
+func skillsNote(skills []source.Skill) string {
+	skills = slices.DeleteFunc(skills, func(s source.Skill) bool { return !s.ForModel })
+	if len(skills) == 0 {
+		return ""
+	}
+	const shortest, longest = 20, 400
+	room := maxSkillsNote
+	for _, s := range skills {
+		room -= len("\n: " + s.Name)
+	}
+	each := min(room/len(skills), longest)
+	var note strings.Builder
+	note.WriteString("Skills. If one fits the work, put skill:NAME in the brief's files, or read it; its other files are skill:NAME/path.")
+	limit := note.Len() + maxSkillsNote
+	for i, s := range skills {
+		line := "\n" + s.Name
+		if each >= shortest {
+			line += ": " + text.Head(s.Description, each)
+		}
+		if note.Len()+len(line) > limit {
+			fmt.Fprintf(&note, "\n[and %d more]", len(skills)-i)
+			break
+		}
+		note.WriteString(line)
+	}
+	return note.String()
 }
