@@ -167,32 +167,31 @@ type revision struct {
 	lost, gained  []codeLine
 }
 
-// importedName matches a word of an import, with what follows it if it is only part of a module's path.
-var importedName = lazy.Regexp(`(\w+|\*)( \.| : :| import\b)?`)
+// bindsNothing matches an import that has only keywords and the path of a module.
+var bindsNothing = lazy.Regexp(`^(?: (?:\w+ (?:\.|: :|import)|import|from|as|use|const|require|"[^"]*"|[.:=]))*$`)
 
-// onlyImportsNewNames reports whether the imports lose nothing, and gain no name that the old tests use or may use.
+// onlyImportsNewNames reports whether the imports are as they were, apart from words that the old tests do not have.
 func (r revision) onlyImportsNewNames() bool {
-	oldImports, oldCode := r.before.importsAndRest()
-	newImports, _ := r.after.importsAndRest()
-	names := func(imports string) (all []string) {
-		for _, m := range importedName().FindAllStringSubmatch(imports, -1) {
-			if m[2] == "" && !slices.Contains([]string{"import", "from", "as", "use", "const", "require"}, m[1]) {
-				all = append(all, m[1])
-			}
-		}
-		return all
-	}
-	had, has := names(oldImports), names(newImports)
-	mayShadow := func(i int) bool { return has[i] == "*" || strings.Contains(oldCode, " "+has[i]+" ") }
-	losesWord := len(missingFrom(strings.Fields(newImports), strings.Fields(oldImports))) > 0
-	return !losesWord && !slices.ContainsFunc(missingFrom(had, has), mayShadow)
+	oldWords := strings.Fields(wordsOf(r.before.lines))
+	had, has := r.before.imports(oldWords), r.after.imports(oldWords)
+	mayShadow := func(i int) bool { return !bindsNothing().MatchString(has[i]) }
+	return len(missingFrom(has, had)) == 0 && !slices.ContainsFunc(missingFrom(had, has), mayShadow)
 }
 
-// importsAndRest returns the words of the suite's imports, and those of its other lines.
-func (s *suite) importsAndRest() (imports, rest string) {
-	imports = wordsOf(slices.DeleteFunc(slices.Clone(s.lines), func(l codeLine) bool { return !l.imports }))
-	rest = wordsOf(slices.DeleteFunc(slices.Clone(s.lines), func(l codeLine) bool { return l.imports }))
-	return imports, rest
+// imports returns each import statement, without the names and paths that are not among these words.
+func (s *suite) imports(words []string) (statements []string) {
+	for _, l := range s.lines {
+		if l.imports && l.indent == 0 && imports().MatchString(l.code) {
+			statements = append(statements, "")
+		}
+		for word := range strings.FieldsSeq(when(l.words(), l.imports && len(statements) > 0)) {
+			isSyntax := slices.Contains([]string{"as", "*", ".", ":"}, word)
+			if isSyntax || slices.Contains(words, word) {
+				statements[len(statements)-1] += " " + word
+			}
+		}
+	}
+	return statements
 }
 
 // judgeLosses notes each lost line with the reason to doubt its loss.
