@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -15,19 +14,6 @@ import (
 
 	"bungyo/internal/base/abspath"
 )
-
-// hideValue adds each layer's globs to those before it, so that no layer can show what another hides.
-func hideValue() value {
-	v := listValue(func(c *Config) *[]string { return &c.Hide }, (*Config).parseGlob)
-	replace := v.set
-	v.set = func(c *Config, e entry) error {
-		earlier := c.Hide
-		err := replace(c, e)
-		c.Hide = slices.Concat(earlier, c.Hide)
-		return err
-	}
-	return v
-}
 
 // parseGlob reads a pattern as .gitignore does, except that ~/ is the home directory and // the file
 // system's root. It returns a glob that is absolute, or relative to the repository's root.

@@ -39,7 +39,7 @@ func (env environment) entries() ([]entry, error) {
 			continue
 		}
 		// People's own scripts have variables such as BUNGYO_PATH, so only a likely typo is an error.
-		if near := text.Nearest(key, settingKeys()); near != "" && len(key) > len("PATH") {
+		if near := text.Nearest(key, Keys()); near != "" && len(key) > len("PATH") {
 			return nil, fmt.Errorf("%s: unknown setting; did you mean %s?", text.Printable(name), settings()[settingIndex(near)].variable())
 		}
 	}

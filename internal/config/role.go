@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"bungyo/internal/base/text"
@@ -21,6 +22,12 @@ const (
 )
 
 var roleNames = [roleCount]string{"orchestrator", "implementer", "scout", "stronger"}
+
+// Roles returns the roles whose model the user can choose.
+func Roles() []string { return slices.Clone(roleNames[:]) }
+
+// RoleModels returns the model of each of [Roles], in that order.
+func (c *Config) RoleModels() []Model { return c.models()[:roleCount] }
 
 func (c *Config) model(r role) *Model {
 	return [roleCount]*Model{&c.Orchestrator, &c.Implementer, &c.Scout, &c.Stronger}[r]

@@ -80,11 +80,13 @@ var settings = sync.OnceValue(func() []setting {
 		{"command_timeout", "10m", "stop a command after this `duration`", noHigher(commandTimeout),
 			field(scalar, commandTimeout, parseDuration, time.Duration.String)},
 
-		{"checks", "", "a `command` that every brief must also pass", anyValue, checksValue()},
+		{"checks", "", "a `command` that every brief must also pass", anyValue,
+			growingList(commands, func(c *Config) *[]string { return &c.Checks }, func(_ *Config, s string) (string, error) { return s, nil })},
 
 		{"confirm", "false", "show each accepted diff and ask before it lands", onlyTo(true, confirm), toggleValue(confirm)},
 	}, accessSettings(), []setting{
-		{"hide", "", "`globs` of files that no model, command or tool may read", anyValue, hideValue()},
+		{"hide", "", "`globs` of files that no model, command or tool may read", anyValue,
+			growingList(list, func(c *Config) *[]string { return &c.Hide }, (*Config).parseGlob)},
 		{"sandbox_tier", auto, "strongest sandbox `tier` to use: auto, full, reduced or none", nil,
 			field(scalar, func(c *Config) *string { return &c.SandboxTier }, parseTier, func(s string) string { return cmp.Or(s, auto) })},
 		{"sandbox_read", "", "more `directories` that commands may read", nil,
@@ -104,7 +106,8 @@ func confirm(c *Config) *bool                 { return &c.ConfirmLand }
 func (s setting) flag() string     { return strings.ReplaceAll(s.key, "_", "-") }
 func (s setting) variable() string { return variablePrefix + strings.ToUpper(s.key) }
 
-func settingKeys() []string {
+// Keys returns the keys of all settings.
+func Keys() []string {
 	var keys []string
 	for _, s := range settings() {
 		keys = append(keys, s.key)
@@ -120,7 +123,7 @@ func lookup(e entry) (setting, error) {
 	if i := settingIndex(e.key()); i >= 0 {
 		return settings()[i], nil
 	}
-	hint := text.Suggest(e.key(), settingKeys())
+	hint := text.Suggest(e.key(), Keys())
 	if hint == "" && len(e.path) > 1 {
 		hint = cmp.Or(text.Suggest(e.path[0], []string{providersTable, pricesTable}), misplaced(e))
 	}
@@ -169,6 +172,20 @@ func listValue(place func(*Config) *[]string, parse func(*Config, string) (strin
 		},
 		show: func(c *Config) string { return strings.Join(*place(c), ", ") },
 	}
+}
+
+// growingList adds each layer's items to those before it, so that no layer can drop what another checks or hides.
+func growingList(k kind, place func(*Config) *[]string, parse func(*Config, string) (string, error)) value {
+	v := listValue(place, parse)
+	return value{kind: k, show: v.show, set: func(c *Config, e entry) error {
+		if k == commands && e.list == nil {
+			e.list = []string{e.text}
+		}
+		earlier := *place(c)
+		err := v.set(c, e)
+		*place(c) = text.Union(earlier, *place(c))
+		return err
+	}}
 }
 
 // parseList reads an array, or a text with commas between its items.

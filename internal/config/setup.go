@@ -22,9 +22,6 @@ func (c *Config) UsableModels(roleName string) []string {
 	return models
 }
 
-// Keys returns the keys of all settings, for completion.
-func Keys() []string { return settingKeys() }
-
 // Values returns the usual values of a setting, for completion.
 func Values(key string) (values []string) {
 	switch key = canonical(key); {

@@ -41,7 +41,7 @@ func newMatcher(pattern string) (*matcher, error) {
 	for _, l := range needed {
 		word := []byte(l.text)
 		if m.fold {
-			word = lowerASCII(nil, word)
+			word = lowerASCII(word)
 		}
 		m.literals = append(m.literals, word)
 	}
@@ -117,8 +117,8 @@ func shortest(set []literal) int {
 }
 
 // lowerASCII keeps every offset, which bytes.ToLower does not.
-func lowerASCII(buffer, s []byte) []byte {
-	buffer = append(buffer[:0], s...)
+func lowerASCII(s []byte) []byte {
+	buffer := bytes.Clone(s)
 	for i, c := range buffer {
 		if ascii.IsUpper(c) {
 			buffer[i] = c + 'a' - 'A'
@@ -127,13 +127,12 @@ func lowerASCII(buffer, s []byte) []byte {
 	return buffer
 }
 
-// lines yields the offset and text of each matching line. It may use scratch.
-func (m *matcher) lines(chunk []byte, scratch *[]byte) iter.Seq2[int, []byte] {
+// lines yields the offset and text of each matching line.
+func (m *matcher) lines(chunk []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		haystack := chunk
 		if m.fold {
-			*scratch = lowerASCII(*scratch, chunk)
-			haystack = *scratch
+			haystack = lowerASCII(chunk)
 		}
 		next := slices.Repeat([]int{-1}, len(m.literals))
 		for at := 0; at < len(chunk); {

@@ -5,14 +5,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"path"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
 
 	"bungyo/internal/repo/charset"
 )
@@ -22,27 +22,14 @@ const (
 	batchSize = 256     // files of one directory that one worker takes at a time
 )
 
-// inParallel does jobs 0 to n-1 on every core, until ctx ends. Each worker gets its function from newWorker.
-func inParallel(ctx context.Context, n int, newWorker func() func(job int)) {
-	var next atomic.Int64
-	var wg sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0), 8) {
-		wg.Go(func() {
-			do := newWorker()
-			for job := int(next.Add(1)) - 1; job < n && ctx.Err() == nil; job = int(next.Add(1)) - 1 {
-				do(job)
-			}
-		})
-	}
-	wg.Wait()
-}
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, chunkSize) }}
 
 // scan calls found for each matching line of files, one call at a time but in no fixed order.
 // It returns the text files that are not UTF-8 and have no encoding declared.
 func (v *view) scan(files []string, m *matcher, found func(name string, number int, line []byte)) (undeclared []string, err error) {
 	var mu sync.Mutex
-	search := func(s *scanner, name string, text *bufio.Reader) {
-		s.scan(v.ctx, text, m, func(number int, line []byte) {
+	search := func(name string, text *bufio.Reader) {
+		m.scan(v.ctx, text, func(number int, line []byte) {
 			mu.Lock()
 			defer mu.Unlock()
 			found(name, number, line)
@@ -55,51 +42,57 @@ func (v *view) scan(files []string, m *matcher, found func(name string, number i
 	}
 	// Asking for a file's encoding takes longer than searching it, so the ASCII files go first, without.
 	var others []string
-	v.eachFile(files, len(files) == 1, func(s *scanner, name string, start []byte) {
+	v.eachFile(files, len(files) == 1, func(name string, file *bufio.Reader, start []byte) {
 		if len(start) < chunkSize && charset.Plain(start) {
-			search(s, name, s.raw)
+			search(name, file)
 		} else {
 			note(&others, name)
 		}
 	})
 	slices.Sort(others)
 	declared := v.charsets(others...)
-	v.eachFile(others, len(files) == 1, func(s *scanner, name string, start []byte) {
+	v.eachFile(others, len(files) == 1, func(name string, file *bufio.Reader, start []byte) {
 		encoding := declared[name].For(string(start))
 		wholeLines := start[:bytes.LastIndexByte(start, '\n')+1]
 		if encoding.Name == "" && !binary(start) && !utf8.Valid(wholeLines) {
 			note(&undeclared, name)
 		}
-		search(s, name, s.decoded(start, encoding))
+		if encoding.Name != "" || bytes.HasPrefix(start, []byte("\ufeff")) {
+			text := readers.Get().(*bufio.Reader)
+			defer readers.Put(text)
+			text.Reset(decoded(file, encoding))
+			file = text
+		}
+		search(name, file)
 	})
 	return undeclared, v.ctx.Err()
 }
 
-// eachFile has a scanner begin to read each file, on every core.
-func (v *view) eachFile(files []string, alone bool, use func(s *scanner, name string, start []byte)) {
-	var batches [][]string
+// A fileUser is given an open file, and its first chunk.
+type fileUser func(name string, file *bufio.Reader, start []byte)
+
+// eachFile opens the files on every core.
+func (v *view) eachFile(files []string, alone bool, use fileUser) {
+	var workers errgroup.Group
+	workers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	for start, i := 0, 1; i <= len(files); i++ {
 		if i == len(files) || i-start == batchSize || parent(files[i]) != parent(files[start]) {
-			batches, start = append(batches, files[start:i]), i
+			batch := files[start:i]
+			workers.Go(func() error {
+				v.eachOpen(batch, alone, use)
+				return nil
+			})
+			start = i
 		}
 	}
-	inParallel(v.ctx, len(batches), func() func(int) {
-		s := &scanner{raw: bufio.NewReaderSize(nil, chunkSize)}
-		return func(job int) {
-			v.eachOpen(batches[job], alone, func(name string, file io.Reader) {
-				s.raw.Reset(file)
-				start, _ := s.raw.Peek(chunkSize)
-				use(s, name, start)
-			})
-		}
-	})
+	_ = workers.Wait()
 }
 
 func parent(name string) string { return name[:strings.LastIndexByte(name, '/')+1] }
 
 // eachOpen opens the files of one directory that may be served. Checking the directory
 // once and then following no link is what makes it cheap. A file that is alone may be a link.
-func (v *view) eachOpen(files []string, alone bool, use func(name string, file io.Reader)) {
+func (v *view) eachOpen(files []string, alone bool, use fileUser) {
 	var p place
 	var err error
 	var target string
@@ -110,7 +103,7 @@ func (v *view) eachOpen(files []string, alone bool, use func(name string, file i
 	} else {
 		p, err = v.locate(path.Dir(files[0]))
 	}
-	if err != nil {
+	if err != nil || v.ctx.Err() != nil {
 		return
 	}
 	dir, err := openDir(p.root, p.rel)
@@ -118,6 +111,8 @@ func (v *view) eachOpen(files []string, alone bool, use func(name string, file i
 		return
 	}
 	defer dir.Close()
+	reader := readers.Get().(*bufio.Reader)
+	defer readers.Put(reader)
 	for _, name := range files {
 		base := cmp.Or(target, path.Base(name))
 		targetForbidden := p.rel != p.name && v.forbidden(path.Join(p.rel, base)) != nil
@@ -125,31 +120,15 @@ func (v *view) eachOpen(files []string, alone bool, use func(name string, file i
 			continue
 		}
 		if file, _, err := openAt(dir, base); err == nil {
-			use(name, file)
+			reader.Reset(file)
+			start, _ := reader.Peek(chunkSize)
+			use(name, reader, start)
 			file.Close()
 		}
 	}
 }
 
-// A scanner holds one worker's buffers.
-type scanner struct {
-	raw, text *bufio.Reader
-	lower     []byte
-}
-
-// decoded returns the file's text. Only one with a declared encoding or a byte order mark pays for decoding.
-func (s *scanner) decoded(start []byte, encoding charset.Charset) *bufio.Reader {
-	if encoding.Name == "" && !bytes.HasPrefix(start, []byte("\ufeff")) {
-		return s.raw
-	}
-	if s.text == nil {
-		s.text = bufio.NewReaderSize(nil, chunkSize)
-	}
-	s.text.Reset(decoded(s.raw, encoding))
-	return s.text
-}
-
-func (s *scanner) scan(ctx context.Context, r *bufio.Reader, m *matcher, found func(number int, line []byte)) {
+func (m *matcher) scan(ctx context.Context, r *bufio.Reader, found func(number int, line []byte)) {
 	reported := 0
 	for number := 1; ctx.Err() == nil; {
 		chunk, err := r.Peek(chunkSize)
@@ -160,7 +139,7 @@ func (s *scanner) scan(ctx context.Context, r *bufio.Reader, m *matcher, found f
 			chunk = chunk[:end+1]
 		}
 		counted := 0
-		for start, line := range m.lines(chunk, &s.lower) {
+		for start, line := range m.lines(chunk) {
 			number += bytes.Count(chunk[counted:start], newline)
 			counted = start
 			if number > reported {

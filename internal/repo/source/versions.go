@@ -10,16 +10,10 @@ import (
 	"bungyo/internal/repo/source/outline"
 )
 
-// A Dependency is a toolchain or an installed package.
-type Dependency struct {
-	Name, Version string
-	Ref           string // how to read its source; "" for a toolchain
-}
-
 // Versions returns the toolchains for the languages of paths, then the installed
 // dependencies that those files import. A path need not exist yet. What cannot be
 // told from files is left out.
-func (f *Files) Versions(ctx context.Context, paths []string) ([]Dependency, error) {
+func (f *Files) Versions(ctx context.Context, paths []string) ([]deps.Package, error) {
 	v := f.view(ctx)
 	var files []string
 	for _, name := range paths {
@@ -39,11 +33,11 @@ func (f *Files) Versions(ctx context.Context, paths []string) ([]Dependency, err
 		}
 	}
 	slices.SortStableFunc(packages, func(a, b deps.Package) int { return strings.Compare(a.Name, b.Name) })
-	var all []Dependency
+	var all []deps.Package
 	for _, p := range slices.Concat(toolchains, packages) {
 		// A manifest is untrusted text.
-		d := Dependency{text.Line(p.Name, 200), text.Line(p.Version, 80), p.Ref}
-		if !slices.ContainsFunc(all, func(other Dependency) bool { return other.Name == d.Name && other.Version == d.Version }) {
+		d := deps.Package{Name: text.Line(p.Name, 200), Version: text.Line(p.Version, 80), Ref: p.Ref}
+		if !slices.ContainsFunc(all, func(other deps.Package) bool { return other.Name == d.Name && other.Version == d.Version }) {
 			all = append(all, d)
 		}
 	}

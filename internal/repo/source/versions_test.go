@@ -9,7 +9,11 @@ import (
 func expectVersions(t *testing.T, f *Files, paths, want string) {
 	t.Helper()
 	all, err := f.Versions(t.Context(), strings.Fields(paths))
-	if got := fmt.Sprint(all); got != want || err != nil {
+	var shown []struct{ name, version, ref string }
+	for _, p := range all {
+		shown = append(shown, struct{ name, version, ref string }{p.Name, p.Version, p.Ref})
+	}
+	if got := fmt.Sprint(shown); got != want || err != nil {
 		t.Errorf("versions for %s are\n%s, %v; want\n%s", paths, got, err, want)
 	}
 }

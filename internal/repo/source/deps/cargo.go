@@ -22,11 +22,6 @@ type crate struct {
 	Dependencies          []string // "name", or "name version" if several are locked
 }
 
-// A cargoManifest is a Cargo.toml.
-type cargoManifest struct {
-	Package struct{ Name string }
-}
-
 func (c cargo) lock(dir string) (string, []crate) {
 	dir = c.finder.nearest(dir, "Cargo.lock")
 	return dir, lazy.Once(&c.finder.memo, "Cargo.lock "+dir, func() []crate {
@@ -38,7 +33,7 @@ func (c cargo) lock(dir string) (string, []crate) {
 
 func (c cargo) name(dir string) string {
 	return lazy.Once(&c.finder.memo, "Cargo.toml "+dir, func() string {
-		var manifest cargoManifest
+		var manifest struct{ Package struct{ Name string } }
 		_ = toml.Unmarshal([]byte(read(dir, "Cargo.toml")), &manifest)
 		return manifest.Package.Name
 	})
@@ -159,10 +154,8 @@ func (c cargo) sysroot(dir string) string {
 
 func (c cargo) toolchain(dir string) []Package {
 	root := c.sysroot(dir)
-	version := lazy.Once(&c.finder.memo, "rustc "+root, func() string {
-		_, rustc, _ := strings.Cut(read(root, "lib/rustlib/multirust-channel-manifest.toml"), "[pkg.rustc]")
-		return cmp.Or(capture(`version = "([^ "]+)`, rustc), capture(`"rustc ([\d.]+)`, read(root, "share/man/man1/rustc.1")))
-	})
+	_, rustc, _ := strings.Cut(read(root, "lib/rustlib/multirust-channel-manifest.toml"), "[pkg.rustc]")
+	version := cmp.Or(capture(`version = "([^ "]+)`, rustc), capture(`"rustc ([\d.]+)`, read(root, "share/man/man1/rustc.1")))
 	if edition := c.finder.inherited(dir, "Cargo.toml", `(?m)^edition\s*=\s*"(\d+)"`); edition != "" {
 		version = strings.TrimSpace(version + " (edition " + edition + ")")
 	}

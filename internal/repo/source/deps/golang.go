@@ -117,8 +117,11 @@ func (g golang) find(dir, spec string) (Package, bool) {
 		return p, ok
 	}
 	first, _, _ := strings.Cut(spec, "/")
+	if wanted != "" || strings.Contains(first, ".") {
+		return Package{}, false
+	}
 	root := filepath.Join(g.root(m), "src")
-	return Package{Root: root, Rel: spec}, wanted == "" && !strings.Contains(first, ".") && exists(root, first)
+	return Package{Root: root, Rel: spec}, exists(root, first)
 }
 
 // source returns the directory of a required module.
@@ -145,30 +148,22 @@ func (g golang) cached(m module.Version) (string, bool) {
 
 // setting also sees what `go env -w` wrote.
 func (g golang) setting(name string) string {
-	written := lazy.Once(&g.finder.memo, "go env", func() string {
-		config := cmp.Or(g.finder.getenv("XDG_CONFIG_HOME"), g.finder.inHome(".config"))
-		if runtime.GOOS == "darwin" {
-			config = g.finder.inHome("Library/Application Support")
-		}
-		return read(cmp.Or(g.finder.getenv("GOENV"), filepath.Join(config, "go", "env")))
-	})
-	_, value, _ := strings.Cut("\n"+written, "\n"+name+"=")
-	value, _, _ = strings.Cut(value, "\n")
-	return cmp.Or(g.finder.getenv(name), value)
+	config := cmp.Or(g.finder.getenv("XDG_CONFIG_HOME"), g.finder.inHome(".config"))
+	if runtime.GOOS == "darwin" {
+		config = g.finder.inHome("Library/Application Support")
+	}
+	written := read(cmp.Or(g.finder.getenv("GOENV"), filepath.Join(config, "go", "env")))
+	return cmp.Or(g.finder.getenv(name), capture(`(?m)^`+name+`=(.*)`, written))
 }
 
 // root returns the GOROOT that the go command would switch to for m.
 func (g golang) root(m *goModule) string {
-	return lazy.Once(&g.finder.memo, "GOROOT "+m.version, func() string {
-		root := cmp.Or(g.setting("GOROOT"), prefixOf(g.finder.lookPath("go")))
-		if version.Compare(m.version, goVersion(root)) > 0 {
-			toolchain := module.Version{Path: "golang.org/toolchain", Version: "v0.0.1-" + m.version + "." + runtime.GOOS + "-" + runtime.GOARCH}
-			if dir, ok := g.cached(toolchain); ok {
-				return dir
-			}
-		}
-		return root
-	})
+	root := cmp.Or(g.setting("GOROOT"), prefixOf(g.finder.lookPath("go")))
+	newer := module.Version{Path: "golang.org/toolchain", Version: "v0.0.1-" + m.version + "." + runtime.GOOS + "-" + runtime.GOARCH}
+	if dir, ok := g.cached(newer); ok && version.Compare(m.version, goVersion(root)) > 0 {
+		return dir
+	}
+	return root
 }
 
 func goVersion(root string) string {

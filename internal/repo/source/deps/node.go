@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"bungyo/internal/base/abspath"
-	"bungyo/internal/base/lazy"
 )
 
 type node struct{ finder *Finder }
@@ -81,14 +80,12 @@ func (n node) names(dir string) []string {
 }
 
 func (n node) toolchain(dir string) []Package {
-	version := lazy.Once(&n.finder.memo, "node", func() string {
-		header := read(prefixOf(n.finder.lookPath("node")), "include", "node", "node_version.h")
-		var parts []string
-		for _, part := range []string{"MAJOR", "MINOR", "PATCH"} {
-			parts = append(parts, capture(`#define NODE_`+part+`_VERSION (\d+)`, header))
-		}
-		return strings.Trim(strings.Join(parts, "."), ".")
-	})
+	header := read(prefixOf(n.finder.lookPath("node")), "include", "node", "node_version.h")
+	var parts []string
+	for _, part := range []string{"MAJOR", "MINOR", "PATCH"} {
+		parts = append(parts, capture(`#define NODE_`+part+`_VERSION (\d+)`, header))
+	}
+	version := strings.Trim(strings.Join(parts, "."), ".")
 	typescript, _ := n.find(dir, "typescript")
 	return []Package{{Name: "node", Version: version}, {Name: "typescript", Version: typescript.Version}}
 }
