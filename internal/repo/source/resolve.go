@@ -82,7 +82,7 @@ func (f *Files) Outline(ctx context.Context, path string) (string, error) {
 }
 
 func (v *view) outline(doc *document) *outline.File {
-	return v.source.outlines.Parse(v.ctx, doc.name, doc.text)
+	return outline.Parse(v.ctx, doc.name, doc.text)
 }
 
 // parse lets a file whose name holds a colon or # win over the ref that it looks like.

@@ -16,7 +16,6 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/repo/charset"
 	"bungyo/internal/repo/source/deps"
-	"bungyo/internal/repo/source/outline"
 	"bungyo/internal/secret"
 )
 
@@ -47,8 +46,7 @@ type Options struct {
 
 // Files is a repository's files as they are at each call. It is safe for concurrent use.
 type Files struct {
-	opts     Options
-	outlines outline.Cache
+	opts Options
 }
 
 // Open does no work.
