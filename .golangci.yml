@@ -30,6 +30,7 @@ linters:
             - bungyo/internal/eval
             - bungyo/internal/event
             - bungyo/internal/front
+            - bungyo/internal/queue
             - bungyo/internal/session
         report:
           list-mode: lax

@@ -53,3 +53,18 @@ func LostRequests(record Record) (events []event.Event, err error) {
 	}
 	return events, err
 }
+
+// OwedUSD returns the most that the batches which a session has yet to collect can cost.
+func OwedUSD(record Record) (usd float64, err error) {
+	conversations, err := record.Checkpoints(wirePrefix)
+	for _, data := range conversations {
+		var state wireState
+		if err := json.Unmarshal(data, &state); err != nil {
+			return 0, err
+		}
+		if state.Pending != "" {
+			usd += state.PendingUSD
+		}
+	}
+	return usd, err
+}

@@ -48,9 +48,13 @@ type wireState struct {
 	Pending string     `json:"pending,omitempty"` // the batch that holds the next reply
 	// PendingAt is the length of the conversation that the batch was sent.
 	PendingAt int `json:"pending_at,omitempty"`
+	// PendingUSD is the most that the batch can cost.
+	PendingUSD float64 `json:"pending_usd,omitempty"`
 }
 
-func (a *Agent) wireKey() string { return "conversation/" + a.Transcript.Name }
+const wirePrefix = "conversation/"
+
+func (a *Agent) wireKey() string { return wirePrefix + a.Transcript.Name }
 
 func (a *Agent) loadWire() error {
 	if a.wire != nil {
@@ -75,8 +79,8 @@ func (a *Agent) ask(ctx context.Context) error {
 	}
 	most := cmp.Or(a.Model.Traits.MaxOutput, a.MaxOutput)
 	limit := min(a.MaxOutput, most)
-	for failures := 0; ; {
-		if err := a.runtime().CheckSpace(); err != nil {
+	for tries := (retries{}); ; {
+		if err := cmp.Or(a.Model.Pace.await(ctx, a.Model.Provider), a.runtime().CheckSpace()); err != nil {
 			return err
 		}
 		req := a.request()
@@ -88,8 +92,7 @@ func (a *Agent) ask(ctx context.Context) error {
 		case failure != nil && failure.Fault == llm.TooLong:
 			return fmt.Errorf("%s %w: %s", a.Model.Name, ErrTooLong, failure.Message)
 		case failure != nil && failure.Fault == llm.Transient:
-			failures++
-			err = a.backOff(ctx, failure, failures)
+			err = a.backOff(ctx, failure, len(reply.Usage) > 0, &tries)
 		case err != nil:
 		case reply.Stop == llm.Complete:
 			return nil
@@ -110,22 +113,33 @@ func (a *Agent) ask(ctx context.Context) error {
 	}
 }
 
-func (a *Agent) backOff(ctx context.Context, failure *llm.Error, failures int) error {
-	if failures >= maxAttempts || failure.RetryAfter > maxRetryAfter {
+// retries are the failed attempts at one request.
+type retries struct {
+	failures, paid int
+	since          time.Time
+}
+
+func (a *Agent) backOff(ctx context.Context, failure *llm.Error, paid bool, tries *retries) error {
+	tries.failures++
+	if paid {
+		tries.paid++
+	}
+	wait := min(firstBackoff<<min(tries.failures-1, maxAttempts), maxBackoff)
+	wait = cmp.Or(failure.RetryAfter, wait/2+rand.N(wait/2))
+	tries.since = cmp.Or(tries.since, time.Now())
+	givesUp := tries.failures >= maxAttempts || failure.RetryAfter > maxRetryAfter
+	if a.Model.Pace != nil {
+		givesUp = tries.paid >= maxAttempts || time.Since(tries.since)+wait > patience
+	}
+	if givesUp {
 		return failure
 	}
-	wait := min(firstBackoff<<(failures-1), maxBackoff)
-	wait = cmp.Or(failure.RetryAfter, wait/2+rand.N(wait/2))
-	if err := a.runtime().
-		Notify(a.Transcript.Origin, "%s; trying again in %s", cmp.Or(failure.Cause, failure.Message), wait.Round(100*time.Millisecond)); err != nil {
+	a.Model.Pace.holdBack(a.Model.Provider, wait)
+	cause := cmp.Or(failure.Cause, failure.Message)
+	if err := a.runtime().Notify(a.Transcript.Origin, "%s; trying again in %s", cause, wait.Round(100*time.Millisecond)); err != nil {
 		return err
 	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(wait):
-		return nil
-	}
+	return sleep(ctx, wait)
 }
 
 // attempt sends the request once and records what it cost, with the message if
@@ -134,6 +148,9 @@ func (a *Agent) attempt(ctx context.Context, req *llm.Request, limit int) (llm.R
 	hold, err := a.reserve(ctx, req, limit)
 	if err != nil {
 		return llm.Reply{}, err
+	}
+	if req.Pending == "" {
+		a.wire.PendingUSD = hold.USD()
 	}
 	withdrawal, err := a.noteInFlight(req)
 	if err != nil {
@@ -158,6 +175,9 @@ func (a *Agent) attempt(ctx context.Context, req *llm.Request, limit int) (llm.R
 	stop()
 	complete := err == nil && reply.Stop == llm.Complete
 
+	if a.wire.Pending != "" && llm.StillPending(err) {
+		a.runtime().Ledger.Owe(a.wire.PendingUSD)
+	}
 	events := append(a.settle(hold, reply.Usage, start, complete, event.Turn), withdrawal)
 	if a.wire.Pending != "" && !llm.StillPending(err) {
 		a.wire.Pending = ""
@@ -198,9 +218,13 @@ func (a *Agent) request() llm.Request {
 		req.Cheap = true
 	}
 	req.OnPending = func(id string) error {
+		sent := a.wire.Pending != "" // the first call comes before the batch is sent
 		a.wire.Pending = id
 		a.wire.PendingAt = len(a.Transcript.messages)
-		return a.runtime().Emit(Checkpoint(a.wireKey(), a.wire), a.Transcript.Origin.From(event.Step{Text: "waiting for its batch"}))
+		if sent {
+			defer a.runtime().Show(a.Transcript.Origin, event.Step{Text: "waiting for its batch"})
+		}
+		return a.runtime().Emit(Checkpoint(a.wireKey(), a.wire))
 	}
 	return req
 }
@@ -221,6 +245,9 @@ func (a *Agent) reserve(ctx context.Context, req *llm.Request, limit int) (*ledg
 		PromptTokens: a.Size(), LongTokens: longCached(req), MinOutput: minOutput, MaxOutput: limit, Fast: req.Fast,
 	}
 	call.CountedTokens, _ = a.Transcript.size()
+	if req.Pending != "" {
+		call.OwedUSD = a.wire.PendingUSD
+	}
 	optional := req.Fallback != "" && req.Pending == "" // a pending batch may be the fallback's
 	if optional {
 		call.MinOutput = minOutputWithFallback

@@ -61,6 +61,8 @@ type Model struct {
 	Cheap bool
 	// Fast asks for the tier that is quicker and costs more.
 	Fast bool
+	// Pace is nil unless other sessions use the provider too.
+	Pace *Pace
 }
 
 // Notify shows one of bungyo's own status lines.

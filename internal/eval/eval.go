@@ -16,13 +16,15 @@ import (
 	"strings"
 
 	"bungyo/internal/agent/ledger"
+	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/eval/history"
 	"bungyo/internal/eval/score"
 	"bungyo/internal/eval/task"
 	"bungyo/internal/eval/taskenv"
+	"bungyo/internal/queue"
 	"bungyo/internal/repo/workspace"
-	"bungyo/internal/store"
+	"bungyo/internal/session"
 )
 
 // Options describe an evaluation. Config's budget is that of all its runs, in all shards.
@@ -40,22 +42,13 @@ type Options struct {
 
 	RunBudgetUSD float64
 	Jobs         int
-	Shard        score.Shard
+	Shard        queue.Shard
 	// DryRun needs no keys, and tries again the tasks that were found flawed before.
 	DryRun bool
 	// Fresh sets earlier results aside.
 	Fresh bool
 	// Progress may be called from several goroutines at once.
-	Progress func(Progress)
-}
-
-// Progress says how far a stage has come.
-type Progress struct {
-	Stage       string
-	Done, Total int
-	SpentUSD    float64
-	// Message is a line about what has just finished, or "".
-	Message string
+	Progress func(queue.Progress)
 }
 
 // An Evaluation is a list of tasks and arms, and the runs of one shard of them.
@@ -63,9 +56,8 @@ type Evaluation struct {
 	options      Options
 	repo         history.Repo
 	arms         []arm
-	prices       *ledger.Prices
 	state        *state
-	store        *store.Store
+	archive      *session.Archive
 	environments *taskenv.Manager
 	tasks        []candidate
 	runs         []*run
@@ -74,7 +66,7 @@ type Evaluation struct {
 // Open checks the options, finds and validates the tasks, and loads earlier runs. It spends nothing.
 func Open(ctx context.Context, o Options) (_ *Evaluation, err error) {
 	cfg := o.Config
-	e := &Evaluation{options: o, prices: ledger.NewPrices(cfg)}
+	e := &Evaluation{options: o}
 	if e.arms, err = parseArms(cfg, o.Arms); err != nil {
 		return nil, err
 	}
@@ -109,13 +101,13 @@ func (e *Evaluation) open(ctx context.Context) error {
 	}
 	e.repo = history.Repo{Dir: checkout.Root(), Env: e.options.Env}
 	name := filepath.Join("eval", checkout.ID())
-	if e.options.Shard != score.Whole() {
+	if e.options.Shard != queue.Whole() {
 		name += fmt.Sprintf("-%dof%d", e.options.Shard.Index, e.options.Shard.Count)
 	}
 	if e.state, err = openState(filepath.Join(cfg.StateDir, name)); err != nil {
 		return err
 	}
-	if e.store, err = store.Open(cfg.StateDir); err != nil {
+	if e.archive, err = session.OpenArchive(cfg, e.repo.Dir); err != nil {
 		return err
 	}
 	var deny []string
@@ -152,12 +144,57 @@ func (e *Evaluation) Close() {
 	if e.environments != nil {
 		_ = e.clear() // the next evaluation tries again, and says so
 	}
-	if e.store != nil {
-		e.store.Close()
+	if e.archive != nil {
+		e.archive.Close()
 	}
 	if e.state != nil {
 		e.state.lock.Release()
 	}
+}
+
+// loadRuns lists the shard's runs task by task, so that stopping early leaves the arms with the same tasks done.
+func (e *Evaluation) loadRuns() error {
+	for index, t := range e.tasks {
+		if !e.options.Shard.Has(index) || t.Flaw != "" {
+			continue
+		}
+		for _, a := range e.arms {
+			r := &run{evaluation: e, task: t, arm: a}
+			if err := r.load(); err != nil {
+				return err
+			}
+			e.runs = append(e.runs, r)
+		}
+	}
+	return nil
+}
+
+// Run carries out the runs that are not finished. It fails only if the machine does or ctx ends, and then loses no work.
+func (e *Evaluation) Run(ctx context.Context) error {
+	plan := e.Plan()
+	if plan.Runs == 0 {
+		return nil
+	}
+	message := fmt.Sprintf("%s to go, for at most %s", text.Count(plan.Runs, "run"), ledger.Dollars(plan.MostUSD))
+	if plan.SpentUSD > 0 {
+		message += fmt.Sprintf(" beyond the %s already spent", ledger.Dollars(plan.SpentUSD))
+	}
+	if len(plan.Unpriced) > 0 {
+		message += ", apart from models with no price"
+	}
+	e.options.Progress(queue.Progress{Stage: "running", Total: plan.Runs, SpentUSD: plan.SpentUSD, Message: message})
+	if err := e.environments.WarmGoCache(ctx, e.Tasks()); err != nil {
+		return err
+	}
+	s := queue.NewScheduler(e.options.Config, e.archive, plan.BudgetUSD, plan.SpentUSD, e.options.Progress)
+	e.environments.Crowd = s.Crowd()
+	var jobs []queue.Job
+	for _, r := range e.runs {
+		if !r.Outcome.Final() {
+			jobs = append(jobs, r.job(s))
+		}
+	}
+	return s.Run(ctx, e.options.Jobs, jobs)
 }
 
 // Tasks returns the tasks of all shards, less those that were dropped.

@@ -16,6 +16,7 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/eval/task"
 	"bungyo/internal/eval/taskenv"
+	"bungyo/internal/queue"
 	"bungyo/internal/repo/check"
 )
 
@@ -86,8 +87,8 @@ func (e *Evaluation) readTasks(ctx context.Context, usual string) (tried []candi
 		}
 	}
 	var done atomic.Int64
-	err = e.validateAll(ctx, tried, func(t candidate) Progress {
-		return Progress{Stage: findingStage, Done: int(done.Add(1)), Total: len(tried), Message: t.message()}
+	err = e.validateAll(ctx, tried, func(t candidate) queue.Progress {
+		return queue.Progress{Stage: findingStage, Done: int(done.Add(1)), Total: len(tried), Message: t.message()}
 	})
 	for i, index := range indexes {
 		e.tasks[index] = tried[i]
@@ -105,7 +106,7 @@ func (e *Evaluation) mineTasks(ctx context.Context, test string) (tried []candid
 		return nil, err
 	}
 	log = log[:min(len(log), maxRead)]
-	e.options.Progress(Progress{Stage: findingStage, Total: e.options.Commits})
+	e.options.Progress(queue.Progress{Stage: findingStage, Total: e.options.Commits})
 	var found atomic.Int64
 	for misses := 0; len(log) > 0 && len(e.tasks) < e.options.Commits && misses < maxMisses; {
 		// A batch holds only commits that a search of one at a time would also try.
@@ -119,11 +120,11 @@ func (e *Evaluation) mineTasks(ctx context.Context, test string) (tried []candid
 				batch = append(batch, candidate{Task: t})
 			}
 		}
-		if err := e.validateAll(ctx, batch, func(t candidate) Progress {
+		if err := e.validateAll(ctx, batch, func(t candidate) queue.Progress {
 			if t.Flaw == "" {
 				found.Add(1)
 			}
-			return Progress{Stage: findingStage, Done: int(found.Load()), Total: e.options.Commits, Message: t.message()}
+			return queue.Progress{Stage: findingStage, Done: int(found.Load()), Total: e.options.Commits, Message: t.message()}
 		}); err != nil {
 			return nil, err
 		}
@@ -138,7 +139,7 @@ func (e *Evaluation) mineTasks(ctx context.Context, test string) (tried []candid
 	}
 	if n := len(e.tasks); n > 0 && n < e.options.Commits {
 		e.options.Progress(
-			Progress{
+			queue.Progress{
 				Stage:   findingStage,
 				Done:    n,
 				Total:   n,
@@ -163,7 +164,7 @@ func (e *Evaluation) validationKey(t task.Task) string {
 
 // validateAll validates the tasks, or loads earlier results. Each job reuses one environment,
 // so that its build caches stay warm.
-func (e *Evaluation) validateAll(ctx context.Context, tasks []candidate, progress func(candidate) Progress) error {
+func (e *Evaluation) validateAll(ctx context.Context, tasks []candidate, progress func(candidate) queue.Progress) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for job := range min(e.options.Jobs, runtime.GOMAXPROCS(0)) { // unlike runs, these wait for no model

@@ -11,12 +11,13 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/eval/score"
 	"bungyo/internal/front/report"
+	"bungyo/internal/queue"
 )
 
 // A Plan is what running an evaluation would do, and the most that it would cost.
 type Plan struct {
 	Format int          `json:"format"`
-	Shard  score.Shard  `json:"shard"`
+	Shard  queue.Shard  `json:"shard"`
 	Tasks  []score.Task `json:"tasks"`
 	Arms   []score.Arm  `json:"arms"`
 	// Runs are those still to be finished.
@@ -63,7 +64,7 @@ func (e *Evaluation) Plan() Plan {
 			models = append(models, a.config.Stronger)
 		}
 		for _, m := range models {
-			if e.prices.Basis(m) < ledger.Resold && m != (config.Model{}) && !slices.Contains(p.Unpriced, m.String()) {
+			if e.archive.Prices().Basis(m) < ledger.Resold && m != (config.Model{}) && !slices.Contains(p.Unpriced, m.String()) {
 				p.Unpriced = append(p.Unpriced, m.String())
 			}
 		}
@@ -92,7 +93,7 @@ func (p Plan) WriteTable(w io.Writer) {
 	}
 	fmt.Fprintln(w)
 	budget := "the budget of " + ledger.Dollars(p.BudgetUSD)
-	if p.Shard != score.Whole() {
+	if p.Shard != queue.Whole() {
 		budget = fmt.Sprintf("shard %s's share of the budget, %s", p.Shard, ledger.Dollars(p.BudgetUSD))
 	}
 	if p.SpentUSD > 0 {

@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"time"
 
-	"bungyo/internal/agent/ledger"
 	"bungyo/internal/base/text"
 	"bungyo/internal/eval/score"
 	"bungyo/internal/eval/taskenv"
 	"bungyo/internal/event"
+	"bungyo/internal/front/report"
+	"bungyo/internal/queue"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/session"
-	"bungyo/internal/store"
 )
 
 // decideAlone is the answer to every question. The prompt of a model that works alone says the same.
@@ -38,6 +38,7 @@ type run struct {
 	evaluation *Evaluation
 	task       candidate
 	arm        arm
+	standing   session.Standing
 }
 
 func (r *run) key() string { return r.task.Key() + "-" + r.arm.key() }
@@ -60,21 +61,18 @@ func (r *run) load() (err error) {
 
 // readCost sets the run's cost from its session's record, which is complete even after a kill.
 func (r *run) readCost() (err error) {
-	var rows []store.UsageRow
-	if r.Session != "" {
-		rows, err = r.evaluation.store.Usage(store.UsageFilter{Session: r.Session})
-	}
-	var all, lead ledger.Total
-	for _, row := range rows {
-		all.Add(&row.Usage)
-		if row.Role == event.Orchestrator {
-			lead.Add(&row.Usage)
+	r.standing, err = r.evaluation.archive.Standing(r.Session)
+	bill := r.standing.Bill
+	r.CostUSD = bill.CostUSD
+	r.SpentUSD = bill.KnownUSD + r.LostUSD
+	r.Turns = 0
+	r.OrchestratorTurns = 0
+	for _, line := range bill.Lines {
+		r.Turns += line.Turns
+		if line.Role == event.Orchestrator {
+			r.OrchestratorTurns += line.Turns
 		}
 	}
-	r.CostUSD = all.CostUSD()
-	r.SpentUSD = all.KnownUSD + r.LostUSD
-	r.Turns = all.Turns
-	r.OrchestratorTurns = lead.Turns
 	return err
 }
 
@@ -83,8 +81,23 @@ func (r *run) allowance() float64 {
 	return max(0, r.evaluation.options.RunBudgetUSD-(r.SpentUSD-r.LostUSD))
 }
 
-// execute takes the run as far as it can go. onUsage is called after each request.
-func (r *run) execute(ctx context.Context, budget *ledger.Ledger, onUsage func()) (err error) {
+func (r *run) job(s *queue.Scheduler) queue.Job {
+	return queue.Job{Group: r.Arm, OwedUSD: r.standing.OwedUSD, Do: func(ctx context.Context) (news string, fault bool) {
+		if r.End == "" && r.standing.OwedUSD == 0 && s.Exhausted() { // grading and collecting need no more money
+			r.Outcome = score.Unfunded
+			return "", false
+		}
+		if err := r.execute(ctx, s); err != nil && ctx.Err() == nil {
+			r.Outcome = score.Broken
+			r.Detail = err.Error()
+		}
+		news = fmt.Sprintf("%s %s: %s, %s: %s", r.Task, r.Arm, r.Outcome, report.Dollars(r.CostUSD), r.Detail)
+		return news, r.Outcome == score.Outage || r.Outcome == score.Broken
+	}}
+}
+
+// execute takes the run as far as it can go.
+func (r *run) execute(ctx context.Context, s *queue.Scheduler) (err error) {
 	env := r.evaluation.environments.Environment(r.key())
 	defer func() {
 		env.DropCaches()
@@ -92,8 +105,8 @@ func (r *run) execute(ctx context.Context, budget *ledger.Ledger, onUsage func()
 			env.Remove()
 		}
 	}()
-	if _, lost := r.evaluation.store.Find(r.Session); r.Session == "" || lost != nil || !env.Exists() {
-		r.record = record{Run: score.Run{Task: r.Task, Arm: r.Arm, Outcome: score.Pending}, LostUSD: r.SpentUSD}
+	if !r.standing.Exists || !env.Exists() {
+		r.record = record{Run: score.Run{Task: r.Task, Arm: r.Arm, Outcome: score.Pending, Session: session.NewID()}, LostUSD: r.SpentUSD}
 		if err := cmp.Or(r.readCost(), r.save(), env.Prepare(ctx, r.task.Base)); err != nil {
 			return err
 		}
@@ -102,7 +115,7 @@ func (r *run) execute(ctx context.Context, budget *ledger.Ledger, onUsage func()
 		}
 	}
 	if r.End == "" {
-		if err := errors.Join(r.work(ctx, env, budget, onUsage), r.readCost(), r.save()); err != nil || r.End == "" {
+		if err := errors.Join(r.work(ctx, env, s), r.readCost(), r.save()); err != nil || r.End == "" {
 			return err
 		}
 		env.DropCaches()
@@ -123,44 +136,29 @@ func (r *run) execute(ctx context.Context, budget *ledger.Ledger, onUsage func()
 }
 
 // work runs the arm's session until it ends, or something that is not the arm's fault stops it.
-func (r *run) work(ctx context.Context, env *taskenv.Environment, budget *ledger.Ledger, onUsage func()) (err error) {
-	limits := capAt(r.allowance())
-	limits.Tokens = r.evaluation.options.Config.BudgetTokens
-	own := ledger.New(r.evaluation.prices, limits, budget)
-
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	began, earlier := time.Now(), r.Seconds
-	s, err := session.Open(ctx, session.Options{
-		Dir: env.Repo(), Config: r.arm.config, Env: env.Variables(), Isolation: env.Isolation(),
-		Resume: r.Session, Solo: r.arm.Solo, OneConversation: r.arm.oneConversation, Parent: own, Ask: answer,
-		Sink: func(e event.Event) {
-			switch body := e.Body.(type) {
-			case event.Start:
-				r.Session = body.Session
-			case event.Usage, event.Result:
-				onUsage()
-			default:
-				return
-			}
-			r.Seconds = earlier + time.Since(began).Seconds()
-			if err := r.save(); err != nil {
-				stop(err)
-			}
-		},
-	})
-	if err != nil {
+func (r *run) work(ctx context.Context, env *taskenv.Environment, s *queue.Scheduler) error {
+	if err := r.save(); err != nil {
 		return err
 	}
-	defer s.Close()
-	result, err := r.runSession(ctx, s, func() bool { return own.Exhausted() || budget.Exhausted() })
+	began, earlier := time.Now(), r.Seconds
+	result, capped, err := s.Work(ctx, text.Line(r.Task+" "+r.Arm, 100), session.Options{
+		Dir: env.Repo(), Config: r.arm.config, Env: env.Variables(), Isolation: env.Isolation(),
+		ID: r.Session, Solo: r.arm.Solo, OneConversation: r.arm.oneConversation, Ask: answer,
+		Sink: func(e event.Event) {
+			switch e.Body.(type) {
+			case event.Usage, event.Result:
+				r.Seconds = earlier + time.Since(began).Seconds()
+				_ = r.save() // only the time is new, and it is saved again at the end
+			}
+		},
+	}, session.Input{Text: r.task.Request}, queue.CapAt(r.allowance()))
 	switch {
 	case err != nil || result.Status == event.Interrupted:
-		return cmp.Or(err, context.Cause(ctx))
+		return cmp.Or(err, ctx.Err())
 	case result.Outage:
 		r.Outcome = score.Outage
 		r.Detail = text.Line(result.Reason, 400)
-	case result.Status == event.OutOfBudget && !own.Exhausted():
+	case result.Status == event.OutOfBudget && !capped:
 		r.Outcome = score.Unfunded
 		r.Detail = "the evaluation's budget ran out"
 	case result.Broken:
@@ -168,39 +166,10 @@ func (r *run) work(ctx context.Context, env *taskenv.Environment, budget *ledger
 	default:
 		if r.To, err = env.Snapshot(context.WithoutCancel(ctx), "the work"); err == nil {
 			r.End = result.Status
-			r.Capped = result.Status == event.OutOfBudget
+			r.Capped = capped
 		}
 	}
 	return err
-}
-
-// runSession sends the task's request, or resumes the session if it already has the request.
-func (r *run) runSession(ctx context.Context, s *session.Session, exhausted func() bool) (event.Result, error) {
-	past, err := s.History(0)
-	if err != nil {
-		return event.Result{}, err
-	}
-	if n := len(past); n > 0 { // a kill may have come just after its end
-		if last, ok := past[n-1].Body.(event.Result); ok && last.Status == event.Done {
-			return last, nil
-		}
-	}
-	input := session.Input{Text: r.task.Request}
-	if slices.ContainsFunc(past, func(e event.Event) bool {
-		orchestratorAsked := e.Body.Type() == event.Request{}.Type() && !r.arm.Solo
-		return orchestratorAsked || e.Body.Type() == event.Brief{}.Type()
-	}) {
-		input.Text = ""
-	}
-	if err := s.Check(input); err != nil {
-		return event.Result{}, err
-	}
-	result := s.Run(ctx, input)
-	// A run can stop for money that was only reserved by other runs, so it tries again while some is left.
-	for tries := 0; result.Status == event.OutOfBudget && !exhausted() && tries < 3; tries++ {
-		result = s.Run(ctx, session.Input{})
-	}
-	return result, nil
 }
 
 // answer replies in place of the user, in the same way for every arm. It allows no network and no more money.

@@ -82,7 +82,7 @@ type Result struct {
 	// Outage is set if the run ended because a provider could not be used.
 	Outage bool `json:"outage,omitempty"`
 	// Broken is set if it ended on an error that was neither a provider's nor a model's, such as a full disk.
-	Broken bool `json:"-"`
+	Broken bool `json:"broken,omitempty"`
 	// Branch and Commit are the session's branch and its tip, once work has landed there.
 	Branch string `json:"branch,omitempty"`
 	Commit string `json:"commit,omitempty"`

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -16,6 +19,7 @@ import (
 // the connection that made it.
 type batch struct {
 	id, customID string
+	created      time.Time
 	cancel       context.CancelFunc
 	// result is set before ended is closed.
 	result object
@@ -34,7 +38,7 @@ func (s *Server) createBatch(w http.ResponseWriter, req *http.Request) {
 	r.Body = []byte(requests.Get("0.params").Raw)
 	r.Tier = event.Batch
 	r.done = ctx.Done()
-	b := &batch{id: "msgbatch_" + newID(), customID: customID, cancel: cancel, ended: make(chan struct{})}
+	b := &batch{id: "msgbatch_" + newID(), customID: customID, created: time.Now(), cancel: cancel, ended: make(chan struct{})}
 	s.mu.Lock()
 	s.batches[b.id] = b
 	s.mu.Unlock()
@@ -62,6 +66,17 @@ func (s *Server) createBatch(w http.ResponseWriter, req *http.Request) {
 		go process()
 	}
 	writeJSON(w, http.StatusOK, b.status())
+}
+
+// listBatches lists all in one page, the newest first.
+func (s *Server) listBatches(w http.ResponseWriter, _ *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	listed := []object{}
+	for _, b := range slices.SortedFunc(maps.Values(s.batches), func(a, b *batch) int { return b.created.Compare(a.created) }) {
+		listed = append(listed, b.status().with(object{"created_at": b.created, "request_counts": object{"processing": 1}}))
+	}
+	writeJSON(w, http.StatusOK, object{"data": listed, "has_more": false})
 }
 
 func (s *Server) withBatch(serve func(http.ResponseWriter, *http.Request, *batch)) http.HandlerFunc {

@@ -73,6 +73,7 @@ func New(player Player) *Server {
 	s.mux.Handle("POST /v1/chat/completions", s.generate(readChat, writeCompletion))
 	s.mux.HandleFunc("POST /v1/messages/count_tokens", s.countTokens)
 	s.mux.HandleFunc("POST /v1/messages/batches", s.createBatch)
+	s.mux.HandleFunc("GET /v1/messages/batches", s.listBatches)
 	s.mux.HandleFunc("GET /v1/messages/batches/{id}", s.withBatch(writeBatch))
 	s.mux.HandleFunc("GET /v1/messages/batches/{id}/results", s.withBatch(writeResults))
 	s.mux.HandleFunc("POST /v1/messages/batches/{id}/cancel", s.withBatch(cancelBatch))

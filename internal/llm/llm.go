@@ -52,8 +52,8 @@ type Request struct {
 	// Pending is a batch that already holds this request, to be collected
 	// instead of sending it again.
 	Pending string
-	// OnPending is told the next value of Pending before the wait for a new
-	// batch begins. While a batch is pending, none of the request's usage is
+	// OnPending is told the next value of Pending before a batch is sent, and again
+	// before the wait for it begins. While a batch is pending, none of the request's usage is
 	// reported: all of it comes, once, with the reply that collects it.
 	OnPending func(id string) error
 

@@ -29,6 +29,7 @@ type Options struct {
 	PassEnv  []string // variables to pass although they look like credentials
 	Tier     Tier     // the strongest tier to use; zero is the best available
 	Seal     *Seal    // nil unless other versions of the repository must stay out of reach
+	Cores    *Cores   // nil unless other sandboxes are at work beside this one
 	// Furnisher makes the user's tools work. With none, commands have only the system's.
 	Furnisher Furnisher
 	// Resolve stands in for the system's resolver, unless it is nil.
@@ -139,5 +140,10 @@ func (s *Sandbox) Probe() Status { return s.support().Status }
 // Run runs a command in a view, once no other box is using that view. It returns an error if the command
 // could not be run or ctx ended.
 func (s *Sandbox) Run(ctx context.Context, view View, command Command) (Result, error) {
+	release, err := s.options.Cores.take(ctx, s.Probe().Tier, command)
+	if err != nil {
+		return Result{}, err
+	}
+	defer release()
 	return runInBox(ctx, s.newJob(s.support(), view, command))
 }

@@ -33,12 +33,14 @@ func (s *Session) openBranch(ctx context.Context) error {
 		return nil
 	case s.options.NoApply:
 		return errors.New("--no-apply leaves a patch, and --branch a commit; choose one")
-	case s.options.Resume != "" && b.Name == "":
+	case b.Name == "" && s.hasRecorded(event.Start{}):
 		return fmt.Errorf("session %s works on your files, and cannot move to a branch; start a new run with --branch", s.ID())
 	case name != b.Name && len(b.Commits) > 0:
 		return fmt.Errorf("session %s has committed on branch %s; leave out --branch, or start a new run", s.ID(), b.Name)
 	}
 	b.Name = name
+	b.Start = cmp.Or(b.Start, s.options.From)
+	b.NoHooks = b.NoHooks || s.options.NoHooks
 	b.Trailer = cmp.Or(s.options.Trailer, b.Trailer)
 	repo, err := s.repo.OnBranch(ctx, b, withoutKeys(s.config, s.options.Env), s.saveBranch) // hooks may run what a model wrote
 	if err != nil {

@@ -16,6 +16,8 @@ type Isolation struct {
 	sandbox.Seal
 	// StateDir takes its snapshots, and CacheDir its copies and build caches. Both must lie in bungyo's own directories.
 	StateDir, CacheDir string
+	// Crowd is the session's own, for the commands that are run outside any session.
+	Crowd Crowd
 }
 
 // Workspace returns the options with which a session opens its repository. a may be nil.
@@ -31,6 +33,7 @@ func (a *Isolation) Sandbox(cfg *config.Config, env []string) *sandbox.Sandbox {
 	options := sandboxOptions(cfg, env, "")
 	options.CacheDir = filepath.Join(a.CacheDir, "build")
 	options.Seal = &a.Seal
+	options.Cores = a.Crowd.cores
 	return furnish.Sandbox(options)
 }
 
@@ -40,6 +43,7 @@ func (s *Session) sandbox() *sandbox.Sandbox {
 	}
 	options := sandboxOptions(s.config, s.options.Env, s.repo.ProjectID())
 	options.Hide = append(options.Hide, secret.Outside(s.repo.Withheld().Hidden)...)
+	options.Cores = s.options.Crowd.cores
 	return furnish.Sandbox(options)
 }
 

@@ -128,7 +128,7 @@ func (s *Session) connect(cfg *config.Config, m config.Model) agent.Model {
 	hasDiscount := traits.Batch || traits.Flex
 	return agent.Model{
 		Client: client, Provider: m.Provider, Name: m.Name, Effort: m.Effort,
-		Fallback: traits.Fallback, Traits: traits, Cheap: cfg.Batch && hasDiscount && !fast, Fast: fast,
+		Fallback: traits.Fallback, Traits: traits, Cheap: cfg.Batch && hasDiscount && !fast, Fast: fast, Pace: s.options.Crowd.pace,
 	}
 }
 

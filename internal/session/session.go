@@ -59,13 +59,18 @@ type Options struct {
 	// Branch, if set, is a new branch from HEAD on which each change lands as a commit. The user's files are then
 	// neither read nor written. A resumed session keeps its branch, and can take another name until it has committed.
 	Branch string
+	// From is the commit at which that branch starts, in place of HEAD. NoHooks keeps the user's git hooks from its commits.
+	From    string
+	NoHooks bool
 	// Trailer, such as "Key: value", is added to those commits. With one, a request that is done leaves [FinishedTrailer] on the tip.
 	Trailer string
 	// MCPServers are the user's own, from their editor. Each replaces a server of its name in the settings.
 	MCPServers []config.MCPServer
 	// Parent, if set, is a budget that this session shares with others.
 	Parent *ledger.Ledger
-	// Isolation is nil unless the session is one run of an evaluation, whose only limits are then Parent's.
+	// Crowd is zero unless the session is one job of many, whose only limits are then Parent's.
+	Crowd Crowd
+	// Isolation is nil unless the session is one run of an evaluation.
 	Isolation *Isolation
 }
 
@@ -121,7 +126,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	if err := s.open(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	if options.Isolation == nil {
+	if options.Crowd == (Crowd{}) {
 		s.budget.set(s.ledger, ledger.Limits{USD: s.config.BudgetUSD, Tokens: s.config.BudgetTokens})
 	}
 	return s, nil

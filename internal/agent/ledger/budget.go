@@ -53,6 +53,8 @@ type Call struct {
 	Cheap bool
 	// Fast is set if it asks for the priority tier.
 	Fast bool
+	// OwedUSD is what [Ledger.Owe] was given for the batch that this call collects.
+	OwedUSD float64
 }
 
 // A Hold is the most that a call can cost, set aside until it is settled.
@@ -63,6 +65,18 @@ type Hold struct {
 	ledger *Ledger
 	model  model
 	amount amount
+}
+
+// USD returns the dollars that are set aside.
+func (h *Hold) USD() float64 { return h.amount[inDollars] }
+
+// Owe keeps from other calls the most that a batch can cost which has been sent, until a call collects it.
+func (l *Ledger) Owe(usd float64) {
+	l.shared.mu.Lock()
+	defer l.shared.mu.Unlock()
+	for account := range l.withAncestors {
+		account.owedUSD += usd
+	}
 }
 
 // Reserve sets aside the worst case of a call, with its output clamped to what is
@@ -92,13 +106,14 @@ func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
 		room := func(used amount) int {
 			return sort.Search(call.MaxOutput+1, func(output int) bool { return account.exceeds(used.plus(l.worstCase(call, output))) }) - 1
 		}
-		if later = min(later, room(account.spent)); later < least {
+		gone := account.spent.plus(amount{inDollars: max(0, account.owedUSD-call.OwedUSD)})
+		if later = min(later, room(gone)); later < least {
 			for a := range l.withAncestors {
 				a.refused = a.refused || a.exceeds(a.spent.plus(l.worstCase(call, least)))
 			}
-			return nil, nil, account.exhausted(call.Model, l.worstCase(call, least))
+			return nil, nil, account.exhausted(call.Model, gone, l.worstCase(call, least))
 		}
-		now = min(now, room(account.spent.plus(account.held)))
+		now = min(now, room(gone.plus(account.held)))
 	}
 	if now < min(later, max(least, ampleOutput)) {
 		return nil, l.shared.changed, nil
@@ -106,6 +121,7 @@ func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
 	hold := &Hold{MaxOutput: now, ledger: l, model: model{call.Provider, call.Model}, amount: l.worstCase(call, now)}
 	for account := range l.withAncestors {
 		account.held = account.held.plus(hold.amount)
+		account.owedUSD = max(0, account.owedUSD-call.OwedUSD)
 		account.holds++
 	}
 	return hold, nil, nil
@@ -156,14 +172,14 @@ func (s *Shortfall) Error() string { return fmt.Sprintf("%v: %s; %s", ErrBudget,
 
 func (s *Shortfall) Unwrap() error { return ErrBudget }
 
-func (l *Ledger) exhausted(name string, need amount) error {
-	total := l.spent.plus(need)
+func (l *Ledger) exhausted(name string, gone, need amount) error {
+	total := gone.plus(need)
 	if l.exceedsTokens(total) {
 		return &Shortfall{fmt.Sprintf("models with no price have used %s of %s tokens, too many for another request to %s",
 			Tokens(int(l.spent[inTokens])), Tokens(l.limits.Tokens), name), "raise --budget-tokens or give them a price", total[inDollars]}
 	}
 	return &Shortfall{fmt.Sprintf("spent %s of %s, and the next request to %s could cost %s",
-		Dollars(l.spent[inDollars]), Dollars(l.limits.USD), name, Dollars(need[inDollars])), "raise --budget", total[inDollars]}
+		Dollars(gone[inDollars]), Dollars(l.limits.USD), name, Dollars(need[inDollars])), "raise --budget", total[inDollars]}
 }
 
 // Settle prices and books what a call used, which may be nothing, and releases its

@@ -38,6 +38,18 @@ func reserve(t *testing.T, l *Ledger, call Call) *Hold {
 	return hold
 }
 
+func TestWhatIsOwedForABatchIsKeptForTheCallThatCollectsIt(t *testing.T) {
+	shared := capped(1)
+	shared.Owe(1)
+	job, call := New(NewPrices(nil), Limits{}, shared), fableCall(1000)
+	if _, err := job.Reserve(t.Context(), call); !errors.Is(err, ErrBudget) || shared.Exhausted() {
+		t.Errorf("another call got %v, and exhausted is %t; want it refused only for now", err, shared.Exhausted())
+	}
+	call.OwedUSD = 1
+	reserve(t, job, call).Settle(lead, nil)
+	reserve(t, job, fableCall(1000))
+}
+
 func TestBillIsByRoleAndTheModelThatAnswered(t *testing.T) {
 	l := capped(10)
 	events := reserve(

@@ -30,6 +30,7 @@ type Ledger struct {
 
 	limits      Limits
 	spent, held amount // include those of its children
+	owedUSD     float64
 	holds       int
 	refused     bool
 	missedCache atomic.Bool

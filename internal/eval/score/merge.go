@@ -15,6 +15,7 @@ import (
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/front/report"
+	"bungyo/internal/queue"
 )
 
 // WriteJSON writes the results with what follows from them. [Merge] reads them back.
@@ -37,7 +38,7 @@ func read(name string) (r Results, err error) {
 	switch err := decoder.Decode(&r); {
 	case r.Format > Format:
 		return r, fmt.Errorf("it has format %d, and this bungyo reads %d; upgrade bungyo", r.Format, Format)
-	case err != nil, r.Format < 1, r.Shard.check() != nil, len(r.Arms) == 0, decoder.More():
+	case err != nil, r.Format < 1, r.Shard.Check() != nil, len(r.Arms) == 0, decoder.More():
 		return r, errors.New("it is not the output of one `bungyo eval --json`; if that shard failed, run it again")
 	}
 	return r, nil
@@ -73,7 +74,7 @@ func Merge(names []string) (Results, error) {
 	var missing []string
 	for index := 1; index <= all.Shard.Count; index++ {
 		if _, ok := given[index]; !ok {
-			missing = append(missing, Shard{index, all.Shard.Count}.String())
+			missing = append(missing, queue.Shard{Index: index, Count: all.Shard.Count}.String())
 		}
 	}
 	if len(missing) > 0 {
@@ -85,7 +86,7 @@ func Merge(names []string) (Results, error) {
 	}
 	place := func(run Run) int { return slices.IndexFunc(all.Tasks, func(t Task) bool { return t.ID == run.Task }) }
 	slices.SortStableFunc(all.Runs, func(a, b Run) int { return place(a) - place(b) })
-	all.Shard = Whole()
+	all.Shard = queue.Whole()
 	return all, nil
 }
 

@@ -5,10 +5,9 @@
 package score
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
+
+	"bungyo/internal/queue"
 )
 
 // Format is the version of the JSON form.
@@ -16,9 +15,9 @@ const Format = 1
 
 // Results are what an evaluation, or one shard of it, has found so far.
 type Results struct {
-	Format     int    `json:"format"`
-	Repository string `json:"repository"`
-	Shard      Shard  `json:"shard"`
+	Format     int         `json:"format"`
+	Repository string      `json:"repository"`
+	Shard      queue.Shard `json:"shard"`
 	// RunBudgetUSD is the most that one run may spend.
 	RunBudgetUSD float64 `json:"run_budget_usd"`
 	Batch        bool    `json:"batch"`
@@ -95,37 +94,4 @@ func (r Results) Count(outcomes ...Outcome) (n int) {
 		}
 	}
 	return n
-}
-
-// A Shard is the Index-th of Count parts of the tasks, from 1.
-type Shard struct {
-	Index int `json:"index"`
-	Count int `json:"count"`
-}
-
-// Whole is the one shard of an evaluation that is not spread out.
-func Whole() Shard { return Shard{1, 1} }
-
-// Has reports whether the task at this index in the list is the shard's.
-func (s Shard) Has(task int) bool { return task%s.Count == s.Index-1 }
-
-func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
-
-// Type and Set make a shard a flag's value.
-func (*Shard) Type() string { return "I/N" }
-
-// Set reads I/N.
-func (s *Shard) Set(value string) error {
-	index, count, _ := strings.Cut(value, "/")
-	s.Index, _ = strconv.Atoi(strings.TrimSpace(index)) // 0 if it is no number
-	s.Count, _ = strconv.Atoi(strings.TrimSpace(count))
-	return s.check()
-}
-
-func (s Shard) check() error {
-	const most = 1000
-	if s.Index < 1 || s.Index > s.Count || s.Count > most {
-		return fmt.Errorf("a shard is I/N, with I from 1 to N and N at most %d; if your index starts at 0, add 1", most)
-	}
-	return nil
 }

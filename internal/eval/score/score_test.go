@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"bungyo/internal/queue"
 )
 
 // A row is an arm: its name, its dollars a task (negative if unpriced), and a letter for each task's outcome.
@@ -18,7 +20,7 @@ type row struct {
 }
 
 func results(rows ...row) Results {
-	r := Results{Format: Format, Repository: "sample", Shard: Whole(), RunBudgetUSD: 10}
+	r := Results{Format: Format, Repository: "sample", Shard: queue.Whole(), RunBudgetUSD: 10}
 	for i := range rows[0].outcomes {
 		r.Tasks = append(r.Tasks, Task{ID: strconv.Itoa(i), Key: strconv.Itoa(i), Title: "Task <b>" + strconv.Itoa(i)})
 	}
@@ -111,7 +113,7 @@ func TestTableAndPage(t *testing.T) {
 func TestMerge(t *testing.T) {
 	shard := func(index int, change func(*Results)) string {
 		r := results(row{"split", 1, "SfS"})
-		r.Shard = Shard{index, 3}
+		r.Shard = queue.Shard{Index: index, Count: 3}
 		r.Runs = r.Runs[index-1 : index]
 		if change != nil {
 			change(&r)
@@ -152,7 +154,7 @@ func TestMerge(t *testing.T) {
 				if err == nil || !strings.Contains(err.Error(), tt.want) {
 					t.Errorf("got error %v, want %q", err, tt.want)
 				}
-			} else if err != nil || r.Shard != Whole() || r.Count(Solved) != 2 || r.Runs[1].Outcome != Failed {
+			} else if err != nil || r.Shard != queue.Whole() || r.Count(Solved) != 2 || r.Runs[1].Outcome != Failed {
 				t.Errorf("got %+v, %v; want the whole evaluation in order", r, err)
 			}
 		})

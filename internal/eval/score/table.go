@@ -9,6 +9,7 @@ import (
 	"bungyo/internal/agent/ledger"
 	"bungyo/internal/base/text"
 	"bungyo/internal/front/report"
+	"bungyo/internal/queue"
 )
 
 // WriteTable prints the scores and the recommendation for a terminal.
@@ -83,7 +84,7 @@ func (r Results) notes() []string {
 			notes = append(notes, fmt.Sprintf("Task %s was dropped: %s", text.Line(t.ID, 60), t.Dropped))
 		}
 	}
-	if r.Shard != Whole() {
+	if r.Shard != queue.Whole() {
 		notes = append(notes, fmt.Sprintf("This is shard %s alone; join the shards' --json output with `bungyo eval merge`.", r.Shard))
 	}
 	return notes

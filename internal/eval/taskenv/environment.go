@@ -51,7 +51,7 @@ func (e *Environment) Isolation() *session.Isolation { return e.apart(workCache)
 func (e *Environment) apart(cache string) *session.Isolation {
 	return &session.Isolation{
 		Seal:     sandbox.Seal{Deny: e.manager.deny, GoBuilds: e.manager.goBuilds},
-		StateDir: filepath.Join(e.dir, "state"), CacheDir: filepath.Join(e.dir, cache),
+		StateDir: filepath.Join(e.dir, "state"), CacheDir: filepath.Join(e.dir, cache), Crowd: e.manager.Crowd,
 	}
 }
 

@@ -31,6 +31,8 @@ import (
 type Manager struct {
 	// Tier is the sandbox that commands run in.
 	Tier sandbox.Tier
+	// Crowd is set once runs go side by side.
+	Crowd session.Crowd
 
 	dir       string
 	repo      history.Repo

@@ -3,28 +3,31 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 
 	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
 
 	"bungyo/internal/base/text"
-	"bungyo/internal/eval"
 	"bungyo/internal/front/report"
+	"bungyo/internal/queue"
 )
 
-// A bar shows an evaluation's progress: a line for each piece of news and, on a terminal, a bar below them.
+// A bar shows the progress of many jobs: a line for each piece of news and, on a terminal, a line for each job and a bar below them.
 type bar struct {
 	w    io.Writer
 	live bool
 	mu   sync.Mutex
+	rows int // drawn above the bar
 }
 
 func newBar(w io.Writer, env []string) *bar {
 	return &bar{w: w, live: canRedraw(w, env)}
 }
 
-func (b *bar) show(p eval.Progress) {
+func (b *bar) show(p queue.Progress) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.erase()
@@ -40,11 +43,14 @@ func (b *bar) show(p eval.Progress) {
 	if p.SpentUSD > 0 {
 		line += " " + report.Amount(p.SpentUSD)
 	}
-	fmt.Fprint(b.w, ansi.ResetModeAutoWrap, line, ansi.SetModeAutoWrap)
+	_, height, _ := term.GetSize(int(b.w.(*os.File).Fd())) // without it, only the bar is drawn
+	b.rows = max(0, min(len(p.Running), height-2))
+	fmt.Fprint(b.w, ansi.ResetModeAutoWrap, strings.Join(append(p.Running[:b.rows], line), "\n"), ansi.SetModeAutoWrap)
 }
 
 func (b *bar) erase() {
 	if b.live {
-		fmt.Fprint(b.w, "\r", ansi.EraseLineRight)
+		fmt.Fprint(b.w, "\r", strings.Repeat(ansi.CursorUp(1), b.rows), ansi.EraseScreenBelow)
+		b.rows = 0
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"bungyo/internal/eval/score"
 	"bungyo/internal/eval/task"
 	"bungyo/internal/event"
+	"bungyo/internal/queue"
 )
 
 type evalFlags struct {
@@ -39,7 +40,7 @@ func (o *evalOutput) register(cmd *cobra.Command) {
 }
 
 func (a *app) evalCommand() *cobra.Command {
-	f := evalFlags{options: eval.Options{Shard: score.Whole()}}
+	f := evalFlags{options: eval.Options{Shard: queue.Whole()}}
 	cmd := &cobra.Command{
 		Use:   "eval",
 		Short: "Find out whether the split pays on this repository",
@@ -83,7 +84,7 @@ Exit status: 0 all runs finished, 1 some did not, 2 usage or configuration, 4 bu
 }
 
 func (f evalFlags) check(cmd *cobra.Command) error {
-	const mostTasks, mostJobs = 1000, 256
+	const mostTasks = 1000
 	switch {
 	case f.options.Commits < 1 || f.options.Commits > mostTasks:
 		return fmt.Errorf("--commits must be from 1 to %d", mostTasks)

@@ -60,6 +60,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(),
 		a.resumeCommand(),
+		a.queueCommand(),
 		a.reviewCommand(),
 		a.sessionsCommand(),
 		a.showCommand(),

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +23,10 @@ const (
 	outageLimit = 30 * time.Minute
 	// createGrace lets a batch's id arrive after an interrupt: it is paid for either way.
 	createGrace = 3 * time.Second
+	// A tag names a batch's request, and stands for the batch until its id is on record. It holds the time of sending.
+	tagFormat = "turn-%d-%x"
+	// clockSlack is how far from that time the provider may date the batch.
+	clockSlack = 5 * time.Minute
 )
 
 // A batchRun sends one request as a batch of one. A refusal or rejected thinking takes a further batch, so
@@ -54,17 +60,21 @@ func (c *Client) sendBatched(ctx context.Context, req llm.Request) (llm.Reply, e
 }
 
 func (b *batchRun) send(ctx context.Context, p sdk.BetaMessageNewParams) (outcome, error) {
+	if err := b.findUnrecorded(ctx); err != nil {
+		return outcome{}, err
+	}
 	if b.collected == len(b.ids) {
 		if err := b.create(ctx, p); err != nil {
 			return outcome{}, err
 		}
 	}
 	id := b.ids[b.collected]
-	result, err := b.await(ctx, id)
+	response, err := b.await(ctx, id)
 	if err != nil && !adapter.IsNotFound(err) {
 		return outcome{}, err
 	}
 	b.collected++
+	result := response.Result
 	if result.Type == "succeeded" {
 		return outcome{BetaMessage: result.Message, batched: true}, nil
 	}
@@ -78,6 +88,10 @@ func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	tag := fmt.Sprintf(tagFormat, time.Now().Unix(), rand.Uint64())
+	if err := b.record(tag); err != nil {
+		return &llm.Error{Fault: llm.Invalid, Message: fmt.Sprintf("%s: a batch could not be recorded: %v", b.client.endpoint.Name, err)}
+	}
 	graceful, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(createGrace, cancel) })()
@@ -86,7 +100,7 @@ func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error
 	batch, err := batches.New(graceful, sdk.BetaMessageBatchNewParams{
 		Betas: p.Betas,
 		Requests: []sdk.BetaMessageBatchNewParamsRequest{{
-			CustomID: "turn", Params: param.Override[sdk.BetaMessageBatchNewParamsRequestParams](p),
+			CustomID: tag, Params: param.Override[sdk.BetaMessageBatchNewParamsRequestParams](p),
 		}},
 	})
 	if adapter.IsNotFound(err) {
@@ -97,25 +111,66 @@ func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error
 	} else if err != nil {
 		return err
 	}
-	if b.onPending != nil {
-		if err := b.onPending(strings.Join(append(b.ids, batch.ID), " ")); err != nil {
-			_, _ = batches.Cancel(
-				graceful,
-				batch.ID,
-				sdk.BetaMessageBatchCancelParams{},
-			) // if this fails, the batch runs and nobody reads its result
-			return &llm.Error{
-				Fault:   llm.Invalid,
-				Message: fmt.Sprintf("%s: batch %s was cancelled because it could not be recorded: %v", b.client.endpoint.Name, batch.ID, err),
-			}
+	if err := b.record(batch.ID); err != nil {
+		_, _ = batches.Cancel(graceful, batch.ID, sdk.BetaMessageBatchCancelParams{}) // if this fails, nobody reads its result
+		return &llm.Error{
+			Fault:   llm.Invalid,
+			Message: fmt.Sprintf("%s: batch %s was cancelled because it could not be recorded: %v", b.client.endpoint.Name, batch.ID, err),
 		}
 	}
 	b.ids = append(b.ids, batch.ID)
 	return nil
 }
 
+// record has the caller store the batches so far, and one more.
+func (b *batchRun) record(last string) error {
+	if b.onPending == nil {
+		return nil
+	}
+	return b.onPending(strings.Join(append(b.ids, last), " "))
+}
+
+// findUnrecorded replaces a tag, which a kill has left as the next batch, with that batch's id. It drops the tag if nothing
+// was sent. Only a batch's result shows its tag, so it waits for each batch of about that time, the nearest first.
+func (b *batchRun) findUnrecorded(ctx context.Context) error {
+	if b.collected == len(b.ids) {
+		return nil
+	}
+	tag := b.ids[b.collected]
+	var seconds int64
+	if fields, _ := fmt.Sscanf(tag, tagFormat, &seconds, new(uint64)); fields < 2 {
+		return nil
+	}
+	sent := time.Unix(seconds, 0)
+	distance := func(batch sdk.BetaMessageBatch) time.Duration { return batch.CreatedAt.Sub(sent).Abs() }
+	var near []sdk.BetaMessageBatch
+	list := b.client.messages().Batches.ListAutoPaging(ctx, sdk.BetaMessageBatchListParams{Limit: sdk.Int(1000)}) // the newest first
+	for list.Next() && sent.Sub(list.Current().CreatedAt) < clockSlack {
+		n := list.Current().RequestCounts
+		if distance(list.Current()) < clockSlack && n.Processing+n.Succeeded+n.Errored+n.Canceled+n.Expired == 1 {
+			near = append(near, list.Current())
+		}
+	}
+	if err := list.Err(); err != nil && !adapter.IsNotFound(err) {
+		return err
+	}
+	slices.SortFunc(near, func(x, y sdk.BetaMessageBatch) int { return cmp.Compare(distance(x), distance(y)) })
+	for _, batch := range near {
+		response, err := b.await(ctx, batch.ID)
+		if response.CustomID == tag {
+			b.ids[b.collected] = batch.ID
+			return nil
+		}
+		if err != nil && !adapter.IsNotFound(err) {
+			return err
+		}
+	}
+	b.ids = b.ids[:b.collected]
+	return nil
+}
+
 // await polls until the batch has ended, and retries after transient failures.
-func (b *batchRun) await(ctx context.Context, id string) (sdk.BetaMessageBatchResultUnion, error) {
+func (b *batchRun) await(ctx context.Context, id string) (sdk.BetaMessageBatchIndividualResponse, error) {
 	lastHeard := time.Now()
 	for gap := firstPollGap; ; gap = min(gap*3/2, longestPollGap) {
 		result, ended, err := b.poll(ctx, id)
@@ -137,7 +192,7 @@ func (b *batchRun) await(ctx context.Context, id string) (sdk.BetaMessageBatchRe
 
 // poll fetches the result, if there is one yet. It asks the endpoint, and not
 // the batch's results_url, which could send the key elsewhere.
-func (b *batchRun) poll(ctx context.Context, id string) (result sdk.BetaMessageBatchResultUnion, ended bool, err error) {
+func (b *batchRun) poll(ctx context.Context, id string) (result sdk.BetaMessageBatchIndividualResponse, ended bool, err error) {
 	batches := b.client.messages().Batches
 	batch, err := batches.Get(ctx, id, sdk.BetaMessageBatchGetParams{})
 	if err != nil || batch.ProcessingStatus != "ended" {
@@ -148,5 +203,5 @@ func (b *batchRun) poll(ctx context.Context, id string) (result sdk.BetaMessageB
 	if !results.Next() {
 		return result, false, cmp.Or(results.Err(), adapter.ErrEndedEarly)
 	}
-	return results.Current().Result, true, nil
+	return results.Current(), true, nil
 }

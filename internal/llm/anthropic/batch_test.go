@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -111,6 +112,26 @@ func TestAnInterruptWhileABatchIsMadeStillRecordsIt(t *testing.T) {
 	})
 }
 
+func TestAKillBeforeABatchsIDIsRecordedDoesNotSendItTwice(t *testing.T) {
+	for _, arrived := range []bool{true, false} {
+		runBatched(t, turns{fakellm.Say("Another's."), {Text: "Done.", Delay: time.Hour}}, func(c *llmtest.Talk) {
+			another := c.Request
+			another.OnPending = nil
+			_, _ = c.Client.Send(c.Context(), another)
+			c.Divert(llm.Anthropic, func(w http.ResponseWriter, r *http.Request) {
+				if arrived {
+					c.Server.ServeHTTP(httptest.NewRecorder(), r)
+				}
+				w.WriteHeader(http.StatusBadGateway) // the record stays as a kill would leave it
+			})
+			c.Fails(llm.Transient)
+			c.Switch(llm.Anthropic)
+			c.Equal("reply", c.Step().Message.Text, "Done.")
+			c.Equal("batches", len(c.Server.Requests()), 2)
+		})
+	}
+}
+
 func TestABatchWithNoAnswerIsOver(t *testing.T) {
 	for _, tt := range []struct {
 		name, pending string
@@ -138,7 +159,12 @@ func TestABatchWithNoAnswerIsOver(t *testing.T) {
 
 func TestABatchThatCannotBeRecordedIsCancelled(t *testing.T) {
 	runBatched(t, turns{{Text: "Done.", Delay: time.Minute}}, func(c *llmtest.Talk) {
-		c.OnPending = func(string) error { return errors.New("disk full") }
+		c.OnPending = func(id string) error {
+			if strings.HasPrefix(id, "msgbatch") {
+				return errors.New("disk full")
+			}
+			return nil
+		}
 		_, failure := c.Fails(llm.Invalid)
 		c.Contains("error", failure.Message, "disk full")
 		time.Sleep(time.Hour)

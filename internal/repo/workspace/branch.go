@@ -26,6 +26,8 @@ type Branch struct {
 	Name string `json:"name"`
 	// Trailer, such as "Key: value", is added to each commit's message.
 	Trailer string `json:"trailer,omitempty"`
+	// NoHooks is for work that a stranger asked for, since a hook may run what the models wrote with the user's rights.
+	NoHooks bool `json:"no_hooks,omitempty"`
 	// Start is the commit from which the branch begins.
 	Start string `json:"start"`
 	// Exists says that the branch is there, and that this work created it.
@@ -94,6 +96,9 @@ func (r *Repo) OnBranch(ctx context.Context, b Branch, env []string, save func(B
 		root: root, subdir: r.subdir, id: r.id, gitDir: filepath.Join(root, ".git"), commonDir: r.commonDir,
 		options: r.options, user: user.in(root).withFlags("-c", "safe.directory="+root), store: r.store,
 		checkout: r, clone: c, versionsRead: map[delta]bool{},
+	}
+	if b.NoHooks {
+		on.user = on.withoutHooks()
 	}
 	if err = r.writeClone(ctx, on.gitDir, b); err == nil {
 		err = on.followBranch(ctx)

@@ -1,0 +1,183 @@
+// Package queue runs many sessions side by side on one budget: a list of requests, each on its own
+// branch, or the runs of an evaluation.
+//
+// A queue keeps no state of its own. An item's name gives its branch and the id of its session. A commit's
+// trailers say that it is finished, on any machine, and the session's record says how far it has come and what it has cost.
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"bungyo/internal/agent/ledger"
+	"bungyo/internal/base/flock"
+	"bungyo/internal/base/lazy"
+	"bungyo/internal/config"
+	"bungyo/internal/event"
+	"bungyo/internal/front/report"
+	"bungyo/internal/repo/workspace"
+	"bungyo/internal/session"
+)
+
+const (
+	branchPrefix = "bungyo/"
+	itemTrailer  = "Bungyo-Item: "
+)
+
+// ErrRunning refuses a second queue for one repository and shard.
+var ErrRunning = errors.New("another bungyo queue is running on this repository; wait for it, or stop it")
+
+// Options describe a queue. Config's budget is that of all its items, in all shards.
+type Options struct {
+	// Root is the top of the checkout, and Dir the directory in it where the user is.
+	Root, Dir string
+	Config    *config.Config
+	Env       []string
+	Items     []Item
+	Jobs      int
+	Shard     Shard
+	Progress  func(Progress)
+}
+
+// A Queue is one shard of a list.
+type Queue struct {
+	options Options
+	archive *session.Archive
+	tasks   []*task
+	head    string // the commit from which every new branch starts
+}
+
+// A task is an item, and how far it has come.
+type task struct {
+	Item
+	session  string
+	standing session.Standing
+	// finished is the commit that says so, or "". hasBranch is set if the branch is here or at a remote.
+	finished  string
+	hasBranch bool
+	err       error // what kept its session from running
+	unfunded  bool
+}
+
+func (t *task) branch() string { return branchPrefix + t.Name }
+
+// taken reports whether somebody else's work, or that of another machine, is on the item's branch.
+func (t *task) taken() bool { return t.hasBranch && t.finished == "" && !t.standing.Exists }
+
+func (t *task) left() bool { return t.finished == "" && !t.taken() && !Settled(t.standing.Result) }
+
+// Open finds out what is left to do. It spends nothing. The caller must close the queue.
+func Open(ctx context.Context, o Options) (*Queue, error) {
+	q := &Queue{options: o}
+	head, err := q.git(ctx, "rev-parse", "--verify", "HEAD")
+	if err != nil {
+		return nil, errors.New("each branch starts from HEAD, and there is no commit yet; make the first one")
+	}
+	q.head = strings.TrimSpace(head)
+	for _, item := range o.Items {
+		if o.Shard.Has(item.number) {
+			q.tasks = append(q.tasks, &task{Item: item, session: session.IDFor(o.Root + "\x00" + item.Name)})
+		}
+	}
+	if q.archive, err = session.OpenArchive(o.Config, o.Root); err != nil {
+		return nil, err
+	}
+	if err := q.load(ctx); err != nil {
+		return nil, errors.Join(err, q.Close())
+	}
+	return q, nil
+}
+
+// Close releases the record.
+func (q *Queue) Close() error { return q.archive.Close() }
+
+func (q *Queue) git(ctx context.Context, args ...string) (string, error) {
+	var out strings.Builder
+	err := workspace.Git(ctx, q.options.Root, q.options.Env, nil, &out, args...)
+	return out.String(), err
+}
+
+// finishedCommit takes the last item that a message names, since a model wrote all but its end. A squash may have indented it.
+var finishedCommit = lazy.Regexp(`(?s)^(\w+).*` + itemTrailer + `([\w-]+)\s+(?:.*\s)?` + session.FinishedTrailer)
+
+// load reads each item's standing from git and from the record. HEAD counts, so that a branch may be merged and deleted.
+func (q *Queue) load(ctx context.Context) error {
+	log, err := q.git(ctx, "log", "-z", "--no-show-signature", "--format=%H %B", "--fixed-strings", "--grep="+session.FinishedTrailer,
+		"HEAD", "--branches", "--remotes", "--")
+	refs, refsErr := q.git(ctx, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+	if err := cmp.Or(err, refsErr); err != nil {
+		return err
+	}
+	finished := map[string]string{}
+	for commit := range strings.SplitSeq(log, "\x00") {
+		if m := finishedCommit().FindStringSubmatch(commit); m != nil {
+			finished[m[2]] = m[1]
+		}
+	}
+	for _, t := range q.tasks {
+		t.finished = finished[t.Name]
+		t.hasBranch = strings.Contains(refs, "/"+t.branch()+"\n")
+		if t.standing, err = q.archive.Standing(t.session); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// budget returns the shard's share of the budget, which goes by its share of the items, and what they have spent.
+func (q *Queue) budget() (budgetUSD, spentUSD float64) {
+	for _, t := range q.tasks {
+		spentUSD += t.standing.Bill.KnownUSD
+	}
+	return q.options.Config.BudgetUSD * float64(len(q.tasks)) / float64(max(1, len(q.options.Items))), spentUSD
+}
+
+// Run does the items that are left. If it fails, or ctx ends, no work is lost.
+func (q *Queue) Run(ctx context.Context) error {
+	cfg := q.options.Config
+	// Two processes would each spend the whole budget.
+	name := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, q.options.Root, q.options.Shard)))
+	lock, err := flock.Try(filepath.Join(cfg.StateDir, "queue-locks", name), flock.Exclusive)
+	if errors.Is(err, flock.ErrHeld) {
+		return ErrRunning
+	} else if err != nil {
+		return err
+	}
+	defer lock.Release()
+	if err := q.load(ctx); err != nil {
+		return err
+	}
+	budget, spent := q.budget()
+	s := NewScheduler(cfg, q.archive, budget, spent, q.options.Progress)
+	var jobs []Job
+	for _, t := range q.tasks {
+		if t.left() {
+			jobs = append(jobs, Job{OwedUSD: t.standing.OwedUSD, Do: func(ctx context.Context) (string, bool) { return q.do(ctx, s, t) }})
+		}
+	}
+	return cmp.Or(s.Run(ctx, q.options.Jobs, jobs), q.load(context.WithoutCancel(ctx)))
+}
+
+func (q *Queue) do(ctx context.Context, s *Scheduler, t *task) (news string, fault bool) {
+	if t.unfunded = s.Exhausted() && t.standing.OwedUSD == 0; t.unfunded {
+		return "", false
+	}
+	o := q.options
+	result, _, err := s.Work(ctx, t.Name, session.Options{
+		Dir: o.Dir, Config: o.Config, Env: o.Env, ID: t.session, Title: t.Title, Relayed: true,
+		Branch: t.branch(), From: q.head, NoHooks: t.stranger, Trailer: itemTrailer + t.Name,
+	}, t.request, ledger.Limits{})
+	if err == nil && result.Status == event.Failed && result.Session == "" { // so the record lacks the reason
+		err = errors.New(result.Reason)
+	}
+	if err != nil && ctx.Err() == nil {
+		t.err = err
+		return t.Name + ": " + err.Error(), true
+	}
+	return fmt.Sprintf("%s: %s, %s: %s", t.Name, result.Status, report.Dollars(result.CostUSD), t.Title), result.Outage || result.Broken
+}

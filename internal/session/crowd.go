@@ -1,0 +1,63 @@
+package session
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"runtime"
+	"slices"
+
+	"bungyo/internal/agent"
+	"bungyo/internal/agent/ledger"
+	"bungyo/internal/event"
+	"bungyo/internal/sandbox"
+	"bungyo/internal/store"
+)
+
+// A Crowd is what sessions that run side by side share: the machine's cores, and their waits for a provider.
+type Crowd struct {
+	pace  *agent.Pace
+	cores *sandbox.Cores
+}
+
+// NewCrowd returns a crowd for this machine.
+func NewCrowd() Crowd { return Crowd{&agent.Pace{}, sandbox.NewCores(runtime.GOMAXPROCS(0))} }
+
+// IDFor returns an id for [Options.ID] that is always the same for one key. Like any id, it starts with a digit.
+func IDFor(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	sum[0] &= 0x7f
+	return hex.EncodeToString(sum[:6])
+}
+
+// A Standing is how far a session has come. It is zero for one that does not exist.
+type Standing struct {
+	Exists, Requested bool
+	// Result is that of the last run, unless that was killed.
+	Result event.Result
+	// Bill includes the requests that were in flight at a kill.
+	Bill event.Bill
+	// OwedUSD is the most that its batches which are not yet collected can cost.
+	OwedUSD float64
+}
+
+// Standing reads a session's standing. The id may be "".
+func (a *Archive) Standing(id string) (s Standing, err error) {
+	info, err := a.store.Find(id)
+	if errors.Is(err, store.ErrNotFound) {
+		return Standing{Bill: ledger.Sum(nil)}, nil
+	} else if err != nil {
+		return s, err
+	}
+	record := history{a.store, info.ID}
+	events, err := record.Events(event.Start{}.Type(), event.Request{}.Type(), event.Result{}.Type())
+	usage, usageErr := record.Events(event.Usage{}.Type())
+	lost, lostErr := agent.LostRequests(record)
+	owed, owedErr := agent.OwedUSD(record)
+	s = Standing{Exists: true, Bill: ledger.Sum(slices.Concat(usage, lost)), OwedUSD: owed}
+	s.Requested = len(bodies[event.Request](events)) > 0
+	if n := len(events); n > 0 {
+		s.Result, _ = events[n-1].Body.(event.Result)
+	}
+	return s, errors.Join(err, usageErr, lostErr, owedErr)
+}
