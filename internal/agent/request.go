@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -95,6 +94,7 @@ func (a *Agent) ask(ctx context.Context) error {
 			err = a.backOff(ctx, failure, len(reply.Usage) > 0, &tries)
 		case err != nil:
 		case reply.Stop == llm.Complete:
+			a.Model.Pace.answered(a.Model.Provider)
 			return nil
 		case reply.Stop == llm.Refused && req.Fallback != a.Model.Fallback:
 			err = fmt.Errorf("%w: %s declined, and what was left did not cover %s as well", ledger.ErrBudget, a.Model.Name, a.Model.Fallback)
@@ -113,28 +113,18 @@ func (a *Agent) ask(ctx context.Context) error {
 	}
 }
 
-// retries are the failed attempts at one request.
-type retries struct {
-	failures, paid int
-	since          time.Time
-}
-
 func (a *Agent) backOff(ctx context.Context, failure *llm.Error, paid bool, tries *retries) error {
-	tries.failures++
+	wait := tries.add(failure)
 	if paid {
 		tries.paid++
 	}
-	wait := min(firstBackoff<<min(tries.failures-1, maxAttempts), maxBackoff)
-	wait = cmp.Or(failure.RetryAfter, wait/2+rand.N(wait/2))
-	tries.since = cmp.Or(tries.since, time.Now())
 	givesUp := tries.failures >= maxAttempts || failure.RetryAfter > maxRetryAfter
-	if a.Model.Pace != nil {
-		givesUp = tries.paid >= maxAttempts || time.Since(tries.since)+wait > patience
+	if pace := a.Model.Pace; pace != nil {
+		givesUp = pace.failed(a.Model.Provider, failure) || tries.paid >= maxAttempts || tries.outlastPatience()
 	}
 	if givesUp {
 		return failure
 	}
-	a.Model.Pace.holdBack(a.Model.Provider, wait)
 	cause := cmp.Or(failure.Cause, failure.Message)
 	if err := a.runtime().Notify(a.Transcript.Origin, "%s; trying again in %s", cause, wait.Round(100*time.Millisecond)); err != nil {
 		return err

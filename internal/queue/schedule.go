@@ -173,7 +173,7 @@ func (s *Scheduler) watch(name string, next func(event.Event)) func(event.Event)
 	return func(e event.Event) {
 		if line := report.StatusLine(e); line != "" {
 			message := ""
-			if _, isNotice := e.Body.(event.Notice); isNotice {
+			if notice, ok := e.Body.(event.Notice); ok && (notice.Warning || e.Role != "") { // such as a wait for a provider
 				message = name + ": " + line
 			}
 			s.update(message, func() { s.running[name] = line })

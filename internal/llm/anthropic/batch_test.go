@@ -195,6 +195,7 @@ func TestWhereThereAreNoBatches(t *testing.T) {
 		})
 		_, failure := c.Fails(llm.Invalid)
 		c.Contains("a gateway's error", failure.Message, "without --batch")
+		c.Pending = ""
 		c.Model = llmtest.Local
 		c.Equal("a local model's tier", c.Step().Usage[0].Tier, event.Standard)
 	})
