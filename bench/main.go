@@ -142,7 +142,8 @@ func (t *task) floor() []event.Usage {
 	return usage
 }
 
-// play gives an agent each task in turn or, as a queue, all at once, with empty prompt caches, and with a new repository and home under root.
+// play gives an agent each task in turn or, as a queue, all at once.
+// It starts with empty prompt caches, and with a new repository and home under root.
 func (m machine) play(a agent, tasks []*task, root string) (usage []event.Usage, err error) {
 	var current atomic.Pointer[script]
 	scripts := make([]*script, len(tasks))

@@ -22,7 +22,7 @@ func TestSessionsWithOnePaceWaitOutAnOutageTogether(t *testing.T) {
 		{"a rate limit", fakellm.Turn{Status: 429, RetryAfter: 10 * time.Minute}, 10 * time.Minute, true, 1 + sessions},
 		{"an outage", fakellm.Turn{Status: 529}, 30 * time.Minute, true, 150},
 		{"an outage with no end", fakellm.Turn{Status: 529}, 100 * time.Hour, false, 100 * sessions},
-		{"replies that break off, and are paid for", fakellm.Turn{Text: "Half a reply", Truncate: true}, time.Hour, false, maxAttempts * sessions},
+		{"paid replies that break off", fakellm.Turn{Text: "Half a reply", Truncate: true}, time.Hour, false, maxAttempts * sessions},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()

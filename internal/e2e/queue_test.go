@@ -76,7 +76,8 @@ func (w *world) wroteEachItem(refs string, n int) {
 	w.t.Helper()
 	var got, want []string
 	for i, branch := range strings.Fields(w.Git("for-each-ref", "--format=%(refname)", refs)) {
-		got = append(got, strings.Join(strings.Fields(w.Git("log", "--format=%(trailers:key=Bungyo-Status)", "--name-only", "main.."+branch)), " "))
+		commits := w.Git("log", "--format=%(trailers:key=Bungyo-Status)", "--name-only", "main.."+branch)
+		got = append(got, strings.Join(strings.Fields(commits), " "))
 		want = append(want, fmt.Sprintf("Bungyo-Status: finished item%d.txt", i+1))
 	}
 	if len(got) != n || !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
