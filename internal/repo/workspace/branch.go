@@ -248,7 +248,7 @@ func (r *Repo) addLocalFiles(ctx context.Context, found *inventory, stamped bool
 	if r.clone == nil {
 		return nil
 	}
-	local, err := r.checkout.takeInventory(ctx, r.checkout.ignorer(ctx), stamped)
+	local, err := r.checkout.takeInventory(ctx, stamped)
 	if err != nil {
 		return err
 	}

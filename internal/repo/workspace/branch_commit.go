@@ -47,7 +47,7 @@ func (r *Repo) commitOnBranch(ctx context.Context, change Span, message string) 
 	if err != nil || len(deltas) == 0 { // git may store both ends alike
 		return err
 	}
-	commit := BranchCommit{Message: strings.ReplaceAll(message, FinishedTrailer, ""), Change: change, Formatted: change.To}
+	commit := BranchCommit{Message: strings.ReplaceAll(message, FinishedTrailer, ""), Change: change}
 	message = commit.Message + "\n"
 	if c.Trailer != "" {
 		message, err = r.user.feed(ctx, strings.NewReader(message), "interpret-trailers", "--no-divider", "--trailer="+c.Trailer)
@@ -63,14 +63,8 @@ func (r *Repo) commitOnBranch(ctx context.Context, change Span, message string) 
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	for _, edit := range made.edits {
-		formatting, err := r.store.deltas(ctx, edit.From, edit.To)
-		if err != nil {
-			return err
-		}
-		if commit.Formatted, err = r.store.apply(ctx, commit.Formatted, formatting); err != nil {
-			return err
-		}
+	if commit.Formatted, err = r.store.apply(ctx, change.To, made.edits); err != nil {
+		return err
 	}
 	commit.ID = made.hash
 	return r.publish(ctx, commit)

@@ -37,7 +37,9 @@ func (r *Repo) Commit(ctx context.Context, landed []Span, message string) (hash 
 	// The commit exists, so the index must be updated even after an interrupt.
 	ctx = context.WithoutCancel(ctx)
 	for _, edit := range made.edits {
-		_, _ = r.Undo(ctx, edit.To, edit.From) // where the user's own edits are in the way, their file stays as it is
+		if formatted, err := r.store.apply(ctx, made.planned, []delta{edit}); err == nil {
+			_, _ = r.Undo(ctx, formatted, made.planned) // where the user's own edits are in the way, their file stays as it is
+		}
 	}
 	if err := r.stageCommitted(ctx, plan, made.reformatted); err != nil {
 		return made.hash, fmt.Errorf("committed, but the index still has the old files; run `git reset` (%w)", err)
@@ -196,7 +198,7 @@ func (r *Repo) replay(ctx context.Context, index entries, landed []delta) ([]del
 	var deltas []delta
 	for name, v := range result {
 		if v != index[name] {
-			deltas = append(deltas, delta{name, index[name], v})
+			deltas = append(deltas, delta{Path: name, From: index[name], To: v})
 		}
 	}
 	return deltas, nil
@@ -212,15 +214,11 @@ func (r *Repo) replayOne(ctx context.Context, ours version, d delta, filter stri
 		if v.Mode == modeLink {
 			flag = "--no-filters"
 		}
-		content, err := r.store.git.run(ctx, "cat-file", "blob", v.ID)
-		if err != nil {
-			return merged, false, err
-		}
-		if v.ID, err = r.user.hashObject(ctx, content, flag); err != nil {
+		if *v, err = r.store.git.copyTo(ctx, r.user, *v, flag); err != nil {
 			return merged, false, err
 		}
 	}
-	return r.mergeVersions(ctx, r.user, d.From, ours, d.To)
+	return r.mergeVersions(ctx, r.user, d.From, ours, d.To, mergeAdjacent)
 }
 
 // stageCommitted stages what was committed, with what hooks made of it, beside what the user had staged.
@@ -234,12 +232,12 @@ func (r *Repo) stageCommitted(ctx context.Context, plan commitPlan, reformatted 
 	var formatted []delta
 	for _, d := range reformatted {
 		staged := plan.staged[d.Path]
-		merged, clean, err := r.mergeVersions(ctx, r.user, d.From, staged, d.To)
+		merged, clean, err := r.mergeVersions(ctx, r.user, d.From, staged, d.To, mergeAdjacent)
 		if err != nil {
 			return err
 		}
 		if clean && merged != staged {
-			formatted = append(formatted, delta{d.Path, staged, merged})
+			formatted = append(formatted, delta{Path: d.Path, From: staged, To: merged})
 		}
 	}
 	return r.user.setEntries(ctx, formatted)

@@ -28,9 +28,8 @@ type Copy struct {
 	rules          *ignorer // the user's, not the copy's
 	shown          pathSet  // View.Ignored
 	carried        pathSet  // ignored files and stand-ins that were copied in
-	carriedSize    int64
-	mirrors        bool   // its git answers as in the checkout
-	userExcludes   string // if so, the user's ignore rules that are in no .gitignore
+	mirrors        bool     // its git answers as in the checkout
+	userExcludes   string   // if so, the user's ignore rules that are in no .gitignore
 
 	mu      sync.Mutex
 	lock    *flock.Lock // nil once released
@@ -212,9 +211,6 @@ func (c *Copy) HideSecrets(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := c.buildGit(ctx); err != nil {
-			return err
-		}
-		return c.installGit()
+		return c.renewGit(ctx)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 )
 
 // A Kind says what happened to a file. Only [Repo.Diff] tells a move from a deletion and an addition.
@@ -28,31 +27,27 @@ type Change struct {
 }
 
 // Changes lists the files that differ between two trees, in order of path. One too large for a diff counts as binary.
-func (r *Repo) Changes(ctx context.Context, from, to Tree) ([]Change, error) {
+func (r *Repo) Changes(ctx context.Context, from, to Tree) (changes []Change, err error) {
 	counter := *r.store // counting the lines of a huge file takes six times its size in memory
 	counter.git = counter.git.withFlags("-c", fmt.Sprint("core.bigFileThreshold=", maxDiffSize))
 	out, err := counter.diffTree(ctx, from, to, "-z", "--raw", "--numstat")
 	if err != nil {
 		return nil, err
 	}
-	return parseCounts(parseRaw(out)), nil
-}
-
-// parseCounts reads a record of diff --numstat -z for each delta.
-func parseCounts(deltas []delta, out string) (changes []Change) {
-	for _, d := range deltas {
-		var record string
-		record, out, _ = strings.Cut(out, "\x00")
-		c := Change{Path: d.Path, Kind: d.kind()}
+	deltas, counts := parseRaw(out)
+	for i, record := range records(counts) {
+		c := Change{Path: deltas[i].Path, Kind: deltas[i].kind()}
 		_, err := fmt.Sscanf(record, "%d\t%d", &c.Added, &c.Removed)
 		c.Binary = err != nil
 		changes = append(changes, c)
 	}
-	return changes
+	return changes, nil
 }
 
 func (d delta) kind() Kind {
 	switch {
+	case d.MovedFrom != "":
+		return Moved
 	case !d.From.exists():
 		return Added
 	case !d.To.exists():
@@ -110,4 +105,23 @@ func Paths(changes []Change) []string {
 		paths[i] = c.Path
 	}
 	return paths
+}
+
+// A Rename is a deleted file, and an added one that has most of its content.
+type Rename struct{ From, To string }
+
+// Renames finds the files that a change moves, whether or not it also edits them.
+func (r *Repo) Renames(ctx context.Context, from, to Tree) ([]Rename, error) {
+	out, err := r.store.diffTree(ctx, from, to, "-z", "--name-status", "--find-renames", "--diff-filter=R")
+	var renames []Rename
+	for record := range slices.Chunk(records(out), 3) {
+		renames = append(renames, Rename{From: record[1], To: record[2]})
+	}
+	return renames, err
+}
+
+// Deletions returns the files that a change deletes, and does not move.
+func (r *Repo) Deletions(ctx context.Context, from, to Tree) ([]string, error) {
+	out, err := r.store.diffTree(ctx, from, to, "-z", "--name-only", "--find-renames", "--diff-filter=D")
+	return records(out), err
 }

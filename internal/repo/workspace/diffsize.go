@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"bungyo/internal/repo/charset"
 )
@@ -14,12 +13,10 @@ import (
 // CheckDiffSize returns [ErrTooLarge] for a change with far more text than a review can hold.
 // It holds no file whole, so it is quick and needs little memory.
 func (r *Repo) CheckDiffSize(ctx context.Context, span Span) error {
-	out, err := r.store.diffTree(ctx, span.From, span.To, "-z", "--raw", "--find-renames")
+	deltas, err := r.store.deltas(ctx, span.From, span.To, "--find-renames", "--diff-filter=A")
 	if err != nil {
 		return err
 	}
-	deltas, _, _ := parseMoves(out)
-	deltas = slices.DeleteFunc(deltas, func(d delta) bool { return d.kind() != Added })
 	var ids []string
 	for _, d := range deltas {
 		ids = append(ids, d.To.ID)

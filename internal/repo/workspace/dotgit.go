@@ -130,11 +130,15 @@ func (c *Copy) SetBase(ctx context.Context, base Tree) error {
 			return nil
 		}
 		c.base = base
-		if err := c.buildGit(ctx); err != nil {
-			return err
-		}
-		return c.installGit()
+		return c.renewGit(ctx)
 	})
+}
+
+func (c *Copy) renewGit(ctx context.Context) error {
+	if err := c.buildGit(ctx); err != nil {
+		return err
+	}
+	return c.installGit()
 }
 
 // refFiles returns the files that show the user's branches, tags and remote refs. A ref to a bare tree or file is

@@ -60,13 +60,7 @@ func (r *Repo) erase(ctx context.Context, needed func(Tree) bool) error {
 		if filepath.Base(slot) == rootFile {
 			continue
 		}
-		lock, err := flock.Try(filepath.Join(slot, slotLock), flock.Exclusive)
-		if err != nil {
-			return err
-		}
-		err = removeSlot(slot)
-		lock.Release()
-		if err != nil {
+		if err := removeIdleSlot(slot); err != nil {
 			return err
 		}
 	}

@@ -60,7 +60,7 @@ func (r *Repo) Diff(ctx context.Context, from, to Tree, contextLines int) ([]Fil
 	if err != nil {
 		return nil, err
 	}
-	deltas, origins, out := parseMoves(out)
+	deltas, out := parseRaw(out)
 	var changed []version
 	for _, d := range deltas {
 		if d.From.ID != d.To.ID {
@@ -74,7 +74,7 @@ func (r *Repo) Diff(ctx context.Context, from, to Tree, contextLines int) ([]Fil
 	var encoded []string
 	for _, d := range deltas {
 		if !charset.Plain(contents[d.From.ID]) || !charset.Plain(contents[d.To.ID]) {
-			encoded = append(encoded, d.Path, cmp.Or(origins[d.Path], d.Path))
+			encoded = append(encoded, d.Path, cmp.Or(d.MovedFrom, d.Path))
 		}
 	}
 	declared := r.Charsets(ctx, encoded...)
@@ -91,10 +91,7 @@ func (r *Repo) Diff(ctx context.Context, from, to Tree, contextLines int) ([]Fil
 		}
 		diff := &diffs[i]
 		diff.Change = Change{Path: d.Path, Kind: d.kind()}
-		if origin := origins[d.Path]; origin != "" {
-			diff.Kind = Moved
-			diff.MovedFrom = origin
-		}
+		diff.MovedFrom = d.MovedFrom
 		diff.Hunks = hunksOf(sections[:n]...)
 		sections = sections[n:]
 		if err := r.describe(ctx, diff, d, contents, declared, contextLines); err != nil {
@@ -132,23 +129,6 @@ func hunksOf(sections ...string) (hunks string) {
 	return hunks
 }
 
-// parseMoves is [parseRaw] for a diff with renames. origins holds the old path of each new one.
-func parseMoves(out string) (deltas []delta, origins map[string]string, rest string) {
-	origins = map[string]string{}
-	for strings.HasPrefix(out, ":") {
-		fields := strings.SplitN(out, "\x00", 3)
-		header, name := fields[0], fields[1]
-		out = fields[2]
-		if strings.Contains(header, " R") {
-			name, out, _ = strings.Cut(out, "\x00")
-			origins[name] = fields[1]
-		}
-		one, _ := parseRaw(header + "\x00" + name + "\x00")
-		deltas = append(deltas, one...)
-	}
-	return deltas, origins, out
-}
-
 // describe completes a diff that has git's own hunks, and replaces those if they are not what can be read.
 func (r *Repo) describe(
 	ctx context.Context, diff *FileDiff, d delta, contents map[string]string, declared map[string]charset.Charset, contextLines int,
@@ -180,7 +160,7 @@ func (r *Repo) describe(
 			notes = append(notes, "points outside the repository or to an absolute path")
 		}
 	}
-	if d.kind() == Modified && oldForm != newForm {
+	if d.From.exists() && d.To.exists() && oldForm != newForm {
 		notes = append(notes, "was "+cmp.Or(oldForm, "UTF-8"), "now "+cmp.Or(newForm, "UTF-8"))
 	} else {
 		notes = append(notes, cmp.Or(oldForm, newForm))
@@ -214,8 +194,7 @@ func modeNote(from, to mode) string {
 }
 
 // lineEndings names the line endings on one side of hunks, since the text does not show them.
-func lineEndings(hunks string, sign byte) string {
-	var kinds []string
+func lineEndings(hunks string, sign byte) (kind string) {
 	lines := slices.Collect(strings.Lines(hunks))
 	for i, line := range lines {
 		onThisSide := line[0] == sign || line[0] == ' '
@@ -223,16 +202,14 @@ func lineEndings(hunks string, sign byte) string {
 		if !onThisSide || unterminated {
 			continue
 		}
-		kind := "LF"
+		ending := "LF"
 		if strings.HasSuffix(line, "\r\n") {
-			kind = "CRLF"
+			ending = "CRLF"
 		}
-		if !slices.Contains(kinds, kind) {
-			kinds = append(kinds, kind)
+		if kind != "" && kind != ending {
+			return "mixed"
 		}
+		kind = ending
 	}
-	if len(kinds) > 1 {
-		return "mixed"
-	}
-	return strings.Join(kinds, "")
+	return kind
 }

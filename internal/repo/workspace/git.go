@@ -189,3 +189,22 @@ func records(out string) []string {
 	all := strings.Split(out, "\x00")
 	return all[:len(all)-1]
 }
+
+// Git runs git in dir with the user's configuration, but with none of the variables that would redirect it.
+func Git(ctx context.Context, dir string, env []string, stdin io.Reader, stdout io.Writer, args ...string) error {
+	g, err := userGit(dir, env)
+	if err != nil {
+		return err
+	}
+	// A partial clone would otherwise download what it lacks, into the user's .git.
+	return g.withEnv("GIT_NO_LAZY_FETCH=1").pipe(ctx, stdin, stdout, args...)
+}
+
+// copyTo writes a file's version to another repository through hash-object, whose flags say how to convert it.
+func (g git) copyTo(ctx context.Context, to git, v version, flags ...string) (version, error) {
+	content, err := g.run(ctx, "cat-file", "blob", v.ID)
+	if err == nil {
+		v.ID, err = to.hashObject(ctx, content, flags...)
+	}
+	return v, err
+}

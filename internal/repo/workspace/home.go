@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,13 +31,9 @@ func (r *Repo) homePrefix() string {
 	return inside(home, "")
 }
 
-// personal reports whether an entry of dir is private to the user, and must be left out.
+// personal reports whether the entry at a path is private to the user, and must be left out.
 // Tracked files are never personal, nor is the directory where the user started bungyo.
-func (c *classifier) personal(dir string, e entry, tracked pathSet) bool {
-	if c.home == "/" {
-		return false
-	}
-	name := inside(dir, e.name)
+func (c *classifier) personal(name string, e fs.DirEntry, tracked pathSet) bool {
 	inHome, ok := strings.CutPrefix(name, c.home)
 	if !ok || tracked.has(name) || len(tracked.below(name)) > 0 || strings.HasPrefix(c.repo.subdir+"/", name+"/") {
 		return false
@@ -45,10 +42,10 @@ func (c *classifier) personal(dir string, e entry, tracked pathSet) bool {
 	switch parent := filepath.Dir(inHome); {
 	case parent == ".":
 		// In a container, a project's checkout is often the home directory too.
-		return !isDependencyDir(e.name) && !strings.HasPrefix(e.name, ".env") &&
-			(hidden || slices.Contains(personalDirs, e.name) || c.rules.ignores(name, e.isDir()))
+		return !isDependencyDir(e.Name()) && !strings.HasPrefix(e.Name(), ".env") &&
+			(hidden || slices.Contains(personalDirs, e.Name()) || c.rules.ignores(name, e.IsDir()))
 	case slices.Contains(stateDirs, parent):
 		return true
 	}
-	return hidden && !strings.HasPrefix(name, c.repo.subdir+"/") && c.rules.ignores(name, e.isDir())
+	return hidden && !strings.HasPrefix(name, c.repo.subdir+"/") && c.rules.ignores(name, e.IsDir())
 }

@@ -14,6 +14,7 @@ import (
 
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/envvar"
+	"bungyo/internal/base/lazy"
 )
 
 // Ignore rules are matched here, not by git check-ignore. The user's rules must apply to a copy's
@@ -107,7 +108,7 @@ func inside(dir, name string) string {
 type ignorer struct {
 	gitignore func(dir string) string
 	outermost func(dir string) *rules // nil unless dir is the top of a repository
-	dirs      sync.Map                // of func() *rules
+	dirs      sync.Map                // the rules inside each
 }
 
 func (ig *ignorer) ignores(name string, isDir bool) bool {
@@ -115,19 +116,15 @@ func (ig *ignorer) ignores(name string, isDir bool) bool {
 }
 
 func (ig *ignorer) in(dir string) *rules {
-	read, ok := ig.dirs.Load(dir)
-	if !ok {
-		read, _ = ig.dirs.LoadOrStore(dir, sync.OnceValue(func() *rules {
-			outer := ig.outermost(dir)
-			if outer == nil {
-				if outer = ig.in(path.Dir(dir)); outer.match(dir, true) {
-					return &rules{excluded: true}
-				}
+	return lazy.Once(&ig.dirs, dir, func() *rules {
+		outer := ig.outermost(dir)
+		if outer == nil {
+			if outer = ig.in(path.Dir(dir)); outer.match(dir, true) {
+				return &rules{excluded: true}
 			}
-			return outer.extend(dir, ig.gitignore(dir))
-		}))
-	}
-	return read.(func() *rules)()
+		}
+		return outer.extend(dir, ig.gitignore(dir))
+	})
 }
 
 // ignorer returns the rules of the user's checkout.

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,48 +22,35 @@ type inventory struct {
 	bulky   []file   // those among files that are large and untracked
 	dirs    []string // ignored directories
 	empty   []string // directories with nothing in them
+	rules   *ignorer // by which they were sorted
 }
 
-// A classifier sorts the entries of the checkout into inventories during a walk.
+// A classifier sorts the entries of the checkout into an inventory during a walk.
 type classifier struct {
-	repo    *Repo
-	rules   *ignorer
-	own     pathSet // bungyo's own directories, if they are inside the checkout
-	home    string  // the prefix of paths in the user's home, or "/" if the checkout does not hold it
-	stamped bool    // whether to stat files, which takes most of the time
-
-	mu    sync.Mutex
-	parts []*inventory
+	inventory
+	repo *Repo
+	own  pathSet // bungyo's own directories, if they are inside the checkout
+	home string  // the prefix of paths in the user's home, or "/" if the checkout does not hold it
 }
 
-func (r *Repo) takeInventory(ctx context.Context, rules *ignorer, stamped bool) (*inventory, error) {
+// takeInventory lists the checkout. Without stamped, files have only their paths.
+func (r *Repo) takeInventory(ctx context.Context, stamped bool) (*inventory, error) {
+	c := &classifier{repo: r, home: r.homePrefix()}
+	c.rules = r.ignorer(ctx)
 	var early sync.WaitGroup
-	early.Go(func() { rules.in(".") }) // its git process overlaps the next one
+	early.Go(func() { c.rules.in(".") }) // its git process overlaps the next one
 	tracked, err := r.user.tracked(ctx, ".")
 	early.Wait()
 	if err != nil {
 		return nil, err
 	}
-	c := &classifier{repo: r, rules: rules, home: r.homePrefix(), stamped: stamped}
 	for _, dir := range []string{r.options.StateDir, r.options.CacheDir} {
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 			c.own = newPathSet(append(c.own, strings.TrimPrefix(resolved, r.root+"/")))
 		}
 	}
-	if err := new(walker).run(ctx, r.root, func(d *directory) error { return c.visit(d, tracked) }); err != nil {
-		return nil, err
-	}
-	all := &inventory{files: make([]file, 0, len(tracked))}
-	for _, part := range c.parts {
-		all.files = append(all.files, part.files...)
-		all.ignored = append(all.ignored, part.ignored...)
-		all.secrets = append(all.secrets, part.secrets...)
-		all.hidden = append(all.hidden, part.hidden...)
-		all.bulky = append(all.bulky, part.bulky...)
-		all.dirs = append(all.dirs, part.dirs...)
-		all.empty = append(all.empty, part.empty...)
-	}
-	return all, nil
+	c.files = make([]file, 0, len(tracked))
+	return &c.inventory, (&walker{stamped: stamped}).run(ctx, r.root, func(d *directory) { c.visit(d, tracked) })
 }
 
 // listIndex returns the output of git ls-files -z.
@@ -89,44 +77,35 @@ func (g git) tracked(ctx context.Context, dir string) (pathSet, error) {
 }
 
 // visit classifies the entries of a directory, given the tracked paths below it.
-func (c *classifier) visit(d *directory, tracked pathSet) error {
-	found := &inventory{files: make([]file, 0, len(d.entries))}
-	c.mu.Lock()
-	c.parts = append(c.parts, found)
-	c.mu.Unlock()
+func (c *classifier) visit(d *directory, tracked pathSet) {
 	switch {
 	case d.path == ".":
 	case len(d.entries) == 0:
-		found.empty = []string{d.path}
-	case len(tracked) == 0 && d.holds(".git") && c.repo.isWorktree(d.walk.ctx, d.path):
+		collect(d, &c.empty, d.path)
+	case len(tracked) == 0 && d.holds(".git") && c.repo.isWorktree(d.ctx, d.path):
 		if !c.repo.holdsHidden(d.path) {
-			found.dirs = []string{d.path}
+			collect(d, &c.dirs, d.path)
 		}
-		return nil
+		return
 	case d.holds(".git"):
 		// If git does not take it for a repository, it is a plain directory.
-		nested, _ := c.repo.nested(d.path).tracked(d.walk.ctx, d.path)
+		nested, _ := c.repo.nested(d.path).tracked(d.ctx, d.path)
 		tracked = newPathSet(append(nested, tracked...))
 	case len(tracked) == 0 && c.ignoredAsAWhole(d):
-		found.dirs = []string{d.path}
-		return nil
+		collect(d, &c.dirs, d.path)
+		return
 	}
 	for _, e := range d.entries {
-		var err error
-		switch {
-		case isDotGit(e.name) || c.personal(d.path, e, tracked):
-		case c.repo.Withheld().Hides(inside(d.path, e.name)):
-			found.hidden = append(found.hidden, file{path: inside(d.path, e.name)})
-		case e.isDir():
-			err = c.visitDir(d, e.name, tracked, found)
-		case e.isFile():
-			err = c.visitFile(d, e.name, tracked, found)
-		}
-		if err != nil {
-			return err
+		switch name := inside(d.path, e.Name()); {
+		case isDotGit(e.Name()) || c.personal(name, e, tracked):
+		case c.repo.Withheld().Hides(name):
+			collect(d, &c.hidden, file{path: name})
+		case e.IsDir():
+			c.visitDir(d, e.Name(), tracked)
+		case modeOf(e.Type()) != modeNone:
+			c.visitFile(d, e.Name(), tracked)
 		}
 	}
-	return nil
 }
 
 // isWorktree reports whether a directory is another checkout of this repository, and so no part of this one.
@@ -137,28 +116,26 @@ func (r *Repo) isWorktree(ctx context.Context, dir string) bool {
 
 // whollyIgnored recognises a directory that is ignored by a rule such as dir/*.
 func (c *classifier) whollyIgnored(d *directory) bool {
-	return c.rules.ignores(d.path+"/\x00", true) && !slices.ContainsFunc(d.entries, func(e entry) bool {
-		name := inside(d.path, e.name)
-		return !c.rules.ignores(name, e.isDir()) || secret.IsFile(name)
+	return c.rules.ignores(d.path+"/\x00", true) && !slices.ContainsFunc(d.entries, func(e fs.DirEntry) bool {
+		name := inside(d.path, e.Name())
+		return !c.rules.ignores(name, e.IsDir()) || secret.IsFile(name)
 	})
 }
 
-func (c *classifier) visitDir(d *directory, name string, tracked pathSet, found *inventory) error {
+func (c *classifier) visitDir(d *directory, name string, tracked pathSet) {
 	path := inside(d.path, name)
 	below := tracked.below(path)
 	switch {
 	case c.own.has(path):
-		return nil
+		return
 	case len(below) > 0 || tracked.has(path):
-	case isDisposable(name):
-		return nil
-	case slices.Contains(editorDirs, name) && c.rules.ignores(path, true):
-		return nil
+	case isDisposable(name), slices.Contains(editorDirs, name) && c.rules.ignores(path, true):
+		return
 	case isDependencyDir(name), c.rules.ignores(path, true) && !c.mustEnter(path):
-		found.dirs = append(found.dirs, path)
-		return nil
+		collect(d, &c.dirs, path)
+		return
 	}
-	return d.enter(name, func(d *directory) error { return c.visit(d, below) })
+	d.enter(name, func(d *directory) { c.visit(d, below) })
 }
 
 // mustEnter reports whether an ignored directory cannot be shown whole, because
@@ -176,34 +153,23 @@ func (c *classifier) mustEnter(dir string) bool {
 	return !slices.Contains(names, ".git") && slices.ContainsFunc(names, func(name string) bool { return secret.IsFile(inside(dir, name)) })
 }
 
-func (c *classifier) visitFile(d *directory, name string, tracked pathSet, found *inventory) error {
-	f := file{path: inside(d.path, name)}
-	list, limit := &found.files, int64(maxLooseSize)
-	switch {
-	case tracked.has(f.path):
-		limit = maxFileSize
-	case isDisposable(name):
-		return nil
-	case secret.IsFile(f.path):
-		found.secrets = append(found.secrets, f)
-		return nil
-	case c.rules.ignores(f.path, false):
-		list = &found.ignored
-	}
-	if c.stamped {
-		var err error
-		if f, err = d.stat(name, f.path); f.mode() == modeNone {
-			return err
-		}
-		if f.Size > limit {
-			list = &found.ignored
-		}
-		if list == &found.files && f.Size > minVolatileSize && !tracked.has(f.path) {
-			found.bulky = append(found.bulky, f)
+func (c *classifier) visitFile(d *directory, name string, tracked pathSet) {
+	f, exists := d.file(name)
+	switch isTracked := tracked.has(f.path); {
+	case !isTracked && isDisposable(name):
+	case !isTracked && secret.IsFile(f.path):
+		collect(d, &c.secrets, f)
+	case !exists:
+	case isTracked && f.Size <= maxFileSize:
+		collect(d, &c.files, f)
+	case f.Size > maxLooseSize || c.rules.ignores(f.path, false):
+		collect(d, &c.ignored, f)
+	default:
+		collect(d, &c.files, f)
+		if f.Size > minVolatileSize {
+			collect(d, &c.bulky, f)
 		}
 	}
-	*list = append(*list, f)
-	return nil
 }
 
 func filePaths(files []file) pathSet {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -66,7 +65,7 @@ func (r *Repo) Undo(ctx context.Context, from, to Tree) (changes []Change, err e
 	err = r.inCheckout(ctx, func(root *os.Root) error {
 		change := r.asCommitted(Span{from, to})
 		from, to := change.From, change.To
-		now, err := r.current(ctx, root, from, to)
+		now, err := r.current(ctx, root, change)
 		if err != nil {
 			return err
 		}
@@ -99,37 +98,28 @@ func (r *Repo) Undo(ctx context.Context, from, to Tree) (changes []Change, err e
 	return changes, nil
 }
 
-// current returns to, with the paths that the change touched as they are on
-// disk. Unlike a snapshot, it sees files that are ignored by now.
-func (r *Repo) current(ctx context.Context, root *os.Root, from, to Tree) (Tree, error) {
-	deltas, now, err := r.inspect(ctx, root, from, to)
+// current returns a change's end, with the paths that it touched as they are on disk.
+// Unlike a snapshot, it sees files that are ignored by now.
+func (r *Repo) current(ctx context.Context, root *os.Root, change Span) (Tree, error) {
+	deltas, now, err := r.inspect(ctx, root, change)
 	if err != nil {
 		return "", err
 	}
 	var since []delta
 	for i, d := range deltas {
+		if now[i].ID == unstorable {
+			return "", fileTooLarge(d.Path)
+		}
 		if now[i] != d.To {
-			since = append(since, delta{d.Path, d.To, now[i]})
+			since = append(since, delta{Path: d.Path, To: now[i]})
 		}
 	}
-	return r.store.edit(ctx, to, len(since), func(e editor) error {
-		for _, d := range since {
-			if !d.To.exists() {
-				e.remove(d.Path)
-			}
-		}
-		for _, d := range slices.DeleteFunc(since, func(d delta) bool { return !d.To.exists() }) {
-			if err := e.putFile(root, d.Path, d.To.Mode); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return r.store.apply(ctx, change.To, since)
 }
 
-// inspect returns a change's deltas, and the version on disk of each one's file.
-func (r *Repo) inspect(ctx context.Context, root *os.Root, from, to Tree) ([]delta, []version, error) {
-	deltas, err := r.store.deltas(ctx, from, to)
+// inspect returns a change's deltas, and stores and returns the version on disk of each one's file.
+func (r *Repo) inspect(ctx context.Context, root *os.Root, change Span) ([]delta, []version, error) {
+	deltas, err := r.store.deltas(ctx, change.From, change.To)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -143,11 +133,23 @@ func (r *Repo) inspect(ctx context.Context, root *os.Root, from, to Tree) ([]del
 		if variants[strings.ToLower(d.Path)] > 1 && caseOnDisk(root, d.Path) != d.Path {
 			continue
 		}
-		if now[i], _, err = r.store.onDisk(root, d.Path); err != nil {
+		if now[i], err = r.storeFile(ctx, root, d); err != nil {
 			return nil, nil, err
 		}
 	}
 	return deltas, now, nil
+}
+
+func (r *Repo) storeFile(ctx context.Context, root *os.Root, d delta) (version, error) {
+	now, _, err := r.store.onDisk(root, d.Path)
+	if err != nil || d.has(now) || now.ID == unstorable {
+		return now, err
+	}
+	content, err := readContent(root, d.Path, now.Mode)
+	if err == nil {
+		now.ID, err = r.store.git.hashObject(ctx, string(content))
+	}
+	return now, err
 }
 
 // unstorable is the id of a file that is too large to be in a tree.
@@ -165,7 +167,7 @@ func (s *store) onDisk(root *os.Root, name string) (version, fs.FileInfo, error)
 		return version{m, unstorable}, info, nil
 	}
 	content, err := readContent(root, name, m)
-	return version{m, s.blobID(content)}, info, err
+	return version{m, s.objectID("blob", content)}, info, err
 }
 
 // A movedError is ErrMoved at one path.

@@ -52,7 +52,7 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs Tree) (Tree, error)
 		our, both := ourVersions[d.Path]
 		clean := true
 		if both {
-			if deltas[i].To, clean, err = r.mergeVersions(ctx, r.store.git, d.From, our, d.To); err != nil {
+			if deltas[i].To, clean, err = r.mergeVersions(ctx, r.store.git, d.From, our, d.To, mergeAdjacent); err != nil {
 				return "", err
 			}
 		}
@@ -70,49 +70,37 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs Tree) (Tree, error)
 	return merged, err
 }
 
-// mergeVersions merges one path's versions, which are objects of g's repository.
-func (r *Repo) mergeVersions(ctx context.Context, g git, base, ours, theirs version) (merged version, clean bool, err error) {
-	return r.mergeSettling(ctx, g, base, ours, theirs, mergeAdjacent)
-}
-
-// mergeSettling is mergeVersions with another way to settle what git reports as a conflict.
-func (r *Repo) mergeSettling(
-	ctx context.Context,
-	g git,
-	base, ours, theirs version,
-	settle settler,
-) (merged version, clean bool, err error) {
+// mergeVersions merges one path's versions, which are objects of g's repository. settle is given what git reports as a conflict.
+func (r *Repo) mergeVersions(ctx context.Context, g git, base, ours, theirs version, settle settler) (_ version, clean bool, err error) {
+	merged, clean := theirs, true
+	bothFiles := ours.Mode.regular() && theirs.Mode.regular()
 	switch {
 	case ours.sameContent(base) || ours.sameContent(theirs):
-		merged, clean = theirs, true
 	case theirs.sameContent(base):
-		merged, clean = ours, true
-	case !ours.Mode.regular() || !theirs.Mode.regular():
+		merged = ours
+	case !bothFiles:
 		return theirs, false, nil
 	default:
-		merged = theirs
-		var texts [3]string
-		if texts, err = g.texts(ctx, base, ours, theirs); err != nil || strings.Contains(strings.Join(texts[:], ""), "\x00") {
+		contents, err := g.contents(ctx, base, ours, theirs)
+		texts := [3]string{contents[base.ID], contents[ours.ID], contents[theirs.ID]}
+		if err != nil || strings.Contains(strings.Join(texts[:], ""), "\x00") {
 			return theirs, false, err
 		}
 		var text string
 		if text, clean, err = r.mergeLines(ctx, texts, settle); err == nil {
 			merged.ID, err = g.hashObject(ctx, text, "--no-filters")
 		}
+		if err != nil {
+			return theirs, false, err
+		}
 	}
-	if ours.Mode.regular() && theirs.Mode.regular() {
+	if bothFiles {
 		merged.Mode = theirs.Mode
 		if theirs.Mode == base.Mode {
 			merged.Mode = ours.Mode
 		}
 	}
-	return merged, clean, err
-}
-
-// texts returns the contents of base, ours and theirs. Only base may be absent.
-func (g git) texts(ctx context.Context, base, ours, theirs version) ([3]string, error) {
-	contents, err := g.contents(ctx, base, ours, theirs)
-	return [3]string{contents[base.ID], contents[ours.ID], contents[theirs.ID]}, err
+	return merged, clean, nil
 }
 
 // mergeLines merges the texts of base, ours and theirs.

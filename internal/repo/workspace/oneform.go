@@ -46,20 +46,8 @@ func (r *Repo) inOneForm(ctx context.Context, snapshot Tree, deltas []delta, wor
 	for _, name := range storedWithCRLF { // git add leaves their line endings, though git hash-object does not
 		delete(working, name)
 	}
-	converted := r.converted(ctx, slices.Collect(maps.Keys(working)))
-	var plain []delta // these need not be read
-	for name, v := range working {
-		if !converted.has(name) {
-			plain = append(plain, delta{Path: name, To: v})
-			delete(working, name)
-		}
-	}
-	to, err := r.store.apply(ctx, snapshot, plain)
-	if err != nil {
-		return span, err
-	}
 	maps.Copy(working, staged)
-	to, _, err = r.withVersions(ctx, to, working)
+	to, _, err := r.withVersions(ctx, snapshot, working)
 	return Span{From: from, To: to}, err
 }
 

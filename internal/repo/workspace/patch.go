@@ -41,18 +41,14 @@ func (r *Repo) storing() git {
 	return r.user.withFlags("-c", "core.safecrlf=false").withEnv("GIT_OBJECT_DIRECTORY=" + filepath.Join(r.store.path, "objects"))
 }
 
-// cleaned returns a version as the user's git would store it. If a filter fails, the patch keeps the plain bytes.
+// cleaned returns a version as the user's git would store it. If a filter fails, it keeps the plain bytes.
 func (r *Repo) cleaned(ctx context.Context, name string, v version) version {
 	if !v.Mode.regular() {
 		return v
 	}
-	content, err := r.store.git.run(ctx, "cat-file", "blob", v.ID)
+	cleaned, err := r.store.git.copyTo(ctx, r.storing(), v, "--path="+name)
 	if err != nil {
 		return v
 	}
-	id, err := r.storing().hashObject(ctx, content, "--path="+name)
-	if err != nil {
-		return v
-	}
-	return version{v.Mode, id}
+	return cleaned
 }

@@ -14,7 +14,6 @@ import (
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/flock"
 	"bungyo/internal/sandbox/furnish"
-	"bungyo/internal/secret"
 )
 
 // A repository's pool has numbered slots. Each holds these, of which commands can write only the first two.
@@ -43,32 +42,38 @@ func (r *Repo) acquire(ctx context.Context, c *Copy) (*Copy, error) {
 	if err := r.store.use(c.base); err != nil {
 		return nil, err
 	}
-	err := c.claim()
-	if err != nil {
+	if err := c.claim(); err != nil {
 		return nil, err
 	}
-	checkout, err := r.capture(ctx)
-	if err == nil {
-		err = r.addLocalFiles(ctx, checkout.inventory, true)
-	}
-	if err != nil {
+	if err := c.fill(ctx); err != nil {
 		c.lock.Release()
 		return nil, err
 	}
-	c.checkout = checkout.tree
+	return c, nil
+}
+
+// fill gives a slot the copy's files and .git.
+func (c *Copy) fill(ctx context.Context) error {
+	tree, checkout, err := c.repo.capture(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.repo.addLocalFiles(ctx, checkout, true); err != nil {
+		return err
+	}
+	c.checkout = tree
 	c.rules = checkout.rules
-	err = c.prepare(ctx, checkout.inventory)
+	err = c.prepare(ctx, checkout)
 	if err != nil && ctx.Err() == nil {
 		// Whatever state it was left in, a copy can be made anew.
 		if err = errors.Join(disk.Remove(c.Dir()), disk.Remove(c.slotPath(stampsFile))); err == nil {
-			err = c.prepare(ctx, checkout.inventory)
+			err = c.prepare(ctx, checkout)
 		}
 	}
 	if err != nil {
-		c.lock.Release()
-		return nil, fmt.Errorf("make a private copy in %s: %w", c.slot, err)
+		return fmt.Errorf("make a private copy in %s: %w", c.slot, err)
 	}
-	return c, nil
+	return nil
 }
 
 // pool returns the directory of the checkout's copies.
@@ -97,18 +102,14 @@ func (c *Copy) claim() error {
 func (c *Copy) slotPath(name string) string { return filepath.Join(c.slot, name) }
 
 func (c *Copy) prepare(ctx context.Context, checkout *inventory) error {
-	if err := errors.Join(
-		furnish.Reset(c.slotPath(scratchDir)),
-		os.MkdirAll(c.slotPath(scratchDir), 0o700),
-		os.MkdirAll(c.Dir(), 0o700),
-	); err != nil {
+	if err := errors.Join(furnish.Reset(c.slotPath(scratchDir)), disk.MakeDirs(c.slotPath(scratchDir), c.Dir())); err != nil {
 		return err
 	}
 	var group errgroup.Group
 	group.Go(func() error { return c.buildGit(ctx) })
 	group.Go(func() error {
 		c.known = c.repo.store.loadStamps(c.slotPath(stampsFile))
-		return c.reset(ctx, checkout)
+		return c.withRoot(func(root *os.Root) error { return c.reset(ctx, root, checkout) })
 	})
 	if err := group.Wait(); err != nil {
 		return err
@@ -130,7 +131,7 @@ func (c *Copy) Release() {
 		_ = removeSlot(c.slot)
 	} else {
 		_ = c.withRoot(c.dropUnsaved)
-		size := c.carriedSize
+		var size int64
 		for _, s := range c.known.Files {
 			size += s.Size
 		}
@@ -142,16 +143,13 @@ func (c *Copy) Release() {
 	c.repo.sweep()
 }
 
-// dropUnsaved removes all that commands built or installed, which can be far larger than the tree.
+// dropUnsaved removes all that is not the tree's. Build output can be far larger, and a stand-in may have been made real.
 func (c *Copy) dropUnsaved(root *os.Root) error {
 	found, err := c.scan(context.Background(), c.counts(root), false)
 	if err != nil {
 		return err
 	}
-	return removePaths(root, slices.DeleteFunc(found.leftOut, func(name string) bool {
-		reusable := c.carried.collides(name) && !secret.IsFile(name) // a stand-in may have been made real
-		return name == ".git" || reusable
-	}))
+	return removePaths(root, slices.DeleteFunc(found.leftOut, isDotGit))
 }
 
 // removeSlot removes a slot that the caller has locked. The lock goes last.
@@ -167,4 +165,14 @@ func removeSlot(slot string) error {
 		return err
 	}
 	return errors.Join(os.Remove(filepath.Join(slot, slotLock)), os.Remove(slot))
+}
+
+// removeIdleSlot fails with [flock.ErrHeld] if the slot is in use.
+func removeIdleSlot(slot string) error {
+	lock, err := flock.Try(filepath.Join(slot, slotLock), flock.Exclusive)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return removeSlot(slot)
 }

@@ -38,7 +38,7 @@ func (r *Repo) sift(ctx context.Context, d delta, now version) (remnant, error) 
 	case now.ID == unstorable:
 		return remnant{rewritten, d, now}, nil
 	}
-	redone, clean, err := r.mergeSettling(ctx, r.store.git, d.From, now, d.To, keepIfOnlyAddedTo)
+	redone, clean, err := r.mergeVersions(ctx, r.store.git, d.From, now, d.To, keepIfOnlyAddedTo)
 	if err != nil {
 		return absent, err
 	}
@@ -53,7 +53,7 @@ func (r *Repo) sift(ctx context.Context, d delta, now version) (remnant, error) 
 	case without == now:
 		return absent, err
 	}
-	return remnant{Partial, delta{d.Path, without, now}, without}, err
+	return remnant{Partial, delta{Path: d.Path, From: without, To: now}, without}, err
 }
 
 // isMadeIn reports whether a file is just as the delta left it.
@@ -69,13 +69,13 @@ func (d delta) isMadeIn(now version) bool {
 // takeBack returns now without the delta. A file that the delta added counts as empty before it.
 func (r *Repo) takeBack(ctx context.Context, d delta, now version, settle settler) (without version, clean bool, err error) {
 	if d.From.exists() {
-		return r.mergeSettling(ctx, r.store.git, d.To, now, d.From, settle)
+		return r.mergeVersions(ctx, r.store.git, d.To, now, d.From, settle)
 	}
 	empty := version{Mode: d.To.Mode}
 	if empty.ID, err = r.store.git.hashObject(ctx, ""); err != nil {
 		return now, false, err
 	}
-	without, clean, err = r.mergeSettling(ctx, r.store.git, d.To, now, empty, settle)
+	without, clean, err = r.mergeVersions(ctx, r.store.git, d.To, now, empty, settle)
 	if without.sameContent(empty) && without != now {
 		without = version{}
 	}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"sync"
 
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/secret"
@@ -63,44 +62,24 @@ type scan struct {
 
 // scan lists the copy. Without stamped, files have only their paths.
 func (c *Copy) scan(ctx context.Context, accept filter, stamped bool) (scan, error) {
-	all := scan{files: make([]file, 0, len(c.known.Files)+64)}
-	var mu sync.Mutex
-	var visit func(*directory) error
-	visit = func(d *directory) error {
-		here, err := scanDir(d, accept, stamped, visit)
-		mu.Lock()
-		defer mu.Unlock()
-		all.files = append(all.files, here.files...)
-		all.leftOut = append(all.leftOut, here.leftOut...)
+	found := scan{files: make([]file, 0, len(c.known.Files)+64)}
+	var visit func(*directory)
+	visit = func(d *directory) {
 		if len(d.entries) == 0 && d.path != "." {
-			all.empty = append(all.empty, d.path)
+			collect(d, &found.empty, d.path)
 		}
-		return err
-	}
-	err := (&walker{repair: true}).run(ctx, c.Dir(), visit)
-	return all, err
-}
-
-func scanDir(d *directory, accept filter, stamped bool, visit func(*directory) error) (here scan, err error) {
-	here.files = make([]file, 0, len(d.entries))
-	for _, e := range d.entries {
-		f := file{path: inside(d.path, e.name)}
-		special := !e.isDir() && !e.isFile()
-		switch {
-		case isDotGit(e.name) || special || !accept(f.path, e.isDir()):
-			here.leftOut = append(here.leftOut, f.path)
-		case e.isDir():
-			err = d.enter(e.name, visit)
-		case !stamped:
-			here.files = append(here.files, f)
-		default:
-			if f, err = d.stat(e.name, f.path); f.mode() != modeNone {
-				here.files = append(here.files, f)
+		for _, e := range d.entries {
+			name := inside(d.path, e.Name())
+			special := !e.IsDir() && modeOf(e.Type()) == modeNone
+			if isDotGit(e.Name()) || special || !accept(name, e.IsDir()) {
+				collect(d, &found.leftOut, name)
+			} else if e.IsDir() {
+				d.enter(e.Name(), visit)
+			} else if f, ok := d.file(e.Name()); ok {
+				collect(d, &found.files, f)
 			}
 		}
-		if err != nil {
-			break
-		}
 	}
-	return here, err
+	err := (&walker{stamped: stamped, repair: true}).run(ctx, c.Dir(), visit)
+	return found, err
 }

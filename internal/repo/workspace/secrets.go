@@ -29,7 +29,7 @@ func (r *Repo) Withheld() *secret.Paths { return r.options.Withheld }
 // LearnSecrets reads the checkout's secret files and local configuration, so that their values are known
 // wherever they turn up. It returns the paths that no model may read, but does not look deep into ignored directories.
 func (r *Repo) LearnSecrets(ctx context.Context) (withheld []string, err error) {
-	found, err := r.takeInventory(ctx, r.ignorer(ctx), false)
+	found, err := r.takeInventory(ctx, false)
 	if err == nil {
 		err = r.addLocalFiles(ctx, found, false)
 	}

@@ -11,11 +11,7 @@ import (
 // MergeBase returns the commit at which HEAD left base. If base is "", that is HEAD or, before the first commit, the empty tree.
 func (r *Repo) MergeBase(ctx context.Context, base string) (string, error) {
 	if base == "" {
-		if head := r.commitOf(ctx, "HEAD"); head != "" {
-			return head, nil
-		}
-		empty, err := r.user.run(ctx, "hash-object", "-t", "tree", "--stdin")
-		return strings.TrimSpace(empty), err
+		return cmp.Or(r.commitOf(ctx, "HEAD"), r.store.objectID("tree", nil)), nil
 	}
 	base, err := r.rangeStart(ctx, base)
 	if err != nil {
@@ -59,7 +55,7 @@ func (r *Repo) Since(ctx context.Context, base string) (span Span, leftOut []str
 	if err != nil {
 		return span, nil, err
 	}
-	now, err := r.capture(ctx)
+	snapshot, found, err := r.capture(ctx)
 	if err != nil {
 		return span, nil, err
 	}
@@ -67,7 +63,7 @@ func (r *Repo) Since(ctx context.Context, base string) (span Span, leftOut []str
 	if err != nil {
 		return span, nil, err
 	}
-	stored := filePaths(now.inventory.files)
+	stored := filePaths(found.files)
 	isLeftOut := func(d delta) bool {
 		missing := d.To.exists() && !stored.has(d.Path)
 		return d.From.isSubmodule() || missing || r.Withheld().Refuses(d.Path)
@@ -81,7 +77,7 @@ func (r *Repo) Since(ctx context.Context, base string) (span Span, leftOut []str
 			leftOut = append(leftOut, d.Path)
 		}
 	}
-	working, err := r.asStored(ctx, now.inventory.files, deltaPaths(kept))
+	working, err := r.asStored(ctx, found.files, deltaPaths(kept))
 	if err != nil {
 		return span, nil, err
 	}
@@ -97,7 +93,7 @@ func (r *Repo) Since(ctx context.Context, base string) (span Span, leftOut []str
 			onlyStaged[d.Path] = d.To
 		}
 	}
-	span, err = r.inOneForm(ctx, now.tree, kept, working, onlyStaged)
+	span, err = r.inOneForm(ctx, snapshot, kept, working, onlyStaged)
 	return span, leftOut, err
 }
 

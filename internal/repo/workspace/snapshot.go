@@ -9,46 +9,37 @@ import (
 // Files returns the user's tracked files and those untracked ones that are neither
 // ignored nor secret, sorted, with those of submodules and nested repositories.
 func (r *Repo) Files(ctx context.Context) ([]string, error) {
-	found, err := r.takeInventory(ctx, r.ignorer(ctx), false)
+	found, err := r.takeInventory(ctx, false)
 	if err != nil {
 		return nil, err
 	}
 	return filePaths(found.files), nil
 }
 
-// A capture is a snapshot, with the inventory and the ignore rules that it was made from.
-type capture struct {
-	inventory *inventory
-	tree      Tree
-	rules     *ignorer
-}
-
 // Snapshot stores the user's files as they are now, byte for byte.
 func (r *Repo) Snapshot(ctx context.Context) (Tree, error) {
-	c, err := r.capture(ctx)
-	if err != nil {
-		return "", err
-	}
-	return c.tree, nil
+	tree, _, err := r.capture(ctx)
+	return tree, err
 }
 
-func (r *Repo) capture(ctx context.Context) (*capture, error) {
+// capture is Snapshot, with the inventory that it was made from.
+func (r *Repo) capture(ctx context.Context) (Tree, *inventory, error) {
 	unlock, err := r.lockCheckout(ctx)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	defer unlock()
 	if err := touch(r.state(rootFile), r.Root()); err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	at, rules := time.Now(), r.ignorer(ctx)
-	found, err := r.takeInventory(ctx, rules, true)
+	at := time.Now()
+	found, err := r.takeInventory(ctx, true)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	err = checkSize("the checkout", found.files, maxFiles, maxTotalSize, "add data and build output to .gitignore, or use a sparse checkout")
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	if r.seen == nil || r.store.use(r.seen.Tree) != nil {
 		r.seen = r.store.loadStamps(r.stampsPath())
@@ -56,12 +47,12 @@ func (r *Repo) capture(ctx context.Context) (*capture, error) {
 	r.seen.setAsideVolatile(found)
 	changed, gone := r.seen.compare(found.files)
 	if err := r.store.record(ctx, r.seen, r.root, changed, gone, at); err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	if len(changed)+len(gone) > 0 {
 		_ = save(r.stampsPath(), r.seen) // only a cache
 	}
-	return &capture{found, r.seen.Tree, rules}, nil
+	return r.seen.Tree, found, nil
 }
 
 func (r *Repo) stampsPath() string {
@@ -69,4 +60,13 @@ func (r *Repo) stampsPath() string {
 		return filepath.Join(r.gitDir, stampsFile)
 	}
 	return r.state(stampsFile)
+}
+
+// Ignored returns the checkout's ignored directories and files. It does not look inside the directories.
+func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
+	found, err := r.takeInventory(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	return newPathSet(append(found.dirs, filePaths(found.ignored)...)), nil
 }

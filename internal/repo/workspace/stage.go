@@ -73,8 +73,9 @@ type stagedCommit struct {
 	hash string
 	// reformatted is what hooks made of the change's files, as objects of the user's repository.
 	reformatted []delta
-	// edits holds the same as bytes on disk, in a span for each file.
-	edits []Span
+	// edits is the same as bytes on disk, in bungyo's store. planned is those files before the hooks.
+	edits   []delta
+	planned Tree
 }
 
 // commit commits the deltas on HEAD with the user's hooks. If those put anything else in the commit, it takes that back.
@@ -106,10 +107,10 @@ func (s *stage) commit(ctx context.Context, deltas []delta, message string) (mad
 	if made.reformatted, err = s.inspect(ctx, strings.TrimSpace(planned), deltas); err != nil {
 		return stagedCommit{}, errors.Join(err, s.moveBack(ctx, made.hash, parent))
 	}
-	for _, d := range made.reformatted {
-		if edit, err := s.editOf(ctx, before, d); err == nil { // otherwise the user's file only stays unformatted
-			made.edits = append(made.edits, edit)
-		}
+	if len(made.reformatted) > 0 {
+		committed := deltaPaths(made.reformatted)
+		made.planned = before
+		made.edits = slices.DeleteFunc(s.rewrites(ctx, before, deltas), func(d delta) bool { return !committed.has(d.Path) })
 	}
 	return made, nil
 }
@@ -122,15 +123,11 @@ func (s *stage) gitCommit(ctx context.Context, message string) error {
 // stageRewrites stages the change's files if a hook has rewritten any, and reports whether it has.
 // Many hooks format a file and then fail, to have the user add it and commit again.
 func (s *stage) stageRewrites(ctx context.Context, before Tree, change []delta) bool {
-	after, err := s.snapshot(ctx, change)
-	if err != nil || after == before {
+	names := strings.Join(deltaPaths(s.rewrites(ctx, before, change)), "\x00")
+	if names == "" {
 		return false
 	}
-	rewrites, err := s.repo.store.deltas(ctx, before, after)
-	if err == nil {
-		names := strings.Join(deltaPaths(rewrites), "\x00") + "\x00"
-		_, err = s.git.feed(ctx, strings.NewReader(names), "update-index", "--add", "--remove", "-z", "--stdin")
-	}
+	_, err := s.git.feed(ctx, strings.NewReader(names), "update-index", "--add", "--remove", "-z", "--stdin")
 	return err == nil
 }
 
@@ -183,13 +180,14 @@ func (s *stage) snapshot(ctx context.Context, deltas []delta) (Tree, error) {
 	})
 }
 
-// editOf returns what has happened to one file of the stage since the snapshot before.
-func (s *stage) editOf(ctx context.Context, before Tree, d delta) (Span, error) {
-	after, err := s.snapshot(ctx, []delta{d})
-	if err == nil {
-		after, err = s.repo.Overlay(ctx, before, after, []string{d.Path})
+// rewrites returns what has happened to the change's files since the snapshot before, or nothing if that cannot be read.
+func (s *stage) rewrites(ctx context.Context, before Tree, change []delta) []delta {
+	after, err := s.snapshot(ctx, change)
+	if err != nil {
+		return nil
 	}
-	return Span{before, after}, err
+	rewrites, _ := s.repo.store.deltas(ctx, before, after)
+	return rewrites
 }
 
 // furnish gives hooks, if there are any, their files: those of the index, and links to the user's

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -26,11 +27,13 @@ func stampOf(st *unix.Stat_t) stamp {
 	return stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino, uint32(st.Mode)} //nolint:unconvert // 16 bits on macOS
 }
 
-func stampFile(f *os.File, into *stamp) error {
+// stampAt returns the stamp of a path, or the zero stamp if nothing is there.
+func stampAt(name string) stamp {
 	var st unix.Stat_t
-	err := unix.Fstat(int(f.Fd()), &st)
-	*into = stampOf(&st)
-	return err
+	if unix.Lstat(name, &st) != nil {
+		return stamp{}
+	}
+	return stampOf(&st)
 }
 
 func (s stamp) mode() mode {
@@ -64,14 +67,11 @@ type file struct {
 // stamps avoid reading unchanged files. Files has every path of Tree, and a file that still
 // has its stamp has the content that Tree has. Outdated stamps only make a snapshot slower.
 type stamps struct {
-	Tree    Tree
-	Files   map[string]stamp
-	Carried map[string]carriedStamps // a copy's ignored files
+	Tree  Tree
+	Files map[string]stamp
 	// Rewrites counts how often each large untracked file of the checkout has changed, other than by a landing.
 	Rewrites map[string]int
 }
-
-type carriedStamps struct{ Original, Copy stamp }
 
 // loadStamps returns the saved stamps, or none if they or their tree are lost.
 func (s *store) loadStamps(name string) *stamps {
@@ -84,30 +84,15 @@ func (s *store) loadStamps(name string) *stamps {
 
 // compare returns the files that may differ from the tree's, and the tree's paths that are not among files.
 func (s *stamps) compare(files []file) (changed []file, gone []string) {
-	known := 0
+	unseen := maps.Clone(s.Files)
 	for _, f := range files {
-		old, ok := s.Files[f.path]
-		if ok {
-			known++
-		}
-		if old != f.stamp {
+		if unseen[f.path] != f.stamp {
 			changed = append(changed, f)
 		}
+		delete(unseen, f.path)
 	}
 	slices.SortFunc(changed, func(a, b file) int { return strings.Compare(a.path, b.path) })
-	if known == len(s.Files) {
-		return changed, nil
-	}
-	present := make(map[string]bool, len(files))
-	for _, f := range files {
-		present[f.path] = true
-	}
-	for path := range s.Files {
-		if !present[path] {
-			gone = append(gone, path)
-		}
-	}
-	return changed, gone
+	return changed, slices.Collect(maps.Keys(unseen))
 }
 
 // record stores the changed files of dir, which were stamped no earlier than at,
@@ -124,14 +109,12 @@ func (s *store) record(ctx context.Context, known *stamps, dir string, changed [
 			e.remove(path)
 		}
 		for _, f := range changed {
-			content, err := readContent(root, f.path, f.mode())
-			if err == nil {
-				err = e.put(f.path, f.mode(), content)
-			} else if disk.UnlessMissing(err) == nil || errors.Is(err, fs.ErrPermission) {
+			switch err := e.putFile(root, f.path, f.mode()); {
+			case err == nil:
+			case disk.UnlessMissing(err) == nil || errors.Is(err, fs.ErrPermission):
 				e.remove(f.path)
-				gone, err = append(gone, f.path), nil
-			}
-			if err != nil {
+				gone = append(gone, f.path)
+			default:
 				return err
 			}
 		}

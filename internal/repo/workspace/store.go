@@ -67,6 +67,8 @@ func (v version) sameContent(w version) bool {
 type delta struct {
 	Path     string
 	From, To version
+	// MovedFrom is set only by a diff that looks for renames.
+	MovedFrom string
 }
 
 // A store is bungyo's own bare repository for one checkout. Its refs are written
@@ -109,12 +111,12 @@ func (s *store) create() error {
 	return disk.Replace(head, []byte("ref: refs/heads/none\n"))
 }
 
-func (s *store) blobID(content []byte) string {
+func (s *store) objectID(kind string, content []byte) string {
 	h := sha1.New()
 	if s.format == "sha256" {
 		h = sha256.New()
 	}
-	fmt.Fprintf(h, "blob %d\x00", len(content))
+	fmt.Fprintf(h, "%s %d\x00", kind, len(content))
 	h.Write(content)
 	return fmt.Sprintf("%x", h.Sum(nil))
 }
@@ -218,8 +220,8 @@ func (s *store) diffTree(ctx context.Context, from, to Tree, flags ...string) (s
 	return s.git.run(ctx, append(append([]string{"diff-tree", "-r"}, flags...), string(from), string(to))...)
 }
 
-func (s *store) deltas(ctx context.Context, from, to Tree) ([]delta, error) {
-	out, err := s.diffTree(ctx, from, to, "-z", "--raw")
+func (s *store) deltas(ctx context.Context, from, to Tree, flags ...string) ([]delta, error) {
+	out, err := s.diffTree(ctx, from, to, append(flags, "-z", "--raw")...)
 	if err != nil {
 		return nil, err
 	}
@@ -235,6 +237,10 @@ func parseRaw(out string) (deltas []delta, rest string) {
 		header, out, _ = strings.Cut(out[1:], "\x00")
 		d.Path, out, _ = strings.Cut(out, "\x00")
 		fields := strings.Fields(header)
+		if strings.HasPrefix(fields[4], "R") {
+			d.MovedFrom = d.Path
+			d.Path, out, _ = strings.Cut(out, "\x00")
+		}
 		if fields[0] != "000000" {
 			d.From = version{mode(fields[0]), fields[2]}
 		}

@@ -69,15 +69,6 @@ func (c *Copy) writtenSince(since time.Time, name string, places []string) (writ
 	return written
 }
 
-// stampAt returns the stamp of a path, or the zero stamp if nothing is there.
-func stampAt(name string) stamp {
-	var st unix.Stat_t
-	if unix.Lstat(name, &st) != nil {
-		return stamp{}
-	}
-	return stampOf(&st)
-}
-
 func contentAt(name string) []byte { return disk.Head(name, disk.NoLimit, unix.O_NOFOLLOW) }
 
 func sameFile(copied, original string) bool {

@@ -62,14 +62,11 @@ func presenceOf(remnants []remnant) Presence {
 // remnants takes a change out of files, and returns what each held of it. It first adds to files those that it lacks.
 func (r *Repo) remnants(ctx context.Context, span Span, files entries) (remnants []remnant, err error) {
 	err = r.inCheckout(ctx, func(root *os.Root) error {
-		span := r.asCommitted(span)
-		deltas, onDisk, err := r.inspect(ctx, root, span.From, span.To)
+		deltas, onDisk, err := r.inspect(ctx, root, r.asCommitted(span))
 		for i, d := range deltas {
 			now, known := files[d.Path]
 			if !known {
-				if now, err = r.storeFile(ctx, root, d, onDisk[i]); err != nil {
-					return err
-				}
+				now = onDisk[i]
 			}
 			found, err := r.sift(ctx, d, now)
 			if err != nil {
@@ -82,18 +79,6 @@ func (r *Repo) remnants(ctx context.Context, span Span, files entries) (remnants
 		return err
 	})
 	return remnants, err
-}
-
-// storeFile puts the version on disk of a delta's file in the store.
-func (r *Repo) storeFile(ctx context.Context, root *os.Root, d delta, now version) (version, error) {
-	if d.has(now) || now.ID == unstorable {
-		return now, nil
-	}
-	content, err := readContent(root, d.Path, now.Mode)
-	if err == nil {
-		now.ID, err = r.store.git.hashObject(ctx, string(content))
-	}
-	return now, err
 }
 
 // has reports whether v is no file, or has the content of one of the delta's ends.
@@ -161,11 +146,7 @@ func (r *Repo) storeCommitted(ctx context.Context, d delta, v version) (version,
 	if d.has(v) {
 		return v, nil
 	}
-	content, err := r.offline().run(ctx, "cat-file", "blob", v.ID)
-	if err == nil {
-		_, err = r.store.git.hashObject(ctx, content)
-	}
-	return v, err
+	return r.offline().copyTo(ctx, r.store.git, v)
 }
 
 // siftCommitted is sift for a version that git has stored, perhaps through a filter or with other line endings.
@@ -174,7 +155,7 @@ func (r *Repo) siftCommitted(ctx context.Context, d delta, committed version) (r
 	if err != nil || found.presence == Whole || d.has(committed) {
 		return found, err
 	}
-	cleaned := delta{d.Path, r.cleaned(ctx, d.Path, d.From), r.cleaned(ctx, d.Path, d.To)}
+	cleaned := delta{Path: d.Path, From: r.cleaned(ctx, d.Path, d.From), To: r.cleaned(ctx, d.Path, d.To)}
 	if cleaned == d {
 		return found, nil
 	}

@@ -101,9 +101,8 @@ func sweepCopies(pools string) {
 	for _, s := range slots {
 		if !s.gone && time.Since(s.used) < copyLife && total+s.size <= maxIdleSize {
 			total += s.size
-		} else if lock, err := flock.Try(filepath.Join(s.dir, slotLock), flock.Exclusive); err == nil {
-			_ = removeSlot(s.dir)
-			lock.Release()
+		} else {
+			_ = removeIdleSlot(s.dir)
 		}
 	}
 }

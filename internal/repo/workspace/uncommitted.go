@@ -19,7 +19,7 @@ func (r *Repo) Uncommitted(ctx context.Context, landed []Span) (parts []Span, er
 		var part Span
 		var reversed []delta
 		for _, d := range fate.pending {
-			reversed = append(reversed, delta{d.Path, d.To, d.From})
+			reversed = append(reversed, delta{Path: d.Path, From: d.To, To: d.From})
 		}
 		if part.To, err = r.store.apply(ctx, landed[i].To, fate.pending); err != nil {
 			return nil, err

@@ -1,12 +1,14 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
@@ -14,61 +16,39 @@ import (
 	"bungyo/internal/base/disk"
 )
 
-// An entry is a name in a directory.
-type entry struct {
-	name string
-	kind fs.FileMode // the type bits
-}
-
-func (e entry) isDir() bool { return e.kind.IsDir() }
-
-// isFile reports whether the entry is a regular file or a link.
-func (e entry) isFile() bool { return e.kind.IsRegular() || e.kind == fs.ModeSymlink }
-
-// readEntries returns the entries of an open directory, in no order.
-func readEntries(fd int, path string) ([]entry, error) {
-	duplicate, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	f := os.NewFile(uintptr(duplicate), path)
-	defer f.Close()
-	found, err := f.ReadDir(-1)
-	entries := make([]entry, len(found))
-	for i, e := range found {
-		entries[i] = entry{e.Name(), e.Type()}
-	}
-	return entries, disk.UnlessMissing(err)
-}
-
-// A directory is one that a walk has opened. Each is opened from its parent's
-// descriptor, so a walk follows no link.
-type directory struct {
-	path    string // "." at the top
-	entries []entry
-	fd      int
-	walk    *walker
-}
-
+// A walker visits a tree of directories in parallel. It opens each from its parent's descriptor, and so follows no link.
 type walker struct {
+	// stamped says whether to stat files, which takes most of the time.
+	stamped bool
 	// repair gives the owner's permissions back to directories that lack them.
 	// Without it, unreadable directories are passed over.
 	repair bool
 
 	ctx   context.Context
-	group *errgroup.Group
+	stop  context.CancelCauseFunc
+	group errgroup.Group
+	mu    sync.Mutex // for what visitors collect
 }
 
-// run visits top, and in parallel the directories that visitors enter.
-func (w *walker) run(ctx context.Context, top string, visit func(*directory) error) error {
-	w.group, w.ctx = errgroup.WithContext(ctx)
-	w.group.SetLimit(2 * runtime.GOMAXPROCS(0))
+// A directory is one that a walker has opened.
+type directory struct {
+	*walker
+	path    string // "." at the top
+	entries []fs.DirEntry
+	fd      int
+}
+
+// run visits top, and the directories that visitors enter.
+func (w *walker) run(ctx context.Context, top string, visit func(*directory)) error {
 	fd, err := w.open(unix.AT_FDCWD, top)
 	if err != nil {
 		return &fs.PathError{Op: "open", Path: top, Err: err}
 	}
-	w.group.Go(func() error { return w.read(fd, ".", visit) })
-	return w.group.Wait()
+	w.ctx, w.stop = context.WithCancelCause(ctx)
+	defer w.stop(nil)
+	w.group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	w.read(fd, ".", visit)
+	return cmp.Or(w.group.Wait(), ctx.Err(), context.Cause(w.ctx))
 }
 
 func (w *walker) open(parent int, name string) (int, error) {
@@ -85,55 +65,66 @@ func (w *walker) open(parent int, name string) (int, error) {
 	}
 }
 
-func (w *walker) read(fd int, path string, visit func(*directory) error) error {
-	defer unix.Close(fd)
-	if err := w.ctx.Err(); err != nil {
-		return err
+func (w *walker) read(fd int, path string, visit func(*directory)) {
+	dir := os.NewFile(uintptr(fd), path)
+	defer dir.Close()
+	entries, err := dir.ReadDir(-1)
+	if disk.UnlessMissing(err) != nil {
+		w.stop(err)
 	}
-	entries, err := readEntries(fd, path)
-	if err != nil {
-		return err
+	if w.ctx.Err() == nil {
+		visit(&directory{w, path, entries, fd})
 	}
-	return visit(&directory{path, entries, fd, w})
+}
+
+// failed stops the walk, unless the entry can be passed over: it is gone, or it is another user's.
+func (w *walker) failed(path string, err error) {
+	anotherUsers := errors.Is(err, fs.ErrPermission) && !w.repair
+	if disk.UnlessMissing(err) != nil && !anotherUsers {
+		w.stop(&fs.PathError{Op: "read", Path: path, Err: err})
+	}
 }
 
 // enter visits a subdirectory, now or on another goroutine.
-func (d *directory) enter(name string, visit func(*directory) error) error {
-	w, path := d.walk, inside(d.path, name)
-	fd, err := w.open(d.fd, name)
+func (d *directory) enter(name string, visit func(*directory)) {
+	path := inside(d.path, name)
+	fd, err := d.open(d.fd, name)
 	if err != nil {
-		return d.failed(path, err)
+		d.failed(path, err)
+		return
 	}
-	read := func() error { return w.read(fd, path, visit) }
-	if w.group.TryGo(read) {
+	started := d.group.TryGo(func() error {
+		d.read(fd, path, visit)
 		return nil
+	})
+	if !started {
+		d.read(fd, path, visit)
 	}
-	return read()
 }
 
-// failed returns nil if an entry can be passed over: it is gone, or it is another user's.
-func (d *directory) failed(path string, err error) error {
-	anotherUsers := errors.Is(err, fs.ErrPermission) && !d.walk.repair
-	if disk.UnlessMissing(err) == nil || anotherUsers {
-		return nil
+// file returns an entry, with its stamp if the walk takes those. It reports false if that is no longer a file or link.
+func (d *directory) file(name string) (file, bool) {
+	f := file{path: inside(d.path, name)}
+	if !d.stamped {
+		return f, true
 	}
-	return &fs.PathError{Op: "read", Path: path, Err: err}
-}
-
-// stat describes the entry with the given name and path. Its mode is modeNone
-// unless it is, and still is, a file or link.
-func (d *directory) stat(name, path string) (file, error) {
 	var st unix.Stat_t
-	for {
-		switch err := unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); {
-		case err == nil:
-			return file{path, stampOf(&st)}, nil
-		case !errors.Is(err, unix.EINTR):
-			return file{path: path}, d.failed(path, err)
-		}
+	err := error(unix.EINTR)
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)
 	}
+	d.failed(f.path, err)
+	f.stamp = stampOf(&st)
+	return f, f.mode() != modeNone
 }
 
 func (d *directory) holds(names ...string) bool {
-	return slices.ContainsFunc(d.entries, func(e entry) bool { return slices.Contains(names, e.name) })
+	return slices.ContainsFunc(d.entries, func(e fs.DirEntry) bool { return slices.Contains(names, e.Name()) })
+}
+
+// collect adds to a list that the visitors of a walk share.
+func collect[T file | string](d *directory, list *[]T, item T) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	*list = append(*list, item)
 }

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 )
 
@@ -106,11 +105,7 @@ func (r *Repo) carryOver(ctx context.Context, back []delta, oldHead, newHead str
 	if oldHead == newHead || len(back) == 0 {
 		return back, nil
 	}
-	empty, err := r.user.feed(ctx, strings.NewReader(""), "hash-object", "-t", "tree", "--stdin")
-	if err != nil {
-		return nil, err
-	}
-	empty = strings.TrimSpace(empty)
+	empty := r.store.objectID("tree", nil)
 	out, err := r.offline().run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", cmp.Or(oldHead, empty), cmp.Or(newHead, empty))
 	if err != nil {
 		return nil, err
@@ -144,7 +139,7 @@ func (r *Repo) carryFile(ctx context.Context, back, move delta) (version, error)
 	if err := errors.Join(baseErr, headErr); err != nil {
 		return earlier, err
 	}
-	merged, clean, err := r.mergeVersions(ctx, r.store.git, base, earlier, head)
+	merged, clean, err := r.mergeVersions(ctx, r.store.git, base, earlier, head, mergeAdjacent)
 	if !clean {
 		return earlier, err
 	}
