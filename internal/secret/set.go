@@ -19,7 +19,7 @@ type Set struct {
 	values map[string]*known
 	// public values are no secrets: the repository publishes them, or a model made them up.
 	public   map[string]bool
-	anchors  anchors
+	pieces   pieces
 	replacer *strings.Replacer // nil after a change
 }
 
@@ -180,7 +180,9 @@ func (s *Set) Redact(text string) string {
 	}
 	text = s.replacer.Replace(text)
 	found := slices.DeleteFunc(shapes(text), func(at span) bool { return s.public[text[at.start:at.end]] })
-	return s.anchors.redact(replaceSpans(text, found, func(string) string { return Placeholder }))
+	withhold := func(string) string { return Placeholder }
+	text = replaceSpans(text, found, withhold)
+	return replaceSpans(text, s.pieces.find(text), withhold)
 }
 
 // replaceSpans takes spans in order of their starts, which may overlap.
@@ -201,14 +203,14 @@ func replaceSpans(text string, spans []span, with func(string) string) string {
 
 func (s *Set) compile() {
 	replacements := map[string]string{}
-	s.anchors = anchors{}
+	s.pieces = pieces{}
 	for value, k := range s.secrets() {
 		for _, p := range k.places {
 			forms := escapedForms(value)
 			if p == (place{}) {
-				s.anchors.add(value)
+				s.pieces.add(value)
 				for _, form := range encodedForms(value) {
-					s.anchors.add(form)
+					s.pieces.add(form)
 					forms = append(forms, form)
 				}
 			}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"strings"
 	"time"
 
 	"bungyo/internal/event"
@@ -35,59 +36,26 @@ func (s *Store) Usage(f UsageFilter) ([]UsageRow, error) {
 		WHERE ?1 IN ('', id) AND ?2 IN ('', repo) AND time / 1000 >= ?3 ORDER BY n, seq`, f.Session, f.Repo, since)
 }
 
+// fields returns the row's fields for the usageColumns that follow the time.
+func (r *UsageRow) fields() []any {
+	return []any{
+		(*string)(&r.Role), &r.Delegation, &r.Conversation, &r.Provider, &r.Model, (*string)(&r.Purpose), (*string)(&r.Tier),
+		&r.Input, &r.CacheRead, &r.WriteShort, &r.WriteLong, &r.Output, &r.Reasoning,
+		&r.CostUSD, &r.Seconds, &r.Regional, &r.Estimated, &r.Subscription,
+	}
+}
+
 // scan reads one column into first, and usageColumns into the row.
 func (r *UsageRow) scan(rows *sql.Rows, first any) error {
 	var nanos int64
-	err := rows.Scan(
-		first,
-		&nanos,
-		(*string)(&r.Role),
-		&r.Delegation,
-		&r.Conversation,
-		&r.Provider,
-		&r.Model,
-		(*string)(&r.Purpose),
-		(*string)(&r.Tier),
-		&r.Input,
-		&r.CacheRead,
-		&r.WriteShort,
-		&r.WriteLong,
-		&r.Output,
-		&r.Reasoning,
-		&r.CostUSD,
-		&r.Seconds,
-		&r.Regional,
-		&r.Estimated,
-		&r.Subscription,
-	)
+	err := rows.Scan(append([]any{first, &nanos}, r.fields()...)...)
 	r.Time = time.Unix(0, nanos)
 	return err
 }
 
 func (s *Session) insertUsage(tx *sql.Tx, e event.Event, u event.Usage) error {
-	_, err := tx.Exec(
-		`INSERT INTO usage (session, seq, `+usageColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		s.n,
-		s.seq,
-		e.Time.UnixNano(),
-		e.Role,
-		e.Delegation,
-		u.Conversation,
-		u.Provider,
-		u.Model,
-		u.Purpose,
-		u.Tier,
-		u.Input,
-		u.CacheRead,
-		u.WriteShort,
-		u.WriteLong,
-		u.Output,
-		u.Reasoning,
-		u.CostUSD,
-		u.Seconds,
-		u.Regional,
-		u.Estimated,
-		u.Subscription,
-	)
+	row := UsageRow{Origin: e.Origin, Usage: u}
+	values := append([]any{s.n, s.seq, e.Time.UnixNano()}, row.fields()...)
+	_, err := tx.Exec(`INSERT INTO usage (session, seq, `+usageColumns+`) VALUES (?`+strings.Repeat(", ?", len(values)-1)+`)`, values...)
 	return err
 }

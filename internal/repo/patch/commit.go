@@ -25,31 +25,26 @@ func (n *node) change() Kind {
 	return ""
 }
 
-func (t *tree) commit() ([]Change, error) {
+func (t *tree) commit() (changes []Change, err error) {
 	nodes := slices.DeleteFunc(t.order, func(n *node) bool { return n.change() == "" })
 	if len(nodes) == 0 {
 		return nil, fmt.Errorf("%w: the files already read that way", ErrNoChange)
 	}
-	encoded := map[*node]string{}
 	for _, n := range nodes {
-		content, err := n.charset.Encode(n.content, n.source)
-		if err != nil && n.change() != Delete {
+		if n.source, err = n.charset.Encode(n.content, n.source); err != nil && n.change() != Delete {
 			return nil, refusal(n.path, err)
 		}
-		encoded[n] = content
+		changes = append(changes, Change{n.path, n.change()})
 	}
-	tx := transaction{root: t.root, encoded: encoded, stage: ".bungyo-patch-" + rand.Text()}
+	tx := transaction{root: t.root, aside: ".bungyo-patch-" + rand.Text()}
 	if err := tx.run(nodes); err != nil {
 		if undoErr := tx.rollBack(); undoErr != nil {
-			return nil, fmt.Errorf("writing failed (%w) and so did putting the files back (%w); the originals are in %s", err, undoErr, tx.stage)
+			return nil, fmt.Errorf("writing failed (%w) and so did putting the files back (%w); the originals are in %s", err, undoErr, tx.aside)
 		}
-		tx.clean()
 		return nil, fmt.Errorf("nothing was changed, because writing failed: %w", err)
 	}
-	tx.clean()
-	var changes []Change
+	_ = t.root.RemoveAll(tx.aside) // a failure does not affect the patch
 	for _, n := range nodes {
-		changes = append(changes, Change{n.path, n.change()})
 		if n.change() == Delete {
 			t.prune(path.Dir(n.path))
 		}
@@ -64,61 +59,51 @@ func (t *tree) prune(dir string) {
 	}
 }
 
-// A transaction writes all new contents aside, where a full disk does no harm,
-// and then swaps them in by renames, each of which can be taken back.
+// A transaction moves the old files aside and then writes the new ones. Each step can be taken back, even on a full disk.
 type transaction struct {
-	root    *os.Root
-	encoded map[*node]string
-	stage   string
-	undo    []func() error
+	root  *os.Root
+	aside string
+	undo  []func() error
 }
 
 func (tx *transaction) run(nodes []*node) error {
-	if err := tx.root.Mkdir(tx.stage, 0o700); err != nil {
+	if err := tx.makeDirs(tx.aside); err != nil {
 		return err
 	}
-	aside := func(prefix string, i int) string { return path.Join(tx.stage, prefix+strconv.Itoa(i)) }
 	for i, n := range nodes {
-		if n.change() != Delete {
-			if err := tx.write(aside("new", i), n); err != nil {
-				return err
-			}
+		if !n.existed {
+			continue
 		}
-	}
-	for i, n := range nodes {
-		if n.existed {
-			if err := tx.rename(n.path, aside("old", i)); err != nil {
-				return err
-			}
+		backup := path.Join(tx.aside, strconv.Itoa(i))
+		if err := tx.root.Rename(n.path, backup); err != nil {
+			return err
 		}
+		tx.undo = append(tx.undo, func() error { return tx.root.Rename(backup, n.path) })
 	}
-	for i, n := range nodes {
+	for _, n := range nodes {
 		if n.change() == Delete {
 			continue
 		}
-		if err := tx.makeDirs(path.Dir(n.path)); err != nil {
-			return err
-		}
-		if err := tx.rename(aside("new", i), n.path); err != nil {
+		if err := tx.write(n); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (tx *transaction) write(name string, n *node) error {
-	if err := tx.root.WriteFile(name, []byte(tx.encoded[n]), 0o666); err != nil || n.mode == 0 {
+func (tx *transaction) write(n *node) error {
+	if err := tx.makeDirs(path.Dir(n.path)); err != nil {
 		return err
 	}
-	return tx.root.Chmod(name, n.mode)
-}
-
-func (tx *transaction) rename(from, to string) error {
-	if err := tx.root.Rename(from, to); err != nil {
+	f, err := tx.root.OpenFile(n.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
 		return err
 	}
-	tx.undo = append(tx.undo, func() error { return tx.root.Rename(to, from) })
-	return nil
+	tx.undo = append(tx.undo, func() error { return tx.root.RemoveAll(n.path) })
+	if _, err = f.WriteString(n.source); err == nil && n.mode != 0 {
+		err = f.Chmod(n.mode)
+	}
+	return errors.Join(err, f.Close())
 }
 
 func (tx *transaction) makeDirs(dir string) error {
@@ -135,13 +120,9 @@ func (tx *transaction) makeDirs(dir string) error {
 	return nil
 }
 
-func (tx *transaction) rollBack() error {
-	var errs []error
+func (tx *transaction) rollBack() (err error) {
 	for _, undo := range slices.Backward(tx.undo) {
-		errs = append(errs, undo())
+		err = errors.Join(err, undo())
 	}
-	return errors.Join(errs...)
+	return err
 }
-
-// clean removes the staging directory. A failure here does not affect the patch, so it is ignored.
-func (tx *transaction) clean() { _ = tx.root.RemoveAll(tx.stage) }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"bungyo/internal/repo/charset"
@@ -74,13 +73,9 @@ func (d *document) join(withBOM bool, end func(line) string) string {
 	return b.String()
 }
 
-func isASCII(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
-}
-
 // checkEncoding refuses text that would give the file a second encoding.
 func (d *document) checkEncoding(text string) error {
-	if !d.undeclared || isASCII(text) {
+	if !d.undeclared || charset.Plain(text) {
 		return nil
 	}
 	return errors.New("cannot be applied: the file is not UTF-8, so an edit may quote and add only ASCII text; " +

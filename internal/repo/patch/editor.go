@@ -1,9 +1,6 @@
 package patch
 
-import (
-	"fmt"
-	"hash/maphash"
-)
+import "fmt"
 
 // An editor collects the hunks of one section. All of them are matched against
 // the file as it was, so their context may overlap.
@@ -16,10 +13,7 @@ type editor struct {
 }
 
 func newEditor(d *document) *editor {
-	return &editor{
-		index: index{lines: d.lines, seed: maphash.MakeSeed()},
-		doc:   d, removed: make([]bool, len(d.lines)), inserted: map[int][]line{},
-	}
+	return &editor{index: index{lines: d.lines}, doc: d, removed: make([]bool, len(d.lines)), inserted: map[int][]line{}}
 }
 
 func (d *document) applyHunks(hunks []hunk) error {

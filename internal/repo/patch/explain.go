@@ -2,6 +2,7 @@ package patch
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,11 +18,8 @@ func ambiguous(places []int) error {
 	if len(places) >= maxPlaces {
 		list += ", at least"
 	}
-	return fmt.Errorf(
-		"%w: it matches at lines %s; quote more of the lines around the one you mean, with the file's own indentation",
-		ErrAmbiguous,
-		list,
-	)
+	const remedy = "quote more of the lines around the one you mean, with the file's own indentation"
+	return fmt.Errorf("%w: it matches at lines %s; %s", ErrAmbiguous, list, remedy)
 }
 
 // mismatch says why a hunk was not found, and shows what is there instead.
@@ -76,30 +74,21 @@ func (e *editor) appliedAlready(h hunk, near int) string {
 // that it shares with the file votes for one alignment, and a rare line has more weight.
 func (e *editor) likeliestStart(old []string, from int) (at int, found bool) {
 	const sampled = 64
-	offsets := map[string][]int{}
-	for i := 0; i < len(old); i += 1 + len(old)/sampled {
-		if key := typography.key(old[i]); key != "" {
-			offsets[key] = append(offsets[key], i)
-		}
-	}
-	keys, counts := e.index.view(typography).keys, map[string]int{}
-	for _, key := range keys {
-		if offsets[key] != nil {
-			counts[key]++
-		}
-	}
-	votes := make([]float64, len(old)+len(keys)) // shifted by len(old): a hunk can start above the file
-	for i, key := range keys {
-		for _, offset := range offsets[key] {
-			votes[len(old)+i-offset] += 1 / float64(counts[key])
+	file := e.index.view(typography)
+	votes := make([]float64, len(old)+len(file.keys)) // shifted by len(old): a hunk can start above the file
+	for offset := 0; offset < len(old); offset += 1 + len(old)/sampled {
+		if key := typography.key(old[offset]); key != "" {
+			for _, i := range file.places[key] {
+				votes[len(old)+i-offset] += 1 / float64(len(file.places[key]))
+			}
 		}
 	}
 	// The longest line also votes for similar lines, in case it is the one that was misquoted.
-	probe := typography.key(longest(old))
-	if counts[probe] == 0 && offsets[probe] != nil {
-		for i, key := range keys {
+	offset := slices.Index(old, longest(old))
+	if probe := typography.key(old[offset]); probe != "" && file.places[probe] == nil {
+		for i, key := range file.keys {
 			if similarity := similarity(probe, key); similarity > 0.4 {
-				votes[len(old)+i-offsets[probe][0]] += similarity / 2
+				votes[len(old)+i-offset] += similarity / 2
 			}
 		}
 	}
@@ -126,13 +115,7 @@ func similarity(a, b string) float64 {
 }
 
 func longest(lines []string) string {
-	best := ""
-	for _, s := range lines {
-		if len(strings.TrimSpace(s)) > len(strings.TrimSpace(best)) {
-			best = s
-		}
-	}
-	return best
+	return slices.MaxFunc(lines, func(a, b string) int { return len(strings.TrimSpace(a)) - len(strings.TrimSpace(b)) })
 }
 
 func showLine(s string) string {

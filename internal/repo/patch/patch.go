@@ -53,6 +53,23 @@ type section struct {
 	moveTo  string
 }
 
+// texts returns all that the section quotes or adds.
+func (s *section) texts() []*string {
+	texts := []*string{&s.content}
+	if s.replace != nil {
+		texts = append(texts, &s.replace.old, &s.replace.new)
+	}
+	for _, h := range s.hunks {
+		for i := range h.anchors {
+			texts = append(texts, &h.anchors[i])
+		}
+		for i := range h.steps {
+			texts = append(texts, &h.steps[i].text)
+		}
+	}
+	return texts
+}
+
 // Kind says what happened to a file.
 type Kind string
 
@@ -136,7 +153,7 @@ func (t *tree) add(s section) error {
 			return err
 		}
 	}
-	if s, err = t.withBlobs(s); err != nil {
+	if err := t.restoreBlobs(&s); err != nil {
 		return err
 	}
 	if n.content == "" {
@@ -165,7 +182,7 @@ func (t *tree) update(s section) error {
 	if err := t.load(n); err != nil {
 		return err
 	}
-	if s, err = t.withBlobs(s); err != nil {
+	if err := t.restoreBlobs(&s); err != nil {
 		return err
 	}
 	if s.replace != nil {

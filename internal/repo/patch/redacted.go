@@ -19,14 +19,7 @@ func (p Patch) Redacted(redact func(string) string) Patch {
 }
 
 func (s section) quotesPlaceholder() bool {
-	texts := []string{s.content}
-	if s.replace != nil {
-		texts = append(texts, s.replace.old, s.replace.new)
-	}
-	for _, h := range s.hunks {
-		texts = slices.Concat(texts, h.anchors, h.side(0))
-	}
-	return strings.Contains(strings.Join(texts, "\n"), secret.Placeholder)
+	return slices.ContainsFunc(s.texts(), func(text *string) bool { return strings.Contains(*text, secret.Placeholder) })
 }
 
 // shown returns a file's content as the patch's author saw it.

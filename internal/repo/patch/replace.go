@@ -49,16 +49,8 @@ func (r *replacement) apply(d *document) error {
 	case len(content)+len(offsets)*(len(r.new)-len(r.old)) > maxFileSize:
 		return errFileTooLarge
 	}
-	var b strings.Builder
-	done := 0
-	for _, offset := range offsets {
-		b.WriteString(content[done:offset])
-		b.WriteString(r.new)
-		done = offset + len(r.old)
-	}
-	b.WriteString(content[done:])
 	var lines []line
-	for s := range strings.Lines(b.String()) {
+	for s := range strings.Lines(strings.ReplaceAll(content, r.old, r.new)) {
 		body, ended := strings.CutSuffix(s, "\n")
 		lines = append(lines, line{text: body})
 		d.unterminated = !ended

@@ -1,8 +1,6 @@
 package patch
 
 import (
-	"cmp"
-	"hash/maphash"
 	"iter"
 	"slices"
 	"strings"
@@ -51,76 +49,45 @@ func asciiShape(r rune) rune {
 	return r
 }
 
-// An index finds runs of lines. It tries only the places of a run's rarest line,
-// and tests each by a rolling hash, so neither many hunks nor a long, repetitive
-// one make a search quadratic.
+// An index finds runs of lines. It tries only the places of a run's rarest line, so that many hunks in a long file are quick.
 type index struct {
 	lines []line
-	seed  maphash.Seed
 	views [passCount]*view
 }
 
 // A view is the file as one pass sees it.
 type view struct {
 	keys   []string
-	sums   []uint64     // sums[i] covers the lines before i
-	sorted []occurrence // every line, by hash and then by place
+	places map[string][]int // the lines that have each key
 }
-
-type occurrence struct {
-	hash uint64
-	at   int
-}
-
-func (a occurrence) compare(b occurrence) int {
-	if a.hash != b.hash {
-		return cmp.Compare(a.hash, b.hash)
-	}
-	return a.at - b.at
-}
-
-const hashBase = 1099511628211
 
 func (x *index) view(p pass) *view {
 	if x.views[p] == nil {
-		n := len(x.lines)
-		v := &view{make([]string, n), make([]uint64, n+1), make([]occurrence, n)}
+		v := &view{places: map[string][]int{}}
 		for i, l := range x.lines {
-			v.keys[i] = p.key(l.text)
-			v.sorted[i] = occurrence{maphash.String(x.seed, v.keys[i]), i}
-			v.sums[i+1] = v.sums[i]*hashBase + v.sorted[i].hash
+			key := p.key(l.text)
+			v.keys = append(v.keys, key)
+			v.places[key] = append(v.places[key], i)
 		}
-		slices.SortFunc(v.sorted, occurrence.compare)
 		x.views[p] = v
 	}
 	return x.views[p]
 }
 
-// between returns the lines from first to last, inclusive, that have the hash.
-func (v *view) between(hash uint64, first, last int) []occurrence {
-	i, _ := slices.BinarySearchFunc(v.sorted, occurrence{hash, first}, occurrence.compare)
-	j, _ := slices.BinarySearchFunc(v.sorted, occurrence{hash, last + 1}, occurrence.compare)
-	return v.sorted[i:max(i, j)]
-}
-
-// find yields each line from first to last, inclusive, at which run begins.
+// find yields each line from first to last, inclusive, at which run begins. The run must not be empty.
 func (x *index) find(p pass, run []string, first, last int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		v, want := x.view(p), make([]string, len(run))
-		sum, power := uint64(0), uint64(1)
-		var rarest []occurrence
-		var offset int
-		for i, s := range run {
-			want[i] = p.key(s)
-			hash := maphash.String(x.seed, want[i])
-			sum, power = sum*hashBase+hash, power*hashBase
-			if found := v.between(hash, max(0, first)+i, min(last, len(v.keys)-len(run))+i); i == 0 || len(found) < len(rarest) {
-				rarest, offset = found, i
-			}
+	v, want, rarest := x.view(p), make([]string, len(run)), 0
+	for i, s := range run {
+		want[i] = p.key(s)
+		if len(v.places[want[i]]) < len(v.places[want[rarest]]) {
+			rarest = i
 		}
-		for _, o := range rarest {
-			at, end := o.at-offset, o.at-offset+len(run)
-			if v.sums[end]-v.sums[at]*power == sum && slices.Equal(v.keys[at:end], want) && !yield(at) {
+	}
+	first, last = max(first, 0), min(last, len(v.keys)-len(run))
+	return func(yield func(int) bool) {
+		for _, place := range v.places[want[rarest]] {
+			at := place - rarest
+			if first <= at && at <= last && slices.Equal(v.keys[at:at+len(run)], want) && !yield(at) {
 				return
 			}
 		}

@@ -38,7 +38,7 @@ type node struct {
 	loaded          bool
 	old, content    string // decoded
 	charset         charset.Charset
-	source          string // the bytes that content was decoded from, perhaps at another path
+	source          string // the bytes that content was decoded from, perhaps at another path; commit encodes it anew
 }
 
 func (n *node) isLink() bool { return n.exists && n.mode&fs.ModeSymlink != 0 }
