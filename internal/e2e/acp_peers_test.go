@@ -32,9 +32,9 @@ func TestEditorPeers(t *testing.T) {
 		w.holds("greeting.txt", "hello\n")
 	})
 	t.Run("an approval is refused", func(t *testing.T) {
-		w, shown := converse(t, fakellm.Cast{Orchestrator: fakellm.Script(onHost("git branch topic"), done)}, "wait")
+		w, shown := converse(t, fakellm.Cast{Orchestrator: fakellm.Sequence(onHost("git branch topic"), done)}, "wait")
 		contains(t, "the client's output", shown, "asked: Run this command outside the sandbox?", "stopped: end_turn")
-		contains(t, "the orchestrator's result", w.told(orchestrator, 1), "declined")
+		contains(t, "the orchestrator's result", w.told(orchestrator, 1), "declined", "use a tag")
 		if w.hasBranch("topic") {
 			t.Error("the refused command ran")
 		}
@@ -49,7 +49,14 @@ func TestEditorPeers(t *testing.T) {
 
 // TestEditorPeersAcpx uses a client that starts `bungyo acp` anew for each of its commands.
 func TestEditorPeersAcpx(t *testing.T) {
-	acpx := filepath.Join(installPackages(t, "acpx@0.1.15"), "node_modules/.bin/acpx")
+	for _, version := range []string{"0.1.15", "0.19.1"} {
+		t.Run(version, func(t *testing.T) {
+			keepsPlanMode(t, filepath.Join(installPackages(t, "acpx@"+version), "node_modules/.bin/acpx"))
+		})
+	}
+}
+
+func keepsPlanMode(t *testing.T, acpx string) {
 	w := newWorld(t, greeter(), greeting())
 	var shown string
 	for _, args := range [][]string{{"sessions", "new"}, {"set-mode", "plan"}, {"prompt", "make it say hello"}} {

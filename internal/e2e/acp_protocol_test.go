@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -108,6 +110,82 @@ func TestEditorGetsWholeDiffsOnceAndFoldedReads(t *testing.T) {
 	}
 }
 
+func TestEditorGetsALongDiffCut(t *testing.T) {
+	t.Parallel()
+	brief := greetBrief()
+	brief.Writes = append(brief.Writes, "a.txt", "b.txt", "c.txt")
+	cast := greeting()
+	cast.Orchestrator = fakellm.Script(implement(brief), ask("Go on?"))
+	write := use("run", map[string]string{"command": "for f in a b c; do yes $f$(printf %0200d 0) | head -c 1100000 > $f.txt; done"})
+	cast.Implementer = fakellm.Script(write, replace("greeting.txt", "goodbye", "hello"), done)
+	e := newWorld(t, greeter(), cast).thread(nil)
+	e.send("write much")
+	turn := e.send("/diff")
+	for _, update := range turn.updates {
+		if size := len(asJSON(update)); size > 3<<19 {
+			t.Errorf("an update has %d bytes, want at most 1.5 MB", size)
+		}
+	}
+	if !strings.Contains(turn.json, "too long for the editor") {
+		t.Errorf("nothing says that the diff is cut; the messages are %s", turn.said)
+	}
+}
+
+func TestEditorLoadsAKilledRunWithNoCallLeftRunning(t *testing.T) {
+	t.Parallel()
+	stalled := make(chan struct{})
+	w := newWorld(t, greeter(), stalling(func() { close(stalled) }))
+	cmd := w.command("run", "make it say hello")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	<-stalled
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait()
+	e := w.editor()
+	list, err := e.conn.ListSessions(t.Context(), sdk.ListSessionsRequest{Cwd: &w.Dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	e.id = list.Sessions[0].SessionId
+	e, _ = e.restart()
+	running := map[sdk.ToolCallId]bool{}
+	for _, update := range e.take().updates {
+		if call := update.ToolCall; call != nil && call.Status == sdk.ToolCallStatusInProgress {
+			running[call.ToolCallId] = true
+		}
+		if call := update.ToolCallUpdate; call != nil {
+			delete(running, call.ToolCallId)
+		}
+	}
+	if len(running) > 0 {
+		t.Errorf("these calls are shown as running: %v", running)
+	}
+}
+
+func (e *editor) CreateElicitation(context.Context, sdk.CreateElicitationRequest) (sdk.CreateElicitationResponse, error) {
+	content := map[string]sdk.ElicitationContentValue{"reason": sdk.NewElicitationContentValueString("use a tag")}
+	return sdk.CreateElicitationResponse{Accept: &sdk.CreateElicitationAccept{Action: "accept", Content: content}}, nil
+}
+
+func TestEditorWithFormsSaysWhyNot(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Sequence(onHost("git branch topic"), done)})
+	e := w.editor()
+	e.answers = rejectOnce
+	hello := sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber}
+	hello.ClientCapabilities.Elicitation = &sdk.ElicitationCapabilities{Form: &sdk.ElicitationFormCapabilities{}}
+	_, err := e.conn.Initialize(t.Context(), hello)
+	if err := errors.Join(err, e.open(w.Dir)); err != nil {
+		t.Fatal(err)
+	}
+	e.send("make a branch")
+	contains(t, "the orchestrator's news", w.told(orchestrator, 1), "The user said no to: Run this command", "use a tag")
+	if w.hasBranch("topic") {
+		t.Error("the refused command ran")
+	}
+}
+
 func TestEditorTellsParallelWorkApart(t *testing.T) {
 	t.Parallel()
 	other := greetBrief()
@@ -143,6 +221,7 @@ func TestEditorLeadsToSetUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	method := offered.AuthMethods[0].Terminal
+	contains(t, "the method for older editors", string(method.Meta["terminal-auth"]), filepath.Base(binary)+`"`, `["acp","--setup"]`)
 	_, err = e.conn.Authenticate(t.Context(), sdk.AuthenticateRequest{MethodId: method.Id})
 	for _, err := range []error{err, e.open(w.Dir)} {
 		if codeOf(err) != -32000 {

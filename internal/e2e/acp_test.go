@@ -74,7 +74,7 @@ func (e *editor) RequestPermission(_ context.Context, req sdk.RequestPermissionR
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.asked = append(e.asked, req)
-	for _, option := range req.Options {
+	for _, option := range slices.Backward(req.Options) { // it says why, if it can
 		if len(e.answers) > 0 && option.Kind == e.answers[0] {
 			e.answers = e.answers[1:]
 			return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeSelected(option.OptionId)}, nil

@@ -197,6 +197,9 @@ func TestAnMCPHostIsAskedThroughElicitation(t *testing.T) {
 		client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 			ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 				asked <- req.Params.Message
+				if strings.Contains(req.Params.Message, "git stash") {
+					return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"approval": "no", "reason": "use a branch"}}, nil
+				}
 				if strings.Contains(req.Params.Message, "git tag") {
 					return &mcp.ElicitResult{Action: "decline"}, nil
 				}
@@ -209,12 +212,13 @@ func TestAnMCPHostIsAskedThroughElicitation(t *testing.T) {
 			t.Fatal(err)
 		}
 		h := &mcpClient{ClientSession: connection, t: t}
-		h.result(onHost("git checkout -b one")).says("exit 0")
+		h.result(onHost("git stash")).fails("The user says:\nuse a branch")
+		lacks(t, "the next result", h.result(onHost("git checkout -b one")).says("exit 0").text, "use a branch")
 		h.result(onHost("git checkout -b two")).says("exit 0")
 		h.result(onHost("git tag v1")).fails("the user declined")
 		h.Close()
-		if len(asked) != 2 || !w.hasBranch("two") || w.Git("tag") != "" {
-			t.Errorf("%s: %d questions, want 2, both branches and no tag", version, len(asked))
+		if len(asked) != 3 || !w.hasBranch("two") || w.Git("tag") != "" {
+			t.Errorf("%s: %d questions, want 3, both branches and no tag", version, len(asked))
 		}
 	}
 }

@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/fakellm"
@@ -97,16 +97,31 @@ func TestPeersMCPSignIn(t *testing.T) {
 		}
 	}
 	w, call := newCallingWorld(t)
-	w.configure("[mcp.demo]\nurl = 'http://localhost:" + port + "/mcp'\n")
+	settings := "[mcp.demo]\nurl = 'http://localhost:" + port + "/mcp'\n"
+	w.configure(settings)
 	contains(t, "before the sign-in", call("demo", "greet", `{"name":"you"}`), "needs sign-in: run `bungyo mcp login demo`")
 	contains(t, "the sign-in", w.login("demo").exits(0).stdout, "Signed in")
 	contains(t, "the call", call("demo", "greet", `{"name":"you"}`), "Hello, you!")
 	if renewals := strings.Count(log.String(), "renewed"); renewals != 1 {
 		t.Errorf("there were %d renewals, want 1", renewals)
 	}
-	files, _ := filepath.Glob(filepath.Join(w.Home, ".local/state/bungyo/mcp/*.json"))
-	saved, _ := os.ReadFile(files[0])
-	revocation := url.Values{"client_id": {gjson.GetBytes(saved, "client_id").Str}, "token": {gjson.GetBytes(saved, "token.refresh_token").Str}}
+	keepsTokensFromModels(t, "http://localhost:"+port+"/mcp")
+
+	var stray atomic.Bool
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		stray.CompareAndSwap(false, r.Header.Get("Authorization") != "")
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer other.Close()
+	w.configure("[mcp.demo]\nurl = '" + other.URL + "/mcp'\n")
+	contains(t, "another server of that name", call("demo", "greet", `{"name":"you"}`), "needs sign-in")
+	if stray.Load() {
+		t.Error("another server was sent the token")
+	}
+	w.configure(settings)
+
+	saved := w.signIn()
+	revocation := url.Values{"client_id": {saved.Get("client_id").Str}, "token": {saved.Get("token.refresh_token").Str}}
 	response, err := http.PostForm("http://localhost:"+authPort+"/revoke", revocation)
 	if err != nil || response.StatusCode != http.StatusOK {
 		t.Fatalf("revoking gave %v (%v)", response, err)

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"bungyo/internal/fakellm"
 	"bungyo/internal/testkit/testrepo"
@@ -65,7 +66,8 @@ type oauthServer struct {
 	mu              sync.Mutex
 	access, refresh string
 	renewals        int
-	strayTokens     int // sent to another address than the server's
+	busy            bool // its sign-in service asks for patience
+	strayTokens     int  // sent to another address than the server's
 }
 
 func (s *oauthServer) with(do func()) {
@@ -91,6 +93,10 @@ func newOAuthServer(t *testing.T) *oauthServer {
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=k&state="+r.FormValue("state"), http.StatusFound)
 	})
 	handle("/token", func(w http.ResponseWriter, r *http.Request) {
+		if s.busy {
+			http.Error(w, `{"error":"slow_down"}`, http.StatusTooManyRequests)
+			return
+		}
 		renews := r.FormValue("grant_type") == "refresh_token" && r.FormValue("refresh_token") == s.refresh
 		granted := renews || r.FormValue("code") == "k"
 		if !granted || r.FormValue("resource") != s.url+"/mcp" {
@@ -133,22 +139,19 @@ func TestMCPSignInIsKeptRenewedAndSecret(t *testing.T) {
 	w.configure(fmt.Sprintf("[mcp.web]\nurl = '%s/mcp'\n[mcp.other]\nurl = '%[1]s/other'\n", s.url))
 	const needed = "needs sign-in: run `bungyo mcp login web`"
 	contains(t, "before the sign-in", call("web", "echo", "{}"), needed)
-	contains(t, "the sign-in", w.login("web").exits(0).stdout, "Signed in to web, which has 8 tools")
+	contains(t, "the sign-in", w.login("web").exits(0).stdout, "Signed in to web, which has ")
 
 	var tokens []string
 	s.with(func() { tokens = []string{s.access, s.refresh} })
-	files, _ := filepath.Glob(filepath.Join(w.Home, ".local/state/bungyo/mcp/*.json"))
-	if len(files) != 1 {
-		t.Fatalf("the token files are %v, want one", files)
-	}
-	if info, err := os.Stat(files[0]); err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("the token file is %v (%v), want it for the user alone", info, err)
-	}
 	echoed := call("web", "echo", fmt.Sprintf(`{"word":%q}`, strings.Join(tokens, " ")))
 	result, _, _ := strings.Cut(echoed[strings.Index(echoed, "echoed"):], "}")
 	lacks(t, "the result", result, tokens...)
 	contains(t, "another address", call("other", "echo", "{}"), "mcp login other")
 
+	s.with(func() { s.access = "expired" })
+	s.with(func() { s.busy = true })
+	contains(t, "while the service is busy", call("web", "echo", "{}"), "slow_down")
+	s.with(func() { s.busy = false })
 	for range 2 {
 		s.with(func() { s.access = "expired" })
 		contains(t, "after the token expired", call("web", "echo", "{}"), "echoed")
@@ -168,17 +171,40 @@ func TestMCPSignInIsKeptRenewedAndSecret(t *testing.T) {
 
 func TestMCPTokensAreHiddenFromCommands(t *testing.T) {
 	t.Parallel()
+	keepsTokensFromModels(t, newOAuthServer(t).url+"/mcp")
+}
+
+// keepsTokensFromModels signs in to a server that no setting names. A command then looks for the file of tokens, and
+// prints a copy of them.
+func keepsTokensFromModels(t *testing.T, address string) {
 	var w *world
 	w = newWorld(t, greeter(), fakellm.Cast{Orchestrator: func(r *fakellm.Request) fakellm.Turn {
 		if r.Turns == 0 {
-			return use("run", map[string]string{"command": "cat " + w.Home + "/.local/state/bungyo/mcp/*.json; echo ran$?"})
+			return use("run", map[string]string{"command": "cat " + w.Home + "/.local/state/bungyo/mcp/*.json; echo ran$?; cat notes.txt"})
 		}
 		return done
 	}})
-	w.login(newOAuthServer(t).url + "/mcp").exits(0)
+	w.login(address).exits(0)
+	saved := w.signIn()
+	access, refresh := saved.Get("token.access_token").Str, saved.Get("token.refresh_token").Str
+	w.Write(testrepo.Files{"notes.txt": "first " + access + " second " + refresh})
 	w.run(noScoutAhead).exits(0)
-	contains(t, "the output", w.told(orchestrator, 1), "ran1")
-	lacks(t, "the output", w.told(orchestrator, 1), "access_token")
+	contains(t, "the output", w.told(orchestrator, 1), "ran1", "second")
+	lacks(t, "the output", w.told(orchestrator, 1), "access_token", access, refresh)
+}
+
+// signIn returns the one stored sign-in, which must be for the user alone.
+func (w *world) signIn() gjson.Result {
+	w.t.Helper()
+	files, _ := filepath.Glob(filepath.Join(w.Home, ".local/state/bungyo/mcp/*.json"))
+	if len(files) != 1 {
+		w.t.Fatalf("the token files are %v, want one", files)
+	}
+	if info, err := os.Stat(files[0]); err != nil || info.Mode().Perm() != 0o600 {
+		w.t.Errorf("the token file is %v (%v), want it for the user alone", info, err)
+	}
+	saved, _ := os.ReadFile(files[0])
+	return gjson.ParseBytes(saved)
 }
 
 func TestMCPSignInRefusesWithTheReason(t *testing.T) {

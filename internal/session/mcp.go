@@ -19,11 +19,12 @@ import (
 
 // newMCPServers returns the front end's servers and those of the settings, none of them running. An evaluation has none.
 func (s *Session) newMCPServers() []*mcpclient.Server {
+	options := mcpOptions(s.config, s.Root(), s.options.Env, s.gate, &s.secrets)
+	options.LearnTokens()
 	if s.options.Isolation != nil {
 		return nil
 	}
 	configured, _ := s.config.AllMCP()
-	options := mcpOptions(s.config, s.Root(), s.options.Env, s.gate, &s.secrets)
 	options.Warn = s.stream.warn
 	var servers []*mcpclient.Server
 	for _, entry := range slices.Concat(s.options.MCPServers, configured) {

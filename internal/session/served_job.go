@@ -125,7 +125,16 @@ func (r *Served) prepare(ctx context.Context, role event.Role) error {
 }
 
 // SaveResult stores a job's result together with the state that it reports, and clears the result of secrets.
+// It adds the user's reasons for saying no, since work is held until the client has been given those.
 func (r *Served) SaveResult(j Job, result *JobResult) error {
+	reasons, err := r.session.Waiting()
+	if err != nil {
+		return err
+	}
+	for _, said := range reasons {
+		result.Text += "\n\n" + orchestrator.ReasonNote(said)
+		result.with = append(result.with, event.Origin{}.From(event.Request{Text: said.Text, Said: []string{said.ID}}))
+	}
 	result.Text = r.parts.runtime.Redact(result.Text)
 	message := event.Message{
 		Conversation: j.conversation(), From: event.Tool, CallID: j.ID, Text: result.Text, Images: result.Images, IsError: result.IsError,

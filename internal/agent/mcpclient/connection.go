@@ -42,8 +42,6 @@ const lastWithInitialize = "2025-11-25"
 // open starts the server, or reaches it. The older greeting comes first: a server that does not know it says so,
 // while some that predate "server/discover" crash or fall silent on that.
 func (c *connection) open(ctx context.Context, s *Server) error {
-	c.life, c.kill = context.WithCancel(context.Background())
-	defer context.AfterFunc(ctx, c.kill)()
 	err := c.greet(ctx, s, lastWithInitialize)
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && !errors.Is(err, errSignIn) {
 		err = c.greet(ctx, s, "")
@@ -60,6 +58,8 @@ func (c *connection) open(ctx context.Context, s *Server) error {
 
 // greet begins a session in one version of the protocol or, for "", in the newest.
 func (c *connection) greet(ctx context.Context, s *Server, version string) (err error) {
+	c.life, c.kill = context.WithCancel(context.Background()) // the process of an earlier greeting may have been killed
+	defer context.AfterFunc(ctx, c.kill)()
 	variables := s.variables()
 	through := &tap{}
 	if s.Entry.URL != "" {

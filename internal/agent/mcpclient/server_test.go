@@ -48,7 +48,8 @@ while read -r line; do
 	*) exit ;;
 	esac
 	printf '%b{"jsonrpc":"2.0","id":%s,%s}\r\n' "$NOISE" "$id" "$answer"
-done`
+done
+case $GREETING in *lingers*) exec /bin/sleep 600 ;; esac`
 
 func TestAServerSurvivesItsHabits(t *testing.T) {
 	const large = `"result":{"content":[],"structuredContent":{"id":12345678901234567891}}`
@@ -58,6 +59,7 @@ func TestAServerSurvivesItsHabits(t *testing.T) {
 	}{
 		"old":                {"", "", large, "12345678901234567891", 1},
 		"new only":           {"", `"error":{"code":-32601,"message":"no"}`, large, "12345678901234567891", 2},
+		"new only, and slow": {"", `"error":{"code":-32601,"message":"lingers"}`, large, "12345678901234567891", 2},
 		"a banner":           {`Server {v1} ready\n\n`, "", large, "12345678901234567891", 1},
 		"a log in JSON":      {`{"level":"info"}\n`, "", large, "12345678901234567891", 1},
 		"no line end":        {"working... ", "", large, "12345678901234567891", 1},

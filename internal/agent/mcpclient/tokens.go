@@ -44,6 +44,14 @@ func (s *Server) tokens() tokenFile {
 	return tokenFile{filepath.Join(s.options.TokenDir, name), s.options.AddSecrets}
 }
 
+// LearnTokens makes all stored tokens known as secrets, also those of servers that the session does not have.
+func (o Options) LearnTokens() {
+	files, _ := os.ReadDir(o.TokenDir) // it is missing until the first sign-in
+	for _, file := range files {
+		tokenFile{filepath.Join(o.TokenDir, file.Name()), o.AddSecrets}.load()
+	}
+}
+
 // load has no Token if the user has not signed in. A damaged file counts as none, because signing in replaces it.
 func (f tokenFile) load() (saved signIn) {
 	data, err := os.ReadFile(f.path)
@@ -104,11 +112,15 @@ func (f tokenFile) renew(ctx context.Context, stale string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout) // to stop halfway would lose the new token
 	defer cancel()
 	saved.Token, err = request.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{CheckRedirect: stayAtOrigin}))
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.Response.StatusCode < http.StatusInternalServerError {
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && !isBusy(refusal.Response.StatusCode) {
 		return errSignIn
 	}
 	if err != nil {
 		return err
 	}
 	return f.save(saved)
+}
+
+func isBusy(status int) bool {
+	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 }

@@ -1,5 +1,5 @@
 // Sends `bungyo acp` one prompt through the official TypeScript SDK, and prints what comes back.
-// It refuses every approval. Given "cancel", it cancels once the implementer's work has begun.
+// It refuses every approval, with a reason. Given "cancel", it cancels once the implementer's work has begun.
 import { spawn } from "node:child_process";
 import { Readable, Writable } from "node:stream";
 
@@ -10,7 +10,7 @@ const stream = acp.ndJsonStream(Writable.toWeb(bungyo.stdin), Readable.toWeb(bun
 
 function refuse({ params }) {
   console.log("asked:", params.toolCall.title);
-  const { optionId } = params.options.find((option) => option.kind === "reject_once");
+  const { optionId } = params.options.findLast((option) => option.kind === "reject_once");
   return { outcome: { outcome: "selected", optionId } };
 }
 
@@ -33,8 +33,9 @@ async function converse(agent, session) {
 await acp
   .client({ name: "test" })
   .onRequest(acp.methods.client.session.requestPermission, refuse)
+  .onRequest(acp.methods.client.elicitation.create, () => ({ action: "accept", content: { reason: "use a tag" } }))
   .connectWith(stream, async (agent) => {
-    await agent.request(acp.methods.agent.initialize, { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
+    await agent.request(acp.methods.agent.initialize, { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: { elicitation: { form: {} } } });
     await agent.buildSession(process.cwd()).withSession((session) => converse(agent, session));
   });
 bungyo.stdin.end();

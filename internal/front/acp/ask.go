@@ -17,7 +17,7 @@ var errUnanswered = errors.New("the editor closed a prompt that had no answer")
 
 // ask is the session's [event.Asker]. A question ends the run, and the user's next message answers it.
 func (v *view) ask(ctx context.Context, prompt event.Prompt) (event.Decision, error) {
-	const once, always, no = "once", "always", "no"
+	const once, always, no, sayWhy = "once", "always", "no", "why"
 	if prompt.Kind == event.AskQuestion {
 		return event.Decision{}, nil
 	}
@@ -27,6 +27,9 @@ func (v *view) ask(ctx context.Context, prompt event.Prompt) (event.Decision, er
 		options = append(options, sdk.PermissionOption{OptionId: always, Name: name, Kind: sdk.PermissionOptionKindAllowAlways})
 	}
 	options = append(options, sdk.PermissionOption{OptionId: no, Name: "No", Kind: sdk.PermissionOptionKindRejectOnce})
+	if v.hasForms && prompt.Kind != event.AskCommit { // no model is there to hear about a commit
+		options = append(options, sdk.PermissionOption{OptionId: sayWhy, Name: "No, and say why", Kind: sdk.PermissionOptionKindRejectOnce})
+	}
 	title, details := report.Prompt(prompt)
 	if prompt.Kind == event.AskAccess && prompt.Detail != "" { // some editors show only the title
 		title += " " + codeSpan(text.Line(prompt.Detail, 500))
@@ -43,6 +46,9 @@ func (v *view) ask(ctx context.Context, prompt event.Prompt) (event.Decision, er
 	if chosen := response.Outcome.Selected; chosen != nil {
 		decision.Always = chosen.OptionId == always && prompt.Always != ""
 		decision.Yes = chosen.OptionId == once || decision.Always
+		if chosen.OptionId == sayWhy {
+			decision.Text = v.askWhy(ctx)
+		}
 	} else { // it is not a no, which could be remembered
 		err = cmp.Or(err, errUnanswered)
 	}
@@ -51,4 +57,18 @@ func (v *view) ask(ctx context.Context, prompt event.Prompt) (event.Decision, er
 	}
 	v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(status)))
 	return decision, err
+}
+
+// askWhy returns the user's reason for a no, or "". It takes a form, because the answer to a permission has no text.
+func (v *view) askWhy(ctx context.Context) string {
+	const reason = "reason"
+	field := sdk.ElicitationPropertySchema{String: &sdk.ElicitationPropertySchemaString{Type: "string", Title: new("Reason")}}
+	response, err := v.editor.CreateElicitation(ctx, sdk.CreateElicitationRequest{Form: &sdk.CreateElicitationForm{
+		Mode: "form", Message: "What should change?", Session: &sdk.ElicitationSessionScope{SessionId: v.id},
+		RequestedSchema: sdk.ElicitationSchema{Type: "object", Properties: map[string]sdk.ElicitationPropertySchema{reason: field}},
+	}})
+	if err != nil || response.Accept == nil || response.Accept.Content[reason].String == nil {
+		return "" // the no stands
+	}
+	return string(*response.Accept.Content[reason].String)
 }

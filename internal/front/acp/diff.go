@@ -13,7 +13,7 @@ import (
 	"bungyo/internal/event"
 )
 
-// maxDrawn bounds the whole texts in one message, in bytes. Editors drop the connection at a message of a few MB.
+// maxDrawn bounds the texts in one message, in bytes. Editors drop the connection at a message of a few MB.
 const maxDrawn = 1 << 20
 
 // diff shows the changes as whole files, which the editor compares and can open. If the trees are not known, or are no
@@ -24,7 +24,7 @@ func (v *view) diff(title, asText string, spans ...event.Span) {
 	}
 	files, err := v.session.FileDiffs(context.Background(), spans)
 	if err != nil {
-		call.Content = append(call.Content, verbatim(asText))
+		call.Content = append(call.Content, verbatim(within(asText, maxDrawn)))
 	}
 	room := maxDrawn
 	for _, file := range files {
@@ -32,7 +32,8 @@ func (v *view) diff(title, asText string, spans ...event.Span) {
 		call.Locations = append(call.Locations, sdk.ToolCallLocation{Path: path, Line: firstChange(file.Hunks)})
 		size := len(file.Old) + len(file.New)
 		if file.Hunks == "" || file.Decoded != "" || size > room {
-			call.Content = append(call.Content, verbatim(text.Head(file.Text(), maxDrawn)))
+			call.Content = append(call.Content, verbatim(file.Heading()+within(strings.TrimPrefix(file.Text(), file.Heading()), room)))
+			room = max(0, room-len(file.Text()))
 			continue
 		}
 		room -= size
@@ -46,6 +47,13 @@ func (v *view) diff(title, asText string, spans ...event.Span) {
 		call.Content = append(call.Content, drawn)
 	}
 	v.send(sdk.SessionUpdate{ToolCall: &call})
+}
+
+func within(diff string, room int) string {
+	if len(diff) <= room {
+		return diff
+	}
+	return text.Head(diff, room) + "\n[The rest is too long for the editor.]"
 }
 
 // firstChange returns the line of the new text at which hunks with no context begin.

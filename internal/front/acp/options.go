@@ -30,29 +30,20 @@ func (t *thread) modes() *sdk.SessionModeState {
 
 // options returns the editor's menus: the mode, and each role's model.
 func (t *thread) options() []sdk.SessionConfigOption {
-	var choices sdk.SessionConfigSelectOptionsUngrouped
-	modes := t.modes()
-	for _, m := range modes.AvailableModes {
-		choices = append(choices, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(m.Id), Name: m.Name, Description: m.Description})
-	}
-	options := []sdk.SessionConfigOption{menu(modeOption, sdk.SessionConfigOptionCategoryMode, string(modes.CurrentModeId), choices)}
-	for _, role := range []event.Role{event.Orchestrator, event.Implementer, event.Scout} {
-		models := t.session.Config().UsableModels(string(role))
-		var choices sdk.SessionConfigSelectOptionsUngrouped
-		for _, model := range models {
-			choices = append(choices, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(model), Name: model})
-		}
-		options = append(options, menu(string(role), sdk.SessionConfigOptionCategoryModel, models[0], choices))
+	mode := string(t.modes().CurrentModeId)
+	options := []sdk.SessionConfigOption{menu(modeOption, sdk.SessionConfigOptionCategoryMode, mode, workMode, planMode)}
+	for _, role := range []string{"orchestrator", "implementer", "scout"} {
+		models := t.session.Config().UsableModels(role)
+		options = append(options, menu(role, sdk.SessionConfigOptionCategoryModel, models[0], models...))
 	}
 	return options
 }
 
-func menu(
-	id string,
-	category sdk.SessionConfigOptionCategory,
-	current string,
-	choices sdk.SessionConfigSelectOptionsUngrouped,
-) sdk.SessionConfigOption {
+func menu(id string, category sdk.SessionConfigOptionCategory, current string, values ...string) sdk.SessionConfigOption {
+	var choices sdk.SessionConfigSelectOptionsUngrouped
+	for _, value := range values {
+		choices = append(choices, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(value), Name: value})
+	}
 	return sdk.SessionConfigOption{Select: &sdk.SessionConfigOptionSelect{
 		Id: sdk.SessionConfigId(id), Name: strings.ToUpper(id[:1]) + id[1:], Category: &category,
 		CurrentValue: sdk.SessionConfigValueId(current), Options: sdk.SessionConfigSelectOptions{Ungrouped: &choices},

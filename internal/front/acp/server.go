@@ -3,9 +3,11 @@ package acp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -28,9 +30,10 @@ type Options struct {
 type server struct {
 	options Options
 
-	mu      sync.Mutex
-	editor  *sdk.AgentSideConnection
-	threads map[sdk.SessionId]*thread
+	mu       sync.Mutex
+	editor   *sdk.AgentSideConnection
+	threads  map[sdk.SessionId]*thread
+	hasForms bool // the editor can ask its user for text
 }
 
 // Serve answers one editor until it hangs up or ctx ends. Runs under way are then stopped, with their work kept.
@@ -70,8 +73,16 @@ func forEditor(err error) error {
 func setUpMethod(editor sdk.ClientCapabilities) sdk.AuthMethod {
 	const id, name = "setup", "Enter your API keys"
 	description := new("Run `bungyo acp --setup` in a terminal. It keeps the keys in your settings.")
-	if editor.Auth.Terminal || editor.Meta["terminal-auth"] != nil { // its name before it was stable
-		return sdk.AuthMethod{Terminal: &sdk.AuthMethodTerminalInline{Id: id, Name: name, Description: description, Args: []string{"--setup"}}}
+	program, _ := os.Executable() // without it, the user still has the description
+	command, _ := json.Marshal(struct {
+		Label   string   `json:"label"`
+		Command string   `json:"command"`
+		Args    []string `json:"args"`
+	}{name, program, []string{"acp", "--setup"}})
+	meta := sdk.Meta{"terminal-auth": command} // what editors run that predate the terminal method
+	if editor.Auth.Terminal || editor.Meta["terminal-auth"] != nil {
+		method := sdk.AuthMethodTerminalInline{Id: id, Name: name, Description: description, Args: []string{"--setup"}, Meta: meta}
+		return sdk.AuthMethod{Terminal: &method}
 	}
 	return sdk.AuthMethod{Agent: &sdk.AuthMethodAgent{Id: id, Name: name, Description: description}}
 }
@@ -86,6 +97,9 @@ func (s *server) Authenticate(context.Context, sdk.AuthenticateRequest) (none sd
 }
 
 func (s *server) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hasForms = req.ClientCapabilities.Elicitation != nil && req.ClientCapabilities.Elicitation.Form != nil
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "bungyo", Version: s.options.Version},
@@ -128,7 +142,7 @@ func (s *server) open(ctx context.Context, id sdk.SessionId, options session.Opt
 	defer s.mu.Unlock()
 	options.Config = cfg
 	options.Env = s.options.Env
-	t, err := openThread(ctx, &view{editor: s.editor, id: id, reads: map[event.Origin]readList{}}, options, servers)
+	t, err := openThread(ctx, &view{editor: s.editor, id: id, hasForms: s.hasForms, reads: map[event.Origin]readList{}}, options, servers)
 	if root == "" && session.GitFoundNoRepository(err) {
 		return nil, fmt.Errorf("%s: %w", options.Dir, session.ErrNoRepository)
 	}

@@ -18,9 +18,10 @@ import (
 
 // A view shows one session's events in the editor.
 type view struct {
-	editor  *sdk.AgentSideConnection
-	id      sdk.SessionId
-	session *session.Session
+	editor   *sdk.AgentSideConnection
+	id       sdk.SessionId
+	session  *session.Session
+	hasForms bool
 
 	answer  answer
 	running []sdk.ToolCallId
@@ -52,6 +53,7 @@ func (v *view) replay(past []event.Event) {
 		}
 		v.show(e)
 	}
+	v.endCalls(sdk.ToolCallStatusFailed) // a run that was killed has no result
 }
 
 func (v *view) show(e event.Event) {
@@ -164,13 +166,17 @@ func (v *view) result(r event.Result) {
 	if r.Status == event.Done || r.Status == event.Asked { // a call waits, with its plan or question, for the user
 		status = sdk.ToolCallStatusCompleted
 	}
+	v.endCalls(status)
+	v.write(v.answer.finish(""))
+	v.say(report.EditorClosing(r))
+}
+
+func (v *view) endCalls(status sdk.ToolCallStatus) {
 	for _, id := range v.running {
 		v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(status)))
 	}
 	v.running = nil
 	clear(v.reads)
-	v.write(v.answer.finish(""))
-	v.say(report.EditorClosing(r))
 }
 
 func (v *view) commandResult(result input.Result) {

@@ -20,6 +20,7 @@ const roundTripProtocol = "2026-07-28"
 
 const (
 	answerKey    = "approval"
+	reasonKey    = "reason"
 	answerOnce   = "once"
 	answerAlways = "always"
 	answerNo     = "no"
@@ -67,7 +68,8 @@ func (q *questions) asker(req *mcp.CallToolRequest) event.Asker {
 		}
 		answer := result.Content[answerKey]
 		always := answer == answerAlways && prompt.Always != ""
-		return event.Decision{Yes: always || answer == answerOnce, Always: always}, nil
+		reason, _ := result.Content[reasonKey].(string)
+		return event.Decision{Yes: always || answer == answerOnce, Always: always, Text: reason}, nil
 	}
 }
 
@@ -78,11 +80,12 @@ func elicitation(prompt event.Prompt) *mcp.ElicitParams {
 		lines = append(lines, "Always allows, in this repository: "+prompt.Always)
 		answers += `,"` + answerAlways + `"`
 	}
-	const schema = `{"type":"object","properties":{%q:{"type":"string","enum":%s]}},"required":[%[1]q]}`
+	const schema = `{"type":"object","properties":{%q:{"type":"string","enum":%s]},` +
+		`%q:{"type":"string","title":"If no, why?"}},"required":[%[1]q]}`
 	return &mcp.ElicitParams{
 		Mode:            "form",
 		Message:         text.Printable(strings.TrimSpace(strings.Join(lines, "\n"))),
-		RequestedSchema: json.RawMessage(fmt.Sprintf(schema, answerKey, answers)),
+		RequestedSchema: json.RawMessage(fmt.Sprintf(schema, answerKey, answers, reasonKey)),
 	}
 }
 

@@ -19,6 +19,11 @@ func Waiting(record agent.Record) ([]event.Said, error) {
 	return event.Waiting(events), err
 }
 
+// ReasonNote tells another agent what the user said no to, and why.
+func ReasonNote(said event.Said) string {
+	return declinedNote(said.Declined) + "\n" + userHeading + said.Text
+}
+
 // Dequeue makes the oldest queued words the text of an empty input, unless a request is open or other words are unheard.
 func Dequeue(record agent.Record, emit event.Emitter, input Input) (Input, error) {
 	waiting, err := Waiting(record)
