@@ -87,7 +87,7 @@ func (b *blanked) skipAttributes(at int) int {
 // endsBefore reports whether the line whose code starts at next is no part of a statement.
 func (b *blanked) endsBefore(s statement, next int) bool {
 	layout, last, first := b.language.layout, b.code[s.end-1], b.code[next]
-	mayStart := ascii.InIdentifier(first) || strings.IndexByte(`@#~[(*"`, first) >= 0
+	mayStart := ascii.InIdentifier(first) || strings.IndexByte(`@#~%[(*"`, first) >= 0
 	continues := !mayStart || b.language.continuesWith(b.code[next:])
 	afterBody := s.bodyStart > 0 && b.next(s.signatureEnd) == s.end
 	isClosed := layout != indented && (afterBody || last == ';')

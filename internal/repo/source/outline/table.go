@@ -95,8 +95,8 @@ func script() *language {
 			declares(block, `MODIFIERS (?:namespace PATH|module PATH|module "+|(global)) ?\{`),
 			declares(function, scriptTarget+scriptFunction),
 			declares(object, scriptTarget+`\{`),
-			declares(value, scriptTarget+`|MODIFIERS (?:const|let|var) NAME`),
-			declares(function, `NAME\.prototype\.NAME ?= ?`+scriptFunction+`|PATH\.NAME ?= ?`+scriptFunction),
+			declares(value, scriptTarget+`|MODIFIERS (?:const|let|var) NAME(?P<also>(?:, WORD)*)`),
+			declares(function, `NAME\.prototype\.NAME ?= ?`+scriptFunction+`|PATH\.NAME ?= ?(?:WORD\.(?P<also>WORD) = )?`+scriptFunction),
 		},
 		members: []rule{
 			declares(function, scriptMember+`(?:\(|(?::[^=]*)?= ?`+scriptFunction+`)`),
@@ -115,7 +115,7 @@ func rust() *language {
 			declares(function, `MODIFIERS fn (?:r#)?NAME|macro_rules! ?NAME`),
 			declares(implementation, `MODIFIERS impl\b(?:[^:]|::)*? for (?:&'\w+ |&|mut |dyn |WORD::)*NAME`),
 			declares(implementation, `MODIFIERS impl (?:dyn |WORD::)*NAME`),
-			declares(class, `MODIFIERS (?:struct|enum|union|trait) NAME`),
+			declares(class, `MODIFIERS (?:struct|enum|union|trait) NAME ?(?:[;({:]|where|$)`),
 			declares(block, `MODIFIERS mod NAME|MODIFIERS extern (?:"+ )?\{|[\w:]+! ?\{`), // a macro may wrap items
 			declares(value, `MODIFIERS (?:const|static|type) (?:mut |ref )?NAME`),
 		},
@@ -162,7 +162,7 @@ func typedMembers() []rule {
 		declares(class, `MODIFIERS @?(?:class|interface|enum|struct|record(?: class| struct)?) NAME`),
 		declares(function, `[^=({]*\b(operator)\b`),
 		declares(function, `(?:MODIFIERS ARGS\S* |[^=({⇒]*?)NAME ?\(`),
-		declares(value, `[^=({⇒,]*? NAME(?:\[\])* ?[=;,{⇒]`),
+		declares(value, `[^=({⇒,]*?[ .]NAME(?:\[[^\]]*\])* ?[=;,{⇒]`),
 	}
 }
 
@@ -192,7 +192,7 @@ func kotlin() *language {
 		layout:        lineBreaks,
 		lexer:         lexer(nestedComments, `"""[\s\S]*?"{3,}|"(?>\$\{[^}\n]*\}|[^"\\\n]|\\.)*"|`+singleQuoted+"|`.*?`", beforeConstructor),
 		attribute:     anchored(annotation),
-		continuations: []string{"where", "else", "catch", "finally"},
+		continuations: []string{"where", "else", "catch", "finally", "as", "get", "set"},
 		declarations: []rule{
 			declares(class, `MODIFIERS (?:class|interface|object) (WORD|"+)|MODIFIERS companion object`),
 			declares(function, `MODIFIERS (?:fun (?:[^(=]*\.)?(WORD|"+)|(constructor)) ?\(`),
@@ -234,7 +234,7 @@ func ruby() *language {
 		declarations: []rule{
 			declares(function, `MODIFIERS def (?:[^ (.]+\.)?([^ (;]+)`),
 			declares(class, `(?:class|module) (?:::)?PATH`),
-			declares(block, `(?:class|begin|if|unless|included|class_methods)\b`), // class << self, and what only holds methods
+			declares(block, `(?:class|begin|if|else|unless|included|class_methods)\b`), // class << self, and what only holds methods
 			declares(value, `([A-Z]\w*) ?=[^=]`),
 		},
 	}
@@ -248,7 +248,7 @@ func swift() *language {
 		attribute:     anchored(annotation),
 		continuations: []string{"where", "else", "catch"},
 		declarations: []rule{
-			declares(ignored, `import\b`),
+			declares(ignored, `MODIFIERS import\b`),
 			declares(function, "MODIFIERS (?:func `?([^ (`]+)|(init|deinit|subscript)\\b)"),
 			declares(value, "MODIFIERS (?:let|var|typealias) `?NAME"),
 			declares(class, `MODIFIERS (?:class|struct|enum|protocol|actor|extension) \[?PATH`),
