@@ -18,9 +18,6 @@ type history struct {
 func (s *Session) history() history { return history{s.store, s.ID()} }
 
 func (h history) read(filter store.Filter) ([]event.Event, error) {
-	if h.id == "" {
-		return nil, nil
-	}
 	return h.store.Events(h.id, filter)
 }
 
@@ -34,9 +31,6 @@ func (h history) Messages(conversation string) ([]event.Message, error) {
 }
 
 func (h history) Checkpoints(prefix string) (map[string]json.RawMessage, error) {
-	if h.id == "" {
-		return nil, nil
-	}
 	return h.store.Checkpoints(h.id, prefix)
 }
 
@@ -93,9 +87,6 @@ func (s *Session) Delegations() ([]string, error) {
 // Record returns the events of a delegation: the latest, if it is "".
 func (s *Session) Record(delegation string) ([]event.Event, error) {
 	h := s.history()
-	if h.id == "" {
-		return nil, nil
-	}
 	if delegation == "" {
 		briefs, err := h.read(store.Filter{Types: []string{event.Brief{}.Type()}, Last: 1})
 		if len(briefs) == 0 {
