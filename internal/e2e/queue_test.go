@@ -153,6 +153,21 @@ func TestQueueIsHeldUpByNoItemAndPaysForNothingTwice(t *testing.T) {
 	})
 }
 
+func TestQueueShardsDoEachItemOnceOnASmallBudget(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, backlogFiles(3), backlogCast())
+	items, budget := 0, 0.0
+	for _, shard := range []string{"1/2", "2/2"} { // no share covers a request with its fallback model
+		_, r := w.queue(0, "--shard", shard, "--jobs", "1", "--budget", "0.75")
+		items += len(r.Items)
+		budget += r.BudgetUSD
+	}
+	if items != 3 || budget != 0.75 {
+		t.Errorf("the shards had %d items and $%v, want 3 and $0.75", items, budget)
+	}
+	w.wroteEachItem("refs/heads/bungyo", 3)
+}
+
 func TestQueueTakesIssuesAsAStrangersText(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, backlogFiles(0), backlogCast())

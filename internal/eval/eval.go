@@ -15,8 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"bungyo/internal/agent/ledger"
-	"bungyo/internal/base/text"
+	"bungyo/internal/base/flock"
 	"bungyo/internal/config"
 	"bungyo/internal/eval/history"
 	"bungyo/internal/eval/score"
@@ -56,10 +55,11 @@ type Evaluation struct {
 	options      Options
 	repo         history.Repo
 	arms         []arm
-	state        *state
+	state        state
+	lock         *flock.Lock
 	archive      *session.Archive
 	environments *taskenv.Manager
-	tasks        []candidate
+	tasks        []*candidate
 	runs         []*run
 }
 
@@ -104,7 +104,10 @@ func (e *Evaluation) open(ctx context.Context) error {
 	if e.options.Shard != queue.Whole() {
 		name += fmt.Sprintf("-%dof%d", e.options.Shard.Index, e.options.Shard.Count)
 	}
-	if e.state, err = openState(filepath.Join(cfg.StateDir, name)); err != nil {
+	e.state = state(filepath.Join(cfg.StateDir, name))
+	if e.lock, err = flock.Try(filepath.Join(string(e.state), "lock"), flock.Exclusive); errors.Is(err, flock.ErrHeld) {
+		return errors.New("another bungyo eval is running on this repository; wait for it, or stop it")
+	} else if err != nil {
 		return err
 	}
 	if e.archive, err = session.OpenArchive(cfg, e.repo.Dir); err != nil {
@@ -147,8 +150,8 @@ func (e *Evaluation) Close() {
 	if e.archive != nil {
 		e.archive.Close()
 	}
-	if e.state != nil {
-		e.state.lock.Release()
+	if e.lock != nil {
+		e.lock.Release()
 	}
 }
 
@@ -175,14 +178,7 @@ func (e *Evaluation) Run(ctx context.Context) error {
 	if plan.Runs == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("%s to go, for at most %s", text.Count(plan.Runs, "run"), ledger.Dollars(plan.MostUSD))
-	if plan.SpentUSD > 0 {
-		message += fmt.Sprintf(" beyond the %s already spent", ledger.Dollars(plan.SpentUSD))
-	}
-	if len(plan.Unpriced) > 0 {
-		message += ", apart from models with no price"
-	}
-	e.options.Progress(queue.Progress{Stage: "running", Total: plan.Runs, SpentUSD: plan.SpentUSD, Message: message})
+	e.options.Progress(queue.Progress{Stage: "running", Total: plan.Runs, SpentUSD: plan.SpentUSD, Message: plan.cost()})
 	if err := e.environments.WarmGoCache(ctx, e.Tasks()); err != nil {
 		return err
 	}
@@ -235,5 +231,3 @@ func (e *Evaluation) budget() float64 {
 	}
 	return e.options.Config.BudgetUSD * float64(own) / float64(len(e.tasks))
 }
-
-var errNoTasks = errors.New("there is no task")

@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -37,7 +38,7 @@ type candidate struct {
 
 func (e *Evaluation) findTasks(ctx context.Context) (err error) {
 	usual := check.Detect(os.DirFS(e.repo.Dir))
-	var tried []candidate
+	var tried []*candidate
 	if e.options.TaskFile != "" {
 		tried, err = e.readTasks(ctx, usual)
 	} else {
@@ -46,15 +47,14 @@ func (e *Evaluation) findTasks(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// If none is valid the fault is likely the machine's, so the flaws are not kept.
-	if len(e.Tasks()) == 0 && len(tried) == 0 {
-		return fmt.Errorf(
-			"%w: no commit changes both code and tests; if this clone is shallow, run `git fetch --unshallow`, or write tasks in a file for --tasks",
-			errNoTasks,
-		)
-	} else if len(e.Tasks()) == 0 {
-		return fmt.Errorf("%w: none of %s can grade an arm (%s: %s); see that `%s` works here without the network, or give --test",
-			errNoTasks, text.Count(len(tried), "candidate"), tried[0].ID, tried[0].Flaw, tried[0].Test)
+	switch { // if none is valid the fault is likely the machine's, so the flaws are not kept
+	case len(e.Tasks()) > 0:
+	case len(tried) == 0:
+		return errors.New("there is no task: no commit changes both code and tests; " +
+			"if this clone is shallow, run `git fetch --unshallow`, or write tasks in a file for --tasks")
+	default:
+		return fmt.Errorf("there is no task: none of %s can grade an arm (%s: %s); see that `%s` works here without the network, or give --test",
+			text.Count(len(tried), "candidate"), tried[0].ID, tried[0].Flaw, tried[0].Test)
 	}
 	for _, t := range tried {
 		if t.Flaw != "" {
@@ -65,14 +65,13 @@ func (e *Evaluation) findTasks(ctx context.Context) (err error) {
 }
 
 // readTasks reads every task of the file, and validates only this shard's.
-func (e *Evaluation) readTasks(ctx context.Context, usual string) (tried []candidate, err error) {
+func (e *Evaluation) readTasks(ctx context.Context, usual string) (tried []*candidate, err error) {
 	tasks, err := task.Load(ctx, e.repo, e.options.TaskFile, e.options.Test, usual)
 	if err != nil {
 		return nil, err
 	}
 	file, _ := e.taskFile()
 	inRepo, within := abspath.Relative(e.repo.Dir, file)
-	var indexes []int
 	for index, t := range tasks {
 		if len(t.Files) > 0 && within && e.repo.Has(ctx, t.Base, inRepo) {
 			return nil, fmt.Errorf(
@@ -81,23 +80,20 @@ func (e *Evaluation) readTasks(ctx context.Context, usual string) (tried []candi
 				t.ID,
 			)
 		}
-		e.tasks = append(e.tasks, candidate{Task: t})
+		e.tasks = append(e.tasks, &candidate{Task: t})
 		if e.options.Shard.Has(index) {
-			indexes, tried = append(indexes, index), append(tried, candidate{Task: t})
+			tried = append(tried, e.tasks[index])
 		}
 	}
 	var done atomic.Int64
-	err = e.validateAll(ctx, tried, func(t candidate) queue.Progress {
+	err = e.validateAll(ctx, tried, func(t *candidate) queue.Progress {
 		return queue.Progress{Stage: findingStage, Done: int(done.Add(1)), Total: len(tried), Message: t.message()}
 	})
-	for i, index := range indexes {
-		e.tasks[index] = tried[i]
-	}
 	return tried, err
 }
 
 // mineTasks takes the newest commits that make valid tasks. What it finds does not depend on the number of jobs.
-func (e *Evaluation) mineTasks(ctx context.Context, test string) (tried []candidate, err error) {
+func (e *Evaluation) mineTasks(ctx context.Context, test string) (tried []*candidate, err error) {
 	if test == "" {
 		return nil, task.ErrNoTest
 	}
@@ -110,17 +106,17 @@ func (e *Evaluation) mineTasks(ctx context.Context, test string) (tried []candid
 	var found atomic.Int64
 	for misses := 0; len(log) > 0 && len(e.tasks) < e.options.Commits && misses < maxMisses; {
 		// A batch holds only commits that a search of one at a time would also try.
-		var batch []candidate
+		var batch []*candidate
 		for ; len(log) > 0 && len(batch) < min(e.options.Commits-len(e.tasks), maxMisses-misses); log = log[1:] {
 			commit, err := e.repo.Commit(ctx, log[0])
 			if err != nil {
 				return nil, err
 			}
 			if t, ok := task.Mine(commit, test); ok {
-				batch = append(batch, candidate{Task: t})
+				batch = append(batch, &candidate{Task: t})
 			}
 		}
-		if err := e.validateAll(ctx, batch, func(t candidate) queue.Progress {
+		if err := e.validateAll(ctx, batch, func(t *candidate) queue.Progress {
 			if t.Flaw == "" {
 				found.Add(1)
 			}
@@ -138,19 +134,13 @@ func (e *Evaluation) mineTasks(ctx context.Context, test string) (tried []candid
 		tried = slices.Concat(tried, batch)
 	}
 	if n := len(e.tasks); n > 0 && n < e.options.Commits {
-		e.options.Progress(
-			queue.Progress{
-				Stage:   findingStage,
-				Done:    n,
-				Total:   n,
-				Message: fmt.Sprintf("the history has only %s that can be used here", text.Count(n, "task")),
-			},
-		)
+		message := fmt.Sprintf("the history has only %s that can be used here", text.Count(n, "task"))
+		e.options.Progress(queue.Progress{Stage: findingStage, Done: n, Total: n, Message: message})
 	}
 	return tried, nil
 }
 
-func (t candidate) message() string {
+func (t *candidate) message() string {
 	if t.Flaw != "" {
 		return t.ID + " dropped: " + t.Flaw
 	}
@@ -164,14 +154,14 @@ func (e *Evaluation) validationKey(t task.Task) string {
 
 // validateAll validates the tasks, or loads earlier results. Each job reuses one environment,
 // so that its build caches stay warm.
-func (e *Evaluation) validateAll(ctx context.Context, tasks []candidate, progress func(candidate) queue.Progress) error {
+func (e *Evaluation) validateAll(ctx context.Context, tasks []*candidate, progress func(*candidate) queue.Progress) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for job := range min(e.options.Jobs, runtime.GOMAXPROCS(0)) { // unlike runs, these wait for no model
 		env := e.environments.Environment("validation" + strconv.Itoa(job))
 		group.Go(func() error {
 			for i := int(next.Add(1)) - 1; i < len(tasks); i = int(next.Add(1)) - 1 {
-				if err := e.validate(ctx, env, &tasks[i]); err != nil {
+				if err := e.validate(ctx, env, tasks[i]); err != nil {
 					return fmt.Errorf("trying task %s: %w", tasks[i].ID, err)
 				}
 				e.options.Progress(progress(tasks[i]))

@@ -92,6 +92,16 @@ func (p Plan) WriteTable(w io.Writer) {
 		fmt.Fprintln(w, text.Printable(a.Name))
 	}
 	fmt.Fprintln(w)
+	report.Paragraph(w, p.cost())
+	if p.MostUSD < p.uncapped {
+		enough := ledger.Dollars(p.SpentUSD + p.uncapped)
+		report.Paragraph(w, "The budget may run out first; "+enough+" is sure to finish every run. "+
+			"It can be raised later, and nothing is paid for twice.")
+	}
+}
+
+// cost says the most that the remaining runs can cost.
+func (p Plan) cost() string {
 	budget := "the budget of " + ledger.Dollars(p.BudgetUSD)
 	if p.Shard != queue.Whole() {
 		budget = fmt.Sprintf("shard %s's share of the budget, %s", p.Shard, ledger.Dollars(p.BudgetUSD))
@@ -99,17 +109,11 @@ func (p Plan) WriteTable(w io.Writer) {
 	if p.SpentUSD > 0 {
 		budget += ", of which " + ledger.Dollars(p.SpentUSD) + " is spent"
 	}
-	report.Paragraph(w, fmt.Sprintf("It can cost at most %s: %s to go, at up to %s each (--run-budget), within %s (--budget).",
-		ledger.Dollars(p.MostUSD), text.Count(p.Runs, "run"), ledger.Dollars(p.RunBudgetUSD), budget))
-	if p.MostUSD < p.uncapped {
-		report.Paragraph(
-			w,
-			fmt.Sprintf("The budget may run out first; %s is sure to finish every run. It can be raised later, and nothing is paid for twice.",
-				ledger.Dollars(p.SpentUSD+p.uncapped)),
-		)
-	}
+	cost := fmt.Sprintf("It can cost at most %s: %s to go, at up to %s each (--run-budget), within %s (--budget).",
+		ledger.Dollars(p.MostUSD), text.Count(p.Runs, "run"), ledger.Dollars(p.RunBudgetUSD), budget)
 	if len(p.Unpriced) > 0 {
-		report.Paragraph(w, fmt.Sprintf("That leaves out %s, whose price is unknown: each run may use %s tokens (--budget-tokens).",
-			strings.Join(p.Unpriced, " and "), ledger.Tokens(p.RunTokens)))
+		cost += fmt.Sprintf(" That leaves out %s, whose price is unknown: each run may use %s tokens (--budget-tokens).",
+			strings.Join(p.Unpriced, " and "), ledger.Tokens(p.RunTokens))
 	}
+	return cost
 }

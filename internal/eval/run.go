@@ -36,7 +36,7 @@ type record struct {
 type run struct {
 	record
 	evaluation *Evaluation
-	task       candidate
+	task       *candidate
 	arm        arm
 	standing   session.Standing
 }

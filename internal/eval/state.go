@@ -10,16 +10,12 @@ import (
 	"path/filepath"
 
 	"bungyo/internal/base/disk"
-	"bungyo/internal/base/flock"
 )
 
 const stateFormat = 1
 
 // A state is a directory of small records, each replaced whole, that one process at a time may use.
-type state struct {
-	dir  string
-	lock *flock.Lock
-}
+type state string
 
 // The kinds of record.
 const (
@@ -32,24 +28,13 @@ type stored[T any] struct {
 	Record T   `json:"record"`
 }
 
-func openState(dir string) (*state, error) {
-	lock, err := flock.Try(filepath.Join(dir, "lock"), flock.Exclusive)
-	if errors.Is(err, flock.ErrHeld) {
-		return nil, errors.New("another bungyo eval is running on this repository; wait for it, or stop it")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &state{dir, lock}, nil
+func (s state) forget() error {
+	return errors.Join(os.RemoveAll(filepath.Join(string(s), validations)), os.RemoveAll(filepath.Join(string(s), runs)))
 }
 
-func (s *state) forget() error {
-	return errors.Join(os.RemoveAll(filepath.Join(s.dir, validations)), os.RemoveAll(filepath.Join(s.dir, runs)))
-}
+func (s state) path(kind, key string) string { return filepath.Join(string(s), kind, key+".json") }
 
-func (s *state) path(kind, key string) string { return filepath.Join(s.dir, kind, key+".json") }
-
-func load[T any](s *state, kind, key string) (record T, found bool, err error) {
+func load[T any](s state, kind, key string) (record T, found bool, err error) {
 	data, err := os.ReadFile(s.path(kind, key))
 	if errors.Is(err, fs.ErrNotExist) {
 		return record, false, nil
@@ -69,7 +54,7 @@ func load[T any](s *state, kind, key string) (record T, found bool, err error) {
 	return file.Record, true, nil
 }
 
-func save[T any](s *state, kind, key string, record T) error {
+func save[T any](s state, kind, key string, record T) error {
 	data, err := json.Marshal(stored[T]{stateFormat, record})
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -49,6 +50,8 @@ type Scheduler struct {
 	before  float64 // dollars spent by earlier processes
 	show    func(Progress)
 
+	exhausted atomic.Bool
+
 	mu          sync.Mutex
 	done, total int
 	faults      map[string]int    // in a row, by group
@@ -70,8 +73,8 @@ func CapAt(usd float64) ledger.Limits { return ledger.Limits{USD: max(usd, 1e-9)
 // Crowd is for commands that a job runs outside its session.
 func (s *Scheduler) Crowd() session.Crowd { return s.crowd }
 
-// Exhausted reports whether the budget has refused a request.
-func (s *Scheduler) Exhausted() bool { return s.budget.Exhausted() }
+// Exhausted reports whether the budget has stopped a job, so that another is not worth starting.
+func (s *Scheduler) Exhausted() bool { return s.exhausted.Load() }
 
 // Run does the jobs, so many at a time, and returns the context's error. They start in order, but those with a batch to collect first.
 func (s *Scheduler) Run(ctx context.Context, atOnce int, jobs []Job) error {
@@ -162,10 +165,14 @@ func (s *Scheduler) Work(
 	}
 	result = work.Run(ctx, request)
 	// A run can stop for money that was only set aside for other jobs, so it tries again while some is left.
-	for tries := 0; result.Status == event.OutOfBudget && !own.Exhausted() && !s.Exhausted() && tries < 3; tries++ {
+	for tries := 0; result.Status == event.OutOfBudget && !own.Exhausted() && !s.budget.Exhausted() && tries < 3; tries++ {
 		result = work.Run(ctx, session.Input{})
 	}
-	return result, result.Status == event.OutOfBudget && own.Exhausted(), nil
+	unfunded := result.Status == event.OutOfBudget
+	if unfunded && !own.Exhausted() && s.budget.Exhausted() {
+		s.exhausted.Store(true)
+	}
+	return result, unfunded && own.Exhausted(), nil
 }
 
 // watch returns a sink that keeps a session's line in the progress, and then calls next, which may be nil.
