@@ -66,10 +66,12 @@ linters:
           files: ["**/internal/session/input/**", "!$test"]
           deny: [{pkg: bungyo/internal/}]
           allow:
+            - bungyo/internal/agent/ledger
             - bungyo/internal/agent/tools
             - bungyo/internal/base
             - bungyo/internal/config
             - bungyo/internal/event
+            - bungyo/internal/llm/catalogue
             - bungyo/internal/repo/source
             - bungyo/internal/role/orchestrator
             - bungyo/internal/secret

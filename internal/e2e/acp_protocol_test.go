@@ -37,7 +37,7 @@ func (e *editor) choose(option sdk.SessionConfigId, value sdk.SessionConfigValue
 
 func codeOf(err error) int {
 	if failure, ok := errors.AsType[*sdk.RequestError](err); ok {
-		return int(failure.Code)
+		return failure.Code
 	}
 	return 0
 }

@@ -110,7 +110,14 @@ func TestBranchStartsFromHeadAndLeavesTheCheckoutAlone(t *testing.T) {
 		t.Errorf("the result names %s at %s, want fix/hello at %s", o.Branch, o.Commit, tip)
 	}
 	w.branchOnlyGreets()
-	contains(t, "what the orchestrator saw", w.told(orchestrator, 1), "goodbye", "API_TOKEN", "no command runs outside the sandbox with --branch")
+	contains(
+		t,
+		"what the orchestrator saw",
+		w.told(orchestrator, 1),
+		"goodbye",
+		"API_TOKEN",
+		"no command runs outside the sandbox with --branch",
+	)
 	for _, request := range w.server.Requests() {
 		lacks(t, "a request", request.Newest, "UNCOMMITTED", "staged.txt", "k3Jx9Qw7Lp2Zr8Vt")
 	}

@@ -35,7 +35,7 @@ func TestAFailureBeforeAnyEditThatIsNotAboutTheCodeProvesNothing(t *testing.T) {
 				b.Acceptance[0].Command += " test"
 			}
 			w := newWorld(t, files, fakellm.Cast{
-				Orchestrator: fakellm.Script(implement(b), confirm("d1"), confirm("d1")),
+				Orchestrator: fakellm.Script(implement(b), confirm(), confirm()),
 				Implementer:  fakellm.Script(tt.edit, done),
 			})
 			contains(t, "stderr", w.bungyo("run", "--no-sandbox", "tidy").exits(0).stderr, "d1 was reviewed, but no check covers it")

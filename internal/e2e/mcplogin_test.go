@@ -144,7 +144,9 @@ func TestMCPSignInIsKeptRenewedAndSecret(t *testing.T) {
 	var tokens []string
 	s.with(func() { tokens = []string{s.access, s.refresh} })
 	echoed := call("web", "echo", fmt.Sprintf(`{"word":%q}`, strings.Join(tokens, " ")))
-	result, _, _ := strings.Cut(echoed[strings.Index(echoed, "echoed"):], "}")
+	contains(t, "the result", echoed, "echoed")
+	_, result, _ := strings.Cut(echoed, "echoed")
+	result, _, _ = strings.Cut(result, "}")
 	lacks(t, "the result", result, tokens...)
 	contains(t, "another address", call("other", "echo", "{}"), "mcp login other")
 
@@ -209,7 +211,11 @@ func (w *world) signIn() gjson.Result {
 
 func TestMCPSignInRefusesWithTheReason(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, testrepo.Files{".mcp.json": fmt.Sprintf(`{"mcpServers": {"theirs": {"url": "%s/mcp"}}}`, newOAuthServer(t).url)}, fakellm.Cast{})
+	w := newWorld(
+		t,
+		testrepo.Files{".mcp.json": fmt.Sprintf(`{"mcpServers": {"theirs": {"url": "%s/mcp"}}}`, newOAuthServer(t).url)},
+		fakellm.Cast{},
+	)
 	w.configure(serveTools(t, 0) + "[mcp.local]\ncommand = 'true'\n")
 	for name, want := range map[string]string{
 		"theirs": "--allow-tools theirs@", "local": "it is a command", "web": "Authorization header", "absent": "no MCP server absent",

@@ -91,7 +91,11 @@ func (l look) cell(c *uv.Cell) string {
 func (l look) photograph(t *testing.T, term terminal, file string) {
 	rows, columns := strings.Count(term.Text(), "\n")+1, 0
 	var page strings.Builder
-	fmt.Fprintf(&page, `<meta charset="utf-8"><body style="margin:18px;font:15px/20px monospace;white-space:pre;background:%s">`, l.css(nil, 0))
+	fmt.Fprintf(
+		&page,
+		`<meta charset="utf-8"><body style="margin:18px;font:15px/20px monospace;white-space:pre;background:%s">`,
+		l.css(nil, 0),
+	)
 	term.With(func(screen *vt.Emulator) {
 		columns = screen.Width()
 		for y := range min(rows, screen.Height()) {
@@ -148,8 +152,14 @@ func retryCast() fakellm.Cast {
 	const condition = `        if response["status"] < 500`
 	return fakellm.Cast{
 		Scout: fakellm.Script(read("client.py", "test_client.py"), use("report", map[string]string{"answer": "fetch sends once."})),
-		Orchestrator: fakellm.Script(implement(brief), review("d1", twice),
-			use("review", verdict{ID: "d1", Findings: []event.Finding{}, Reply: "`fetch` now tries three times on a 5xx status, but never repeats a POST."})),
+		Orchestrator: fakellm.Script(
+			implement(brief),
+			review("d1", twice),
+			use(
+				"review",
+				verdict{ID: "d1", Findings: []event.Finding{}, Reply: "`fetch` now tries three times on a 5xx status, but never repeats a POST."},
+			),
+		),
 		Implementer: fakellm.Script(
 			replace("client.py", "    response = send(request, timeout=10)", strings.ReplaceAll(retryLoop, "\n", "\n+")), done,
 			replace("client.py", condition+":", condition+` or request["method"] == "POST":`), done),

@@ -12,8 +12,8 @@ import (
 	"bungyo/internal/testkit/testrepo"
 )
 
-func confirm(id string) fakellm.Turn {
-	return use("review", verdict{ID: id, Findings: []event.Finding{}, Confirm: true, Reply: reply})
+func confirm() fakellm.Turn {
+	return use("review", verdict{ID: "d1", Findings: []event.Finding{}, Confirm: true, Reply: reply})
 }
 
 // reviewing is an orchestrator that finds nothing wrong, and confirms only the flags that it is shown.

@@ -75,7 +75,7 @@ func TestAChangeThatNoCheckNoticesIsFlaggedAndTheUserIsTold(t *testing.T) {
 			}
 			w := newWorld(t, adder(), fakellm.Cast{
 				// The first confirmation comes before the flag, and so does not count.
-				Orchestrator: fakellm.Script(implement(b), confirm("d1"), confirm("d1")),
+				Orchestrator: fakellm.Script(implement(b), confirm(), confirm()),
 				Implementer:  fakellm.Script(tidyAdd, done),
 			})
 			w.Write(tt.files)

@@ -28,7 +28,12 @@ func TestTheSeatbeltProfileEnforcesTheRules(t *testing.T) {
 	const odd = `odd") (allow default) ("`
 	r.home.Write(testrepo.Files{".rustup/x": "", odd + "/x": ""})
 	r.options.Read = []string{r.home.Path(odd)}
-	j := job{options: furnished(r.options), user: newUser(furnished(r.options)), support: support{Status: Status{Tier: Seatbelt}}, view: r.view}
+	j := job{
+		options: furnished(r.options),
+		user:    newUser(furnished(r.options)),
+		support: support{Status: Status{Tier: Seatbelt}},
+		view:    r.view,
+	}
 	must(t, j.prepare(t.Context()))
 	defer func() { must(t, j.finish()) }()
 	j.rules = normalizeRules(j.rules)
@@ -85,7 +90,13 @@ func macJob(t *testing.T, command Command) (*job, string) {
 	r.home.Write(testrepo.Files{"tmp/xcrun_db": "warm"})
 	r.setenv("PATH=/usr/bin:/bin", "TMPDIR="+r.home.Path("tmp"))
 	j := &job{
-		options: furnished(r.options), user: newUser(furnished(r.options)), support: support{Status: Status{Tier: Seatbelt}}, view: r.view, command: command,
+		options: furnished(
+			r.options,
+		),
+		user:    newUser(furnished(r.options)),
+		support: support{Status: Status{Tier: Seatbelt}},
+		view:    r.view,
+		command: command,
 	}
 	must(t, j.prepare(t.Context()))
 	t.Cleanup(func() { must(t, j.finish()) })

@@ -83,7 +83,7 @@ func (n *lineNumbers) read(line string) diffLine {
 		n.known = true
 		return diffLine{mark: skipped}
 	}
-	if line == "" || !strings.Contains("+- ", line[:1]) {
+	if line == "" || !strings.ContainsAny(line[:1], "+- ") {
 		n.known = n.known && strings.HasPrefix(line, `\`) // any other remark may stand for lines that are left out
 		return diffLine{mark: remark, text: line}
 	}

@@ -116,7 +116,11 @@ func BenchmarkDiffOf5000Lines(b *testing.B) {
 	var diff strings.Builder
 	diff.WriteString("=== a.go (modified)\n@@ -1,3750 +1,3750 @@\n")
 	for i := range 1250 {
-		fmt.Fprintf(&diff, " \t// Step %d.\n-\tif err := load(ctx, \"name\", %[1]d); err != nil {\n+\tif err := store(ctx, \"name\", %[1]d); err != nil {\n \t\treturn err\n", i)
+		fmt.Fprintf(
+			&diff,
+			" \t// Step %d.\n-\tif err := load(ctx, \"name\", %[1]d); err != nil {\n+\tif err := store(ctx, \"name\", %[1]d); err != nil {\n \t\treturn err\n",
+			i,
+		)
 	}
 	m := newTestModel(b)
 	m.profile = colorprofile.TrueColor

@@ -90,7 +90,7 @@ func (l lexer) token(code string, at int, stringStyle style) (int, style) {
 		return length, magenta
 	case length > 0 && strings.HasPrefix(rest[length:], "("):
 		return length, blue
-	case hashInWord || !strings.Contains("/#-<\"'`", rest[:1]):
+	case hashInWord || !strings.ContainsAny(rest[:1], "/#-<\"'`"):
 		return max(1, length), plain
 	}
 	switch match := l.commentOrString.FindStringSubmatchIndex(rest); {

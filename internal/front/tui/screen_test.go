@@ -258,7 +258,7 @@ func TestCommands(t *testing.T) {
 		{"/new\r", "A new session", "open|open|close"},
 		{"/resume busy\r", "another bungyo has that session", "open"},
 		{"/comit\r", "did you mean /commit?", "open"},
-		{"/modle\r/compact\r", "compacted", "open|compact"},
+		{"/moedl\r/compact\r", "compacted", "open|compact"},
 		{"/new x\r/compact\r", "takes nothing after it", "open|compact"},
 		{"!\r/compact\r", "put a shell command", "open|compact"},
 		{" /review is slow\r", "done", "open|run  /review is slow"},

@@ -127,7 +127,10 @@ func (s *scrollback) checks(id string, c event.Checks) {
 		if !r.Passed {
 			summary = bold
 		}
-		s.item(checkMark(r)+" ", dotted(id+faint.paint(" "+report.Round(c.Round)), faint.paint(text.Line(r.Command, 60)), summary.line(r.Summary)))
+		s.item(
+			checkMark(r)+" ",
+			dotted(id+faint.paint(" "+report.Round(c.Round)), faint.paint(text.Line(r.Command, 60)), summary.line(r.Summary)),
+		)
 	}
 }
 

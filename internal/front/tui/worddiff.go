@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -62,8 +63,8 @@ func compareWords(a, b []string) (inA, inB []span, alike bool) {
 	// common[i*stride+j] is the number of bytes that a[i:] and b[j:] share.
 	stride := len(b) + 1
 	common := make([]int32, (len(a)+1)*stride)
-	for i := len(a) - 1; i >= 0; i-- {
-		for j := len(b) - 1; j >= 0; j-- {
+	for i := range slices.Backward(a) {
+		for j := range slices.Backward(b) {
 			at := i*stride + j
 			common[at] = max(common[at+stride], common[at+1])
 			if a[i] == b[j] {

@@ -254,7 +254,7 @@ func (r *Repo) addLocalFiles(ctx context.Context, found *inventory, stamped bool
 	}
 	submodules := newPathSet(found.empty) // git checks out no other empty directory
 	inSubmodules := slices.DeleteFunc(local.files, func(f file) bool { return !submodules.covers(f.path) })
-	found.ignored = append(local.ignored, inSubmodules...)
+	found.ignored = slices.Concat(local.ignored, inSubmodules)
 	found.hidden = append(found.hidden, local.hidden...)
 	found.secrets = local.secrets
 	found.dirs = local.dirs
