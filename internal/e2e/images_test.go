@@ -125,7 +125,7 @@ func TestAnMCPToolsImageReachesTheModel(t *testing.T) {
 }
 
 // screenshotCheck serves a page on the loopback, and has the browser take its picture.
-const screenshotCheck = `python3 -m http.server 0 --bind 127.0.0.1 >"$TMPDIR/log" 2>&1 &
+const screenshotCheck = `python3 -u -m http.server 0 --bind 127.0.0.1 >"$TMPDIR/log" 2>&1 &
 until port=$(grep -o 'port [0-9]*' "$TMPDIR/log"); do sleep 0.1; done
 chromium --headless --no-sandbox --window-size=320,200 --screenshot="$BUNGYO_OUT/page.png" "http://127.0.0.1:${port#port }/page.html"
 kill $!
@@ -135,7 +135,7 @@ func TestChromiumShowsTheReviewerALoopbackPage(t *testing.T) {
 	t.Parallel()
 	inEachTier(t, []string{"chromium", "python3"}, func(t *testing.T, tier string) {
 		b := event.Brief{Spec: "Make it blue.", Writes: []string{"page.html"}, Acceptance: []event.Acceptance{{Command: "sh check.sh"}}}
-		w := newWorld(t, testrepo.Files{"page.html": "<body bgcolor=red>\n", "check.sh": "export PYTHONUNBUFFERED=1\n" + screenshotCheck}, fakellm.Cast{
+		w := newWorld(t, testrepo.Files{"page.html": "<body bgcolor=red>\n", "check.sh": screenshotCheck}, fakellm.Cast{
 			Orchestrator: fakellm.Script(implement(b), accept("d1")),
 			Implementer:  fakellm.Script(replace("page.html", "<body bgcolor=red>", "<body bgcolor=blue>"), done),
 		})
@@ -152,4 +152,15 @@ func TestChromiumShowsTheReviewerALoopbackPage(t *testing.T) {
 			t.Errorf("the page is %v, want blue", shot.At(20, 20))
 		}
 	})
+}
+
+func TestCodexIsGivenABriefsImages(t *testing.T) {
+	t.Parallel()
+	files, b := greeter(), greetBrief()
+	files["mock-up.png"] = pngOfWidth(3)
+	b.Files = append(b.Files, "mock-up.png")
+	w := newWorld(t, files, fakellm.Cast{Orchestrator: fakellm.Script(implement(b), accept("d1"))})
+	c := w.installCodex(greets)
+	w.run(useCodex, "--no-scout").exits(0)
+	contains(t, "its arguments", c.given("args", 1), "--image=/", "image-0.png\n")
 }

@@ -43,8 +43,10 @@ func toolServer(more int) *mcp.Server {
 	})
 	add("hang", plain, func(string) string { time.Sleep(time.Hour); return "" })
 	add("die", plain, func(string) string { panic("out of order") })
-	server.AddTool(&mcp.Tool{Name: "draw", InputSchema: json.RawMessage(plain)}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.ImageContent{Data: []byte(pngOfWidth(9))}, &mcp.ImageContent{Data: []byte("broken")}}}, nil
+	draw := &mcp.Tool{Name: "draw", InputSchema: json.RawMessage(plain)}
+	server.AddTool(draw, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		sound, broken := &mcp.ImageContent{Data: []byte(pngOfWidth(9))}, &mcp.ImageContent{Data: []byte("broken")}
+		return &mcp.CallToolResult{Content: []mcp.Content{sound, broken}}, nil
 	})
 	for i := range more {
 		add(fmt.Sprint("echo", i), plain, echo)

@@ -140,10 +140,10 @@ func (s *server) answer(ctx context.Context, req *mcp.CallToolRequest) (reply, e
 	}
 	c := call{session: named, client: s.client, req: req, began: began}
 	if unread, ok := errors.AsType[uncollected](err); ok {
-		return reply{
-			text:    "Not done, because you had not read this. Call again when you have.\n" + c.collect(unread.job).text,
-			isError: true,
-		}, nil
+		r := c.collect(unread.job)
+		r.text = "Not done, because you had not read this. Call again when you have.\n" + r.text
+		r.isError = true
+		return r, nil
 	} else if err != nil {
 		return reply{}, err
 	}

@@ -48,21 +48,21 @@ func (p *process) origin() event.Origin { return p.turn.Transcript.Origin }
 func (p *process) file(name string) string { return filepath.Join(p.copy.View().Scratch, name) }
 
 // line returns the shell line that runs the turn, having written the files that it names.
-func (p *process) line(prompt string) (string, error) {
+func (p *process) line(prompt event.Message) (string, error) {
 	args := append(
 		[]string{p.installation.program, "exec", "--json", "-m", p.turn.Model},
 		p.cli.confinement(p.installation, p.copy.View(), p.turn.Keep != nil)...)
 	if p.turn.Effort != "" {
 		args = append(args, "-c", "model_reasoning_effort="+literal(p.turn.Effort))
 	}
-	err := os.WriteFile(p.file("prompt"), []byte(prompt), 0o600)
+	err := os.WriteFile(p.file("prompt"), []byte(prompt.Text), 0o600)
 	if p.turn.Schema != nil {
 		args, err = append(args, "--output-schema", p.file("schema")), errors.Join(err, os.WriteFile(p.file("schema"), p.turn.Schema, 0o600))
 	}
 	if p.thread.ID != "" {
 		args = append(args, "resume", p.thread.ID)
 	}
-	for i, image := range p.turn.images(p.thread) {
+	for i, image := range prompt.Images {
 		name := p.file(fmt.Sprintf("image-%d.%s", i, path.Base(image.MediaType)))
 		args = append(args, "--image="+name)
 		err = errors.Join(err, os.WriteFile(name, image.Data, 0o600))
@@ -70,7 +70,7 @@ func (p *process) line(prompt string) (string, error) {
 	return fmt.Sprintf("%s - <%s 2>%s", shell.Quote(args...), shell.Quote(p.file("prompt")), shell.Quote(p.file("stderr"))), err
 }
 
-func (p *process) run(parent context.Context, prompt string) error {
+func (p *process) run(parent context.Context, prompt event.Message) error {
 	line, err := p.line(prompt)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	"bungyo/internal/agent/ledger"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
-	"bungyo/internal/llm"
 	"bungyo/internal/llm/adapter"
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/repo/workspace"
@@ -61,7 +61,7 @@ type thread struct {
 func (t Turn) key() string { return "codex/" + t.Transcript.Name }
 
 // prompt returns what the thread has yet to be told.
-func (t Turn) prompt(th thread) string {
+func (t Turn) prompt(th thread) (prompt event.Message) {
 	var parts []string
 	if th.ID == "" {
 		parts = append(parts, strings.TrimSpace(t.Rules))
@@ -69,20 +69,11 @@ func (t Turn) prompt(th thread) string {
 	for _, m := range t.Transcript.Messages()[th.Delivered:] {
 		if m.From == event.User {
 			parts = append(parts, m.Text)
+			prompt.Images = append(prompt.Images, m.Images...)
 		}
 	}
-	if len(parts) == 0 {
-		return interrupted
-	}
-	return strings.Join(parts, "\n\n")
-}
-
-// images returns those that go with the prompt.
-func (t Turn) images(th thread) (images []event.Image) {
-	for _, m := range t.Transcript.Messages()[th.Delivered:] {
-		images = append(images, m.Images...)
-	}
-	return images
+	prompt.Text = cmp.Or(strings.Join(parts, "\n\n"), interrupted)
+	return prompt
 }
 
 // Run takes one turn, and returns Codex's last message for the caller to add to the transcript.
@@ -149,7 +140,7 @@ func dependencies(view sandbox.View) (names []string) {
 // runPaid runs the process within the budget, and books what it used.
 func (p *process) runPaid(ctx context.Context) error {
 	prompt := p.turn.prompt(p.thread)
-	tokens := overhead + llm.EstimateTokens(prompt)
+	tokens := overhead + agent.Tokens(prompt)
 	call := ledger.Call{Provider: config.Codex, Model: p.turn.Model, PromptTokens: tokens, MinOutput: minOutput, MaxOutput: usualOutput}
 	hold, err := p.runtime().Ledger.Reserve(ctx, call)
 	for errors.Is(err, ledger.ErrBudget) && p.runtime().MoreBudget(ctx, err) {
