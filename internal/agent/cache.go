@@ -92,12 +92,8 @@ func (a *Agent) KeepWarm(ctx context.Context) (stop func()) {
 	go func() {
 		defer close(done)
 		for range int((rate.WriteShort - rate.CacheRead) / rate.CacheRead) {
-			select {
-			case <-waiting.Done():
-				return
-			case <-time.After(time.Until(a.sent.Add(a.Model.Traits.CacheTTL - renewEarly))):
-			}
-			if !a.cached() || !a.renew(ctx, waiting, tokens) {
+			due := a.sent.Add(a.Model.Traits.CacheTTL - renewEarly)
+			if llm.Sleep(waiting, time.Until(due)) != nil || !a.cached() || !a.renew(ctx, waiting, tokens) {
 				return
 			}
 		}

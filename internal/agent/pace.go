@@ -77,18 +77,9 @@ func (p *Pace) await(ctx context.Context, provider string) error {
 		if wait <= 0 {
 			break
 		}
-		if err := sleep(ctx, wait+rand.N(time.Second)); err != nil {
+		if err := llm.Sleep(ctx, wait+rand.N(time.Second)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
-	"sync"
+	"sync/atomic"
 )
 
 // ErrPaused says that work was stopped so that the orchestrator can hear the user. Its calls are left open.
@@ -11,8 +11,7 @@ var ErrPaused = errors.New("paused")
 
 // A Pauser stops the work that is under way, as an interrupt does, but without ending the run.
 type Pauser struct {
-	mu   sync.Mutex
-	stop context.CancelCauseFunc // nil if no work is under way
+	stop atomic.Pointer[context.CancelCauseFunc] // nil if no work is under way
 }
 
 // runKey leads from a context that can be paused to that of its run.
@@ -21,8 +20,8 @@ type runKey struct{}
 // During returns [ErrPaused] if a pause stops the work. What the work leaves running in the background lasts as long as ctx.
 func (p *Pauser) During(ctx context.Context, work func(context.Context) error) error {
 	pausable, stop := context.WithCancelCause(context.WithValue(ctx, runKey{}, ctx))
-	p.set(stop)
-	defer p.set(nil)
+	p.stop.Store(&stop)
+	defer p.stop.Store(nil)
 	err := work(pausable)
 	if err != nil && ctx.Err() == nil && IsPaused(pausable) {
 		return ErrPaused
@@ -30,18 +29,10 @@ func (p *Pauser) During(ctx context.Context, work func(context.Context) error) e
 	return err
 }
 
-func (p *Pauser) set(stop context.CancelCauseFunc) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.stop = stop
-}
-
 // Pause stops the work that is under way, if there is any. That work's context has ended when it returns.
 func (p *Pauser) Pause() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.stop != nil {
-		p.stop(ErrPaused)
+	if stop := p.stop.Load(); stop != nil {
+		(*stop)(ErrPaused)
 	}
 }
 

@@ -129,7 +129,7 @@ func (a *Agent) backOff(ctx context.Context, failure *llm.Error, paid bool, trie
 	if err := a.runtime().Notify(a.Transcript.Origin, "%s; trying again in %s", cause, wait.Round(100*time.Millisecond)); err != nil {
 		return err
 	}
-	return sleep(ctx, wait)
+	return llm.Sleep(ctx, wait)
 }
 
 // attempt sends the request once and records what it cost, with the message if
@@ -264,7 +264,7 @@ func longCached(req *llm.Request) (tokens int) {
 	}
 	tokens = size
 	for _, m := range req.Messages {
-		size += llm.EstimateTokens(m.Text)
+		size += Tokens(m)
 		if m.Shared {
 			tokens = size
 		}

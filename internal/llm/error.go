@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"context"
 	"errors"
 	"time"
 )
@@ -46,4 +47,14 @@ func StillPending(err error) bool {
 		return failure.Pending
 	}
 	return err != nil
+}
+
+// Sleep waits for d, or until ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

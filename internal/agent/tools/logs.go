@@ -81,14 +81,6 @@ func (l *Logs) resolve(text string) ([]source.Excerpt, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("%s is not kept; run the command again", text)
 	}
-	e := source.Excerpt{Path: logPrefix + ref.Path, Text: l.kept[i].text}
-	all := lines(e)
-	e.Total = len(all)
-	e.From = min(max(ref.From, 1), e.Total)
-	e.To = e.Total
-	if ref.To >= e.From {
-		e.To = min(ref.To, e.Total)
-	}
-	e.Text = strings.Join(all[e.From-1:e.To], "\n") + "\n"
-	return []source.Excerpt{e}, nil
+	ref.Path = logPrefix + ref.Path
+	return source.Lines(ref, l.kept[i].text)
 }

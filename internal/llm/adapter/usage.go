@@ -103,11 +103,3 @@ func AnsweringModel(req llm.Request, echoed string) string {
 	}
 	return req.Model
 }
-
-// ContextTokens is a conversation's size after a reply, or 0 if nobody counted it.
-func ContextTokens(u event.Usage) int {
-	if u.Estimated {
-		return 0
-	}
-	return u.Prompt() + u.Output
-}

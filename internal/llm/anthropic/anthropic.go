@@ -89,7 +89,7 @@ func (c *Client) Send(ctx context.Context, req llm.Request) (reply llm.Reply, er
 		return llm.Reply{Stop: llm.Complete}, nil // a batch leaves nothing in the cache
 	case req.KeepAlive:
 		reply, _, err = c.ask(ctx, req, c.renew)
-		reply.Message = (event.Message{})
+		reply.Message = event.Message{}
 		if reply.Stop == llm.CutOff {
 			reply.Stop = llm.Complete
 		}
@@ -119,10 +119,6 @@ func (c *Client) ask(ctx context.Context, req llm.Request, send sender) (llm.Rep
 	reply := llm.Reply{Usage: out.bill(c.endpoint.Name, req)}
 	if err == nil {
 		err = out.read(&reply, req, record)
-		reply.Message.Model = adapter.AnsweringModel(req, out.Model)
-	}
-	if n := len(reply.Usage); n > 0 && reply.Stop == llm.Complete {
-		reply.Message.ContextTokens = adapter.ContextTokens(reply.Usage[n-1])
 	}
 	return reply, out, err
 }

@@ -184,7 +184,7 @@ func (b *batchRun) await(ctx context.Context, id string) (sdk.BetaMessageBatchIn
 		} else if err != nil || ended {
 			return result, err
 		}
-		if err := adapter.Sleep(ctx, wait); err != nil {
+		if err := llm.Sleep(ctx, wait); err != nil {
 			return result, err
 		}
 	}

@@ -18,13 +18,12 @@ func (c *Client) streamer(req llm.Request) sender {
 		stream := c.messages().NewStreaming(ctx, p)
 		defer stream.Close()
 		out := outcome{inputs: map[int][]byte{}}
-		acc := accumulator{message: &out.BetaMessage}
 		var written strings.Builder
 		var err error
 		tool, blockStart := "", 0 // of the block under way, which begins at that offset in written
 		for err == nil && stream.Next() {
 			ev := stream.Current()
-			if err = acc.add(ev); err == nil && ev.Type == "message_stop" && out.StopReason != "" {
+			if err = out.Accumulate(ev); err == nil && ev.Type == "message_stop" && out.StopReason != "" {
 				return out, nil
 			}
 			if ev.Type == "message_delta" {
@@ -46,7 +45,6 @@ func (c *Client) streamer(req llm.Request) sender {
 				req.Draft(tool, written.String()[blockStart:])
 			}
 		}
-		err = cmp.Or(err, acc.flush())
 		out.estimated = out.StopReason == ""
 		if out.estimated {
 			out.Usage.OutputTokens = max(out.Usage.OutputTokens, int64(llm.EstimateTokens(written.String())))

@@ -1,8 +1,9 @@
 package openai
 
 import (
+	"cmp"
 	"context"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"bungyo/internal/llm"
@@ -17,44 +18,35 @@ const (
 	firstFlexGap, longestFlexGap = 2 * time.Second, time.Minute
 )
 
-// A shortage is a period in which flex has had no capacity. Requests share it, so that a conversation waits only once,
-// and not at every turn.
-type shortage struct {
-	mu    sync.Mutex
-	since time.Time
-}
-
-// note records whether flex rejected a request, and returns how long flex has been rejecting requests.
-func (s *shortage) note(turnedAway bool) time.Duration {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !turnedAway {
-		s.since = time.Time{}
-		return 0
-	}
-	if s.since.IsZero() {
-		s.since = time.Now()
-	}
-	return time.Since(s.since)
+// A responder sends the requests of one endpoint.
+type responder struct {
+	endpoint llm.Endpoint
+	// shortSince is when flex ran out of capacity, or nil. Requests share it, so that a conversation does not wait at every turn.
+	shortSince atomic.Pointer[time.Time]
 }
 
 // atBestPrice uses the flex tier if the request asks for it and it has capacity. A request that flex rejects is free.
-func (c *Client) atBestPrice(ctx context.Context, req llm.Request, record adapter.Record) (llm.Reply, error) {
+func (c *responder) atBestPrice(ctx context.Context, req llm.Request, record adapter.Record) (llm.Reply, error) {
 	req.Cheap = req.Cheap && req.Traits.Flex
 	for gap := firstFlexGap; req.Cheap; gap = min(2*gap, longestFlexGap) {
 		reply, err := c.stream(ctx, req, record)
 		busy := len(reply.Usage) == 0 &&
 			adapter.Mentions(err, "flex_unavailable", "resource_unavailable", "resource unavailable", "resources unavailable")
-		switch lasted := c.shortage.note(busy); {
-		case lasted >= shortageLimit, !busy && adapter.Mentions(err, "service_tier", "flex is not available"):
-			req.Cheap = false
-		case !busy:
-			return reply, err
-		default:
-			if err := adapter.Sleep(ctx, gap); err != nil {
-				return llm.Reply{}, err
+		if !busy {
+			c.shortSince.Store(nil)
+			if !adapter.Mentions(err, "service_tier", "flex is not available") {
+				return reply, err
 			}
+			break
+		}
+		if time.Since(*cmp.Or(c.shortSince.Load(), new(time.Now()))) >= shortageLimit {
+			break
+		}
+		c.shortSince.CompareAndSwap(nil, new(time.Now()))
+		if err := llm.Sleep(ctx, gap); err != nil {
+			return llm.Reply{}, err
 		}
 	}
+	req.Cheap = false
 	return c.stream(ctx, req, record)
 }

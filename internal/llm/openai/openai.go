@@ -7,6 +7,7 @@ package openai
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -20,11 +21,17 @@ import (
 // A Client is an [llm.Client] for one endpoint.
 type Client struct {
 	endpoint llm.Endpoint
-	shortage shortage
+	send     Sender
 }
 
-// New returns a client.
-func New(e llm.Endpoint) *Client { return &Client{endpoint: e} }
+// A Sender gets one reply in one of OpenAI's formats.
+type Sender func(context.Context, llm.Request, adapter.Record) (llm.Reply, error)
+
+// New returns a client for Responses.
+func New(e llm.Endpoint) *Client { return NewWith(e, (&responder{endpoint: e}).atBestPrice) }
+
+// NewWith returns a client for another of OpenAI's formats.
+func NewWith(e llm.Endpoint, send Sender) *Client { return &Client{e, send} }
 
 // Options configures one of the SDK's services for an endpoint. They are built
 // directly, because the SDK's own client would also read the environment.
@@ -71,10 +78,12 @@ func (c *Client) Send(ctx context.Context, req llm.Request) (reply llm.Reply, er
 	}
 	// Reasoning can be read only by the model, and the account, that wrote it.
 	record := adapter.Record{Source: c.endpoint.Name + "/" + req.Model}
-	reply, err = c.atBestPrice(ctx, req, record)
+	reply, err = c.send(ctx, req, record)
 	if adapter.RejectsReasoning(err) {
+		billed := reply.Usage
 		record.Restart = true
-		reply, err = c.atBestPrice(ctx, req, record)
+		reply, err = c.send(ctx, req, record)
+		reply.Usage = slices.Concat(billed, reply.Usage)
 	}
 	return reply, adapter.Explain(ctx, c.endpoint, req.Model, err)
 }

@@ -31,7 +31,7 @@ type outcome struct {
 }
 
 // stream makes one request.
-func (c *Client) stream(ctx context.Context, req llm.Request, record adapter.Record) (llm.Reply, error) {
+func (c *responder) stream(ctx context.Context, req llm.Request, record adapter.Record) (llm.Reply, error) {
 	timeout := adapter.IdleTimeout
 	if req.Cheap {
 		timeout = flexIdleTimeout
@@ -52,8 +52,6 @@ func (c *Client) stream(ctx context.Context, req llm.Request, record adapter.Rec
 	accepted := started && !rejected && reply.Stop != llm.Refused
 	if usage := out.usage(c.endpoint.Name, req); !usage.Estimated || out.working || accepted {
 		reply.Usage = []event.Usage{usage}
-		reply.Message.Model = usage.Model
-		reply.Message.ContextTokens = adapter.ContextTokens(usage)
 	}
 	return reply, err
 }

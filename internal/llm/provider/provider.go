@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"bungyo/internal/event"
 	"bungyo/internal/llm"
-	"bungyo/internal/llm/adapter"
 	"bungyo/internal/llm/anthropic"
 	"bungyo/internal/llm/chat"
 	"bungyo/internal/llm/openai"
@@ -107,6 +107,13 @@ func (c *Client) Send(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	for i := range reply.Usage {
 		reply.Usage[i].Regional = reply.Usage[i].Regional || isRegional(c.endpoint, req.Model)
 	}
+	if n := len(reply.Usage); n > 0 && reply.Message.From == event.Assistant {
+		answered := reply.Usage[n-1]
+		reply.Message.Model = answered.Model
+		if !answered.Estimated {
+			reply.Message.ContextTokens = answered.Prompt() + answered.Output
+		}
+	}
 	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Fault == llm.Blocked {
 		return llm.Reply{Stop: llm.Refused, Refusal: failure.Cause, Usage: reply.Usage}, nil
 	}
@@ -139,7 +146,7 @@ func (c *Client) sendInTime(ctx context.Context, req llm.Request) (llm.Reply, er
 	limited, cancel := context.WithTimeout(ctx, allowed)
 	var noticing sync.WaitGroup
 	noticing.Go(func() {
-		for waited := noticeGap; adapter.Sleep(limited, noticeGap) == nil; waited += noticeGap {
+		for waited := noticeGap; llm.Sleep(limited, noticeGap) == nil; waited += noticeGap {
 			c.notify("%s has not finished its reply after %.0f minutes; it has %.0f in all",
 				req.Model, waited.Minutes(), allowed.Minutes())
 		}
