@@ -23,17 +23,15 @@ func (s *Session) Diff(ctx context.Context) (diff string, err error) {
 	return diff, err
 }
 
-// Spans returns the trees that [Session.Diff] compares.
-func (s *Session) Spans() (spans []event.Span, err error) {
-	err = s.withParts(func(p parts) error {
-		spans = p.manager.Spans()
-		return nil
-	})
-	return spans, err
-}
-
 // FileDiffs returns both versions of each file that changes, redacted, and hunks with no context.
+// With no spans, it compares the trees that [Session.Diff] does.
 func (s *Session) FileDiffs(ctx context.Context, spans []event.Span) (files []workspace.FileDiff, err error) {
+	if spans == nil {
+		err = s.withParts(func(p parts) error {
+			spans = p.manager.Spans()
+			return nil
+		})
+	}
 	for _, span := range spans {
 		if span.From == "" {
 			return nil, errors.New("the record does not name this diff's trees")
@@ -49,7 +47,7 @@ func (s *Session) FileDiffs(ctx context.Context, spans []event.Span) (files []wo
 			files = append(files, diff)
 		}
 	}
-	return files, nil
+	return files, err
 }
 
 // Undo takes back a landed change, and nothing else: the latest, if id is "".

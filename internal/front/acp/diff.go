@@ -32,7 +32,7 @@ func (v *view) diff(title, asText string, spans ...event.Span) {
 		call.Locations = append(call.Locations, sdk.ToolCallLocation{Path: path, Line: firstChange(file.Hunks)})
 		size := len(file.Old) + len(file.New)
 		if file.Hunks == "" || file.Decoded != "" || size > room {
-			call.Content = append(call.Content, verbatim(file.Heading()+within(strings.TrimPrefix(file.Text(), file.Heading()), room)))
+			call.Content = append(call.Content, verbatim(within(file.Text(), room+len(file.Heading()))))
 			room = max(0, room-len(file.Text()))
 			continue
 		}

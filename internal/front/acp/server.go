@@ -3,7 +3,6 @@ package acp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/sjson"
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
@@ -74,11 +74,7 @@ func setUpMethod(editor sdk.ClientCapabilities) sdk.AuthMethod {
 	const id, name = "setup", "Enter your API keys"
 	description := new("Run `bungyo acp --setup` in a terminal. It keeps the keys in your settings.")
 	program, _ := os.Executable() // without it, the user still has the description
-	command, _ := json.Marshal(struct {
-		Label   string   `json:"label"`
-		Command string   `json:"command"`
-		Args    []string `json:"args"`
-	}{name, program, []string{"acp", "--setup"}})
+	command, _ := sjson.SetBytes([]byte(`{"label":"`+name+`","args":["acp","--setup"]}`), "command", program)
 	meta := sdk.Meta{"terminal-auth": command} // what editors run that predate the terminal method
 	if editor.Auth.Terminal || editor.Meta["terminal-auth"] != nil {
 		method := sdk.AuthMethodTerminalInline{Id: id, Name: name, Description: description, Args: []string{"--setup"}, Meta: meta}

@@ -185,11 +185,7 @@ func (v *view) commandResult(result input.Result) {
 	case result.Note+result.Done != "":
 		v.say(result.Note + result.Done)
 	case result.Diff != "":
-		if spans, err := v.session.Spans(); err != nil {
-			v.say(err.Error())
-		} else {
-			v.diff("diff", result.Diff, spans...)
-		}
+		v.diff("diff", result.Diff)
 	case result.Bill != nil:
 		report.Bill(&shown, *result.Bill)
 	case len(result.Record) > 0:
