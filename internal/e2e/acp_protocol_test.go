@@ -131,38 +131,6 @@ func TestEditorGetsALongDiffCut(t *testing.T) {
 	}
 }
 
-func TestEditorLoadsAKilledRunWithNoCallLeftRunning(t *testing.T) {
-	t.Parallel()
-	stalled := make(chan struct{})
-	w := newWorld(t, greeter(), stalling(func() { close(stalled) }))
-	cmd := w.command("run", "make it say hello")
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	<-stalled
-	_ = cmd.Process.Kill()
-	_ = cmd.Wait()
-	e := w.editor()
-	list, err := e.conn.ListSessions(t.Context(), sdk.ListSessionsRequest{Cwd: &w.Dir})
-	if err != nil {
-		t.Fatal(err)
-	}
-	e.id = list.Sessions[0].SessionId
-	e, _ = e.restart()
-	running := map[sdk.ToolCallId]bool{}
-	for _, update := range e.take().updates {
-		if call := update.ToolCall; call != nil && call.Status == sdk.ToolCallStatusInProgress {
-			running[call.ToolCallId] = true
-		}
-		if call := update.ToolCallUpdate; call != nil {
-			delete(running, call.ToolCallId)
-		}
-	}
-	if len(running) > 0 {
-		t.Errorf("these calls are shown as running: %v", running)
-	}
-}
-
 func (e *editor) CreateElicitation(context.Context, sdk.CreateElicitationRequest) (sdk.CreateElicitationResponse, error) {
 	content := map[string]sdk.ElicitationContentValue{"reason": sdk.NewElicitationContentValueString("use a tag")}
 	return sdk.CreateElicitationResponse{Accept: &sdk.CreateElicitationAccept{Action: "accept", Content: content}}, nil

@@ -53,7 +53,6 @@ func (v *view) replay(past []event.Event) {
 		}
 		v.show(e)
 	}
-	v.endCalls(sdk.ToolCallStatusFailed) // a run that was killed has no result
 }
 
 func (v *view) show(e event.Event) {
@@ -166,17 +165,13 @@ func (v *view) result(r event.Result) {
 	if r.Status == event.Done || r.Status == event.Asked { // a call waits, with its plan or question, for the user
 		status = sdk.ToolCallStatusCompleted
 	}
-	v.endCalls(status)
-	v.write(v.answer.finish(""))
-	v.say(report.EditorClosing(r))
-}
-
-func (v *view) endCalls(status sdk.ToolCallStatus) {
 	for _, id := range v.running {
 		v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(status)))
 	}
 	v.running = nil
 	clear(v.reads)
+	v.write(v.answer.finish(""))
+	v.say(report.EditorClosing(r))
 }
 
 func (v *view) commandResult(result input.Result) {
