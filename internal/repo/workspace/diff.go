@@ -83,7 +83,11 @@ func (r *Repo) Overlay(ctx context.Context, base, from Tree, paths []string) (Tr
 
 // Without returns a tree that lacks these files.
 func (r *Repo) Without(ctx context.Context, tree Tree, files []string) (Tree, error) {
-	return r.store.drop(ctx, tree, files)
+	deltas := make([]delta, len(files))
+	for i, name := range files {
+		deltas[i].Path = name
+	}
+	return r.store.apply(ctx, tree, deltas)
 }
 
 // Filled returns a tree in which each of these files has this content, and can be run.

@@ -170,7 +170,7 @@ func (c *Copy) packBase(ctx context.Context) (Tree, error) {
 		return d.From.Mode == modeTree || !c.withholds(d.Path)
 	}))
 	if err == nil && len(withheld) > 0 {
-		if tree, err = store.drop(ctx, tree, withheld); err == nil {
+		if tree, err = c.repo.Without(ctx, tree, withheld); err == nil {
 			entries, err = store.listTree(ctx, tree)
 		}
 	}

@@ -161,7 +161,7 @@ func (r *Repo) updateHistory(ctx context.Context, dir string, p *past) (h histor
 		return h, nil
 	}
 	g := r.reading(objects)
-	if fresh, err = g.leadingToCommits(ctx, fresh); err != nil {
+	if fresh, _, err = g.lookUp(ctx, fresh, asCommit); err != nil {
 		return h, err
 	}
 	read := h.Tips

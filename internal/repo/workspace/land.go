@@ -27,15 +27,6 @@ func (r *Repo) Land(ctx context.Context, from, to Tree) error {
 	})
 }
 
-// planChange is planLanding for new work.
-func (r *Repo) planChange(ctx context.Context, root *os.Root, from, to Tree) (*landing, error) {
-	l, err := r.planLanding(ctx, root, from, to, nil)
-	if err != nil {
-		return nil, err
-	}
-	return l, r.checkSparse(ctx, l.Steps)
-}
-
 const modesDir = "modes"
 
 // modesFile names the record of the permissions that a landing found, which trees do not hold.

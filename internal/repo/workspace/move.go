@@ -74,7 +74,7 @@ func (c *Copy) move(ctx context.Context, root *os.Root, files []file, tree Tree,
 		}
 	}
 	unverified := newPathSet(slices.Concat(filePaths(changed), gone, rewrite))
-	rest, err := store.drop(ctx, c.known.Tree, unverified)
+	rest, err := c.repo.Without(ctx, c.known.Tree, unverified)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (c *Copy) movedToIgnoredPaths(ctx context.Context, root *os.Root, gone, lef
 		return nil, nil
 	}
 	store := c.repo.store
-	rest, err := store.drop(ctx, c.known.Tree, slices.Collect(maps.Keys(places)))
+	rest, err := c.repo.Without(ctx, c.known.Tree, slices.Collect(maps.Keys(places)))
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,9 @@ func objectDirs(dirs []string, dir string) []string {
 	return dirs
 }
 
-// lookUp sorts ids by whether git finds them, with a suffix such as ^{commit}.
+const asCommit = "^{commit}"
+
+// lookUp sorts ids by whether git finds them, with a suffix such as asCommit.
 func (g git) lookUp(ctx context.Context, ids []string, suffix string) (found, missing pathSet, err error) {
 	if len(ids) == 0 {
 		return nil, nil, nil
@@ -63,11 +65,6 @@ func (g git) lookUp(ctx context.Context, ids []string, suffix string) (found, mi
 		}
 	}
 	return found, missing, err
-}
-
-func (g git) leadingToCommits(ctx context.Context, ids []string) (pathSet, error) {
-	found, _, err := g.lookUp(ctx, ids, "^{commit}")
-	return found, err
 }
 
 // revisionRange returns the input for git rev-list that names what tips lead to, and others do not.
@@ -90,7 +87,7 @@ func (g git) listRevisions(ctx context.Context, revisions string, out io.Writer,
 // reaches reports whether tips lead to each of the commits.
 func (g git) reaches(ctx context.Context, tips, commits []string) bool {
 	var lost strings.Builder
-	kept, _ := g.leadingToCommits(ctx, commits) // after an error, some are missing
+	kept, _, _ := g.lookUp(ctx, commits, asCommit) // after an error, some are missing
 	return len(kept) == len(commits) && g.listRevisions(ctx, revisionRange(commits, tips), &lost, "-1") == nil && lost.Len() == 0
 }
 

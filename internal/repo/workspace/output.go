@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,10 +11,16 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/sandbox/furnish"
 	"bungyo/internal/secret"
 )
+
+// This file deals with what commands write in a copy that no snapshot takes.
 
 // A Period is when one command ran in a copy.
 type Period struct {
@@ -87,4 +94,59 @@ func (c *Copy) holdsInstalls(root *os.Root, name string) bool {
 	return err == nil || isDependencyDir(base) || slices.Contains(toolchain.InstallPlaces, base) ||
 		furnish.HoldsDependencies(filepath.Join(c.Dir(), name)) ||
 		furnish.HoldsDependencies(filepath.Join(c.repo.Root(), name))
+}
+
+// Strays returns what commands have written since a time that no snapshot takes: secret files, and the
+// ignored paths that are wanted. An ignored directory has a slash at its end.
+func (c *Copy) Strays(ctx context.Context, since time.Time, wanted func(path string) bool) (strays []string, err error) {
+	view := c.View()
+	err = c.use(func(root *os.Root) error {
+		found, err := c.scan(ctx, c.counts(root), false)
+		for _, name := range newPathSet(append(found.leftOut, c.shown...)) {
+			info, _ := lstat(root, name)
+			if info == nil {
+				continue
+			}
+			label := name
+			if info.IsDir() {
+				label += "/"
+			}
+			reported := c.repo.Withheld().Refuses(name) || wanted(label)
+			if reported && isProjectPath(name) && c.writtenSince(since, name, furnish.WrittenAt(view, name)) {
+				strays = append(strays, label)
+			}
+		}
+		return err
+	})
+	return strays, err
+}
+
+// writtenSince reports whether a file at or below name was written since then, and differs from the user's.
+func (c *Copy) writtenSince(since time.Time, name string, places []string) (written bool) {
+	for _, top := range places {
+		_ = filepath.WalkDir(top, func(place string, e fs.DirEntry, err error) error {
+			file, now := name+place[len(top):], stampAt(place)
+			byTools := isDisposable(path.Base(file)) || isDependencyDir(path.Base(file))
+			switch {
+			case err == nil && byTools && e.IsDir():
+				return fs.SkipDir
+			case byTools || !now.mode().regular() || now.Changed < since.UnixNano():
+			case !sameFile(place, filepath.Join(c.repo.Root(), file)):
+				written = true
+				return fs.SkipAll
+			}
+			return nil
+		})
+	}
+	return written
+}
+
+func sameFile(copied, original string) bool {
+	original = abspath.Resolve(original) // .env is often a link
+	a, b := stampAt(copied), stampAt(original)
+	if a.Size != b.Size || !b.mode().regular() {
+		return false
+	}
+	content := func(name string) []byte { return disk.Head(name, disk.NoLimit, unix.O_NOFOLLOW) }
+	return a.Modified == b.Modified || bytes.Equal(content(copied), content(original))
 }

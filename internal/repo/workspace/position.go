@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -164,4 +165,11 @@ func describeEntries(entries []string) string {
 		}
 	}
 	return cmp.Or(strings.Join(parts, "; "), "nothing is uncommitted")
+}
+
+// RecentSubjects returns the subjects of the latest commits that are no merges, the newest first.
+func (r *Repo) RecentSubjects(ctx context.Context, most int) ([]string, error) {
+	out, err := r.user.run(ctx, "log", "-z", "--format=%s", "--no-merges", "--no-show-signature", "--encoding=UTF-8",
+		"--max-count="+strconv.Itoa(most), "--ignore-missing", "HEAD", "--")
+	return records(out), err
 }

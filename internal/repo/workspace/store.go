@@ -203,15 +203,6 @@ func (s *store) apply(ctx context.Context, base Tree, deltas []delta) (Tree, err
 	})
 }
 
-// drop returns base without the paths.
-func (s *store) drop(ctx context.Context, base Tree, paths []string) (Tree, error) {
-	deltas := make([]delta, len(paths))
-	for i, path := range paths {
-		deltas[i].Path = path
-	}
-	return s.apply(ctx, base, deltas)
-}
-
 // diffTree returns the output of git diff-tree.
 func (s *store) diffTree(ctx context.Context, from, to Tree, flags ...string) (string, error) {
 	if err := s.use(from, to); err != nil || from == to {
