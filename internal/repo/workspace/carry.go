@@ -4,22 +4,38 @@ import (
 	"bytes"
 	"cmp"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"bungyo/internal/secret"
 )
 
-// carry gives the copy what the checkout has beyond its snapshot: small ignored files, stand-ins for secret
-// files and empty directories. The sandbox shows the rest. began is the time just before the tree's files were written.
-func (c *Copy) carry(root *os.Root, checkout *inventory, began time.Time) error {
+// carry gives the copy what the checkout has beyond its snapshot: small ignored
+// files, stand-ins for secret files and empty directories. The sandbox shows the
+// rest. leftover are the files from an earlier use of the copy. began is the time
+// just before the tree's files were written.
+func (c *Copy) carry(root *os.Root, checkout *inventory, leftover []file, began time.Time) error {
 	small, shown := c.choose(checkout)
 	c.shown = shown
-	c.carried = filePaths(slices.Concat(small, checkout.secrets))
-	if err := c.putIgnored(root, small, began); err != nil {
+	c.carried = filePaths(append(slices.Clone(small), checkout.secrets...))
+
+	have, unwanted := map[string]stamp{}, []string{}
+	for _, f := range leftover {
+		have[f.path] = f.stamp
+		if !c.carried.has(f.path) && !c.tracked.collides(f.path) {
+			unwanted = append(unwanted, f.path)
+		}
+	}
+	if err := removePaths(root, unwanted); err != nil {
 		return err
 	}
-	if err := c.putStandIns(root, checkout.secrets); err != nil {
+	w := writer{root: root}
+	defer w.close()
+	if err := c.putIgnored(&w, small, have, began); err != nil {
+		return err
+	}
+	if err := c.putStandIns(&w, checkout.secrets); err != nil {
 		return err
 	}
 	dirs := slices.Clone(shown)
@@ -41,51 +57,66 @@ func (c *Copy) carry(root *os.Root, checkout *inventory, began time.Time) error 
 func (c *Copy) choose(checkout *inventory) (small []file, shown pathSet) {
 	shown = slices.Clone(checkout.dirs)
 	slices.SortFunc(checkout.ignored, func(a, b file) int { return cmp.Or(cmp.Compare(a.Size, b.Size), cmp.Compare(a.path, b.path)) })
-	var size int64
+	c.carriedSize = 0
 	for _, f := range checkout.ignored {
 		switch {
 		case c.tracked.collides(f.path) || secret.IsFile(f.path):
 		case f.Size > maxLooseSize:
 			shown = append(shown, f.path)
-		case size+f.Size <= maxCarriedSize:
-			size += f.Size
+		case c.carriedSize+f.Size <= maxCarriedSize:
+			c.carriedSize += f.Size
 			small = append(small, f)
 		}
 	}
+	slices.SortFunc(small, func(a, b file) int { return cmp.Compare(a.path, b.path) })
 	return small, newPathSet(slices.DeleteFunc(shown, c.tracked.collides))
 }
 
-func (c *Copy) putIgnored(root *os.Root, files []file, began time.Time) error {
+// putIgnored copies the user's ignored files, except those where neither the original nor the copy has changed.
+func (c *Copy) putIgnored(w *writer, files []file, have map[string]stamp, began time.Time) error {
 	user, err := os.OpenRoot(c.repo.Root())
 	if err != nil {
 		return err
 	}
 	defer user.Close()
+	carried := map[string]carriedStamps{}
 	for _, f := range files {
-		content, err := readContent(user, f.path, f.mode())
-		if err != nil {
-			continue // it was deleted since, or belongs to another user
-		}
-		if err = put(root, f.path, f.mode(), bytes.NewReader(content)); err == nil && f.mode().regular() {
+		now := carriedStamps{f.stamp, have[f.path]}
+		if now != c.known.Carried[f.path] || now.Copy == (stamp{}) {
+			content, err := readContent(user, f.path, f.mode())
+			if err != nil {
+				_ = removePaths(w.root, []string{f.path}) // it was deleted since, or belongs to another user
+				w.close()
+				continue
+			}
 			// It may be build output, so it must not look newer than it is, or than a changed file.
 			modified := time.Unix(0, min(f.Modified, began.Add(-2*time.Second).UnixNano()))
-			err = root.Chtimes(f.path, modified, modified)
+			if err = w.put(f.path, f.mode(), bytes.NewReader(content)); err == nil && f.mode().regular() {
+				err = w.root.Chtimes(f.path, modified, modified)
+			}
+			if err != nil {
+				return err
+			}
+			now.Copy = stampAt(filepath.Join(c.Dir(), f.path))
 		}
-		if err != nil {
-			return err
-		}
+		carried[f.path] = carriedStamps{now.Original.trusted(began), now.Copy}
 	}
+	at := time.Now()
+	for name, s := range carried {
+		carried[name] = carriedStamps{s.Original, s.Copy.trusted(at)}
+	}
+	c.known.Carried = carried
 	return nil
 }
 
-func (c *Copy) putStandIns(root *os.Root, secrets []file) error {
+func (c *Copy) putStandIns(w *writer, secrets []file) error {
 	for _, f := range secrets {
 		content := c.repo.head(f.path, maxLooseSize) // it is often a link to a file that is kept elsewhere
 		standIn, _ := c.repo.Secrets().StandIn(f.path, content)
 		if content == nil || standIn == nil || c.tracked.collides(f.path) {
 			continue
 		}
-		if err := put(root, f.path, modeFile, bytes.NewReader(standIn)); err != nil {
+		if err := w.put(f.path, modeFile, bytes.NewReader(standIn)); err != nil {
 			return err
 		}
 	}

@@ -28,8 +28,9 @@ type Copy struct {
 	rules          *ignorer // the user's, not the copy's
 	shown          pathSet  // View.Ignored
 	carried        pathSet  // ignored files and stand-ins that were copied in
-	mirrors        bool     // its git answers as in the checkout
-	userExcludes   string   // if so, the user's ignore rules that are in no .gitignore
+	carriedSize    int64
+	mirrors        bool   // its git answers as in the checkout
+	userExcludes   string // if so, the user's ignore rules that are in no .gitignore
 
 	mu      sync.Mutex
 	lock    *flock.Lock // nil once released

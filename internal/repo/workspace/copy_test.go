@@ -107,7 +107,7 @@ func TestReusedCopyKeepsNothing(t *testing.T) {
 	for _, tt := range []struct{ name, line string }{
 		{"edits and new files", "echo 2 >a; rm d/b; mkdir -p n/e/w d/empty; touch n/x"},
 		{"ignored leftovers", "echo other >lib.so; touch d/new.so; mkdir -p out __pycache__ node_modules; touch out/x __pycache__/x"},
-		{"ignored file edited with its time kept", "echo SO >lib.so; touch -t 202001010000 lib.so"},
+		{"ignored file edited with its time kept", "cp -p lib.so ~/x; echo SO >lib.so; touch -r ~/x lib.so"},
 		{"edit with its time kept", "cp -p a ~/x; echo 2 >a; touch -r ~/x a"},
 		{"read-only things", "mkdir -p ro/ro; touch ro/ro/x; chmod 0 ro/ro ro a; chmod 555 d .git/objects .git ."},
 		{"no .git", "rm -rf .git"},

@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -27,18 +28,28 @@ func (c *Copy) MoveTo(ctx context.Context, tree Tree) error {
 
 // reset makes a copy in any state hold its base tree and what it carries from the checkout.
 func (c *Copy) reset(ctx context.Context, root *os.Root, checkout *inventory) error {
-	old := newPathSet(slices.Collect(maps.Keys(c.known.Files)))
+	// Files that are carried again need not be copied again.
+	old, ignored := newPathSet(slices.Collect(maps.Keys(c.known.Files))), filePaths(checkout.ignored)
 	found, err := c.scan(ctx, func(name string, isDir bool) bool {
 		if isDir {
-			return len(old.below(name)) > 0
+			return len(old.below(name))+len(ignored.below(name)) > 0
 		}
-		return old.has(name)
+		_, known := c.known.Files[name]
+		return known || ignored.has(name)
 	}, true)
 	if err != nil {
 		return err
 	}
 	if err := removePaths(root, append(found.leftOut, found.empty...)); err != nil {
 		return err
+	}
+	files, leftover := found.files[:0], []file{}
+	for _, f := range found.files {
+		if _, ok := c.known.Files[f.path]; ok {
+			files = append(files, f)
+		} else {
+			leftover = append(leftover, f)
+		}
 	}
 	// A file that the user saved later may have had other contents when they last built.
 	var outdated []string
@@ -48,10 +59,10 @@ func (c *Copy) reset(ctx context.Context, root *os.Root, checkout *inventory) er
 		}
 	}
 	began := time.Now()
-	if err := c.move(ctx, root, found.files, c.base, outdated); err != nil {
+	if err := c.move(ctx, root, files, c.base, outdated); err != nil {
 		return err
 	}
-	return c.carry(root, checkout, began)
+	return c.carry(root, checkout, leftover, began)
 }
 
 // move turns the copy's files into those of tree. It removes the files that may have
@@ -129,10 +140,12 @@ func (c *Copy) write(ctx context.Context, root *os.Root, deltas []delta) (writte
 	for _, d := range deltas {
 		ids = append(ids, d.To.ID)
 	}
+	w := writer{root: root}
+	defer w.close()
 	err = c.repo.store.git.blobs(ctx, ids, func(i int, content io.Reader) (err error) {
 		f, m := file{path: deltas[i].Path}, deltas[i].To.Mode
 		if !c.withholds(f.path) {
-			err = put(root, f.path, m, content)
+			err = w.put(f.path, m, content)
 			f.stamp = stampAt(filepath.Join(c.Dir(), f.path))
 		}
 		written = append(written, f)
@@ -141,15 +154,36 @@ func (c *Copy) write(ctx context.Context, root *os.Root, deltas []delta) (writte
 	return written, err
 }
 
-// put writes a file into a copy, in place of whatever is in its way.
-func put(root *os.Root, name string, m mode, content io.Reader) error {
-	if err := makeDirs(root, name); err != nil {
+// A writer puts files into a copy, in place of whatever is in their way. It
+// keeps the last directory open, since files come in order.
+type writer struct {
+	root, dir *os.Root
+	dirPath   string
+}
+
+func (w *writer) put(name string, m mode, content io.Reader) error {
+	if dir := path.Dir(name); w.dir == nil || dir != w.dirPath {
+		w.close()
+		err := makeDirs(w.root, name)
+		if err == nil {
+			w.dir, err = w.root.OpenRoot(dir)
+		}
+		if err != nil {
+			return err
+		}
+		w.dirPath = dir
+	}
+	if err := disk.RemoveIn(w.dir, path.Base(name)); err != nil {
 		return err
 	}
-	if err := disk.RemoveIn(root, name); err != nil {
-		return err
+	return create(w.dir, path.Base(name), m, m.perm(), content, func(*os.File) error { return nil })
+}
+
+func (w *writer) close() {
+	if w.dir != nil {
+		w.dir.Close()
+		w.dir = nil
 	}
-	return create(root, name, m, m.perm(), content, func(*os.File) error { return nil })
 }
 
 // makeDirs makes the directories above name in a copy, replacing files and links.

@@ -14,6 +14,7 @@ import (
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/flock"
 	"bungyo/internal/sandbox/furnish"
+	"bungyo/internal/secret"
 )
 
 // A repository's pool has numbered slots. Each holds these, of which commands can write only the first two.
@@ -131,7 +132,7 @@ func (c *Copy) Release() {
 		_ = removeSlot(c.slot)
 	} else {
 		_ = c.withRoot(c.dropUnsaved)
-		var size int64
+		size := c.carriedSize
 		for _, s := range c.known.Files {
 			size += s.Size
 		}
@@ -143,13 +144,16 @@ func (c *Copy) Release() {
 	c.repo.sweep()
 }
 
-// dropUnsaved removes all that is not the tree's. Build output can be far larger, and a stand-in may have been made real.
+// dropUnsaved removes all that commands built or installed, which can be far larger than the tree.
 func (c *Copy) dropUnsaved(root *os.Root) error {
 	found, err := c.scan(context.Background(), c.counts(root), false)
 	if err != nil {
 		return err
 	}
-	return removePaths(root, slices.DeleteFunc(found.leftOut, isDotGit))
+	return removePaths(root, slices.DeleteFunc(found.leftOut, func(name string) bool {
+		reusable := c.carried.collides(name) && !secret.IsFile(name) // a stand-in may have been made real
+		return name == ".git" || reusable
+	}))
 }
 
 // removeSlot removes a slot that the caller has locked. The lock goes last.

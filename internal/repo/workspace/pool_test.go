@@ -78,7 +78,7 @@ func TestSweep(t *testing.T) {
 	unused, _ := f.acquire(f.snap())
 	busy, _ := f.acquire(f.snap())
 	large, _ := f.acquire(f.snap())
-	large.known.Files["large"] = stamp{Size: maxIdleSize + 1}
+	large.carriedSize = maxIdleSize + 1
 	for _, c := range []*Copy{orphan, unused, large} {
 		c.Release()
 	}

@@ -67,11 +67,14 @@ type file struct {
 // stamps avoid reading unchanged files. Files has every path of Tree, and a file that still
 // has its stamp has the content that Tree has. Outdated stamps only make a snapshot slower.
 type stamps struct {
-	Tree  Tree
-	Files map[string]stamp
+	Tree    Tree
+	Files   map[string]stamp
+	Carried map[string]carriedStamps // a copy's ignored files
 	// Rewrites counts how often each large untracked file of the checkout has changed, other than by a landing.
 	Rewrites map[string]int
 }
+
+type carriedStamps struct{ Original, Copy stamp }
 
 // loadStamps returns the saved stamps, or none if they or their tree are lost.
 func (s *store) loadStamps(name string) *stamps {

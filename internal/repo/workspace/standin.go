@@ -72,13 +72,15 @@ func (r *Repo) RevealEnvFiles(dir string) error {
 		return err
 	}
 	defer root.Close()
+	w := writer{root: root}
+	defer w.close()
 	for _, f := range found.secrets {
 		if _, err := root.Lstat(f.path); err != nil || !isEnvFile(f.path) {
 			continue
 		}
 		content := r.head(f.path, maxLooseSize)
 		r.Secrets().AddFile(f.path, content) // the user may have changed it since the run began
-		if err := put(root, f.path, modeFile, bytes.NewReader(content)); err != nil {
+		if err := w.put(f.path, modeFile, bytes.NewReader(content)); err != nil {
 			return err
 		}
 	}
