@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"bungyo/internal/repo/charset"
@@ -75,7 +76,8 @@ func (d *document) join(withBOM bool, end func(line) string) string {
 
 // checkEncoding refuses text that would give the file a second encoding.
 func (d *document) checkEncoding(text string) error {
-	if !d.undeclared || charset.Plain(text) {
+	beyondASCII := func(r rune) bool { return r > unicode.MaxASCII }
+	if !d.undeclared || !strings.ContainsFunc(text, beyondASCII) {
 		return nil
 	}
 	return errors.New("cannot be applied: the file is not UTF-8, so an edit may quote and add only ASCII text; " +
