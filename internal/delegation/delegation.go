@@ -82,6 +82,9 @@ func (d *delegation) drive(ctx context.Context, call agent.Call) (agent.Result, 
 		if d.rec.Next == stepWork || d.rec.Next == stepCheck {
 			call.Detach()
 		}
+		if d.rec.Next != stepShow {
+			d.manager.freePorts()
+		}
 		report, err := d.step(ctx)
 		if err == nil && report != nil {
 			err = d.keepTrees()

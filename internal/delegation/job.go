@@ -18,6 +18,7 @@ import (
 	"bungyo/internal/repo/patch"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
+	"bungyo/internal/sandbox"
 )
 
 const (
@@ -63,6 +64,7 @@ type Job struct {
 	trees []workspace.Tree
 	// began is when the copy was ready for this turn.
 	began time.Time
+	box   sandbox.Box
 }
 
 // An Edit is what one of a worker's actions did to the work.
@@ -156,8 +158,8 @@ func (j *Job) Run(ctx context.Context, args tools.RunArgs) (output string, edit 
 		return "", Edit{}, err
 	}
 	w.copy.SetOut(j.delegation.workOut())
-	began := time.Now()
-	time.Sleep(workspace.FileClockTick) // or what it writes at once could look older than the command, or the turn
+	began := j.beginPeriod()
+	args.Box = &j.box
 	result, err := j.delegation.options.Shell.Run(ctx, w.copy, j.Transcript.Origin, args, j.Logs())
 	if err != nil {
 		return "", Edit{}, err
@@ -172,6 +174,41 @@ func (j *Job) Run(ctx context.Context, args tools.RunArgs) (output string, edit 
 	}
 	drops, err := j.dropsOfCommand(ctx, &edit)
 	return result.Text + cannotLandNote(drops), edit, err
+}
+
+// beginPeriod returns a time after which the next command's files are written, and no earlier ones were.
+// What ran in the background until then counts for the command before.
+func (j *Job) beginPeriod() time.Time {
+	commands, quiet := j.delegation.workdir.commands, j.began
+	if last := len(commands) - 1; last >= 0 && commands[last].To.After(quiet) {
+		quiet = commands[last].To
+	}
+	time.Sleep(time.Until(quiet.Add(workspace.FileClockTick)))
+	began := time.Now().Add(-workspace.FileClockTick)
+	if last := len(commands) - 1; last >= 0 && j.box.Busy() {
+		commands[last].To = began
+	}
+	return began
+}
+
+// finish ends the turn's processes, and only then takes what they have written as the work.
+func (j *Job) finish(ctx context.Context) error {
+	wasBusy := j.box.Busy()
+	if err := j.box.End(""); err != nil || !wasBusy {
+		return err
+	}
+	d := j.delegation
+	if last := len(d.workdir.commands) - 1; last >= 0 {
+		d.workdir.commands[last].To = time.Now()
+	}
+	_, err := j.keep(ctx)
+	if mistake, ok := errors.AsType[agent.Mistake](err); ok {
+		return d.emit(d.warning("left out of " + d.rec.ID + ": what its background processes wrote last. " + mistake.Error()))
+	}
+	if err == nil {
+		_, err = j.dropStrays(ctx, d.workdir.copy)
+	}
+	return err
 }
 
 // Tree returns the work so far, for a worker that has a copy of its own.
@@ -209,7 +246,8 @@ func (j *Job) keep(ctx context.Context) (Edit, error) {
 	d := j.delegation
 	tree, err := d.workdir.snapshot(ctx)
 	if errors.Is(err, workspace.ErrTooLarge) { // running the call again would end the same way
-		return Edit{}, cmp.Or(d.workdir.moveTo(ctx, d.rec.Base, d.rec.Tree), writesDroppedMistake(err))
+		ended := j.box.End("it wrote more than a change may hold")
+		return Edit{}, cmp.Or(ended, d.workdir.moveTo(ctx, d.rec.Base, d.rec.Tree), writesDroppedMistake(err))
 	}
 	if err != nil || tree == d.rec.Tree {
 		return Edit{}, err

@@ -51,6 +51,8 @@ type Options struct {
 	Ask     event.Asker
 	// RunOutside is nil if no command may run outside the sandbox.
 	RunOutside OutsideRunner
+	// Showcase keeps what the orchestrator opens to the user.
+	Showcase *Showcase
 	// Checkout reads the user's files.
 	Checkout *source.Files
 
@@ -89,6 +91,8 @@ type Options struct {
 type Manager struct {
 	options Options
 	copies  *copies
+	benches sync.Map    // by id, those on which the orchestrator has left something running
+	hostBox sandbox.Box // for its commands in the checkout
 
 	mu          sync.Mutex
 	delegations []*delegation
@@ -167,8 +171,9 @@ func (m *Manager) publish(d *delegation) {
 	m.decisions = text.Union(m.decisions, d.rec.Brief.Decisions)
 }
 
-// Close gives back the private copies. No call may be under way.
+// Close ends all processes, and gives back the private copies. No call may be under way.
 func (m *Manager) Close() {
+	m.closeBenches()
 	m.copies.close()
 	for _, d := range m.delegations {
 		d.release()

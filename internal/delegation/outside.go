@@ -103,7 +103,20 @@ func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, args 
 		return outsideRun{}, err
 	}
 	defer private.Release()
-	return m.runWatched(ctx, private.View(), work.To, private.Snapshot, args, output)
+	args.Box = &sandbox.Box{}
+	defer args.Box.End("")
+	snapshot := func(ctx context.Context) (workspace.Tree, error) {
+		if err := args.Box.End(""); err != nil {
+			return "", err
+		}
+		return private.Snapshot(ctx)
+	}
+	run, err := m.runWatched(ctx, private.View(), work.To, snapshot, args, output)
+	if len(run.Running) > 0 {
+		run.Running = nil
+		run.Stopped = "a host command's copy ends with that command"
+	}
+	return run, err
 }
 
 // checkOutside runs an acceptance command outside the sandbox, once it is approved.

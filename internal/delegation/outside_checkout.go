@@ -49,6 +49,7 @@ func (m *Manager) runWatched(
 // runInCheckout runs form, which is a line as it was approved.
 func (m *Manager) runInCheckout(ctx context.Context, line string, form tools.RunArgs, output io.Writer) (run outsideRun, err error) {
 	repo := m.options.Repo
+	form.Box = &m.hostBox
 	record, err := m.recording(ctx, line, func(before workspace.Tree) error {
 		return m.following(ctx, func() (err error) {
 			run, err = m.runWatched(ctx, sandbox.View{Root: repo.Root()}, before, repo.Snapshot, form, output)

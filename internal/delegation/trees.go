@@ -99,23 +99,24 @@ func (m *Manager) copyOfWork(ctx context.Context, span workspace.Span) (*workspa
 }
 
 // Run runs the orchestrator's command in a throwaway copy of a delegation's
-// tree, or of the head if id is "".
+// tree, or of the head if id is "". The copy serves later commands too while something runs in it.
 func (m *Manager) Run(ctx context.Context, id string, args tools.RunArgs, logs *tools.Logs) (agent.Result, error) {
-	private, err := m.Copy(ctx, id)
-	if err != nil {
-		return agent.Result{}, err
+	b := m.takeBench(ctx, id)
+	defer m.keepBench(b)
+	if args.Share {
+		m.options.Showcase.Stop() // any other may have the port
+		args.OnPages = m.options.Showcase.setPages
 	}
-	defer private.Release()
-	private.SetOut(m.sharedOut())
-	before := private.Tree()
-	result, err := m.options.Shell.Run(ctx, private, event.Origin{Role: event.Orchestrator}, args, logs)
+	result, err := m.runOn(ctx, b, event.Origin{Role: event.Orchestrator}, args, logs)
 	if err != nil {
 		return result, err
 	}
+	b.shared = b.shared || args.Share
+	before := b.copy.Tree()
 	if strings.Contains(args.Command, "git") && m.options.Repo.HistoryIsHidden(ctx) {
 		result.Text += noHistoryNote
 	}
-	if after, err := private.Snapshot(ctx); err != nil || after != before {
+	if after, err := b.copy.Snapshot(ctx); err != nil || after != before {
 		result.Text += writesDiscardedNote
 	}
 	return result, ctx.Err()

@@ -97,6 +97,7 @@ func (d *delegation) takeTurn(ctx context.Context, worker Worker) (Outcome, erro
 		setup:      setup,
 		trees:      []workspace.Tree{d.rec.Tree},
 	}
+	defer job.box.End("")
 	var outcome Outcome
 	err = d.inform(ctx, job, worker)
 	if err == nil {
@@ -104,6 +105,9 @@ func (d *delegation) takeTurn(ctx context.Context, worker Worker) (Outcome, erro
 	}
 	if err == nil {
 		_, err = job.ready()
+	}
+	if err == nil {
+		err = job.finish(ctx)
 	}
 	if err == nil {
 		err = job.awaitBaseline(ctx)

@@ -49,6 +49,9 @@ type cue struct {
 	turn fakellm.Turn
 }
 
+// stubbornServer leaves a server that ignores SIGTERM. Its port is free again once it has ended.
+const stubbornServer = `(trap '' TERM HUP; exec python3 -m http.server -b 127.0.0.1 0) >/dev/null 2>&1 &`
+
 func jobScript() map[string][]cue {
 	first := greetBrief()
 	first.Writes = append(first.Writes, "notes.txt", "log.txt")
@@ -57,7 +60,7 @@ func jobScript() map[string][]cue {
 		Acceptance: []event.Acceptance{{Command: "grep -q renewed parts/0.txt"}},
 	}
 	// The appends would show if a command's effects were kept twice.
-	const renewParts = `sleep 600 & command -v setsid && { setsid sleep 600 & }
+	const renewParts = `sleep 600 & command -v setsid && { setsid sleep 600 & }; ` + stubbornServer + `
 		for f in parts/*; do echo renewed >> $f || exit; done && rm old.txt && mkdir -p new/dir && echo new >> new/dir/file.txt`
 	return map[string][]cue{
 		"scout1": {
@@ -77,7 +80,7 @@ func jobScript() map[string][]cue {
 			{"FAIL: the greeting is hi", ask("Which word?")},
 			{"The word is hello.", together(replace("greeting.txt", "hi", "hello"), replace("notes.txt", "first", "FIRST"))},
 			{"Applied to notes.txt", done},
-			{"It keeps no log.", shell("echo logged >> log.txt")},
+			{"It keeps no log.", shell(stubbornServer + " echo logged >> log.txt")},
 			{"exit 0", done},
 		},
 		"d2.1": {
@@ -86,7 +89,7 @@ func jobScript() map[string][]cue {
 			{"Applied", done},
 		},
 		"d1.f2": {
-			{"It may be rude.", shell("tr a-z A-Z < greeting.txt")},
+			{"It may be rude.", shell(stubbornServer + " tr a-z A-Z < greeting.txt")},
 			{"HELLO", fakellm.Use("verdict", `{"reproduced":false,"evidence":"It is polite."}`)},
 		},
 	}

@@ -24,6 +24,7 @@ import (
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/config"
+	"bungyo/internal/delegation"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/project"
 	"bungyo/internal/repo/workspace"
@@ -87,6 +88,7 @@ type Session struct {
 	ledger    *ledger.Ledger
 	shell     *tools.Shell
 	project   *project.Checks
+	showcase  delegation.Showcase
 	codex     *codex.CLI
 	secrets   secret.Set
 	stream    stream
@@ -172,6 +174,7 @@ func (s *Session) open(ctx context.Context) error {
 	s.gate = s.newGate()
 	s.mcpServers = s.newMCPServers()
 	s.shell = s.newShell()
+	s.showcase.Announce = s.announcePages
 	s.project = s.newProject()
 	s.codex = &codex.CLI{Config: s.config, Env: s.options.Env, Repo: s.repo, Sandbox: s.shell.Sandbox}
 	return nil
@@ -210,6 +213,7 @@ func (s *Session) resume(info Info) (err error) {
 
 // Close ends this process's use of the session.
 func (s *Session) Close() error {
+	s.showcase.Stop()
 	s.project.Stop()
 	inParallel(s.mcpServers, (*mcpclient.Server).Close)
 	if s.repo != nil {

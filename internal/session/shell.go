@@ -71,5 +71,6 @@ func (s *Session) runOutside(ctx context.Context, view sandbox.View, args tools.
 	if view.Copy == "" {
 		s.ranInCheckout.Store(true)
 	}
-	return s.shell.Sandbox.RunOutside(ctx, view, sandbox.Command{Line: args.Command, Timeout: args.Within(s.shell.Timeout), Output: output})
+	command := sandbox.Command{Line: args.Command, Timeout: args.Within(s.shell.Timeout), Output: output, Box: args.Box}
+	return s.shell.Sandbox.RunOutside(ctx, view, command)
 }

@@ -60,6 +60,7 @@ func (s *Session) openParts(limit int) (parts, error) {
 		Shell:    s.shell,
 		Ask:      s.ask(),
 		Checkout: checkout,
+		Showcase: &s.showcase,
 		Worker:   s.implementer(cfg, cfg.Implementer),
 		Stronger: func() (delegation.Worker, error) {
 			if cfg.Stronger.Name == "" {

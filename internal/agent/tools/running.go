@@ -17,7 +17,7 @@ const sharedPortsNote = "\n[Ports here are shared with the user and with other w
 func boxNotes(ran sandbox.Result, output string, logs *Logs) string {
 	var notes strings.Builder
 	if ran.Stopped != "" {
-		fmt.Fprintf(&notes, "\n[What was running before has been stopped, because %s.]", ran.Stopped)
+		fmt.Fprintf(&notes, "\n[All that was running has been stopped, because %s.]", ran.Stopped)
 	}
 	if strings.TrimSpace(ran.Background) != "" {
 		var log check.Log

@@ -61,7 +61,7 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 			return agent.Result{}, agent.Refusal(origin, err)
 		}
 	}
-	if args.Share != nil {
+	if args.Share {
 		need := event.Need{Access: event.AccessShare, Subject: "sharing a page", Origin: origin, Detail: args.Command, Reason: shareReason}
 		if err := s.Approver.Approve(ctx, need); err != nil {
 			return agent.Result{}, agent.Refusal(origin, err)
@@ -82,6 +82,9 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 		return agent.Result{}, agent.Mistake("Not run: " + err.Error() + ".")
 	}
 	reply := CommandResult(result, log, logs)
+	if args.Share && len(result.Pages) == 0 {
+		reply.Text += "\n[Nothing is listening, so nothing is open to the user yet.]"
+	}
 	switch {
 	case owed:
 		reply.Text = notRerunNote + "\n" + reply.Text
@@ -167,7 +170,7 @@ func (s *Shell) exec(
 		Output:     output,
 		MayConnect: mayConnect,
 		Box:        args.Box,
-		Share:      args.Share,
+		Share:      args.OnPages,
 	})
 }
 

@@ -40,9 +40,11 @@ type RunArgs struct {
 	Timeout int `json:"timeout"`
 	// Call is the model's call, if one asks for the command.
 	Call agent.Key `json:"-"`
-	// Box and Share are the [sandbox.Command]'s. The user is asked before anything is shared.
-	Box   *sandbox.Box         `json:"-"`
-	Share func(pages []string) `json:"-"`
+	// Box is where the command leaves its processes. With none, they end with it.
+	Box *sandbox.Box `json:"-"`
+	// Share opens the box's servers to the user, if they approve. OnPages is then given the URLs whenever they change.
+	Share   bool                 `json:"-"`
+	OnPages func(pages []string) `json:"-"`
 }
 
 // Within returns how long the command may run, if no command may run for longer than limit.

@@ -59,7 +59,7 @@ func (a *app) commit(ctx context.Context, cfg *config.Config, id, message string
 	if isTerminal(a.stdin) && isTerminal(a.stderr) {
 		p := newProgress(a.stdout, a.stderr, a.env, false)
 		defer p.close()
-		options.Ask = p.asker(a.stdin)
+		options.Ask = p.asker(a.stdin, nil) // a commit asks about no landing
 	}
 	s, err := session.Open(ctx, options)
 	if err != nil {

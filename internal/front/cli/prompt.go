@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -14,11 +15,12 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/front/report"
+	"bungyo/internal/session"
 )
 
 // asker returns the way for a headless run at a terminal to get the user's approval.
-// A question from the orchestrator still ends the run, as it does in a script.
-func (p *progress) asker(stdin io.Reader) event.Asker {
+// A question from the orchestrator still ends the run, as it does in a script. current is needed to try a landing.
+func (p *progress) asker(stdin io.Reader, current func() *session.Session) event.Asker {
 	return func(ctx context.Context, prompt event.Prompt) (event.Decision, error) {
 		if prompt.Kind == event.AskQuestion {
 			return event.Decision{}, nil
@@ -31,10 +33,19 @@ func (p *progress) asker(stdin io.Reader) event.Asker {
 			keys = "[y/a/N]"
 		}
 		terminal := stdin.(*os.File)
+		if prompt.Kind == event.AskLand {
+			details += "\nAnswer t to try it first."
+		}
 		discardTyped(terminal)
 		shown := details + "\n" + question
 		fmt.Fprintf(p.stderr, "\n%s %s (or say why not) ", text.Printable(shown), keys)
 		answer, err := readAnswer(ctx, terminal)
+		for prompt.Kind == event.AskLand && slices.Contains([]string{"t", "try"}, strings.ToLower(width.Fold.String(answer))) {
+			p.tryAtPrompt(ctx, current(), terminal, prompt)
+			discardTyped(terminal)
+			fmt.Fprintf(p.stderr, "%s %s ", text.Printable(question), keys)
+			answer, err = readAnswer(ctx, terminal)
+		}
 		if err != nil {
 			fmt.Fprintln(p.stderr)
 			return event.Decision{}, err

@@ -64,6 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.reviewCommand(),
 		a.sessionsCommand(),
 		a.showCommand(),
+		a.tryCommand(),
 		a.undoCommand(),
 		a.redoCommand(),
 		a.commitCommand(),
@@ -164,6 +165,9 @@ func (a *app) exit(ctx context.Context, err error) int {
 	}
 	if status, ok := errors.AsType[runStatus](err); ok {
 		return statuses[event.Status(status)]
+	}
+	if status, ok := errors.AsType[commandStatus](err); ok {
+		return int(status)
 	}
 	if err == nil {
 		return 0

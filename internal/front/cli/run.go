@@ -103,6 +103,7 @@ func (a *app) headless(ctx context.Context, cfg *config.Config, id string, words
 	options := session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, Plan: flags.plan, NoApply: flags.noApply, Apply: flags.apply()}
 	options.Relayed = flags.relayed
 	options.Branch = flags.branch
+	var s *session.Session
 	if flags.json {
 		options.Sink = jsonLines(a.stdout, flags.verbose)
 	} else {
@@ -111,7 +112,7 @@ func (a *app) headless(ctx context.Context, cfg *config.Config, id string, words
 		defer p.close()
 		options.Sink = p.show
 		if isTerminal(a.stdin) && isTerminal(a.stderr) {
-			options.Ask = p.asker(a.stdin)
+			options.Ask = p.asker(a.stdin, func() *session.Session { return s })
 		}
 	}
 	s, err := session.Open(ctx, options)
@@ -128,6 +129,7 @@ func (a *app) headless(ctx context.Context, cfg *config.Config, id string, words
 	for result.Status == event.Done && !result.Planned && s.HasQueued() { // they were typed in an earlier terminal
 		result = s.Run(ctx, session.Input{})
 	}
+	a.keepPagesUp(ctx, s, options.Ask != nil)
 	if result.Status == event.Done && event.Blocking(result.Notes) > 0 {
 		return runStatus(blocked)
 	}

@@ -35,6 +35,8 @@ func (m *model) command(line string) error {
 		m.resume(call.Arg)
 	case input.CopyAnswer:
 		m.copyAnswer()
+	case input.TryWork:
+		return m.tryCommand(call.Arg)
 	case input.Quit:
 		m.quit()
 	case input.NoAction:

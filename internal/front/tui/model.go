@@ -42,6 +42,7 @@ type model struct {
 	awaitsColour bool
 
 	job        *job
+	attempt    *attempt
 	stream     stream
 	activity   activity
 	steers     []event.Said       // the session's unheard and queued words, as last read

@@ -131,6 +131,7 @@ func (m *model) switchTo(id string) {
 			if err != nil {
 				return
 			}
+			m.stopTrying()
 			m.printClosing()
 			m.printError(ctx, m.session.Close())
 			m.useSession(next)

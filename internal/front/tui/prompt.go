@@ -41,6 +41,8 @@ type prompt struct {
 	// While the user types an answer, wants describes it and write receives it.
 	wants string
 	write func(answer string) error
+	// onAnswer may be nil.
+	onAnswer func()
 }
 
 // ask is the session's [event.Asker].
@@ -127,7 +129,7 @@ func (m *model) announce(p *prompt) {
 		diff = m.out.wholeDiff(p.asked.Detail)
 		p.title = cmp.Or(p.asked.Text, "Land this change?")
 		reason = ""
-		options("Yes, land it", "No", event.Decision{Yes: true}, sayWhy)
+		options("Yes, land it", "No", event.Decision{Yes: true}, sayWhy, m.tryChoice(p))
 	}
 	m.out.section(warn.paint("? "), bold.line(heading))
 	for _, part := range []string{reason, detail} {
@@ -226,6 +228,9 @@ func (m *model) decide(decision event.Decision, echo string) {
 		m.out.follow(bold.paint(inputMark), bold.paint(echo))
 	}
 	m.budget = cmp.Or(decision.BudgetUSD, m.budget)
+	if m.prompt.onAnswer != nil {
+		m.prompt.onAnswer()
+	}
 	m.prompt.reply <- decision
 	m.prompt = nil
 }

@@ -41,6 +41,9 @@ type Session interface {
 	Files(ctx context.Context) ([]string, error)
 	SetUpSummary() string
 	PlanWaits() bool
+	Try(ctx context.Context, try session.Try) (exitCode int, err error)
+	Pages() []string
+	StopSharing()
 	Close() error
 }
 

@@ -47,7 +47,7 @@ func (m *model) rule(width int) string {
 	if m.context > 0 {
 		context = faint.paint(fmt.Sprintf("context %.1fk", float64(m.context)/1000))
 	}
-	label := dotted(clip(faint.line(m.branch), width/2), context)
+	label := dotted(m.tryStatus(), clip(faint.line(m.branch), width/2), context)
 	if label != "" {
 		label = faint.paint("─ ") + label + " "
 	}

@@ -272,3 +272,5 @@ func (fakeTrees) Describe(context.Context) string                { return "On br
 func (fakeTrees) ChangedSince(context.Context) ([]string, error) { return nil, nil }
 
 func (w *fakeWork) News(context.Context) (delegation.News, error) { return w.news, nil }
+
+func (fakeTrees) SharesPage() bool { return false }

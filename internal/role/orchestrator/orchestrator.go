@@ -147,6 +147,7 @@ func (o *Orchestrator) openConversation() error {
 		UserFacing: true,
 		LongCache:  o.state.Request > 1,
 		Pause:      o.beginTurn,
+		SharesPage: o.toolbox.Trees.SharesPage(),
 	}
 	return nil
 }

@@ -66,6 +66,8 @@ type Trees interface {
 	ChangedSince(ctx context.Context) ([]string, error)
 	// RunOutside runs a command outside the sandbox, if the user approves.
 	RunOutside(ctx context.Context, call agent.Call, id string, args tools.RunArgs, logs *tools.Logs) (agent.Result, error)
+	// SharesPage reports whether a server is open to the user.
+	SharesPage() bool
 	// Warm says that a private copy will probably be needed.
 	Warm(ctx context.Context)
 }
@@ -123,6 +125,7 @@ type (
 		ID      string `json:"id"`
 		Command string `json:"command" alias:"cmd"`
 		Host    bool   `json:"host"`
+		Share   bool   `json:"share"`
 		Timeout int    `json:"timeout"`
 	}
 	reviewArgs struct {
@@ -202,7 +205,7 @@ func (t *Toolbox) search(ctx context.Context, _ agent.Call, args searchArgs) (ag
 }
 
 func (t *Toolbox) run(ctx context.Context, call agent.Call, args runArgs) (agent.Result, error) {
-	command := tools.RunArgs{Command: args.Command, Timeout: args.Timeout, Call: call.Key}
+	command := tools.RunArgs{Command: args.Command, Timeout: args.Timeout, Call: call.Key, Share: args.Share}
 	if args.Host {
 		return t.Trees.RunOutside(ctx, call, args.ID, command, &t.Memory.logs)
 	}

@@ -47,6 +47,7 @@ const (
 	NewSession
 	ResumeSession
 	CopyAnswer
+	TryWork
 	Quit
 )
 
@@ -103,6 +104,7 @@ func Commands() []Command {
 		{Name: "/cost", Help: "this session's bill", run: costCommand},
 		{Name: "/budget", Args: "[dollars]", Help: "show the budget, or change it", Background: true, run: budgetCommand},
 		{Name: "/diff", Help: "bungyo's changes, landed and open", Background: true, run: diffCommand},
+		{Name: "/try", Args: "[d1] [command]", Help: "run a command on work that has not landed", Action: TryWork},
 		{Name: "/copy", Help: "copy the last answer", Action: CopyAnswer},
 		{
 			Name: "/show", Args: "[d1] [--full]", Help: "what the implementer knew and did",

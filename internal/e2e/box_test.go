@@ -1,0 +1,188 @@
+package e2e
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"bungyo/internal/fakellm"
+)
+
+// serveCopy serves the copy's files on a free port, and waits until it does. fetchGreeting calls that server.
+const (
+	serveCopy = `python3 -u -m http.server -b 127.0.0.1 0 >"$TMPDIR/port" & until grep -qs port "$TMPDIR/port"; do sleep 0.05; done`
+
+	fetchGreeting = `python3 -c 'import sys, urllib.request as u; print("got", u.urlopen(sys.argv[1] + "greeting.txt").read().decode())' ` +
+		`$(grep -o 'http://[^)]*' "$TMPDIR/port")`
+)
+
+func inLinuxTiers(t *testing.T, test func(t *testing.T, tier string)) {
+	t.Parallel()
+	needs(t, "python3")
+	for _, tier := range []string{"full", "reduced"} {
+		t.Run(tier, func(t *testing.T) { test(t, "--sandbox-tier="+tier) })
+	}
+}
+
+// page returns the address that the screen shows last after these words.
+func (term terminal) page(words string) (address string) {
+	term.t.Helper()
+	term.Until("an address after "+words, func() bool {
+		found := regexp.MustCompile(words+`http://(127\.0\.0\.1:\d+)\s`).FindAllStringSubmatch(term.Text()+"\n", -1)
+		if len(found) > 0 {
+			address = found[len(found)-1][1]
+		}
+		return address != ""
+	})
+	return address
+}
+
+func greetingAt(t *testing.T, address string) string {
+	t.Helper()
+	response, err := http.Get("http://" + address + "/greeting.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return string(body)
+}
+
+func isClosed(address string) bool {
+	listener, err := net.Listen("tcp", address)
+	return err == nil && listener.Close() == nil
+}
+
+func TestAServerStaysForATurnAndCannotWriteToFinishedWork(t *testing.T) {
+	inLinuxTiers(t, func(t *testing.T, tier string) {
+		b := greetBrief()
+		b.Writes = append(b.Writes, "late.txt")
+
+		writeLate := shell(`(until grep -q hello greeting.txt; do sleep 0.02; done; while echo late >>late.txt; do sleep 0.02; done) &`)
+		w := newWorld(t, greeter(), fakellm.Cast{
+			Orchestrator: fakellm.Script(implement(b), revise("Yes."), accept("d1")),
+			Implementer: fakellm.Script(
+				shell(serveCopy), shell(fetchGreeting), ask("Go on?"),
+				together(writeLate, replace("greeting.txt", "goodbye", "hello"), shell("until [ -s late.txt ]; do sleep 0.02; done")), done,
+			),
+		})
+		o := w.run(tier).exits(0)
+		contains(t, "the first result", w.told(implementer, 1), "Still running: pid", "http.server", "listening on 127.0.0.1:")
+		contains(t, "the second", w.told(implementer, 2), "got goodbye", "Still running")
+		sharesPorts := strings.Contains(w.told(implementer, 1), "Ports here are shared")
+		if sharesPorts != strings.Contains(o.stdout, `"sandbox":"reduced"`) && !strings.Contains(o.stdout, `"sandbox":"seatbelt"`) {
+			t.Errorf("told that ports are shared: %v", sharesPorts)
+		}
+		contains(t, "its next turn", w.told(implementer, 3), "left running has been stopped")
+		w.noneLeft()
+		if shown, landed := strings.Count(w.told(orchestrator, 2), "+late"), strings.Count(w.Read("late.txt"), "late"); shown != landed {
+			t.Errorf("%d late lines were reviewed and %d landed", shown, landed)
+		}
+	})
+}
+
+func TestTheUserTriesWorkBeforeItLands(t *testing.T) {
+	inLinuxTiers(t, func(t *testing.T, tier string) {
+		const serve = "echo mine >mine.txt; python3 -m http.server -b 127.0.0.1 0"
+		for _, tt := range []struct {
+			args              []string
+			menu, choose, ask string
+		}{
+			{[]string{"say hello"}, choosing, "t", "the command to try"},
+			{[]string{"run", "say hello"}, "t to try it", "t\r", "The command to try"},
+		} {
+			w := newWorld(t, greeter(), greeting())
+			term := w.terminal(append(tt.args, "--confirm", tier)...)
+			term.Expect(tt.menu)
+			term.Type(tt.choose)
+			term.Expect(tt.ask)
+			term.Type(serve + "\r")
+			page := term.page("Open ")
+			if got := greetingAt(t, page); got != "hello\n" {
+				t.Errorf("the page says %q", got)
+			}
+			w.clean()
+			if tt.menu == choosing {
+				term.Expect("is up; /try stops it")
+				term.Type("y")
+			} else {
+				term.Type("\r")
+				term.Until("the question again", func() bool { return strings.Count(term.Text(), "Land d1?") == 2 })
+				term.Type("y\r")
+			}
+			term.Expect(reply)
+			term.Until("the port to close", func() bool { return isClosed(page) })
+			if status := w.Git("status", "--porcelain"); strings.TrimSpace(status) != "M greeting.txt" {
+				t.Errorf("the user's files:\n%s", status)
+			}
+		}
+	})
+}
+
+func TestTryRunsOnAPatchAndOnABranch(t *testing.T) {
+	t.Parallel()
+	for flag, place := range map[string]string{"--no-apply": "d1", "--branch=fix": "branch fix"} {
+		cast := greeting()
+		cast.Committer = fakellm.Script(fakellm.Say("Say hello"))
+		w := newWorld(t, greeter(), cast)
+		contains(t, "the error", w.bungyo("try", "--", "true").exits(2).stderr, "no session")
+		w.run(flag).exits(0)
+		o := w.bungyo("try", "--", `cat greeting.txt; echo mine >greeting.txt; (sleep 0.2; printf '\033[2Jlate\n') & exit 7`).exits(7)
+		if o.stdout != "hello\nlate\n" || !strings.Contains(o.stderr, "a copy of "+place) {
+			t.Errorf("%s: try printed %q and %q", flag, o.stdout, o.stderr)
+		}
+		contains(t, "a second try", w.bungyo("try", "d1", "--", "grep", "-c", "-e", "hello", "-e", "a b", "greeting.txt").exits(0).stdout, "1")
+		contains(t, "the error", w.bungyo("try", "d9", "--", "true").exits(1).stderr, "d9")
+		contains(t, "the error", w.bungyo("try", "true").exits(2).stderr, "put -- before")
+		w.clean()
+	}
+}
+
+func TestASharedPageStaysUpUntilBungyoIsKilled(t *testing.T) {
+	inLinuxTiers(t, func(t *testing.T, tier string) {
+		share := use("run", struct {
+			Command string `json:"command"`
+			Share   bool   `json:"share"`
+		}{serveCopy, true})
+		w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Sequence(
+			share, fakellm.Say("Look."), shell(fetchGreeting), fakellm.Say("It is up."), fakellm.Say("It was."), share, fakellm.Say("I may not."),
+		)})
+		term := w.terminal("show me", tier)
+		term.Expect("ports on your localhost?", choosing)
+		term.Type("y")
+		term.Expect("Look.", idle, "is up; /try stops it")
+		page := term.page("open to you: ")
+		contains(t, "the result", w.told(orchestrator, 1), "The user can open http://"+page)
+		term.send("is it up?", "It is up.")
+		contains(t, "a later request's command", w.told(orchestrator, 3), "got goodbye")
+		if got := greetingAt(t, page); got != "goodbye\n" {
+			t.Errorf("the page says %q", got)
+		}
+		if err := term.cmd.Process.Signal(os.Kill); err != nil {
+			t.Fatal(err)
+		}
+		_ = term.cmd.Wait() // killed
+		w.noneLeft()
+		if !isClosed(page) {
+			t.Errorf("%s is still open", page)
+		}
+		w.bungyo("run", "--continue", tier, "and now?").exits(0)
+		contains(t, "the resumed conversation", w.told(orchestrator, 4), "left running has been stopped.")
+		w.bungyo("run", tier, "show me")
+		contains(t, "with nobody to ask", w.told(orchestrator, 6), "--allow-share")
+	})
+}
+
+func TestWhatAHostCommandLeavesEndsWithTheRequest(t *testing.T) {
+	t.Parallel()
+	files := greeter()
+	files["daemon.sh"] = "sleep 600 &\n"
+	w := newWorld(t, files, fakellm.Cast{Orchestrator: fakellm.Script(onHost("sh daemon.sh"), onHost("sh check.sh"), done)})
+	w.run("--allow-commands", "sh daemon.sh,sh check.sh").exits(0)
+	contains(t, "the next command's result", w.told(orchestrator, 2), "Still running", "sleep")
+	w.noneLeft()
+}

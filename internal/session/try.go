@@ -1,0 +1,86 @@
+package session
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"bungyo/internal/base/text"
+	"bungyo/internal/event"
+	"bungyo/internal/repo/workspace"
+)
+
+// A Try is the user's own command on work that has not landed.
+type Try struct {
+	// Delegation is "" for the latest work that has not landed, or if there is none for the files that new work starts from.
+	Delegation string
+	Command    string
+	// Print is given each line of its output, fit for a terminal. Tell is given bungyo's own words.
+	Print, Tell func(line string)
+	// Pages, unless it is nil, is given the URLs of its servers whenever they change.
+	Pages func(pages []string)
+}
+
+// Try runs the command in the sandbox, on a copy that is then thrown away, until all that it started has ended or ctx does.
+// It may be called during a run.
+func (s *Session) Try(ctx context.Context, try Try) (exitCode int, err error) {
+	if strings.TrimSpace(try.Command) == "" {
+		return 0, errors.New("there is no command to try; give one, such as npm run dev")
+	}
+	var private *workspace.Copy
+	var id string
+	if err := s.withParts(func(p parts) (err error) {
+		private, id, err = p.manager.CopyToTry(ctx, try.Delegation)
+		return err
+	}); err != nil {
+		return 0, err
+	}
+	defer private.Release()
+	switch {
+	case id != "":
+	case s.options.Branch != "":
+		id = "branch " + s.options.Branch
+	default:
+		id = "your files, since no work is waiting to land"
+	}
+	try.Tell("Running in a copy of " + id + ". Nothing that it writes is kept.")
+
+	output, input := io.Pipe()
+	go func() {
+		defer input.Close()
+		exitCode, err = s.shell.Try(ctx, private.View(), try.Command, input, func(pages []string) {
+			if len(pages) > 0 {
+				try.Tell("Open " + strings.Join(pages, " or "))
+			}
+			if try.Pages != nil {
+				try.Pages(pages)
+			}
+		})
+	}()
+	for lines := bufio.NewReaderSize(output, 64<<10); ; {
+		line, _, readErr := lines.ReadLine()
+		if readErr != nil {
+			return exitCode, err
+		}
+		try.Print(text.Printable(ansi.Strip(string(line))))
+	}
+}
+
+// Pages returns the URLs that the orchestrator has opened to the user.
+func (s *Session) Pages() []string { return s.showcase.Pages() }
+
+// StopSharing ends the servers behind those URLs.
+func (s *Session) StopSharing() { s.showcase.Stop() }
+
+// announcePages stores nothing, since the pages do not outlast this process.
+func (s *Session) announcePages(pages []string) {
+	notice := "the shared page has stopped"
+	if len(pages) > 0 {
+		notice = "open to you: " + strings.Join(pages, ", ")
+	}
+	s.stream.show(event.Origin{}.From(event.Notice{Text: notice}))
+}
