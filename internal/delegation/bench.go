@@ -25,6 +25,7 @@ type bench struct {
 // close ends the bench's processes, for a reason that its next command is told.
 func (b *bench) close(why string) {
 	_ = b.box.End(why) // what it could not tidy goes with the copy
+	b.shared = false
 	if b.copy != nil {
 		b.copy.Release()
 		b.copy = nil
@@ -49,12 +50,13 @@ func (m *Manager) runOn(ctx context.Context, b *bench, origin event.Origin, args
 // takeBench returns the orchestrator's bench for an id. One with other files than the id has now starts afresh.
 func (m *Manager) takeBench(ctx context.Context, id string) *bench {
 	id = strings.ToLower(strings.TrimSpace(id))
-	b := m.options.Showcase.take(id)
-	if kept, found := m.benches.LoadAndDelete(id); found {
-		b = kept.(*bench)
-	}
+	b := m.options.Showcase.take(func(b *bench) bool { return b.id == id })
 	if b == nil {
-		return &bench{id: id}
+		kept, found := m.benches.LoadAndDelete(id)
+		if !found {
+			return &bench{id: id}
+		}
+		b = kept.(*bench)
 	}
 	var tree workspace.Tree
 	summaries := m.Summaries()
@@ -65,7 +67,6 @@ func (m *Manager) takeBench(ctx context.Context, id string) *bench {
 	}
 	if tree != b.tree {
 		b.close("the files have changed")
-		b.shared = false
 	}
 	return b
 }
@@ -84,10 +85,18 @@ func (m *Manager) keepBench(b *bench) {
 	}
 }
 
-// freePorts stops the orchestrator's servers if the implementer or a check could meet them.
-func (m *Manager) freePorts() {
+// stopServers stops those of the orchestrator's that the next step could meet at a port.
+// A page that is open to the user stops only for new work, and always for work on the files that it shows.
+func (d *delegation) stopServers() {
+	m := d.manager
+	mayMeet := func() bool { return !m.options.Shell.Isolates() }
+	isOutdated := func(b *bench) bool { return d.rec.Next == stepWork && (b.id == d.rec.ID || mayMeet()) }
+	if b := m.options.Showcase.take(isOutdated); b != nil {
+		b.close("the work went on")
+		m.benches.LoadOrStore(b.id, b) // so that its next command is told
+	}
 	for _, b := range m.benches.Range {
-		if !m.options.Shell.Isolates() {
+		if d.rec.Next != stepShow && mayMeet() {
 			_ = b.(*bench).box.End("other work needed the ports") // what it could not tidy goes with the copy
 		}
 	}
@@ -119,7 +128,7 @@ func (m *Manager) CopyToTry(ctx context.Context, id string) (_ *workspace.Copy, 
 }
 
 // A Showcase holds the one bench that is open to the user. It outlasts a run, since that is when the user looks.
-// It is safe for concurrent use, and a nil one is empty.
+// It is safe for concurrent use.
 type Showcase struct {
 	// Announce is given the URLs whenever they change, other than by Stop.
 	Announce func(pages []string)
@@ -131,9 +140,6 @@ type Showcase struct {
 
 // Pages returns the URLs that are open.
 func (s *Showcase) Pages() []string {
-	if s == nil {
-		return nil
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.pages
@@ -159,14 +165,11 @@ func (s *Showcase) Stop() {
 	s.put(nil)
 }
 
-func (s *Showcase) take(id string) *bench {
-	if s == nil {
-		return nil
-	}
+func (s *Showcase) take(wanted func(*bench) bool) *bench {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	b := s.bench
-	if b == nil || b.id != id {
+	if b == nil || !wanted(b) {
 		return nil
 	}
 	s.bench = nil

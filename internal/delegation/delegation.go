@@ -82,9 +82,7 @@ func (d *delegation) drive(ctx context.Context, call agent.Call) (agent.Result, 
 		if d.rec.Next == stepWork || d.rec.Next == stepCheck {
 			call.Detach()
 		}
-		if d.rec.Next != stepShow {
-			d.manager.freePorts()
-		}
+		d.stopServers()
 		report, err := d.step(ctx)
 		if err == nil && report != nil {
 			err = d.keepTrees()

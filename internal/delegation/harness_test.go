@@ -85,7 +85,8 @@ func newHarness(t *testing.T) *harness {
 	})
 	h.must(err)
 	h.options = Options{
-		OutDir: t.TempDir(), AttachedDir: t.TempDir(),
+		Showcase: &Showcase{},
+		OutDir:   t.TempDir(), AttachedDir: t.TempDir(),
 		Runtime:      &agent.Runtime{Record: h, Emit: h.emit, Redact: func(s string) string { return s }, Unheard: h.unheard.Load},
 		Repo:         repo,
 		Shell:        h,

@@ -178,7 +178,6 @@ func (m *Manager) Close() {
 	for _, d := range m.delegations {
 		d.release()
 	}
-	m.removeEmptyOut()
 }
 
 // SetRequest says which of the user's requests the calls from now on are for.

@@ -38,15 +38,6 @@ func (m *Manager) withOut(files *source.Files, dirs ...string) *source.Files {
 	return files.WithOut(append(dirs, m.sharedOut(), m.options.AttachedDir)...)
 }
 
-// removeEmptyOut leaves nothing behind of a run in which no command used $BUNGYO_OUT.
-func (m *Manager) removeEmptyOut() {
-	entries, _ := os.ReadDir(m.options.OutDir) // there may be none
-	for _, e := range entries {
-		_ = os.Remove(filepath.Join(m.options.OutDir, e.Name())) // only if it is empty
-	}
-	_ = os.Remove(m.options.OutDir)
-}
-
 // checksImages returns the names of the images that the checks left.
 func (d *delegation) checksImages() (names []string) {
 	_ = fs.WalkDir(os.DirFS(d.checksOut()), ".", func(name string, e fs.DirEntry, err error) error {

@@ -8,7 +8,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
+	"bungyo/internal/base/disk"
 	"bungyo/internal/fakellm"
 )
 
@@ -57,17 +59,23 @@ func isClosed(address string) bool {
 	return err == nil && listener.Close() == nil
 }
 
-func TestAServerStaysForATurnAndCannotWriteToFinishedWork(t *testing.T) {
+func TestAServerStaysForATurnAndEndsBeforeTheWorkIsTaken(t *testing.T) {
 	inLinuxTiers(t, func(t *testing.T, tier string) {
 		b := greetBrief()
 		b.Writes = append(b.Writes, "late.txt")
 
-		writeLate := shell(`(until grep -q hello greeting.txt; do sleep 0.02; done; while echo late >>late.txt; do sleep 0.02; done) &`)
-		w := newWorld(t, greeter(), fakellm.Cast{
+		writeLate := shell(`(until grep -q hello greeting.txt; do sleep 0.02; done; sleep 0.3; echo late >late.txt; sleep 600) &`)
+		var w *world
+		awaitLate := func() {
+			for t.Context().Err() == nil && len(disk.Glob(w.Home, ".cache/bungyo/copies/*/*/tree/late.txt")) == 0 {
+				time.Sleep(20 * time.Millisecond)
+			}
+		}
+		w = newWorld(t, greeter(), fakellm.Cast{
 			Orchestrator: fakellm.Script(implement(b), revise("Yes."), accept("d1")),
 			Implementer: fakellm.Script(
 				shell(serveCopy), shell(fetchGreeting), ask("Go on?"),
-				together(writeLate, replace("greeting.txt", "goodbye", "hello"), shell("until [ -s late.txt ]; do sleep 0.02; done")), done,
+				together(writeLate, replace("greeting.txt", "goodbye", "hello")), after(awaitLate, done),
 			),
 		})
 		o := w.run(tier).exits(0)
@@ -79,9 +87,7 @@ func TestAServerStaysForATurnAndCannotWriteToFinishedWork(t *testing.T) {
 		}
 		contains(t, "its next turn", w.told(implementer, 3), "left running has been stopped")
 		w.noneLeft()
-		if shown, landed := strings.Count(w.told(orchestrator, 2), "+late"), strings.Count(w.Read("late.txt"), "late"); shown != landed {
-			t.Errorf("%d late lines were reviewed and %d landed", shown, landed)
-		}
+		contains(t, "the review", w.told(orchestrator, 2), "late.txt") // which was written after the last call
 	})
 }
 
@@ -142,14 +148,33 @@ func TestTryRunsOnAPatchAndOnABranch(t *testing.T) {
 	}
 }
 
+// sharing is the orchestrator's call that opens a tree's files to the user.
+func sharing(id string) fakellm.Turn {
+	return use("run", struct {
+		ID      string `json:"id"`
+		Command string `json:"command"`
+		Share   bool   `json:"share"`
+	}{id, serveCopy, true})
+}
+
+func TestASharedPageStopsWhenItsFilesAreRevised(t *testing.T) {
+	t.Parallel()
+	needs(t, "python3")
+	w := newWorld(t, greeter(), fakellm.Cast{
+		Orchestrator: fakellm.Script(
+			implement(greetBrief()), sharing("d1"), revise("Look again."), use("run", map[string]string{"id": "d1", "command": "true"}), accept("d1"),
+		),
+		Implementer: fakellm.Script(replace("greeting.txt", "goodbye", "hello"), done, done),
+	})
+	contains(t, "the events", w.run("--allow-share").exits(0).stdout, "open to you: http://127.0.0.1:", "the shared page has stopped")
+	contains(t, "the next command's result", w.told(orchestrator, 4), "has been stopped, because the work went on")
+}
+
 func TestASharedPageStaysUpUntilBungyoIsKilled(t *testing.T) {
 	inLinuxTiers(t, func(t *testing.T, tier string) {
-		share := use("run", struct {
-			Command string `json:"command"`
-			Share   bool   `json:"share"`
-		}{serveCopy, true})
+		share := sharing("")
 		w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Sequence(
-			share, fakellm.Say("Look."), shell(fetchGreeting), fakellm.Say("It is up."), fakellm.Say("It was."), share, fakellm.Say("I may not."),
+			share, fakellm.Say("Look."), shell(`touch "$BUNGYO_OUT/shot" && `+fetchGreeting), fakellm.Say("It is up."), fakellm.Say("It was."), share, fakellm.Say("I may not."),
 		)})
 		term := w.terminal("show me", tier)
 		term.Expect("ports on your localhost?", choosing)

@@ -220,6 +220,7 @@ func (s *Session) Close() error {
 		s.repo.Close()
 	}
 	if s.record != nil {
+		s.removeEmptyOut()
 		s.record.Close()
 	}
 	if s.store == nil {

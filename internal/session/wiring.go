@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 
 	"bungyo/internal/access"
@@ -101,6 +102,15 @@ func (s *Session) newProject() *project.Checks {
 // outDir holds what the session's commands leave in $BUNGYO_OUT.
 func (s *Session) outDir() string {
 	return filepath.Join(abspath.Resolve(s.options.Isolation.Workspace(s.config, nil).StateDir), outDir, s.ID())
+}
+
+// removeEmptyOut leaves nothing behind if no command used $BUNGYO_OUT. No box may be left: it would not find a new directory.
+func (s *Session) removeEmptyOut() {
+	entries, _ := os.ReadDir(s.outDir()) // there may be none
+	for _, e := range entries {
+		_ = os.Remove(filepath.Join(s.outDir(), e.Name())) // only if it is empty
+	}
+	_ = os.Remove(s.outDir())
 }
 
 func (s *Session) attachedDir() string { return filepath.Join(s.outDir(), "attached") }
