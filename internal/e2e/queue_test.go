@@ -120,10 +120,12 @@ func TestQueueIsHeldUpByNoItemAndPaysForNothingTwice(t *testing.T) {
 	w.paysNothing(func() {
 		contains(t, "the plan", w.bungyo("queue", "TODO.md", "--dry-run").exits(0).stdout, "5 items to go, for at most $10.00", "Write item5")
 	})
-	outcomes, r := w.queue(1)
+	first := w.bungyo("queue", "TODO.md").exits(1)
+	outcomes, r := w.queue(0, "--dry-run")
 	if want := "done question failed unchanged failed"; outcomes != want {
 		t.Fatalf("the outcomes are %s, want %s: %+v", outcomes, want, r)
 	}
+	contains(t, "the progress", first.stderr, "trying again", r.Items[0].Name+": done", r.Items[3].Name+": unchanged")
 
 	funded.Store(true)
 	sent := len(w.server.Requests())

@@ -182,5 +182,8 @@ func (q *Queue) do(ctx context.Context, s *Scheduler, t *task) (news string, fau
 		t.err = err
 		return t.Name + ": " + err.Error(), true
 	}
+	if result.Status == event.Done && result.Branch == "" {
+		result.Status = Unchanged
+	}
 	return fmt.Sprintf("%s: %s, %s: %s", t.Name, result.Status, report.Dollars(result.CostUSD), t.Title), result.Outage || result.Broken
 }
