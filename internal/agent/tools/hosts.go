@@ -5,14 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"bungyo/internal/base/lazy"
 	"bungyo/internal/event"
 	"bungyo/internal/sandbox"
 )
-
-// browserHost matches the hosts that Chromium tries by itself at each start, and does without.
-var browserHost = lazy.Regexp(`^((accounts|www|clients\d|android\.clients)\.google\.com|.*\.gvt1\.com|` +
-	`(update|content-autofill|optimizationguide-pa|safebrowsing\w*)\.googleapis\.com)(:\d+)?$`)
 
 // allow seeks approval for what a command was refused, and reports whether it got any.
 func (s *Shell) allow(ctx context.Context, origin event.Origin, command string, refusals []sandbox.Refusal) (widened bool, err error) {

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
@@ -73,9 +72,7 @@ func (s *Shell) widen(ctx context.Context, origin event.Origin, args RunArgs, o 
 	// A command that succeeded did without the hosts that it tried, such as one for telemetry. But tests skip
 	// themselves when their database does not answer.
 	wanted := slices.DeleteFunc(slices.Clone(o.refusals), func(r sandbox.Refusal) bool {
-		didWithout := !o.failed && !args.Network && r.Kind != sandbox.RefusedService
-		browsersOwn := browserHost().MatchString(r.Subject) && !strings.Contains(o.log.Text(), r.Subject)
-		return didWithout || browsersOwn
+		return !o.failed && !args.Network && r.Kind != sandbox.RefusedService
 	})
 	widened, err := s.allow(ctx, origin, args.Command, wanted)
 	if err != nil || widened || !o.failed {

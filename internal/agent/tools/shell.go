@@ -76,6 +76,7 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 	owed, err := s.untilAllowed(ctx, private, origin, args, func() (o outcome, err error) {
 		log = &check.Log{}
 		result, err = s.exec(ctx, private.View(), origin, args, use.mayBegin, log)
+		result.Refusals = check.Relevant(result.Refusals, log)
 		return outcome{failed: result.ExitCode != 0, refusals: result.Refusals, log: log, lasting: result.Connected}, err
 	})
 	if errors.Is(err, ErrDeclined) {

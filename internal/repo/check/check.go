@@ -120,7 +120,7 @@ func Run(ctx context.Context, run Runner, a event.Acceptance, baseline *Result) 
 	if failing || r.Verdict != Passed {
 		r.Digest = digestOf(lines)
 	}
-	r.explainRefusals(ran.Refusals, lines, baseline)
+	r.explainRefusals(Relevant(ran.Refusals, r.Log), lines, baseline)
 	return r, nil
 }
 

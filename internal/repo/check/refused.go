@@ -4,8 +4,20 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/sandbox"
 )
+
+// browserHost matches the hosts that Chromium tries by itself at each start, and does without.
+var browserHost = lazy.Regexp(`^((accounts|www|clients\d|android\.clients)\.google\.com|.*\.gvt1\.com|` +
+	`(update|content-autofill|optimizationguide-pa|safebrowsing\w*)\.googleapis\.com)(:\d+)?$`)
+
+// Relevant returns the refusals without those of a browser's own hosts, unless the command's output names them.
+func Relevant(refusals []sandbox.Refusal, log *Log) []sandbox.Refusal {
+	return slices.DeleteFunc(slices.Clone(refusals), func(r sandbox.Refusal) bool {
+		return browserHost().MatchString(r.Subject) && !strings.Contains(log.Text(), r.Subject)
+	})
+}
 
 // explainRefusals changes the verdict on a failure that the sandbox caused, and keeps any failure that it may have
 // caused from being excused as an old one.
