@@ -37,7 +37,7 @@ FILE, or standard input, is a Markdown list, or the output of gh issue list --js
 Exit status: 0 all done, 1 some not, 2 usage or configuration, 3 question, 4 budget, 130 interrupted.`,
 		Example: `  bungyo queue TODO.md --dry-run
   bungyo queue TODO.md --batch --jobs 20 --budget 30
-  gh issue list --label ready --json number,title,body | bungyo queue`,
+  gh issue list --json number,title,body | bungyo queue`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.queue(cmd, append(args, "-")[0], f) },
 	}
