@@ -111,6 +111,7 @@ func TestTheUserTriesWorkBeforeItLands(t *testing.T) {
 			if got := greetingAt(t, page); got != "hello\n" {
 				t.Errorf("the page says %q", got)
 			}
+			contains(t, "a try from another terminal", w.bungyo("try", "--", "cat", "greeting.txt").exits(0).stdout, "hello")
 			w.clean()
 			if tt.menu == choosing {
 				term.Expect("is up; /try stops it")
@@ -127,6 +128,28 @@ func TestTheUserTriesWorkBeforeItLands(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestSlashTryRunsUntilItIsStopped(t *testing.T) {
+	t.Parallel()
+	needs(t, "python3")
+	w := newWorld(t, greeter(), greeting())
+	term := w.terminal("say hello", "--no-apply")
+	term.Expect(reply, idle)
+	term.send("/try d1 tr a-z A-Z <greeting.txt; exit 3", "a copy of d1", "HELLO", "exit status 3")
+	term.Type("/try python3 -m http.server -b 127.0.0.1 0\r")
+	page := term.page("Open ")
+	term.Expect("is up; /try stops it")
+	if got := greetingAt(t, page); got != "hello\n" {
+		t.Errorf("the page says %q", got)
+	}
+	term.send("/try ", "Stopped.")
+	term.Until("the port to close", func() bool { return isClosed(page) })
+	term.Type("/try sleep 600\r")
+	term.Expect("trying; /try stops it")
+	term.Type("\x04")
+	term.leaves(0)
+	w.noneLeft()
 }
 
 func TestTryRunsOnAPatchAndOnABranch(t *testing.T) {
@@ -162,7 +185,8 @@ func TestASharedPageStopsWhenItsFilesAreRevised(t *testing.T) {
 	needs(t, "python3")
 	w := newWorld(t, greeter(), fakellm.Cast{
 		Orchestrator: fakellm.Script(
-			implement(greetBrief()), sharing("d1"), revise("Look again."), use("run", map[string]string{"id": "d1", "command": "true"}), accept("d1"),
+			implement(greetBrief()), sharing("d1"), revise("Look again."),
+			use("run", map[string]string{"id": "d1", "command": "true"}), accept("d1"),
 		),
 		Implementer: fakellm.Script(replace("greeting.txt", "goodbye", "hello"), done, done),
 	})
@@ -174,7 +198,8 @@ func TestASharedPageStaysUpUntilBungyoIsKilled(t *testing.T) {
 	inLinuxTiers(t, func(t *testing.T, tier string) {
 		share := sharing("")
 		w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Sequence(
-			share, fakellm.Say("Look."), shell(`touch "$BUNGYO_OUT/shot" && `+fetchGreeting), fakellm.Say("It is up."), fakellm.Say("It was."), share, fakellm.Say("I may not."),
+			share, fakellm.Say("Look."), shell(`touch "$BUNGYO_OUT/shot" && `+fetchGreeting), fakellm.Say("It is up."),
+			fakellm.Say("It was."), share, fakellm.Say("I may not."),
 		)})
 		term := w.terminal("show me", tier)
 		term.Expect("ports on your localhost?", choosing)

@@ -40,6 +40,8 @@ type Options struct {
 	Env    []string
 	// Resume is the id of the session to go on with, or "" for a new one.
 	Resume string
+	// OnlyToTry opens that session even while another process has it. Nothing but [Session.Try] may then be called.
+	OnlyToTry bool
 	// ID, if set, is the id that a new session gets when it is first run.
 	ID string
 	// Title names a new session. Without one, its first request does.
@@ -106,8 +108,10 @@ type Session struct {
 	mu     sync.Mutex
 	config *config.Config
 	record *store.Session // nil until the first run
-	plan   bool
-	shown  bool // plan is on only because a resumed session has shown one
+	// borrowed is the id of a session that another process has. It has no record to write to.
+	borrowed string
+	plan     bool
+	shown    bool // plan is on only because a resumed session has shown one
 }
 
 const modeKey = "mode"
@@ -202,7 +206,10 @@ func (s *Session) resume(info Info) (err error) {
 	if info.Repo != s.repo.Root() {
 		return fmt.Errorf("session %s belongs to %s; run bungyo there", info.ID, info.Repo)
 	}
-	if s.record, err = s.store.Resume(info.ID); err != nil {
+	s.record, err = s.store.Resume(info.ID)
+	if errors.Is(err, store.ErrBusy) && s.options.OnlyToTry {
+		s.borrowed = info.ID
+	} else if err != nil {
 		return err
 	}
 	s.stream.record = s.record
@@ -234,7 +241,7 @@ func (s *Session) ID() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.record == nil {
-		return ""
+		return s.borrowed
 	}
 	return s.record.ID()
 }

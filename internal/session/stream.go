@@ -55,6 +55,9 @@ func (s *stream) emit(events ...event.Event) error {
 		}
 	}
 	if slices.ContainsFunc(events, func(e event.Event) bool { return !e.Transient() }) {
+		if s.record == nil {
+			return store.ErrBusy
+		}
 		if err := s.record.Append(events...); err != nil {
 			return fmt.Errorf("saving the session: %w", err)
 		}

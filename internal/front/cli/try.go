@@ -55,7 +55,7 @@ func (a *app) try(cmd *cobra.Command, args []string) error {
 			return usage(err)
 		}
 	}
-	s, err := session.Open(cmd.Context(), session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id})
+	s, err := session.Open(cmd.Context(), session.Options{Dir: a.dir, Config: cfg, Env: a.env, Resume: id, OnlyToTry: true})
 	if err != nil {
 		return usage(err)
 	}
