@@ -18,9 +18,11 @@ type risks struct {
 }
 
 var (
-	// A refspec that forces, deletes or covers many refs, or a repository that is not one of the user's remotes.
-	transfer   = lazy.Regexp(`^[+:/.~]|^0+:|\*|://|::|^[^/]*[@.][^/]*:`)
-	discarding = lazy.Regexp(`^(drop|clear|expire|delete|remove|rm|set-url|deinit|foreach|run|visualize|view)$`)
+	// A refspec that forces, deletes or covers many refs.
+	transfer   = lazy.Regexp(`^[+:]|^0+:|\*`)
+	discarding = lazy.Regexp(`^(drop|clear|expire|delete|remove|deinit|foreach|run|visualize|view)$`)
+	// A new remote would let a push go anywhere.
+	changesRemote = lazy.Regexp(`^(add|remove|rm|set-url)$`)
 
 	writesFile = risks{options: "--output"}
 	sequencer  = risks{options: "--abort --skip --strategy"}
@@ -52,7 +54,7 @@ var gitRisks = map[string]risks{
 	"push":      {options: "-f -d --force-with-lease --delete --mirror --prune --repo --receive-pack --exec", operand: transfer},
 	"rebase":    {itself: true, options: "-x -s --exec --strategy --onto --skip --abort"},
 	"reflog":    {options: "--output", operand: discarding},
-	"remote":    {options: "--mirror", operand: discarding},
+	"remote":    {options: "--mirror", operand: changesRemote},
 	"reset":     {itself: true, options: "--hard --merge --keep"},
 	"restore":   {itself: true, options: "-W --worktree --no-staged"},
 	"rm":        {options: "-f --force"},
@@ -91,10 +93,39 @@ func guardGit(words []word, named int) (run []word, ok bool) {
 			return nil, false
 		}
 	}
-	if name == "checkout" {
+	switch name {
+	case "checkout":
 		return guardCheckout(run, sub+1, named)
+	case "push", "fetch", "pull":
+		return run, goesToRemote(run, sub+1, named)
 	}
 	return run, true
+}
+
+var (
+	urlOrPath = lazy.Regexp(`^[.~]|[:/]|\.git$`)
+	// An option that surely does not take the next word as its value.
+	wholeOption = lazy.Regexp(`^-[ufdnqv]+$|^--.*=|^--(no-.*|force.*|set-upstream|delete|dry-run|quiet|verbose|atomic|` +
+		`tags|follow-tags|prune|rebase|ff-only|autostash)$`)
+)
+
+// goesToRemote reports whether a transfer's repository is a remote's name, or is in the entry. Its arguments begin at start.
+// Only its place tells the repository "host:path" from the refspec "main:topic".
+func goesToRemote(words []word, start, named int) bool {
+	for i := start; i < len(words); i++ {
+		if strings.HasPrefix(words[i].text, "-") {
+			continue
+		}
+		if i >= named && urlOrPath().MatchString(words[i].text) {
+			return false
+		}
+		before := words[i-1].text
+		mayBeValue := strings.HasPrefix(before, "-") && !wholeOption().MatchString(before)
+		if !mayBeValue {
+			break
+		}
+	}
+	return true
 }
 
 func isDryClean(words []word) bool {

@@ -10,7 +10,8 @@ var riskyForms = []string{
 	"push origin +main", "push origin :main", "push origin '+refs/heads/*'", "push --mirror", "push --mi", "push -d origin a",
 	"push --del origin a", "push --prune origin", "push --receive-pack=x", "push --exec x", "push -o -- --force",
 	"push {--force,origin}", `push --for\ce`, "push origin *", "push ../other.git", "push git@example.com:a/b",
-	"push https://example.com/a", "push --repo=other", "push ~/other",
+	"push https://example.com/a", "push --repo=other", "push ~/other", "push alias:path main", "push -u alias:path", "push -o x alias:path",
+	"push -- alias:path", "push sub/other main", "push other.git", "fetch --depth 1 alias:path", "pull --rebase alias:path main",
 	"push origin 0000000000000000000000000000000000000000:main", "push -n --no-dry-run",
 	"fetch origin +a:a", "fetch -f origin a:a", "fetch --upload-pack=x", "fetch --prune-tags", "pull --force", "pull -s x",
 	"reset --hard", "reset -q --har HEAD~1", "reset --merge", "reset --keep a",
@@ -22,7 +23,7 @@ var riskyForms = []string{
 	"rebase --exec x main", "rebase -x x", "rebase -ix x", "rebase --skip", "merge --abort", "cherry-pick --abort",
 	"rm -rf src", "mv -f a b", "worktree remove a", "reflog expire --all", "submodule foreach x", "bisect run x",
 	"grep -Ox a", "diff --output=a.txt", "log --output a.txt", "clone -u x a", "clone -c a=b c", "ls-remote --upload-pack=x .",
-	"gc --prune=now", "difftool -x x", "archive --exec=x", "remote set-url origin x", "apply -R a.patch",
+	"gc --prune=now", "difftool -x x", "archive --exec=x", "remote set-url origin x", "apply -R a.patch", "remote add x ../x",
 }
 
 func TestARiskyFormAsksUnlessTheEntryNamesIt(t *testing.T) {
@@ -64,6 +65,9 @@ func TestWhatAGitEntryCovers(t *testing.T) {
 		{"git", "git branch -d merged", true},
 		{"git", "git fetch --prune", true},
 		{"git push", "git push -u origin HEAD:refs/heads/fix/v1.2 --follow-tags", true},
+		{"git push", "git push origin v1.2:release", true},
+		{"git push", "git push -o ci.skip origin fix/a:fix/b", true},
+		{"git push alias:path", "git push alias:path a:b", true},
 		{"git push --force-with-lease", "git push --force-with-lease origin a", true},
 		{"git push --force-with-lease", "git push --force-with-lease --force", false},
 		{"git push --force", "git push --force origin :a", false},
