@@ -82,18 +82,21 @@ func TestAMessageToResumeIsStoredBeforeItIsDelivered(t *testing.T) {
 
 func TestAFirstMessageOutlastsAKillBeforeItsRequestBegins(t *testing.T) {
 	t.Parallel()
-	files := greeter()
-	files["bungyo.toml"] = "allow_commands = ['git push']\n"
-	w := newWorld(t, files, greeting())
-	term := w.terminal("run", "say hello")
-	term.Expect("[y/a/N]")
-	if err := term.cmd.Process.Kill(); err != nil {
-		t.Fatal(err)
-	}
-	_ = term.cmd.Wait() // it was killed
+	for message, told := range map[string]string{"say hello": "The user says:\nsay hello", "/greet Ann": "Greet Ann warmly."} {
+		files := greeter()
+		files["bungyo.toml"] = "allow_commands = ['git push']\n"
+		files[".claude/commands/greet.md"] = "Greet $ARGUMENTS warmly.\n"
+		w := newWorld(t, files, greeting())
+		term := w.terminal("run", message)
+		term.Expect("[y/a/N]")
+		if err := term.cmd.Process.Kill(); err != nil {
+			t.Fatal(err)
+		}
+		_ = term.cmd.Wait() // it was killed
 
-	contains(t, "the sessions", w.bungyo("sessions").exits(0).stdout, "say hello")
-	w.bungyo("resume").exits(0)
-	contains(t, "the opening", w.told(orchestrator, 0), "The user says:\nsay hello")
-	w.holds("greeting.txt", "hello\n")
+		contains(t, "the sessions", w.bungyo("sessions").exits(0).stdout, message)
+		w.bungyo("resume").exits(0)
+		contains(t, "the opening", w.told(orchestrator, 0), told)
+		w.holds("greeting.txt", "hello\n")
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/event"
-	"bungyo/internal/repo/source"
 	"bungyo/internal/session/input"
 )
 
@@ -44,12 +43,12 @@ func (s *Session) checkInput(ctx context.Context, in Input) error {
 }
 
 // expand adds the text of the custom command that the input calls, if it calls one.
-func (s *Session) expand(ctx context.Context, files *source.Files, in Input) (Input, error) {
-	if in.Command == "" {
+func (s *Session) expand(ctx context.Context, in Input) (Input, error) {
+	if in.Command == "" || in.Command == input.Init {
 		return in, nil
 	}
 	variables := map[string]string{"CLAUDE_SESSION_ID": s.ID(), "CLAUDE_EFFORT": cmp.Or(s.Config().Orchestrator.Effort, "high")}
-	in, warnings, err := input.Expand(in, files.Skills(ctx), variables)
+	in, warnings, err := input.Expand(in, s.checkout().Skills(ctx), variables)
 	if err != nil {
 		return in, err
 	}

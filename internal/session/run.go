@@ -91,6 +91,9 @@ func (s *Session) Run(ctx context.Context, in Input) event.Result {
 		err = s.begin(ctx, s.models())
 	}
 	if err == nil {
+		in, err = s.expand(ctx, in)
+	}
+	if err == nil {
 		defer s.closeIntake()
 		in, err = s.openIntake(in)
 	}
@@ -197,10 +200,6 @@ func (s *Session) create() error {
 func (s *Session) work(ctx context.Context, p parts, in Input) (orchestrator.Ending, error) {
 	if in.Command == input.Init {
 		return s.initialize(ctx, p, input.Argument(in.Text))
-	}
-	in, err := s.expand(ctx, p.checkout, in)
-	if err != nil {
-		return orchestrator.Ending{}, err
 	}
 	if s.options.Solo {
 		return solo(ctx, p, in.Text)

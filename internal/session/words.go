@@ -11,6 +11,7 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/role/orchestrator"
+	"bungyo/internal/session/input"
 )
 
 // An intake is what a session needs to put the user's words on record in the order in which they came.
@@ -78,9 +79,8 @@ func (s *Session) say(said event.Said) error {
 	return s.stream.emit(e)
 }
 
-// openIntake stores the words that wait at the start of a run. That
-// includes its own message, which a kill must not lose. A command, or a message that brings more than the
-// user's words, is stored whole with its request.
+// openIntake stores the words that wait at the start of a run. That includes its own message, which a kill must not lose.
+// Relayed words are stored only with their request, which marks them as somebody else's.
 func (s *Session) openIntake(in Input) (Input, error) {
 	s.intake.mu.Lock()
 	defer s.intake.mu.Unlock()
@@ -91,13 +91,17 @@ func (s *Session) openIntake(in Input) (Input, error) {
 	}
 	events = append(events, s.intake.early...)
 	s.intake.early = nil
-	isMessage := in.Text != "" && in.Review == nil && in.Command == ""
-	onlyWords := len(in.Images) == 0 && len(in.Attachments) == 0 && !s.options.Relayed
-	if isMessage && onlyWords && !s.options.Solo {
-		events = append(events, event.Origin{}.From(event.NewSaid(in.Text)))
-		in.Stored = true
+	if err := s.stream.emit(events...); err != nil {
+		return in, err
 	}
-	if err := s.stream.emit(events...); err != nil || in.Text != "" || len(in.Images) > 0 {
+	isMessage := in.Review == nil && in.Command != input.Init
+	if isMessage && !s.options.Relayed && !s.options.Solo {
+		for i, file := range in.Attachments { // as text, since JSON's escapes could hide a secret
+			in.Attachments[i].Text = s.secrets.Redact(file.Text)
+		}
+		in, err = orchestrator.Store(s.history(), s.stream.emit, in)
+	}
+	if err != nil || in.Text != "" || len(in.Images) > 0 {
 		return in, err
 	}
 	return orchestrator.Dequeue(s.history(), s.stream.emit, in)

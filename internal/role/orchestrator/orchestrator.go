@@ -85,6 +85,8 @@ type state struct {
 	Held []string `json:"held,omitempty"`
 	// Attachments wait for the next of the user's words that the model is given.
 	Attachments []event.Attachment `json:"attachments,omitempty"`
+	// Images are those of an input that is stored, until a run takes it up.
+	Images []event.Image `json:"images,omitempty"`
 	// Undone lists the undone delegations that the model has been told of.
 	Undone []string `json:"undone,omitempty"`
 	// Answered is about when the conversation's cache was last used.
@@ -194,6 +196,7 @@ func (o *Orchestrator) checkpoint() event.Event { return agent.Checkpoint(stateK
 
 // Work takes the user's words, and works until the request is answered or needs the user.
 func (o *Orchestrator) Work(ctx context.Context, input Input) (Ending, error) {
+	o.state.Images = nil // the input has them
 	hasWords := !input.isEmpty() || o.runtime.Unheard()
 	if o.state.Closed && hasWords { // a new request
 		o.state.Review = nil

@@ -24,6 +24,28 @@ func ReasonNote(said event.Said) string {
 	return declinedNote(said.Declined) + "\n" + userHeading + said.Text
 }
 
+// Store puts a run's input on record as unheard words, so that no kill can lose it. It returns what is left to give to
+// [Orchestrator.Work], which includes the images of a run that was killed.
+func Store(record agent.Record, emit event.Emitter, input Input) (Input, error) {
+	saved, err := agent.Restore[state](record, stateKey)
+	if err != nil {
+		return input, err
+	}
+	var events []event.Event
+	input.Images = slices.Concat(saved.Images, input.Images)
+	if len(input.Images) > 0 || len(input.Attachments) > 0 {
+		saved.Images = input.Images
+		saved.Attachments = append(saved.Attachments, input.Attachments...)
+		input.Attachments = nil
+		events = append(events, agent.Checkpoint(stateKey, saved))
+	}
+	if input.Text != "" {
+		input.Stored = true
+		events = append(events, event.Origin{}.From(event.NewSaid(input.Text)))
+	}
+	return input, emit(events...)
+}
+
 // Dequeue makes the oldest queued words the text of an empty input, unless a request is open or other words are unheard.
 func Dequeue(record agent.Record, emit event.Emitter, input Input) (Input, error) {
 	waiting, err := Waiting(record)

@@ -1,7 +1,10 @@
 package orchestrator
 
 import (
+	"bytes"
 	"context"
+	"image"
+	"image/png"
 	"slices"
 	"strings"
 	"testing"
@@ -133,5 +136,27 @@ func TestTheReasonForANoSaysWhatWasDeclined(t *testing.T) {
 	// A request's text is trusted as the user's own, for example to name a page that may be read.
 	if got := stored[event.Request](h)[1]; got.Text != reason.Text || !slices.Equal(got.Said, []string{reason.ID}) {
 		t.Errorf("the request is %+v, want only the user's words and their id", got)
+	}
+}
+
+func TestAStoredInputArrivesWholeAndOnceAfterAKill(t *testing.T) {
+	h := newHarness(t)
+	h.play(stoppedTurn)
+	var data bytes.Buffer
+	h.must(png.Encode(&data, image.NewGray(image.Rect(0, 0, 1, 1))))
+	picture := event.Image{MediaType: "image/png", Data: data.Bytes()}
+	piped := event.Attachment{Name: "standard input", Text: "the log"}
+	_, err := Store(h, h.emit, Input{Text: "look", Images: []event.Image{picture}, Attachments: []event.Attachment{piped}})
+	h.must(err)
+
+	resumed, err := Store(h, h.emit, Input{})
+	h.must(err)
+	_, err = h.open().Work(t.Context(), resumed)
+	h.must(err)
+	if sent := h.sent(0); sent.Images != 1 || strings.Count(sent.Seen, piped.Text) != 1 {
+		t.Errorf("the model got %d images and %q, want the picture and the log once", sent.Images, sent.Seen)
+	}
+	if next, err := Store(h, h.emit, Input{}); err != nil || !next.isEmpty() {
+		t.Errorf("the next run's input is %+v, %v; want none", next, err)
 	}
 }
