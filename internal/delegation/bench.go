@@ -107,7 +107,7 @@ func (m *Manager) closeBenches() {
 	for _, b := range m.benches.Range {
 		b.(*bench).close("")
 	}
-	_ = m.hostBox.End("") // it has nothing to tidy
+	m.hostBox.Close()
 }
 
 // SharesPage reports whether a server is open to the user.

@@ -104,7 +104,7 @@ func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, args 
 	}
 	defer private.Release()
 	args.Box = &sandbox.Box{}
-	defer args.Box.End("")
+	defer args.Box.Close()
 	snapshot := func(ctx context.Context) (workspace.Tree, error) {
 		if err := args.Box.End(""); err != nil {
 			return "", err

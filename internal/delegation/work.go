@@ -97,7 +97,7 @@ func (d *delegation) takeTurn(ctx context.Context, worker Worker) (Outcome, erro
 		setup:      setup,
 		trees:      []workspace.Tree{d.rec.Tree},
 	}
-	defer job.box.End("")
+	defer job.box.Close()
 	var outcome Outcome
 	err = d.inform(ctx, job, worker)
 	if err == nil {

@@ -30,6 +30,9 @@ func (b *Box) End(why string) error {
 	return b.end(context.Background(), why)
 }
 
+// Close is [Box.End] for a box that is no longer needed. What it could not tidy goes with the copy.
+func (b *Box) Close() { _ = b.End("") }
+
 // Busy reports whether the latest command left something running.
 func (b *Box) Busy() bool {
 	b.mu.Lock()

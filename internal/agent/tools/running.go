@@ -27,15 +27,15 @@ func boxNotes(ran sandbox.Result, output string, logs *Logs) string {
 	var running []string
 	listens := false
 	for _, p := range ran.Running {
-		line := fmt.Sprintf("pid %d `%s`", p.ID, shortLine(p.Line))
+		words := []string{fmt.Sprintf("pid %d `%s`", p.ID, shortLine(p.Line))}
 		if len(p.Listens) > 0 {
-			line += " listening on"
+			words = append(words, "listening on")
 			listens = true
 		}
 		for _, address := range p.Listens[:min(len(p.Listens), 5)] {
-			line += " " + address.String()
+			words = append(words, address.String())
 		}
-		running = append(running, line)
+		running = append(running, strings.Join(words, " "))
 	}
 	if len(running) > 0 {
 		notes.WriteString(agent.StillRunning + text.List(running, 8) + "]")

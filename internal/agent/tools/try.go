@@ -21,7 +21,7 @@ func (s *Shell) Try(
 		return 0, err
 	}
 	command := sandbox.Command{Line: line, Hosts: s.Approver.Allowed(event.AccessHost), Output: output, Box: &sandbox.Box{}, Share: share}
-	defer command.Box.End("")
+	defer command.Box.Close()
 	for first := true; ; first = false {
 		result, err := s.Sandbox.Run(ctx, view, command)
 		if first {

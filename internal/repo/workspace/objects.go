@@ -112,7 +112,7 @@ func (r *Repo) searchCommits(ctx context.Context, g git, revisions string) (find
 	for stream := bufio.NewReader(reader); ; {
 		header, _ := stream.ReadString(0) // the next read meets the error again
 		name, err := stream.ReadString(0)
-		if err == io.EOF { //nolint:errorlint // a reader returns it as it is
+		if err == io.EOF {
 			return found, nil
 		} else if err != nil {
 			return found, err

@@ -53,7 +53,7 @@ func verdict(_ context.Context, _ agent.Call, args verdictArgs) (agent.Result, e
 func (n Native) Verify(ctx context.Context, s delegation.Suspicion) (review.Verdict, error) {
 	reader := tools.Reader{Files: s.Files, Limit: tools.LimitFor(n.Model.Traits.Window), Logs: &tools.Logs{}}
 	var box sandbox.Box
-	defer box.End("")
+	defer box.Close()
 	run := tools.Run(s.Transcript.Runtime.CommandTimeout, func(ctx context.Context, args tools.RunArgs) (agent.Result, error) {
 		args.Box = &box
 		return n.Shell.Run(ctx, s.Copy, s.Transcript.Origin, args, reader.Logs)

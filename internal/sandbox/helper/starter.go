@@ -60,7 +60,9 @@ func (s *starter) start(reply *os.File, output int) {
 	defer syscall.Close(output)
 	plan, planErr := readPlan(reply)
 	nothing, err := os.Open(os.DevNull)
-	defer nothing.Close()
+	if err == nil {
+		defer nothing.Close()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err = errors.Join(planErr, err); err == nil {

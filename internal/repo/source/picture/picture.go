@@ -23,7 +23,10 @@ import (
 )
 
 // The most images in a user's message or a brief, and in a tool's result.
-const PerMessage, PerResult = 10, 4
+const (
+	PerMessage = 10
+	PerResult  = 4
+)
 
 // The largest file that is decoded.
 const (
