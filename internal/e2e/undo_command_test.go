@@ -117,3 +117,13 @@ func TestUndoOfACommandSurvivesAKillAndSparesEditsSince(t *testing.T) {
 	w.holds("b.txt", "a later edit\n")
 	w.holds("later.txt", "new\n")
 }
+
+func TestAFileThatACommandOnlyMadeIgnoredIsNoPartOfItsChange(t *testing.T) {
+	t.Parallel()
+	w := scripted(t, "echo notes >>.gitignore")
+	w.run(allowScript).exits(0)
+	lacks(t, "the undo", w.bungyo("undo").exits(0).stdout, "notes/new.txt")
+	w.holds(".gitignore", "*.log\n")
+	w.bungyo("redo").exits(0)
+	w.holds("notes/new.txt", "draft\n")
+}

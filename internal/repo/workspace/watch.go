@@ -81,6 +81,10 @@ func (r *Repo) Effect(ctx context.Context, w Watch, late bool) (e Effect, err er
 	if err != nil {
 		return e, err
 	}
+	ignored, err := r.Ignored(ctx)
+	if err != nil {
+		return e, err
+	}
 	began, ended := stampAt(r.beganFile(w)).Changed, stampAt(r.endedFile(w)).Changed
 	var back []delta
 	for _, d := range deltas {
@@ -91,6 +95,8 @@ func (r *Repo) Effect(ctx context.Context, w Watch, late bool) (e Effect, err er
 			e.Later = append(e.Later, d.Path)
 		case isNew && written < began && !slices.ContainsFunc(renames, func(move Rename) bool { return move.To == d.Path }):
 			// It was there all along, and is only no longer ignored.
+		case written != 0 && written < began && pathSet(ignored).covers(d.Path):
+			// It is still there as it was, and is only ignored now.
 		default:
 			back = append(back, d)
 		}
