@@ -202,7 +202,7 @@ func (m *model) observe(e event.Event) {
 		m.readSteers()
 		m.out.record(e, "")
 	case event.Said:
-		if body.Text == m.unrecorded {
+		if event.Typed(body.Text) == m.unrecorded {
 			m.unrecorded = ""
 		}
 	default:

@@ -149,6 +149,15 @@ func TestARequestInterruptedBeforeItIsOnRecordComesBack(t *testing.T) {
 	s.ExpectCaret("› my request")
 }
 
+func TestACommandThatIsStoredWithItsTextDoesNotComeBack(t *testing.T) {
+	m := newTestModel(t)
+	m.unrecorded = "/greet Ann"
+	m.observe(event.Origin{}.From(event.NewSaid("/greet Ann" + event.CommandHeading + "Greet Ann warmly.")))
+	if m.unrecorded != "" {
+		t.Errorf("an interrupt would put %q back in the input, though it is on record", m.unrecorded)
+	}
+}
+
 func TestTheFrameFitsAnyWindow(t *testing.T) {
 	m := newTestModel(t)
 	m.job = &job{}
