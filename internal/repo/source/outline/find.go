@@ -34,6 +34,9 @@ func (f *File) Find(symbol string) (found []Decl, fit int) {
 			return slices.ContainsFunc(found, func(outer Decl) bool { return outer.kind == class && d.Name == join(outer.Name, symbol) })
 		}), Partial
 	}
+	if owner, member, ok := strings.Cut(symbol, "Companion."); ok { // in Kotlin, its members are listed as the class's
+		return f.Find(owner + member)
+	}
 	if dot := strings.LastIndexByte(symbol, '.'); dot > 0 {
 		owners, _ := f.Find(symbol[:dot])
 		for _, d := range owners {
@@ -105,7 +108,7 @@ var decoration = lazy.Regexp(`\b<[^.]*>|\b\[[^.]*\]|\b\([^()]*\)$|[()*]`)
 
 // dotted turns the ways of writing a symbol into Owner.Name.
 func dotted(symbol string) string {
-	if strings.Contains(symbol, "operator") {
+	if text.ContainsAny(symbol, "operator", "`") {
 		return separators.Replace(symbol)
 	}
 	symbol = decoration().ReplaceAllString(symbol, "")

@@ -84,7 +84,7 @@ var (
 		"ARGS", `\([^()]*\)`,
 		"MODIFIERS ", `(?:(?:[\w@"-]+(?:\([^()]*\))?) )*?`,
 	)
-	separators = strings.NewReplacer("::", ".", `\`, ".", " ", "")
+	separators = strings.NewReplacer("::", ".", `\`, ".", " ", "", "`", "")
 	words      = lazy.Regexp(word)
 )
 

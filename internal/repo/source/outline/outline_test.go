@@ -72,6 +72,15 @@ func TestOutlineNestsMembersAndLeavesOutFields(t *testing.T) {
 	}
 }
 
+func TestANameInBackticksIsFound(t *testing.T) {
+	f := Parse(t.Context(), "a.kt", "class T {\n  @Test fun `adds an item`() {}\n  val `in` = 1\n}\n")
+	for symbol, want := range map[string]string{"`adds an item`": "2-2", "T.`adds an item`": "2-2", "T.in": "3-3"} {
+		if found, _ := f.Find(symbol); spans(found) != want {
+			t.Errorf("Find(%q) = %q, want %q", symbol, spans(found), want)
+		}
+	}
+}
+
 func TestSymbolsAsModelsWriteThem(t *testing.T) {
 	f := Parse(
 		t.Context(),

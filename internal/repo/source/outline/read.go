@@ -3,8 +3,10 @@ package outline
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 )
 
@@ -60,7 +62,14 @@ func (f *File) declare(ctx context.Context, s statement, in scope) {
 		}
 	}
 	d.signature = strings.TrimRight(text.Line(d.signature, maxSignature), ` :;,={[(\`)
-	for _, name := range names {
+	if (kind == value || kind == object) && f.language.layout != indented {
+		names = withLaterNames(names, s.head)
+	}
+	for i, name := range names {
+		if at := strings.Index(f.code[s.start:s.end], name); at >= 0 && strings.HasPrefix(name, stringMark) { // it is in backticks
+			name = separators.Replace(f.source[s.start+at:][:len(name)])
+			names[i] = name
+		}
 		if kind == implementation {
 			name = "impl " + name // so that the type's name finds the type alone
 		}
@@ -90,6 +99,18 @@ func (f *File) declare(ctx context.Context, s statement, in scope) {
 		return
 	}
 	f.read(ctx, s.bodyStart, s.bodyEnd, in)
+}
+
+// laterName matches the b of "a = 1, b = 2", or a group in which a comma means something else.
+var laterName = lazy.Regexp(`\([^)]*\)|\[[^\]]*\]|, ?(` + word + `) ?(?:=|;)`)
+
+func withLaterNames(names []string, head string) []string {
+	for _, m := range laterName().FindAllStringSubmatch(head, -1) {
+		if m[1] != "" && m[1] != "_" && !slices.Contains(names, m[1]) {
+			names = append(names, m[1])
+		}
+	}
+	return names
 }
 
 // readGroup adds the members of a group, which are used without its name.

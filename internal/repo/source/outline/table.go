@@ -196,7 +196,7 @@ func kotlin() *language {
 		declarations: []rule{
 			declares(class, `MODIFIERS (?:class|interface|object) (WORD|"+)|MODIFIERS companion object`),
 			declares(function, `MODIFIERS (?:fun (?:[^(=]*\.)?(WORD|"+)|(constructor)) ?\(`),
-			declares(value, `MODIFIERS (?:val|var|typealias) (?:[\w.?]*\.)?NAME`),
+			declares(value, `MODIFIERS (?:val|var|typealias) (?:[\w.?]*\.)?(WORD|"+)`),
 		},
 	}
 }
