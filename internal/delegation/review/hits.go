@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -23,8 +24,8 @@ type kind struct {
 }
 
 var (
-	inCode      = kind{"In code", 1}
-	inName      = kind{"Within longer names", 1}
+	inCode      = kind{"In code", 20}
+	inName      = kind{"Within longer names", 20}
 	inComment   = kind{"In comments", 1}
 	inString    = kind{"Within strings", 20}
 	wholeString = kind{"As a whole string", 20}
@@ -36,6 +37,7 @@ const quotes = "\"'`"
 // with the file if it is left open, so that no text is searched twice.
 var notCode = lazy.Regexp(`(?s:""".*?(?:"""|\z)|'''.*?(?:'''|\z))|` + "`[^`]*`?" +
 	`|"(?:[^"\\\n]|\\.)*"?|(?:\B|\b[bfruBFRU]{1,2})'(?:[^'\\\n]|\\.)*'` +
+	`|[\s(=]<<[<~-]?['"]?[A-Z]{2,}(?s:.*?)(?:(?m:^\s*[A-Z][A-Z_]+;?\r?$)|\z)` + // a here-document
 	`|(?P<comment>(?s:/\*[\s*].*?(?:\*/|\z)|<!--.*?(?:-->|\z))|(?m:^|[\s;{},)])(?://|#[\s#!]|--\s).*)`)
 
 // A hit is a place where a substitution replaced text.
@@ -44,6 +46,18 @@ type hit struct {
 	line int
 	text string // the line, after the substitution
 	at   int    // the offset of the hit in text
+	look string // hits of one kind that look alike share an example
+}
+
+// lookOf tells apart the hits in code that may be no name: the value in "role: user", :user, /^user/ or x.user,
+// and those in each other type of file.
+func lookOf(file, before string) string {
+	before = strings.TrimRight(before, " \t")
+	sign := before[max(0, len(before)-1):]
+	if !strings.ContainsAny(sign, ":=/^|.$@>-") {
+		sign = ""
+	}
+	return path.Ext(file) + sign
 }
 
 // hits holds, for each kind, how many places there are and the first that read differently.
@@ -76,15 +90,21 @@ func (h *hits) add(s substitution, d *workspace.FileDiff) {
 			k = inName
 		}
 		h.counts[k]++
-		if len(h.examples[k]) < k.examples {
+		if len(h.examples[k]) == k.examples {
+			continue
+		}
+		look := lookOf(d.Path, d.Old[:start])
+		if k == inString || k == wholeString {
+			look = s.hitAt(d.Old, start).text
+		}
+		if !slices.ContainsFunc(h.examples[k], func(e hit) bool { return e.look == look }) {
 			line += strings.Count(d.Old[counted:start], "\n")
 			counted = start
 			found := s.hitAt(d.Old, start)
 			found.path = d.Path
 			found.line = line
-			if !slices.ContainsFunc(h.examples[k], func(e hit) bool { return e.text == found.text }) {
-				h.examples[k] = append(h.examples[k], found)
-			}
+			found.look = look
+			h.examples[k] = append(h.examples[k], found)
 		}
 	}
 }

@@ -34,6 +34,18 @@ func TestEachKindOfHitIsShown(t *testing.T) {
 		[]string{"In code, 30 times", "a:32: SELECT account", `a:34: get("/account/1")`, "In comments, 1 time"}, nil)
 }
 
+func TestTextWithoutQuotesIsNotFoldedIntoARename(t *testing.T) {
+	before := files{
+		"a.rb":  strings.Repeat("user.run\n", 30) + "role == :user\nx =~ /^user$/\nq = <<~SQL\n  select 1 from user\nSQL\nf(user)\n",
+		"c.yml": "user: 1\nrole: user\n",
+	}
+	after := files{}
+	for name, content := range before {
+		after[name] = strings.ReplaceAll(content, "user", "account")
+	}
+	check(t, reviewer(t)(before, after), []string{"== :account", "/^account$/", "from account", "role: account"}, []string{"f(account)"})
+}
+
 func TestASubstitutionSplitsNoCharacter(t *testing.T) {
 	got := reviewer(t)(files{"a": strings.Repeat("あ\n", 30)}, files{"a": strings.Repeat("い\n", 30)})
 	check(t, got, []string{`every "あ" (whole words) became "い"`}, nil)
