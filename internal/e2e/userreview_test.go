@@ -89,6 +89,22 @@ func TestUserReviewOfABranchStartsAtTheMergeBase(t *testing.T) {
 	contains(t, "the tools' results", w.told(reviewer, 1), "grep -qx hello", "committed")
 }
 
+func TestUserReviewLeavesOutWhatAForkOrAMergeBringsIn(t *testing.T) {
+	t.Parallel()
+	const theirs = "echo 1 > theirs.txt; git add .; git commit -qm theirs; "
+	const mine = "echo 1 > mine.txt; git add .; git commit -qm mine; "
+	for _, script := range []string{
+		"git checkout -qb topic; " + theirs + "git update-ref refs/remotes/upstream/trunk HEAD; " + mine,
+		theirs + "git checkout -qb topic HEAD~; " + mine + "git merge -q --no-commit trunk",
+	} {
+		w := newWorld(t, greeter(), fakellm.Cast{Reviewer: fakellm.Script(raise())})
+		w.Shell("git checkout -qb trunk; " + script)
+		w.reviewWork("trunk").exits(0)
+		contains(t, "the review", w.told(reviewer, 0), "mine.txt")
+		lacks(t, "the review", w.told(reviewer, 0), "theirs.txt")
+	}
+}
+
 func TestUserReviewVerifiesDoubtfulFindings(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, greeter(), fakellm.Cast{

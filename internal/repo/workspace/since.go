@@ -26,13 +26,24 @@ func (r *Repo) MergeBase(ctx context.Context, base string) (string, error) {
 		return "", fmt.Errorf("%q is not a branch, tag or commit here; give one such as main or origin/main, "+
 			"and fetch it first if this clone lacks it", base)
 	}
-	args := []string{"merge-base", "HEAD", commit}
+	theirs := []string{commit}
 	if r.commitOf(ctx, "refs/heads/"+base) != "" { // what a local branch has yet to pull is other people's work too
-		args = append(args, strings.Fields(cmp.Or(r.commitOf(ctx, base+"@{upstream}"), r.commitOf(ctx, "refs/remotes/origin/"+base)))...)
+		pulled := cmp.Or(r.commitOf(ctx, base+"@{upstream}"), r.commitOf(ctx, "refs/remotes/origin/"+base))
+		forked := r.commitOf(ctx, "refs/remotes/upstream/"+base)
+		theirs = append(theirs, strings.Fields(pulled+" "+forked)...)
 	}
-	common, err := r.offline().run(ctx, args...)
+	mergeBase := func(args ...string) (string, error) {
+		out, err := r.offline().run(ctx, append([]string{"merge-base"}, args...)...)
+		return strings.TrimSpace(out), err
+	}
+	common, err := mergeBase(append([]string{"HEAD"}, theirs...)...)
+	if merging, _ := mergeBase(append([]string{"MERGE_HEAD"}, theirs...)...); merging != "" { // the files have that work already
+		if _, err := mergeBase("--is-ancestor", common, merging); err == nil {
+			return merging, nil
+		}
+	}
 	if exitCode(err) != 1 {
-		return strings.TrimSpace(common), err
+		return common, err
 	}
 	if shallow, _ := r.user.run(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true\n" {
 		return "", fmt.Errorf("this shallow clone lacks the commit at which HEAD left %s; "+
