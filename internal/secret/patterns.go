@@ -41,9 +41,17 @@ func (p *Paths) Anchor(root string, worktrees []string) {
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
 
-// readings returns a glob, and the glob for where its start really is: that may be a link, lead out of the checkout,
-// or be an absolute path that was taken for a relative one.
+// readings returns all that a glob may mean. Its brackets may be part of a name, as in app/[id].
 func (p *Paths) readings(glob string) []string {
+	if !strings.Contains(glob, "[") || strings.Contains(glob, `\`) {
+		return p.places(glob)
+	}
+	return append(p.places(glob), p.places(strings.ReplaceAll(glob, "[", `\[`))...)
+}
+
+// places returns a glob, and the glob for where its start really is: that may be a link, lead out of the checkout,
+// or be an absolute path that was taken for a relative one.
+func (p *Paths) places(glob string) []string {
 	start, rest := strings.TrimPrefix(glob, "**/"), ""
 	if strings.ContainsAny(start, `*?[{\`) {
 		start, rest = doublestar.SplitPattern(start)

@@ -12,10 +12,22 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"bungyo/internal/base/lazy"
 )
 
 // Placeholder stands where a secret was.
 const Placeholder = "[secret]"
+
+// copyMark matches what editors, file managers and browsers add to the name of a copy.
+var copyMark = lazy.Regexp(`^#(.+)#$|(?:~| (?:- )?(?:copy|コピー)|のコピー| ?\(\d+\)| \d+)(\.\w+)?$`)
+
+func withoutCopyMark(name string) string {
+	if !strings.ContainsAny(name, "#~ (の") { // this is asked of every file, and few have one
+		return name
+	}
+	return copyMark().ReplaceAllString(name, "$1$2")
+}
 
 // IsFile reports whether a file, by its name, exists to hold credentials. Templates
 // (.env.example) and source code (credentials.go) do not.
@@ -25,8 +37,8 @@ func IsFile(file string) bool {
 	if isTemplate(name) {
 		return false
 	}
-	if original, backup := strings.CutSuffix(file, "~"); backup {
-		return IsFile(original)
+	if original := withoutCopyMark(name); original != name {
+		return IsFile(path.Join(path.Dir(file), original))
 	}
 	ext := path.Ext(name)
 	stem := strings.TrimSuffix(name, ext)

@@ -198,3 +198,14 @@ func BenchmarkRedact(b *testing.B) {
 		s.Redact(text)
 	}
 }
+
+func TestACopyOfASecretFileIsOne(t *testing.T) {
+	for name, want := range map[string]bool{
+		".env copy": true, ".env copy 2": true, "a/.env - コピー": true, ".envのコピー": true, "#.env#": true, ".env~": true,
+		"credentials (1).json": true, "secrets copy.yml": true, "notes copy.txt": false, ".env copy.example": false, "~": false,
+	} {
+		if IsFile(name) != want {
+			t.Errorf("IsFile(%q) = %t", name, !want)
+		}
+	}
+}

@@ -133,7 +133,7 @@ func TestAPartialCloneShowsWhatItHasFetchedSince(t *testing.T) {
 
 func TestHideMatchesHoweverAPathIsSpelled(t *testing.T) {
 	user := testrepo.New(t, files{"a": "1"})
-	user.Write(files{"customers/list.csv": "", "テ\u3099ータ/x": "", "link": testrepo.Link("customers")})
+	user.Write(files{"customers/list.csv": "", "テ\u3099ータ/x": "", "link": testrepo.Link("customers"), "app/[id]/x": ""})
 	ok(t, os.Symlink(user.Dir, user.Home+"/short"))
 	for glob, hidden := range map[string]string{
 		user.Dir[1:] + "/customers":          "customers/list.csv", // as /ABS/customers/ is read
@@ -142,6 +142,7 @@ func TestHideMatchesHoweverAPathIsSpelled(t *testing.T) {
 		user.Dir + "/Customers":              "customers/list.csv",
 		user.Home + "/short/customers":       "customers/list.csv", // as ~/short/customers is read
 		user.Home[1:] + "/short/customers/*": "customers/list.csv",
+		"app/[id]":                           "app/[id]/x",
 		"**/link":                            "customers/list.csv",
 		"link/*.csv":                         "customers/list.csv",
 		"**/データ":                             "テ\u3099ータ/x",
