@@ -106,14 +106,15 @@ func isData(name string) bool {
 	return among(".yml .yaml .json .toml .ini .cfg .cnf .conf .config .properties .xml .tfvars")(path.Ext(name))
 }
 
-// AddConfig adds the credentials in an ordinary file. Only their names tell them from its other values.
-func (s *Set) AddConfig(file string, content []byte) {
+// AddConfig adds the credentials in an ordinary file, and reports whether it has a setting for one.
+// Only their names tell them from its other values.
+func (s *Set) AddConfig(file string, content []byte) (found bool) {
 	text := decode(content)
 	if strings.HasPrefix(text, "-----BEGIN ") {
 		s.addPrivateKeys(text)
 	}
 	if !IsConfig(file) || inPublishedDir(file) {
-		return
+		return false
 	}
 	for _, m := range configEntry().FindAllStringSubmatchIndex(text, -1) {
 		at := span{max(m[6], m[8], m[10]), max(m[7], m[9], m[11])}
@@ -122,11 +123,13 @@ func (s *Set) AddConfig(file string, content []byte) {
 			continue // an expression
 		}
 		s.addEmbedded(value, false)
+		found = found || namesOnlyCredential(key)
 		if namesOnlyCredential(key) && hidden(key, value) && !strings.ContainsAny(value[:1], "{[|>") {
 			s.addValue(value)
 			s.addBetween(text[m[2]:at.start], value, quote)
 		}
 	}
+	return found
 }
 
 func (s *Set) addJSON(text string) {

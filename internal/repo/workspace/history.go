@@ -147,7 +147,7 @@ func (p *past) tips() pathSet {
 // updateHistory reads and packs the commits that the cache in dir lacks.
 func (r *Repo) updateHistory(ctx context.Context, dir string, p *past) (h history, err error) {
 	objects, tips := filepath.Join(dir, objectsDir), p.tips()
-	key := fmt.Sprintf("1 %q %q %q %q", r.Withheld().Hidden, r.Withheld().Denied, p.refs["shallow"], p.borrowed)
+	key := fmt.Sprintf("1 %q %q %q %q %q", r.Withheld().Hidden, r.Withheld().Denied, r.secretConfigs(), p.refs["shallow"], p.borrowed)
 	if load(filepath.Join(dir, historyFile), &h) != nil || h.Key != key || !disk.IsDir(objects) {
 		h = history{Key: key}
 		err := errors.Join(disk.Remove(filepath.Join(dir, historyFile)), disk.Remove(objects), disk.MakeDirs(filepath.Join(objects, "pack")))

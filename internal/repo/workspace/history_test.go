@@ -76,6 +76,17 @@ func TestGitInACopyShowsNothingThatIsWithheld(t *testing.T) {
 	}
 }
 
+func TestAnOldPasswordOfAConfigurationThatIsNowIgnoredIsRedacted(t *testing.T) {
+	user := testrepo.New(t, files{"database.yml": "adapter: mysql2\npassword: sakura2019tokyo\n"})
+	user.Shell("git rm -q database.yml; echo database.yml > .gitignore; git commit -qm x; echo 'password: momiji2020kyoto' > database.yml")
+	for range 2 { // and from the cache
+		f := hiding(t, user)
+		shown := f.everything(f.snap(), "true")
+		want(t, "the password is shown", strings.Contains(shown, "sakura"), false)
+		want(t, "the rest is shown", strings.Contains(shown, "mysql2"), true)
+	}
+}
+
 func TestEarlierSnapshotsOfAHiddenFileAreOutOfReach(t *testing.T) {
 	f := newFixture(t, files{"a": "1"})
 	f.user.Write(files{"data.csv": madeUp})

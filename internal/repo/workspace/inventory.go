@@ -23,6 +23,7 @@ type inventory struct {
 	dirs    []string // ignored directories
 	empty   []string // directories with nothing in them
 	rules   *ignorer // by which they were sorted
+	configs pathSet  // ignored configuration files that hold credentials
 }
 
 // A classifier sorts the entries of the checkout into an inventory during a walk.

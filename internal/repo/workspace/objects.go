@@ -119,7 +119,7 @@ func (r *Repo) searchCommits(ctx context.Context, g git, revisions string) (find
 		}
 		name = strings.TrimSuffix(name, "\x00")
 		if _, seen := isSecret[name]; !seen {
-			isSecret[name] = secret.IsFile(name)
+			isSecret[name] = secret.IsFile(name) || r.secretConfigs().has(name)
 			found.hidden = found.hidden || r.Withheld().Hides(name)
 		}
 		if isSecret[name] {
@@ -153,7 +153,8 @@ func (r *Repo) learnVersions(ctx context.Context, g git, versions []delta) error
 	r.learning.Lock()
 	defer r.learning.Unlock()
 	versions = slices.DeleteFunc(slices.Clone(versions), func(d delta) bool {
-		return r.versionsRead[d] || !d.From.Mode.regular() || !secret.IsFile(d.Path)
+		isSecret := secret.IsFile(d.Path) || r.secretConfigs().has(d.Path)
+		return r.versionsRead[d] || !d.From.Mode.regular() || !isSecret
 	})
 	present, _, err := g.lookUp(ctx, newPathSet(oldIDs(versions)), "") // a partial clone lacks some
 	if err != nil || len(present) == 0 {
@@ -162,7 +163,11 @@ func (r *Repo) learnVersions(ctx context.Context, g git, versions []delta) error
 	versions = slices.DeleteFunc(versions, func(d delta) bool { return !present.has(d.From.ID) })
 	err = g.blobs(ctx, oldIDs(versions), func(i int, blob io.Reader) error {
 		content, err := io.ReadAll(io.LimitReader(blob, maxSecretFile))
-		r.Secrets().AddFile(versions[i].Path, content)
+		if name := versions[i].Path; secret.IsFile(name) {
+			r.Secrets().AddFile(name, content)
+		} else {
+			r.Secrets().AddConfig(name, content)
+		}
 		r.versionsRead[versions[i]] = err == nil
 		return err
 	})

@@ -43,19 +43,30 @@ func (r *Repo) LearnSecrets(ctx context.Context) (withheld []string, err error) 
 	for _, name := range paths {
 		secrets.AddFile(name, r.head(name, maxSecretFile))
 	}
+	var configs []string
 	for _, name := range localConfigs(found) {
-		secrets.AddConfig(name, r.head(name, maxConfigFile))
+		if secrets.AddConfig(name, r.head(name, maxConfigFile)) {
+			configs = append(configs, name)
+		}
 	}
 	r.findOrdinaryWords(ctx, filePaths(found.files))
 	for _, f := range tracked {
 		r.Withheld().Judge(f.path, r.head(f.path, maxSecretFile), secrets)
 	}
-	r.learned.Store(&inventory{secrets: found.secrets, hidden: found.hidden})
+	r.learned.Store(&inventory{secrets: found.secrets, hidden: found.hidden, configs: newPathSet(configs)})
 	refused := slices.DeleteFunc(slices.Concat(found.secrets, found.files, found.ignored), func(f file) bool {
 		learnedAndRefused := paths.has(f.path) && r.Withheld().Refuses(f.path)
 		return !r.Withheld().Matches(f.path) && !learnedAndRefused
 	})
 	return filePaths(append(refused, found.hidden...)), nil
+}
+
+// secretConfigs returns the ignored configuration files that hold credentials. Git may have them from before they were ignored.
+func (r *Repo) secretConfigs() pathSet {
+	if found := r.learned.Load(); found != nil {
+		return found.configs
+	}
+	return nil
 }
 
 // localConfigs returns the ignored configuration files, and the files that may be private keys under any name.
