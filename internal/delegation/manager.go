@@ -89,10 +89,10 @@ type Options struct {
 
 // A Manager runs the delegations of one session. It is safe for concurrent use.
 type Manager struct {
-	options Options
-	copies  *copies
-	benches sync.Map    // by id, those on which the orchestrator has left something running
-	hostBox sandbox.Box // for its commands in the checkout
+	options   Options
+	copies    *copies
+	scratches sync.Map    // by id, those in which the orchestrator has left something running
+	hostBox   sandbox.Box // for its commands in the checkout
 
 	mu          sync.Mutex
 	delegations []*delegation
@@ -173,7 +173,7 @@ func (m *Manager) publish(d *delegation) {
 
 // Close ends all processes, and gives back the private copies. No call may be under way.
 func (m *Manager) Close() {
-	m.closeBenches()
+	m.closeScratches()
 	m.copies.close()
 	for _, d := range m.delegations {
 		d.release()

@@ -101,22 +101,22 @@ func (m *Manager) copyOfWork(ctx context.Context, span workspace.Span) (*workspa
 // Run runs the orchestrator's command in a throwaway copy of a delegation's
 // tree, or of the head if id is "". The copy serves later commands too while something runs in it.
 func (m *Manager) Run(ctx context.Context, id string, args tools.RunArgs, logs *tools.Logs) (agent.Result, error) {
-	b := m.takeBench(ctx, id)
-	defer m.keepBench(b)
+	scratch := m.takeScratch(ctx, id)
+	defer m.keepScratch(scratch)
 	if args.Share {
 		m.options.Showcase.Stop() // any other may have the port
 		args.OnPages = m.options.Showcase.setPages
 	}
-	result, err := m.runOn(ctx, b, event.Origin{Role: event.Orchestrator}, args, logs)
+	result, err := scratch.Run(ctx, event.Origin{Role: event.Orchestrator}, args, logs)
 	if err != nil {
 		return result, err
 	}
-	b.shared = b.shared || args.Share
-	before := b.copy.Tree()
+	scratch.shared = scratch.shared || args.Share
+	before := scratch.copy.Tree()
 	if strings.Contains(args.Command, "git") && m.options.Repo.HistoryIsHidden(ctx) {
 		result.Text += noHistoryNote
 	}
-	if after, err := b.copy.Snapshot(ctx); err != nil || after != before {
+	if after, err := scratch.copy.Snapshot(ctx); err != nil || after != before {
 		result.Text += writesDiscardedNote
 	}
 	return result, ctx.Err()
