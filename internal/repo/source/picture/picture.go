@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	_ "image/gif" // for Decode
+	"image/color"
 	"image/jpeg"
 	"image/png"
 	"math"
@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/image/draw"
+	"github.com/disintegration/imaging"
 	_ "golang.org/x/image/webp" // for Decode
 
 	"bungyo/internal/event"
@@ -49,37 +49,39 @@ func IsNamed(name string) bool {
 // ErrTooLarge refuses a file of more than [MaxFileSize] bytes.
 var ErrTooLarge = errors.New("it is over the limit of 16 MB; crop or shrink it")
 
-// Load returns the image that a file holds, scaled down if it is large.
+// Load returns the image that a file holds, upright, and scaled down if it is large.
 func Load(data []byte) (event.Image, error) {
 	if len(data) > MaxFileSize {
 		return event.Image{}, ErrTooLarge
 	}
 	size, format, err := image.DecodeConfig(bytes.NewReader(data))
-	if err != nil || size.Width < 1 || size.Height < 1 {
+	if err != nil || !IsNamed("."+format) || size.Width < 1 || size.Height < 1 {
 		return event.Image{}, errors.New("it is not a PNG, JPEG, GIF or WebP image")
 	}
-	width, height := float64(size.Width), float64(size.Height)
-	if width*height > maxFilePixels {
+	pixels := float64(size.Width) * float64(size.Height)
+	if pixels > maxFilePixels {
 		return event.Image{}, fmt.Errorf("it is %d×%d pixels and the limit is %d million; crop or shrink it",
 			size.Width, size.Height, maxFilePixels/1_000_000)
 	}
-	decoded, _, err := image.Decode(bytes.NewReader(data))
+	decoded, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))
 	if err != nil {
 		return event.Image{}, fmt.Errorf("it is damaged, or still being written (%w)", err)
 	}
-	scale := min(1, maxSide/max(width, height), math.Sqrt(maxPixels/(width*height)))
-	takenEverywhere := format == "png" || format == "jpeg" // OpenAI takes no animated GIF, and local servers no WebP
+	width, height := float64(decoded.Bounds().Dx()), float64(decoded.Bounds().Dy())
+	scale := min(1, maxSide/max(width, height), math.Sqrt(maxPixels/pixels))
+	// OpenAI takes no animated GIF, local servers take no WebP, and models do not read a photo's EXIF rotation.
+	isUprightJPEG := format == "jpeg" && decoded.ColorModel() == size.ColorModel // turning it changes its color model
+	takenEverywhere := format == "png" || isUprightJPEG
 	if scale == 1 && takenEverywhere && len(data) <= maxBytes {
 		return event.Image{MediaType: "image/" + format, Data: data, Width: size.Width, Height: size.Height}, nil
 	}
-	scaled := image.NewRGBA(image.Rect(0, 0, max(1, int(width*scale)), max(1, int(height*scale))))
-	draw.Draw(scaled, scaled.Rect, image.White, image.Point{}, draw.Src) // a JPEG would make transparent parts black
-	draw.BiLinear.Scale(scaled, scaled.Rect, decoded, decoded.Bounds(), draw.Over, nil)
-	return encode(scaled)
+	scaled := imaging.Resize(decoded, max(1, int(width*scale)), max(1, int(height*scale)), imaging.Linear)
+	white := imaging.New(scaled.Rect.Dx(), scaled.Rect.Dy(), color.White) // a JPEG would make transparent parts black
+	return encode(imaging.OverlayCenter(white, scaled, 1))
 }
 
 // encode prefers PNG, which keeps small text sharp.
-func encode(pixels *image.RGBA) (event.Image, error) {
+func encode(pixels *image.NRGBA) (event.Image, error) {
 	var data bytes.Buffer
 	mediaType := "image/png"
 	err := png.Encode(&data, pixels)

@@ -8,8 +8,10 @@ import (
 	"hash/crc32"
 	"image"
 	"image/gif"
+	"image/jpeg"
 	"image/png"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,6 +26,17 @@ func encoded(t testing.TB, pixels image.Image) []byte {
 }
 
 func blank(width, height int) *image.Gray { return image.NewGray(image.Rect(0, 0, width, height)) }
+
+// photo returns a JPEG with an EXIF orientation: 1 is upright, and 6 is on its side.
+func photo(t testing.TB, width, height int, orientation byte) []byte {
+	t.Helper()
+	var data bytes.Buffer
+	if err := jpeg.Encode(&data, image.NewRGBA(image.Rect(0, 0, width, height)), nil); err != nil {
+		t.Fatal(err)
+	}
+	const exif = "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00"
+	return slices.Concat(data.Bytes()[:2], []byte(exif), []byte{orientation, 0, 0, 0, 0, 0, 0}, data.Bytes()[2:])
+}
 
 func TestLoad(t *testing.T) {
 	small := encoded(t, blank(30, 20))
@@ -49,6 +62,9 @@ func TestLoad(t *testing.T) {
 		{"a line", encoded(t, blank(8000, 1)), "image/png 2000×1"},
 		{"many pixels", encoded(t, blank(1500, 1500)), "image/png 1449×1449"},
 		{"many bytes", encoded(t, noise), "image/jpeg 700×700"},
+		{"a photo", photo(t, 30, 20, 1), "image/jpeg 30×20"},
+		{"a photo on its side", photo(t, 30, 20, 6), "image/png 20×30"},
+		{"a large one", photo(t, 4000, 100, 6), "image/png 50×2000"},
 		{"GIF", drawing.Bytes(), "image/png 3×2"},
 		{"WebP", webp, "image/png 1×1"},
 		{"text", []byte("version https://git-lfs"), "not a PNG"},
