@@ -71,6 +71,18 @@ func TestAServerStaysUntilItIsStopped(t *testing.T) {
 	})
 }
 
+func TestAResultWaitsForAServerThatPausesAsItStarts(t *testing.T) {
+	each(t, mainModes, func(t *testing.T, m mode) {
+		r := newRig(t, m, nil)
+		r.sandbox().limits.calm = time.Second
+		r.sandbox().limits.start = time.Minute
+		result, _ := r.inBox(`(sleep 0.1; exec "$TOOL" tool web 127.0.0.1:0) &`)
+		if len(result.Running) != 1 || len(result.Running[0].Listens) != 1 {
+			t.Errorf("got %+v, want a server that listens", result.Running)
+		}
+	})
+}
+
 func TestWhatEndsABoxEndsItsProcessesAndSaysSo(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux can follow a process out of its session")

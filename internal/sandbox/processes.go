@@ -19,13 +19,15 @@ type Process struct {
 	working     bool // it is not waiting for anything
 }
 
-// limits are what ends a box.
+// limits are what ends a box, or the wait for its processes.
 type limits struct {
 	processes int
 	fileBytes int64 // of a file that a process in the background has open for writing
+	// A result waits for a new job until that has been idle for calm, or for start at most.
+	calm, start time.Duration
 }
 
-var usualLimits = limits{processes: 2000, fileBytes: 1 << 30}
+var usualLimits = limits{processes: 2000, fileBytes: 1 << 30, calm: 60 * time.Millisecond, start: time.Second}
 
 // watch enforces the limits and keeps shared ports open, until the box ends.
 func (j *job) watch() {
@@ -63,9 +65,11 @@ func (j *job) excessOf(pids []int) string {
 }
 
 // settledProcesses returns the servers in the box, and the first process of each job. It gives one that is starting
-// a moment to listen or fail, and one that was just killed a moment to go.
+// a moment to listen or fail, and one that was just killed a moment to go. One look cannot tell that a job has started:
+// it may be waiting for a name lookup, or for bungyo to answer a call.
 func (j *job) settledProcesses() []Process {
-	const startTime, endTime = time.Second, 30 * time.Millisecond
+	const endTime = 30 * time.Millisecond
+	lastWork := time.Now()
 	for began := time.Now(); ; time.Sleep(5 * time.Millisecond) {
 		pids := j.members()
 		all := j.describe(pids)
@@ -73,11 +77,16 @@ func (j *job) settledProcesses() []Process {
 		isNewJob := func(p Process) bool {
 			return !isChild(p) && !slices.ContainsFunc(j.running, func(known Process) bool { return known.pid == p.pid })
 		}
-		patience := endTime
+		calm, patience := time.Duration(0), endTime
 		if slices.ContainsFunc(all, isNewJob) {
-			patience = startTime
+			calm, patience = j.limits.calm, j.limits.start
 		}
-		if time.Since(began) > patience || !slices.ContainsFunc(all, func(p Process) bool { return p.working }) {
+		isWorking := slices.ContainsFunc(all, func(p Process) bool { return p.working })
+		if isWorking {
+			lastWork = time.Now()
+		}
+		isCalm := !isWorking && time.Since(lastWork) >= calm
+		if isCalm || time.Since(began) > patience {
 			return slices.DeleteFunc(j.withServers(all), func(p Process) bool { return isChild(p) && len(p.Listens) == 0 })
 		}
 	}
