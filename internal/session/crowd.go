@@ -43,13 +43,13 @@ type Standing struct {
 
 // Standing reads a session's standing. The id may be "".
 func (a *Archive) Standing(id string) (s Standing, err error) {
-	info, err := a.store.Find(id)
+	info, err := a.Store.Find(id)
 	if errors.Is(err, store.ErrNotFound) {
 		return Standing{Bill: ledger.Sum(nil)}, nil
 	} else if err != nil {
 		return s, err
 	}
-	record := history{a.store, info.ID}
+	record := history{a.Store, info.ID}
 	events, err := record.Events(event.Start{}.Type(), event.Request{}.Type(), event.Result{}.Type())
 	usage, usageErr := record.Events(event.Usage{}.Type())
 	lost, lostErr := agent.LostRequests(record)

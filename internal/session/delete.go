@@ -24,12 +24,12 @@ const (
 // Delete deletes a session that is not open, with all that it stored. It reports whether the snapshots and private
 // copies are gone too. They are left to expire if other work in the same repository is under way.
 func (a *Archive) Delete(ctx context.Context, info Info, env []string) (erased bool, err error) {
-	record, err := a.store.Resume(info.ID)
+	record, err := a.Resume(info.ID)
 	if err != nil {
 		return false, err
 	}
 	defer record.Close()
-	sessions, listErr := a.store.List(info.Repo, 0)
+	sessions, listErr := a.List(info.Repo, 0)
 	others, err := record.OthersCheckpoints()
 	if err := errors.Join(listErr, err); err != nil {
 		return false, err

@@ -13,32 +13,31 @@ import (
 	"strings"
 
 	"bungyo/internal/event"
-	"bungyo/internal/role/orchestrator"
 	"bungyo/internal/role/scout"
 )
 
 const agentsFile = "AGENTS.md"
 
 // initialize has the scout draft an AGENTS.md, which is written only if the user agrees and there is none.
-func (s *Session) initialize(ctx context.Context, p parts, wishes string) (orchestrator.Ending, error) {
+func (s *Session) initialize(ctx context.Context, p parts, wishes string) (event.Result, error) {
 	transcript, err := p.runtime.Conversation("init."+rand.Text(), event.Origin{Role: event.Scout})
 	if err != nil {
-		return orchestrator.Ending{}, err
+		return event.Result{}, err
 	}
 	paths, err := p.checkout.List(ctx)
 	if err != nil {
-		return orchestrator.Ending{}, err
+		return event.Result{}, err
 	}
 	report, err := s.scout(s.Config()).Explore(ctx, scout.Task{
 		Transcript: transcript, Question: scout.DraftQuestion + "\n" + wishes,
 		Overview: scout.Overview(paths), Files: p.checkout, Trees: p.manager,
 	})
 	if err != nil {
-		return orchestrator.Ending{}, err
+		return event.Result{}, err
 	}
 	draft := s.secrets.Redact(strings.TrimSpace(report.Answer)) + "\n"
 	if draft == "\n" {
-		return orchestrator.Ending{Status: event.Failed, Reason: "the scout wrote no draft; try /init again"}, nil
+		return event.Result{Status: event.Failed, Reason: "the scout wrote no draft; try /init again"}, nil
 	}
 	var proof strings.Builder
 	ran := scout.CommandsRun(draft, transcript.Messages())
@@ -47,9 +46,9 @@ func (s *Session) initialize(ctx context.Context, p parts, wishes string) (orche
 	}
 	answer, err := s.offerDraft(ctx, draft, cmp.Or(proof.String(), "The scout was not seen to run any command in this draft, so try them.\n"))
 	if err != nil {
-		return orchestrator.Ending{}, err
+		return event.Result{}, err
 	}
-	ending := orchestrator.Ending{Status: event.Done, Answer: answer}
+	ending := event.Result{Status: event.Done, Answer: answer}
 	return ending, s.stream.emit(event.Origin{}.From(event.Answer{Text: answer, Final: true}))
 }
 

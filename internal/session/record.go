@@ -17,16 +17,12 @@ type history struct {
 
 func (s *Session) history() history { return history{s.store, s.ID()} }
 
-func (h history) read(filter store.Filter) ([]event.Event, error) {
-	return h.store.Events(h.id, filter)
-}
-
 func (h history) Events(types ...string) ([]event.Event, error) {
-	return h.read(store.Filter{Types: types})
+	return h.store.Events(h.id, store.Filter{Types: types})
 }
 
 func (h history) Messages(conversation string) ([]event.Message, error) {
-	events, err := h.read(store.Filter{Types: []string{event.Message{}.Type()}, Conversation: conversation})
+	events, err := h.store.Events(h.id, store.Filter{Types: []string{event.Message{}.Type()}, Conversation: conversation})
 	return bodies[event.Message](events), err
 }
 
@@ -48,13 +44,13 @@ func bodies[B event.Body](events []event.Event) []B {
 func (s *Session) requested() bool { return s.hasRecorded(event.Request{}) }
 
 func (s *Session) hasRecorded(kind event.Body) bool {
-	found, err := s.history().read(store.Filter{Types: []string{kind.Type()}, Last: 1})
+	found, err := s.store.Events(s.ID(), store.Filter{Types: []string{kind.Type()}, Last: 1})
 	return len(found) > 0 || err != nil
 }
 
 // History returns the last of the stored events that a front end shows.
 func (s *Session) History(last int) ([]event.Event, error) {
-	return s.history().read(store.Filter{Types: shownTypes(), Last: last})
+	return s.store.Events(s.ID(), store.Filter{Types: shownTypes(), Last: last})
 }
 
 // WholeHistory returns all of [Session.History], with the tool calls. It first learns the secrets, because the files of
@@ -80,15 +76,13 @@ func shownTypes() (types []string) {
 }
 
 // Delegations returns the ids of the session's delegations, the oldest first.
-func (s *Session) Delegations() ([]string, error) {
-	return (&Archive{store: s.store}).Delegations(s.ID())
-}
+func (s *Session) Delegations() ([]string, error) { return s.store.Delegations(s.ID()) }
 
 // Record returns the events of a delegation: the latest, if it is "".
 func (s *Session) Record(delegation string) ([]event.Event, error) {
 	h := s.history()
 	if delegation == "" {
-		briefs, err := h.read(store.Filter{Types: []string{event.Brief{}.Type()}, Last: 1})
+		briefs, err := h.store.Events(h.id, store.Filter{Types: []string{event.Brief{}.Type()}, Last: 1})
 		if len(briefs) == 0 {
 			return nil, err
 		}

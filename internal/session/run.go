@@ -18,7 +18,6 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/llm"
 	"bungyo/internal/repo/workspace"
-	"bungyo/internal/role/orchestrator"
 	"bungyo/internal/sandbox"
 	"bungyo/internal/session/input"
 	"bungyo/internal/store"
@@ -78,8 +77,7 @@ func (s *Session) check(models map[event.Role]config.Model) error {
 // ctx interrupts it and keeps the work. The result is also the last event.
 func (s *Session) Run(ctx context.Context, in Input) event.Result {
 	began := time.Now()
-	var ending orchestrator.Ending
-	var patches []string
+	var result event.Result
 	goesAhead := in.Text == "" && !s.hasUnheard()
 	s.mu.Lock()
 	if s.shown && goesAhead { // A message amends the plan. An empty one carries it out.
@@ -108,17 +106,15 @@ func (s *Session) Run(ctx context.Context, in Input) event.Result {
 	}
 	if err == nil {
 		err = s.withSettled(ctx, func(p parts) (err error) {
-			ending, err = s.work(ctx, p, in)
+			result, err = s.work(ctx, p, in)
 			var saveErr error
-			patches, saveErr = p.manager.SaveOpen(context.WithoutCancel(ctx))
+			result.Patches, saveErr = p.manager.SaveOpen(context.WithoutCancel(ctx))
 			return cmp.Or(err, saveErr)
 		})
 	}
-	if err == nil && ending.Status == event.Done && !ending.Planned {
+	if err == nil && result.Status == event.Done && !result.Planned {
 		err = s.repo.MarkFinished(ctx)
 	}
-	result := event.Result{Status: ending.Status, Answer: ending.Answer, Reason: ending.Reason, Notes: ending.Notes, Patches: patches}
-	result.Planned = ending.Planned && err == nil
 	if err != nil {
 		fail(ctx, &result, err)
 	}
@@ -189,7 +185,7 @@ func (s *Session) Keep() error {
 }
 
 func (s *Session) create() error {
-	record, err := s.store.CreateAs(cmp.Or(s.options.ID, NewID()), s.Root(), s.options.Title)
+	record, err := s.store.Create(cmp.Or(s.options.ID, NewID()), s.Root(), s.options.Title)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.record = record
@@ -197,7 +193,7 @@ func (s *Session) create() error {
 	return err
 }
 
-func (s *Session) work(ctx context.Context, p parts, in Input) (orchestrator.Ending, error) {
+func (s *Session) work(ctx context.Context, p parts, in Input) (event.Result, error) {
 	if in.Command == input.Init {
 		return s.initialize(ctx, p, input.Argument(in.Text))
 	}
@@ -207,7 +203,7 @@ func (s *Session) work(ctx context.Context, p parts, in Input) (orchestrator.End
 	planning := s.Planning()
 	o, err := s.orchestrator(p)
 	if err != nil {
-		return orchestrator.Ending{}, err
+		return event.Result{}, err
 	}
 	do := o.Work
 	if in.Review != nil {
@@ -229,6 +225,7 @@ func (s *Session) work(ctx context.Context, p parts, in Input) (orchestrator.End
 
 // fail says in a result how an error ended the run.
 func fail(ctx context.Context, result *event.Result, err error) {
+	result.Planned = false
 	result.Status = event.Failed
 	result.Reason = err.Error()
 	failure, fromProvider := errors.AsType[*llm.Error](err)

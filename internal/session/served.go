@@ -11,6 +11,7 @@ import (
 
 	"bungyo/internal/agent/ledger"
 	"bungyo/internal/config"
+	"bungyo/internal/delegation"
 	"bungyo/internal/event"
 	"bungyo/internal/role/orchestrator"
 	"bungyo/internal/store"
@@ -82,22 +83,11 @@ func (r *Served) ID() string { return r.session.ID() }
 // Bill returns what the session has cost so far.
 func (r *Served) Bill() event.Bill { return r.session.Bill() }
 
-// A ServedDelegation is where one of a served session's delegations stands.
-type ServedDelegation struct {
-	ID    string
-	State event.State
-	// Job is the id of the job that it last had.
-	Job string
-}
+// A ServedDelegation is where one of a served session's delegations stands. The turn of its call is the job that it last had.
+type ServedDelegation = delegation.Summary
 
 // Delegations returns the session's delegations, oldest first.
-func (r *Served) Delegations() []ServedDelegation {
-	var all []ServedDelegation
-	for _, s := range r.parts.manager.Summaries() {
-		all = append(all, ServedDelegation{ID: s.ID, State: s.State, Job: s.Call.Turn})
-	}
-	return all
-}
+func (r *Served) Delegations() []ServedDelegation { return r.parts.manager.Summaries() }
 
 // End closes the run, and frees the session for other commands. failure is what
 // stopped its last job, if anything did. No job may be under way.

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,38 +18,18 @@ const receiptPrefix = "job/"
 func ClientInstructions() string { return orchestrator.Discipline }
 
 // A ClientTool is one of the orchestrator's tools, as another agent is offered it.
-type ClientTool struct {
-	Name        string
-	Description string
-	Schema      json.RawMessage
-	// ReadOnly says that it leaves the repository and the delegations as they are.
-	ReadOnly bool
-	// Starts says that it starts a delegation, and Targets that its id names the one that it takes further.
-	Starts, Targets bool
-	// Lands says that it may change the user's files, and Discards that it drops work.
-	Lands, Discards bool
-	// Paid says that it sets a model to work.
-	Paid bool
-}
+type ClientTool = agent.Tool
 
-// ClientTools returns the tools that another agent may call.
-func ClientTools() []ClientTool {
-	var all []ClientTool
-	for _, tool := range (&orchestrator.Toolbox{Runtime: &agent.Runtime{}}).Tools() {
-		all = append(all, ClientTool{
-			Name:        tool.Name,
-			Description: tool.Description,
-			Schema:      tool.Schema,
-			ReadOnly:    tool.Effect == agent.ReadOnly,
-			Starts:      tool.Effect == agent.Starts,
-			Targets:     tool.Effect.TargetsDelegation(),
-			Lands:       tool.Effect == agent.Lands,
-			Discards:    tool.Effect == agent.Discards,
-			Paid:        tool.Needs != "",
-		})
-	}
-	return all
-}
+// What a client's tool can change.
+const (
+	ReadOnly = agent.ReadOnly
+	Starts   = agent.Starts
+	Lands    = agent.Lands
+	Discards = agent.Discards
+)
+
+// ClientTools describes the tools that another agent may call. Only [Served.Run] can run them.
+func ClientTools() []ClientTool { return (&orchestrator.Toolbox{Runtime: &agent.Runtime{}}).Tools() }
 
 // A Job is one call of a tool by another agent. It is on record from start to
 // finish, so a later process can collect its result or run it again.
@@ -65,9 +44,7 @@ func (j Job) conversation() string { return "host." + j.ID }
 
 // A JobResult is how a job ended.
 type JobResult struct {
-	Text    string
-	Images  []event.Image
-	IsError bool
+	event.Message
 	Receipt Receipt
 
 	with []event.Event // stored together with it
@@ -108,7 +85,7 @@ func (r *Served) Run(ctx context.Context, j Job, accepted func()) (JobResult, er
 	}
 	call := agent.Call{Key: agent.Key{Turn: j.ID, ID: j.ID}, Input: j.Input, Detach: accepted}
 	reply, with, err := r.parts.runtime.Use(ctx, clientOrigin, tools[i], call)
-	return JobResult{Text: reply.Text, Images: reply.Images, IsError: reply.IsError, with: with}, err
+	return JobResult{Message: reply, with: with}, err
 }
 
 // prepare readies a job that sets this role to work, if any, or says what would stop it.
@@ -169,5 +146,5 @@ func (r *Served) LoadJob(id string) (Job, *JobResult, error) {
 		return j, nil, nil
 	}
 	receipt, err := agent.Restore[Receipt](record, receiptPrefix+id)
-	return j, &JobResult{Text: last.Text, Images: last.Images, IsError: last.IsError, Receipt: receipt}, err
+	return j, &JobResult{Message: last, Receipt: receipt}, err
 }

@@ -19,7 +19,7 @@ type soloRequest struct {
 }
 
 // solo gives the request straight to the implementer or, with none, goes on with the last.
-func solo(ctx context.Context, p parts, request string) (orchestrator.Ending, error) {
+func solo(ctx context.Context, p parts, request string) (event.Result, error) {
 	last, err := agent.Restore[soloRequest](p.runtime.Record, soloKey)
 	if err == nil && request != "" {
 		last = soloRequest{agent.Key{Turn: fmt.Sprint("solo/", len(p.manager.Summaries()))}, request}
@@ -29,19 +29,19 @@ func solo(ctx context.Context, p parts, request string) (orchestrator.Ending, er
 		err = orchestrator.ErrNoRequest
 	}
 	if err != nil {
-		return orchestrator.Ending{}, err
+		return event.Result{}, err
 	}
 	files, err := p.checkout.List(ctx) // it starts from what a scout starts from
 	if err != nil {
-		return orchestrator.Ending{}, err
+		return event.Result{}, err
 	}
 	result, err := p.manager.Solo(ctx, agent.Call{Key: last.Key, Detach: func() {}}, last.Text, scout.Overview(files))
 	if err != nil {
-		return orchestrator.Ending{}, err
+		return event.Result{}, err
 	}
-	ending := orchestrator.Ending{Status: event.Done, Answer: result.Text}
+	ending := event.Result{Status: event.Done, Answer: result.Text}
 	if all := p.manager.Summaries(); all[len(all)-1].State.Open() {
-		ending = orchestrator.Ending{Status: event.Failed, Reason: result.Text}
+		ending = event.Result{Status: event.Failed, Reason: result.Text}
 	}
 	return ending, p.runtime.Emit(result.With...)
 }

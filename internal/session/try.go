@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -25,11 +26,16 @@ type Try struct {
 	Pages func(pages []string)
 }
 
+// An ExitStatus is the error of a command that the user tried, and that did not exit with 0.
+type ExitStatus int
+
+func (s ExitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
 // Try runs the command in the sandbox, on a copy that is then thrown away, until all that it started has ended or ctx does.
 // It may be called during a run.
-func (s *Session) Try(ctx context.Context, try Try) (exitCode int, err error) {
+func (s *Session) Try(ctx context.Context, try Try) (err error) {
 	if strings.TrimSpace(try.Command) == "" {
-		return 0, errors.New("there is no command to try; give one, such as npm run dev")
+		return errors.New("there is no command to try; give one, such as npm run dev")
 	}
 	var private *workspace.Copy
 	var id string
@@ -37,7 +43,7 @@ func (s *Session) Try(ctx context.Context, try Try) (exitCode int, err error) {
 		private, id, err = p.manager.CopyToTry(ctx, try.Delegation)
 		return err
 	}); err != nil {
-		return 0, err
+		return err
 	}
 	defer private.Release()
 	switch {
@@ -52,7 +58,8 @@ func (s *Session) Try(ctx context.Context, try Try) (exitCode int, err error) {
 	output, input := io.Pipe()
 	go func() {
 		defer input.Close()
-		exitCode, err = s.shell.Try(ctx, private.View(), try.Command, input, func(pages []string) {
+		var code int
+		code, err = s.shell.Try(ctx, private.View(), try.Command, input, func(pages []string) {
 			if len(pages) > 0 {
 				try.Tell("Open " + strings.Join(pages, " or "))
 			}
@@ -60,11 +67,14 @@ func (s *Session) Try(ctx context.Context, try Try) (exitCode int, err error) {
 				try.Pages(pages)
 			}
 		})
+		if err == nil && code != 0 {
+			err = ExitStatus(code)
+		}
 	}()
 	for lines := bufio.NewReaderSize(output, 64<<10); ; {
 		line, _, readErr := lines.ReadLine()
 		if readErr != nil {
-			return exitCode, err
+			return err
 		}
 		try.Print(text.Printable(ansi.Strip(string(line))))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 )
 
@@ -104,4 +105,13 @@ func (s *Store) Record(id, delegation string) ([]event.Event, error) {
 		events = append(events, event.Event{Body: event.Checkpoint{Key: key, Data: data}})
 	}
 	return events, err
+}
+
+// Delegations returns the ids of a session's delegations, oldest first.
+func (s *Store) Delegations(id string) (ids []string, err error) {
+	briefs, err := s.Events(id, Filter{Types: []string{event.Brief{}.Type()}})
+	for _, e := range briefs {
+		ids = text.Union(ids, []string{e.Delegation})
+	}
+	return ids, err
 }

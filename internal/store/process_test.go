@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	}
 	must(io.ReadAll(os.Stdin))
 	s := must(Open(dir))
-	session := must(s.Create("/repo", "writer"))
+	session := must(s.Create(NewID(), "/repo", "writer"))
 	for range must(strconv.Atoi(os.Getenv(writerPairs))) {
 		must(0, session.Append(now(event.Message{Text: "hello"}), now(event.Usage{})))
 		fmt.Println(session.ID())

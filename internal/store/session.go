@@ -38,11 +38,8 @@ func NewID() string {
 	return hex.EncodeToString(random)
 }
 
-// Create starts a session. An empty title is taken from its first request.
-func (s *Store) Create(repo, title string) (*Session, error) { return s.CreateAs(NewID(), repo, title) }
-
-// CreateAs is Create with an id from [NewID].
-func (s *Store) CreateAs(id, repo, title string) (*Session, error) {
+// Create starts a session with an id from [NewID]. An empty title is taken from its first request.
+func (s *Store) Create(id, repo, title string) (*Session, error) {
 	l, err := s.claim(id)
 	if err != nil {
 		return nil, s.explain(err)

@@ -45,7 +45,7 @@ func open(t testing.TB, dir string) *Store {
 
 func create(t testing.TB, s *Store, repo string, events ...event.Event) *Session {
 	t.Helper()
-	session := must(s.Create(repo, ""))
+	session := must(s.Create(NewID(), repo, ""))
 	t.Cleanup(session.Close)
 	add(t, session, events...)
 	return session

@@ -26,13 +26,9 @@ Without --message, the scout's model writes one from the diff and your words, in
 latest commits. It is shown first and, at a terminal, you are asked.`,
 		Example: "  bungyo commit\n  bungyo commit -m \"Add a --limit flag\"",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := a.config(cmd)
-			if err != nil {
-				return err
-			}
+		RunE: a.configured(func(cmd *cobra.Command, args []string, cfg *config.Config) error {
 			return a.commit(cmd.Context(), cfg, strings.Join(args, ""), message)
-		},
+		}),
 	}
 	cmd.Flags().StringVarP(&message, "message", "m", "", "use this `text`, and no model")
 	config.Flags(cmd.Flags())
@@ -53,7 +49,7 @@ func (a *app) commit(ctx context.Context, cfg *config.Config, id, message string
 		case event.Notice:
 			fmt.Fprintln(a.stderr, text.Printable(body.Text))
 		case event.Usage:
-			spent.Add(body)
+			spent.Add(&body)
 		}
 	}}
 	if isTerminal(a.stdin) && isTerminal(a.stderr) {
@@ -71,7 +67,7 @@ func (a *app) commit(ctx context.Context, cfg *config.Config, id, message string
 		return err
 	}
 	if strings.TrimSpace(message) == "" {
-		fmt.Fprintf(a.stderr, "The message cost %s.\n", report.Dollars(spent.USD()))
+		fmt.Fprintf(a.stderr, "The message cost %s.\n", report.Dollars(spent.CostUSD()))
 	}
 	_, err = fmt.Fprintf(a.stdout, "Committed %s\n", text.Head(hash, 10))
 	return err

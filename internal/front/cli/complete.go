@@ -9,6 +9,7 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/front/report"
+	"bungyo/internal/session"
 )
 
 // completeValues has the shell complete models, pairs, efforts and sessions, in every command that takes them.
@@ -38,16 +39,15 @@ func (a *app) completeValues(cmd *cobra.Command) {
 
 func (a *app) completeSession(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
 	const offered = 20
-	archive, err := a.openArchive(cmd)
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveError
-	}
-	defer archive.Close()
-	if len(args) == 0 {
-		sessions, _ := archive.List(a.root(), offered) // a shell has no place for an error
+	list := a.archived(func(_ *cobra.Command, _ []string, archive *session.Archive) error {
+		sessions, err := archive.List(a.root(), offered)
 		for _, s := range sessions {
 			ids = append(ids, cobra.CompletionWithDesc(s.ID, text.Line(s.Title, 60)))
 		}
+		return err
+	})
+	if len(args) == 0 && list(cmd, args) != nil {
+		return nil, cobra.ShellCompDirectiveError
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }

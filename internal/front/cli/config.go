@@ -23,11 +23,7 @@ the environment, the repository's bungyo.toml, your own config.toml.
 It also lists the approvals that you have given for this repository, which --forget takes back.`,
 		Example: "  bungyo config\n  bungyo config set budget 5\n  bungyo config --forget 'git push'",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := a.config(cmd)
-			if err != nil {
-				return err
-			}
+		RunE: a.configured(func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
 			if cmd.Flags().Changed("forget") {
 				return a.forget(cfg, forget)
 			}
@@ -40,7 +36,7 @@ It also lists the approvals that you have given for this repository, which --for
 				return printJSON(a.stdout, settings)
 			}
 			return a.printSettings(settings, "Your own settings go in "+cfg.UserFile())
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
 	cmd.Flags().StringVar(&forget, "forget", "", "take back your answer about an `entry`, a whole setting, or all")

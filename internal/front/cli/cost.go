@@ -36,7 +36,7 @@ func (a *app) costCommand() *cobra.Command {
   bungyo cost --session 3f9c --by delegation --json
   bungyo cost --all --html cost.html`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.cost(cmd, f) },
+		RunE: a.archived(func(_ *cobra.Command, _ []string, archive *session.Archive) error { return a.cost(archive, f) }),
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -50,7 +50,7 @@ func (a *app) costCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) cost(cmd *cobra.Command, f costFlags) error {
+func (a *app) cost(archive *session.Archive, f costFlags) error {
 	by, err := report.ParseDimensions(f.by)
 	if err != nil {
 		return usage(err)
@@ -58,11 +58,6 @@ func (a *app) cost(cmd *cobra.Command, f costFlags) error {
 	if countSet(f.json, f.csv, f.html != "") > 1 {
 		return usage(errors.New("give only one of --json, --csv and --html"))
 	}
-	archive, err := a.openArchive(cmd)
-	if err != nil {
-		return err
-	}
-	defer archive.Close()
 	costs, err := a.loadCosts(archive, f, by)
 	switch {
 	case err != nil:
@@ -83,13 +78,8 @@ func (a *app) cost(cmd *cobra.Command, f costFlags) error {
 	return nil
 }
 
-func countSet(flags ...bool) (count int) {
-	for _, set := range flags {
-		if set {
-			count++
-		}
-	}
-	return count
+func countSet(flags ...bool) int {
+	return len(slices.DeleteFunc(flags, func(set bool) bool { return !set }))
 }
 
 func (a *app) loadCosts(archive *session.Archive, f costFlags, by []report.Dimension) (costs report.Costs, err error) {
@@ -115,7 +105,7 @@ func (a *app) loadCosts(archive *session.Archive, f costFlags, by []report.Dimen
 	costs.Usage, costs.Sessions, err = archive.Usage(query)
 	needsRequests := f.html != "" || slices.Contains(by, report.ByRequest) || slices.Contains(by, report.ByDelegation)
 	if err == nil && needsRequests {
-		costs.Requests, err = archive.Requests(query)
+		costs.Requests, err = archive.Requests(query.Session, query.Repo)
 	}
 	return costs, err
 }

@@ -18,11 +18,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long: `Check git, keys, model access, the sandbox and the toolchain, and say how to fix each. It
 spends nothing. The exit status is 2 if something would stop a run.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := a.config(cmd)
-			if err != nil {
-				return err
-			}
+		RunE: a.configured(func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
 			faults := 0
 			for _, d := range session.Diagnose(cmd.Context(), cfg, a.dir, a.env) {
 				if d.Health == doctor.Broken {
@@ -34,7 +30,7 @@ spends nothing. The exit status is 2 if something would stop a run.`,
 				return usage(fmt.Errorf("%s to fix", text.Count(faults, "thing")))
 			}
 			return nil
-		},
+		}),
 	}
 	config.Flags(cmd.Flags())
 	return cmd

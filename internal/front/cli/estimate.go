@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"bungyo/internal/config"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session"
 )
@@ -27,11 +28,7 @@ With any, it uses the models in your settings unless you name others.`,
   bungyo estimate --rounds 20 --input 80k --cached 80
   bungyo estimate --orchestrator claude-opus-5 --implementer claude-sonnet-5`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := a.config(cmd)
-			if err != nil {
-				return err
-			}
+		RunE: a.configured(func(cmd *cobra.Command, _ []string, cfg *config.Config) error {
 			cmd.Flags().Visit(func(f *pflag.Flag) {
 				if f.Name != "json" {
 					plan.Lead = cfg.Orchestrator
@@ -50,7 +47,7 @@ With any, it uses the models in your settings unless you name others.`,
 			}
 			report.Estimate(a.stdout, plan, quote)
 			return nil
-		},
+		}),
 	}
 	const mostRounds, mostTokens = 1_000_000, 100_000_000
 	flags := cmd.Flags()

@@ -66,11 +66,7 @@ func (a *app) mcpSignInCommand(verb, help string) *cobra.Command {
 		Short: help,
 		Long:  help + ". NAME is a server that `bungyo config` lists, or a server's address.",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := a.config(cmd)
-			if err != nil {
-				return err
-			}
+		RunE: a.configured(func(cmd *cobra.Command, args []string, cfg *config.Config) error {
 			server, err := session.FindMCPServer(cfg, a.root(), a.env, args[0])
 			if err != nil {
 				return err
@@ -84,7 +80,7 @@ func (a *app) mcpSignInCommand(verb, help string) *cobra.Command {
 			}
 			fmt.Fprintf(a.stdout, "Signed in to %s, which has %s.\n", args[0], text.Count(tools, "tool"))
 			return nil
-		},
+		}),
 	}
 	config.Flags(cmd.Flags())
 	return cmd

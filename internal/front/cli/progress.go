@@ -94,7 +94,7 @@ func (p *progress) render(e event.Event) {
 	case event.Delta:
 		return
 	case event.Usage:
-		p.spent.Add(body)
+		p.spent.Add(&body)
 	case event.Step:
 		p.step = report.Actor(e.Origin) + text.Line(body.Text, 160)
 		isWaiting := body.Kind == event.Thinking || body.Kind == event.Drafting
@@ -133,7 +133,7 @@ func (p *progress) render(e event.Event) {
 
 func (p *progress) stamp() string {
 	seconds := int(time.Since(p.began).Seconds())
-	return fmt.Sprintf("%2d:%02d %7s  ", seconds/60, seconds%60, report.Dollars(p.spent.USD()))
+	return fmt.Sprintf("%2d:%02d %7s  ", seconds/60, seconds%60, report.Dollars(p.spent.CostUSD()))
 }
 
 func (p *progress) print(line string) {

@@ -54,13 +54,9 @@ On a terminal and with no answer, the session opens interactively; with no SESSI
 
 // splitSession takes a session's id off the front of the arguments, if one is there.
 func (a *app) splitSession(cfg *config.Config, args []string) (id string, rest []string, err error) {
-	if len(args) == 0 {
-		return "", nil, nil
-	}
-	archive, err := a.archive(cfg)
-	if err != nil {
-		return "", nil, err
-	}
-	defer archive.Close()
-	return archive.CutID(args)
+	id, err = a.findSession(cfg, func(archive *session.Archive) (id string, err error) {
+		id, rest, err = archive.CutID(args)
+		return id, err
+	})
+	return id, rest, err
 }

@@ -114,18 +114,37 @@ func (a *app) root() string {
 	return ""
 }
 
-// archive opens the stored sessions for reading.
-func (a *app) archive(cfg *config.Config) (*session.Archive, error) {
-	return session.OpenArchive(cfg, a.root())
+// configured returns a command that begins by loading the settings.
+func (a *app) configured(run func(*cobra.Command, []string, *config.Config) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		cfg, err := a.config(cmd)
+		if err != nil {
+			return err
+		}
+		return run(cmd, args, cfg)
+	}
 }
 
-// openArchive is archive for a command that needs the settings only to find the record.
-func (a *app) openArchive(cmd *cobra.Command) (*session.Archive, error) {
-	cfg, err := a.config(cmd)
+// archived returns a command that works on the stored sessions.
+func (a *app) archived(run func(*cobra.Command, []string, *session.Archive) error) func(*cobra.Command, []string) error {
+	return a.configured(func(cmd *cobra.Command, args []string, cfg *config.Config) error {
+		archive, err := session.OpenArchive(cfg, a.root())
+		if err != nil {
+			return err
+		}
+		defer archive.Close()
+		return run(cmd, args, archive)
+	})
+}
+
+// findSession returns the id of the stored session that find chooses.
+func (a *app) findSession(cfg *config.Config, find func(*session.Archive) (string, error)) (string, error) {
+	archive, err := session.OpenArchive(cfg, a.root())
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return a.archive(cfg)
+	defer archive.Close()
+	return find(archive)
 }
 
 func isTerminal[S any](stream S) bool {
@@ -166,7 +185,7 @@ func (a *app) exit(ctx context.Context, err error) int {
 	if status, ok := errors.AsType[runStatus](err); ok {
 		return statuses[event.Status(status)]
 	}
-	if status, ok := errors.AsType[commandStatus](err); ok {
+	if status, ok := errors.AsType[session.ExitStatus](err); ok { // that of the user's own command
 		return int(status)
 	}
 	if err == nil {

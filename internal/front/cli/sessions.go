@@ -26,7 +26,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 		Short:   "List this repository's sessions, the latest first, or delete one",
 		Example: "  bungyo sessions\n  bungyo sessions --all --limit 0 --json\n  bungyo sessions --delete 3f9c",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: a.archived(func(cmd *cobra.Command, _ []string, archive *session.Archive) error {
 			if limit < 0 {
 				return usage(errors.New("--limit cannot be negative; 0 lists all"))
 			}
@@ -34,11 +34,6 @@ func (a *app) sessionsCommand() *cobra.Command {
 			if all {
 				repo = ""
 			}
-			archive, err := a.openArchive(cmd)
-			if err != nil {
-				return err
-			}
-			defer archive.Close()
 			if cmd.Flags().Changed("delete") {
 				return a.deleteSession(cmd.Context(), archive, doomed)
 			}
@@ -51,7 +46,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 			}
 			a.printSessions(sessions, repo == "")
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "list the sessions of every repository")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
@@ -106,10 +101,5 @@ func printJSON[T any](w io.Writer, items []T) error {
 
 // latestSession returns the id of this repository's latest session that bungyo's own orchestrator led.
 func (a *app) latestSession(cfg *config.Config) (string, error) {
-	archive, err := a.archive(cfg)
-	if err != nil {
-		return "", err
-	}
-	defer archive.Close()
-	return archive.LatestResumable()
+	return a.findSession(cfg, (*session.Archive).LatestResumable)
 }

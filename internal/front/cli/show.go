@@ -22,12 +22,7 @@ and read, with its rounds, checks, findings and cost.
 By default that is for this repository's latest session. A prefix of a session's id will do.`,
 		Example: "  bungyo show\n  bungyo show d1 --full\n  bungyo show 3f9c/d2",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			archive, err := a.openArchive(cmd)
-			if err != nil {
-				return err
-			}
-			defer archive.Close()
+		RunE: a.archived(func(_ *cobra.Command, args []string, archive *session.Archive) error {
 			prefix, delegation := splitTarget(strings.Join(args, ""))
 			info, err := archive.Find(prefix)
 			if err != nil {
@@ -42,7 +37,7 @@ By default that is for this repository's latest session. A prefix of a session's
 			}
 			report.Show(a.stdout, events, full)
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&full, "full", false, "print every text whole, and the diffs")
 	return cmd

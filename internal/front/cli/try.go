@@ -17,11 +17,6 @@ import (
 	"bungyo/internal/session"
 )
 
-// A commandStatus is the exit status of the user's own command, which becomes bungyo's.
-type commandStatus int
-
-func (s commandStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
-
 func (a *app) tryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "try [SESSION | DELEGATION | SESSION/DELEGATION] -- COMMAND",
@@ -30,13 +25,13 @@ func (a *app) tryCommand() *cobra.Command {
 session, or that session's branch. It runs in the sandbox, on a copy that is thrown away, with no input.
 Its ports are open on your localhost until it ends or you press Ctrl-C. Its exit status is bungyo's.`,
 		Example: "  bungyo try -- npm run dev\n  bungyo try 3f9c/d2 -- 'make && ./server'",
-		RunE:    a.try,
+		RunE:    a.configured(a.try),
 	}
 	config.Flags(cmd.Flags())
 	return cmd
 }
 
-func (a *app) try(cmd *cobra.Command, args []string) error {
+func (a *app) try(cmd *cobra.Command, args []string, cfg *config.Config) (err error) {
 	dash := cmd.ArgsLenAtDash()
 	if dash < 0 || dash > 1 || dash == len(args) {
 		return usage(errors.New("put -- before the command, as in: bungyo try -- npm run dev"))
@@ -44,10 +39,6 @@ func (a *app) try(cmd *cobra.Command, args []string) error {
 	line := args[dash]
 	if len(args[dash:]) > 1 {
 		line = shell.Quote(args[dash:]...)
-	}
-	cfg, err := a.config(cmd)
-	if err != nil {
-		return err
 	}
 	id, delegation := splitTarget(strings.Join(args[:dash], ""))
 	if id == "" {
@@ -60,11 +51,7 @@ func (a *app) try(cmd *cobra.Command, args []string) error {
 		return usage(err)
 	}
 	defer s.Close()
-	code, err := s.Try(cmd.Context(), session.Try{Delegation: delegation, Command: line, Print: printer(a.stdout), Tell: printer(a.stderr)})
-	if err == nil && code != 0 {
-		return commandStatus(code)
-	}
-	return err
+	return s.Try(cmd.Context(), session.Try{Delegation: delegation, Command: line, Print: printer(a.stdout), Tell: printer(a.stderr)})
 }
 
 func printer(w io.Writer) func(line string) {
@@ -84,13 +71,9 @@ func (p *progress) tryAtPrompt(ctx context.Context, s *session.Session, terminal
 		defer close(ended)
 		defer stop()
 		show := printer(p.stderr)
-		code, err := s.Try(trying, session.Try{Delegation: prompt.Delegation, Command: line, Print: show, Tell: show})
-		switch {
-		case trying.Err() != nil:
-		case err != nil:
+		err := s.Try(trying, session.Try{Delegation: prompt.Delegation, Command: line, Print: show, Tell: show})
+		if err != nil && trying.Err() == nil {
 			show(text.Printable(err.Error()))
-		case code != 0:
-			show(commandStatus(code).Error())
 		}
 	}()
 	_, _ = readAnswer(trying, terminal) // either way, it is over

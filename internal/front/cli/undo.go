@@ -24,9 +24,7 @@ func (a *app) undoCommand() *cobra.Command {
 this repository. Your own edits since then are kept. If they touch the same lines, nothing is written.`,
 		Example: "  bungyo undo\n  bungyo undo 3f9c/d2",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.reverse(cmd, args, (*session.Archive).LastUndoable, (*session.Session).Undo)
-		},
+		RunE:    a.configured(a.reverse),
 	}
 }
 
@@ -38,28 +36,19 @@ func (a *app) redoCommand() *cobra.Command {
 runs. Your own edits since then are kept. If they touch the same lines, nothing is written.`,
 		Example: "  bungyo redo\n  bungyo redo 3f9c/d2",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			find := func(archive *session.Archive, _ string) (string, error) { return archive.LastRedoable() }
-			return a.reverse(cmd, args, find, (*session.Session).Redo)
-		},
+		RunE:    a.configured(a.reverse),
 	}
 }
 
-// reverse undoes or redoes the change that args name. If they name no session, find chooses it.
-func (a *app) reverse(
-	cmd *cobra.Command,
-	args []string,
-	find func(archive *session.Archive, delegation string) (string, error),
-	do func(s *session.Session, ctx context.Context, delegation string) error,
-) error {
-	cfg, err := a.config(cmd)
-	if err != nil {
-		return err
-	}
+// reverse undoes or redoes the change that args name, or else the latest.
+func (a *app) reverse(cmd *cobra.Command, args []string, cfg *config.Config) (err error) {
 	id, delegation := splitTarget(strings.Join(args, ""))
+	find, do := func(archive *session.Archive) (string, error) { return archive.LastUndoable(delegation) }, (*session.Session).Undo
+	if cmd.Name() == "redo" {
+		find, do = (*session.Archive).LastRedoable, (*session.Session).Redo
+	}
 	if id == "" {
-		id, err = a.lastChange(cmd.Context(), cfg, func(archive *session.Archive) (string, error) { return find(archive, delegation) })
-		if err != nil {
+		if id, err = a.lastChange(cmd.Context(), cfg, find); err != nil {
 			return err
 		}
 	}
@@ -106,10 +95,5 @@ func (a *app) lastChange(ctx context.Context, cfg *config.Config, find func(*ses
 	if a.root() == "" {
 		return "", usage(session.ErrNoRepository)
 	}
-	archive, err := a.archive(cfg)
-	if err != nil {
-		return "", err
-	}
-	defer archive.Close()
-	return find(archive)
+	return a.findSession(cfg, find)
 }

@@ -15,7 +15,7 @@ func (u uncollected) Error() string { return u.job.call.ID + " has not been coll
 
 // submit returns the job for a call. id is the one that the call names, if any.
 func (s *servedSession) submit(tool, input, id string) (*job, error) {
-	if toolNamed(tool).Discards {
+	if toolNamed(tool).Effect == session.Discards {
 		if j, _ := s.find(id, false); id != "" && j != nil { // with none, the tool says what is wrong
 			j.stop()
 			<-j.done
@@ -27,12 +27,12 @@ func (s *servedSession) submit(tool, input, id string) (*job, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j := &job{call: session.Job{ID: fmt.Sprintf("j%d", s.count+1), Tool: tool, Input: input}}
-	if toolNamed(tool).Targets {
+	if toolNamed(tool).Effect.TargetsDelegation() {
 		j.target = id
 	}
 	// A client whose call timed out has no id to wait on, and repeats the call.
 	args, _ := parseArguments(input) // it decoded when it was called
-	onlyOnce := toolNamed(tool).Paid || args.Outside
+	onlyOnce := toolNamed(tool).Needs != "" || args.Outside
 	i := slices.IndexFunc(s.live, func(old *job) bool {
 		sameCall := old.call.Tool == tool && old.call.Input == input
 		joinable := old.running() || onlyOnce
@@ -78,7 +78,7 @@ func (s *servedSession) latest(id string) (*job, error) {
 	if i := slices.IndexFunc(s.live, func(j *job) bool { return j.target == id && j.running() }); i >= 0 {
 		return s.live[i], nil
 	}
-	return s.load(s.delegation(func(d session.ServedDelegation) bool { return d.ID == id }).Job)
+	return s.load(s.delegation(func(d session.ServedDelegation) bool { return d.ID == id }).Call.Turn)
 }
 
 // resume runs a failed job again. A call with the same key repeats no step that was saved.
@@ -102,7 +102,7 @@ func (s *servedSession) admit(j *job) error {
 	case last == nil:
 	case last.running():
 		return fmt.Errorf("%s is still running; call wait, and read its result first", j.target)
-	case !last.result.Receipt.Collected && !last.result.IsError && !toolNamed(j.call.Tool).Discards:
+	case !last.result.Receipt.Collected && !last.result.IsError && toolNamed(j.call.Tool).Effect != session.Discards:
 		return uncollected{last}
 	}
 	if err := s.start(j); err != nil {

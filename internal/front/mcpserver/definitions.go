@@ -20,12 +20,12 @@ const (
 
 // clientTools are the orchestrator's tools, with wait in place of ask.
 var clientTools = sync.OnceValue(func() []session.ClientTool {
-	return append(session.ClientTools(), session.ClientTool{
-		Name: waitName,
-		Description: "Collect the result of a job that outlasted its call: by id, or else the oldest. " +
-			"resume goes on with one that failed or was cancelled, without paying again for finished steps.",
-		Schema: []byte(`{"type":"object","properties":{"id":{"type":"string"},"resume":{"type":"boolean"}}}`),
-	})
+	var wait session.ClientTool
+	wait.Name = waitName
+	wait.Description = "Collect the result of a job that outlasted its call: by id, or else the oldest. " +
+		"resume goes on with one that failed or was cancelled, without paying again for finished steps."
+	wait.Schema = []byte(`{"type":"object","properties":{"id":{"type":"string"},"resume":{"type":"boolean"}}}`)
+	return append(session.ClientTools(), wait)
 })
 
 // toolNamed returns the zero value for a tool that does not exist.
@@ -43,8 +43,8 @@ func define(tool session.ClientTool) *mcp.Tool {
 		Description: tool.Description,
 		InputSchema: tool.Schema,
 		Annotations: &mcp.ToolAnnotations{
-			ReadOnlyHint:    tool.ReadOnly && !isRun,
-			DestructiveHint: new(tool.Lands || tool.Discards || isRun),
+			ReadOnlyHint:    tool.Effect == session.ReadOnly && !isRun,
+			DestructiveHint: new(tool.Effect == session.Lands || tool.Effect == session.Discards || isRun),
 			OpenWorldHint:   new(isRun || tool.Name == "read" || tool.Name == "scout"), // a ref may be a URL
 		},
 		// Left to itself, Claude Code spends a turn on finding a tool, and swaps a long result for a file's name.

@@ -64,7 +64,7 @@ func (s *servedSession) start(j *job) error {
 	s.users++
 	s.server.jobs.Go(func() {
 		defer cancel()
-		result, err := s.run.Run(ctx, j.call, func() { s.delegated.CompareAndSwap(false, toolNamed(j.call.Tool).Starts) })
+		result, err := s.run.Run(ctx, j.call, func() { s.delegated.CompareAndSwap(false, toolNamed(j.call.Tool).Effect == session.Starts) })
 		switch {
 		case err != nil && s.server.life.Err() != nil:
 			err = errShutDown
@@ -99,7 +99,7 @@ func (s *servedSession) finish(j *job, result session.JobResult, err error) {
 		j.result = s.failed(j, err)
 	}
 	open := s.delegation(func(d session.ServedDelegation) bool { return d.State.Open() })
-	closedTheLast := toolNamed(j.call.Tool).Targets && open.ID == ""
+	closedTheLast := toolNamed(j.call.Tool).Effect.TargetsDelegation() && open.ID == ""
 	// After a failure the next call starts afresh from the record and the settings.
 	s.finished = s.finished || j.result.Receipt.Failed || closedTheLast
 }
@@ -121,12 +121,12 @@ func (s *servedSession) failed(j *job, err error) session.JobResult {
 		text = fmt.Sprintf("%s failed: %s.\nIts work is kept. "+
 			"Call wait with resume set to go on from its last step, or discard it.", d, cause)
 	}
-	return session.JobResult{Text: text, IsError: true, Receipt: session.Receipt{Failed: true}}
+	return session.JobResult{Message: event.Message{Text: text, IsError: true}, Receipt: session.Receipt{Failed: true}}
 }
 
 // delegationWith returns the delegation whose latest job this is, or the zero value.
 func (s *servedSession) delegationWith(j *job) session.ServedDelegation {
-	return s.delegation(func(d session.ServedDelegation) bool { return d.Job == j.call.ID })
+	return s.delegation(func(d session.ServedDelegation) bool { return d.Call.Turn == j.call.ID })
 }
 
 // delegationOf returns the id of the delegation that a job is working on, or "".
@@ -146,7 +146,7 @@ func (s *servedSession) load(id string) (*job, error) {
 	}
 	j := &job{call: call, stop: func() {}, done: make(chan struct{})}
 	close(j.done)
-	if toolNamed(call.Tool).Targets {
+	if toolNamed(call.Tool).Effect.TargetsDelegation() {
 		args, _ := parseArguments(call.Input) // it decoded when it was called
 		j.target = args.ID
 	}

@@ -23,6 +23,15 @@ func Dollars(usd *float64) string {
 	return ledger.Dollars(*usd)
 }
 
+// Amount writes a known number of dollars.
+func Amount(usd float64) string { return ledger.Dollars(usd) }
+
+// Cost writes an amount that has no label beside it: "$0.25", or "cost unknown" for nil.
+func Cost(usd *float64) string { return when(usd == nil, "cost ") + Dollars(usd) }
+
+// Spending sums the cost of usage events as they arrive.
+type Spending = ledger.Total
+
 // marked writes an amount with the mark that [subscriptionNote] explains.
 func marked(usd *float64, subscription bool) string {
 	if subscription && usd != nil {

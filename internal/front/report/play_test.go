@@ -84,7 +84,7 @@ func (p *play) run(request string, rounds int) {
 
 func (p *play) save(t testing.TB, s *store.Store) {
 	t.Helper()
-	session := must(s.Create("/repo", ""))
+	session := must(s.Create(store.NewID(), "/repo", ""))
 	defer session.Close()
 	must(0, session.Append(p.events...))
 }

@@ -78,7 +78,7 @@ func (a *activity) observe(e event.Event) *task {
 			t.checks = body.Results
 		}
 	case event.Usage:
-		t.spent.Add(body)
+		t.spent.Add(&body)
 	case event.Landed:
 		a.remove(t)
 	}
@@ -102,7 +102,7 @@ func (t *task) tally(now time.Time) string {
 	if t == nil {
 		return ""
 	}
-	return dotted(faint.paint(duration(now.Sub(t.began))), faint.paint(report.Cost(t.spent.USD())))
+	return dotted(faint.paint(duration(now.Sub(t.began))), faint.paint(report.Cost(t.spent.CostUSD())))
 }
 
 func (t *task) line(now time.Time, width int, topic string) string {

@@ -237,6 +237,6 @@ func holding(play func(f *fake)) func(context.Context, *fake, Input) {
 
 func ago(d time.Duration) time.Time { return time.Now().Add(-d) }
 
-func (*fake) Try(context.Context, session.Try) (int, error) { return 0, nil }
-func (*fake) Pages() []string                               { return nil }
-func (*fake) StopSharing()                                  {}
+func (*fake) Try(context.Context, session.Try) error { return nil }
+func (*fake) Pages() []string                        { return nil }
+func (*fake) StopSharing()                           {}

@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -73,10 +72,7 @@ func (m *model) try(delegation, line string) {
 		if earlier != nil {
 			<-earlier.ended // it may have the port
 		}
-		code, err := current.Try(ctx, try)
-		if err == nil && code != 0 {
-			err = fmt.Errorf("exit status %d", code)
-		}
+		err := current.Try(ctx, try)
 		return func() {
 			if m.attempt == a {
 				m.printError(ctx, err)

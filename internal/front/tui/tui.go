@@ -41,7 +41,7 @@ type Session interface {
 	Files(ctx context.Context) ([]string, error)
 	SetUpSummary() string
 	PlanWaits() bool
-	Try(ctx context.Context, try session.Try) (exitCode int, err error)
+	Try(ctx context.Context, try session.Try) error
 	Pages() []string
 	StopSharing()
 	Close() error

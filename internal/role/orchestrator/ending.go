@@ -15,7 +15,7 @@ import (
 )
 
 // endingOf decides whether a finished turn ends the run. If not, the model gets another.
-func (o *Orchestrator) endingOf(ctx context.Context, turn agent.Turn) (*Ending, error) {
+func (o *Orchestrator) endingOf(ctx context.Context, turn agent.Turn) (*event.Result, error) {
 	if !o.state.Briefed && o.hasEffect(turn, agent.Starts) {
 		o.state.Briefed = true
 		if err := o.runtime.Emit(o.checkpoint()); err != nil {
@@ -38,7 +38,7 @@ func (o *Orchestrator) endingOf(ctx context.Context, turn agent.Turn) (*Ending, 
 	return nil, o.transcript.Tell(replyWithheldMessage)
 }
 
-func (o *Orchestrator) endingOfAnswer(answer string) (*Ending, error) {
+func (o *Orchestrator) endingOfAnswer(answer string) (*event.Result, error) {
 	written := callWrittenAsText(answer, o.agent.Tools)
 	var reminder []string
 	for _, s := range o.open() {
@@ -107,8 +107,8 @@ func (o *Orchestrator) open() []delegation.Summary {
 func (o *Orchestrator) refused() bool { return o.state.Briefed && len(o.current()) == 0 }
 
 // close ends the request with the model's answer and bungyo's own status.
-func (o *Orchestrator) close(answer string) (*Ending, error) {
-	ending := &Ending{Status: event.Failed, Answer: answer}
+func (o *Orchestrator) close(answer string) (*event.Result, error) {
+	ending := &event.Result{Status: event.Failed, Answer: answer}
 	current := o.current()
 	switch open := o.open(); {
 	case len(open) > 0:
@@ -143,7 +143,7 @@ func (o *Orchestrator) close(answer string) (*Ending, error) {
 }
 
 // askUser puts the turn's questions to the user or, if there is none, ends the run with them.
-func (o *Orchestrator) askUser(ctx context.Context, asks []event.Call) (*Ending, error) {
+func (o *Orchestrator) askUser(ctx context.Context, asks []event.Call) (*event.Result, error) {
 	var questions []string
 	for _, call := range asks {
 		args, _ := agent.Arguments[questionArgs](call.Input) // it succeeded, so it decodes
@@ -164,7 +164,7 @@ func (o *Orchestrator) askUser(ctx context.Context, asks []event.Call) (*Ending,
 		}
 	}
 	if strings.TrimSpace(decision.Text) == "" {
-		return &Ending{Status: event.Asked, Answer: question}, nil
+		return &event.Result{Status: event.Asked, Answer: question}, nil
 	}
 	return nil, o.deliver(ctx, Input{Text: decision.Text, Stored: true})
 }

@@ -85,7 +85,7 @@ func (h *harness) open() *Orchestrator {
 	return o
 }
 
-func (h *harness) run(words string) Ending {
+func (h *harness) run(words string) event.Result {
 	h.t.Helper()
 	ending, err := h.open().Work(h.t.Context(), Input{Text: words})
 	h.must(err)

@@ -97,17 +97,6 @@ type state struct {
 	Behind bool `json:"behind,omitempty"`
 }
 
-// An Ending is how a run came to its end by itself.
-type Ending struct {
-	Status event.Status
-	Answer string
-	Reason string
-	// Notes are the findings that were left unfixed. Answer ends with them.
-	Notes []event.Finding
-	// Planned says that it stopped at briefs that were only shown.
-	Planned bool
-}
-
 // Open returns the session's orchestrator where it last stopped.
 func Open(options Options) (*Orchestrator, error) {
 	toolbox := options.Toolbox
@@ -195,7 +184,7 @@ func (o *Orchestrator) hasEffect(turn agent.Turn, effects ...agent.Effect) bool 
 func (o *Orchestrator) checkpoint() event.Event { return agent.Checkpoint(stateKey, o.state) }
 
 // Work takes the user's words, and works until the request is answered or needs the user.
-func (o *Orchestrator) Work(ctx context.Context, input Input) (Ending, error) {
+func (o *Orchestrator) Work(ctx context.Context, input Input) (event.Result, error) {
 	o.state.Images = nil // the input has them
 	hasWords := !input.isEmpty() || o.runtime.Unheard()
 	if o.state.Closed && hasWords { // a new request
@@ -208,30 +197,30 @@ func (o *Orchestrator) Work(ctx context.Context, input Input) (Ending, error) {
 }
 
 // converse gives the model the user's words, and takes turns until the request is answered or needs the user.
-func (o *Orchestrator) converse(ctx context.Context, input Input) (Ending, error) {
+func (o *Orchestrator) converse(ctx context.Context, input Input) (event.Result, error) {
 	if err := o.receive(ctx, input); err != nil {
-		return Ending{}, err
+		return event.Result{}, err
 	}
 	if err := o.goOnIfAllowed(ctx); err != nil {
-		return Ending{}, err
+		return event.Result{}, err
 	}
 	if err := o.openRequest(ctx); err != nil {
-		return Ending{}, err
+		return event.Result{}, err
 	}
 	if input.isEmpty() {
 		if err := o.lookForLostWork(ctx); err != nil {
-			return Ending{}, err
+			return event.Result{}, err
 		}
 	}
 	return o.takeTurns(ctx)
 }
 
-func (o *Orchestrator) takeTurns(ctx context.Context) (Ending, error) {
+func (o *Orchestrator) takeTurns(ctx context.Context) (event.Result, error) {
 	for turns, failed := 0, 0; ; turns++ {
 		if turn, ok := o.transcript.Finished(); ok && !o.mistaken {
 			ending, err := o.endingOf(ctx, turn)
 			if err != nil {
-				return Ending{}, err
+				return event.Result{}, err
 			}
 			if o.mayEndWith(ending) {
 				return *ending, nil
@@ -244,7 +233,7 @@ func (o *Orchestrator) takeTurns(ctx context.Context) (Ending, error) {
 		if turns >= maxTurns || failed >= maxFailedTurns {
 			reason := fmt.Sprintf("%s took %d turns without finishing, the last %d of them nothing but faulty calls; "+
 				"resume to let it go on, or choose another orchestrator", o.options.Model.Name, turns, failed)
-			return Ending{Status: event.Failed, Reason: reason}, nil
+			return event.Result{Status: event.Failed, Reason: reason}, nil
 		}
 		switch err := o.step(ctx); {
 		case errors.Is(err, agent.ErrPaused), errors.Is(err, agent.ErrPostponed) && o.runtime.Unheard():
@@ -252,15 +241,15 @@ func (o *Orchestrator) takeTurns(ctx context.Context) (Ending, error) {
 			o.paused = true
 			o.toolbox.Memory.seen = &tools.Seen{} // it may hold lines of a result that was never given
 		case errors.Is(err, agent.ErrPostponed):
-			return Ending{Status: event.Done, Reason: "this is the plan, and nothing has been carried out", Planned: true}, nil
+			return event.Result{Status: event.Done, Reason: "this is the plan, and nothing has been carried out", Planned: true}, nil
 		case err != nil:
-			return Ending{}, err
+			return event.Result{}, err
 		}
 	}
 }
 
 // mayEndWith reports whether the run can end. Unheard words get the model another turn, unless it waits for an answer.
-func (o *Orchestrator) mayEndWith(ending *Ending) bool {
+func (o *Orchestrator) mayEndWith(ending *event.Result) bool {
 	if ending == nil {
 		return false
 	}

@@ -85,13 +85,13 @@ func notSaidFixed(findings []event.Finding, answer string) (standing []event.Fin
 }
 
 // withoutReview says why the user's work, which has no pages or too many, gets no findings.
-func withoutReview(work delegation.UserWork) Ending {
+func withoutReview(work delegation.UserWork) event.Result {
 	switch {
 	case len(work.Pages) > 0:
-		return Ending{Status: event.Failed, Reason: fmt.Sprintf("the diff fills %d pages, and a review takes at most %d; "+
+		return event.Result{Status: event.Failed, Reason: fmt.Sprintf("the diff fills %d pages, and a review takes at most %d; "+
 			"give a nearer BASE, or commit or ignore what needs no review", len(work.Pages), delegation.MaxPages)}
 	case len(work.LeftOut) > 0:
-		return Ending{Status: event.Failed, Reason: "none of the changed files can be shown to a model; review them yourself"}
+		return event.Result{Status: event.Failed, Reason: "none of the changed files can be shown to a model; review them yourself"}
 	}
-	return Ending{Status: event.Done, Reason: "nothing to review; for committed work, name a BASE from before it, such as main"}
+	return event.Result{Status: event.Done, Reason: "nothing to review; for committed work, name a BASE from before it, such as main"}
 }

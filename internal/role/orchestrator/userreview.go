@@ -43,14 +43,14 @@ type userReview struct {
 }
 
 // Review carries out input.Review, which must be set. [Orchestrator.Work] resumes it.
-func (o *Orchestrator) Review(ctx context.Context, input Input) (Ending, error) {
+func (o *Orchestrator) Review(ctx context.Context, input Input) (event.Result, error) {
 	unanswered := o.state.Request > 0 && !o.state.Closed
 	if unanswered || len(o.open()) > 0 {
-		return Ending{Status: event.Failed, Reason: "work is under way; finish it first, or review in a new session"}, nil
+		return event.Result{Status: event.Failed, Reason: "work is under way; finish it first, or review in a new session"}, nil
 	}
 	work, err := o.delegations.UserWork(ctx, input.Review.Base)
 	if err != nil {
-		return Ending{}, err
+		return event.Result{}, err
 	}
 	if len(work.Pages) == 0 || len(work.Pages) > delegation.MaxPages {
 		return withoutReview(work), nil
@@ -63,23 +63,23 @@ func (o *Orchestrator) Review(ctx context.Context, input Input) (Ending, error) 
 	diff := event.Diff{Text: strings.Join(work.Pages, ""), Files: work.Files}
 	diff.Trees = event.Span{From: string(work.Span.From), To: string(work.Span.To)}
 	if err := o.runtime.Emit(append(events, origin.From(diff), o.checkpoint())...); err != nil {
-		return Ending{}, err
+		return event.Result{}, err
 	}
 	return o.goOnWithReview(ctx, o.state.Review, Input{})
 }
 
 // goOnWithReview takes the review, and any fix that was asked for, to its end.
-func (o *Orchestrator) goOnWithReview(ctx context.Context, r *userReview, input Input) (Ending, error) {
+func (o *Orchestrator) goOnWithReview(ctx context.Context, r *userReview, input Input) (event.Result, error) {
 	if r.Answer == "" {
 		switch err := o.reportFindings(ctx, r); {
 		case errors.Is(err, agent.ErrInconclusive):
-			return Ending{Status: event.Failed, Reason: o.options.Model.Name + " did not finish the review"}, nil
+			return event.Result{Status: event.Failed, Reason: o.options.Model.Name + " did not finish the review"}, nil
 		case err != nil:
-			return Ending{}, err
+			return event.Result{}, err
 		}
 	}
 	if !r.Fix || event.Blocking(r.Findings) == 0 {
-		return Ending{Status: event.Done, Answer: r.Answer, Notes: slices.Clone(r.Findings)}, nil
+		return event.Result{Status: event.Done, Answer: r.Answer, Notes: slices.Clone(r.Findings)}, nil
 	}
 	if !r.Fixing {
 		r.Fixing = true
