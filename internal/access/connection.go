@@ -12,7 +12,7 @@ const connectedPrefix = "connected/"
 
 // Connect records that the confined command of a model's call is about to use a host that is allowed.
 func (g *Gate) Connect(call, host string) error {
-	run := g.current()
+	run := g.journal.Load()
 	data, err := json.Marshal(run.Redact(host))
 	if err != nil {
 		return err
@@ -23,7 +23,7 @@ func (g *Gate) Connect(call, host string) error {
 // Connected returns the host that [Gate.Connect] has recorded for a call, or "".
 func (g *Gate) Connected(call string) (host string, err error) {
 	key := connectedPrefix + call
-	saved, err := g.current().Record.Checkpoints(key)
+	saved, err := g.journal.Load().Record.Checkpoints(key)
 	if err != nil || saved[key] == nil {
 		return "", err
 	}

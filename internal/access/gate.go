@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -50,8 +51,9 @@ type Gate struct {
 	// turn is held from the last look at what is decided until the user's answer is recorded.
 	turn *semaphore.Weighted
 
+	journal atomic.Pointer[journal]
+
 	mu      sync.Mutex
-	journal *journal
 	request requestAnswers
 }
 
@@ -60,21 +62,13 @@ func New(options Options) *Gate {
 	if options.Isolated {
 		options.Ask = nil
 	}
-	return &Gate{options: options, turn: semaphore.NewWeighted(1), journal: &journal{}}
+	g := &Gate{options: options, turn: semaphore.NewWeighted(1)}
+	g.Begin(Run{})
+	return g
 }
 
 // Begin tells the gate of a new run.
-func (g *Gate) Begin(run Run) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.journal = &journal{Run: run}
-}
-
-func (g *Gate) current() *journal {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.journal
-}
+func (g *Gate) Begin(run Run) { g.journal.Store(&journal{Run: run}) }
 
 // CanAsk reports whether there is a user to ask.
 func (g *Gate) CanAsk() bool { return g.options.Ask != nil }
@@ -99,7 +93,7 @@ type Deed func(form string) (outcome string, err error)
 // The caller must store ended together with what it tells the model. Until then the act counts as interrupted, and so
 // no crash can hide from a model that it took place.
 func (g *Gate) Pass(ctx context.Context, act Act, do Deed) (ended []event.Event, err error) {
-	run := g.current()
+	run := g.journal.Load()
 	interrupted, err := run.wasInterrupted(act)
 	if err != nil {
 		return nil, err
@@ -155,7 +149,7 @@ func (g *Gate) admit(ctx context.Context, run *journal, act Act, interrupted boo
 // Hold returns a [*event.Denied] if the user has said something new, because that may be "stop". It never waits: the
 // orchestrator, who must hear the words, may itself be waiting for the caller. A [Deed] that has had to wait calls it last.
 func (g *Gate) Hold() error {
-	if unheard := g.current().Unheard; unheard != nil && unheard() {
+	if unheard := g.journal.Load().Unheard; unheard != nil && unheard() {
 		return &event.Denied{Because: "the user has just said something, which must be heard first"}
 	}
 	return nil

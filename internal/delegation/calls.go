@@ -178,7 +178,7 @@ func (m *Manager) act(ctx context.Context, call agent.Call, id string, apply fun
 
 // saveCall saves the record with a new call worked in.
 func (d *delegation) saveCall(key agent.Key) error {
-	d.rec.called(key, d.manager.currentRequest())
+	d.rec.called(key, int(d.manager.request.Load()))
 	isRevised := d.rec.Next == stepWork || d.rec.Next == stepCheck
 	if d.rec.Inbox.Revision == nil || !isRevised {
 		return d.save()

@@ -64,7 +64,7 @@ func (d *delegation) scope() brief.Scope { return brief.NewScope(d.repo.Root(), 
 func (d *delegation) summary() Summary {
 	r := &d.rec
 	return Summary{
-		ID: r.ID, State: r.State, Spec: r.Brief.Spec, Request: r.Request, Call: r.Call, Report: r.Report,
+		ID: r.ID, State: r.State, Request: r.Request, Call: r.Call, Report: r.Report,
 		Notes: r.Feedback.Notes, span: r.span(), landing: r.Landing, position: r.Position,
 	}
 }

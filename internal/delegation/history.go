@@ -86,12 +86,7 @@ func (m *Manager) Diff(ctx context.Context) (string, error) {
 }
 
 // Spans returns the trees that [Manager.Diff] compares.
-func (m *Manager) Spans() (spans []event.Span) {
-	for _, s := range m.standing() {
-		spans = append(spans, event.Span{From: string(s.span.From), To: string(s.span.To)})
-	}
-	return spans
-}
+func (m *Manager) Spans() []workspace.Span { return spansOf(m.standing()) }
 
 // standing returns the delegations with a change that has landed or is still open.
 func (m *Manager) standing() []Summary {

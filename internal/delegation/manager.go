@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
@@ -91,13 +92,13 @@ type Options struct {
 type Manager struct {
 	options   Options
 	copies    *copies
+	request   atomic.Int64
 	scratches sync.Map    // by id, those in which the orchestrator has left something running
 	hostBox   sandbox.Box // for its commands in the checkout
 
 	mu          sync.Mutex
 	delegations []*delegation
 	summaries   []Summary // in step with delegations
-	request     int
 	decisions   []string
 }
 
@@ -105,7 +106,6 @@ type Manager struct {
 type Summary struct {
 	ID    string
 	State event.State
-	Spec  string
 	// Request numbers the user's request that it was last worked on for, and Call is that call.
 	Request int
 	Call    agent.Key
@@ -150,7 +150,7 @@ func (m *Manager) add(d *delegation) error {
 	defer m.mu.Unlock()
 	d.rec.ID = fmt.Sprintf("d%d", len(m.delegations)+1)
 	d.rec.Brief.Decisions = text.Union(m.decisions, d.rec.Brief.Decisions)
-	d.rec.called(d.rec.Call, m.request)
+	d.rec.called(d.rec.Call, int(m.request.Load()))
 	shown := d.rec.Brief
 	shown.Planned = m.options.Plan
 	if err := d.keepTrees(); err != nil {
@@ -181,17 +181,7 @@ func (m *Manager) Close() {
 }
 
 // SetRequest says which of the user's requests the calls from now on are for.
-func (m *Manager) SetRequest(request int) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.request = request
-}
-
-func (m *Manager) currentRequest() int {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.request
-}
+func (m *Manager) SetRequest(request int) { m.request.Store(int64(request)) }
 
 // Summaries returns all delegations, oldest first.
 func (m *Manager) Summaries() []Summary {

@@ -54,7 +54,7 @@ func (r reversal) step() workspace.Span {
 	if r.way == redo {
 		return r.span
 	}
-	return workspace.Span{From: r.span.To, To: r.span.From}
+	return r.span.Reversed()
 }
 
 func (d *delegation) reversal() reversal {

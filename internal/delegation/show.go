@@ -26,11 +26,12 @@ func (d *delegation) show(ctx context.Context) (*agent.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if shown := (workspace.Span{From: r.Review.Seen, To: r.Tree}); d.reproduced.span != shown {
+	unseen := workspace.Span{From: r.Review.Seen, To: r.Tree}
+	if d.reproduced.span != unseen {
 		if d.reproduced.generators, err = d.reproduce(ctx, diffs); err != nil {
 			return nil, err
 		}
-		d.reproduced.span = shown
+		d.reproduced.span = unseen
 	}
 	pages, err := d.manager.pages(ctx, diffs, d.reproduced.generators)
 	if err != nil {
@@ -46,11 +47,8 @@ func (d *delegation) show(ctx context.Context) (*agent.Result, error) {
 	page := r.pagesShown(digest)
 	var with []event.Event
 	if page == 0 {
-		shown := event.Diff{Text: strings.Join(pages, ""), FollowUp: r.Review.Seen != r.Base}
-		shown.Trees = event.Span{From: string(r.Review.Seen), To: string(r.Tree)}
-		for _, diff := range diffs {
-			shown.Files = append(shown.Files, fileChange(diff.Change))
-		}
+		shown := diffEvent(unseen, diffs, pages)
+		shown.FollowUp = r.Review.Seen != r.Base
 		with = append(with, d.origin().From(shown))
 	}
 	report := pageReport(r, pages, page, r.takeRemarks())
@@ -64,6 +62,14 @@ func (d *delegation) show(ctx context.Context) (*agent.Result, error) {
 	result.Images = pictures.Images
 	result.Topic = event.Topic{Page: min(page+1, len(pages)), Pages: len(pages)}
 	return result, nil
+}
+
+func diffEvent(span workspace.Span, diffs []workspace.FileDiff, pages []string) event.Diff {
+	shown := event.Diff{Text: strings.Join(pages, ""), Trees: span}
+	for _, diff := range diffs {
+		shown.Files = append(shown.Files, fileChange(diff.Change))
+	}
+	return shown
 }
 
 // pages writes the diffs for review.
@@ -81,10 +87,10 @@ func (m *Manager) pages(ctx context.Context, diffs []workspace.FileDiff, generat
 
 // UserWork is a change that the user made, written for review. It is part of the store's format.
 type UserWork struct {
-	Span  workspace.Span     `json:"span"`
-	Files []event.FileChange `json:"-"`
-	Paths []string           `json:"paths"`
-	Pages []string           `json:"pages"`
+	Span  workspace.Span `json:"span"`
+	Diff  event.Diff     `json:"-"`
+	Paths []string       `json:"paths"`
+	Pages []string       `json:"pages"`
 	// LeftOut names the changed paths that the pages lack.
 	LeftOut []string `json:"left_out"`
 }
@@ -104,9 +110,9 @@ func (m *Manager) UserWork(ctx context.Context, base string) (work UserWork, err
 	}
 	for _, diff := range diffs {
 		work.Paths = append(work.Paths, diff.Path)
-		work.Files = append(work.Files, fileChange(diff.Change))
 	}
 	work.Pages, err = m.pages(ctx, diffs, nil)
+	work.Diff = diffEvent(work.Span, diffs, work.Pages)
 	if err != nil || len(work.LeftOut) == 0 {
 		return work, err
 	}

@@ -79,9 +79,10 @@ func (m *Manager) latestUndoable(ran []command) (id string, err error) {
 
 // A pastChange is a landing or a command, as a session's record has it.
 type pastChange struct {
-	id     string
-	undone bool
-	ran    time.Time // only for a command that can be undone
+	id        string
+	undone    bool
+	unsettled bool      // it was cut short, so it is not known what it did
+	ran       time.Time // only for a command that can be undone
 	reversals
 }
 
@@ -89,19 +90,27 @@ func pastChanges(r agent.Record) (all []pastChange, err error) {
 	saved, err := r.Checkpoints(keyPrefix)
 	for _, data := range saved {
 		if rec, err := decode(data); err == nil { // opening the session reports one that cannot be read
-			all = append(all, pastChange{id: rec.ID, undone: rec.State == event.StateUndone, reversals: rec.Landing.reversals})
+			undone, unsettled := rec.State == event.StateUndone, !rec.Landing.Started.IsZero()
+			all = append(all, pastChange{id: rec.ID, undone: undone, unsettled: unsettled, reversals: rec.Landing.reversals})
 		}
 	}
 	slices.SortFunc(all, func(a, b pastChange) int { return strings.Compare(a.id, b.id) })
 	ran, ranErr := commands(r)
 	for _, c := range ran {
-		change := pastChange{id: c.ID, undone: c.Undone, reversals: c.reversals}
+		change := pastChange{id: c.ID, undone: c.Undone, unsettled: c.Effect == nil, reversals: c.reversals}
 		if c.undoable() {
 			change.ran = c.Started
 		}
 		all = append(all, change)
 	}
 	return all, errors.Join(err, ranErr)
+}
+
+// Unsettled reports whether a session was cut short in a landing or a command, so that its
+// record may lack a change that is in the user's tree.
+func Unsettled(r agent.Record) (bool, error) {
+	all, err := pastChanges(r)
+	return slices.ContainsFunc(all, func(c pastChange) bool { return c.unsettled }), err
 }
 
 // LastRedoable returns the change that a session undid last and has not redone, and when that was.

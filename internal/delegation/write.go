@@ -1,10 +1,8 @@
 package delegation
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -48,19 +46,6 @@ func (d *delegation) write(ctx context.Context) error {
 		return err
 	}
 	return d.recordLanding(ctx, event.StateLanded)
-}
-
-// Unsettled reports whether a session was cut short in a landing or a command, so that its
-// record may lack a change that is in the user's tree.
-func Unsettled(r agent.Record) (bool, error) {
-	saved, err := r.Checkpoints(keyPrefix)
-	for _, data := range saved {
-		if rec, err := decode(data); err == nil && !rec.Landing.Started.IsZero() {
-			return true, nil
-		}
-	}
-	ran, ranErr := commands(r)
-	return slices.ContainsFunc(ran, func(c command) bool { return c.Effect == nil }), cmp.Or(err, ranErr)
 }
 
 // Settle records how each landing, undo, redo and command that was cut short turned out. No call may be under way.

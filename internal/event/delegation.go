@@ -109,11 +109,17 @@ type Diff struct {
 	Trees Span `json:"trees,omitzero"`
 }
 
-// A Span names the two trees that a diff compares.
+// A Tree is the id of a git tree in bungyo's own object store.
+type Tree string
+
+// A Span is the change from one tree to another.
 type Span struct {
-	From string `json:"from"`
-	To   string `json:"to"`
+	From Tree `json:"from"`
+	To   Tree `json:"to"`
 }
+
+// Reversed returns the change that takes this one back.
+func (s Span) Reversed() Span { return Span{s.To, s.From} }
 
 // A FileChange counts the lines that a change adds to and removes from a file.
 type FileChange struct {

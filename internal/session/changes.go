@@ -36,7 +36,7 @@ func (s *Session) FileDiffs(ctx context.Context, spans []event.Span) (files []wo
 		if span.From == "" {
 			return nil, errors.New("the record does not name this diff's trees")
 		}
-		diffs, err := s.repo.Diff(ctx, workspace.Tree(span.From), workspace.Tree(span.To), 0)
+		diffs, err := s.repo.Diff(ctx, span.From, span.To, 0)
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"bungyo/internal/agent"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/role/committer"
@@ -90,10 +91,10 @@ func (s *Session) writeMessage(ctx context.Context, p parts, conversation string
 	if err := cfg.RequireKeys(cfg.Scout); err != nil {
 		return "", err
 	}
-	var writer committer.Writer = committer.Codex{CLI: s.codex, Model: cfg.Scout}
+	writer := committer.Writer{Codex: s.codex, Model: agent.Model{Name: cfg.Scout.Name, Effort: cfg.Scout.Effort}}
 	if cfg.Scout.Provider != config.Codex {
 		s.describe(ctx, cfg.Scout)
-		writer = committer.Native{Model: s.connect(cfg, cfg.Scout)}
+		writer = committer.Writer{Model: s.connect(cfg, cfg.Scout)}
 	}
 	transcript, err := p.runtime.Conversation("commit."+conversation, event.Origin{Role: event.Scout})
 	if err != nil {

@@ -21,10 +21,7 @@ func sandboxOptions(cfg *config.Config, env []string, repoID string) sandbox.Opt
 		tier = sandbox.None
 	}
 	return sandbox.Options{
-		Env: withoutKeys(
-			cfg,
-			env,
-		),
+		Env:      withoutKeys(cfg, env),
 		CacheDir: filepath.Join(cfg.CacheDir, "build", repoID),
 		Hide:     append(secret.Outside(cfg.Hide), cfg.StateDir, cfg.ConfigDir, cfg.CacheDir),
 		Read:     cfg.SandboxRead,

@@ -47,9 +47,6 @@ type price struct {
 	own        bool // the rate is the user's
 }
 
-// PricesDate is the day, as YYYY-MM-DD, on which the list prices were gathered.
-func PricesDate() string { return catalogue.Date() }
-
 // Prices are the list prices with a user's own on top.
 type Prices struct {
 	overrides map[string]config.Price // by provider/model, or by a model at any provider

@@ -55,26 +55,23 @@ func (a RunArgs) Within(limit time.Duration) time.Duration {
 	return limit
 }
 
-// A ReaderSource gives the reader for each call. It may wait until its tree is ready.
-type ReaderSource interface {
-	Reader(ctx context.Context) (Reader, error)
+// ReadAndSearch returns the read and search tools of a cheap role.
+func ReadAndSearch(r Reader) []agent.Tool {
+	return ReadAndSearchWhenReady(func() (Reader, error) { return r, nil })
 }
 
-// Reader implements [ReaderSource], for a tree that is ready.
-func (r Reader) Reader(context.Context) (Reader, error) { return r, nil }
-
-// ReadAndSearch returns the read and search tools of a cheap role.
-func ReadAndSearch(source ReaderSource) []agent.Tool {
+// ReadAndSearchWhenReady is [ReadAndSearch] for a tree that each call may have to wait for.
+func ReadAndSearchWhenReady(reader func() (Reader, error)) []agent.Tool {
 	return []agent.Tool{
 		agent.Define(definition("read"), func(ctx context.Context, _ agent.Call, args ReadArgs) (agent.Result, error) {
-			r, err := source.Reader(ctx)
+			r, err := reader()
 			if err != nil {
 				return agent.Result{}, err
 			}
 			return r.Read(ctx, args)
 		}),
 		agent.Define(definition("search"), func(ctx context.Context, _ agent.Call, args SearchArgs) (agent.Result, error) {
-			r, err := source.Reader(ctx)
+			r, err := reader()
 			if err != nil {
 				return agent.Result{}, err
 			}

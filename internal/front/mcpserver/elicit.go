@@ -40,8 +40,6 @@ type questions struct {
 	unsent chan *question
 }
 
-func newQuestions() *questions { return &questions{unsent: make(chan *question, 1)} }
-
 // asker returns the way to ask the user of the client that made a request, or nil if that client has none.
 func (q *questions) asker(req *mcp.CallToolRequest) event.Asker {
 	capabilities := req.ClientCapabilities()

@@ -40,7 +40,7 @@ type servedSession struct {
 }
 
 func (s *server) newSession() *servedSession {
-	return &servedSession{server: s, questions: newQuestions()}
+	return &servedSession{server: s, questions: &questions{unsent: make(chan *question, 1)}}
 }
 
 func (s *servedSession) name() string { return *cmp.Or(s.session.Load(), new("")) }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"bungyo/internal/agent/ledger"
+	"bungyo/internal/llm/catalogue"
 )
 
 // Estimate prints the price of a planned job, alone and split.
@@ -43,7 +44,7 @@ func Estimate(w io.Writer, plan ledger.Plan, q ledger.Quote) {
 	Paragraph(w, summary+".")
 	Paragraph(
 		w,
-		"Tokens are per round. List prices are those of "+ledger.PricesDate()+". This is arithmetic, not a measurement: `bungyo cost` shows what real runs cost.",
+		"Tokens are per round. List prices are those of "+catalogue.Date()+". This is arithmetic, not a measurement: `bungyo cost` shows what real runs cost.",
 	)
 }
 
@@ -66,5 +67,5 @@ func EstimateJSON(w io.Writer, plan ledger.Plan, q ledger.Quote) error {
 		SplitUSD     float64      `json:"split_usd"`
 		Ratio        *float64     `json:"ratio"`
 		PricesDate   string       `json:"prices_date"`
-	}{plan.Lead.String(), plan.Worker.String(), plan.Design, plan.Coding, plan.Batch, q.Alone(), q.Split(), ratio(q), ledger.PricesDate()})
+	}{plan.Lead.String(), plan.Worker.String(), plan.Design, plan.Coding, plan.Batch, q.Alone(), q.Split(), ratio(q), catalogue.Date()})
 }

@@ -11,10 +11,9 @@ import (
 // framingTokens is about what a provider adds around a message or a call.
 const framingTokens = 4
 
-// Estimate guesses the usage of a request whose provider reported none, given
-// all that the model was seen to write. If the model caches, the part of the
-// prompt that the provider has counted before is taken to be a cache hit.
-func Estimate(req llm.Request, written string, caches bool) event.Tokens {
+// Estimate guesses the prompt of a request whose provider reported none. If the model caches,
+// the part that the provider has counted before is taken to be a cache hit.
+func Estimate(req llm.Request, caches bool) event.Tokens {
 	counted, fresh := 0, llm.EstimateTokens(req.System)
 	for _, tool := range req.Tools {
 		fresh += llm.EstimateTokens(tool.Name + tool.Description + string(tool.Schema))
@@ -30,9 +29,9 @@ func Estimate(req llm.Request, written string, caches bool) event.Tokens {
 		}
 	}
 	if caches {
-		return event.Tokens{CacheRead: counted, WriteShort: fresh, Output: llm.EstimateTokens(written)}
+		return event.Tokens{CacheRead: counted, WriteShort: fresh}
 	}
-	return event.Tokens{Input: counted + fresh, Output: llm.EstimateTokens(written)}
+	return event.Tokens{Input: counted + fresh}
 }
 
 // Counts above these are more than any model reads or writes in one request.
@@ -45,7 +44,7 @@ const (
 func SetTokens(u *event.Usage, reported event.Tokens, req llm.Request, written string) {
 	t := reported
 	if min(t.Input, t.CacheRead, t.WriteShort, t.WriteLong) < 0 || t.Prompt() <= 0 || t.Prompt() > maxPrompt {
-		t = Estimate(req, "", req.Traits.Breakpoints)
+		t = Estimate(req, req.Traits.Breakpoints)
 		t.Output = reported.Output
 		u.Estimated = true
 	}

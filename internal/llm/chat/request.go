@@ -50,7 +50,7 @@ func outputLimit(req llm.Request) int64 {
 	if limit <= window/4 {
 		return limit
 	}
-	prompt := int64(adapter.Estimate(req, "", false).Prompt())
+	prompt := int64(adapter.Estimate(req, false).Prompt())
 	return min(limit, max(window/4, window-2*prompt))
 }
 

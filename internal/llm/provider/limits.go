@@ -116,7 +116,7 @@ func (c *Client) checkFits(req llm.Request) error {
 	if !c.isOllama() || window == 0 {
 		return nil
 	}
-	if size := adapter.Estimate(req, "", false).Prompt(); size > window {
+	if size := adapter.Estimate(req, false).Prompt(); size > window {
 		cause := fmt.Sprintf("it would cut a prompt of about %d tokens to the %d of its context", size, window)
 		return c.failure(llm.TooLong, cause, ollamaRemedy)
 	}

@@ -151,7 +151,7 @@ func (r *Repo) undoOnBranch(ctx context.Context, change, reversal Span) error {
 	for _, made := range r.clone.Commits {
 		if subject, _, _ := strings.Cut(made.Message, "\n"); made.span() == change {
 			message = `Revert "` + subject + `"`
-		} else if made.span() == change.reversed() { // an undo is taken back
+		} else if made.span() == change.Reversed() { // an undo is taken back
 			message = made.Message
 			break
 		}
@@ -159,9 +159,7 @@ func (r *Repo) undoOnBranch(ctx context.Context, change, reversal Span) error {
 	return r.commitOnBranch(ctx, reversal, message)
 }
 
-func (b BranchCommit) span() Span { return Span{b.Change.From, b.Formatted} }
-
-func (s Span) reversed() Span { return Span{s.To, s.From} }
+func (b BranchCommit) span() Span { return Span{From: b.Change.From, To: b.Formatted} }
 
 // asCommitted returns a change, or its reversal, with what hooks made of it on the branch. The caller holds the checkout.
 func (r *Repo) asCommitted(change Span) Span {
@@ -172,8 +170,8 @@ func (r *Repo) asCommitted(change Span) Span {
 		switch change {
 		case made.Change:
 			return made.span()
-		case made.Change.reversed():
-			return made.span().reversed()
+		case made.Change.Reversed():
+			return made.span().Reversed()
 		}
 	}
 	return change

@@ -33,7 +33,7 @@ func TestAFinishedRequestIsKnownByItsBranch(t *testing.T) {
 			must(err)
 			to, err := r.store.edit(ctx, from, 1, func(e editor) error { return e.put("a.txt", modeFile, []byte("new\n")) })
 			must(err)
-			must(r.LandCommit(ctx, Span{from, to}, "Change a\n\n"+FinishedTrailer))
+			must(r.LandCommit(ctx, Span{From: from, To: to}, "Change a\n\n"+FinishedTrailer))
 			trailers := func() string { return strings.TrimSpace(user.Git("log", "-1", "--format=%(trailers)", "job")) }
 			if got := trailers(); got != "Item: 7" {
 				t.Errorf("half-way the trailers are %q, want only the item", got)

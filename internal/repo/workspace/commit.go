@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bungyo/internal/event"
 )
 
 // A Span is one landed change.
-type Span struct{ From, To Tree }
+type Span = event.Span
 
 // Commit commits what is left in the user's files of the landed changes, given oldest first, and
 // nothing else. It runs git commit as the user, so their hooks, signing and filters apply. Their

@@ -239,7 +239,7 @@ func TestRandomEditsNeverReachACommitOrComeBackInOne(t *testing.T) {
 				now = append(now[:slices.Index(now, old[back])], old[back:]...)
 			}
 			f := newFixture(t, files{"a": strings.Join(old, "")})
-			span := Span{f.snap(), f.tree(files{"a": strings.Join(landed, "")})}
+			span := Span{From: f.snap(), To: f.tree(files{"a": strings.Join(landed, "")})}
 			f.user.Write(files{"a": strings.Join(now, "")})
 			if _, err := f.Commit(t.Context(), []Span{span}, "Change"); err != nil {
 				t.Log(err) // a refusal commits nothing, which must pass too

@@ -78,7 +78,7 @@ func (f *fixture) land(line string) Span {
 	f.t.Helper()
 	from, to := f.change(line)
 	ok(f.t, f.Land(f.t.Context(), from, to))
-	return Span{from, to}
+	return Span{From: from, To: to}
 }
 
 // tree stores files as a tree.

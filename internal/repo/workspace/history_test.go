@@ -205,6 +205,6 @@ func TestLandingAndUndoKeepExtendedAttributes(t *testing.T) {
 		ok(t, err)
 		want(t, "the attribute", string(value[:n]), "red")
 		ok(t, f.Land(t.Context(), span.To, span.From))
-		span = Span{span.To, span.From}
+		span = Span{From: span.To, To: span.From}
 	}
 }

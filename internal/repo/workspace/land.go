@@ -54,7 +54,7 @@ func (r *Repo) inCheckout(ctx context.Context, f func(*os.Root) error) error {
 // writes nothing. With the trees swapped, it takes back that undo.
 func (r *Repo) Undo(ctx context.Context, from, to Tree) (changes []Change, err error) {
 	err = r.inCheckout(ctx, func(root *os.Root) error {
-		change := r.asCommitted(Span{from, to})
+		change := r.asCommitted(Span{From: from, To: to})
 		from, to := change.From, change.To
 		now, err := r.current(ctx, root, change)
 		if err != nil {
@@ -76,7 +76,7 @@ func (r *Repo) Undo(ctx context.Context, from, to Tree) (changes []Change, err e
 			return err
 		}
 		if r.clone != nil {
-			return r.undoOnBranch(ctx, change, Span{now, undone})
+			return r.undoOnBranch(ctx, change, Span{From: now, To: undone})
 		}
 		if err := save(r.modesFile(to, from), &l.Modes); err != nil {
 			return err

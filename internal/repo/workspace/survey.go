@@ -46,7 +46,7 @@ func (r *Repo) Survey(ctx context.Context, landed []Span) ([]Fate, error) {
 
 // Presence finds out how much of one change is in the user's files.
 func (r *Repo) Presence(ctx context.Context, from, to Tree) (Presence, error) {
-	remnants, err := r.remnants(ctx, Span{from, to}, entries{})
+	remnants, err := r.remnants(ctx, Span{From: from, To: to}, entries{})
 	return presenceOf(remnants), err
 }
 

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 
 	"bungyo/internal/base/flock"
+	"bungyo/internal/event"
 	"bungyo/internal/secret"
 )
 
@@ -32,7 +33,7 @@ var (
 )
 
 // A Tree is the id of a git tree in bungyo's own object store.
-type Tree string
+type Tree = event.Tree
 
 // Options says where bungyo keeps its own files, and what environment git gets.
 type Options struct {

@@ -100,6 +100,15 @@ func (c *CLI) Run(ctx context.Context, t Turn) (event.Message, error) {
 	return event.Message{From: event.Assistant, Model: t.Model, Text: t.Transcript.Runtime.Redact(p.last)}, err
 }
 
+// Reply takes one turn, and adds Codex's last message to the transcript.
+func (c *CLI) Reply(ctx context.Context, t Turn) error {
+	last, err := c.Run(ctx, t)
+	if err != nil {
+		return err
+	}
+	return t.Transcript.Add([]event.Message{last})
+}
+
 // copyOf returns a copy for Codex alone. The checks run in another, which has the
 // secret files' stand-ins and nothing that Codex left in ignored places.
 func (c *CLI) copyOf(ctx context.Context, tree workspace.Tree) (*workspace.Copy, error) {

@@ -11,8 +11,6 @@ import (
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/base/text"
-	"bungyo/internal/config"
-	"bungyo/internal/event"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/role/codex"
@@ -42,22 +40,31 @@ type Change struct {
 	Refusal string
 }
 
-// A Writer replies to the end of a transcript.
-type Writer interface {
-	// Window is its context size in tokens, or 0 if that is not known.
-	Window() int
-	Reply(ctx context.Context, t *agent.Transcript, tree workspace.Tree) error
+// A Writer is a model in bungyo's own loop or, if Codex is set, in that CLI and a read-only copy of the repository.
+type Writer struct {
+	Model agent.Model
+	Codex *codex.CLI
+}
+
+func (w Writer) reply(ctx context.Context, t *agent.Transcript, tree workspace.Tree) error {
+	if w.Codex != nil {
+		return w.Codex.Reply(ctx, codex.Turn{
+			Transcript: t, Model: w.Model.Name, Effort: w.Model.Effort, Rules: prompt, Tree: tree, MaxActions: maxActions,
+		})
+	}
+	a := &agent.Agent{Transcript: t, Model: w.Model, System: prompt, MaxOutput: maxOutput}
+	return a.Step(ctx)
 }
 
 // Write returns the message for a change, which is empty if the model gave none. It goes on with a transcript that was begun.
 func Write(ctx context.Context, w Writer, t *agent.Transcript, c Change) (string, error) {
 	if len(t.Messages()) == 0 {
-		if err := t.Tell(c.describe(tools.LimitFor(w.Window()), t.Runtime.Redact)); err != nil {
+		if err := t.Tell(c.describe(tools.LimitFor(w.Model.Traits.Window), t.Runtime.Redact)); err != nil {
 			return "", err
 		}
 	}
 	if _, replied := t.Latest(); !replied {
-		if err := w.Reply(ctx, t, c.Tree); err != nil {
+		if err := w.reply(ctx, t, c.Tree); err != nil {
 			return "", err
 		}
 	}
@@ -107,36 +114,4 @@ func unfenced(reply string) string {
 		_, reply, _ = strings.Cut(strings.TrimSuffix(reply, fence), "\n")
 	}
 	return strings.TrimSpace(reply)
-}
-
-// Native is a model in bungyo's own loop.
-type Native struct{ Model agent.Model }
-
-// Window implements [Writer].
-func (n Native) Window() int { return n.Model.Traits.Window }
-
-// Reply implements [Writer].
-func (n Native) Reply(ctx context.Context, t *agent.Transcript, _ workspace.Tree) error {
-	a := &agent.Agent{Transcript: t, Model: n.Model, System: prompt, MaxOutput: maxOutput}
-	return a.Step(ctx)
-}
-
-// Codex is a model in the Codex CLI, in a read-only copy of the repository.
-type Codex struct {
-	CLI   *codex.CLI
-	Model config.Model
-}
-
-// Window implements [Writer].
-func (Codex) Window() int { return 0 }
-
-// Reply implements [Writer].
-func (c Codex) Reply(ctx context.Context, t *agent.Transcript, tree workspace.Tree) error {
-	last, err := c.CLI.Run(ctx, codex.Turn{
-		Transcript: t, Model: c.Model.Name, Effort: c.Model.Effort, Rules: prompt, Tree: tree, MaxActions: maxActions,
-	})
-	if err != nil {
-		return err
-	}
-	return t.Add([]event.Message{last})
 }

@@ -47,7 +47,7 @@ func (w *worker) tools(v4a bool) []agent.Tool {
 	if v4a {
 		edit = agent.Define(definition("apply_patch"), w.applyPatch)
 	}
-	all := append([]agent.Tool{edit}, tools.ReadAndSearch(w)...)
+	all := append([]agent.Tool{edit}, tools.ReadAndSearchWhenReady(w.reader)...)
 	all = append(all, tools.Run(w.job.Transcript.Runtime.CommandTimeout, w.run))
 	if w.mode.hasAuthor {
 		all = append(all, agent.Define(definition("ask"), w.ask), agent.Define(definition("dispute"), w.dispute))
@@ -55,8 +55,7 @@ func (w *worker) tools(v4a bool) []agent.Tool {
 	return all
 }
 
-// Reader implements [tools.ReaderSource].
-func (w *worker) Reader(context.Context) (tools.Reader, error) {
+func (w *worker) reader() (tools.Reader, error) {
 	files, err := w.job.Files()
 	return tools.Reader{Files: files, Limit: tools.LimitFor(w.window), Seen: &w.seen, Logs: w.job.Logs()}, err
 }
@@ -85,7 +84,7 @@ func (w *worker) apply(ctx context.Context, p patch.Patch) (agent.Result, error)
 	list := strings.Join(paths, ", ")
 	t := w.job.Transcript
 	t.Runtime.Show(t.Origin, event.Step{Kind: event.Editing, Text: "edited " + list})
-	reader, err := w.Reader(ctx)
+	reader, err := w.reader()
 	if err != nil {
 		return agent.Result{}, err
 	}

@@ -113,13 +113,12 @@ type (
 		Question string `json:"question"`
 	}
 	readArgs struct {
-		ID    string   `json:"id"`
-		Files []string `json:"files" alias:"file,path,paths,refs"`
+		ID string `json:"id"`
+		tools.ReadArgs
 	}
 	searchArgs struct {
-		ID      string `json:"id"`
-		Pattern string `json:"pattern" alias:"query,regex"`
-		Path    string `json:"path"`
+		ID string `json:"id"`
+		tools.SearchArgs
 	}
 	runArgs struct {
 		ID      string `json:"id"`
@@ -193,15 +192,11 @@ func (t *Toolbox) read(ctx context.Context, _ agent.Call, args readArgs) (agent.
 			args.Files[i] = t.Memory.logs.Keep(past) + strings.TrimPrefix(rest, number) // any range of lines still applies
 		}
 	}
-	return t.withReader(ctx, args.ID, func(r tools.Reader) (agent.Result, error) {
-		return r.Read(ctx, tools.ReadArgs{Files: args.Files})
-	})
+	return t.withReader(ctx, args.ID, func(r tools.Reader) (agent.Result, error) { return r.Read(ctx, args.ReadArgs) })
 }
 
 func (t *Toolbox) search(ctx context.Context, _ agent.Call, args searchArgs) (agent.Result, error) {
-	return t.withReader(ctx, args.ID, func(r tools.Reader) (agent.Result, error) {
-		return r.Search(ctx, tools.SearchArgs{Pattern: args.Pattern, Path: args.Path})
-	})
+	return t.withReader(ctx, args.ID, func(r tools.Reader) (agent.Result, error) { return r.Search(ctx, args.SearchArgs) })
 }
 
 func (t *Toolbox) run(ctx context.Context, call agent.Call, args runArgs) (agent.Result, error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
@@ -60,9 +59,7 @@ func (o *Orchestrator) Review(ctx context.Context, input Input) (event.Result, e
 	o.state.Behind = true
 	input, events := o.attach(ctx, input)
 	o.state.Review = &userReview{Input: input, Work: work, Fix: input.Review.Fix}
-	diff := event.Diff{Text: strings.Join(work.Pages, ""), Files: work.Files}
-	diff.Trees = event.Span{From: string(work.Span.From), To: string(work.Span.To)}
-	if err := o.runtime.Emit(append(events, origin.From(diff), o.checkpoint())...); err != nil {
+	if err := o.runtime.Emit(append(events, origin.From(work.Diff), o.checkpoint())...); err != nil {
 		return event.Result{}, err
 	}
 	return o.goOnWithReview(ctx, o.state.Review, Input{})

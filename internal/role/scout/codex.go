@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"bungyo/internal/config"
-	"bungyo/internal/event"
 	"bungyo/internal/role/codex"
 )
 
@@ -57,12 +56,8 @@ func (c Codex) takeTurn(ctx context.Context, task Task) error {
 	// OpenAI takes only a closed schema for a reply, with every field required.
 	closing := strings.NewReplacer(`{"type":"object",`, `{"additionalProperties":false,"type":"object",`, `"refs"]`, `"refs","checks"]`)
 	schema := closing.Replace(string(definition("report").Schema))
-	last, err := c.CLI.Run(ctx, codex.Turn{
+	return c.CLI.Reply(ctx, codex.Turn{
 		Transcript: task.Transcript, Model: c.Model.Name, Effort: c.Model.Effort, Rules: prompt + codexRules,
 		Tree: tree, Schema: []byte(schema), MaxActions: maxCommands,
 	})
-	if err != nil {
-		return err
-	}
-	return task.Transcript.Add([]event.Message{last})
 }

@@ -92,7 +92,7 @@ func (p *prober) send(
 	req.Effort = m.Effort
 	req.MaxOutput = probeOutput
 	req.CacheKey = "bungyo-check"
-	size := adapter.Estimate(req, "", false).Prompt()
+	size := adapter.Estimate(req, false).Prompt()
 	hold, err := p.ledger.Reserve(ctx, ledger.Call{
 		Provider: m.Provider, Model: m.Name, Fallback: req.Fallback,
 		PromptTokens: size, MinOutput: probeOutput, MaxOutput: probeOutput,
