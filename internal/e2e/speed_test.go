@@ -2,6 +2,9 @@ package e2e
 
 import (
 	"fmt"
+	"image"
+	"image/png"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -15,8 +18,8 @@ type timedUse struct {
 	use  func(w *world)
 }
 
-func timedUses() []timedUse {
-	question := "what is this?"
+// timedChanges make the greeter's change through each front end.
+func timedChanges() []timedUse {
 	return []timedUse{
 		{"change/headless", func(w *world) { w.run().exits(0) }},
 		{"change/terminal", func(w *world) { w.inTerminalUntil("say hello", reply) }},
@@ -26,12 +29,29 @@ func timedUses() []timedUse {
 			h.Close()
 		}},
 		{"change/acp", func(w *world) { w.inEditorUntil("say hello", reply) }},
+	}
+}
+
+func timedUses() []timedUse {
+	question := "what is this?"
+	return append(timedChanges(), []timedUse{
 		{"question/headless", func(w *world) { w.bungyo("run", question).exits(0) }},
 		{"question/terminal", func(w *world) { w.inTerminalUntil(question, "A greeter.") }},
 		{"question/acp", func(w *world) { w.inEditorUntil(question, "A greeter.") }},
 		{"review/headless", func(w *world) { w.reviewWork().exits(0) }},
 		{"review/terminal", func(w *world) { w.inTerminalUntil("/review", "A nit.") }},
 		{"review/acp", func(w *world) { w.inEditorUntil("/review", "A nit.") }},
+	}...)
+}
+
+func (w *world) timeEach(b *testing.B, uses []timedUse) {
+	for _, timed := range uses {
+		b.Run(timed.name, func(b *testing.B) {
+			for b.Loop() {
+				w.Write(testrepo.Files{"greeting.txt": "goodbye\n", "mine.txt": "uncommitted\n"})
+				timed.use(w)
+			}
+		})
 	}
 }
 
@@ -67,14 +87,54 @@ func BenchmarkInterfaces(b *testing.B) {
 			}
 			w := newWorld(b, files, cast)
 			w.run().exits(0)
-			for _, timed := range timedUses() {
-				b.Run(timed.name, func(b *testing.B) {
-					for b.Loop() {
-						w.Write(testrepo.Files{"greeting.txt": "goodbye\n", "mine.txt": "uncommitted\n"})
-						timed.use(w)
-					}
-				})
-			}
+			w.timeEach(b, timedUses())
 		})
 	}
+}
+
+// BenchmarkServerAndScreenshots times a change in which the implementer starts a server and calls it, and the check saves
+// screenshots for the review. They are drawn beforehand, so that no browser's time is counted.
+func BenchmarkServerAndScreenshots(b *testing.B) {
+	needs(b, "python3", "curl")
+	const callsPerScreenshot = 3
+	for _, count := range []int{1, 10} {
+		b.Run(fmt.Sprint(count, "-screenshots"), func(b *testing.B) {
+			files := greeter()
+			files["check.sh"] = `cp shots/* "$BUNGYO_OUT"; ` + files["check.sh"]
+			for i := range count {
+				files[fmt.Sprintf("shots/%d.png", i)] = screenshot(b, uint64(i))
+			}
+			turns := []fakellm.Turn{shell(serveCopy)}
+			for i := range count * callsPerScreenshot {
+				turns = append(turns, shell(fmt.Sprintf(`curl -s "$(grep -o 'http://[^)]*' "$TMPDIR/port")greeting.txt?%d"`, i)))
+				if i%callsPerScreenshot == 0 { // an implementer that never edits counts as stuck
+					turns = append(turns, shell(fmt.Sprintf("echo draft %d >greeting.txt", i)))
+				}
+			}
+			cast := greeting()
+			cast.Implementer = fakellm.Script(append(turns, shell("echo hello >greeting.txt"), done)...)
+			w := newWorld(b, files, cast)
+			w.run().exits(0)
+			contains(b, "the server's answer", w.told(implementer, 2), "goodbye")
+			if w.requests(orchestrator)[1].Images == 0 {
+				b.Fatal("the review has no screenshot")
+			}
+			w.timeEach(b, timedChanges())
+		})
+	}
+}
+
+// screenshot returns a PNG of a browser window's size. Its rows of noise stand for lines of text.
+func screenshot(b *testing.B, seed uint64) string {
+	page, random := image.NewGray(image.Rect(0, 0, 1280, 800)), rand.New(rand.NewPCG(seed, 0))
+	for i := range page.Pix {
+		if row := i / page.Stride; row%8 == 0 {
+			page.Pix[i] = uint8(random.Uint32())
+		}
+	}
+	var data strings.Builder
+	if err := png.Encode(&data, page); err != nil {
+		b.Fatal(err)
+	}
+	return data.String()
 }

@@ -43,7 +43,7 @@ func trialLines(o outcome) (lines []string) {
 	return lines
 }
 
-func needs(t *testing.T, programs ...string) {
+func needs(t testing.TB, programs ...string) {
 	t.Helper()
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {

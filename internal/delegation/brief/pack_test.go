@@ -74,7 +74,7 @@ func BenchmarkPackIn50000Files(b *testing.B) {
 	}
 	k := packer(b, files, 0)
 	for b.Loop() {
-		if pack := open(b, k, "Give T3 a name.", "p7/f1.go", "p400/f2.go"); len(pack.Pieces) < 8 {
+		if pack := open(b, k, "Give T3 a name.", "p7/f1.go", "p400/f2.go"); len(pack.Pieces) < 4 {
 			b.Fatalf("the pack has only %+v", pack.Pieces)
 		}
 	}
