@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Limits; docs/private-copy.md states them.
+// Limits; docs/internals/private-copy.md states them.
 const (
 	maxFileSize    = 64 << 20 // a larger file is in no tree
 	maxLooseSize   = 16 << 20 // a larger untracked or ignored file is shown to commands, not copied
