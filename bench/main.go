@@ -1,5 +1,5 @@
 // Bench prints what the same coding work costs through bungyo and through Claude Code, with scripted models.
-// docs/cost.md has the method.
+// README.md in this directory has the method.
 package main
 
 import (

@@ -1,4 +1,4 @@
-# Runs the tasks of a committed tasks.toml in shards, and joins the results. See docs/eval.md.
+# Runs the tasks of a committed tasks.toml in shards, and joins the results. See docs/cost.md.
 name: Eval
 on: workflow_dispatch
 permissions:

@@ -1,4 +1,4 @@
-# Does a backlog, and pushes a branch for each finished item. See docs/ci.md.
+# Does a backlog, and pushes a branch for each finished item. See docs/automation.md.
 name: Queue
 on:
   workflow_dispatch:

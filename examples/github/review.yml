@@ -1,4 +1,4 @@
-# Reviews each pull request. See docs/ci.md.
+# Reviews each pull request. See docs/automation.md.
 name: Review
 on: pull_request
 permissions:

@@ -1,4 +1,4 @@
-# Does TODO.md in four shards, and pushes a branch for each finished item. See docs/ci.md.
+# Does TODO.md in four shards, and pushes a branch for each finished item. See docs/automation.md.
 # The image holds bungyo and, in /project, a clone with its dependencies, a git identity and a way to fetch and push.
 # Each shard keeps its clone and its record on the volume. A pod that is tried again goes on where the last stopped,
 # collects its batches and stays within the same budget.

@@ -147,13 +147,18 @@ cache_write = 3
 	}
 }
 
-func TestEverySettingIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/configuration.md")
+func TestTheManualListsTheSettingsAsTheHelpDoes(t *testing.T) {
+	page, err := os.ReadFile("../../docs/settings.md")
 	must(t, err)
+	var want strings.Builder
 	for _, s := range settings() {
-		row := "| `" + s.key + "` | `" + s.preset + "` |"
-		if !strings.Contains(string(page), strings.ReplaceAll(row, "`` ", "")) {
-			t.Errorf("docs/configuration.md has no row that starts %s", row)
+		want.WriteString("- `" + s.key + "`: " + strings.NewReplacer("`", "", "*", `\*`).Replace(s.help))
+		if s.preset != "" && s.kind != toggle {
+			want.WriteString(" (default `" + s.preset + "`)")
 		}
+		want.WriteString("\n")
+	}
+	if !strings.HasSuffix(string(page), "\n\n"+want.String()) {
+		t.Errorf("docs/settings.md should end with this list:\n%s", &want)
 	}
 }

@@ -57,7 +57,7 @@ func (c *Config) adviceWithoutKeys() string {
 			" --implementer openrouter/openai/"+defaults.Implementer)
 	}
 	if installed("claude") && (has(openai) || installed("codex")) {
-		ways = append(ways, "Or let your Claude Code orchestrate, with bungyo's plugin: see docs/integrations.md.")
+		ways = append(ways, "Or let your Claude Code orchestrate, with bungyo's plugin: see docs/editors.md.")
 	}
 	return cmp.Or(strings.Join(ways, "\n"),
 		"One vendor's key is enough with --pair anthropic or --pair openai. To see bungyo work with no key, run `bungyo demo`.")

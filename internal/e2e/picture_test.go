@@ -166,7 +166,7 @@ func retryCast() fakellm.Cast {
 	}
 }
 
-// TestPictures takes pictures of one change. docs/terminal.md has the command that renews its picture.
+// TestPictures takes pictures of one change. docs/internals/architecture.md has the command that renews its picture.
 func TestPictures(t *testing.T) {
 	if *pictures == "" {
 		t.Skip("needs -pictures")

@@ -69,7 +69,7 @@ func namespaceRemedy() string {
 	}
 	switch {
 	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
-		return "give bungyo an AppArmor profile that allows `userns` (docs/security.md has one), or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
+		return "give bungyo an AppArmor profile that allows `userns` (docs/safety.md has one), or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
 	case setting("user/max_user_namespaces") == "0":
 		return "run `sudo sysctl user.max_user_namespaces=15000`"
 	case setting("kernel/unprivileged_userns_clone") == "0":

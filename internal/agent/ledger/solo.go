@@ -6,7 +6,7 @@ import "bungyo/internal/event"
 const acknowledgement = 60
 
 // solo estimates what the orchestrator's model would have spent alone, from usage in the order it was billed. Where it
-// must guess, it guesses low, so that the saving is not overstated. docs/cost.md gives the method.
+// must guess, it guesses low, so that the saving is not overstated. docs/cost.md gives its limits.
 type solo struct {
 	ownUSD   float64      // the orchestrator's requests that it would also make alone
 	work     event.Tokens // the implementers' turns, cached perfectly
