@@ -9,6 +9,6 @@ builds:
     mod_timestamp: "{{.CommitTimestamp}}"
 archives:
   - formats: [tar.gz]
-    files: [README.md, CHANGELOG.md, LICENSE, "docs/*"]
+    files: [README.md, CHANGELOG.md, LICENSE, "docs/*", bench/README.md, "examples/*"]
 changelog:
   disable: true
