@@ -42,10 +42,8 @@ func Estimate(w io.Writer, plan ledger.Plan, q ledger.Quote) {
 		summary += fmt.Sprintf(", %.1fx", *r)
 	}
 	Paragraph(w, summary+".")
-	Paragraph(
-		w,
-		"Tokens are per round. List prices are those of "+catalogue.Date()+". This is arithmetic, not a measurement: `bungyo cost` shows what real runs cost.",
-	)
+	Paragraph(w, "Tokens are per round. List prices are those of "+catalogue.Date()+". "+
+		"This is arithmetic, not a measurement: `bungyo cost` shows what real runs cost.")
 }
 
 func ratio(q ledger.Quote) *float64 {
