@@ -321,6 +321,7 @@ func TestEditorIsOfferedCommandsAndRunsThem(t *testing.T) {
 		offered = strings.TrimPrefix(e.take().json, "null")
 	}
 	contains(t, "the commands", offered, `"name":"undo"`, `"name":"plan"`, `"name":"init"`, `"name":"review"`, `"name":"explain"`)
+	contains(t, "the commands", offered, `"name":"try"`)
 	lacks(t, "the commands", offered, `"name":"quit"`)
 	contains(t, "/model", e.send("/model").said, "orchestrator", "claude-fable-5")
 	contains(t, "a typo", e.send("/cots").said, "there is no command /cots")

@@ -145,6 +145,9 @@ func TestSlashTryRunsUntilItIsStopped(t *testing.T) {
 	}
 	term.send("/try ", "Stopped.")
 	term.Until("the port to close", func() bool { return isClosed(page) })
+	term.send("/try yes flood", "  flood")
+	term.Type("\x03")
+	term.Until("the flood to stop", func() bool { return !strings.Contains(term.Text(), "trying; /try stops it") })
 	term.Type("/try sleep 600\r")
 	term.Expect("trying; /try stops it")
 	term.Type("\x04")
@@ -169,6 +172,42 @@ func TestTryRunsOnAPatchAndOnABranch(t *testing.T) {
 		contains(t, "the error", w.bungyo("try", "true").exits(2).stderr, "put -- before")
 		w.clean()
 	}
+}
+
+func TestTryReadsAPipeAndATerminal(t *testing.T) {
+	inLinuxTiers(t, func(t *testing.T, tier string) {
+		w := newWorld(t, greeter(), greeting())
+		w.run("--no-apply").exits(0)
+		piped := w.command("try", tier, "--", "cat", "greeting.txt", "-")
+		piped.Stdin = strings.NewReader("world\n")
+		contains(t, "the output", w.start(piped)().exits(0).stdout, "hello\nworld\n")
+
+		term := w.terminal("try", tier, "--", `test -t 0 </dev/stdin && printf 'Name? '; read name; echo mine >mine.txt
+			printf '\033[2J%s, %s\n' "$(cat greeting.txt)" "$name" >/dev/stderr; cat; echo ended; sleep 600`)
+		term.Expect("Name?")
+		term.Type("Aiko\r")
+		term.Expect("a copy of d1", "hello, Aiko") // the screen was not cleared
+		term.Type("\x04")
+		term.Expect("ended")
+		if n := strings.Count(term.Text(), "Aiko"); n != 2 {
+			t.Errorf("the name is shown %d times, want once as typed and once as printed:\n%s", n, term.Text())
+		}
+		term.Type("\x03")
+		term.leaves(130)
+		w.noneLeft()
+		w.clean()
+	})
+}
+
+func TestAnEditorTriesWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, greeter(), greeting())
+	e := w.thread(nil)
+	e.send("say hello")
+	contains(t, "/try", e.send("/try d1 cat greeting.txt; echo '![a](b)' | tee greeting.txt; exit 3").said,
+		"a copy of d1", "\n\n    hello\n    ![a](b)\n", "exit status 3")
+	contains(t, "/try alone", e.send("/try").said, "no command")
+	w.holds("greeting.txt", "hello\n")
 }
 
 // sharing is the orchestrator's call that opens a tree's files to the user.

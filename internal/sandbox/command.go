@@ -62,7 +62,11 @@ func (j *job) run(ctx context.Context, command Command) (result Result, err erro
 
 // execute has the starter run a command, and waits for its shell to end. It closes output.
 func (j *job) execute(ctx context.Context, command Command, output *os.File) (Result, error) {
-	reply, err := j.link.ask(helper.Start, int(output.Fd()))
+	streams := []int{int(cmp.Or(command.Terminal, output).Fd())}
+	if input := cmp.Or(command.Terminal, command.Input); input != nil {
+		streams = append(streams, int(input.Fd()))
+	}
+	reply, err := j.link.ask(helper.Start, streams...)
 	if err := errors.Join(err, output.Close()); err != nil {
 		return Result{}, err
 	}

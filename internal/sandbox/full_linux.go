@@ -91,6 +91,9 @@ func (j *job) mounts() []helper.Mount {
 	for _, device := range devices() {
 		mounts = append(mounts, mount(helper.Device, device, device))
 	}
+	if terminal := j.command.Terminal; terminal != nil { // so that /dev/stderr can be opened
+		mounts = append(mounts, mount(helper.Device, "/dev/console", terminal.Name()))
+	}
 	for i, r := range j.rules {
 		sources := r.sources
 		if sources == nil {

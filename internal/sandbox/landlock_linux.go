@@ -63,6 +63,9 @@ func (j *job) confineInPlace(c *confinement) error {
 	grants := []landlock.Rule{processes, landlock.RWFiles(devices()...), landlock.ROFiles(selfLink)} // the starter is this program
 	const terminalAccess = ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSIoctlDev
 	grants = append(grants, landlock.PathAccess(config.HandledAccessFS&terminalAccess, "/dev/ptmx").IgnoreIfMissing())
+	if terminal := j.command.Terminal; terminal != nil { // Node opens it again, and scripts do as /dev/stderr
+		grants = append(grants, landlock.PathAccess(config.HandledAccessFS&terminalAccess, terminal.Name()))
+	}
 	for i, r := range j.rules {
 		switch r.access {
 		case writable:

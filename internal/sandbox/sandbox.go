@@ -2,8 +2,8 @@
 //
 // In every tier but None, a command writes only to its copy, a private home and temporary directory, and private
 // build caches. It reads the system's files and the user's toolchains, but not the rest of the user's files, and it
-// reaches only the hosts that it is allowed. In every tier it inherits no credentials, has no terminal, and ends by its time limit.
-// What it leaves running ends with its [Box].
+// reaches only the hosts that it is allowed. In every tier it inherits no credentials, cannot reach the user's terminal,
+// and ends by its time limit. What it leaves running ends with its [Box].
 //
 // The package knows no language or package manager: a [Furnisher] adds what those need. It leaves to its callers
 // asking the user (before each command in None, and before opening the network), redacting output, and
@@ -14,6 +14,7 @@ import (
 	"context"
 	"io"
 	"net/netip"
+	"os"
 	"sync"
 	"time"
 
@@ -61,6 +62,11 @@ type Command struct {
 	Online  bool          // it is meant to download, so its tools are not set to work offline
 	Network bool          // opens the whole network, and nothing else
 	Output  io.Writer     // receives stdout and stderr as they are written; may be nil
+	// Input, unless it is nil, is a pipe for its standard input.
+	Input *os.File
+	// Terminal, unless it is nil, is a pseudo-terminal that takes the place of Input and Output. It is never the user's own.
+	// Only a box's first command may have one.
+	Terminal *os.File
 	// MayConnect, unless it is nil, has the last word before the first connection to one of Hosts that is no registry.
 	MayConnect func(host string) bool
 	// Box is where it runs, and leaves its processes. With none it gets a fresh box, which ends with it.

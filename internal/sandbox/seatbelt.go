@@ -77,6 +77,10 @@ func (j *job) seatbeltArgs() []string {
 		args = append(args, "-D", fmt.Sprintf("P%d=%s", i, r.path))
 		fmt.Fprintf(&profile, form, fmt.Sprintf(`(subpath (param "P%d"))`, i))
 	}
+	if terminal := j.command.Terminal; terminal != nil {
+		args = append(args, "-D", "TERMINAL="+terminal.Name())
+		profile.WriteString(`(allow file-read* file-write-data file-ioctl (literal (param "TERMINAL")))` + "\n")
+	}
 	if !j.offline() {
 		profile.WriteString(seatbeltTrust)
 	}

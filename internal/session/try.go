@@ -6,13 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
+	"bungyo/internal/sandbox"
 )
 
 // A Try is the user's own command on work that has not landed.
@@ -24,6 +27,18 @@ type Try struct {
 	Print, Tell func(line string)
 	// Pages, unless it is nil, is given the URLs of its servers whenever they change.
 	Pages func(pages []string)
+	// Input, unless it is nil, is what it reads.
+	Input io.Reader
+	// Screen, unless it is nil, is the terminal at which the user types Input. It shows the output in place of Print.
+	Screen *os.File
+}
+
+var tryArguments = lazy.Regexp(`(?s)^(?:(d[1-9]\d*)(?:\s+|$))?(?:--(?:\s+|$))?(.*)`)
+
+// ParseTry reads the arguments of /try.
+func ParseTry(arguments string) Try {
+	match := tryArguments().FindStringSubmatch(arguments)
+	return Try{Delegation: match[1], Command: match[2]}
 }
 
 // An ExitStatus is the error of a command that the user tried, and that did not exit with 0.
@@ -55,29 +70,45 @@ func (s *Session) Try(ctx context.Context, try Try) (err error) {
 	}
 	try.Tell("Running in a copy of " + id + ". Nothing that it writes is kept.")
 
-	output, input := io.Pipe()
+	output, printed := io.Pipe()
 	go func() {
-		defer input.Close()
-		var code int
-		code, err = s.shell.Try(ctx, private.View(), try.Command, input, func(pages []string) {
-			if len(pages) > 0 {
-				try.Tell("Open " + strings.Join(pages, " or "))
-			}
-			if try.Pages != nil {
-				try.Pages(pages)
-			}
-		})
-		if err == nil && code != 0 {
-			err = ExitStatus(code)
-		}
+		defer printed.Close()
+		err = s.tryIn(ctx, private.View(), try, printed)
 	}()
+	if try.Screen != nil {
+		showText(try.Screen, output)
+		return err
+	}
 	for lines := bufio.NewReaderSize(output, 64<<10); ; {
 		line, _, readErr := lines.ReadLine()
 		if readErr != nil {
 			return err
 		}
-		try.Print(text.Printable(ansi.Strip(string(line))))
+		if ctx.Err() == nil { // the user may be stopping a flood
+			try.Print(text.Printable(ansi.Strip(string(line))))
+		}
 	}
+}
+
+func (s *Session) tryIn(ctx context.Context, view sandbox.View, try Try, output io.Writer) error {
+	command := sandbox.Command{Line: try.Command, Output: output, Share: func(pages []string) {
+		if len(pages) > 0 {
+			try.Tell("Open " + strings.Join(pages, " or "))
+		}
+		if try.Pages != nil {
+			try.Pages(pages)
+		}
+	}}
+	hangUp, err := try.connectInput(&command)
+	if err != nil {
+		return err
+	}
+	defer hangUp()
+	code, err := s.shell.Try(ctx, view, command)
+	if err == nil && code != 0 {
+		return ExitStatus(code)
+	}
+	return err
 }
 
 // Pages returns the URLs that the orchestrator has opened to the user.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -98,6 +99,8 @@ func (t *thread) answer(ctx context.Context, in session.Input) error {
 		in.Text = ""
 		t.session.Run(ctx, in)
 		return err
+	case call.Action == input.TryWork:
+		return t.try(ctx, call.Arg)
 	case call.Action != input.NoAction:
 		return fmt.Errorf("%s is the editor's job here: use its menus, or type / to list the commands", call.Name)
 	}
@@ -109,8 +112,26 @@ func (t *thread) answer(ctx context.Context, in session.Input) error {
 	return err
 }
 
+// try carries out /try, until the command ends or the user stops the turn. With no command, it stops a shared page.
+func (t *thread) try(ctx context.Context, arguments string) error {
+	if arguments == "" && len(t.session.Pages()) > 0 {
+		t.session.StopSharing()
+		t.view.say("Stopped.")
+		return nil
+	}
+	try := session.ParseTry(arguments)
+	try.Tell = func(line string) { t.view.say("\n" + line) }
+	try.Print = func(line string) {
+		t.view.write("    " + line + "\n") // a code block that no text can close
+		time.Sleep(2 * time.Millisecond)   // a flood must not outrun the editor
+	}
+	return t.session.Try(ctx, try)
+}
+
 func (t *thread) offerCommands() {
-	commands := slices.DeleteFunc(input.Commands(), func(c input.Command) bool { return c.Action != input.NoAction })
+	commands := slices.DeleteFunc(input.Commands(), func(c input.Command) bool {
+		return c.Action != input.NoAction && c.Action != input.TryWork
+	})
 	commands = append(commands, input.Command{Name: "/resume", Help: "go on with stopped work, or carry out the plan"})
 	var update sdk.SessionAvailableCommandsUpdate
 	for _, c := range append(commands, t.session.CustomCommands()...) {

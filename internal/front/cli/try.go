@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -22,9 +24,10 @@ func (a *app) tryCommand() *cobra.Command {
 		Use:   "try [SESSION | DELEGATION | SESSION/DELEGATION] -- COMMAND",
 		Short: "Run your own command on work that has not landed",
 		Long: `Run your own command on work that has not landed: by default the last of this repository's latest
-session, or that session's branch. It runs in the sandbox, on a copy that is thrown away, with no input.
-Its ports are open on your localhost until it ends or you press Ctrl-C. Its exit status is bungyo's.`,
-		Example: "  bungyo try -- npm run dev\n  bungyo try 3f9c/d2 -- 'make && ./server'",
+session, or that session's branch. It runs in the sandbox, on a copy that is thrown away. It reads your input a
+line at a time, and its ports are open on your localhost, until it ends or you press Ctrl-C. Its exit
+status is bungyo's.`,
+		Example: "  bungyo try -- npm run dev\n  bungyo try -- bash\n  bungyo try 3f9c/d2 -- 'make && ./server'",
 		RunE:    a.configured(a.try),
 	}
 	config.Flags(cmd.Flags())
@@ -51,7 +54,16 @@ func (a *app) try(cmd *cobra.Command, args []string, cfg *config.Config) (err er
 		return usage(err)
 	}
 	defer s.Close()
-	return s.Try(cmd.Context(), session.Try{Delegation: delegation, Command: line, Print: printer(a.stdout), Tell: printer(a.stderr)})
+	try := session.Try{Delegation: delegation, Command: line, Print: printer(a.stdout), Tell: printer(a.stderr)}
+	switch {
+	case !isTerminal(a.stdin):
+		try.Input = a.stdin
+	case isTerminal(a.stdout): // otherwise the keys may be meant for a pager
+		signal.Ignore(syscall.SIGTTIN) // as a shell's background job, it gets no input and goes on
+		try.Input = a.stdin
+		try.Screen = a.stdout.(*os.File)
+	}
+	return s.Try(cmd.Context(), try)
 }
 
 func printer(w io.Writer) func(line string) {

@@ -75,6 +75,9 @@ func (m *model) cancel(warned bool) {
 	switch {
 	case m.picker != nil:
 		m.closePicker()
+	case m.attempt != nil:
+		m.stopTrying()
+		m.out.note(faint, "Stopped.")
 	case m.job != nil && !m.job.stopping:
 		m.interrupt()
 	case m.editor.typed() != "":

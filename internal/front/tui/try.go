@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"bungyo/internal/base/lazy"
 	"bungyo/internal/session"
 )
 
@@ -18,14 +17,11 @@ type attempt struct {
 	pages []string
 }
 
-var tryArguments = lazy.Regexp(`(?s)^(?:(d[1-9]\d*)(?:\s+|$))?(?:--(?:\s+|$))?(.*)`)
-
 // tryCommand carries out /try. With no command, it stops what is being tried or shared.
 func (m *model) tryCommand(arguments string) error {
-	match := tryArguments().FindStringSubmatch(arguments)
-	switch {
-	case match[2] != "":
-		m.try(match[1], match[2])
+	switch try := session.ParseTry(arguments); {
+	case try.Command != "":
+		m.try(try.Delegation, try.Command)
 	case arguments != "" || m.tryStatus() == "":
 		return errors.New("give a command, as in /try npm run dev")
 	default:
@@ -61,9 +57,7 @@ func (m *model) try(delegation, line string) {
 		Pages: func(pages []string) { m.inbox.post(func() { a.pages = pages }) },
 		Print: func(line string) {
 			m.inbox.post(func() { m.out.follow(indent, plain.paint(line)) })
-			if ctx.Err() == nil {
-				time.Sleep(2 * time.Millisecond) // a flood must not outrun the screen
-			}
+			time.Sleep(2 * time.Millisecond) // a flood must not outrun the screen
 		},
 	}
 	current := m.session

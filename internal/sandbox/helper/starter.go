@@ -14,8 +14,8 @@ const StarterFlag = "--bungyo-box"
 
 // A starter takes requests on its standard input, until that ends. Each is one byte, and may carry descriptors.
 const (
-	// Start carries a socket and the command's output. From the socket the starter reads a Plan, to its end. It writes
-	// back a line with the process id and later one with the exit code, or else the text of an error.
+	// Start carries a socket, the command's output and, if it has one, its input. From the socket the starter reads a Plan,
+	// to its end. It writes back a line with the process id and later one with the exit code, or else the text of an error.
 	Start = iota
 	// Kill kills the process group of the latest command.
 	Kill
@@ -39,14 +39,14 @@ func serveRequests() error {
 	s := &starter{started: make(chan struct{}, 1)}
 	go s.reap()
 	for {
-		request, files, err := Receive(syscall.Stdin, 2)
+		request, files, err := Receive(syscall.Stdin, 3)
 		switch {
 		case err != nil:
 			return nil // the box is over
 		case request == Kill && s.latest > 0:
 			_ = syscall.Kill(-s.latest, syscall.SIGKILL) // it may have ended
-		case request == Start && len(files) == 2:
-			s.start(os.NewFile(uintptr(files[0]), "reply"), files[1])
+		case request == Start && len(files) >= 2:
+			s.start(os.NewFile(uintptr(files[0]), "reply"), files[1], files[2:])
 		case request == Socket4 && len(files) == 1:
 			sendSocket(files[0], syscall.AF_INET)
 		case request == Socket6 && len(files) == 1:
@@ -56,17 +56,15 @@ func serveRequests() error {
 }
 
 // start leaves out the errors of its replies: they say that bungyo has ended, which the next request says too.
-func (s *starter) start(reply *os.File, output int) {
+func (s *starter) start(reply *os.File, output int, inputs []int) {
 	defer syscall.Close(output)
 	plan, planErr := readPlan(reply)
-	nothing, err := os.Open(os.DevNull)
-	if err == nil {
-		defer nothing.Close()
-	}
+	input, err := openInput(inputs)
+	defer input.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err = errors.Join(planErr, err); err == nil {
-		s.latest, err = spawn(plan, syscall.SysProcAttr{Setpgid: true}, nothing.Fd(), uintptr(output), uintptr(output))
+		s.latest, err = spawn(plan, syscall.SysProcAttr{Setpgid: true}, input.Fd(), uintptr(output), uintptr(output))
 	}
 	if err != nil {
 		_, _ = reply.WriteString(err.Error())
@@ -79,6 +77,13 @@ func (s *starter) start(reply *os.File, output int) {
 	case s.started <- struct{}{}:
 	default:
 	}
+}
+
+func openInput(given []int) (*os.File, error) {
+	if len(given) == 0 {
+		return os.Open(os.DevNull)
+	}
+	return os.NewFile(uintptr(given[0]), "input"), nil
 }
 
 // reap collects each child that ends, and passes on the exit code of a command.
