@@ -91,6 +91,25 @@ func TestAServerStaysForATurnAndEndsBeforeTheWorkIsTaken(t *testing.T) {
 	})
 }
 
+func TestACheckThatFindsItsPortTakenSaysThatPortsAreShared(t *testing.T) {
+	t.Parallel()
+	needs(t, "python3")
+	taken, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	_, port, _ := net.SplitHostPort(taken.Addr().String())
+	files := greeter()
+	files["check.sh"] += "python3 -m http.server -b 127.0.0.1 " + port + "\n"
+	w := newWorld(t, files, fakellm.Cast{
+		Orchestrator: fakellm.Script(implement(greetBrief()), done, done),
+		Implementer:  fakellm.Script(replace("greeting.txt", "goodbye", "hello"), done, ask("Which port?")),
+	})
+	w.run("--sandbox-tier=reduced")
+	contains(t, "the failure", w.told(implementer, 2), "already in use", "Ports here are shared")
+}
+
 func TestTheUserTriesWorkBeforeItLands(t *testing.T) {
 	inLinuxTiers(t, func(t *testing.T, tier string) {
 		const serve = "echo mine >mine.txt; python3 -m http.server -b 127.0.0.1 0"

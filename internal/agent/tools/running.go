@@ -45,11 +45,15 @@ func boxNotes(ran sandbox.Result, output string, logs *Logs) string {
 	if len(ran.Pages) > 0 {
 		fmt.Fprintf(&notes, "\n[The user can open %s, until they stop it or leave bungyo.]", strings.Join(ran.Pages, ", "))
 	}
-	portIsTaken := text.ContainsAny(output+ran.Background, "already in use", "EADDRINUSE")
-	if ran.SharesPorts && (listens || portIsTaken) {
+	concernsPorts := listens || saysPortIsTaken(output+ran.Background)
+	if ran.SharesPorts && concernsPorts {
 		notes.WriteString(sharedPortsNote)
 	}
 	return notes.String()
+}
+
+func saysPortIsTaken(output string) bool {
+	return text.ContainsAny(output, "already in use", "EADDRINUSE")
 }
 
 // shortLine cuts between words, since part of a secret would not be redacted.

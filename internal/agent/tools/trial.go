@@ -2,8 +2,10 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"io"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/sandbox"
@@ -14,7 +16,12 @@ import (
 func (s *Shell) Runner(view sandbox.View, origin event.Origin, a event.Acceptance) check.Runner {
 	return func(ctx context.Context, line string, output io.Writer) (sandbox.Result, error) {
 		_, needsNetwork := s.needNetwork.Load(a.Command)
-		return s.exec(ctx, view, origin, RunArgs{Command: line, Network: needsNetwork}, nil, output)
+		ending := text.TailBuffer{Limit: OutputLimit}
+		result, err := s.exec(ctx, view, origin, RunArgs{Command: line, Network: needsNetwork}, nil, io.MultiWriter(output, &ending))
+		if result.ExitCode != 0 && result.SharesPorts && saysPortIsTaken(ending.String()) {
+			fmt.Fprintln(output, sharedPortsNote)
+		}
+		return result, err
 	}
 }
 
