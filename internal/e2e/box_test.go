@@ -178,6 +178,7 @@ func TestTryRunsOnAPatchAndOnABranch(t *testing.T) {
 	t.Parallel()
 	for flag, place := range map[string]string{"--no-apply": "d1", "--branch=fix": "branch fix"} {
 		cast := greeting()
+		cast.Orchestrator = fakellm.Sequence(implement(greetBrief()), accept("d1"), done)
 		cast.Committer = fakellm.Script(fakellm.Say("Say hello"))
 		w := newWorld(t, greeter(), cast)
 		contains(t, "the error", w.bungyo("try", "--", "true").exits(2).stderr, "no session")
@@ -189,6 +190,13 @@ func TestTryRunsOnAPatchAndOnABranch(t *testing.T) {
 		contains(t, "a second try", w.bungyo("try", "d1", "--", "grep", "-c", "-e", "hello", "-e", "a b", "greeting.txt").exits(0).stdout, "1")
 		contains(t, "the error", w.bungyo("try", "d9", "--", "true").exits(1).stderr, "d9")
 		contains(t, "the error", w.bungyo("try", "true").exits(2).stderr, "put -- before")
+
+		trying := w.terminal("try", "--", "echo started; read line")
+		trying.Expect("started")
+		contains(t, "a try beside it", w.bungyo("try", "--", "cat", "greeting.txt").exits(0).stdout, "hello")
+		w.bungyo("run", "--continue", "is it right?").exits(0)
+		trying.Type("\r")
+		trying.leaves(0)
 		w.clean()
 	}
 }

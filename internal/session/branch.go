@@ -42,7 +42,11 @@ func (s *Session) openBranch(ctx context.Context) error {
 	b.Start = cmp.Or(b.Start, s.options.From)
 	b.NoHooks = b.NoHooks || s.options.NoHooks
 	b.Trailer = cmp.Or(s.options.Trailer, b.Trailer)
-	repo, err := s.repo.OnBranch(ctx, b, withoutKeys(s.config, s.options.Env), s.saveBranch) // hooks may run what a model wrote
+	save := s.saveBranch
+	if s.options.OnlyToTry {
+		save = nil
+	}
+	repo, err := s.repo.OnBranch(ctx, b, withoutKeys(s.config, s.options.Env), save) // hooks may run what a model wrote
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ type Options struct {
 	Env    []string
 	// Resume is the id of the session to go on with, or "" for a new one.
 	Resume string
-	// OnlyToTry opens that session even while another process has it. Nothing but [Session.Try] may then be called.
+	// OnlyToTry leaves that session free for another process. Nothing but [Session.Try] may then be called.
 	OnlyToTry bool
 	// ID, if set, is the id that a new session gets when it is first run.
 	ID string
@@ -108,7 +108,7 @@ type Session struct {
 	mu     sync.Mutex
 	config *config.Config
 	record *store.Session // nil until the first run
-	// borrowed is the id of a session that another process has. It has no record to write to.
+	// borrowed is the id of a session that is open only to try. It has no record to write to.
 	borrowed string
 	plan     bool
 	shown    bool // plan is on only because a resumed session has shown one
@@ -206,10 +206,9 @@ func (s *Session) resume(info Info) (err error) {
 	if info.Repo != s.repo.Root() {
 		return fmt.Errorf("session %s belongs to %s; run bungyo there", info.ID, info.Repo)
 	}
-	s.record, err = s.store.Resume(info.ID)
-	if errors.Is(err, store.ErrBusy) && s.options.OnlyToTry {
+	if s.options.OnlyToTry {
 		s.borrowed = info.ID
-	} else if err != nil {
+	} else if s.record, err = s.store.Resume(info.ID); err != nil {
 		return err
 	}
 	s.stream.record = s.record

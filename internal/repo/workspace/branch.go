@@ -62,7 +62,8 @@ func (b Branch) ref() string { return "refs/heads/" + b.Name }
 
 // OnBranch returns the repository with a branch's files in place of the user's. Landing and undoing then make commits
 // there, and touch neither the user's files nor their index. A branch with no Start begins at HEAD, and its name must
-// be free. Hooks get env, and save is given each new state. The caller must close the result.
+// be free. Hooks get env, and save is given each new state. With no save the result is only to be read, and leaves the
+// branch free for a run. The caller must close it.
 func (r *Repo) OnBranch(ctx context.Context, b Branch, env []string, save func(Branch) error) (_ *Repo, err error) {
 	if name, _ := r.user.run(ctx, "check-ref-format", "--branch", b.Name); name != b.Name+"\n" || b.Name == "@" {
 		return nil, fmt.Errorf("%q is not a valid name for a branch; give one such as fix/empty-list", b.Name)
@@ -83,7 +84,12 @@ func (r *Repo) OnBranch(ctx context.Context, b Branch, env []string, save func(B
 	if err != nil {
 		return nil, err
 	}
-	c := &clone{slot: filepath.Join(pool, fmt.Sprintf("branch-%.8x", sha256.Sum256([]byte(b.Name)))), save: save, Branch: b}
+	owner := b.Name
+	if save == nil {
+		owner = rand.Text()
+		save = func(Branch) error { return nil }
+	}
+	c := &clone{slot: filepath.Join(pool, fmt.Sprintf("branch-%.8x", sha256.Sum256([]byte(owner)))), save: save, Branch: b}
 	if c.lock, err = flock.Try(filepath.Join(c.slot, slotLock), flock.Exclusive); errors.Is(err, flock.ErrHeld) {
 		return nil, fmt.Errorf("another run is working on branch %s; give --branch another name", b.Name)
 	} else if err != nil {
