@@ -212,7 +212,7 @@ type Setting struct {
 func (c *Config) Settings() []Setting {
 	var all []Setting
 	add := func(key, value string) {
-		all = append(all, Setting{key, value, cmp.Or(c.sources[key], sourceDefault)})
+		all = append(all, Setting{key, value, c.sourceOf(key)})
 	}
 	for _, s := range settings() {
 		if s.show != nil {
@@ -222,6 +222,17 @@ func (c *Config) Settings() []Setting {
 	c.showProviders(add)
 	c.showPrices(add)
 	return append(all, c.mcpSettings()...)
+}
+
+// sourceOf says where a setting's value came from. An effort may have come with its model, as in NAME:high.
+func (c *Config) sourceOf(key string) string {
+	for r, name := range roleNames {
+		effort := c.model(role(r)).Effort
+		if key == name+"_effort" && effort != "" && effort != c.efforts[r] {
+			return c.sources[name]
+		}
+	}
+	return cmp.Or(c.sources[key], sourceDefault)
 }
 
 // FallbackOr returns the model that answers when the orchestrator's refuses, or "", given that model's usual one.

@@ -40,7 +40,7 @@ func (c *Config) SettingsFor(key string) []Setting {
 	key = canonical(strings.ReplaceAll(key, `"`, ""))
 	return slices.DeleteFunc(c.Settings(), func(s Setting) bool {
 		paired := key == "pair" && slices.Contains(Roles(), s.Key)
-		return !paired && !strings.HasPrefix(key+".", canonical(s.Key)+".")
+		return !paired && s.Key != key+"_effort" && !strings.HasPrefix(key+".", canonical(s.Key)+".")
 	})
 }
 

@@ -202,7 +202,7 @@ func (d *delegation) awaitProof(ctx context.Context) (*agent.Result, error) {
 		d.startTrials(ctx, run)
 	}
 	if len(r.unconfirmed()) > 0 {
-		return d.stop(event.InReview, "", unconfirmedReport(r, r.takeRemarks())), nil
+		return d.stop(event.InReview, "", unconfirmedReport(r, r.takeRemarks()), d.flaggedNotice()), nil
 	}
 	r.proven()
 	return nil, nil

@@ -55,9 +55,18 @@ func (d *delegation) triage(ctx context.Context) (*agent.Result, error) {
 	}
 	r.accepted(findings)
 	if r.Next == stepWait {
-		return d.report("", unconfirmedReport(r, nil), reviewed), nil
+		return d.report("", unconfirmedReport(r, nil), reviewed, d.flaggedNotice()), nil
 	}
 	return nil, d.advance("", reviewed)
+}
+
+// flaggedNotice tells the user why work that passed its review has not landed.
+func (d *delegation) flaggedNotice() event.Event {
+	var reasons []string
+	for _, f := range d.rec.unconfirmed() {
+		reasons = append(reasons, f.Text)
+	}
+	return d.origin().From(event.Notice{Text: "flagged, so it lands only if the review confirms it: " + list(reasons)})
 }
 
 func (d *delegation) verify(ctx context.Context, f event.Finding) (review.Verdict, error) {

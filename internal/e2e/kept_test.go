@@ -43,7 +43,7 @@ func TestHalfAMoveNeverLands(t *testing.T) {
 			w.holds("README", "old\n")
 			contains(t, "the command's result", w.told(implementer, 1), tt.told)
 			contains(t, "the answer to a review that did not confirm", w.told(orchestrator, 2), "has not landed", "scripts/release.sh", tt.told)
-			contains(t, "the user's events", o.stdout, tt.told)
+			contains(t, "the user's events", o.stdout, tt.told, "flagged, so it lands only if the review confirms it")
 		})
 	}
 }

@@ -143,6 +143,9 @@ func TestQueueIsHeldUpByNoItemAndPaysForNothingTwice(t *testing.T) {
 
 	// On another machine, one branch is merged and deleted, one is only at the remote, and one is somebody else's.
 	w.Git("merge", "-q", "--ff-only", r.Items[0].Branch)
+	_, merged := w.queue(0, "--dry-run")
+	contains(t, "the next step for a merged branch", merged.Items[0].Next, "nothing")
+	contains(t, "the next step for another", merged.Items[1].Next, "review and merge")
 	w.Git("update-ref", "refs/remotes/origin/"+r.Items[1].Branch, r.Items[1].Branch)
 	w.Git("branch", "-q", "-D", r.Items[0].Branch, r.Items[1].Branch)
 	w.Git("branch", r.Items[3].Branch)

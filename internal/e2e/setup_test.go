@@ -140,7 +140,8 @@ func TestRepositoryCannotRedirectAKeyOrRaiseTheBudget(t *testing.T) {
 
 func TestDoctorAndConfigSayWhatWorksWithoutShowingAKey(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, testrepo.Files{"go.mod": "module app\n"}, fakellm.Cast{})
+	files := testrepo.Files{"go.mod": "module app\n", ".mcp.json": `{"mcpServers": {"docs": {"command": "docs-server"}}}`}
+	w := newWorld(t, files, fakellm.Cast{})
 	healthy := w.bungyo("doctor").exits(0).stdout
 	contains(
 		t,
@@ -149,6 +150,7 @@ func TestDoctorAndConfigSayWhatWorksWithoutShowingAKey(t *testing.T) {
 		"ok    git",
 		"sandbox",
 		"ok    toolchain",
+		"docs (docs-server): found, but not started",
 		"ok    orchestrator  anthropic/claude-fable-5",
 		"ok    implementer",
 	)

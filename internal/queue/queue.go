@@ -60,6 +60,7 @@ type task struct {
 	// finished is the commit that says so, or "". hasBranch is set if the branch is here or at a remote.
 	finished  string
 	hasBranch bool
+	merged    bool  // HEAD has the finished commit
 	err       error // what kept its session from running
 	unfunded  bool
 }
@@ -110,7 +111,8 @@ func (q *Queue) load(ctx context.Context) error {
 	log, err := q.git(ctx, "log", "-z", "--no-show-signature", "--format=%H %B", "--fixed-strings", "--grep="+session.FinishedTrailer,
 		"HEAD", "--branches", "--remotes", "--")
 	refs, refsErr := q.git(ctx, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
-	if err := cmp.Or(err, refsErr); err != nil {
+	unmerged, unmergedErr := q.git(ctx, "rev-list", "--branches", "--remotes", "^HEAD", "--")
+	if err := cmp.Or(err, refsErr, unmergedErr); err != nil {
 		return err
 	}
 	finished := map[string]string{}
@@ -122,6 +124,7 @@ func (q *Queue) load(ctx context.Context) error {
 	for _, t := range q.tasks {
 		t.finished = finished[t.Name]
 		t.hasBranch = strings.Contains(refs, "/"+t.branch()+"\n")
+		t.merged = t.finished != "" && !strings.Contains(unmerged, t.finished)
 		if t.standing, err = q.archive.Standing(t.session); err != nil {
 			return err
 		}

@@ -70,7 +70,7 @@ func (t *task) result(flags []string) Result {
 	case t.finished != "":
 		r.Outcome = event.Done
 		r.Next = "review and merge"
-		if !t.hasBranch {
+		if t.merged || !t.hasBranch {
 			r.Next = fmt.Sprintf("nothing: it is in commit %.8s", t.finished)
 		}
 		if len(last.Notes)+len(last.Excused) > 0 || last.Remedy != "" {

@@ -63,6 +63,7 @@ func TestHelpAndCompletionOfferWhatMatters(t *testing.T) {
 		{"__complete config set b", "budget_tokens", "gpt"},
 		{"__complete config set scout_effort l", "low", "budget"},
 		{"config set pair latest", "gpt-6-luna", "budget"},
+		{"config set implementer gpt-5.6-luna:max", "implementer_effort  max", "default"},
 	} {
 		if _, output := execute(t, strings.Fields(tt.line)...); !strings.Contains(output, tt.has) || strings.Contains(output, tt.lacks) {
 			t.Errorf("bungyo %s: want %q and not %q in:\n%s", tt.line, tt.has, tt.lacks, output)
@@ -79,6 +80,10 @@ func TestBadArgumentsAreRefusedWithTheRemedy(t *testing.T) {
 		"cost today":          `takes no arguments, but was given "today"`,
 		"auth login":          "put -- before it",
 		"config set budgte 5": "did you mean budget?",
+		"config unset budget": "delete its line",
+		"config get budget":   "`bungyo config` alone",
+		"mcp add docs":        "[mcp.NAME]",
+		"mcp list":            "`bungyo config`",
 		"eval mrege":          "did you mean merge?",
 		"show d1 d2":          "usage: bungyo show [",
 		"eval merge":          "usage: bungyo eval merge FILE...",

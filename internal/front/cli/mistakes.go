@@ -96,6 +96,15 @@ func markArgumentErrors(cmd *cobra.Command) {
 	}
 }
 
+// borrowedCommands are those of git and of other agents that users try, with what to do here.
+var borrowedCommands = map[string]string{
+	"config get":   "`bungyo config` alone shows every setting",
+	"config list":  "`bungyo config` alone shows every setting",
+	"config unset": "to take a setting back, delete its line from the file that `bungyo config` names",
+	"mcp add":      "to add a server, write an [mcp.NAME] table with its command or url in your config.toml",
+	"mcp list":     "`bungyo config` lists your servers",
+}
+
 // reword replaces cobra's complaints, which call any stray word an unknown command.
 func reword(cmd *cobra.Command, args []string, err error) error {
 	switch {
@@ -103,6 +112,9 @@ func reword(cmd *cobra.Command, args []string, err error) error {
 		return err
 	case cmd.Use != cmd.Name():
 		return fmt.Errorf("wrong number of arguments; usage: %s. If that was a request, use bungyo run \"REQUEST\"", cmd.UseLine())
+	}
+	if advice := borrowedCommands[cmd.Name()+" "+args[0]]; advice != "" {
+		return fmt.Errorf("there is no command %q: %s", args[0], advice)
 	}
 	if near := text.Nearest(args[0], commandNames(cmd)); near != "" {
 		return fmt.Errorf("there is no command %q (did you mean %s?)", args[0], near)

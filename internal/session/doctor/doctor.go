@@ -80,6 +80,7 @@ func Diagnose(ctx context.Context, machine Machine, models Models) []Diagnosis {
 	default:
 		all = append(all, diagnosis("set-up", "", err))
 	}
+	all = append(all, listMCP(cfg)...)
 	box := diagnoseSandbox(cfg, machine.Sandbox)
 	all = append(all, box)
 	if project != nil && box.Health != Broken {
@@ -88,6 +89,18 @@ func Diagnose(ctx context.Context, machine Machine, models Models) []Diagnosis {
 	}
 	asking.Wait()
 	return append(all, ofModels...)
+}
+
+// listMCP names the servers that bungyo found. It starts none, because they run outside the sandbox.
+func listMCP(cfg *config.Config) (all []Diagnosis) {
+	servers, unusable := cfg.AllMCP()
+	for _, server := range servers {
+		all = append(all, Diagnosis{"MCP server", Healthy, server.Name + " (" + server.Summary() + "): found, but not started"})
+	}
+	for _, entry := range unusable {
+		all = append(all, Diagnosis{"MCP server", Limited, entry.Key + " in " + entry.Source + " is " + entry.Value})
+	}
+	return all
 }
 
 func diagnoseSandbox(cfg *config.Config, box *sandbox.Sandbox) Diagnosis {
