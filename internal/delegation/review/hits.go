@@ -3,7 +3,6 @@ package review
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"bungyo/internal/base/lazy"
@@ -18,17 +17,14 @@ const (
 
 // A kind is a sort of place in which a substitution replaced text. A rename that is
 // harmless in one can be a bug in another, so each has its own examples.
-type kind struct {
-	title    string
-	examples int // how many different lines are shown
-}
+type kind string
 
-var (
-	inCode      = kind{"In code", 20}
-	inName      = kind{"Within longer names", 20}
-	inComment   = kind{"In comments", 1}
-	inString    = kind{"Within strings", 20}
-	wholeString = kind{"As a whole string", 20}
+const (
+	inCode      kind = "In code"
+	inName      kind = "Within longer names"
+	inComment   kind = "In comments"
+	inString    kind = "Within strings"
+	wholeString kind = "As a whole string"
 )
 
 const quotes = "\"'`"
@@ -46,8 +42,15 @@ type hit struct {
 	line int
 	text string // the line, after the substitution
 	at   int    // the offset of the hit in text
-	look string // hits of one kind that look alike share an example
 }
+
+// A look is what the hits that share an example have in common. Every look is shown, however many there are.
+type look struct {
+	kind kind
+	text string
+}
+
+var numbers = lazy.Regexp(`[0-9]+`)
 
 // lookOf tells apart the hits in code that may be no name: the value in "role: user", :user, /^user/ or x.user,
 // and those in each other type of file.
@@ -64,6 +67,7 @@ func lookOf(file, before string) string {
 type hits struct {
 	counts        map[kind]int
 	examples      map[kind][]hit
+	seen          map[look]bool
 	inLongerNames bool // in code or anywhere else
 }
 
@@ -90,20 +94,21 @@ func (h *hits) add(s substitution, d *workspace.FileDiff) {
 			k = inName
 		}
 		h.counts[k]++
-		if len(h.examples[k]) == k.examples {
-			continue
+		l := look{kind: k}
+		switch k {
+		case inString, wholeString:
+			l.text = numbers().ReplaceAllString(s.hitAt(d.Old, start).near(), "0")
+		case inCode, inName:
+			l.text = lookOf(d.Path, d.Old[:start])
+		case inComment:
 		}
-		look := lookOf(d.Path, d.Old[:start])
-		if k == inString || k == wholeString {
-			look = s.hitAt(d.Old, start).text
-		}
-		if !slices.ContainsFunc(h.examples[k], func(e hit) bool { return e.look == look }) {
+		if !h.seen[l] {
+			h.seen[l] = true
 			line += strings.Count(d.Old[counted:start], "\n")
 			counted = start
 			found := s.hitAt(d.Old, start)
 			found.path = d.Path
 			found.line = line
-			found.look = look
 			h.examples[k] = append(h.examples[k], found)
 		}
 	}
@@ -121,13 +126,19 @@ func (s substitution) hitAt(content string, start int) hit {
 	return hit{text: s.apply(before + after), at: len(s.apply(before))}
 }
 
-// example cuts the line to the text around the hit. It is redacted first, since a part of a secret would not be.
-func (h hit) example(redact func(string) string) string {
-	line := redact(h.text)
+// near cuts the line to the text around the hit.
+func (h hit) near() string {
+	line := h.text
 	if skip := min(h.at, len(line)) - exampleWidth/2; skip > 0 && len(line) > exampleWidth {
 		line = "…" + line[len(text.Head(line, skip)):]
 	}
-	return fmt.Sprintf("%s:%d: %s\n", workspace.QuotePath(h.path), h.line, text.Line(line, exampleWidth))
+	return text.Line(line, exampleWidth)
+}
+
+// example redacts the line before it is cut, since a part of a secret would not be redacted.
+func (h hit) example(redact func(string) string) string {
+	h.text = redact(h.text)
+	return fmt.Sprintf("%s:%d: %s\n", workspace.QuotePath(h.path), h.line, h.near())
 }
 
 // describe writes the examples of each kind.
@@ -138,7 +149,7 @@ func (h *hits) describe(redact func(string) string) string {
 		if len(examples) == 0 {
 			continue
 		}
-		fmt.Fprintf(&out, "%s, %s, as in:\n", k.title, text.Count(h.counts[k], "time"))
+		fmt.Fprintf(&out, "%s, %s, as in:\n", k, text.Count(h.counts[k], "time"))
 		for _, e := range examples {
 			out.WriteString(e.example(redact))
 		}

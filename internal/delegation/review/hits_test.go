@@ -34,6 +34,18 @@ func TestEachKindOfHitIsShown(t *testing.T) {
 		[]string{"In code, 30 times", "a:32: SELECT account", `a:34: get("/account/1")`, "In comments, 1 time"}, nil)
 }
 
+func TestNoNumberOfHitsHidesAnother(t *testing.T) {
+	before, after := files{}, files{}
+	for c := 'a'; c <= 'z'; c++ {
+		before[fmt.Sprintf("a.%c", c)] = fmt.Sprintf("f(user)\nlog('%c user')\n%[1]c['user']\n", c)
+	}
+	before["z.rb"] = "role == :user\nget('/user/1')\nif role != 'user'\n"
+	for name, content := range before {
+		after[name] = strings.ReplaceAll(content, "user", "account")
+	}
+	check(t, reviewer(t)(before, after), []string{"== :account", "/account/1", "!= 'account'"}, []string{"@@"})
+}
+
 func TestTextWithoutQuotesIsNotFoldedIntoARename(t *testing.T) {
 	before := files{
 		"a.rb":  strings.Repeat("user.run\n", 30) + "role == :user\nx =~ /^user$/\nq = <<~SQL\n  select 1 from user\nSQL\nf(user)\n",

@@ -108,7 +108,7 @@ func (s Summariser) substitute(ctx context.Context, diffs []*workspace.FileDiff)
 			break
 		}
 		var paths []string
-		found := hits{counts: map[kind]int{}, examples: map[kind][]hit{}}
+		found := hits{counts: map[kind]int{}, examples: map[kind][]hit{}, seen: map[look]bool{}}
 		for _, d := range best.files {
 			if ctx.Err() != nil {
 				return nil, nil, ctx.Err()
