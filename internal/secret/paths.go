@@ -21,10 +21,22 @@ type Paths struct {
 
 	written  []string // Hidden, before [Paths.Anchor]
 	ordinary sync.Map // tracked files that have a secret file's name, and no secret in them
+	moved    sync.Map // the former name of each file that [Paths.Follow] was told of
+}
+
+// Follow treats a file that the user has moved as it was treated under its former name.
+func (p *Paths) Follow(former, name string) { p.moved.Store(name, former) }
+
+func (p *Paths) formerName(name string) string {
+	if former, ok := p.moved.Load(name); ok {
+		return former.(string)
+	}
+	return name
 }
 
 // Refuses reports whether the tools must neither read nor write a file.
 func (p *Paths) Refuses(name string) bool {
+	name = p.formerName(name)
 	_, ordinary := p.ordinary.Load(name)
 	isSecret := !ordinary && IsFile(name)
 	return isSecret || p.Matches(name)
@@ -37,6 +49,7 @@ func (p *Paths) Matches(name string) bool {
 
 // Hides reports whether commands must not find a path, even as a stand-in.
 func (p *Paths) Hides(name string) bool {
+	name = p.formerName(name)
 	if p.covers(p.Hidden, name) {
 		return true
 	}

@@ -10,12 +10,24 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bungyo/internal/base/disk"
 )
 
-// MergeBase returns the commit at which HEAD left base. If base is "", that is HEAD or, before the first commit, the empty tree.
+// committed returns what the uncommitted work starts from: HEAD or, before the first commit, the empty tree.
+// During a merge it is what git merged by itself, so that the work is how the user settled the conflicts.
+func (r *Repo) committed(ctx context.Context) string {
+	var merged string
+	if r.operation() == "merge" {
+		merged = r.commitOf(ctx, "AUTO_MERGE")
+	}
+	return cmp.Or(merged, r.commitOf(ctx, "HEAD"), r.store.objectID("tree", nil))
+}
+
+// MergeBase returns the commit at which HEAD left base. If base is "", it returns what the uncommitted work starts from.
 func (r *Repo) MergeBase(ctx context.Context, base string) (string, error) {
 	if base == "" {
-		return cmp.Or(r.commitOf(ctx, "HEAD"), r.store.objectID("tree", nil)), nil
+		return r.committed(ctx), nil
 	}
 	base, err := r.rangeStart(ctx, base)
 	if err != nil {
@@ -31,6 +43,10 @@ func (r *Repo) MergeBase(ctx context.Context, base string) (string, error) {
 		pulled := cmp.Or(r.commitOf(ctx, base+"@{upstream}"), r.commitOf(ctx, "refs/remotes/origin/"+base))
 		forked := r.commitOf(ctx, "refs/remotes/upstream/"+base)
 		theirs = append(theirs, strings.Fields(pulled+" "+forked)...)
+		current, _ := r.user.run(ctx, "symbolic-ref", "--quiet", "HEAD")
+		if current == "refs/heads/"+base+"\n" && len(theirs) > 1 { // on the base itself, the work is what is not yet pushed
+			theirs = theirs[1:]
+		}
 	}
 	mergeBase := func(args ...string) (string, error) {
 		out, err := r.offline().run(ctx, append([]string{"merge-base"}, args...)...)
@@ -79,15 +95,17 @@ func (r *Repo) Since(ctx context.Context, base string) (span Span, leftOut []str
 		return span, nil, err
 	}
 	stored := filePaths(found.files)
-	isLeftOut := func(d delta) bool {
-		missing := d.To.exists() && !stored.has(d.Path)
-		return d.From.isSubmodule() || missing || r.Withheld().Refuses(d.Path)
-	}
 	var kept []delta
+	onlyStaged := map[string]version{}
 	for _, d := range changed {
+		mayBeShown := !d.From.isSubmodule() && !d.To.isSubmodule() && !r.Withheld().Refuses(d.Path)
+		missing := d.To.exists() && !stored.has(d.Path)
 		switch {
-		case !isLeftOut(d):
+		case mayBeShown && !missing:
 			kept = append(kept, d)
+		case mayBeShown && d.To.ID != "" && !disk.Exists(r.root, d.Path): // outside a sparse checkout
+			kept = append(kept, d)
+			onlyStaged[d.Path] = d.To
 		case !r.user.onlyTouched(ctx, d):
 			leftOut = append(leftOut, d.Path)
 		}
@@ -96,7 +114,6 @@ func (r *Repo) Since(ctx context.Context, base string) (span Span, leftOut []str
 	if err != nil {
 		return span, nil, err
 	}
-	onlyStaged := map[string]version{}
 	unreviewed := newPathSet(slices.Clone(leftOut))
 	for _, d := range staged {
 		backAtHead := working[d.Path].ID == d.From.ID && !unreviewed.has(d.Path)
@@ -108,25 +125,68 @@ func (r *Repo) Since(ctx context.Context, base string) (span Span, leftOut []str
 			onlyStaged[d.Path] = d.To
 		}
 	}
-	span, err = r.inOneForm(ctx, snapshot, kept, working, onlyStaged)
-	return span, leftOut, err
+	if span, err = r.inOneForm(ctx, snapshot, kept, working, onlyStaged); err != nil {
+		return span, nil, err
+	}
+	moved, err := r.followMoves(ctx, commit, slices.Concat(changed, staged), span)
+	if err != nil || len(moved) == 0 {
+		return span, leftOut, err
+	}
+	span.To, err = r.Without(ctx, span.To, moved)
+	return span, append(leftOut, moved...), err
+}
+
+// followMoves withholds, and returns, the files that a span adds and that git takes for withheld files under a new
+// name. Such a file was private when the work began, and to move it is not to agree that it be sent.
+func (r *Repo) followMoves(ctx context.Context, commit string, changed []delta, span Span) (moved []string, err error) {
+	objects := filepath.Join(r.store.path, objectsDir)
+	if head := r.commitOf(ctx, "HEAD"); head != "" {
+		log, err := r.reading(objects).run(ctx, "log", "-z", "--raw", "--no-abbrev", "--no-renames", "--format=", "--diff-filter=D",
+			head, "^"+commit)
+		if err != nil {
+			return nil, err
+		}
+		deleted, _ := parseRaw(log)
+		changed = slices.Concat(deleted, changed)
+	}
+	gone := map[string]version{}
+	for _, d := range changed {
+		if d.From.Mode.regular() && !d.To.exists() && r.Withheld().Refuses(d.Path) {
+			gone[d.Path] = d.From
+		}
+	}
+	if len(gone) == 0 {
+		return nil, nil
+	}
+	before, _, err := r.withVersions(ctx, span.From, gone)
+	if err != nil {
+		return nil, err
+	}
+	out, err := r.store.git.run(ctx, "diff-tree", "-r", "-z", "--raw", "-M", "-l0", "--diff-filter=R", string(before), string(span.To))
+	renames, _ := parseRaw(out)
+	for _, d := range renames {
+		if gone[d.MovedFrom].exists() {
+			r.Withheld().Follow(d.MovedFrom, d.Path)
+			moved = append(moved, d.Path)
+		}
+	}
+	return moved, err
 }
 
 func (v version) isSubmodule() bool { return v.exists() && !v.Mode.regular() && v.Mode != modeLink }
 
 // changedSince returns the files that may differ from a commit, untracked ones too, and what is staged.
 func (r *Repo) changedSince(ctx context.Context, commit string) (changed, staged []delta, err error) {
-	head, headErr := r.MergeBase(ctx, "")
 	user := r.user.withFlags(filtersOff(r.user.settings(ctx))...)
 	tracked, trackedErr := user.run(ctx, "diff-index", "-z", "--raw", "--ignore-submodules=untracked", commit, "--")
-	cached, cachedErr := user.run(ctx, "diff-index", "-z", "--raw", "--cached", "--diff-filter=u", head, "--")
+	cached, cachedErr := user.run(ctx, "diff-index", "-z", "--raw", "--cached", "--diff-filter=u", r.committed(ctx), "--")
 	untracked, untrackedErr := user.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	changed, _ = parseRaw(tracked)
 	staged, _ = parseRaw(cached)
 	for _, name := range records(untracked) {
 		changed = append(changed, delta{Path: name, To: version{Mode: modeFile}})
 	}
-	return changed, staged, cmp.Or(headErr, trackedErr, cachedErr, untrackedErr)
+	return changed, staged, cmp.Or(trackedErr, cachedErr, untrackedErr)
 }
 
 // onlyTouched reports whether a file still has its old content. Git's index goes by times and sizes.

@@ -2,8 +2,11 @@ package workspace
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
+
+	"bungyo/internal/testkit/testrepo"
 )
 
 // ownWork returns the user's work since a base as a diff with no context, after a shell line has made it.
@@ -30,15 +33,22 @@ func ownWork(t *testing.T, line, base string) (string, error) {
 
 func TestTheUsersOwnWork(t *testing.T) {
 	const (
-		edited = "=== a (modified)\n-2\n+x\n"
-		edit   = `printf '1\nx\n3\n' >a; `
-		behind = "git checkout -qb topic; echo t >theirs; save; git remote add $remote .; git update-ref refs/remotes/$remote/main HEAD; "
-		branch = "git checkout -qb topic; " + edit + "save"
+		edited  = "=== a (modified)\n-2\n+x\n"
+		edit    = `printf '1\nx\n3\n' >a; `
+		behind  = "git checkout -qb topic; echo t >theirs; save; git remote add $remote .; git update-ref refs/remotes/$remote/main HEAD; "
+		merging = "git checkout -qb topic; echo t >theirs; save; git checkout -q main; git merge -q --no-ff --no-commit topic; "
+		branch  = "git checkout -qb topic; " + edit + "save"
 	)
 	for _, tt := range []struct{ name, line, base, want string }{
 		{"main behind its upstream", "remote=up; " + behind + "git branch -qu up/main main; " + edit + "save", "main", edited},
 		{"main behind origin", "remote=origin; " + behind + edit + "save", "main", edited},
 		{"main ahead of origin", "git update-ref refs/remotes/origin/main HEAD; echo m >mine; save; " + branch, "main", edited},
+		{"on main, not pushed", "git update-ref refs/remotes/origin/main HEAD; " + edit + "save", "main", edited},
+		{"a merge", merging + edit, "", edited},
+		{
+			"outside a sparse checkout", "mkdir d; echo 1 >d/b; save; git checkout -qb topic; echo 2 >d/b; echo 3 >d/c; save; " +
+				"git sparse-checkout set --sparse-index e", "main", "=== d/b (modified)\n-1\n+2\n=== d/c (added)\n+3\n",
+		},
 		{"three dots", branch, "main...HEAD", edited},
 		{"two dots and the branch's name", branch, "main..topic", edited},
 		{"no end", branch, "HEAD~1..", edited},
@@ -70,6 +80,26 @@ func TestTheUsersOwnWork(t *testing.T) {
 	for base, refusal := range map[string]string{"topic...main": "does not end at HEAD", "^main": "is not a branch", "mian..HEAD": "mian"} {
 		if _, err := ownWork(t, branch, base); err == nil || !strings.Contains(err.Error(), refusal) {
 			t.Errorf("%s gives %v, want %q", base, err, refusal)
+		}
+	}
+}
+
+func TestAWithheldFileThatWasMovedIsNotReviewed(t *testing.T) {
+	const add = "seq 30 >$F; git add $F; git commit -qm x; "
+	for _, script := range []string{
+		add + "git tag -f base; git mv $F out.txt",
+		add + "git tag -f base; mv $F out.txt; echo more >>out.txt",
+		add + "git mv $F out.txt; git commit -qm y",
+	} {
+		for _, file := range []string{"list.csv", ".env"} {
+			f := hiding(t, testrepo.New(t, files{"a": "1"}), "list.csv")
+			f.user.Shell("git tag base; F=" + file + "; " + script + "; echo 2 >new.txt")
+			span, leftOut, err := f.Since(t.Context(), "base")
+			ok(t, err)
+			wantPaths(t, script, f.changed(span.From, span.To), "new.txt")
+			want(t, "it is named", slices.Contains(leftOut, "out.txt"), true)
+			want(t, "the tools refuse it", f.Withheld().Refuses("out.txt"), true)
+			want(t, "commands lack it", f.Withheld().Hides("out.txt"), file == "list.csv")
 		}
 	}
 }
