@@ -49,15 +49,15 @@ func TestCutAndPastSecretsReachNoModel(t *testing.T) {
 func TestHideTakesAnAbsolutePathAndReportsAMiss(t *testing.T) {
 	w := newWorld(t, greeter(), fakellm.Cast{
 		Orchestrator: fakellm.Script(implement(greetBrief()), accept("d1")),
-		Implementer:  fakellm.Script(shell("cat customers/*; git log --all -p; echo hello >greeting.txt"), done),
+		Implementer:  fakellm.Script(shell("cat customers/* node_modules/a/b/*; git log --all -p; echo hello >greeting.txt"), done),
 	})
-	w.Write(testrepo.Files{"customers/list.csv": "Made-up Trading Ltd\n"})
-	w.configure(`hide = ["` + w.Path("customers") + `/", "custmers/"]`)
+	w.Write(testrepo.Files{"customers/list.csv": "Made-up Trading Ltd\n", "node_modules/a/b/db.sqlite": "Made-up Trading Ltd\n"})
+	w.configure(`hide = ["` + w.Path("customers") + `/", "custmers/", "*.sqlite"]`)
 	o := w.run().exits(0)
 	lacks(t, "the command's output", w.told(implementer, 1), "Made-up Trading")
 	contains(t, "the command's output", w.told(implementer, 1), "The files before this change")
-	contains(t, "the warnings", o.stdout+o.stderr, "no file matches custmers in hide")
-	lacks(t, "the warnings", o.stdout+o.stderr, "customers in hide")
+	contains(t, "the warnings", o.stdout+o.stderr, "no file matches custmers in hide", "files of installed packages")
+	lacks(t, "the warnings", o.stdout+o.stderr, "customers in hide", "sqlite in hide")
 }
 
 // BenchmarkLongHistory reports the median time to the first request, and to the result of the first command with a

@@ -41,6 +41,25 @@ func TestIgnoredDependenciesWorkAndStayTheUsers(t *testing.T) {
 	})
 }
 
+func TestIgnoredDirectoriesShowNoOtherHistoryAndNothingWithheld(t *testing.T) {
+	each(t, confinedModes, func(t *testing.T, m mode) {
+		for _, bulk := range []int64{1, largeTreeBytes + 1} { // copied, and then mounted or linked
+			r := newRig(t, m, nil)
+			r.options.Withholds = func(name string) bool { return strings.HasSuffix(name, "/private") }
+			r.repo.Write(testrepo.Files{"node_modules/a/b/private/x": "withheld", "node_modules/a/b/index.js": "code ", "tmp/c/a": "file"})
+			r.repo.Shell("cd tmp/c; git init -q; echo withheld >.env; git add .; git commit -qm x; rm .env; git clone -q --bare . ../bare; " +
+				"git clone -q . ../../node_modules/fetched")
+			makeSparse(t, r.repo.Path("node_modules/bulk"), bulk)
+			makeSparse(t, r.repo.Path("tmp/bulk"), bulk)
+			r.view.Ignored = []string{"node_modules", "tmp"}
+			r.prints("cat node_modules/a/b/index.js tmp/c/a", "code file")
+			r.passes("git -C node_modules/fetched show HEAD:a")
+			r.fails("cat node_modules/a/b/private/x")
+			r.fails("git -C tmp/c show HEAD:.env || git -C tmp/bare show HEAD:.env")
+		}
+	})
+}
+
 func TestLargeIgnoredFilesAreShownNotCopied(t *testing.T) {
 	each(t, confinedModes, func(t *testing.T, m mode) {
 		r := newRig(t, m, nil)

@@ -34,3 +34,6 @@ func (s *Sandbox) Reach(view View, more, except []string) (reach Reach) {
 	}
 	return reach
 }
+
+// Withholds returns [Options.Withholds].
+func (s *Sandbox) Withholds() func(name string) bool { return s.options.Withholds }

@@ -31,6 +31,8 @@ type Options struct {
 	Tier     Tier     // the strongest tier to use; zero is the best available
 	Seal     *Seal    // nil unless other versions of the repository must stay out of reach
 	Cores    *Cores   // nil unless other sandboxes are at work beside this one
+	// Withholds, unless it is nil, reports whether a path in one of a view's Ignored directories must stay out of reach.
+	Withholds func(name string) bool
 	// Furnisher makes the user's tools work. With none, commands have only the system's.
 	Furnisher Furnisher
 	// Resolve stands in for the system's resolver, unless it is nil.

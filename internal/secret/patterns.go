@@ -94,8 +94,8 @@ func Outside(globs []string) (paths []string) {
 	return paths
 }
 
-// Unmatched returns the globs of Hidden that match nothing outside, and nothing at or below the checkout's hidden paths.
-func (p *Paths) Unmatched(hidden []string) []string {
+// Unmatched returns the globs of Hidden that match nothing outside, and nothing at or below these paths of the checkout.
+func (p *Paths) Unmatched(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(p.written), func(glob string) bool {
 		readings := p.readings(glob)
 		matches := func(name string) bool { return p.covers(readings, name) }
@@ -108,6 +108,6 @@ func (p *Paths) Unmatched(hidden []string) []string {
 			})
 			return found
 		}
-		return slices.ContainsFunc(hidden, matches) || len(Outside(readings)) > 0 || slices.ContainsFunc(hidden, matchesBelow)
+		return slices.ContainsFunc(paths, matches) || len(Outside(readings)) > 0 || slices.ContainsFunc(paths, matchesBelow)
 	})
 }

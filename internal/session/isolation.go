@@ -43,6 +43,9 @@ func (s *Session) sandbox() *sandbox.Sandbox {
 	}
 	options := sandboxOptions(s.config, s.options.Env, s.repo.ProjectID())
 	options.Hide = append(options.Hide, secret.Outside(s.repo.Withheld().Hidden)...)
+	if len(s.repo.Withheld().Hidden) > 0 {
+		options.Withholds = s.hidesInPackages
+	}
 	options.Cores = s.options.Crowd.cores
 	return furnish.Sandbox(options)
 }

@@ -21,6 +21,16 @@ func withheldPaths(cfg *config.Config) *secret.Paths {
 	return &secret.Paths{Hidden: cfg.Hide, Denied: cfg.DeniedReads, Spared: buildNeeds}
 }
 
+// hidesInPackages applies hide to the ignored directories that the workspace shows whole, which are installed packages.
+func (s *Session) hidesInPackages(name string) bool {
+	hidden := s.repo.Withheld().Hides(name)
+	if hidden {
+		s.stream.warnOnce("hide also matches files of installed packages, and commands do not find those; " +
+			"if a build needs them, start the pattern with /")
+	}
+	return hidden
+}
+
 // Prepare starts to read the checkout for a run that follows at once, so that this
 // overlaps with [Session.Check]. The run then need not read it again.
 func (s *Session) Prepare(ctx context.Context) {

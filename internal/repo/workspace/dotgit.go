@@ -44,7 +44,7 @@ func (c *Copy) buildGit(ctx context.Context) error {
 	files := gitFiles{"config": r.store.gitConfig() + copyConfig}
 	c.objects = nil
 	if !p.hidden {
-		c.objects = append([]string{c.slotPath(objectsDir)}, p.borrowed...)
+		c.objects = []string{c.slotPath(objectsDir)}
 		maps.Copy(files, p.refs)
 		files["objects/info/alternates"] = strings.Join(c.objects, "\n") + "\n"
 	}

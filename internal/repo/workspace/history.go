@@ -25,8 +25,8 @@ const (
 	historyDir  = "history" // in a checkout's pool
 	historyFile = "read"
 	objectsDir  = "objects"
-	// maxHistorySize is the most that is packed again, unless the user hides files. Past it, copies borrow the user's.
-	maxHistorySize = 1 << 30
+	// maxHistorySize is the most that is packed again, since the cache would not keep more. Past it, copies have no history.
+	maxHistorySize = maxIdleSize / 2
 )
 
 // A history is what is known of the commits that the cache has read.
@@ -44,16 +44,15 @@ type past struct {
 	refs   gitFiles // for every copy
 	state  gitFiles // for a mirror
 	index  []delta
-	hidden bool // it has a hidden file, so no copy gets any of it
-	// borrowed are the user's own object directories, if the history is too large to pack.
-	borrowed []string
+	hidden bool // it has a hidden file or is too large, so no copy gets any of it
 }
 
 // HistoryIsHidden reports whether git has a file that commands must not read, in any commit or in the index. Git
-// cannot show a history without one of its files, so copies then have none. If git cannot tell, the answer is yes.
+// cannot show a history without one of its files, so copies then have none. The answer is also yes if git cannot tell, or
+// the history is too large.
 func (r *Repo) HistoryIsHidden(ctx context.Context) bool {
 	if !r.Withheld().HasPatterns() {
-		return false
+		return r.historyIsTooLarge()
 	}
 	p, err := r.readPast(ctx, "")
 	return err != nil || p.hidden
@@ -67,6 +66,9 @@ func (r *Repo) LearnHistory(ctx context.Context) error {
 
 // readPast brings the cache up to date and learns its secrets. Unless packDir is "", it links the packs there.
 func (r *Repo) readPast(ctx context.Context, packDir string) (*past, error) {
+	if r.historyIsTooLarge() {
+		return &past{hidden: true}, nil
+	}
 	p, err := r.currentPast(ctx)
 	if err != nil {
 		return nil, err
@@ -112,14 +114,15 @@ func (r *Repo) currentPast(ctx context.Context) (*past, error) {
 		return err
 	})
 	p.refs = r.refFiles(ctx)
+	return p, errors.Join(group.Wait(), ctx.Err())
+}
+
+func (r *Repo) historyIsTooLarge() bool {
 	var size int64
 	for _, dir := range r.userObjects() {
 		size += packedSize(dir)
 	}
-	if size > maxHistorySize && !r.Withheld().HasPatterns() {
-		p.borrowed = r.userObjects()
-	}
-	return p, errors.Join(group.Wait(), ctx.Err())
+	return size > maxHistorySize
 }
 
 func (r *Repo) userObjects() []string { return objectDirs(nil, filepath.Join(r.commonDir, objectsDir)) }
@@ -147,7 +150,7 @@ func (p *past) tips() pathSet {
 // updateHistory reads and packs the commits that the cache in dir lacks.
 func (r *Repo) updateHistory(ctx context.Context, dir string, p *past) (h history, err error) {
 	objects, tips := filepath.Join(dir, objectsDir), p.tips()
-	key := fmt.Sprintf("1 %q %q %q %q %q", r.Withheld().Hidden, r.Withheld().Denied, r.secretConfigs(), p.refs["shallow"], p.borrowed)
+	key := fmt.Sprintf("1 %q %q %q %q", r.Withheld().Hidden, r.Withheld().Denied, r.secretConfigs(), p.refs["shallow"])
 	if load(filepath.Join(dir, historyFile), &h) != nil || h.Key != key || !disk.IsDir(objects) {
 		h = history{Key: key}
 		err := errors.Join(disk.Remove(filepath.Join(dir, historyFile)), disk.Remove(objects), disk.MakeDirs(filepath.Join(objects, "pack")))
@@ -179,10 +182,8 @@ func (r *Repo) updateHistory(ctx context.Context, dir string, p *past) (h histor
 		h.Tainted = fresh
 		return h, save(filepath.Join(dir, historyFile), &h)
 	}
-	if p.borrowed == nil {
-		if err := g.packCommits(ctx, objects, revisions); err != nil {
-			return h, err
-		}
+	if err := g.packCommits(ctx, objects, revisions); err != nil {
+		return h, err
 	}
 	h.Tips = tips
 	h.Tainted = nil

@@ -115,6 +115,17 @@ func TestHistoryComesBackWhenTheHiddenFileLeavesGit(t *testing.T) {
 	}
 }
 
+func TestALargeHistoryShowsNoDroppedStash(t *testing.T) {
+	for size, hasHistory := range map[int64]bool{2 << 30: true, maxHistorySize + 1: false} {
+		f := hiding(t, testrepo.New(t, files{"a": "1"}))
+		f.user.Shell("echo DB_PASSWORD=" + madeUp + " >.env; git stash -qu; git stash drop -q; touch .git/objects/pack/large.pack")
+		ok(t, os.Truncate(f.user.Path(".git/objects/pack/large.pack"), size))
+		shown := f.everything(f.snap(), "true")
+		want(t, "the value is shown", strings.Contains(shown, madeUp), false)
+		want(t, "history is shown", strings.Contains(shown, "Start"), hasHistory)
+	}
+}
+
 func TestGitKeepsWorkingAsTheHistoryGrows(t *testing.T) {
 	f := newFixture(t, files{"a": "0\n"})
 	f.user.Shell("git tag -a -m v1 v1")

@@ -53,7 +53,7 @@ func (r *Repo) LearnSecrets(ctx context.Context) (withheld []string, err error) 
 	for _, f := range tracked {
 		r.Withheld().Judge(f.path, r.head(f.path, maxSecretFile), secrets)
 	}
-	r.learned.Store(&inventory{secrets: found.secrets, hidden: found.hidden, configs: newPathSet(configs)})
+	r.learned.Store(&inventory{secrets: found.secrets, hidden: found.hidden, dirs: found.dirs, configs: newPathSet(configs)})
 	refused := slices.DeleteFunc(slices.Concat(found.secrets, found.files, found.ignored), func(f file) bool {
 		learnedAndRefused := paths.has(f.path) && r.Withheld().Refuses(f.path)
 		return !r.Withheld().Matches(f.path) && !learnedAndRefused
@@ -127,7 +127,7 @@ func (r *Repo) findOrdinaryWords(ctx context.Context, paths []string) {
 // UnmatchedPatterns returns a complaint about each pattern of hide that matched nothing in [Repo.LearnSecrets].
 func (r *Repo) UnmatchedPatterns() (complaints []string) {
 	if found := r.learned.Load(); found != nil {
-		for _, glob := range r.Withheld().Unmatched(filePaths(found.hidden)) {
+		for _, glob := range r.Withheld().Unmatched(slices.Concat(filePaths(found.hidden), found.dirs)) {
 			complaints = append(complaints, "no file matches "+strings.TrimPrefix(glob, "**/")+" in hide; check its spelling")
 		}
 	}
@@ -152,7 +152,7 @@ func (c *Copy) withholds(name string) bool {
 	return hiddenSecret || c.repo.Withheld().Hides(name)
 }
 
-// holdsHidden reports whether commands must not find something below an ignored directory. Installed packages are not searched.
+// holdsHidden reports whether commands must not find something below an ignored directory. The sandbox searches installed packages.
 func (r *Repo) holdsHidden(dir string) (found bool) {
 	paths := r.Withheld()
 	spared := paths.Spared != nil && paths.Spared(dir)

@@ -19,7 +19,7 @@ func (c *CLI) permissions(program string, view sandbox.View, writes bool) []stri
 	for _, name := range dependencies(view) {
 		more = append(more, filepath.Join(view.Root, name))
 	}
-	reach := c.Sandbox.Reach(view, more, furnish.SecretsBelow(more))
+	reach := c.Sandbox.Reach(view, more, furnish.SecretsBelow(c.Sandbox, view.Root, more))
 	access := map[string]string{":minimal": "read", view.Copy: "read"}
 	for _, path := range reach.Readable {
 		access[path] = "read"

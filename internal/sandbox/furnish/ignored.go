@@ -12,7 +12,6 @@ import (
 	"bungyo/internal/base/disk"
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/sandbox"
-	"bungyo/internal/secret"
 )
 
 // An arrangement says how an ignored path of the user's appears in the copy.
@@ -109,11 +108,11 @@ func (j *job) importIgnored(ctx context.Context, root *os.Root, name string) (ar
 	if err != nil {
 		return arrangement{}, skipUnreadable(err)
 	}
-	isSecret := secret.IsFile(name) && !info.IsDir()
+	m := mirror{from: j.View.Root, to: j.Top, withholds: j.Options.Withholds}
+	isSecret := m.keepsBack(source, info.IsDir(), mirrorScope{})
 	if isSecret || root.MkdirAll(filepath.Dir(name), 0o755) != nil || !disk.IsPlainDir(root, filepath.Dir(name)) {
 		return arrangement{}, nil
 	}
-	m := mirror{from: j.View.Root, to: j.Top}
 	a := arrangement{Method: copied}
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
@@ -125,11 +124,11 @@ func (j *job) importIgnored(ctx context.Context, root *os.Root, name string) (ar
 	case isRebuilt(source):
 		return arrangement{}, nil
 	case j.Overlays && worthMounting(source):
-		return arrangement{Method: mounted, Secrets: findSecrets(source)}, nil
+		return arrangement{Method: mounted, Secrets: m.findSecrets(source, mirrorScope{})}, nil
 	default:
 		total := measure(source, size{largeTree.files, math.MaxInt64})
 		if total.exceeds(largeTree) {
-			a = arrangement{Method: linked, Secrets: findSecrets(source)}
+			a = arrangement{Method: linked, Secrets: m.findSecrets(source, mirrorScope{})}
 			// Installed packages are never linked whole: their links and launchers must lead to the copy.
 			m.linkLarge = true
 			m.linkAll = total.files > largeTree.files && !HoldsDependencies(source)
@@ -146,25 +145,32 @@ func (j *job) importIgnored(ctx context.Context, root *os.Root, name string) (ar
 	return a, m.sync(ctx, source, root, name, mirrorScope{})
 }
 
-// findSecrets returns the secret files below dir, relative to it, leaving installed packages aside.
-func findSecrets(dir string) (names []string) {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil: // the command cannot read it either
-		case entry.IsDir() && HoldsDependencies(path):
-			return fs.SkipDir
-		case entry.Type().IsRegular() && path != dir && secret.IsFile(path[len(filepath.Dir(dir))+1:]):
-			names = append(names, path[len(dir)+1:])
-		}
+// findSecrets returns the paths below dir that [mirror.keepsBack], relative to dir.
+func (m mirror) findSecrets(dir string, scope mirrorScope) (names []string) {
+	scope = scope.enter(dir)
+	if scope.dependencies && m.withholds == nil {
 		return nil
-	})
+	}
+	entries, _ := os.ReadDir(dir) // the command cannot read it either
+	for _, entry := range entries {
+		switch path := filepath.Join(dir, entry.Name()); {
+		case entry.Type()&fs.ModeSymlink != 0:
+		case m.keepsBack(path, entry.IsDir(), scope):
+			names = append(names, entry.Name())
+		case entry.IsDir():
+			for _, name := range m.findSecrets(path, scope) {
+				names = append(names, filepath.Join(entry.Name(), name))
+			}
+		}
+	}
 	return names
 }
 
-// SecretsBelow returns the paths of the secret files below some directories.
-func SecretsBelow(dirs []string) (paths []string) {
+// SecretsBelow returns the paths that commands must not find below some directories, given the checkout's root.
+func SecretsBelow(s *sandbox.Sandbox, root string, dirs []string) (paths []string) {
+	m := mirror{from: root, withholds: s.Withholds()}
 	for _, dir := range dirs {
-		for _, name := range findSecrets(dir) {
+		for _, name := range m.findSecrets(dir, mirrorScope{}) {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}

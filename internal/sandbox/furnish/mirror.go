@@ -24,6 +24,8 @@ type mirror struct {
 	storeFrom, storeTo string // the same for a directory outside it: pnpm's store, or an environment
 	linkLarge          bool   // link large files instead of copying them
 	linkAll            bool   // link all that lies in the top directory
+
+	withholds func(name string) bool // as in [sandbox.Options]
 }
 
 // A mirrorScope is where in the tree a mirror has come to.
@@ -43,6 +45,27 @@ func (s mirrorScope) enter(dir string) mirrorScope {
 	}
 }
 
+// keepsBack reports whether commands must not find a path. That includes what another repository has stored, since git
+// would show its secret files. What a tool has downloaded is public, and the tool may need all of it.
+func (m mirror) keepsBack(source string, isDir bool, scope mirrorScope) bool {
+	name := strings.TrimPrefix(source, m.from+"/")
+	switch {
+	case m.withholds != nil && m.withholds(name):
+		return true
+	case scope.dependencies:
+		return false
+	case isDir:
+		return !scope.build && isGitObjects(source)
+	}
+	return secret.IsFile(name)
+}
+
+// isGitObjects reports whether a directory holds the content of a repository, or of its large files.
+func isGitObjects(dir string) bool {
+	name := filepath.Base(dir)
+	return (name == "objects" || name == "lfs") && disk.Exists(dir, "../HEAD") && disk.IsDir(dir, "../refs")
+}
+
 const (
 	largeFile = 1 << 20
 	// outputAge is taken off the times of files that may be build output, so that no build tool takes them for newer
@@ -58,8 +81,7 @@ func (m mirror) sync(ctx context.Context, source string, root *os.Root, name str
 		return skipUnreadable(err)
 	case info.Mode()&fs.ModeSymlink != 0:
 		return m.syncLink(source, root, name)
-	case !info.IsDir() && !info.Mode().IsRegular(),
-		!info.IsDir() && !scope.dependencies && secret.IsFile(strings.TrimPrefix(source, m.from+"/")):
+	case !info.IsDir() && !info.Mode().IsRegular(), m.keepsBack(source, info.IsDir(), scope):
 		return disk.RemoveIn(root, name)
 	case scope.build && m.from != m.to && !info.IsDir() && isText(source):
 		return m.syncBuildFile(source, info, root, name)
