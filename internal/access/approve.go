@@ -89,7 +89,7 @@ func (g *Gate) approve(ctx context.Context, q question) (form string, err error)
 	}
 	prompt := q.kind.prompt(q.act.Need, v.missing)
 	if q.interrupted {
-		prompt.Text = "This was interrupted, and may have had its effect already. " + prompt.Text
+		prompt.Text = "This may repeat what was interrupted, and that may have had its effect already. " + prompt.Text
 	}
 	decision, err := g.options.Ask(ctx, prompt)
 	switch {

@@ -284,6 +284,25 @@ func TestAnActThatMayHaveHappenedIsNotRepeatedUnasked(t *testing.T) {
 	}
 }
 
+func TestAnInterruptedCommandIsNotRepeatedInOtherWords(t *testing.T) {
+	b := newBench(t, Entries{event.AccessCommand: {"sh", "./do.sh"}}, nil)
+	_, err := b.Pass(t.Context(), commandCall("sh do.sh", "turn1/a"), func(string) (string, error) { return "", nil })
+	must(t, err)
+	b.begin(false)
+	if done, denied := b.try(t, commandCall("sh other.sh", "turn1/b")); !done {
+		t.Errorf("a command from before the kill got %v", denied)
+	}
+	for _, line := range []string{"sh 'do.sh'", "./do.sh"} {
+		if done, denied := b.try(t, commandCall(line, "turn2/a")); done || !denied.Interrupted {
+			t.Errorf("%s: done is %t with %+v, want it held back", line, done, denied)
+		}
+	}
+	must(t, b.emit(event.Origin{}.From(event.Result{Denied: b.EndRequest()})))
+	if done, denied := b.try(t, commandCall("./do.sh", "turn3/a")); !done {
+		t.Errorf("once the user had been told, it got %v", denied)
+	}
+}
+
 func TestACheckpointOfFormat2CountsAsStarted(t *testing.T) {
 	b := newBench(t, Entries{event.AccessCommand: {"git push"}}, nil)
 	must(t, b.emit(event.Origin{}.From(event.Checkpoint{Key: "host-started/main/3/a", Data: []byte("true")})))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"path"
 	"slices"
 	"sync"
 
@@ -39,7 +40,7 @@ func (j *journal) wasInterrupted(act Act) (bool, error) {
 		return true, err
 	}
 	events, err := j.Record.Events(event.Outside{}.Type(), event.Result{}.Type())
-	for _, id := range unfinished(events, j.describe(act)) {
+	for _, id := range append(unfinished(events, j.describe(act)), unfinishedCommands(events, act)...) {
 		if _, underWay := j.started.Load(id); !underWay {
 			return true, err
 		}
@@ -65,6 +66,30 @@ func unfinished(events []event.Event, act event.Outside) []string {
 				clear(open)
 			}
 			open[body.ID] = true
+			if body.Outcome != "" {
+				delete(open, body.ID)
+			}
+		}
+	}
+	return slices.Collect(maps.Keys(open))
+}
+
+// unfinishedCommands returns the ids of the models' commands with no outcome that this command may repeat in other words.
+// Words cannot tell, so that is all from earlier turns, until a run has ended with an answer or has told the user.
+func unfinishedCommands(events []event.Event, act Act) []string {
+	open := map[string]bool{}
+	for _, e := range events {
+		switch body := e.Body.(type) {
+		case event.Result:
+			if body.Status == event.Done || slices.ContainsFunc(body.Denied, func(d event.Denied) bool { return d.Interrupted }) {
+				clear(open)
+			}
+		case event.Outside:
+			areCommands := body.Access == event.AccessCommand && act.Access == event.AccessCommand
+			isCheck := body.ID == body.Subject
+			if areCommands && !isCheck && path.Dir(body.ID) != path.Dir(act.Call) {
+				open[body.ID] = true
+			}
 			if body.Outcome != "" {
 				delete(open, body.ID)
 			}

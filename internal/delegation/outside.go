@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bungyo/internal/access"
+	commandline "bungyo/internal/access/command"
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/base/shell"
@@ -48,7 +49,7 @@ func (m *Manager) runOutside(
 		work = d.rec.span()
 		d.busy.Unlock()
 	}
-	if err := m.mayRunOutside(line); err != nil {
+	if err := m.mayRunOutside(ctx, line); err != nil {
 		return agent.Result{}, agent.Mistakef("Not run: %v.", err)
 	}
 	act := commandAct(line, event.Origin{Role: event.Orchestrator}, reason)
@@ -83,7 +84,7 @@ func commandAct(line string, origin event.Origin, reason string) access.Act {
 }
 
 // mayRunOutside says why no approval could let a line run, if that is so.
-func (m *Manager) mayRunOutside(line string) error {
+func (m *Manager) mayRunOutside(ctx context.Context, line string) error {
 	switch {
 	case m.options.RunOutside == nil:
 		return errors.New("no command runs outside the sandbox here")
@@ -91,6 +92,11 @@ func (m *Manager) mayRunOutside(line string) error {
 		return errors.New("no command runs outside the sandbox with --no-apply")
 	case m.options.LandCommit != nil:
 		return errors.New("no command runs outside the sandbox with --branch")
+	}
+	for _, remote := range commandline.Remotes(line) {
+		if m.options.Repo.TakesForPath(ctx, remote.Options, remote.Name) {
+			return fmt.Errorf("%s is a directory and no remote; write it as ./%[1]s, so that the user knows", remote.Name)
+		}
 	}
 	return sandbox.CheckLine(line)
 }
@@ -123,7 +129,7 @@ func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, args 
 func (c checker) checkOutside(ctx context.Context, a event.Acceptance, baseline *check.Result) (result check.Result, err error) {
 	const reason = "This check would run the implementer's code in every round, before any review, with all your access."
 	const notRun = "a check with host was not run: "
-	if err := c.manager.mayRunOutside(a.Command); err != nil {
+	if err := c.manager.mayRunOutside(ctx, a.Command); err != nil {
 		return result, setupFault(notRun + err.Error())
 	}
 	runtime := c.manager.options.Runtime

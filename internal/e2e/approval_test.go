@@ -120,6 +120,19 @@ func TestAnInterruptedHostCommandIsNotRunAgain(t *testing.T) {
 	}
 }
 
+func TestAPushToADirectoryIsNotTakenForARemote(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Script(
+		onHost("git push backup HEAD"), onHost("git -C sub push ../backup HEAD"), onHost("git push fork HEAD:topic"), done,
+	)})
+	w.Shell("git init -q --bare backup.git; git init -q --bare ../fork; git remote add fork ../fork; echo backup.git >.gitignore")
+	w.run("--allow-commands", "git")
+	contains(t, "the result", w.told(orchestrator, 1), "write it as ./backup")
+	if refs := w.Shell("git ls-remote backup; git ls-remote fork"); strings.Count(refs, "refs/") != 1 || !strings.Contains(refs, "topic") {
+		t.Errorf("the pushes made %q, want only the remote's branch", refs)
+	}
+}
+
 func TestAHostCheckRunsOnTheWorkOutsideTheSandbox(t *testing.T) {
 	t.Parallel()
 	seen := filepath.Join(t.TempDir(), "seen")

@@ -69,7 +69,7 @@ func (d *Denied) Error() string {
 	case d.Declined:
 		return "the user declined " + what
 	case d.Interrupted:
-		return what + " was interrupted, and there is nobody to ask whether to do it again"
+		return what + " may repeat what was interrupted, and there is nobody to ask; resume and ask for it if you want it"
 	case d.Flag == "":
 		return strings.TrimSuffix(what+" needs the user's approval, and there is nobody to ask; "+d.Hint, "; ")
 	}

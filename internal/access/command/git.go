@@ -68,7 +68,7 @@ var gitRisks = map[string]risks{
 // guardGit checks a command whose first named words are an entry's. If it is git, every risky word must be among those.
 // It returns the words to run, which leave git no risky way to read them.
 func guardGit(words []word, named int) (run []word, ok bool) {
-	git := slices.IndexFunc(words[:named], func(w word) bool { return path.Base(w.text) == "git" })
+	git := slices.IndexFunc(words[:named], isGit)
 	if git < 0 {
 		return words, true
 	}
@@ -110,23 +110,58 @@ var (
 )
 
 // goesToRemote reports whether a transfer's repository is a remote's name, or is in the entry. Its arguments begin at start.
-// Only its place tells the repository "host:path" from the refspec "main:topic".
 func goesToRemote(words []word, start, named int) bool {
+	return !slices.ContainsFunc(repositories(words, start), func(i int) bool { return i >= named && urlOrPath().MatchString(words[i].text) })
+}
+
+// repositories returns the indexes of the words that may be a transfer's repository.
+// Only its place tells the repository "host:path" from the refspec "main:topic".
+func repositories(words []word, start int) (indexes []int) {
 	for i := start; i < len(words); i++ {
 		if strings.HasPrefix(words[i].text, "-") {
 			continue
 		}
-		if i >= named && urlOrPath().MatchString(words[i].text) {
-			return false
-		}
+		indexes = append(indexes, i)
 		before := words[i-1].text
 		mayBeValue := strings.HasPrefix(before, "-") && !wholeOption().MatchString(before)
 		if !mayBeValue {
 			break
 		}
 	}
-	return true
+	return indexes
 }
+
+// A Remote is a word that [Match] takes for a remote's name.
+type Remote struct {
+	Options []string // git's own, which choose the directory
+	Name    string
+}
+
+// Remotes returns those of a line's transfers. If there is no such remote, git takes the word for a path.
+func Remotes(text string) (remotes []Remote) {
+	parsed, _ := parse(text)
+	for _, c := range parsed {
+		git := slices.IndexFunc(c.words, isGit)
+		sub, _ := findSubcommand(c.words, git+1, len(c.words))
+		if git < 0 || sub >= len(c.words) || !slices.Contains([]string{"push", "fetch", "pull"}, c.words[sub].text) {
+			continue
+		}
+		var options []string
+		for i := git + 1; i < sub; i++ {
+			if c.words[i-1].text == "-C" {
+				options = append(options, "-C", c.words[i].text)
+			}
+		}
+		for _, i := range repositories(c.words, sub+1) {
+			if !urlOrPath().MatchString(c.words[i].text) {
+				remotes = append(remotes, Remote{options, c.words[i].text})
+			}
+		}
+	}
+	return remotes
+}
+
+func isGit(w word) bool { return path.Base(w.text) == "git" }
 
 func isDryClean(words []word) bool {
 	return len(words) > 1 && words[0].text == "clean" && slices.Contains([]string{"-n", "-nd", "-dn", "--dry-run"}, words[1].text)

@@ -49,6 +49,16 @@ func (r *Repo) commitOf(ctx context.Context, ref string) string {
 	return strings.TrimSpace(id)
 }
 
+// TakesForPath reports whether git, with these options of its own, finds a repository by this name and no remote.
+func (r *Repo) TakesForPath(ctx context.Context, options []string, name string) bool {
+	g := r.user.withFlags(options...).withEnv("GIT_ALLOW_PROTOCOL=file")
+	if url, _ := g.run(ctx, "ls-remote", "--get-url", name); url != name+"\n" {
+		return false
+	}
+	_, err := g.run(ctx, "ls-remote", name, "HEAD")
+	return err == nil
+}
+
 func (r *Repo) operation() string {
 	for _, sign := range []struct{ file, operation string }{
 		{"rebase-apply/applying", "git am"},
