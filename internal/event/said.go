@@ -17,6 +17,8 @@ type Said struct {
 	// Queued says that the words are for after the open request, and Withdrawn that the user has taken them back.
 	Queued    bool `json:"queued,omitempty"`
 	Withdrawn bool `json:"withdrawn,omitempty"`
+	// Relayed is as in [Request].
+	Relayed bool `json:"relayed,omitempty"`
 }
 
 // NewSaid gives the user's words an id.

@@ -50,12 +50,12 @@ func (a *Archive) Standing(id string) (s Standing, err error) {
 		return s, err
 	}
 	record := history{a.Store, info.ID}
-	events, err := record.Events(event.Start{}.Type(), event.Request{}.Type(), event.Result{}.Type())
+	events, err := record.Events(event.Start{}.Type(), event.Said{}.Type(), event.Request{}.Type(), event.Result{}.Type())
 	usage, usageErr := record.Events(event.Usage{}.Type())
 	lost, lostErr := agent.LostRequests(record)
 	owed, owedErr := agent.OwedUSD(record)
 	s = Standing{Exists: true, Bill: ledger.Sum(slices.Concat(usage, lost)), OwedUSD: owed}
-	s.Requested = len(bodies[event.Request](events)) > 0
+	s.Requested = len(bodies[event.Request](events))+len(bodies[event.Said](events)) > 0
 	if n := len(events); n > 0 {
 		s.Result, _ = events[n-1].Body.(event.Result)
 	}

@@ -39,7 +39,7 @@ func (s *stream) emit(events ...event.Event) error {
 	}
 	for i := range events {
 		if request, ok := events[i].Body.(event.Request); ok {
-			request.Relayed = s.relayed
+			request.Relayed = request.Relayed || s.relayed
 			events[i].Body = request
 		}
 		var err error

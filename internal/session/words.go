@@ -80,7 +80,6 @@ func (s *Session) say(said event.Said) error {
 }
 
 // openIntake stores the words that wait at the start of a run. That includes its own message, which a kill must not lose.
-// Relayed words are stored only with their request, which marks them as somebody else's.
 func (s *Session) openIntake(in Input) (Input, error) {
 	s.intake.mu.Lock()
 	defer s.intake.mu.Unlock()
@@ -94,8 +93,12 @@ func (s *Session) openIntake(in Input) (Input, error) {
 	if err := s.stream.emit(events...); err != nil {
 		return in, err
 	}
+	if in, err = s.keepInit(in); err != nil {
+		return in, err
+	}
 	isMessage := in.Review == nil && in.Command != input.Init
-	if isMessage && !s.options.Relayed && !s.options.Solo {
+	if isMessage && !s.options.Solo {
+		in.Relayed = s.options.Relayed
 		for i, file := range in.Attachments { // as text, since JSON's escapes could hide a secret
 			in.Attachments[i].Text = s.secrets.Redact(file.Text)
 		}

@@ -31,6 +31,8 @@ type Input struct {
 	Stored bool `json:"-"`
 	// Declined lists the prompts that Text gives a reason for declining.
 	Declined []string `json:"declined,omitempty"`
+	// Relayed says that Text may be in somebody else's words.
+	Relayed bool `json:"-"`
 
 	said []string // the ids of the unheard words in Text
 }
@@ -93,8 +95,8 @@ func (o *Orchestrator) attach(ctx context.Context, input Input) (Input, []event.
 	input.Attachments = append(o.state.Attachments, input.Attachments...)
 	o.state.Attachments = nil
 	input, notices := o.options.Attach(context.WithoutCancel(ctx), input)
-	request := event.Origin{}.From(event.Request{Text: input.Text, Attachments: input.Attachments, Said: input.said})
-	return input, append([]event.Event{request}, notices...)
+	request := event.Request{Text: input.Text, Attachments: input.Attachments, Said: input.said, Relayed: input.Relayed}
+	return input, append([]event.Event{event.Origin{}.From(request)}, notices...)
 }
 
 func (o *Orchestrator) countRequest() {

@@ -93,5 +93,5 @@ func withoutReview(work delegation.UserWork) event.Result {
 	case len(work.LeftOut) > 0:
 		return event.Result{Status: event.Failed, Reason: "none of the changed files can be shown to a model; review them yourself"}
 	}
-	return event.Result{Status: event.Done, Reason: "nothing to review; for committed work, name a BASE from before it, such as main or HEAD~1"}
+	return event.Result{Status: event.Done, Reason: "nothing to review; for committed work, name an earlier BASE, such as main or HEAD~1"}
 }

@@ -41,7 +41,9 @@ func Store(record agent.Record, emit event.Emitter, input Input) (Input, error) 
 	}
 	if input.Text != "" {
 		input.Stored = true
-		events = append(events, event.Origin{}.From(event.NewSaid(input.Text)))
+		said := event.NewSaid(input.Text)
+		said.Relayed = input.Relayed
+		events = append(events, event.Origin{}.From(said))
 	}
 	return input, emit(events...)
 }
@@ -84,6 +86,7 @@ func (o *Orchestrator) withUnheard(input Input) (Input, error) {
 		}
 		texts = append(texts, said.Text)
 		input.said = append(input.said, said.ID)
+		input.Relayed = input.Relayed || said.Relayed
 		if said.Declined != "" {
 			input.Declined = append(input.Declined, said.Declined)
 		}

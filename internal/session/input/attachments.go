@@ -49,6 +49,7 @@ func (a Attacher) Check(ctx context.Context, input Input) error {
 // The notices say what is attached, and what is not.
 func (a Attacher) Attach(ctx context.Context, input Input, room int) (Input, []event.Event) {
 	const mostFaults = 5
+	a.Relayed = a.Relayed || input.Relayed
 	found := a.findNamed(ctx, input)
 	names := found.imageNames
 	input.Images = append(input.Images, found.images...)
