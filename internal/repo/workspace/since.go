@@ -180,6 +180,10 @@ func (r *Repo) changedSince(ctx context.Context, commit string) (changed, staged
 	user := r.user.withFlags(filtersOff(r.user.settings(ctx))...)
 	tracked, trackedErr := user.run(ctx, "diff-index", "-z", "--raw", "--ignore-submodules=untracked", commit, "--")
 	cached, cachedErr := user.run(ctx, "diff-index", "-z", "--raw", "--cached", "--diff-filter=u", r.committed(ctx), "--")
+	if commit == r.commitOf(ctx, "AUTO_MERGE") { // that has the conflicts' markers too, so those that are left would not show
+		marked, err := user.run(ctx, "diff-index", "-z", "--raw", "-G^<<<<<<< ", "HEAD", "--")
+		tracked, trackedErr = marked+tracked, cmp.Or(trackedErr, err)
+	}
 	untracked, untrackedErr := user.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	changed, _ = parseRaw(tracked)
 	staged, _ = parseRaw(cached)

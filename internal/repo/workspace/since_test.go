@@ -46,6 +46,10 @@ func TestTheUsersOwnWork(t *testing.T) {
 		{"on main, not pushed", "git update-ref refs/remotes/origin/main HEAD; " + edit + "save", "main", edited},
 		{"a merge", merging + edit, "", edited},
 		{
+			"a conflict that is left", branch + "; git checkout -q main; sed s/2/y/ a >b; mv b a; save; git merge topic || git add a", "",
+			"=== a (modified)\n+<<<<<<< HEAD\n+=======\n+x\n+>>>>>>> topic\n",
+		},
+		{
 			"outside a sparse checkout", "mkdir d; echo 1 >d/b; save; git checkout -qb topic; echo 2 >d/b; echo 3 >d/c; save; " +
 				"git sparse-checkout set --sparse-index e", "main", "=== d/b (modified)\n-1\n+2\n=== d/c (added)\n+3\n",
 		},
