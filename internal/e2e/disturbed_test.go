@@ -220,7 +220,9 @@ func (d *disturber) answer() {
 		return
 	}
 	a := d.lastNamedIn(screen)
-	if a.consent != saysYes || a.times > 0 {
+	mayBeARepeat := a.consent == allowedAhead && strings.Contains(screen, "may repeat what was interrupted")
+	wanted := a.consent == saysYes || mayBeARepeat
+	if !wanted || a.times > 0 {
 		d.tell("the user refuses " + a.name)
 		d.press("n", choosing)
 		return
