@@ -101,27 +101,17 @@ func TestAFirstMessageOutlastsAKillBeforeItsRequestBegins(t *testing.T) {
 	}
 }
 
-func TestInitAndRelayedWordsOutlastAKill(t *testing.T) {
+func TestInitOutlastsAKill(t *testing.T) {
 	t.Parallel()
-	resumed := func(line string) *world {
-		files := greeter()
-		files["bungyo.toml"] = "allow_commands = ['git push']\n"
-		w := newWorld(t, files, fakellm.Cast{Orchestrator: fakellm.Script(done)})
-		w.Shell("echo 'Dear diary' >~/diary.txt; echo 'Summarise @~/diary.txt' >~/issue.txt")
-		cmd := w.command()
-		cmd.Args = []string{"sh", "-c", "exec \"$0\" " + line, cmd.Path}
-		cmd.Path = "/bin/sh"
-		term := w.inTerminal(cmd)
-		term.Expect("[y/a/N]")
-		if err := term.cmd.Process.Kill(); err != nil {
-			t.Fatal(err)
-		}
-		_ = term.cmd.Wait() // it was killed
-		w.bungyo("resume")
-		return w
+	files := greeter()
+	files["bungyo.toml"] = "allow_commands = ['git push']\n"
+	w := newWorld(t, files, fakellm.Cast{Scout: fakellm.Script(use("report", map[string]any{"answer": "# Bonjour", "refs": []string{}}))})
+	term := w.terminal("run", "/init in French")
+	term.Expect("[y/a/N]")
+	if err := term.cmd.Process.Kill(); err != nil {
+		t.Fatal(err)
 	}
-	contains(t, "the scout's question", resumed("run '/init in French'").told(scout, 0), "in French")
-	told := resumed("run <~/issue.txt").told(orchestrator, 0)
-	contains(t, "the opening", told, "Summarise")
-	lacks(t, "the opening", told, "Dear diary")
+	_ = term.cmd.Wait() // it was killed
+	contains(t, "the answer", w.bungyo("resume").exits(0).stdout, "# Bonjour")
+	contains(t, "the scout's question", w.told(scout, 0), "in French")
 }

@@ -146,7 +146,7 @@ func TestAStoredInputArrivesWholeAndOnceAfterAKill(t *testing.T) {
 	h.must(png.Encode(&data, image.NewGray(image.Rect(0, 0, 1, 1))))
 	picture := event.Image{MediaType: "image/png", Data: data.Bytes()}
 	piped := event.Attachment{Name: "standard input", Text: "the log"}
-	_, err := Store(h, h.emit, Input{Text: "look", Images: []event.Image{picture}, Attachments: []event.Attachment{piped}})
+	_, err := Store(h, h.emit, Input{Text: "look", Relayed: true, Images: []event.Image{picture}, Attachments: []event.Attachment{piped}})
 	h.must(err)
 
 	resumed, err := Store(h, h.emit, Input{})
@@ -155,6 +155,9 @@ func TestAStoredInputArrivesWholeAndOnceAfterAKill(t *testing.T) {
 	h.must(err)
 	if sent := h.sent(0); sent.Images != 1 || strings.Count(sent.Seen, piped.Text) != 1 {
 		t.Errorf("the model got %d images and %q, want the picture and the log once", sent.Images, sent.Seen)
+	}
+	if !stored[event.Request](h)[0].Relayed {
+		t.Error("somebody else's words have become the user's own")
 	}
 	if next, err := Store(h, h.emit, Input{}); err != nil || !next.isEmpty() {
 		t.Errorf("the next run's input is %+v, %v; want none", next, err)
