@@ -59,14 +59,15 @@ type Config struct {
 	// Warnings names the settings of the project's file that were ignored, and why.
 	Warnings []string
 
-	home     string
-	path     string            // the PATH variable
-	follows  [roleCount]bool   // the role's model is derived from the implementer's
-	efforts  [roleCount]string // for a model that is given without an effort
-	fallback Model
-	sources  map[string]string // by key
-	choices  []Choice
-	personal personalFiles
+	home          string
+	path          string            // the PATH variable
+	follows       [roleCount]bool   // the role's model is derived from the implementer's
+	efforts       [roleCount]string // for a model that is given without an effort
+	effortSources [roleCount]string // of those efforts
+	fallback      Model
+	sources       map[string]string // by key
+	choices       []Choice
+	personal      personalFiles
 }
 
 // An entry is one setting as somebody wrote it.

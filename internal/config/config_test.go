@@ -47,6 +47,11 @@ func TestValuesAndTheirSources(t *testing.T) {
 		{"project over user", setup{"budget = 40", "budget = 30", "", ""}, Setting{"budget", "$30", "bungyo.toml:1"}},
 		{"variable over project", setup{"budget = 40", "budget = 30", "BUNGYO_BUDGET=35", ""}, Setting{"budget", "$35", "BUNGYO_BUDGET"}},
 		{"flag over variable", setup{"budget = 40", "budget = 30", "BUNGYO_BUDGET=35", "--budget $5"}, Setting{"budget", "$5", "--budget"}},
+		{"effort in a model", setup{flags: "--orchestrator claude-opus-5:max"}, Setting{"orchestrator_effort", "max", "--orchestrator"}},
+		{
+			"effort in a model that is replaced", setup{"scout_effort = 'high'", "", "BUNGYO_SCOUT=claude-opus-5:max", "--scout auto"},
+			Setting{"scout_effort", "high", "config.toml:1"},
+		},
 		{"empty variable", setup{env: "BUNGYO_BUDGET= BUNGYO_PATH=/bin/bungyo"}, Setting{"budget", "$10", "default"}},
 		{"full-width digits", setup{flags: "--budget ＄２．５"}, Setting{"budget", "$2.5", "--budget"}},
 		{"flag turns a toggle off", setup{user: "batch = true", flags: "--batch=false"}, Setting{"batch", "false", "--batch"}},

@@ -58,6 +58,8 @@ func modelValue(r role) value {
 
 func (c *Config) setModel(r role, spec, source string) error {
 	c.sources[roleNames[r]] = source
+	effortKey := roleNames[r] + "_effort"
+	c.sources[effortKey] = c.effortSources[r]
 	c.follows[r] = text.Plain(spec) == auto && r >= scout
 	noStronger := text.Plain(spec) == none && r == stronger
 	switch {
@@ -78,6 +80,9 @@ func (c *Config) setModel(r role, spec, source string) error {
 			catalogue.PairNamed(openai).Orchestrator,
 		)
 	}
+	if m.Effort != "" {
+		c.sources[effortKey] = source
+	}
 	m.Effort = cmp.Or(m.Effort, c.efforts[r])
 	*c.model(r) = m
 	return nil
@@ -87,6 +92,7 @@ func effortValue(r role) value {
 	return value{
 		set: func(c *Config, e entry) (err error) {
 			c.efforts[r], err = oneOf("effort", e.text, catalogue.Efforts())
+			c.effortSources[r] = e.source
 			if c.model(r).Name != "" {
 				c.model(r).Effort = c.efforts[r]
 			}
