@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
@@ -239,8 +240,11 @@ func (h *harness) AsksEachTime() bool { return false }
 func (h *harness) Isolates() bool { return true }
 
 // Runner notices nonsense, unless the check is blind to that delegation's work.
-func (h *harness) Runner(view sandbox.View, origin event.Origin, _ event.Acceptance) check.Runner {
-	return func(context.Context, string, io.Writer) (sandbox.Result, error) {
+func (h *harness) Runner(view sandbox.View, origin event.Origin, _ event.Acceptance, limit time.Duration) check.Runner {
+	return func(ctx context.Context, _ string, _ io.Writer) (sandbox.Result, error) {
+		if _, ticking := ctx.Deadline(); ticking || limit <= 0 {
+			h.t.Errorf("a trial's limit is %v, want one that starts only when its command has a turn at the cores", limit)
+		}
 		if h.blindTo(origin.Delegation) || !strings.Contains(h.content(view.Copy), check.Nonsense) {
 			return sandbox.Result{}, nil
 		}

@@ -19,6 +19,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
@@ -38,7 +39,7 @@ type Shell interface {
 	Run(ctx context.Context, private tools.Copy, origin event.Origin, args tools.RunArgs, logs *tools.Logs) (agent.Result, error)
 	Check(ctx context.Context, private tools.Copy, origin event.Origin, a event.Acceptance, baseline *check.Result) (check.Result, error)
 	// Runner runs a check again for a trial, with no more access than it had.
-	Runner(view sandbox.View, origin event.Origin, a event.Acceptance) check.Runner
+	Runner(view sandbox.View, origin event.Origin, a event.Acceptance, limit time.Duration) check.Runner
 	// AsksEachTime says that each command needs the user's answer, and Isolates that two commands cannot meet.
 	AsksEachTime() bool
 	Isolates() bool

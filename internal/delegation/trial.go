@@ -183,15 +183,13 @@ func (t trialRun) try(ctx context.Context, c checker, tried *trial) error {
 }
 
 func (t trialRun) runCheck(ctx context.Context, c checker, kind trialKind, a event.Acceptance) (check.Result, error) {
-	run := c.manager.options.Shell.Runner(c.View(), c.origin, a)
+	run := c.manager.options.Shell.Runner(c.View(), c.origin, a, kind.limit(t.passed))
 	someMayFail := kind == oldTestsTrial && len(t.mayChange) > 0
 	if !someMayFail && len(t.baselineOf(a).Failed) == 0 && a.Expect == "" {
 		run = check.UntilFailure(run)
 	}
-	limited, cancel := context.WithTimeout(ctx, kind.limit(t.passed))
-	defer cancel()
-	result, err := check.Run(limited, run, a, t.baselineOf(a))
-	if limited.Err() != nil && ctx.Err() == nil {
+	result, err := check.Run(ctx, run, a, t.baselineOf(a))
+	if result.Verdict == check.TimedOut { // what it printed until then shows nothing
 		return check.Result{Acceptance: a, Verdict: check.TimedOut}, nil
 	}
 	if err == nil {

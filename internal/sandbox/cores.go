@@ -2,8 +2,11 @@ package sandbox
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/semaphore"
+
+	"bungyo/internal/base/host"
 )
 
 // Cores has the commands of several sandboxes take turns, so that none fails because of the others.
@@ -25,7 +28,8 @@ func (c *Cores) take(ctx context.Context, tier Tier, command Command) (release f
 		return func() {}, nil
 	}
 	weight := int64(1)
-	if tier != Full || command.Network || len(command.Hosts) > 0 {
+	reachesService := slices.ContainsFunc(command.Hosts, func(entry string) bool { return entry != host.Registries })
+	if tier != Full || command.Network || reachesService {
 		weight = c.size
 	}
 	return func() { c.turns.Release(weight) }, c.turns.Acquire(ctx, weight)

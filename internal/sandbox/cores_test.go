@@ -18,6 +18,7 @@ func TestCommandsTakeTurnsAtTheCores(t *testing.T) {
 		{"two cores", 2, Full, Command{}, 2},
 		{"eight cores", 8, Full, Command{}, 4},
 		{"ports are shared", 8, Reduced, Command{}, 1},
+		{"registries are only read", 8, Full, Command{Hosts: []string{"registries"}}, 4},
 		{"a database is shared", 8, Full, Command{Hosts: []string{"localhost:5432"}}, 1},
 	} {
 		synctest.Test(t, func(t *testing.T) {

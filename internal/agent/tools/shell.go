@@ -129,7 +129,7 @@ func (s *Shell) Check(
 	baseline *check.Result,
 ) (result check.Result, err error) {
 	_, err = s.untilAllowed(ctx, private, origin, RunArgs{Command: a.Command}, func() (o outcome, err error) {
-		result, err = check.Run(ctx, s.Runner(private.View(), origin, a), a, baseline)
+		result, err = check.Run(ctx, s.Runner(private.View(), origin, a, 0), a, baseline)
 		failed := result.Verdict != check.Passed || len(result.Failed) > 0
 		return outcome{failed: failed, refusals: result.Refusals, log: result.Log}, err
 	})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
+	"time"
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
@@ -12,12 +14,13 @@ import (
 )
 
 // Runner returns the way to run a check again for a trial. It has the access that the check was given, and asks for
-// no more.
-func (s *Shell) Runner(view sandbox.View, origin event.Origin, a event.Acceptance) check.Runner {
+// no more. A limit, unless it is zero, shortens the time that it has. Waiting for a turn at the cores does not count.
+func (s *Shell) Runner(view sandbox.View, origin event.Origin, a event.Acceptance, limit time.Duration) check.Runner {
 	return func(ctx context.Context, line string, output io.Writer) (sandbox.Result, error) {
 		_, needsNetwork := s.needNetwork.Load(a.Command)
 		ending := text.TailBuffer{Limit: OutputLimit}
-		result, err := s.exec(ctx, view, origin, RunArgs{Command: line, Network: needsNetwork}, nil, io.MultiWriter(output, &ending))
+		args := RunArgs{Command: line, Network: needsNetwork, Timeout: int(math.Ceil(limit.Seconds()))}
+		result, err := s.exec(ctx, view, origin, args, nil, io.MultiWriter(output, &ending))
 		if result.ExitCode != 0 && result.SharesPorts && saysPortIsTaken(ending.String()) {
 			fmt.Fprintln(output, sharedPortsNote)
 		}
