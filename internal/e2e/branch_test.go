@@ -130,7 +130,11 @@ func TestBranchRefusesABadOrTakenNameBeforePaying(t *testing.T) {
 	t.Parallel()
 	w := branching(t, fakellm.Cast{})
 	w.Git("branch", "taken/one")
-	for _, name := range []string{"main", "taken/one", "Taken/One", "taken", "main/sub", "a..b", "a b", "-x", "HEAD", "@", "@{-1}", ""} {
+	w.Git("update-ref", "refs/remotes/origin/fix/theirs", "HEAD")
+	for _, name := range []string{
+		"main", "taken/one", "Taken/One", "taken", "main/sub", "a..b", "a b", "-x", "HEAD", "@", "@{-1}", "",
+		"fix/theirs", "origin/fix/theirs", "refs/heads/x",
+	} {
 		contains(t, "the refusal of "+name, w.bungyo("run", "--branch="+name, "change it").exits(2).stderr, "branch")
 	}
 	w.run(onBranch, "--no-apply").exits(2)

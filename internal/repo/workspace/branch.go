@@ -60,12 +60,15 @@ type clone struct {
 
 func (b Branch) ref() string { return "refs/heads/" + b.Name }
 
+// misleading matches the names that git allows for a branch, and then reads as something else.
+var misleading = lazy.Regexp(`^(@$|refs/)`)
+
 // OnBranch returns the repository with a branch's files in place of the user's. Landing and undoing then make commits
 // there, and touch neither the user's files nor their index. A branch with no Start begins at HEAD, and its name must
 // be free. Hooks get env, and save is given each new state. With no save the result is only to be read, and leaves the
 // branch free for a run. The caller must close it.
 func (r *Repo) OnBranch(ctx context.Context, b Branch, env []string, save func(Branch) error) (_ *Repo, err error) {
-	if name, _ := r.user.run(ctx, "check-ref-format", "--branch", b.Name); name != b.Name+"\n" || b.Name == "@" {
+	if name, _ := r.user.run(ctx, "check-ref-format", "--branch", b.Name); name != b.Name+"\n" || misleading().MatchString(b.Name) {
 		return nil, fmt.Errorf("%q is not a valid name for a branch; give one such as fix/empty-list", b.Name)
 	}
 	if b.Start == "" {
@@ -74,6 +77,12 @@ func (r *Repo) OnBranch(ctx context.Context, b Branch, env []string, save func(B
 		}
 		if err := r.checkFree(ctx, b); err != nil {
 			return nil, err
+		}
+		// Such a branch could not be pushed, or would hide the remote's name.
+		theirs, _ := r.offline().run(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)",
+			"refs/remotes/*/"+b.Name, "refs/remotes/"+b.Name)
+		if theirs != "" {
+			return nil, nameTaken(b.Name, strings.TrimSpace(theirs))
 		}
 	}
 	user, err := userGit(r.root, env)
@@ -224,6 +233,10 @@ func (r *Repo) CheckBranch(ctx context.Context) error {
 	return r.checkout.checkFree(ctx, r.clone.Branch)
 }
 
+func nameTaken(name, by string) error {
+	return fmt.Errorf("cannot create branch %s, because branch %s exists; rename that, or give --branch another name", name, by)
+}
+
 // checkFree refuses a branch that is not this work's to create, or to move.
 func (r *Repo) checkFree(ctx context.Context, b Branch) error {
 	if !b.Exists {
@@ -236,7 +249,7 @@ func (r *Repo) checkFree(ctx context.Context, b Branch) error {
 			name = strings.TrimSuffix(name, "\n")
 			theirs, ours := strings.ToLower(name)+"/", strings.ToLower(b.Name)+"/"
 			if strings.HasPrefix(theirs, ours) || strings.HasPrefix(ours, theirs) {
-				return fmt.Errorf("cannot create branch %s, because branch %s exists; give --branch another name", b.Name, name)
+				return nameTaken(b.Name, name)
 			}
 		}
 	}

@@ -29,7 +29,7 @@ func (r *Repo) LandCommit(ctx context.Context, change Span, message string) erro
 		if _, err := r.planChange(ctx, root, change.From, change.To); err != nil {
 			return err
 		}
-		return r.commitOnBranch(ctx, change, message)
+		return r.commitOnBranch(ctx, change, strings.ReplaceAll(message, FinishedTrailer, ""))
 	})
 }
 
@@ -47,14 +47,10 @@ func (r *Repo) commitOnBranch(ctx context.Context, change Span, message string) 
 	if err != nil || len(deltas) == 0 { // git may store both ends alike
 		return err
 	}
-	commit := BranchCommit{Message: strings.ReplaceAll(message, FinishedTrailer, ""), Change: change}
-	message = commit.Message + "\n"
-	if c.Trailer != "" {
-		message, err = r.user.feed(ctx, strings.NewReader(message), "interpret-trailers", "--no-divider", "--trailer="+c.Trailer)
-		if err != nil {
-			return err
-		}
+	if message, err = r.withTrailer(ctx, message, c.Trailer); err != nil {
+		return err
 	}
+	commit := BranchCommit{Message: message, Change: change}
 	c.atTip = false
 	made, err := stage.commit(ctx, deltas, message)
 	if exitCode(err) == 1 { // git's own failures, such as in signing, have another status
@@ -68,6 +64,16 @@ func (r *Repo) commitOnBranch(ctx context.Context, change Span, message string) 
 	}
 	commit.ID = made.hash
 	return r.publish(ctx, commit)
+}
+
+// withTrailer ends a message with a trailer, unless that is "" or is there already.
+func (r *Repo) withTrailer(ctx context.Context, message, trailer string) (string, error) {
+	message = strings.TrimSuffix(message, "\n") + "\n"
+	if trailer == "" {
+		return message, nil
+	}
+	args := []string{"interpret-trailers", "--no-divider", "--if-exists=addIfDifferent", "--trailer=" + trailer}
+	return r.user.feed(ctx, strings.NewReader(message), args...)
 }
 
 // onTip returns a change as objects of the user's repository.
@@ -148,7 +154,7 @@ func (r *Repo) undoOnBranch(ctx context.Context, change, reversal Span) error {
 		return r.moveBranch(ctx, r.commitOf(ctx, tip.ID+"^"))
 	}
 	message := "Revert a change"
-	for _, made := range r.clone.Commits {
+	for _, made := range slices.Backward(r.clone.Commits) {
 		if subject, _, _ := strings.Cut(made.Message, "\n"); made.span() == change {
 			message = `Revert "` + subject + `"`
 		} else if made.span() == change.Reversed() { // an undo is taken back
@@ -199,7 +205,11 @@ func (r *Repo) MarkFinished(ctx context.Context) error {
 		if _, err := r.withoutHooks().run(ctx, args...); err != nil {
 			return err
 		}
-		commit.ID = r.commitOf(context.WithoutCancel(ctx), "HEAD")
+		ctx := context.WithoutCancel(ctx)
+		if commit.Message, err = r.withTrailer(ctx, commit.Message, FinishedTrailer); err != nil { // for a redo
+			return err
+		}
+		commit.ID = r.commitOf(ctx, "HEAD")
 		return r.publish(ctx, commit)
 	})
 }
