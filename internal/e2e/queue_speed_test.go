@@ -53,7 +53,8 @@ var peakMemory = regexp.MustCompile(`VmHWM:\s*(\d+)`)
 
 // timeQueue runs TODO.md, and returns its time, its CPU time with that of its commands, and on Linux bungyo's own peak memory.
 func (w *world) timeQueue(jobs int) (took, cpu time.Duration, megabytes float64) {
-	cmd := exec.CommandContext(w.t.Context(), binary, "queue", "TODO.md", "--budget", "1000", "--jobs", strconv.Itoa(jobs))
+	budget := strconv.Itoa(max(10, *queueItems/2)) // as a user would give it: too tight a one makes calls wait
+	cmd := exec.CommandContext(w.t.Context(), binary, "queue", "TODO.md", "--budget", budget, "--jobs", strconv.Itoa(jobs))
 	cmd.Dir = w.Dir
 	cmd.Env = w.Env
 	began, wait, ended := time.Now(), w.start(cmd), make(chan outcome)
@@ -74,6 +75,7 @@ func (w *world) timeQueue(jobs int) (took, cpu time.Duration, megabytes float64)
 }
 
 // BenchmarkQueue runs a list on spf13/pflag, 8 items at a time. The ideal time is that of the models alone.
+// No queue can reach it, since each review waits for a check, which takes over 2 seconds of a core here.
 func BenchmarkQueue(b *testing.B) {
 	const jobs = 8
 	cast := backlogCast()

@@ -115,7 +115,7 @@ func TestQueueIsHeldUpByNoItemAndPaysForNothingTwice(t *testing.T) {
 		return usual(r)
 	}
 	w := newWorld(t, backlogFiles(5), cast)
-	w.Write(testrepo.Files{"has.sh": "exit 1 # uncommitted\n"})
+	w.Write(testrepo.Files{"has.sh": "exit 1 # uncommitted\n", "TODO.md": "# Soon\n" + backlog(5)})
 	unchanged := w.staysAsItIs()
 	w.paysNothing(func() {
 		contains(t, "the plan", w.bungyo("queue", "TODO.md", "--dry-run").exits(0).stdout, "5 items to go, for at most $10.00", "Write item5")
@@ -137,7 +137,11 @@ func TestQueueIsHeldUpByNoItemAndPaysForNothingTwice(t *testing.T) {
 	}
 	contains(t, "the table", table, "bungyo resume "+r.Items[1].Session+` "ANSWER"`, "name?", "It is there already.", r.Items[0].Branch)
 	lacks(t, "the table", table, "\x1b")
+	contains(t, "the sessions", w.bungyo("sessions").exits(0).stdout, "Write item1  ")
 	w.bungyo("resume", r.Items[1].Session, "any").exits(0)
+	w.wroteEachItem("refs/heads/bungyo", 3)
+	w.bungyo("undo", r.Items[1].Session).exits(0)
+	w.bungyo("redo", r.Items[1].Session).exits(0)
 	w.wroteEachItem("refs/heads/bungyo", 3)
 	unchanged()
 
@@ -171,6 +175,25 @@ func TestQueueShardsDoEachItemOnceOnASmallBudget(t *testing.T) {
 		t.Errorf("the shards had %d items and $%v, want 3 and $0.75", items, budget)
 	}
 	w.wroteEachItem("refs/heads/bungyo", 3)
+	contains(t, "an empty shard", w.bungyo("queue", "TODO.md", "--shard", "1/1000").exits(0).stdout, "no open item")
+}
+
+func TestQueueKeepsACallToItsShareUntilAReplyNeedsMore(t *testing.T) {
+	t.Parallel()
+	cast := backlogCast()
+	cast.Orchestrator = func(r *fakellm.Request) fakellm.Turn {
+		if itemOf(r) == "item1" {
+			return fakellm.Say(strings.Repeat("word ", 20_000))
+		}
+		return fakellm.Say("It is there already.")
+	}
+	w := newWorld(t, backlogFiles(8), cast)
+	w.queue(0)
+	for _, r := range w.requests(orchestrator) {
+		if itemOf(r) != "item1" && r.MaxOutput > 16_000 {
+			t.Errorf("%s could write %d tokens, so that the others had to wait for the money", itemOf(r), r.MaxOutput)
+		}
+	}
 }
 
 func TestQueueTakesIssuesAsAStrangersText(t *testing.T) {
@@ -196,7 +219,7 @@ func TestQueueShowsALineForEachJobAndRunsOnceAtATime(t *testing.T) {
 	w := newWorld(t, backlogFiles(3), cast)
 	_, plan := w.queue(0, "--dry-run")
 	term := testterm.Open(t, 120, 30)
-	term.Start(w.command("queue", "TODO.md", "--jobs", "2", "--budget", "100"))
+	term.Start(w.command("queue", "TODO.md", "--jobs", "2", "--budget", "4"))
 	term.Expect(plan.Items[0].Name + "  orchestrator: thinking")
 	term.Expect(plan.Items[1].Name + "  orchestrator: thinking")
 	contains(t, "a second queue's error", w.bungyo("queue", "TODO.md").exits(2).stderr, "another bungyo queue")

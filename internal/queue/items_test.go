@@ -41,7 +41,8 @@ func TestListsAsPeopleWriteThem(t *testing.T) {
 		want []string
 		note string
 	}{
-		{list: "- [x] a\n- [X] b\n- [-] c\n- ~~d~~ (dropped)\n✅ e\n- [ ]\n- [ ] f", want: []string{"f"}},
+		{list: "- [x] a\n- [X] b\n- [-] c\n- ~~d~~ (dropped)\n✅ e\n- [ ]\n- [ ] f", want: []string{"f"}, note: "line 4"},
+		{list: "- ~~a~~\n- b\n## Fix the login", want: []string{"b"}, note: "line 3"},
 		{list: "- [x](x.md) has a dead link", want: []string{"[x](x.md) has a dead link"}},
 		{list: "- a\n  more\n\n  - [x] b\n- c", want: []string{"a\n  more\n\n  - [x] b", "c"}},
 		{list: "1. a\n  - b\n2. c\n - d\n3. e\n\t- f", want: []string{"a\n  - b", "c\n - d", "e\n\t- f"}},
@@ -70,6 +71,13 @@ func TestAnItemKeepsItsNameWhenItMoves(t *testing.T) {
 	_, after, _ := requests(t, "# Tuesday\n- Other\n- [ ] Add a --limit flag\n  to the list command")
 	if !strings.HasPrefix(before[0], "add-a-limit-flag-") || before[0] != after[1] {
 		t.Errorf("the item was %s, and is %s", before[0], after[1])
+	}
+}
+
+func TestAnItemKeepsItsNameWhenItsDetailsAreTicked(t *testing.T) {
+	_, before, _ := requests(t, "- Export\n  1. [ ] CSV\n  2. [ ] JSON")
+	if _, after, _ := requests(t, "- Export\n  - [x] CSV\n  - [ ] JSON"); before[0] != after[0] {
+		t.Errorf("the item was %s, and is %s", before[0], after[0])
 	}
 }
 

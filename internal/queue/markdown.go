@@ -122,8 +122,8 @@ func entries(list string) (found []entry, notes []string) {
 			inForce = slices.DeleteFunc(inForce, func(earlier *preamble) bool { return earlier.level >= section })
 		default:
 			inForce = slices.DeleteFunc(inForce, func(earlier *preamble) bool { return earlier.level == prose && earlier.used })
-			all = append(all, p)
 		}
+		all = append(all, p)
 		inForce = append(inForce, p)
 	}
 	for _, p := range all {
@@ -143,8 +143,7 @@ func newEntry(b block, preambles []*preamble) entry {
 	e.text = withoutMarker(b.text)
 	box := checkBox().FindStringSubmatch(e.text)
 	e.text = strings.TrimSpace(checkBox().ReplaceAllString(e.text, "$rest"))
-	hasTick := box != nil && box[checkBox().SubexpIndex("open")] == ""
-	e.ticked = hasTick || struckOut().MatchString(e.text)
+	e.ticked = box != nil && box[checkBox().SubexpIndex("open")] == ""
 	return e
 }
 
@@ -153,7 +152,6 @@ func parseMarkdown(list string) (items []Item, notes []string, err error) {
 	if len(found) == 0 {
 		return nil, nil, errors.New(`it has no item; start each request with "- ", or pipe in ` + issueCommand)
 	}
-	words := func(s string) string { return strings.Join(strings.Fields(text.Plain(s)), " ") }
 	count, lineOf := map[string]int{}, map[string]int{}
 	for _, e := range found {
 		count[words(e.text)]++
@@ -165,6 +163,10 @@ func parseMarkdown(list string) (items []Item, notes []string, err error) {
 		}
 		switch {
 		case e.ticked || e.text == "":
+		case struckOut().MatchString(e.text):
+			if rest := struckOut().ReplaceAllString(e.text, ""); rest != "" {
+				notes = append(notes, fmt.Sprintf("line %d starts struck out, so this is skipped too: %s", e.line+1, text.Line(rest, 60)))
+			}
 		case lineOf[key] > 0:
 			notes = append(notes, fmt.Sprintf("line %d repeats line %d, so it is done once", e.line+1, lineOf[key]))
 		default:
@@ -175,11 +177,20 @@ func parseMarkdown(list string) (items []Item, notes []string, err error) {
 	return items, notes, nil
 }
 
+// words returns what an item is known by. Its details may be wrapped, numbered and ticked in any way.
+func words(item string) string {
+	var all []string
+	for line := range strings.SplitSeq(item, "\n") {
+		all = append(all, strings.Fields(text.Plain(checkBox().ReplaceAllString(withoutMarker(line), "$rest")))...)
+	}
+	return strings.Join(all, " ")
+}
+
 func (e entry) item(key string) Item {
 	const longestSlug = 24
 	title, _, _ := strings.Cut(e.text, "\n")
 	slug := ""
-	for _, word := range asciiWord().FindAllString(text.Plain(e.text), -1) {
+	for _, word := range asciiWord().FindAllString(words(e.text), -1) {
 		if len(slug+word) > longestSlug {
 			break
 		}

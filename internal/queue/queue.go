@@ -170,12 +170,9 @@ func (q *Queue) do(ctx context.Context, s *Scheduler, t *task) (news string, fau
 	if t.unfunded = s.Exhausted() && t.standing.OwedUSD == 0; t.unfunded {
 		return "", false
 	}
-	o, title := q.options, "" // by default it is the start of the request, with any secret redacted
-	if t.stranger {
-		title = t.Title
-	}
+	o := q.options
 	result, _, err := s.Work(ctx, t.Name, session.Options{
-		Dir: o.Dir, Config: o.Config, Env: o.Env, ID: t.session, Title: title, Relayed: true,
+		Dir: o.Dir, Config: o.Config, Env: o.Env, ID: t.session, Title: t.Title, Relayed: true,
 		Branch: t.branch(), From: q.head, NoHooks: t.stranger, Trailer: itemTrailer + t.Name,
 	}, t.request, ledger.Limits{})
 	if err == nil && result.Status == event.Failed && result.Session == "" { // so the record lacks the reason

@@ -131,6 +131,10 @@ func (r Results) WriteJSON(w io.Writer) error { return report.WriteJSON(w, r) }
 
 // WriteTable prints the results for a terminal. No branch and no command is shortened, so that they can be copied.
 func (r Results) WriteTable(w io.Writer) {
+	if len(r.Items) == 0 {
+		fmt.Fprintln(w, "There is no open item.")
+		return
+	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "branch\toutcome\tdollars\tnext")
 	for _, item := range r.Items {

@@ -48,6 +48,8 @@ type Scheduler struct {
 	crowd   session.Crowd
 	budget  *ledger.Ledger
 	before  float64 // dollars spent by earlier processes
+	left    float64 // what they left
+	atOnce  int
 	show    func(Progress)
 
 	exhausted atomic.Bool
@@ -61,7 +63,7 @@ type Scheduler struct {
 // NewScheduler returns a scheduler for a budget, of which some is already spent.
 func NewScheduler(cfg *config.Config, archive *session.Archive, budgetUSD, spentUSD float64, show func(Progress)) *Scheduler {
 	return &Scheduler{
-		config: cfg, archive: archive, crowd: session.NewCrowd(), before: spentUSD, show: show,
+		config: cfg, archive: archive, crowd: session.NewCrowd(), before: spentUSD, left: budgetUSD - spentUSD, show: show,
 		budget: ledger.New(archive.Prices(), CapAt(budgetUSD-spentUSD), nil),
 		faults: map[string]int{}, running: map[string]string{},
 	}
@@ -79,6 +81,7 @@ func (s *Scheduler) Exhausted() bool { return s.exhausted.Load() }
 // Run does the jobs, so many at a time, and returns the context's error. They start in order, but those with a batch to collect first.
 func (s *Scheduler) Run(ctx context.Context, atOnce int, jobs []Job) error {
 	s.total = len(jobs)
+	s.atOnce = min(atOnce, len(jobs))
 	slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(b.OwedUSD, a.OwedUSD) })
 	for _, job := range jobs {
 		s.budget.Owe(job.OwedUSD)
@@ -148,7 +151,9 @@ func (s *Scheduler) Work(
 		request = session.Input{}
 	}
 	limits.Tokens = s.config.BudgetTokens
-	own := ledger.New(s.archive.Prices(), limits, s.budget)
+	modest := limits // otherwise the worst cases of two calls could hold up all the other jobs
+	modest.CallUSD = (s.left - s.budget.Spent()) / float64(s.atOnce)
+	own := ledger.New(s.archive.Prices(), modest, s.budget)
 	options.Parent = own
 	options.Crowd = s.crowd
 	options.Sink = s.watch(name, options.Sink)
@@ -164,7 +169,8 @@ func (s *Scheduler) Work(
 		return result, false, err
 	}
 	result = work.Run(ctx, request)
-	// A run can stop for money that was only set aside for other jobs, so it tries again while some is left.
+	// A run can stop for money that was only kept for other jobs, so it tries again while some is left.
+	own.SetLimits(limits)
 	for tries := 0; result.Status == event.OutOfBudget && !own.Exhausted() && !s.budget.Exhausted() && tries < 3; tries++ {
 		result = work.Run(ctx, session.Input{})
 	}

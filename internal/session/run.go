@@ -185,7 +185,7 @@ func (s *Session) Keep() error {
 }
 
 func (s *Session) create() error {
-	record, err := s.store.Create(cmp.Or(s.options.ID, NewID()), s.Root(), s.options.Title)
+	record, err := s.store.Create(cmp.Or(s.options.ID, NewID()), s.Root(), s.secrets.Redact(s.options.Title))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.record = record

@@ -102,6 +102,7 @@ func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
 	defer l.shared.mu.Unlock()
 	least := min(max(call.MinOutput, 1), call.MaxOutput)
 	now, later := call.MaxOutput, call.MaxOutput // the room with the calls in flight, and without
+	ample := max(least, ampleOutput)
 	for account := range l.withAncestors {
 		room := func(used amount) int {
 			return sort.Search(call.MaxOutput+1, func(output int) bool { return account.exceeds(used.plus(l.worstCase(call, output))) }) - 1
@@ -114,8 +115,12 @@ func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
 			return nil, nil, account.exhausted(call.Model, gone, l.worstCase(call, least))
 		}
 		now = min(now, room(gone.plus(account.held)))
+		if share := account.limits.CallUSD; share > 0 && call.OwedUSD == 0 { // a batch that was sent has its limit
+			fits := sort.Search(now+1, func(output int) bool { return l.worstCase(call, output)[inDollars] > share }) - 1
+			now = min(now, max(fits, ample))
+		}
 	}
-	if now < min(later, max(least, ampleOutput)) {
+	if now < min(later, ample) {
 		return nil, l.shared.changed, nil
 	}
 	hold := &Hold{MaxOutput: now, ledger: l, model: model{call.Provider, call.Model}, amount: l.worstCase(call, now)}

@@ -139,6 +139,21 @@ func TestCheapCallsRunTogetherWhileThereIsPlenty(t *testing.T) {
 	})
 }
 
+func TestCallsThatKeepToTheirShareRunTogether(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // it fails if a call waits
+		shared := capped(10)
+		job := New(NewPrices(nil), Limits{}, New(NewPrices(nil), Limits{CallUSD: 1}, shared))
+		for range 7 {
+			if hold := reserve(t, job, fableCall(1000)); hold.MaxOutput != ampleOutput {
+				t.Errorf("an expensive call may write %d tokens, want %d", hold.MaxOutput, ampleOutput)
+			}
+		}
+		if hold := reserve(t, job, lunaCall(1000)); hold.MaxOutput != 32_000 {
+			t.Errorf("a cheap call was clamped to %d", hold.MaxOutput)
+		}
+	})
+}
+
 func TestACallWaitsForThoseInFlight(t *testing.T) {
 	for name, tt := range map[string]struct {
 		release func(*Ledger, *Hold, context.CancelFunc)

@@ -19,6 +19,8 @@ import (
 type Limits struct {
 	USD    float64
 	Tokens int
+	// CallUSD is the most that one call sets aside, unless an ample reply costs more. It leaves room for other sessions' calls.
+	CallUSD float64
 }
 
 // A Ledger is the account of one session, or the shared cap of several. It is
