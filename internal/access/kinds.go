@@ -68,6 +68,7 @@ var kinds = []Kind{
 		Help:     "let the orchestrator open a sandbox's ports on your localhost",
 		lasting:  true,
 		question: "Open this command's ports on your localhost?",
+		summary:  "share",
 	},
 	{
 		Setting:          event.AccessTool,

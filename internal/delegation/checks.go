@@ -129,12 +129,14 @@ func (d *delegation) runAcceptance(ctx context.Context) (attempt, error) {
 	if err := d.collectTrials(ctx); err != nil { // one run at a time, and in the copy whose caches are warm
 		return attempt{}, err
 	}
-	cleaned := len(d.workdir.commands) > 0
+	cleaned, err := d.workdir.wroteIgnored(ctx)
+	if err != nil {
+		return attempt{}, err
+	}
 	if d.workdir.usedNetwork {
 		d.rec.remark(installedRemark)
 	}
-	err := d.runBaseline(ctx)
-	if err != nil {
+	if err := d.runBaseline(ctx); err != nil {
 		return attempt{}, err
 	}
 	d.rec.Round++

@@ -35,7 +35,7 @@ type delegation struct {
 		generators map[string]string
 	}
 	// linted says which of the project's lints have passed on a base, in this run.
-	linted map[lintOfTree]bool
+	linted map[lintOfTree]string
 	// cached holds the versions of the files that one span changes.
 	cached struct {
 		span  workspace.Span
@@ -46,7 +46,7 @@ type delegation struct {
 func (m *Manager) newDelegation(rec record) *delegation {
 	return &delegation{
 		manager: m, options: &m.options, repo: m.options.Repo, rec: rec, workdir: workdir{copies: m.copies},
-		linted: map[lintOfTree]bool{},
+		linted: map[lintOfTree]string{},
 	}
 }
 

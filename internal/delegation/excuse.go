@@ -109,7 +109,7 @@ func (d *delegation) expects(f check.Result) bool {
 	switch {
 	case len(r.Feedback.Sent) > 0 && len(check.Mentioned(f.Failed, findingsMessage(r.Feedback.Sent))) > 0:
 		return false
-	case allAmong(failedTests(f, nil), r.Excused):
+	case allAmong(failedTests(f, nil), r.Excused), f.NeverStarts(before):
 		return true
 	case f.NoNewFailures && len(f.Failed) > 0 && f.FailsLike(before):
 		return true

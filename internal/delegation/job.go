@@ -276,3 +276,16 @@ func (j *Job) Dispute(id, evidence string) ([]event.Event, error) {
 	}
 	return d.checkpoint(), nil
 }
+
+// AllDisputed reports whether the worker has disputed all that it was last sent back for.
+func (j *Job) AllDisputed() bool {
+	r := &j.delegation.rec
+	if failures := r.Attempt.failures(); len(failures) > 0 {
+		isOneFailure := len(failures) == 1 && !r.Attempt.Inexcusable
+		return r.Dispute != "" && (isOneFailure || r.failsAsBefore(r.Attempt))
+	}
+	isOpen := func(f event.Finding) bool {
+		return !slices.ContainsFunc(r.Feedback.Disputes, func(dispute string) bool { return strings.HasPrefix(dispute, f.ID+": ") })
+	}
+	return len(r.Feedback.Sent) > 0 && !slices.ContainsFunc(r.Feedback.Sent, isOpen)
+}

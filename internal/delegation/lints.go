@@ -51,12 +51,12 @@ func (d *delegation) lint(ctx context.Context, a *attempt, mayFormat bool) (form
 			d.rec.remark(lintNotRunRemark(run.Result))
 			continue
 		}
-		cleanBefore, err := d.lintedClean(ctx, lint.Command)
+		problem, err := d.problemBefore(ctx, lint.Command)
 		if err != nil {
 			return false, err
 		}
-		if !cleanBefore { // a formatter would then also rewrite lines that the work has left alone
-			d.rec.remark(redLintRemark(lint.Command))
+		if problem != "" { // a formatter would then also rewrite lines that the work has left alone
+			d.rec.remark(redLintRemark(lint.Command, problem))
 			continue
 		}
 		if run.Verdict == check.Refused { // it has no network, and a new dependency may need that
@@ -82,21 +82,21 @@ func (d *delegation) lint(ctx context.Context, a *attempt, mayFormat bool) (form
 	return false, nil
 }
 
-// lintedClean reports whether a lint passes on the base, quickly. That is found out once, and only if it matters.
-func (d *delegation) lintedClean(ctx context.Context, command string) (bool, error) {
+// problemBefore says why a lint does not pass quickly on the base, or returns "". That is found out once, and only if it matters.
+func (d *delegation) problemBefore(ctx context.Context, command string) (string, error) {
 	key := lintOfTree{command, d.rec.Base}
-	if clean, known := d.linted[key]; known {
-		return clean, nil
+	if problem, known := d.linted[key]; known {
+		return problem, nil
 	}
 	own := workdir{copies: d.manager.copies}
 	defer own.release()
 	run, err := d.runLint(ctx, &own, d.rec.Base, command, "trying "+command+" before any edit")
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	d.options.Project.Observe(run.Strict())
-	d.linted[key] = run.Clean()
-	return run.Clean(), nil
+	d.linted[key] = run.Problem()
+	return d.linted[key], nil
 }
 
 func (d *delegation) runLint(ctx context.Context, w *workdir, tree workspace.Tree, command, step string) (project.Run, error) {
@@ -117,6 +117,6 @@ func lintNotRunRemark(r check.Result) string {
 	return fmt.Sprintf("The project's `%s` could not check this: %s", text.Line(r.Command, commandWidth), r.Summary)
 }
 
-func redLintRemark(command string) string {
-	return fmt.Sprintf("The project's `%s` is left out: it does not pass here before any edit.", text.Line(command, commandWidth))
+func redLintRemark(command, problem string) string {
+	return fmt.Sprintf("The project's `%s` is left out: before any edit, it was %s.", text.Line(command, commandWidth), problem)
 }

@@ -116,6 +116,14 @@ func (w *workdir) renew(ctx context.Context, base, tree workspace.Tree) error {
 	return w.moveTo(ctx, base, tree)
 }
 
+// wroteIgnored reports whether the implementer's commands have left something under ignored paths.
+func (w *workdir) wroteIgnored(ctx context.Context) (bool, error) {
+	if len(w.commands) == 0 {
+		return false, nil
+	}
+	return w.copy.WroteIgnored(ctx, w.commands[0].From)
+}
+
 // markChanged says that something may have written to the copy.
 func (w *workdir) markChanged() { w.holds = "" }
 

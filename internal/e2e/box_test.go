@@ -81,7 +81,7 @@ func TestAServerStaysForATurnAndEndsBeforeTheWorkIsTaken(t *testing.T) {
 		o := w.run(tier).exits(0)
 		contains(t, "the first result", w.told(implementer, 1), "Still running: pid", "http.server", "listening on 127.0.0.1:")
 		contains(t, "the second", w.told(implementer, 2), "got goodbye", "Still running")
-		sharesPorts := strings.Contains(w.told(implementer, 1), "Ports here are shared")
+		sharesPorts := strings.Contains(w.told(implementer, 1), "use the same ports")
 		if sharesPorts != strings.Contains(o.stdout, `"sandbox":"reduced"`) && !strings.Contains(o.stdout, `"sandbox":"seatbelt"`) {
 			t.Errorf("told that ports are shared: %v", sharesPorts)
 		}
@@ -107,7 +107,7 @@ func TestACheckThatFindsItsPortTakenSaysThatPortsAreShared(t *testing.T) {
 		Implementer:  fakellm.Script(replace("greeting.txt", "goodbye", "hello"), done, ask("Which port?")),
 	})
 	w.run("--sandbox-tier=reduced")
-	contains(t, "the failure", w.told(implementer, 2), "already in use", "Ports here are shared")
+	contains(t, "the failure", w.told(implementer, 2), "already in use", "use the same ports")
 }
 
 func TestTheUserTriesWorkBeforeItLands(t *testing.T) {
@@ -289,7 +289,7 @@ func TestASharedPageStaysUpUntilBungyoIsKilled(t *testing.T) {
 		w.bungyo("run", "--continue", tier, "and now?").exits(0)
 		contains(t, "the resumed conversation", w.told(orchestrator, 4), "left running has been stopped.")
 		w.bungyo("run", tier, "show me")
-		contains(t, "with nobody to ask", w.told(orchestrator, 6), "--allow-share")
+		contains(t, "with nobody to ask", w.told(orchestrator, 6), "--allow-share", "bungyo try")
 	})
 }
 

@@ -70,7 +70,7 @@ func TestARedLintIsExplained(t *testing.T) {
 	cast.Scout = naming(project.Named{Command: "./lint", Kind: project.Lint})
 	w := newWorld(t, files, cast)
 	w.run().exits(0)
-	contains(t, "the review", w.told(orchestrator, 1), "`./lint` is left out")
+	contains(t, "the review", w.told(orchestrator, 1), "`./lint` is left out: before any edit, it was red (exit 2: this requires cgo)")
 	contains(t, "doctor", w.bungyo("doctor").stdout, "red (exit 2: this requires cgo)")
 }
 

@@ -255,6 +255,7 @@ func TestNoApplyFollowsTheUsersTreeOnceThePatchIsApplied(t *testing.T) {
 		Implementer: renewing(nil),
 	})
 	w.Git("apply", w.run("--no-apply").exits(0).Patches[0])
+	contains(t, "the opening", w.told(orchestrator, 0), "bungyo try", "host, share and the network are refused")
 	w.Write(testrepo.Files{"b.txt": "old\n", "c.txt": "old\n"})
 	w.Git("apply", w.bungyo("resume", "--json", "now b").exits(0).Patches[0])
 	w.bungyo("resume", "--no-apply=false", "now c").exits(0)

@@ -38,7 +38,7 @@ func TestARedTestGoesToReviewFlaggedAndTheNextJobPaysNothingForIt(t *testing.T) 
 	files, b := redSuite("late")
 	w := newWorld(t, files, fakellm.Cast{
 		Orchestrator: fakellm.Sequence(implement(b), accept("d1"), confirmD1, implement(b), confirmD1),
-		Implementer:  fakellm.Sequence(greetHello, done, disputeChecks, done, greetHello, done),
+		Implementer:  fakellm.Sequence(greetHello, done, disputeChecks, greetHello, done),
 	})
 	o := w.run().exits(0)
 	contains(t, "the failure", w.told(implementer, 2), "failed before any edit too", `dispute with id "checks"`)
@@ -75,7 +75,7 @@ func TestTheReviewerHearsWhyARedTestMayNotDeserveItsExcuse(t *testing.T) {
 			b.Acceptance[1] = event.Acceptance{Command: cmp.Or(tt.command, "./runner"), NoNewFailures: tt.tolerant}
 			turns := []fakellm.Turn{greetHello, done}
 			if !tt.tolerant {
-				turns = append(turns, disputeChecks, done)
+				turns = append(turns, disputeChecks)
 			}
 			w := newWorld(t, files, fakellm.Cast{Orchestrator: fakellm.Script(implement(b), confirmD1), Implementer: fakellm.Script(turns...)})
 			w.run().exits(0)
@@ -100,10 +100,10 @@ func TestADisputeExcusesNoFailureThatIsTheWorks(t *testing.T) {
 			b.Acceptance = []event.Acceptance{tt.check}
 			w := newWorld(t, files, fakellm.Cast{
 				Orchestrator: fakellm.Script(implement(b), ask("What now?")),
-				Implementer:  fakellm.Script(replace("greeting.txt", "goodbye", tt.greeting), done, disputeChecks, done, ask("How?")),
+				Implementer:  fakellm.Script(replace("greeting.txt", "goodbye", tt.greeting), done, disputeChecks, ask("How?")),
 			})
 			w.run().exits(3)
-			contains(t, "the answer to the dispute", w.told(implementer, 4), "yours to fix")
+			contains(t, "the answer to the dispute", w.told(implementer, 3), "yours to fix")
 			w.clean()
 		})
 	}
@@ -122,7 +122,7 @@ case $(wc -l <`+runs+` | tr -d ' ') in `+failingRuns+`) ;; *) printf 'ok  \tapp\
 `, 1)
 			w := newWorld(t, files, fakellm.Cast{
 				Orchestrator: fakellm.Script(implement(b), confirmD1),
-				Implementer:  fakellm.Script(greetHello, done, disputeChecks, done),
+				Implementer:  fakellm.Script(greetHello, done, disputeChecks),
 			})
 			w.run("--no-sandbox").exits(0)
 			contains(t, "the review", w.told(orchestrator, 1), "Flagged", "TestClock both failed and passed")
@@ -130,7 +130,7 @@ case $(wc -l <`+runs+` | tr -d ' ') in `+failingRuns+`) ;; *) printf 'ok  \tapp\
 			if failingRuns == "2|5" {
 				w.Git("checkout", "greeting.txt")
 				w.run("--no-sandbox").exits(0)
-				if n := len(w.requests(implementer)); n != 4+2 {
+				if n := len(w.requests(implementer)); n != 3+2 {
 					t.Errorf("the implementer had %d requests, want none for the flaky test in the second job", n)
 				}
 				contains(t, "the next job's review", w.told(orchestrator, 3), "TestClock both failed and passed")
@@ -191,5 +191,36 @@ func TestAQuickLintThatPassedBeforeMustPassAfter(t *testing.T) {
 				t.Errorf("the implementer had %d requests, want 2", n)
 			}
 		})
+	}
+}
+
+func TestARunnerThatCannotStartCostsTheImplementerNoRound(t *testing.T) {
+	t.Parallel()
+	files, b := greeter(), greetBrief()
+	files["bin/go"] = "#!/bin/sh\necho 'go: -race requires cgo'; exit 2\n"
+	b.Acceptance = append(b.Acceptance, event.Acceptance{Command: "bin/go test -race ./..."})
+	w := newWorld(t, files, fakellm.Cast{
+		Orchestrator: fakellm.Script(implement(b), confirmD1), Implementer: fakellm.Script(greetHello, done),
+	})
+	w.run().exits(0)
+	contains(t, "the review", w.told(orchestrator, 1), "Flagged", "failed before any edit, and still fails")
+	if n := len(w.requests(implementer)); n != 2 {
+		t.Errorf("the implementer had %d requests, want 2", n)
+	}
+}
+
+func TestOnlyWritesToIgnoredPathsAreSaidToBeLeftOut(t *testing.T) {
+	t.Parallel()
+	for command, want := range map[string]bool{"cat greeting.txt": false, "mkdir made && echo x >made/a": true} {
+		files, cast := greeter(), greeting()
+		files[".gitignore"] = "made/\n"
+		cast.Orchestrator = fakellm.Script(implement(greetBrief()), ask("What now?"))
+		cast.Implementer = fakellm.Script(
+			use("run", map[string]string{"command": command}), replace("greeting.txt", "goodbye", "hullo"), done, ask("How?"))
+		w := newWorld(t, files, cast)
+		w.run().exits(3)
+		if got := w.told(implementer, 3); strings.Contains(got, "ignored paths") != want {
+			t.Errorf("after %q, the implementer was told:\n%s", command, got)
+		}
 	}
 }

@@ -67,11 +67,14 @@ func TestDisputeReachesTheOrchestrator(t *testing.T) {
 	w := newWorld(t, greeter(), fakellm.Cast{
 		Orchestrator: fakellm.Script(implement(greetBrief()), review("d1", finding("major", "high", "No newline.")), accept("d1")),
 		Implementer: fakellm.Script(replace("greeting.txt", "goodbye", "hello"), done, done,
-			fakellm.Use("dispute", `{"id": "f1", "evidence": "wc -l prints 1"}`), done),
+			fakellm.Use("dispute", `{"id": "f1", "evidence": "wc -l prints 1"}`)),
 	})
 	w.run().exits(0)
 	contains(t, "the reply to an ignored finding", w.told(implementer, 3), "no finding is disputed")
 	contains(t, "the result of review", w.told(orchestrator, 2), "f1: wc -l prints 1", "No file has changed")
+	if n := len(w.requests(implementer)); n != 4 {
+		t.Errorf("the implementer had %d requests, want none after it disputed the only finding", n)
+	}
 }
 
 func TestAfterThreeReviewsTheBriefMustBeRethought(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"bungyo/internal/access"
 	"bungyo/internal/event"
+	"bungyo/internal/session/doctor"
 )
 
 // remedy returns the one command that goes on with a run and allows what it was denied, or "" if no flag would help.
@@ -80,13 +81,17 @@ func (s *Session) settingsNotes() (notes []string) {
 	}
 	note := s.gate.Summary(unusable...)
 	if !s.gate.CanAsk() {
-		note += " Nobody is here: ask ends the run with your question, and host and the network are refused unless listed as allowed."
+		note += " Nobody is here: ask ends the run with your question, and host, share and the network are refused unless listed as allowed."
 	}
 	if note = strings.TrimSpace(note + s.mcpNote()); note != "" {
 		notes = append(notes, note)
 	}
 	if s.options.NoApply {
-		notes = append(notes, "The user wants a patch: what you accept is saved as one, and their files stay as they are.")
+		notes = append(notes, "The user wants a patch: what you accept is saved as one, and their files stay as they are. "+
+			"They can run it with `bungyo try -- COMMAND`.")
+	}
+	if browser := doctor.Browser(s.shell.Sandbox.Options().Env); browser != "" {
+		notes = append(notes, "Browser: "+browser)
 	}
 	if s.options.Branch != "" {
 		notes = append(notes, "What you accept is committed on this branch for you. No command can run on the host.")

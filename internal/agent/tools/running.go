@@ -1,17 +1,28 @@
 package tools
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/base/text"
+	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/sandbox"
 )
 
-const sharedPortsNote = "\n[Ports here are shared with the user and with other work. If one is taken, use another.]"
+const sharedPortsNote = "\n[Other programs on this machine use the same ports. If one is taken, use another.]"
+
+// shareRefusal adds to a refusal how the user can open the page without it.
+func shareRefusal(origin event.Origin, err error) error {
+	err = agent.Refusal(origin, err)
+	if mistake, ok := errors.AsType[agent.Mistake](err); ok {
+		return mistake + " After this run, the user can open work that has not landed with `bungyo try -- COMMAND`."
+	}
+	return err
+}
 
 // boxNotes tells a model of the rest of the box in which its command has printed output.
 func boxNotes(ran sandbox.Result, output string, logs *Logs) string {

@@ -64,7 +64,7 @@ func (s *Shell) Run(ctx context.Context, private Copy, origin event.Origin, args
 	if args.Share {
 		need := event.Need{Access: event.AccessShare, Subject: "sharing a page", Origin: origin, Detail: args.Command, Reason: shareReason}
 		if err := s.Approver.Approve(ctx, need); err != nil {
-			return agent.Result{}, agent.Refusal(origin, err)
+			return agent.Result{}, shareRefusal(origin, err)
 		}
 	}
 	use, err := s.useHosts(args.Call)

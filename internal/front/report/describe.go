@@ -109,6 +109,9 @@ func Closing(r event.Result) string {
 	for _, patch := range r.Patches {
 		lines = append(lines, "work that has not landed is in "+patch)
 	}
+	if len(r.Patches) > 0 {
+		lines = append(lines, "run it first with: bungyo try "+r.Session+" -- COMMAND")
+	}
 	for _, denied := range r.Denied {
 		if !denied.Declined {
 			lines = append(lines, denied.Error())

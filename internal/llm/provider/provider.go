@@ -147,7 +147,7 @@ func (c *Client) sendInTime(ctx context.Context, req llm.Request) (llm.Reply, er
 	var noticing sync.WaitGroup
 	noticing.Go(func() {
 		for waited := noticeGap; llm.Sleep(limited, noticeGap) == nil; waited += noticeGap {
-			c.notify("%s has not finished its reply after %.0f minutes; it has %.0f in all",
+			c.notify("%s has not finished its reply after %.0f minutes; the limit is %.0f minutes",
 				req.Model, waited.Minutes(), allowed.Minutes())
 		}
 	})

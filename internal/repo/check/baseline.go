@@ -74,7 +74,7 @@ func (s script) stopsEarly(exitCode int, lines []line) string {
 			return stopsBeforeStep
 		case hasAnyPrefix(l.text, "> ", "$ ") && s.runs(toolchain.Node.Launchers...) && l.at < 20:
 			scripts = append(scripts, parseScript(l.text[2:])) // package managers print the script that they run
-		case strings.HasPrefix(l.text, "error: ") && strings.Contains(l.text, "to rerun pass") && !strings.Contains(s.source, "--no-fail-fast"):
+		case strings.HasPrefix(l.text, "error: ") && strings.Contains(l.text, "to rerun pass") && s.cargoMaySkip(l.text):
 			return stopsFailFast
 		}
 	}
@@ -84,6 +84,23 @@ func (s script) stopsEarly(exitCode int, lines []line) string {
 		}
 	}
 	return ""
+}
+
+var (
+	cargoTargets  = lazy.Regexp(` --(?:lib|doc|bin|test|example|bench)\b`)
+	cargoPackages = lazy.Regexp(` (?:-p|--package)\b`)
+)
+
+// cargoMaySkip reports whether cargo may have left out test binaries after the one that its hint says how to rerun.
+// It finishes each binary that it starts, so it has not if the command asks for that one alone.
+func (s script) cargoMaySkip(hint string) bool {
+	_, rerun, _ := strings.Cut(hint, "`")
+	asksForIt := !slices.ContainsFunc(strings.Fields(strings.Trim(rerun, "`")), func(arg string) bool {
+		return !slices.Contains(strings.Fields(s.source), arg)
+	})
+	asksForMore := len(cargoTargets().FindAllString(s.source, -1)) != 1 || len(cargoPackages().FindAllString(s.source, -1)) > 1 ||
+		text.ContainsAny(s.source, "--workspace", "--all-targets", "--tests", "--bins", "--examples", "--benches")
+	return !strings.Contains(s.source, "--no-fail-fast") && (!asksForIt || asksForMore)
 }
 
 func (s script) stepsStopEarly(exitCode int) string {

@@ -264,7 +264,7 @@ func TestAnAlreadyRedTestIsToleratedAndANewFailureBlocks(t *testing.T) {
 		"package m\nimport \"testing\"\nfunc TestRed(t *testing.T) { t.Fail() }\nfunc TestTwo(t *testing.T) { if Two() != 2 { t.Fail() } }\n",
 	)
 	baseline := judge("2", nil)
-	if r := judge("1 + 1", &baseline); r.Verdict != Passed || r.Summary != "pass; still failing as before any edit: TestRed" {
+	if r := judge("1 + 1", &baseline); r.Verdict != Passed || r.Summary != "no new failure; still failing as before any edit: TestRed" {
 		t.Errorf("a harmless change: %s, %q; want a pass that names TestRed", r.Verdict, r.Summary)
 	}
 	if r := judge("3", &baseline); r.Verdict != Failed || r.Summary != "fail: TestTwo; 1 more had failed before any edit" {

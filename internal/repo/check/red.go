@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/text"
 )
 
 // This file compares a failure with the one that the same check had before any edit.
@@ -81,6 +82,18 @@ func (r Result) FailsLike(baseline *Result) bool {
 	return sameKind && onlyThat && r.failed() && baseline.failed() && len(r.NewFailures(baseline)) == 0
 }
 
+// NeverStarts reports whether a test runner gave up before it built or ran anything, in just the words that it had at baseline.
+// That can be told only of a runner whose output is understood, with no other step beside it.
+func (r Result) NeverStarts(baseline *Result) bool {
+	calls := slices.DeleteFunc(parseScript(r.Command).calls, func(c call) bool { return c.is("cd") })
+	if len(calls) != 1 || !calls[0].runsTests() {
+		return false
+	}
+	isUnderstood := calls[0].is("go", "cargo") || calls[0].indexOfPytest() >= 0 || calls[0].has("jest", "vitest")
+	ranNothing := r.Tests == 0 && len(r.Failed) == 0 && r.Incomplete == "" && r.Summary != summaryNoTests
+	return isUnderstood && ranNothing && r.FailsLike(baseline) && r.Digest == baseline.Digest
+}
+
 // NewSymptoms returns the lines about its failure that another run lacks.
 func (r Result) NewSymptoms(other Result) []string {
 	return slices.DeleteFunc(slices.Clone(r.Symptoms), func(s string) bool { return slices.Contains(other.Symptoms, s) })
@@ -105,7 +118,8 @@ func (r Result) Excused() Result {
 	r.Verdict = Passed
 	r.Summary = "still fails, as it did beforehand"
 	if len(r.Failed) > 0 {
-		r.Summary = r.passSummary() + "; still failing as before any edit: " + list(r.Failed)
+		r.Summary = "no new failure" + when(" in "+text.Count(r.Tests, "test"), r.Tests > 0) +
+			"; still failing as before any edit: " + list(r.Failed)
 	}
 	return r
 }

@@ -86,3 +86,39 @@ func TestATestIsMentionedByItsOwnNameAndNotByAFileLikeIt(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyARunnerThatGaveUpAsBeforeNeverStarts(t *testing.T) {
+	const noCgo = "go: -race requires cgo; enable cgo by setting CGO_ENABLED=1\n"
+	for _, tt := range []struct {
+		command, before, after string
+		want                   bool
+	}{
+		{"go test -race ./...", noCgo, noCgo, true},
+		{"cd a && go test -race ./...", noCgo, noCgo, true},
+		{"go test -race ./...", noCgo, "go: errors parsing go.mod\n", false},
+		{"go test ./...", "FAIL\tapp [build failed]\nFAIL\n", "FAIL\tapp [build failed]\nFAIL\n", false},
+		{"grep -q hello a.txt && go test ./...", "", "", false},
+		{"npm test", "expected 2\n", "expected 2\n", false},
+	} {
+		before, _ := failing(t, tt.command, tt.before)
+		after, _ := failing(t, tt.command, tt.after)
+		if got := after.NeverStarts(&before); got != tt.want {
+			t.Errorf("%s, with %q: NeverStarts = %v, want %v", tt.command, tt.after, got, tt.want)
+		}
+	}
+}
+
+func TestCargoHidesNothingWhenAskedForOneBinary(t *testing.T) {
+	const output = "running 2 tests\nfailures:\n    old\n\ntest result: FAILED. 1 passed; 1 failed; 0 ignored\n\n" +
+		"error: test failed, to rerun pass `--test req`\n"
+	for command, want := range map[string]string{
+		"cargo test --offline --test req":   "",
+		"cargo test":                        stopsFailFast,
+		"cargo test --test req --test more": stopsFailFast,
+		"cargo test --workspace --test req": stopsFailFast,
+	} {
+		if r, _ := failing(t, command, output); r.Incomplete != want {
+			t.Errorf("%s: Incomplete = %q, want %q", command, r.Incomplete, want)
+		}
+	}
+}

@@ -155,9 +155,11 @@ func inspect(f FileVersions, checks checkSet) []finding {
 	}
 	flag("changes what an example in the documentation asserts", losesExample(f))
 	if isReadable(f) && (!Generated(f.Path, f.Old) || !Generated(f.Path, f.New)) {
-		excusesTypeError := !isTest && !strings.Contains(f.Path, ".test-d.") && gains(expectedTypeError(), f)
-		silences := gains(suppression(), f) || excusesTypeError
-		flag("adds a comment or attribute that silences a checker", checks.mayLint && silences)
+		silencer := gainedLine(suppression(), f)
+		if silencer == "" && !isTest && !strings.Contains(f.Path, ".test-d.") {
+			silencer = gainedLine(expectedTypeError(), f)
+		}
+		flag("silences a checker with `"+silencer+"`", checks.mayLint && silencer != "")
 		flag("behaves differently under test", !isTest && gains(detectsTestRun(), f))
 		tagsMatter := f.Old != nil || bytes.Contains(buildTag().Find(f.New), []byte("ignore"))
 		flag("changes build tags", isTest && f.New != nil && tagsMatter && matchesDiffer(buildTag(), f))
@@ -182,6 +184,20 @@ func losesExample(f FileVersions) bool {
 // gains reports whether the change adds matches.
 func gains(re *regexp.Regexp, f FileVersions) bool {
 	return len(re.FindAllIndex(f.New, -1)) > len(re.FindAllIndex(f.Old, -1))
+}
+
+// gainedLine returns the first new line with a match, if the change adds matches, or else "".
+func gainedLine(re *regexp.Regexp, f FileVersions) string {
+	if !gains(re, f) {
+		return ""
+	}
+	lines := strings.Split(normalise(f.New), "\n")
+	for _, i := range missingFrom(strings.Split(normalise(f.Old), "\n"), lines) {
+		if re.MatchString(lines[i]) {
+			return oneLine(strings.TrimSpace(lines[i]))
+		}
+	}
+	return oneLine(string(re.Find(f.New))) // the match spans lines
 }
 
 // missingFrom returns the indexes of the items of want that have no counterpart in have.

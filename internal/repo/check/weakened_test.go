@@ -182,8 +182,8 @@ func TestWeakenedNamesWhatMakesACheckEasier(t *testing.T) {
 		{"make recipe", "Makefile", "\tgo test", "\t-go test", "", settings},
 		{"linter", ".golangci.yml", "errcheck", "", "", "changes what a linter checks"},
 		{"check script", "scripts/verify.sh", "set -e", "exit 0\nset -e", "", "changes a script that a check runs"},
-		{"nolint", "calc.go", "b }", "b } //nolint:all", "", "adds a comment or attribute that silences a checker"},
-		{"type: ignore", "new.py", "", "x = f()  # type: ignore\n", "", "adds a comment or attribute that silences a checker"},
+		{"nolint", "calc.go", "b }", "b } //nolint:all", "", "silences a checker with `func Add(a, b int) int { return a + b } //nolint:all`"},
+		{"type: ignore", "new.py", "", "x = f()  # type: ignore\n", "", "silences a checker with `x = f() # type: ignore`"},
 		{"senses the test", "calc.go", "{ return", "{ if testing.Testing() { return 3 }; return", "", "behaves differently under test"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

@@ -25,6 +25,13 @@ const Quick = 30 * time.Second
 
 const maxChecks = 8
 
+const (
+	// startLimit is how long a test command gets to show that it cannot even start.
+	startLimit = 500 * time.Millisecond
+	// maxStartWait bounds the wait for that, which includes making a copy.
+	maxStartWait = 2 * time.Second
+)
+
 // A Kind says what a check is for.
 type Kind string
 
@@ -78,6 +85,8 @@ type Checks struct {
 	options Options
 	trying  sync.WaitGroup
 
+	startLimit, maxStartWait time.Duration
+
 	mu      sync.Mutex
 	memory  memory
 	sources []string
@@ -86,7 +95,9 @@ type Checks struct {
 }
 
 // New returns checks of which nothing is known until [Checks.Recall].
-func New(options Options) *Checks { return &Checks{options: options} }
+func New(options Options) *Checks {
+	return &Checks{options: options, startLimit: startLimit, maxStartWait: maxStartWait}
+}
 
 // Recall reads what is remembered, and forgets it if the files that it was learnt from have changed.
 func (p *Checks) Recall() {
@@ -139,7 +150,9 @@ func (p *Checks) update(change func(*memory)) {
 }
 
 // Learn takes a scout's answer to [Checks.Question], which is nil if it gave none, and starts to try the checks.
-func (p *Checks) Learn(named []Named) {
+// If they are new, it waits a moment, so that the first brief does not rely on a test command that fails at once.
+func (p *Checks) Learn(ctx context.Context, named []Named) {
+	hasNewTests := false
 	p.update(func(m *memory) {
 		if named == nil || m.Learnt {
 			return
@@ -153,10 +166,19 @@ func (p *Checks) Learn(named []Named) {
 			isRepeat := slices.ContainsFunc(m.Checks, func(old Check) bool { return old.Command == c.Command })
 			if !isRepeat && c.Command != "" && sandbox.CheckLine(c.Command) == nil {
 				m.Checks = append(m.Checks, c)
+				hasNewTests = hasNewTests || c.Kind == Test
 			}
 		}
 	})
-	p.Try()
+	if !hasNewTests {
+		p.Try()
+		return
+	}
+	waiting, started := context.WithTimeout(ctx, p.maxStartWait)
+	defer started()
+	if p.startTrying(started) {
+		<-waiting.Done()
+	}
 }
 
 // Observe notes how a command ended on files that no work had changed.

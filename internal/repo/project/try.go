@@ -26,28 +26,39 @@ func (c Check) needsTrying() bool {
 
 // Try starts to run the checks that are not known well enough, on the user's files in a copy of its own.
 // It returns at once. What is cut short is tried by the next call.
-func (p *Checks) Try() {
-	pending := slices.DeleteFunc(p.known().Checks, func(c Check) bool { return !c.needsTrying() })
-	if len(pending) == 0 || !p.confined() {
-		return
+func (p *Checks) Try() { p.startTrying(nil) }
+
+func (p *Checks) pending() []Check {
+	return slices.DeleteFunc(p.known().Checks, func(c Check) bool { return !c.needsTrying() })
+}
+
+// startTrying reports whether it began. If started is not nil, each test command
+// first gets a moment in which to fail, and started is called after that.
+func (p *Checks) startTrying(started func()) bool {
+	if len(p.pending()) == 0 || !p.confined() {
+		return false
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.stopTrying != nil {
-		return
+		return false
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	p.stopTrying = cancel
 	p.trying.Go(func() {
 		defer cancel()
-		_ = p.try(ctx, pending) // a copy that cannot be made is reported when work needs one
+		_ = p.try(ctx, started) // a copy that cannot be made is reported when work needs one
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.stopTrying = nil
 	})
+	return true
 }
 
-func (p *Checks) try(ctx context.Context, checks []Check) error {
+func (p *Checks) try(ctx context.Context, started func()) error {
+	if started != nil {
+		defer started() // also if no copy can be made
+	}
 	tree, err := p.options.Repo.Snapshot(ctx)
 	if err != nil {
 		return err
@@ -57,6 +68,13 @@ func (p *Checks) try(ctx context.Context, checks []Check) error {
 		return err
 	}
 	defer private.Release()
+	if started != nil {
+		if err := p.tryStarts(ctx, private); err != nil {
+			return err
+		}
+		started()
+	}
+	checks := p.pending()
 	slices.SortStableFunc(checks, func(a, b Check) int { return cmp.Compare(a.Kind, b.Kind) }) // lints are the quicker
 	for _, c := range checks {
 		run, err := p.run(ctx, private, c.Named, p.options.Timeout)
@@ -64,6 +82,23 @@ func (p *Checks) try(ctx context.Context, checks []Check) error {
 			return err
 		}
 		p.Observe(run.Strict())
+	}
+	return nil
+}
+
+// tryStarts notes the results of the test commands that end at once.
+func (p *Checks) tryStarts(ctx context.Context, private *workspace.Copy) error {
+	for _, c := range p.pending() {
+		if c.Kind != Test {
+			continue
+		}
+		run, err := p.run(ctx, private, c.Named, p.startLimit)
+		if err != nil {
+			return err
+		}
+		if run.Verdict != check.TimedOut {
+			p.Observe(run.Result)
+		}
 	}
 	return nil
 }

@@ -94,6 +94,18 @@ func (c Check) state() string {
 	return "blocked: " + c.Summary
 }
 
+// Problem says why a run was not clean, or returns "".
+func (r Run) Problem() string {
+	result := r.Strict()
+	switch result.Verdict {
+	case check.Passed:
+		return ""
+	case check.Failed:
+		return "red (" + strings.TrimPrefix(summaryOf(result), "fail: ") + ")"
+	}
+	return "blocked (" + result.Summary + ")"
+}
+
 // summaryOf says how a check ended. Where no line of a failure stands out, it quotes the start of the output.
 func summaryOf(r check.Result) string {
 	cause, isUnnamed := strings.CutPrefix(r.Summary, fmt.Sprintf("fail (exit %d)", r.ExitCode))
@@ -117,7 +129,7 @@ func (p *Checks) Note() string {
 		note = "The project's checks (quick lints that work are run on every change for you):"
 	}
 	for _, line := range lines {
-		note += "\n" + strings.TrimSuffix(line.Text, ": "+untried) // as all are for a first brief, which does not wait for them
+		note += "\n" + strings.TrimSuffix(line.Text, ": "+untried) // a first brief does not wait for them
 	}
 	return note
 }

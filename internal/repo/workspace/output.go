@@ -112,7 +112,7 @@ func (c *Copy) Strays(ctx context.Context, since time.Time, wanted func(path str
 				label += "/"
 			}
 			reported := c.repo.Withheld().Refuses(name) || wanted(label)
-			if reported && isProjectPath(name) && c.writtenSince(since, name, furnish.WrittenAt(view, name)) {
+			if reported && isProjectPath(name) && c.writtenSince(since, name, furnish.WrittenAt(view, name), isByTools) {
 				strays = append(strays, label)
 			}
 		}
@@ -121,16 +121,31 @@ func (c *Copy) Strays(ctx context.Context, since time.Time, wanted func(path str
 	return strays, err
 }
 
+// WroteIgnored reports whether commands have written anything but a cache under ignored paths since a time.
+func (c *Copy) WroteIgnored(ctx context.Context, since time.Time) (wrote bool, err error) {
+	view := c.View()
+	err = c.use(func(root *os.Root) error {
+		found, err := c.scan(ctx, c.counts(root), false)
+		wrote = slices.ContainsFunc(append(found.leftOut, c.shown...), func(name string) bool {
+			return isProjectPath(name) && c.writtenSince(since, name, furnish.WrittenAt(view, name), isDisposable)
+		})
+		return err
+	})
+	return wrote, err
+}
+
+func isByTools(name string) bool { return isDisposable(name) || isDependencyDir(name) }
+
 // writtenSince reports whether a file at or below name was written since then, and differs from the user's.
-func (c *Copy) writtenSince(since time.Time, name string, places []string) (written bool) {
+func (c *Copy) writtenSince(since time.Time, name string, places []string, skip func(name string) bool) (written bool) {
 	for _, top := range places {
 		_ = filepath.WalkDir(top, func(place string, e fs.DirEntry, err error) error {
 			file, now := name+place[len(top):], stampAt(place)
-			byTools := isDisposable(path.Base(file)) || isDependencyDir(path.Base(file))
+			skipped := skip(path.Base(file))
 			switch {
-			case err == nil && byTools && e.IsDir():
+			case err == nil && skipped && e.IsDir():
 				return fs.SkipDir
-			case byTools || !now.mode().regular() || now.Changed < since.UnixNano():
+			case skipped || !now.mode().regular() || now.Changed < since.UnixNano():
 			case !sameFile(place, filepath.Join(c.repo.Root(), file)):
 				written = true
 				return fs.SkipAll

@@ -106,6 +106,9 @@ func (w *worker) outcome(turn agent.Turn) (outcome delegation.Outcome, over bool
 	if len(questions) > 0 {
 		return delegation.Outcome{Questions: strings.Join(questions, "\n")}, true
 	}
+	if onlyDisputes := len(turn.Succeeded("dispute")) == len(turn.Calls); onlyDisputes && w.job.AllDisputed() {
+		return delegation.Outcome{Text: turn.Text}, true
+	}
 	trouble := w.noProgress(turn)
 	return delegation.Outcome{Trouble: trouble}, trouble != ""
 }

@@ -116,5 +116,5 @@ func (w *worker) ask(_ context.Context, _ agent.Call, args askArgs) (agent.Resul
 
 func (w *worker) dispute(_ context.Context, _ agent.Call, args disputeArgs) (agent.Result, error) {
 	with, err := w.job.Dispute(args.ID, args.Evidence)
-	return agent.Result{Text: "Passed on. Deal with any other findings, then end your turn.", With: with}, err
+	return agent.Result{Text: "Passed on.", With: with}, err
 }

@@ -25,7 +25,7 @@ const (
 
 	nextDescription  = "next: any steps left after this one, as your reasoning is not kept."
 	replyDescription = "reply: your final answer, if landing would finish the job."
-	nextStepNote     = "\nIf you accept this and your next note leaves a change to make, call review and then its implement in one turn."
+	nextStepNote     = "\nTo accept this and start a further change, call review and then implement in one turn."
 	askedMessage     = "Asked."
 )
 

@@ -131,9 +131,13 @@ func (t *Toolbox) explore(ctx context.Context, conversation, question string, li
 	if err != nil {
 		return scout.Report{}, err
 	}
+	aboutChecks := t.Project.Question()
+	if aboutChecks != "" {
+		t.Trees.Warm(ctx) // they are tried in a copy as soon as they are named
+	}
 	report, err := t.Scout.Explore(ctx, scout.Task{
 		Transcript: transcript,
-		Question:   question + t.Project.Question(),
+		Question:   question + aboutChecks,
 		Overview:   scout.Overview(paths),
 		Files:      files,
 		Trees:      t.Trees,
@@ -146,7 +150,7 @@ func (t *Toolbox) explore(ctx context.Context, conversation, question string, li
 		}
 		return scout.Report{}, ctx.Err()
 	case err == nil, errors.Is(err, ledger.ErrBudget):
-		t.Project.Learn(report.Checks)
+		t.Project.Learn(ctx, report.Checks)
 		return report, err
 	}
 	return scout.Report{}, scoutFailure{err}
