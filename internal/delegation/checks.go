@@ -31,7 +31,8 @@ func (d *delegation) check(ctx context.Context) (*agent.Result, error) {
 		return nil, err
 	}
 	dropped := d.rec.Dropped
-	mayEndOtherwise := d.workdir.mayHaveInstalled || d.rec.Dispute != ""
+	onlyDisputed := len(d.rec.Feedback.Disputes) > 0 && d.rec.Tree == d.rec.Review.Seen
+	mayEndOtherwise := d.workdir.mayHaveInstalled || d.rec.Dispute != "" || onlyDisputed
 	if slices.Contains(d.rec.Worker.Streak.Trees, d.rec.Tree) && !mayEndOtherwise {
 		return d.escalate(ctx, whySameTree)
 	}

@@ -150,6 +150,11 @@ func (d *delegation) excusing(a attempt) attempt {
 	return a
 }
 
+// excusesUntested reports whether a check that should have run tests was excused without naming any.
+func (a attempt) excusesUntested() bool {
+	return slices.ContainsFunc(a.Results, func(r check.Result) bool { return r.WasExcused() && len(r.Failed) == 0 && !r.OnlyLints() })
+}
+
 // redOrFlaky returns the tests whose failures did not keep the attempt from passing.
 func (a attempt) redOrFlaky() (tests []string) {
 	for _, r := range a.Results {

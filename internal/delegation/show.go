@@ -60,7 +60,7 @@ func (d *delegation) show(ctx context.Context) (*agent.Result, error) {
 	r.showed(digest, len(pages), seen)
 	result := d.report("", report+pictures.Text, append(with, pictures.With...)...)
 	result.Images = pictures.Images
-	result.Topic = event.Topic{Page: min(page+1, len(pages)), Pages: len(pages)}
+	result.Topic = event.Topic{Page: min(page+1, len(pages)), Pages: len(pages), Unchecked: r.Attempt.excusesUntested()}
 	return result, nil
 }
 

@@ -224,3 +224,19 @@ func TestOnlyWritesToIgnoredPathsAreSaidToBeLeftOut(t *testing.T) {
 		}
 	}
 }
+
+func TestADiffThatNoTestStandsBehindIsCachedForTheReviewersOwnRun(t *testing.T) {
+	t.Parallel()
+	for command, readOnce := range map[string]bool{"bin/go test -race ./...": false, "test -f greeting.txt": true} {
+		files, b := greeter(), greetBrief()
+		files["bin/go"] = "#!/bin/sh\necho 'go: -race requires cgo'; exit 2\n"
+		b.Acceptance = append(b.Acceptance, event.Acceptance{Command: command})
+		brief := implement(b)
+		brief.Think = 3000
+		w := newWorld(t, files, fakellm.Cast{Orchestrator: fakellm.Script(brief, confirmD1), Implementer: fakellm.Script(greetHello, done)})
+		o := w.run().exits(0)
+		if !strings.Contains(o.stdout, `"branch":{`) || strings.Contains(o.stdout, `"read_once":true`) != readOnce {
+			t.Errorf("with %q, want a branch that is read once: %v", command, readOnce)
+		}
+	}
+}

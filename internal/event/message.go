@@ -67,6 +67,8 @@ type Topic struct {
 	// Page numbers the page of a diff that it holds, from 1, out of Pages. Both are 0 if it holds none.
 	Page  int `json:"page,omitempty"`
 	Pages int `json:"pages,omitempty"`
+	// Unchecked says that one of the diff's checks failed without running a test, so the reviewer is likely to run its own.
+	Unchecked bool `json:"unchecked,omitempty"`
 }
 
 // A Call is a model's use of a tool.

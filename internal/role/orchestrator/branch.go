@@ -144,8 +144,8 @@ func (o *Orchestrator) branch(recorded []event.Message, from int) event.Message 
 		}
 		branch.Images = append(branch.Images, m.Images...)
 		branch.Quotes = append(branch.Quotes, m.Quotes...)
-		if i > latest && m.Topic.Page < m.Topic.Pages {
-			branch.Branch.ReadOnce = false // it is read again with the next page
+		if isReadAgain := m.Topic.Page < m.Topic.Pages || m.Topic.Unchecked; i > latest && isReadAgain {
+			branch.Branch.ReadOnce = false
 		}
 	}
 	return branch
