@@ -234,9 +234,14 @@ func TestADiffThatNoTestStandsBehindIsCachedForTheReviewersOwnRun(t *testing.T) 
 		brief := implement(b)
 		brief.Think = 3000
 		w := newWorld(t, files, fakellm.Cast{Orchestrator: fakellm.Script(brief, confirmD1), Implementer: fakellm.Script(greetHello, done)})
-		o := w.run().exits(0)
-		if !strings.Contains(o.stdout, `"branch":{`) || strings.Contains(o.stdout, `"read_once":true`) != readOnce {
-			t.Errorf("with %q, want a branch that is read once: %v", command, readOnce)
+		uncached := 0
+		for _, usage := range all[event.Usage](w.run().exits(0)) {
+			if usage.Conversation == "main" {
+				uncached += usage.Input
+			}
+		}
+		if (uncached > 0) != readOnce {
+			t.Errorf("with %q, %d tokens were left out of the cache, want some: %v", command, uncached, readOnce)
 		}
 	}
 }
