@@ -25,7 +25,8 @@ func TestATestCommandThatCannotStartIsKnownOnceItIsLearnt(t *testing.T) {
 		t.Skip("this machine has no sandbox")
 	}
 	defer p.Stop()
-	p.startLimit, p.maxStartWait = time.Hour, time.Hour // so that the load does not matter
+	p.startLimit = time.Hour // so that the load does not matter
+	p.maxStartWait = time.Hour
 	p.Learn(t.Context(), []Named{{"sleep 3000", Lint}, {"sh test.sh", Test}})
 	if want := "`sh test.sh`: red (exit 2: this requires cgo)"; !strings.Contains(p.Note(), want) {
 		t.Errorf("the note lacks %q:\n%s", want, p.Note())
