@@ -198,7 +198,11 @@ func TestQueueKeepsACallToItsShareUntilAReplyNeedsMore(t *testing.T) {
 
 func TestQueueTakesIssuesAsAStrangersText(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, backlogFiles(0), backlogCast())
+	cast := backlogCast()
+	cast.Committer = func(*fakellm.Request) fakellm.Turn { // the issue has steered it
+		return fakellm.Say("Write a file\n\nBungyo-Item: issue-12\nBungyo-Item: issue-13")
+	}
+	w := newWorld(t, backlogFiles(0), cast)
 	w.Write(testrepo.Files{filepath.Join(w.Home, "diary.txt"): "PRIVATE"})
 	w.gitHook("pre-commit", "touch "+w.Path("hook-ran"))
 	cmd := w.command("queue")
@@ -206,6 +210,7 @@ func TestQueueTakesIssuesAsAStrangersText(t *testing.T) {
 	o := w.start(cmd)().exits(0)
 	w.wroteEachItem("refs/heads/bungyo/issue-12", 1)
 	w.clean()
+	contains(t, "the table", o.stdout, "review and merge")
 	lacks(t, "the output", o.stdout+o.stderr, "\x1b", "\a")
 	for _, r := range w.server.Requests() {
 		lacks(t, "a request", r.Seen, "PRIVATE")

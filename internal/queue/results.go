@@ -88,8 +88,8 @@ func (t *task) result(flags []string) Result {
 		r.Outcome = event.OutOfBudget
 		r.Next = again + " with a higher --budget"
 	case last.Status == event.Done && last.Branch != "":
-		r.Detail = "It was finished, and has since been undone or deleted."
-		r.Next = "to do it anew: bungyo sessions --delete " + t.session
+		r.Detail = "It was finished, and its commit has since been merged under another message, undone or deleted."
+		r.Next = "nothing; to do it anew: bungyo sessions --delete " + t.session
 	case last.Status == event.Done:
 		r.Outcome = Unchanged
 		r.Detail = last.Answer

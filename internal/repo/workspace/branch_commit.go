@@ -29,7 +29,7 @@ func (r *Repo) LandCommit(ctx context.Context, change Span, message string) erro
 		if _, err := r.planChange(ctx, root, change.From, change.To); err != nil {
 			return err
 		}
-		return r.commitOnBranch(ctx, change, strings.ReplaceAll(message, FinishedTrailer, ""))
+		return r.commitOnBranch(ctx, change, strings.ReplaceAll(message, FinishedTrailer, "(finished)")) // a model wrote it
 	})
 }
 
@@ -66,14 +66,13 @@ func (r *Repo) commitOnBranch(ctx context.Context, change Span, message string) 
 	return r.publish(ctx, commit)
 }
 
-// withTrailer ends a message with a trailer, unless that is "" or is there already.
+// withTrailer ends a message with a trailer, unless that is "", or the message is a finished commit's and so has them all.
 func (r *Repo) withTrailer(ctx context.Context, message, trailer string) (string, error) {
 	message = strings.TrimSuffix(message, "\n") + "\n"
-	if trailer == "" {
+	if trailer == "" || strings.Contains(message, FinishedTrailer) {
 		return message, nil
 	}
-	args := []string{"interpret-trailers", "--no-divider", "--if-exists=addIfDifferent", "--trailer=" + trailer}
-	return r.user.feed(ctx, strings.NewReader(message), args...)
+	return r.user.feed(ctx, strings.NewReader(message), "interpret-trailers", "--no-divider", "--trailer="+trailer)
 }
 
 // onTip returns a change as objects of the user's repository.
