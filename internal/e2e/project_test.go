@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -97,4 +100,15 @@ func TestWhatAScoutNamesNeverRunsWithoutASandbox(t *testing.T) {
 	if disk.Exists(mark) {
 		t.Error("a command that the scout named ran unconfined")
 	}
+}
+
+func TestTheOpeningNamesTheBrowser(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Script(done)})
+	browser := filepath.Join(w.Home, ".cache/ms-playwright/chromium-1/chrome-linux/headless_shell")
+	if err := errors.Join(os.MkdirAll(filepath.Dir(browser), 0o755), os.WriteFile(browser, []byte("#!/bin/sh\n"), 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	w.run().exits(0)
+	contains(t, "the opening", w.told(orchestrator, 0), "Browser: ", browser)
 }

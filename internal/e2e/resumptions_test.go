@@ -183,7 +183,7 @@ func format2Resumptions() map[string]resumption {
 		},
 		"disputed": {
 			status: "interrupted", shows: []string{frozenSpec, "No newline."},
-			lead: turns(approve), leadSees: []string{"wc -l prints 1"}, worker: turns(done), lands: hello,
+			lead: turns(approve), leadSees: []string{"wc -l prints 1"}, lands: hello,
 		},
 		"held": {
 			status: "interrupted",
