@@ -107,5 +107,6 @@ func BenchmarkQueue(b *testing.B) {
 		return
 	}
 	w.Shell(`test $(git branch --list 'bungyo/*' | wc -l) = ` + strconv.Itoa(*queueItems) + ` || exit
-		for branch in $(git for-each-ref --format='%(refname)' refs/heads/bungyo); do git checkout -q $branch && go test . || exit; done`)
+		git for-each-ref --format='%(refname)' refs/heads/bungyo | xargs -n 1 -P 4 sh -ec '
+			mkdir -p ../tested/$0; git archive $0 | tar -xC ../tested/$0; cd ../tested/$0; go test -vet=off -gcflags="-N -l" .'`)
 }
