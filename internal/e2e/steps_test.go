@@ -21,7 +21,7 @@ func TestABriefInTheTurnOfAReviewStartsFromTheWorkThatLanded(t *testing.T) {
 	})
 	w.run().exits(0)
 	w.holds("b.txt", "content of b.txt\n")
-	contains(t, "the first review", w.told(orchestrator, 1), "then its implement in one turn")
+	contains(t, "the first review", w.told(orchestrator, 1), "then implement in one turn")
 	lacks(t, "the last review", w.told(orchestrator, 2), "in one turn")
 }
 
