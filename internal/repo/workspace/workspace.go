@@ -79,6 +79,9 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	if err != nil && strings.Contains(err.Error(), "safe.directory") {
 		return nil, fmt.Errorf("%s is %w that git trusts, because another user owns it (%w)", dir, ErrNoRepo, err)
 	}
+	if err != nil && strings.Contains(err.Error(), "not a git repository (or any") { // git's words would add nothing
+		return nil, fmt.Errorf("this directory is %w; change to one, or run `git init` here", ErrNoRepo)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is %w; change to one, or run `git init` there (%w)", dir, ErrNoRepo, err)
 	}
