@@ -28,6 +28,7 @@ func TestSetupFaultIsOneMessageBeforeAnyRequest(t *testing.T) {
 		{"one key", func(w *world) { w.unset("OPENAI_API_KEY") }, []string{"x"}, "--pair anthropic"},
 		{"no git", func(w *world) { w.Env = append(w.Env, "PATH="+w.Home) }, []string{"x"}, "git"},
 		{"no repository", func(w *world) { w.Remove(".git") }, []string{"x"}, "git init"},
+		{"no cache", func(w *world) { w.Env = append(w.Env, "XDG_CACHE_HOME=/dev/null") }, []string{"x"}, "set XDG_CACHE_HOME"},
 		{"no request", nil, nil, "no request"},
 		{"mistyped flag", nil, []string{"--budgte", "1", "x"}, "did you mean --budget?"},
 		{"bad value", nil, []string{"--budget", "lots", "x"}, "--budget"},

@@ -70,6 +70,9 @@ func (s *Session) check(models map[event.Role]config.Model) error {
 	if err := disk.CheckSpace(cfg.StateDir, cfg.CacheDir); err != nil { // on a full disk, no sandbox would seem to work
 		return err
 	}
+	if err := s.repo.CheckPool(); err != nil {
+		return err
+	}
 	return s.shell.Usable()
 }
 

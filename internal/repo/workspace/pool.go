@@ -82,12 +82,12 @@ func (r *Repo) pool() (string, error) {
 	pool := filepath.Join(r.options.CacheDir, poolsDir, r.id)
 	if err := touch(filepath.Join(pool, rootFile), r.Root()); err != nil {
 		const remedy = "make it writable, or set XDG_CACHE_HOME to a directory that is"
-		return "", fmt.Errorf("cannot keep private copies in %s: %w; %s", r.options.CacheDir, err, remedy)
+		return "", fmt.Errorf("the cache directory cannot hold private copies: %w; %s", err, remedy)
 	}
 	return filepath.EvalSymlinks(pool)
 }
 
-// CheckPool reports whether there is a place for copies.
+// CheckPool returns an error if there is no place for copies.
 func (r *Repo) CheckPool() error {
 	_, err := r.pool()
 	return err

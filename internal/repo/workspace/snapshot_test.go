@@ -246,6 +246,9 @@ func TestOpenSaysWhatIsMissing(t *testing.T) {
 			t.Errorf("Open(%s) = %v, want ErrNoRepo", dir, err)
 		}
 	}
+	if _, err := Open(t.Context(), user.Home, options); err == nil || strings.Contains(err.Error(), "rev-parse") {
+		t.Errorf("outside a repository, Open = %v, want an error without git's own words", err)
+	}
 	options.Env = []string{"PATH=" + user.Home}
 	if _, err := Open(t.Context(), user.Dir, options); !errors.Is(err, ErrNoGit) {
 		t.Errorf("Open = %v, want ErrNoGit", err)
