@@ -120,6 +120,14 @@ type Summary struct {
 	position workspace.Position
 }
 
+// StateInWords is the state as the user is told it.
+func (s Summary) StateInWords() string {
+	if s.Report == declinedReport(s.ID) {
+		return event.DeclinedByUser
+	}
+	return strings.ReplaceAll(string(s.State), "_", " ")
+}
+
 // Open returns the manager of a session, with the delegations on record.
 func Open(options Options) (*Manager, error) {
 	m := &Manager{options: options, copies: &copies{repo: options.Repo, checkout: options.Checkout}}

@@ -58,6 +58,18 @@ func TestConfirmPrintsTheDiffOnceAndANoIsNotBeingStuck(t *testing.T) {
 	}
 }
 
+func TestDeclinedWorkThatIsLeftOpenIsNotCalledStuck(t *testing.T) {
+	t.Parallel()
+	cast := greeting()
+	leave := fakellm.Say("It is up to you.")
+	cast.Orchestrator = fakellm.Script(implement(greetBrief()), accept("d1"), leave, leave)
+	term := newWorld(t, greeter(), cast).terminal("--confirm", "say hello")
+	term.Expect("Land d1?", choosing)
+	term.Type("n")
+	term.Expect("left open", "declined")
+	lacks(t, "the screen", term.Text(), "stuck")
+}
+
 func TestRunNamesAScoutsCommandWhileItRuns(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, greeter(), fakellm.Cast{Scout: fakellm.Script(shell("sleep 600"))})

@@ -114,7 +114,7 @@ func (o *Orchestrator) close(answer string) (*event.Result, error) {
 	case len(open) > 0:
 		var states []string
 		for _, s := range open {
-			states = append(states, fmt.Sprintf("%s (%s)", s.ID, strings.ReplaceAll(string(s.State), "_", " ")))
+			states = append(states, fmt.Sprintf("%s (%s)", s.ID, s.StateInWords()))
 		}
 		ending.Reason = "work was left open and has not landed: " + strings.Join(states, ", ")
 	case len(current) > 0 && !slices.ContainsFunc(current, func(s delegation.Summary) bool { return s.State != event.StateDiscarded }):

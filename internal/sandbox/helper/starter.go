@@ -60,7 +60,9 @@ func (s *starter) start(reply *os.File, output int, inputs []int) {
 	defer syscall.Close(output)
 	plan, planErr := readPlan(reply)
 	input, err := openInput(inputs)
-	defer input.Close()
+	if err == nil {
+		defer input.Close()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err = errors.Join(planErr, err); err == nil {
