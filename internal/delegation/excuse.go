@@ -32,7 +32,7 @@ func (d *delegation) attemptWork(ctx context.Context) (a attempt, err error) {
 	}
 	if !d.contests(first) {
 		if r.Dispute != "" {
-			first.Failure += disputeFailedNote
+			first.Failure = overruled(first.Failure)
 		}
 		return first, nil
 	}
@@ -41,7 +41,7 @@ func (d *delegation) attemptWork(ctx context.Context) (a attempt, err error) {
 		return attempt{}, err
 	}
 	if !a.Passed && !r.failsAsBefore(a) {
-		a.Failure += disputeFailedNote
+		a.Failure = overruled(a.Failure)
 		return a, nil
 	}
 	if objection, err := d.objection(ctx); objection != "" || err != nil { // to what the checks wrote
@@ -56,18 +56,30 @@ func (d *delegation) attemptWork(ctx context.Context) (a attempt, err error) {
 	return d.excusing(a), nil
 }
 
+// disputedTries is how often disputed checks run again. After one try, a test that fails half the time would be
+// laid at the work in one case of four; after three, in one of 64.
+const disputedTries = 3
+
 // retried runs the checks again on the work and then on its base, for as long as they fail in a new way.
-func (d *delegation) retried(ctx context.Context, first attempt) (attempt, error) {
-	if d.rec.failsAsBefore(first) {
-		return first, nil
+func (d *delegation) retried(ctx context.Context, a attempt) (_ attempt, err error) {
+	tries := 1
+	if d.rec.Dispute != "" {
+		tries = disputedTries
 	}
-	a, err := d.runChecks(ctx)
-	if err != nil || a.Passed || d.rec.failsAsBefore(a) {
-		return a, err
+	for range tries {
+		if d.rec.failsAsBefore(a) {
+			break
+		}
+		if a, err = d.runChecks(ctx); err != nil || a.Passed || d.rec.failsAsBefore(a) {
+			return a, err
+		}
+		failsNow := func(before check.Result) bool { return baselineOf(a.failures(), before.Acceptance) != nil }
+		d.rec.Baseline = slices.DeleteFunc(d.rec.Baseline, failsNow)
+		if err := d.runBaseline(ctx); err != nil {
+			return a, err
+		}
 	}
-	failsNow := func(before check.Result) bool { return baselineOf(a.failures(), before.Acceptance) != nil }
-	d.rec.Baseline = slices.DeleteFunc(d.rec.Baseline, failsNow)
-	return a, d.runBaseline(ctx)
+	return a, nil
 }
 
 func (a attempt) failures() []check.Result {
@@ -171,6 +183,11 @@ const (
 	maybeFlakyNote    = "\n" + `If it is flaky and not your work, dispute with id "checks", and end your turn.`
 	disputeFailedNote = "\n\nThis is not just an old or flaky test, or it is the test that the check is for. It is yours to fix."
 )
+
+// overruled puts the answer to a dispute in place of a failure's invitations to one.
+func overruled(failure string) string {
+	return strings.NewReplacer(failedBeforeNote, "", maybeFlakyNote, "").Replace(failure) + disputeFailedNote
+}
 
 // redDoubts gives the reasons not to excuse a red test, if there are any.
 func redDoubts(difference, mayHide string, inBrief []string) (doubts string) {

@@ -104,6 +104,7 @@ func TestADisputeExcusesNoFailureThatIsTheWorks(t *testing.T) {
 			})
 			w.run().exits(3)
 			contains(t, "the answer to the dispute", w.told(implementer, 3), "yours to fix")
+			lacks(t, "the answer to the dispute", w.told(implementer, 3), "dispute with id")
 			w.clean()
 		})
 	}
@@ -111,7 +112,11 @@ func TestADisputeExcusesNoFailureThatIsTheWorks(t *testing.T) {
 
 func TestAFlakyTestGoesToReviewFlagged(t *testing.T) {
 	t.Parallel()
-	for name, failingRuns := range map[string]string{"it passes when run again": "2|5", "it fails on the base when run again": "2|3|4"} {
+	for name, failingRuns := range map[string]string{
+		"it passes when run again":            "2|5",
+		"it fails on the base when run again": "2|3|4",
+		"it passes only at the third try":     "2|3|5",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			files, b := redSuite("late")

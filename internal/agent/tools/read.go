@@ -149,6 +149,7 @@ func (r Reader) Render(ctx context.Context, e source.Excerpt, limit int) Passage
 	if e.Lossy {
 		out.Text += r.lossyNote(e.Path)
 	}
+	out.Text += e.Note
 	if r.Seen != nil {
 		out.Quotes = append(out.Quotes, r.Seen.note(e))
 	}

@@ -34,6 +34,8 @@ func TestReadIsBoundedAndSaysHowToGetMore(t *testing.T) {
 		"big.txt":  numbered("line %d", 10_000),
 		"wide.txt": strings.Repeat("x", 100_000),
 		"dir/a":    "", "small": "one\n",
+		"bom.json": "\ufeff{}\n",
+		"flag.go":  "package flag\n\nfunc (f *FlagSet) Set() {}\n\nfunc Set() {}\n",
 	})
 	for _, tt := range []struct {
 		refs []string
@@ -43,6 +45,8 @@ func TestReadIsBoundedAndSaysHowToGetMore(t *testing.T) {
 		{[]string{"big.go#F7"}, "func F7() {"},
 		{[]string{"big.txt"}, "-10000.]"},
 		{[]string{"wide.txt"}, "[line cut]"},
+		{[]string{"bom.json"}, "{}\n[The file starts with a byte order mark.]"},
+		{[]string{"flag.go#Set"}, "func Set() {}\n[The file also declares FlagSet.Set.]"},
 		{[]string{"dir"}, "dir holds:"},
 		{[]string{"dir/a"}, "dir/a is empty"},
 		{[]string{"smal", "small"}, "one\n"},

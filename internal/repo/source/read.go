@@ -30,6 +30,7 @@ type document struct {
 	text   string
 	starts []int // the offset of each line, then the length of text
 	legacy bool  // some of its bytes could not be decoded
+	hasBOM bool
 }
 
 func (d *document) lines() int { return len(d.starts) - 1 }
@@ -43,7 +44,11 @@ func (d *document) excerpt(from, to int) Excerpt {
 	from = min(from, to)
 	text := d.text[d.starts[from-1]:d.starts[to]]
 	lossy := d.legacy && strings.ContainsRune(text, utf8.RuneError)
-	return Excerpt{Path: d.name, From: from, To: to, Total: d.lines(), Text: text, Lossy: lossy}
+	e := Excerpt{Path: d.name, From: from, To: to, Total: d.lines(), Text: text, Lossy: lossy}
+	if d.hasBOM && from == 1 {
+		e.Note = "[The file starts with a byte order mark.]\n"
+	}
+	return e
 }
 
 func (d *document) whole() Excerpt { return d.excerpt(1, d.lines()) }
@@ -103,6 +108,7 @@ func (p place) read() (*document, error) {
 	replacement := []byte(charset.Replacement)
 	d := newDocument(p.name, string(content))
 	d.legacy = bytes.Count(content, replacement) > bytes.Count(raw, replacement)
+	d.hasBOM = bytes.HasPrefix(raw, []byte("\ufeff"))
 	return d, nil
 }
 

@@ -85,6 +85,8 @@ type Excerpt struct {
 	From, To, Total int
 	Text            string // verbatim, but in UTF-8 with LF and no BOM, and with a placeholder for each blob
 	Lossy           bool   // bytes that could not be decoded have become U+FFFD
+	// Note says, in whole lines, what a reader of the text alone would miss.
+	Note string
 	// Image is set, in place of any lines, if the file is a picture.
 	Image *event.Image
 }

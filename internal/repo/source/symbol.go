@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/repo/source/outline"
 	"bungyo/internal/repo/toolchain"
 )
@@ -27,7 +28,11 @@ func (v *view) symbol(doc *document, symbol string) ([]Excerpt, error) {
 		}
 	}
 	if len(found) > 0 {
-		return excerpts(doc, found), nil
+		all := excerpts(doc, found)
+		if members := file.Members(symbol); fit == outline.Exact && len(members) > 0 {
+			all[0].Note += "[The file also declares " + text.List(members, 5) + ".]\n"
+		}
+		return all, nil
 	}
 	if err := v.ctx.Err(); err != nil {
 		return nil, err

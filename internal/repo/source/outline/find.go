@@ -49,6 +49,16 @@ func (f *File) Find(symbol string) (found []Decl, fit int) {
 	return nil, 0
 }
 
+// Members returns the full names of the members of other declarations that have this name.
+func (f *File) Members(name string) (names []string) {
+	for _, d := range f.Decls {
+		if strings.HasSuffix(d.Name, "."+name) && d.Name != join(name, name) { // which is a constructor
+			names = append(names, d.Name)
+		}
+	}
+	return names
+}
+
 func (f *File) where(keep func(Decl) bool) (decls []Decl) {
 	for _, d := range f.Decls {
 		if keep(d) {
