@@ -49,7 +49,7 @@ func evidenceLines(r *record) []string {
 	claim := strings.Join(strings.Fields(r.Worker.Last.Text), " ")
 	if !saysOnlyDone(claim) {
 		if len(claim) > maxClaim { // what was left out is said last as often as first
-			claim = text.Head(claim, maxClaim/2) + " " + text.Tail(claim, maxClaim/2)
+			claim = text.Head(claim, maxClaim/2) + " [cut] " + text.Tail(claim, maxClaim/2)
 		}
 		lines = append(lines, fmt.Sprintf("The implementer claims: %q", claim))
 	}

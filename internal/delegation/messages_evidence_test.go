@@ -38,3 +38,14 @@ func TestTheImplementerIsToldWhichOfALintersFindingsAreNew(t *testing.T) {
 		t.Errorf("with a new finding, it is told %q", got)
 	}
 }
+
+func TestALongClaimSaysWhereItWasCut(t *testing.T) {
+	var r record
+	r.Worker.Last.Text = "The cause was a BOM. " + strings.Repeat("More words. ", 100) + "I left the docs."
+	got := strings.Join(evidenceLines(&r), "\n")
+	for _, want := range []string{"The cause was a BOM.", " [cut] ", "I left the docs."} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q lacks %q", got, want)
+		}
+	}
+}
