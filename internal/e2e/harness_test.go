@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -42,10 +43,17 @@ type world struct {
 	t      testing.TB
 }
 
+// commandsMade counts the commands that tests have made. A script reads it, because the race detector cannot
+// otherwise see that a model's turn comes after all that its test did to start bungyo.
+var commandsMade atomic.Int64
+
 // newWorld fails the test, when it ends, if the models were sent an invalid request.
 func newWorld(t testing.TB, files testrepo.Files, cast fakellm.Cast) *world {
 	t.Helper()
-	server, err := fakellm.Start(cast.Play)
+	server, err := fakellm.Start(func(r *fakellm.Request) fakellm.Turn {
+		commandsMade.Load()
+		return cast.Play(r)
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,6 +70,7 @@ func newWorld(t testing.TB, files testrepo.Files, cast fakellm.Cast) *world {
 
 // command returns bungyo with a cleared environment. It is killed if it hangs.
 func (w *world) command(args ...string) *exec.Cmd {
+	commandsMade.Add(1)
 	ctx, cancel := context.WithTimeout(w.t.Context(), 5*time.Minute)
 	w.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, binary, args...)

@@ -42,10 +42,7 @@ func TestPeersServerEverything(t *testing.T) {
 	told := w.told(implementer, 1)
 	contains(t, "the results", told, "Echo: hi", "is 42", "Invalid arguments", `"HOME"`)
 	lacks(t, "the results", told, "API_KEY", "failed:")
-	if images := w.requests(implementer)[1].Images; images != 1 {
-		t.Errorf("the model got %d images, want one", images)
-	}
-	t.Log(w.requests(implementer)[0].Tools)
+	contains(t, "the results", told, "An image is left out", "invalid checksum") // this server's PNG is damaged
 }
 
 func TestPeersMCPInPython(t *testing.T) {

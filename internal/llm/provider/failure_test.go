@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"bungyo/internal/event"
@@ -79,6 +80,7 @@ func TestTheVendorsOwnErrors(t *testing.T) {
 		c.Fails(llm.Account)
 		_, silent := c.Fails(llm.Transient)
 		c.Contains("error", silent.Message, "nothing arrived")
+		synctest.Wait() // for the server to give up that request
 		c.Server.Window = 100
 		c.Fails(llm.TooLong)
 		c.Model = "gpt-5.6-lunar"

@@ -51,6 +51,7 @@ type Repo struct {
 	options           Options
 	user              git
 	store             *store
+	locked            sync.Mutex                // held with the checkout lock, which as a file does not order goroutines' memory
 	seen              *stamps                   // the last snapshot; guarded by the checkout lock
 	learned           atomic.Pointer[inventory] // the secret and hidden files that LearnSecrets found
 
@@ -149,11 +150,16 @@ func (r *Repo) lockCheckout(ctx context.Context) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = r.recoverLanding(ctx); err != nil {
+	r.locked.Lock()
+	unlock = func() {
+		r.locked.Unlock()
 		lock.Release()
+	}
+	if err = r.recoverLanding(ctx); err != nil {
+		unlock()
 		return nil, err
 	}
-	return lock.Release, nil
+	return unlock, nil
 }
 
 // ProjectID is the same for the clones and work trees that have one origin. It goes by where the user
