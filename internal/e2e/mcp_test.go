@@ -352,7 +352,7 @@ func TestServerThatIsToldToStopKeepsTheWork(t *testing.T) {
 func TestSetUpFaultsAreToolErrors(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, greeter(), fakellm.Cast{})
-	w.serve("--dir", t.TempDir()).call(read("greeting.txt")).fails("git repository")
+	w.serve("--dir", t.TempDir()).call(read("greeting.txt")).fails("not in a git checkout")
 	w.serve("--implementer", "nowhere/model").call(read("greeting.txt")).fails("nowhere")
 
 	w.Env = append(unset(w.Env, "OPENAI_API_KEY"), "OPENAI_BASE_URL=", "HTTPS_PROXY="+w.server.URL())

@@ -79,6 +79,8 @@ func runInBox(ctx context.Context, next *job) (result Result, err error) {
 	owesCopy := b.job.altersCopy && len(result.Running) == 0
 	if b.job.link.hasEnded() || owesCopy {
 		err = errors.Join(err, b.end(ctx, "the sandbox was killed"))
+		result.Running = nil // they may have been listed just before the end
+		result.Pages = nil
 	}
 	result.Stopped = b.stopped
 	b.stopped = ""
