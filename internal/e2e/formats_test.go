@@ -17,8 +17,9 @@ import (
 	"bungyo/internal/testkit/testrepo"
 )
 
-// These tests pin the older formats: every store that commit 0e0370d (format 1) or 43d7efa (format 2)
-// wrote must still show, cost, resume and undo. If one fails, add a migration. Do not freeze the stores again.
+// These tests pin the older formats: every store that commit 0e0370d (format 1), 43d7efa (format 2) or
+// 1948c74 (format 3) wrote must still show, cost, resume and undo. If one fails, add a migration.
+// Do not freeze the stores again.
 
 // frozenStore returns the archive of one state.
 func frozenStore(format int, state string) string {
@@ -27,7 +28,7 @@ func frozenStore(format int, state string) string {
 
 // inEachFormat runs a test on the archive of one state, in the format that first has it and in each later one.
 func inEachFormat(t *testing.T, first int, state string, test func(t *testing.T, archive string)) {
-	const lastFrozen = 2
+	const lastFrozen = 3
 	for format := first; format <= lastFrozen; format++ {
 		t.Run(fmt.Sprintf("%s/format%d", state, format), func(t *testing.T) {
 			t.Parallel()
@@ -46,7 +47,8 @@ func repeatingLast(script []fakellm.Turn) fakellm.Player {
 
 func TestFrozenSessionsShowCostResumeAndUndo(t *testing.T) {
 	t.Parallel()
-	for format, table := range map[int]map[string]resumption{1: format1Resumptions(), 2: format2Resumptions()} {
+	formats := map[int]map[string]resumption{1: format1Resumptions(), 2: format2Resumptions(), 3: format3Resumptions()}
+	for format, table := range formats {
 		for state, r := range table {
 			t.Run(fmt.Sprintf("%s/format%d", state, format), func(t *testing.T) {
 				t.Parallel()

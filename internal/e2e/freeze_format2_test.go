@@ -47,17 +47,17 @@ func stopsSinceFormat2() map[string]func(*testing.T) *world {
 		"disputed": func(t *testing.T) *world {
 			lead := turns(brief, review("d1", finding("major", "high", "No newline.")))
 			dispute := fakellm.Use("dispute", `{"id": "f1", "evidence": "wc -l prints 1"}`)
-			return toFreeze(t, lead, turns(sayHello, done, dispute, hang)).killedInTurn(implementer, 4)
+			return toFreeze(t, append(lead, hang), turns(sayHello, done, dispute)).killedInTurn(orchestrator, 3)
 		},
 		"held": func(t *testing.T) *world {
-			w := newWorld(t, frozenFiles(), fakellm.Cast{Scout: fakellm.Script(hang)}).killedInTurn(scout, 1)
-			return w.killedOnceStored(`"held":["mind the docs"]`, "resume", "--json", "mind the docs")
+			w := newWorld(t, frozenFiles(), fakellm.Cast{Scout: fakellm.Script(hang), Orchestrator: fakellm.Script(hang)}).killedInTurn(scout, 1)
+			return w.killedIf(func() bool { return len(w.requests(orchestrator)) == 1 }, "resume", "--json", "mind the docs")
 		},
 		"held-batch": func(t *testing.T) *world {
 			stored := make(chan struct{})
 			defer close(stored)
 			w := toFreeze(t, turns(after(func() { <-stored }, brief)), nil).killedAt("waiting for its batch", "--batch")
-			return w.killedOnceStored(`"held":["mind the docs"]`, "resume", "--json", "mind the docs")
+			return w.killedOnceStored("mind the docs", "resume", "--json", "mind the docs")
 		},
 		"next": func(t *testing.T) *world {
 			firstStep := use("implement", struct {
@@ -94,16 +94,6 @@ func stopsSinceFormat2() map[string]func(*testing.T) *world {
 			return w.killedIf(func() bool { return len(w.requests(orchestrator)) == 2 }, runArgs("--allow-commands", migrate)...)
 		},
 		"approvals": stopWithApprovals,
-		"approvals-malformed": func(t *testing.T) *world {
-			w := toFreeze(t, turns(done), nil)
-			w.Write(testrepo.Files{"bungyo.toml": "allow_hosts = ['localhost:pg']\nallow_commands = ['git status']\n"})
-			e := w.thread(slices.Repeat(allowAlways, 2))
-			e.send("make the change")
-			e.quit()
-			w.Remove("bungyo.toml")
-			contains(t, "the answers", w.Read(w.glob(approvalFiles)[0]), "localhost:pg", "git status")
-			return w
-		},
 	}
 }
 
@@ -144,7 +134,7 @@ func stopWithApprovals(t *testing.T) *world {
 	e.quit()
 	contains(t, "the settings", w.bungyo("config").exits(0).stdout, frozenHost, "you said no")
 	for entry := range widenedFrom() {
-		contains(t, "the answers", w.Read(w.glob(approvalFiles)[0]), `"`+entry+`"`)
+		contains(t, "the answers", w.Read(w.glob(approvalFiles)[0]), `"`+entry)
 	}
 	return w
 }
@@ -157,12 +147,12 @@ func (w *world) killedIf(reached func() bool, args ...string) *world {
 	return w
 }
 
-// killedOnceStored starts bungyo, and kills it as soon as a checkpoint holds this text.
+// killedOnceStored starts bungyo, and kills it as soon as the store holds this text.
 func (w *world) killedOnceStored(text string, args ...string) *world {
 	return w.killedIf(func() bool { return w.hasStored(text) }, args...)
 }
 
-// hasStored reports whether a checkpoint holds this text. It leaves the store's files as they are.
+// hasStored reports whether a checkpoint or an event holds this text. It leaves the store's files as they are.
 func (w *world) hasStored(text string) bool {
 	db, err := sql.Open("sqlite", "file:"+filepath.Join(w.stateDir(), "bungyo.db")+"?mode=ro&_busy_timeout=30000")
 	if err != nil {
@@ -170,7 +160,8 @@ func (w *world) hasStored(text string) bool {
 	}
 	defer db.Close()
 	var found int
-	if err := db.QueryRow("SELECT count(*) FROM checkpoints WHERE instr(data, ?)", text).Scan(&found); err != nil {
+	const query = "SELECT (SELECT count(*) FROM checkpoints WHERE instr(data, ?1)) + (SELECT count(*) FROM events WHERE instr(body, ?1))"
+	if err := db.QueryRow(query, text).Scan(&found); err != nil {
 		w.t.Fatal(err)
 	}
 	return found > 0

@@ -36,6 +36,7 @@ func TestFreezeStores(t *testing.T) {
 	t.Cleanup(func() { binary = current })
 	all := stops()
 	maps.Copy(all, stopsSinceFormat2())
+	maps.Copy(all, stopsSinceFormat3())
 	for name, stop := range all {
 		t.Run(name, func(t *testing.T) { stop(t).freeze(filepath.Join(*freezeTo, name+".tar")) })
 	}

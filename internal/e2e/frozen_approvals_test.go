@@ -101,14 +101,12 @@ func TestFrozenApprovalsNoLongerAllowDestruction(t *testing.T) {
 // Format 2 kept this host from a repository's file, and then stopped every run at it.
 func TestFrozenApprovalOfAMalformedHostStopsNoRun(t *testing.T) {
 	t.Parallel()
-	inEachFormat(t, 2, "approvals-malformed", func(t *testing.T, archive string) {
-		cast := greeting()
-		cast.Orchestrator = fakellm.Sequence(onHost("git status"), implement(greetBrief()), accept("d1"))
-		w, frozen := thaw(t, archive, cast)
-		w.costsAsFrozen(frozen)
-		o := w.run().exits(0)
-		contains(t, "the output", o.stdout+o.stderr+w.bungyo("config").exits(0).stdout, "localhost:pg")
-		contains(t, "the allowed command's result", w.told(orchestrator, 1), "On branch main")
-		w.holds("greeting.txt", "hello\n")
-	})
+	cast := greeting()
+	cast.Orchestrator = fakellm.Sequence(onHost("git status"), implement(greetBrief()), accept("d1"))
+	w, frozen := thaw(t, frozenStore(2, "approvals-malformed"), cast)
+	w.costsAsFrozen(frozen)
+	o := w.run().exits(0)
+	contains(t, "the output", o.stdout+o.stderr+w.bungyo("config").exits(0).stdout, "localhost:pg")
+	contains(t, "the allowed command's result", w.told(orchestrator, 1), "On branch main")
+	w.holds("greeting.txt", "hello\n")
 }

@@ -37,7 +37,7 @@ func costReport() []string {
 	return []string{"cost", "--all", "--json", "--by", "role,model,delegation"}
 }
 
-// approvalFiles matches, in HOME, the files in which format 2 keeps lasting answers.
+// approvalFiles matches, in HOME, the files in which formats 2 and 3 keep lasting answers.
 const approvalFiles = ".local/state/bungyo/approvals/*.json"
 
 // migrate is the outside command of the frozen stores. It adds a line to ~/migrations.
@@ -77,7 +77,7 @@ func thaw(t *testing.T, archive string, cast fakellm.Cast) (*world, manifest) {
 }
 
 // relocate makes the store look as if it had been written under another directory, so that tests
-// can run in parallel. It replaces that path, as plain text, and the ids that formats 1 and 2
+// can run in parallel. It replaces that path, as plain text, and the ids that formats 1 to 3
 // derive from it. Messages are left alone, because the models' signatures cover them.
 func (w *world) relocate(from, to string) {
 	w.t.Helper()
@@ -115,7 +115,7 @@ func (w *world) relocate(from, to string) {
 	}
 }
 
-// checkoutID is the name that formats 1 and 2 give to the directories of a checkout.
+// checkoutID is the name that formats 1 to 3 give to the directories of a checkout.
 func checkoutID(root string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(root+"\x00sha1")))
 }

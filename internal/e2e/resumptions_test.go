@@ -229,3 +229,15 @@ func format2Resumptions() map[string]resumption {
 	})
 	return all
 }
+
+// format3Resumptions has the states of format 2, and more.
+func format3Resumptions() map[string]resumption {
+	all := format2Resumptions()
+	all["redone"] = nextRequest("done", "landed")
+	all["excused"] = resumption{
+		status: "interrupted", shows: []string{frozenSpec, "TestClock"},
+		lead: turns(accept("d1"), confirmD1), leadSees: []string{"TestClock failed before any edit", "has not landed"},
+		lands: testrepo.Files{"greeting.txt": "hello\n"},
+	}
+	return all
+}
