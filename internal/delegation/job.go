@@ -117,18 +117,18 @@ func (j *Job) Apply(ctx context.Context, p patch.Patch) (paths []string, edit Ed
 	if err != nil {
 		return nil, Edit{}, err
 	}
-	p = p.Below(w.copy.Dir(), j.delegation.repo.Root()) // the full tier shows the copy at the checkout's path
-	p = p.Redacted(j.delegation.options.Runtime.Redact)
-	p = p.Declared(func(path string) charset.Charset { return j.delegation.repo.Charsets(ctx, path)[path] })
-	changes, err := p.Apply(w.copy.Dir(), j.mayWrite)
+	paths, err = p.Apply(patch.Target{
+		Dir:     w.copy.Dir(),
+		Alias:   j.delegation.repo.Root(), // the full tier shows the copy at the checkout's path
+		Allow:   j.mayWrite,
+		Redact:  j.delegation.options.Runtime.Redact,
+		Charset: func(path string) charset.Charset { return j.delegation.repo.Charsets(ctx, path)[path] },
+	})
 	if disk.IsFull(err) { // nothing that the model can put right
 		return nil, Edit{}, err
 	}
 	if err != nil {
 		return nil, Edit{}, agent.Mistake(err.Error())
-	}
-	for _, c := range changes {
-		paths = append(paths, c.Path)
 	}
 	edit, err = j.keep(ctx)
 	return paths, edit, err

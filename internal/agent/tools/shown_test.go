@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"bungyo/internal/repo/charset"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/patch"
 	"bungyo/internal/testkit/testrepo"
@@ -35,7 +36,9 @@ func TestABlobIsNeverShownAndCanBeEditedAround(t *testing.T) {
 
 	shown := strings.TrimSuffix(strings.Split(read.Text, "\n")[2], ">")
 	apply := func(p patch.Patch) error {
-		_, err := p.Apply(repo.Dir, func(string) error { return nil })
+		_, err := p.Apply(patch.Target{
+			Dir: repo.Dir, Allow: func(string) error { return nil }, Charset: func(string) charset.Charset { return charset.Charset{} },
+		})
 		return err
 	}
 	hunk, err := patch.Parse("*** Begin Patch\n*** Update File: a.html\n@@\n-<h1>Old</h1>\n+<h1>New</h1>\n " + shown + ">\n*** End Patch\n")

@@ -24,13 +24,13 @@ func (t *tree) restoreBlobs(s *section) error {
 }
 
 func (t *tree) findBlob(placeholder string) (data string, found bool) {
-	for _, n := range t.order {
-		for _, data := range blob.All(n.old) {
+	for _, f := range t.files {
+		for _, data := range blob.All(f.disk.text) {
 			if blob.Placeholder(data) == placeholder {
 				return data, true
 			}
 		}
-		if strings.Contains(n.old, placeholder) { // it is the file's own text
+		if strings.Contains(f.disk.text, placeholder) { // it is the file's own text
 			return placeholder, true
 		}
 	}

@@ -1,128 +1,89 @@
 package patch
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
-	"strconv"
+
+	"bungyo/internal/base/disk"
 )
 
-// change returns the net effect on n, or "" if there is none.
-func (n *node) change() Kind {
-	isFile := n.exists && !n.mode.IsDir()
-	switch {
-	case n.existed && !isFile:
-		return Delete
-	case !n.existed && isFile:
-		return Add
-	case isFile && (n.content != n.old || n.mode != n.oldMode):
-		return Update
+// commit writes the files that have changed, and returns their paths.
+func (t *tree) commit() (paths []string, err error) {
+	t.files = slices.DeleteFunc(t.files, func(f *file) bool { return f.now == f.disk })
+	if len(t.files) == 0 {
+		return nil, errors.New("the edit changes nothing: the files already read that way")
 	}
-	return ""
-}
-
-func (t *tree) commit() (changes []Change, err error) {
-	nodes := slices.DeleteFunc(t.order, func(n *node) bool { return n.change() == "" })
-	if len(nodes) == 0 {
-		return nil, fmt.Errorf("%w: the files already read that way", ErrNoChange)
-	}
-	for _, n := range nodes {
-		if n.source, err = n.charset.Encode(n.content, n.source); err != nil && n.change() != Delete {
-			return nil, refusal(n.path, err)
+	for _, f := range t.files {
+		if len(f.now.text) > maxFileSize {
+			return nil, refusal(f.path, errFileTooLarge)
 		}
-		changes = append(changes, Change{n.path, n.change()})
+		if f.now.raw, err = f.charset.Encode(f.now.text, f.now.raw); err != nil {
+			return nil, refusal(f.path, err)
+		}
+		paths = append(paths, f.path)
 	}
-	tx := transaction{root: t.root, aside: ".bungyo-patch-" + rand.Text()}
-	if err := tx.run(nodes); err != nil {
-		if undoErr := tx.rollBack(); undoErr != nil {
-			return nil, fmt.Errorf("writing failed (%w) and so did putting the files back (%w); the originals are in %s", err, undoErr, tx.aside)
+	backups := map[string]string{}
+	if err := t.write(backups); err != nil {
+		if undoErr := t.rollBack(backups); undoErr != nil {
+			return nil, fmt.Errorf("writing failed (%w) and so did putting the files back (%w); the originals are %v", err, undoErr, backups)
 		}
 		return nil, fmt.Errorf("nothing was changed, because writing failed: %w", err)
 	}
-	_ = t.root.RemoveAll(tx.aside) // a failure does not affect the patch
-	for _, n := range nodes {
-		if n.change() == Delete {
-			t.prune(path.Dir(n.path))
+	for name, backup := range backups {
+		_ = t.root.Remove(backup) // a failure does not affect the patch
+		t.prune(path.Dir(name))
+	}
+	return paths, nil
+}
+
+// write moves the old files aside, noting where in backups, and then writes the new ones.
+// That can be taken back even on a full disk.
+func (t *tree) write(backups map[string]string) error {
+	for _, f := range t.files {
+		if f.disk.exists {
+			backup := ".bungyo-patch-" + rand.Text()
+			if err := t.root.Rename(f.path, backup); err != nil {
+				return err
+			}
+			backups[f.path] = backup
 		}
 	}
-	return changes, nil
-}
-
-// prune removes the directories that a deletion left empty, as git does.
-func (t *tree) prune(dir string) {
-	for dir != "." && t.root.Remove(dir) == nil {
-		dir = path.Dir(dir)
-	}
-}
-
-// A transaction moves the old files aside and then writes the new ones. Each step can be taken back, even on a full disk.
-type transaction struct {
-	root  *os.Root
-	aside string
-	undo  []func() error
-}
-
-func (tx *transaction) run(nodes []*node) error {
-	if err := tx.makeDirs(tx.aside); err != nil {
-		return err
-	}
-	for i, n := range nodes {
-		if !n.existed {
+	for _, f := range t.files {
+		if !f.now.exists {
 			continue
 		}
-		backup := path.Join(tx.aside, strconv.Itoa(i))
-		if err := tx.root.Rename(n.path, backup); err != nil {
-			return err
+		f.written = true
+		err := cmp.Or(t.root.MkdirAll(path.Dir(f.path), 0o777), t.root.WriteFile(f.path, []byte(f.now.raw), 0o666))
+		if err == nil && f.now.mode != 0 {
+			err = t.root.Chmod(f.path, f.now.mode)
 		}
-		tx.undo = append(tx.undo, func() error { return tx.root.Rename(backup, n.path) })
-	}
-	for _, n := range nodes {
-		if n.change() == Delete {
-			continue
-		}
-		if err := tx.write(n); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (tx *transaction) write(n *node) error {
-	if err := tx.makeDirs(path.Dir(n.path)); err != nil {
-		return err
+func (t *tree) rollBack(backups map[string]string) (err error) {
+	for _, f := range t.files {
+		if f.written {
+			_ = t.root.Remove(f.path) // it may be the one that could not be written
+			t.prune(path.Dir(f.path))
+		}
 	}
-	f, err := tx.root.OpenFile(n.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
-	if err != nil {
-		return err
-	}
-	tx.undo = append(tx.undo, func() error { return tx.root.RemoveAll(n.path) })
-	if _, err = f.WriteString(n.source); err == nil && n.mode != 0 {
-		err = f.Chmod(n.mode)
-	}
-	return errors.Join(err, f.Close())
-}
-
-func (tx *transaction) makeDirs(dir string) error {
-	if _, err := tx.root.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := tx.makeDirs(path.Dir(dir)); err != nil {
-		return err
-	}
-	if err := tx.root.Mkdir(dir, 0o777); err != nil {
-		return err
-	}
-	tx.undo = append(tx.undo, func() error { return tx.root.Remove(dir) })
-	return nil
-}
-
-func (tx *transaction) rollBack() (err error) {
-	for _, undo := range slices.Backward(tx.undo) {
-		err = errors.Join(err, undo())
+	for name, backup := range backups {
+		err = errors.Join(err, t.root.MkdirAll(path.Dir(name), 0o777), t.root.Rename(backup, name))
 	}
 	return err
+}
+
+// prune removes dir and those above it while they are empty, as git does.
+func (t *tree) prune(dir string) {
+	for dir != "." && disk.IsPlainDir(t.root, dir) && t.root.Remove(dir) == nil {
+		dir = path.Dir(dir)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"bungyo/internal/repo/charset"
@@ -23,20 +22,8 @@ type document struct {
 	undeclared   bool // it is not UTF-8, and no encoding is declared for it
 }
 
-func decode(content string) (*document, error) {
-	switch {
-	case strings.Contains(content, "\x1b$B"):
-		return nil, errors.New("is in ISO-2022-JP, which is not declared for it; change it with a command that keeps its encoding, or ask")
-	case strings.Contains(content, "\x00"):
-		return nil, errors.New("is a binary file, which cannot be edited here; change it with a command, or ask")
-	}
-	d := split(content)
-	d.undeclared = !utf8.ValidString(content)
-	return d, nil
-}
-
 func split(content string) *document {
-	d := &document{}
+	d := &document{undeclared: !utf8.ValidString(content)}
 	// If a tool has doubled the byte order mark, both stay in the first line, and join adds no third.
 	if !strings.HasPrefix(content, bom+bom) {
 		content, d.bom = strings.CutPrefix(content, bom)
@@ -74,14 +61,22 @@ func (d *document) join(withBOM bool, end func(line) string) string {
 	return b.String()
 }
 
-// checkEncoding refuses text that would give the file a second encoding.
-func (d *document) checkEncoding(text string) error {
-	beyondASCII := func(r rune) bool { return r > unicode.MaxASCII }
-	if !d.undeclared || !strings.ContainsFunc(text, beyondASCII) {
-		return nil
+// checkEditable refuses a file that is not text, and an edit whose texts would give it a second encoding.
+func (d *document) checkEditable(content string, texts []*string) error {
+	isNotText := func(s *string) bool { return !utf8.ValidString(*s) || strings.Contains(*s, "\x00") }
+	isBeyondASCII := func(s *string) bool { return utf8.RuneCountInString(*s) < len(*s) }
+	switch {
+	case slices.ContainsFunc(texts, isNotText):
+		return errors.New("the edit is not UTF-8 text; write other bytes as escapes, or with a command")
+	case strings.Contains(content, "\x1b$B"):
+		return errors.New("is in ISO-2022-JP, which is not declared for it; change it with a command that keeps its encoding, or ask")
+	case strings.Contains(content, "\x00"):
+		return errors.New("is a binary file, which cannot be edited here; change it with a command, or ask")
+	case d.undeclared && slices.ContainsFunc(texts, isBeyondASCII):
+		return errors.New("is not UTF-8, so an edit may quote and add only ASCII text; " +
+			"use escapes, or ask that the user " + charset.Advice("PATH"))
 	}
-	return errors.New("cannot be applied: the file is not UTF-8, so an edit may quote and add only ASCII text; " +
-		"use escapes, or ask that the user " + charset.Advice("PATH"))
+	return nil
 }
 
 // endNear returns the ending for a new line that goes in before line i.
@@ -90,15 +85,6 @@ func (d *document) endNear(i int) string {
 		return "\n"
 	}
 	return d.lines[max(0, min(i, len(d.lines))-1)].end
-}
-
-// rewrite replaces the content, and keeps the file's line endings and byte order mark.
-func (d *document) rewrite(content string) error {
-	if err := d.checkEncoding(content); err != nil {
-		return err
-	}
-	d.setLines(split(content).lines)
-	return nil
 }
 
 // setLines replaces the lines. Those that were there before keep their endings,

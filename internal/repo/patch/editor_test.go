@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"errors"
 	"testing"
 )
 
@@ -10,7 +9,7 @@ type hunkCase struct{ name, before, hunks, want, refusal string }
 func runHunkCases(t *testing.T, cases []hunkCase) {
 	for _, tt := range cases {
 		t.Run(tt.name, func(t *testing.T) {
-			expectEdit(t, tt.before, tt.want, tt.refusal, func(dir string) ([]Change, error) {
+			expectEdit(t, tt.before, tt.want, tt.refusal, func(dir string) ([]string, error) {
 				return applyText(dir, enclose("*** Update File: f\n"+tt.hunks))
 			})
 		})
@@ -33,8 +32,8 @@ func TestHunksFindTheirPlace(t *testing.T) {
 		{"shared context", "a\nb\nc\n", "@@\n-a\n+A\n b\n@@\n b\n-c\n+C", "A\nb\nC\n", ""},
 		{"context over another hunk's change", "a\nb\nc\n", "@@\n-a\n+A\n b\n c\n@@\n a\n b\n-c\n+C", "A\nb\nC\n", ""},
 		{"out of order", "a\nb\nc\n", "@@\n-c\n+C\n@@\n-a\n+A", "A\nb\nC\n", ""},
-		{"out of order and repeated", "a\na\nc\n", "@@\n-c\n+C\n@@\n-a\n+A", "", "lines 1 and 2"},
-		{"exact behind and loose ahead", "a\nc\n a\n", "@@\n-c\n+C\n@@\n-a\n+A", "", "lines 1 and 3"},
+		{"out of order and repeated", "a\na\nc\n", "@@\n-c\n+C\n@@\n-a\n+A", "", "lines 1, 2"},
+		{"exact behind and loose ahead", "a\nc\n a\n", "@@\n-c\n+C\n@@\n-a\n+A", "", "lines 1, 3"},
 		{"the same line twice", "a\nb\n", "@@\n-a\n+A\n@@\n-a\n+B", "", "an earlier hunk already changes"},
 
 		{"anchor", twoFuncs, "@@ func b() {\n-\treturn 1\n+\treturn 2", secondOne, ""},
@@ -67,7 +66,7 @@ func TestHunksFindTheirPlace(t *testing.T) {
 			"",
 		},
 		{"missing anchor, one match", "a\nb\n", "@@ nowhere\n-b\n+B", "a\nB\n", ""},
-		{"missing anchor, two matches", twoFuncs, "@@ func c() {\n-\treturn 1\n+\treturn 2", "", "lines 2 and 5"},
+		{"missing anchor, two matches", twoFuncs, "@@ func c() {\n-\treturn 1\n+\treturn 2", "", "lines 2, 5"},
 		{"lines only above the anchor", "a\nb\nc\n", "@@ c\n-a\n+A", "", "above its @@ line"},
 
 		{"end of file", "x\ny\nx\n", "@@\n-x\n+z\n*** End of File", "x\ny\nz\n", ""},
@@ -83,7 +82,7 @@ func TestHunksFindTheirPlace(t *testing.T) {
 
 		{"line numbers choose", "x\nx\nx\n", "--- a/f\n+++ b/f\n@@ -2,1 +2,1 @@\n-x\n+y", "x\ny\nx\n", ""},
 		{"wrong line numbers", "a\nb\n", "@@ -40,2 +40,2 @@ a\n-b\n+B", "a\nB\n", ""},
-		{"wrong line numbers and two matches", "x\nx\n", "@@ -9 +9 @@\n-x\n+y", "", "lines 1 and 2"},
+		{"wrong line numbers and two matches", "x\nx\n", "@@ -9 +9 @@\n-x\n+y", "", "lines 1, 2"},
 		{"numbered insertion", "a\nb\n", "@@ -1,0 +2 @@\n+c", "a\nc\nb\n", ""},
 		{"a removed SQL comment is no file header", "-- a\nb\n", "@@\n--- a\n+++ c", "++ c\nb\n", ""},
 	})
@@ -113,7 +112,7 @@ func TestUntouchedBytesSurvive(t *testing.T) {
 
 func TestLooseMatchesTakeTheFilesIndentation(t *testing.T) {
 	runHunkCases(t, []hunkCase{
-		{"look-alikes at two depths", twoDepths, "@@\n     a()\n-    b()\n+    c()", "", "lines 2 and 5"},
+		{"look-alikes at two depths", twoDepths, "@@\n     a()\n-    b()\n+    c()", "", "lines 2, 5"},
 		{"spaces for tabs", twoDepths, "@@\n     if x {\n         a()\n+        if y {\n+            c()\n+        }",
 			"func f() {\n\ta()\n\tb()\n\tif x {\n\t\ta()\n\t\tif y {\n\t\t\tc()\n\t\t}\n\t\tb()\n\t}\n}\n", ""},
 		{"tabs for spaces", "if a:\n  b\n", "@@\n \tb\n+\tif c:\n+\t\td\n+e", "if a:\n  b\n  if c:\n    d\ne\n", ""},
@@ -148,10 +147,10 @@ func TestAMismatchShowsTheRealLines(t *testing.T) {
 		want        []string
 	}{
 		{"one line misquoted", "@@\n-package p\n+package q\n@@\n \tstart()\n-\tlimit := 10\n+\tlimit := 20\n \tstop()",
-			[]string{"src/a.go: hunk 2 of 2", "`limit := 10` where the file has `limit := 100` (line 5)", "\n\tstart()\n\tlimit := 100\n\tstop()\n"}},
-		{"the only line misquoted", "@@\n-\tlimit = 100\n+\tlimit = 1", []string{"`limit := 100` (line 5)"}},
-		{"a line left out", "@@\n func a() {\n \tstart()\n-\tstop()", []string{"`stop()` where the file has `limit := 100`"}},
-		{"past the end", "@@\n \tstop()\n }\n-more", []string{"`more` where the file has ended"}},
+			[]string{"src/a.go: hunk 2 of 2", "`limit := 10` for line 5", "\n\tstart()\n\tlimit := 100\n\tstop()\n"}},
+		{"the only line misquoted", "@@\n-\tlimit = 100\n+\tlimit = 1", []string{"for line 5", "\n\tlimit := 100\n"}},
+		{"a line left out", "@@\n func a() {\n \tstart()\n-\tstop()", []string{"`stop()` for line 5"}},
+		{"past the end", "@@\n \tstop()\n }\n-more", []string{"`more` for line 8", "of 7 really are"}},
 		{"applied before", "@@\n \tstart()\n-\tlimit := 5\n+\tlimit := 100", []string{"there already"}},
 		{"nothing like it", "@@\n-zzz\n+y", []string{"nothing in its 7 lines resembles `zzz`"}},
 	} {
@@ -159,9 +158,6 @@ func TestAMismatchShowsTheRealLines(t *testing.T) {
 			dir := files{"src/a.go": source}.write(t, t.TempDir())
 			_, err := applyText(dir, enclose("*** Update File: src/a.go\n"+tt.hunks))
 			expectError(t, err, tt.want...)
-			if !errors.Is(err, ErrNoMatch) {
-				t.Errorf("%v is not ErrNoMatch", err)
-			}
 		})
 	}
 }

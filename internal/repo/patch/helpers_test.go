@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"bungyo/internal/repo/charset"
 )
 
 // files describes a directory. A value that starts with linkTo is a symbolic link.
@@ -70,16 +72,22 @@ func readFiles(t testing.TB, dir string) files {
 	return got
 }
 
-func allowAll(string) error { return nil }
+// in is a directory whose files may all be changed, and have no secrets or declared encodings.
+func in(dir string) Target {
+	return Target{
+		Dir: dir, Allow: func(string) error { return nil }, Redact: exact,
+		Charset: func(string) charset.Charset { return charset.Charset{} },
+	}
+}
 
 func enclose(body string) string { return "*** Begin Patch\n" + body + "\n*** End Patch\n" }
 
-func applyText(dir, text string) ([]Change, error) {
+func applyText(dir, text string) ([]string, error) {
 	p, err := Parse(text)
 	if err != nil {
 		return nil, err
 	}
-	return p.Apply(dir, allowAll)
+	return p.Apply(in(dir))
 }
 
 func expectError(t testing.TB, err error, parts ...string) {
@@ -95,7 +103,7 @@ func expectError(t testing.TB, err error, parts ...string) {
 }
 
 // expectEdit edits a file named f. It must then hold want or, if refusal is given, be as it was.
-func expectEdit(t *testing.T, before, want, refusal string, edit func(dir string) ([]Change, error)) {
+func expectEdit(t *testing.T, before, want, refusal string, edit func(dir string) ([]string, error)) {
 	t.Helper()
 	dir := files{"f": before}.write(t, t.TempDir())
 	_, err := edit(dir)

@@ -28,7 +28,8 @@ type hunk struct {
 	anchors []string // lines to seek first, in order
 	steps   []step
 	atEnd   bool
-	unique  bool // several exact matches are an error
+	// isReplacement says that it was made of an old and a new text, so it must match only once.
+	isReplacement bool
 
 	// Only a unified diff sets the fields below.
 	numbered               bool
@@ -45,6 +46,11 @@ func (h hunk) side(without byte) []string {
 		}
 	}
 	return lines
+}
+
+// quoted returns the steps that the file must have.
+func (h hunk) quoted() []step {
+	return slices.DeleteFunc(slices.Clone(h.steps), func(s step) bool { return s.op == insert })
 }
 
 // withoutGap drops the wholly empty lines at the hunk's end.
@@ -72,8 +78,7 @@ func dropPadding(hunks []hunk) []hunk {
 	return slices.DeleteFunc(hunks, func(h hunk) bool { return len(h.steps) == 0 })
 }
 
-func (p *parser) readHunkLine(line string) error {
-	s := p.current
+func (s *section) readHunkLine(line string) {
 	followsEndOfFile := len(s.hunks) > 0 && s.hunks[len(s.hunks)-1].atEnd && line != ""
 	if len(s.hunks) == 0 || followsEndOfFile {
 		s.hunks = append(s.hunks, hunk{})
@@ -89,7 +94,7 @@ func (p *parser) readHunkLine(line string) error {
 		}
 		h.steps = nil
 		h.readHeader(header)
-		return p.count()
+		return
 	}
 	switch {
 	case line == "":
@@ -106,7 +111,6 @@ func (p *parser) readHunkLine(line string) error {
 		// This is taken as context that lacks its leading space. If it is not, the hunk will not match.
 		h.steps = append(h.steps, step{op: keep, text: line})
 	}
-	return nil
 }
 
 // isFileHeader recognises the --- and +++ lines of a unified diff.

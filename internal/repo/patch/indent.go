@@ -34,7 +34,7 @@ func (e *editor) indenter(h hunk, at int) indenter {
 			continue
 		}
 		if strings.TrimSpace(s.text) != "" {
-			m := sample{text.Indent(s.text), text.Indent(e.index.lines[at].text), i, s.op == remove}
+			m := sample{text.Indent(s.text), text.Indent(e.lines[at].text), i, s.op == remove}
 			if in.byQuoted[m.quoted] == nil {
 				in.depths = append(in.depths, m)
 			}
@@ -60,7 +60,7 @@ func (e *editor) indenter(h hunk, at int) indenter {
 func (e *editor) unitNear(at int) string {
 	const reach = 200
 	votes, best, previous := map[string]int{}, "    ", ""
-	for _, l := range e.index.lines[max(0, at-reach):min(len(e.index.lines), at+reach)] {
+	for _, l := range e.lines[max(0, at-reach):min(len(e.lines), at+reach)] {
 		if strings.TrimSpace(l.text) == "" {
 			continue
 		}

@@ -3,8 +3,8 @@ package patch
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
@@ -25,9 +25,6 @@ const format = `A patch looks like this:
 // Parse reads a V4A patch. Whatever stands around it, such as a code fence or a
 // shell here-document, is ignored.
 func Parse(patch string) (Patch, error) {
-	if err := checkText(patch); err != nil {
-		return Patch{}, err
-	}
 	var p parser
 	number := 0
 	for raw := range strings.Lines(strings.TrimPrefix(patch, bom)) {
@@ -42,26 +39,15 @@ func Parse(patch string) (Patch, error) {
 	return Patch{sections: p.sections}, nil
 }
 
-func checkText(s string) error {
-	switch {
-	case len(s) > maxPatchSize:
-		return fmt.Errorf("the edit is over %d MB; send it in parts, or generate the file with a command", maxPatchSize>>20)
-	case !utf8.ValidString(s) || strings.Contains(s, "\x00"):
-		return errors.New("the edit is not UTF-8 text; write other bytes as escapes, or with a command")
-	}
-	return nil
-}
-
 type parser struct {
 	sections []section
-	parts    int
 	enclosed bool   // between Begin Patch and End Patch
 	margin   string // the indentation of the whole patch
 	indented bool   // a marker was indented beyond the margin
 	crlf     bool   // the patch's own lines end in CRLF
 
 	current *section
-	content strings.Builder // of the current Add
+	content strings.Builder // of the current added file
 	blanks  int             // empty lines not yet known to be part of it
 }
 
@@ -88,12 +74,13 @@ func (p *parser) read(raw string) error {
 		return errors.New("expected a file's header. " + format)
 	case !p.enclosed && (strings.HasPrefix(line, "```") || line == "EOF"):
 		return p.closeSection()
-	case p.current.kind == Add && !p.crlf && strings.HasPrefix(raw, "+"):
+	case p.current.kind == addFile && !p.crlf && strings.HasPrefix(raw, "+"):
 		return p.readAdded(raw) // a carriage return here is meant for the new file
-	case p.current.kind == Add:
+	case p.current.kind == addFile:
 		return p.readAdded(line)
-	case p.current.kind == Update:
-		return p.readHunkLine(line)
+	case p.current.kind == updateFile:
+		p.current.readHunkLine(line)
+		return nil
 	case strings.TrimSpace(line) == "" || line[0] == '-' || line[0] == '@':
 		return nil
 	}
@@ -107,7 +94,7 @@ func (p *parser) marker(line string) (string, bool) {
 	if !ok || strings.HasPrefix(line, "*** ") {
 		return marker, ok
 	}
-	isContext := p.current != nil && p.current.kind == Update && !p.indented
+	isContext := p.current != nil && p.current.kind == updateFile && !p.indented
 	p.indented = p.indented || !isContext
 	return marker, !isContext && markerName().MatchString(marker)
 }
@@ -117,8 +104,8 @@ var markerName = lazy.Regexp(`(?i)^(end patch|end of file|(add|update|delete) fi
 func (p *parser) readMarker(marker string) error {
 	name, path, _ := strings.Cut(marker, ":")
 	name, path = strings.ToLower(strings.TrimSpace(name)), unquote(strings.TrimSpace(path))
-	kind, isHeader := map[string]Kind{"add file": Add, "update file": Update, "delete file": Delete}[name]
-	updating := p.current != nil && p.current.kind == Update
+	isHeader := slices.Contains([]kind{addFile, updateFile, deleteFile}, kind(name))
+	updating := p.current != nil && p.current.kind == updateFile
 	switch {
 	case strings.HasPrefix(name, "end patch"):
 		p.enclosed = false
@@ -137,8 +124,8 @@ func (p *parser) readMarker(marker string) error {
 		if err := p.closeSection(); err != nil {
 			return err
 		}
-		p.current = &section{kind: kind, path: path}
-		return p.count()
+		p.current = &section{kind: kind(name), path: path}
+		return nil
 	case !updating || p.current.moveTo != "":
 		return errors.New("a move comes once, right after an Update File line")
 	}
@@ -153,14 +140,6 @@ func unquote(path string) string {
 		}
 	}
 	return path
-}
-
-func (p *parser) count() error {
-	p.parts++
-	if p.parts > maxParts {
-		return fmt.Errorf("a patch holds at most %d files and hunks; send it in parts", maxParts)
-	}
-	return nil
 }
 
 func (p *parser) readAdded(line string) error {
@@ -191,7 +170,7 @@ func (p *parser) closeSection() error {
 	p.current = nil
 	p.blanks = 0
 	p.content.Reset()
-	if s.kind == Update && s.moveTo == "" && !anyChange(s.hunks) {
+	if s.kind == updateFile && s.moveTo == "" && !anyChange(s.hunks) {
 		return fmt.Errorf("the section for %s has no line that starts with + or -; mark what changes, or leave the file out", s.path)
 	}
 	p.sections = append(p.sections, *s)

@@ -43,9 +43,6 @@ func TestABadPatchIsExplained(t *testing.T) {
 		{"content after a deletion", enclose("*** Delete File: f\n+a"), "use Add File"},
 		{"only context", enclose("*** Update File: f\n@@\n a"), "no line that starts with + or -"},
 		{"move of a new file", enclose("*** Add File: f\n*** Move to: g"), "right after an Update File"},
-		{"not text", enclose("*** Add File: f\n+\xff"), "not UTF-8"},
-		{"too large", strings.Repeat("x", maxPatchSize+1), "over 4 MB"},
-		{"too many hunks", enclose("*** Update File: f" + strings.Repeat("\n@@\n+a", maxParts)), "at most 2000"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			_, err := Parse(tt.text)

@@ -19,60 +19,27 @@ import (
 	"bungyo/internal/repo/charset"
 )
 
-const (
-	maxPatchSize = 4 << 20
-	maxFileSize  = 16 << 20
-	maxParts     = 2000 // sections and hunks together
-)
-
-// Errors that callers can test for.
-var (
-	ErrNoMatch   = errors.New("does not match the file")
-	ErrAmbiguous = errors.New("is ambiguous")
-	ErrNoChange  = errors.New("the edit changes nothing")
-)
-
 // A Patch is a series of edits that belong together.
-type Patch struct {
-	sections []section
-	redact   func(string) string // nil unless the patch quotes redacted text
-	declared func(path string) charset.Charset
-}
-
-// Declared returns the patch for files that may have an encoding declared, in which they are then read and written.
-func (p Patch) Declared(encoding func(path string) charset.Charset) Patch {
-	p.declared = encoding
-	return p
-}
-
-// Below returns the patch for an author who knows the directory by any of these absolute paths, as their commands
-// and errors show it. Other absolute paths are still refused.
-func (p Patch) Below(dirs ...string) Patch {
-	relative := func(name string) string {
-		for _, dir := range dirs {
-			if rel, within := abspath.Relative(dir, name); within {
-				return rel
-			}
-		}
-		return name
-	}
-	p.sections = slices.Clone(p.sections)
-	for i, s := range p.sections {
-		p.sections[i].path = relative(s.path)
-		p.sections[i].moveTo = relative(s.moveTo)
-	}
-	return p
-}
+type Patch struct{ sections []section }
 
 // A section is one step on one file. It sees the steps before it.
 type section struct {
-	kind    Kind
+	kind    kind
 	path    string
-	content string       // of an Add
-	hunks   []hunk       // of an Update…
+	content string       // of an added file
+	hunks   []hunk       // of an update…
 	replace *replacement // …or this instead
 	moveTo  string
 }
+
+// A kind is a section's header, in lower case.
+type kind string
+
+const (
+	addFile    kind = "add file"
+	updateFile kind = "update file"
+	deleteFile kind = "delete file"
+)
 
 // texts returns all that the section quotes or adds.
 func (s *section) texts() []*string {
@@ -91,41 +58,34 @@ func (s *section) texts() []*string {
 	return texts
 }
 
-// Kind says what happened to a file.
-type Kind string
-
-// The kinds of change. A move is a Delete and an Add.
-const (
-	Add    Kind = "add"
-	Update Kind = "update"
-	Delete Kind = "delete"
-)
-
-// A Change is the net effect of a patch on one file.
-type Change struct {
-	Path string // after following links
-	Kind Kind
+// A Target is a directory, and how the author of a patch has seen it.
+type Target struct {
+	Dir string
+	// Alias is another absolute path by which the author knows Dir.
+	Alias string
+	// Allow is asked before a file is read, about the path as written and the path that links lead to.
+	Allow func(path string) error
+	// Redact turns a file's text into what the author saw.
+	Redact func(string) string
+	// Charset returns the encoding that is declared for a file.
+	Charset func(path string) charset.Charset
 }
 
-// Apply carries out the patch inside dir. Before it reads a file it asks allow
-// about the path as written and the path that links lead to; an error from allow
-// is returned as it is. After any error the files are as they were.
-func (p Patch) Apply(dir string, allow func(path string) error) ([]Change, error) {
-	root, err := os.OpenRoot(dir)
+// Apply carries out the patch, and returns the files that changed, by the paths that links lead to.
+// After any error the files are as they were.
+func (p Patch) Apply(target Target) (paths []string, err error) {
+	root, err := os.OpenRoot(abspath.Resolve(target.Dir))
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	t := &tree{root: root, allow: allow, redact: p.redact, declared: p.declared, nodes: map[string]*node{}}
+	t := &tree{Target: target, root: root, redacted: slices.ContainsFunc(p.sections, section.quotesSecret)}
 	for _, s := range p.sections {
-		err := t.apply(s)
-		if denied, ok := errors.AsType[*deniedError](err); ok {
-			return nil, denied.cause
-		} else if err != nil {
+		if err := t.apply(s); err != nil {
 			return nil, refusal(s.path, err)
 		}
 	}
-	if t.redact != nil {
+	if t.redacted {
 		if err := t.restoreSecrets(); err != nil {
 			return nil, err
 		}
@@ -138,114 +98,82 @@ func refusal(path string, reason error) error {
 }
 
 func (t *tree) apply(s section) error {
-	switch s.kind {
-	case Add:
-		return t.add(s)
-	case Delete:
-		return t.remove(s.path)
+	f, err := t.open(s.path, false)
+	switch {
+	case err != nil:
+		return err
+	case f.now.exists:
+	case s.kind == addFile:
+		f.now = f.opened // a file that is deleted and added again is rewritten
+	default:
+		return t.missing(f)
 	}
-	if len(s.hunks) > 0 || s.replace != nil {
-		if err := t.update(s); err != nil {
+	if s.kind == deleteFile {
+		f.now = state{}
+		return nil
+	}
+	if s.kind == addFile || s.replace != nil || len(s.hunks) > 0 {
+		if err := t.edit(s); err != nil {
 			return err
 		}
 	}
 	if s.moveTo != "" {
-		return t.move(s.path, s.moveTo)
+		return t.move(f, s.moveTo)
 	}
 	return nil
 }
 
-// add creates a file or rewrites one, also one that this patch has just deleted.
-func (t *tree) add(s section) error {
-	if err := checkText(s.content); err != nil {
-		return err
-	}
-	n, err := t.open(s.path, false)
+// edit changes the text of the section's file or, if that is a link, of its target.
+func (t *tree) edit(s section) error {
+	f, err := t.open(s.path, true)
 	if err != nil {
 		return err
 	}
-	wasFile := n.existed && !n.mode.IsDir()
-	n.exists = n.exists || wasFile
-	if n, err = t.open(s.path, true); err != nil {
-		return err
-	}
-	if n.existed {
-		if err := t.load(n); err != nil {
-			return err
-		}
+	if !f.now.exists && s.kind != addFile {
+		return t.missing(f)
 	}
 	if err := t.restoreBlobs(&s); err != nil {
 		return err
 	}
-	if n.content == "" {
-		return t.store(n, s.content)
-	}
-	return t.edit(n, func(d *document) error { return d.rewrite(s.content) })
-}
-
-func (t *tree) remove(path string) error {
-	n, err := t.existing(path, false)
-	if err != nil {
-		return err
-	}
-	if t.redact != nil && !n.isLink() { // its redacted lines may be moving to another file
-		err = t.load(n)
-	}
-	n.exists = false
+	f.now.exists = true
+	f.now.text, err = s.edited(f.now.text)
 	return err
 }
 
-func (t *tree) update(s section) error {
-	n, err := t.existing(s.path, true)
-	if err != nil {
-		return err
+// edited returns what the section makes of a file's text.
+func (s section) edited(content string) (string, error) {
+	d := split(content)
+	if err := d.checkEditable(content, s.texts()); err != nil {
+		return "", err
 	}
-	if err := t.load(n); err != nil {
-		return err
+	var err error
+	switch {
+	case s.kind == addFile && content == "":
+		return s.content, nil
+	case s.kind == addFile:
+		d.setLines(split(s.content).lines)
+	case s.replace != nil:
+		err = s.replace.apply(d)
+	default:
+		err = d.applyHunks(s.hunks)
 	}
-	if err := t.restoreBlobs(&s); err != nil {
-		return err
-	}
-	if s.replace != nil {
-		return t.edit(n, s.replace.apply)
-	}
-	return t.edit(n, func(d *document) error { return d.applyHunks(s.hunks) })
+	return d.encode(), err
 }
 
-func (t *tree) edit(n *node, change func(*document) error) error {
-	d, err := decode(n.content)
-	if err != nil {
-		return err
-	}
-	if err := change(d); err != nil {
-		return err
-	}
-	return t.store(n, d.encode())
-}
-
-func (t *tree) move(from, to string) error {
-	source, err := t.existing(from, false)
-	if err != nil {
-		return err
-	}
+func (t *tree) move(source *file, to string) error {
 	target, err := t.open(to, false)
 	switch {
 	case err != nil:
 		return fmt.Errorf("cannot move to %s: %w", text.Line(to, 200), err)
 	case target == source:
 		return nil
-	case source.isLink():
-		return fmt.Errorf("is a link to %s, and a patch cannot move a link; run mv or ln instead", source.link)
-	case target.exists:
+	case source.now.isLink():
+		return errors.New("is a link, and a patch cannot move a link; run mv or ln instead")
+	case target.now.exists:
 		return fmt.Errorf("cannot move to %s, which exists; delete that first, in the same patch, if it is to be replaced", target.path)
 	}
-	if err := t.load(source); err != nil {
-		return err
-	}
-	source.exists = false
-	target.mode = source.mode
-	target.link = ""
+	target.now = source.now
 	target.charset = source.charset
-	target.source = source.source
-	return t.store(target, source.content)
+	source.now = state{}
+	return nil
 }

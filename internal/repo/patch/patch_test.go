@@ -18,31 +18,33 @@ func TestSections(t *testing.T) {
 		before  files
 		patch   string
 		want    files
-		changes []Change
+		changes []string
 	}{
 		{"odd names", files{"設計 メモ.md": "a\n", `図"1".txt`: "b\n"},
 			"*** Update File: 設計 メモ.md\n-a\n+A\n*** Delete File: 図\"1\".txt\n*** Add File: 新 しい/図\"2\".txt\n+c",
 			files{"設計 メモ.md": "A\n", `新 しい/図"2".txt`: "c\n"},
-			[]Change{{"設計 メモ.md", Update}, {`図"1".txt`, Delete}, {`新 しい/図"2".txt`, Add}}},
+			[]string{"設計 メモ.md", `図"1".txt`, `新 しい/図"2".txt`}},
 		{"several on one file", nil, "*** Add File: f\n+a\n\n+b\n*** Update File: f\n-a\n+A\n*** Update File: f\n-A\n+AA",
-			files{"f": "AA\n\nb\n"}, []Change{{"f", Add}}},
-		{"empty file", nil, "*** Add File: p/__init__.py", files{"p/__init__.py": ""}, []Change{{"p/__init__.py", Add}}},
-		{"new file with CRLF", nil, "*** Add File: a.bat\n+x\r", files{"a.bat": "x\r\n"}, []Change{{"a.bat", Add}}},
+			files{"f": "AA\n\nb\n"}, []string{"f"}},
+		{"empty file", nil, "*** Add File: p/__init__.py", files{"p/__init__.py": ""}, []string{"p/__init__.py"}},
+		{"new file with CRLF", nil, "*** Add File: a.bat\n+x\r", files{"a.bat": "x\r\n"}, []string{"a.bat"}},
 		{"move with an edit", files{"old/f": "a\r\n"}, "*** Update File: old/f\n*** Move to: new/g\n@@\n-a\n+A",
-			files{"new/g": "A\r\n"}, []Change{{"old/f", Delete}, {"new/g", Add}}},
-		{"move of a binary file", files{"f": "\x00"}, "*** Update File: f\n*** Move to: g", files{"g": "\x00"}, []Change{{"f", Delete}, {"g", Add}}},
-		{"move onto itself", files{"f": "a\n"}, "*** Update File: f\n*** Move to: f\n-a\n+b", files{"f": "b\n"}, []Change{{"f", Update}}},
+			files{"new/g": "A\r\n"}, []string{"old/f", "new/g"}},
+		{"move of a binary file", files{"f": "\x00"}, "*** Update File: f\n*** Move to: g", files{"g": "\x00"}, []string{"f", "g"}},
+		{"move onto itself", files{"f": "a\n"}, "*** Update File: f\n*** Move to: f\n-a\n+b", files{"f": "b\n"}, []string{"f"}},
 		{"move onto a deleted file", files{"f": "", "g": "g\n"}, "*** Delete File: g\n*** Update File: f\n*** Move to: g",
-			files{"g": ""}, []Change{{"g", Update}, {"f", Delete}}},
+			files{"g": ""}, []string{"g", "f"}},
 		{"a file becomes a directory", files{"p": "a\n"}, "*** Update File: p\n*** Move to: p2\n*** Add File: p/f\n+b",
-			files{"p2": "a\n", "p/f": "b\n"}, []Change{{"p", Delete}, {"p2", Add}, {"p/f", Add}}},
+			files{"p2": "a\n", "p/f": "b\n"}, []string{"p", "p2", "p/f"}},
 		{"edit through a link", files{"AGENTS.md": "a\n", "CLAUDE.md": linkTo + "AGENTS.md"}, "*** Update File: CLAUDE.md\n-a\n+b\n*** Update File: AGENTS.md\n-b\n+c",
-			files{"AGENTS.md": "c\n", "CLAUDE.md": linkTo + "AGENTS.md"}, []Change{{"AGENTS.md", Update}}},
+			files{"AGENTS.md": "c\n", "CLAUDE.md": linkTo + "AGENTS.md"}, []string{"AGENTS.md"}},
 		{"rewrite through a link", files{"f": "a\n", "d/l": linkTo + "../f"}, "*** Delete File: d/l\n*** Add File: d/l\n+b",
-			files{"f": "b\n", "d/l": linkTo + "../f"}, []Change{{"f", Update}}},
+			files{"f": "b\n", "d/l": linkTo + "../f"}, []string{"f"}},
 		{"linked directory", files{"d/f": "a\n", "l": linkTo + "d/"}, "*** Add File: l/g\n+b",
-			files{"d/f": "a\n", "d/g": "b\n", "l": linkTo + "d/"}, []Change{{"d/g", Add}}},
-		{"deleting a link spares its target", files{"f": "a\n", "l": linkTo + "f"}, "*** Delete File: l", files{"f": "a\n"}, []Change{{"l", Delete}}},
+			files{"d/f": "a\n", "d/g": "b\n", "l": linkTo + "d/"}, []string{"d/g"}},
+		{"a link becomes a directory", files{"d/f": "a\n", "l": linkTo + "d"}, "*** Delete File: l\n*** Add File: l/f\n+b",
+			files{"d/f": "a\n", "l/f": "b\n"}, []string{"l", "l/f"}},
+		{"deleting a link spares its target", files{"f": "a\n", "l": linkTo + "f"}, "*** Delete File: l", files{"f": "a\n"}, []string{"l"}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			dir := tt.before.write(t, t.TempDir())
@@ -64,6 +66,8 @@ func TestARefusedPatchLeavesNoTrace(t *testing.T) {
 		{"already deleted", "*** Update File: gone/f\n+y", "an earlier section"},
 		{"move onto a file", "*** Update File: other\n*** Move to: src/main.go", "which exists"},
 		{"move of a link", "*** Update File: loop\n*** Move to: l2", "cannot move a link"},
+		{"not text", "*** Add File: f\n+\xff", "not UTF-8"},
+		{"link to a place in .git that is free", "*** Add File: hooks/a/b\n+y", "leads nowhere"},
 		{"directory", "*** Delete File: src", "is a directory"},
 		{"directory made by the patch", "*** Add File: fresh\n+y", "is a directory"},
 		{"below a file", "*** Add File: other/f\n+y", "not a directory"},
@@ -71,9 +75,9 @@ func TestARefusedPatchLeavesNoTrace(t *testing.T) {
 		{"absolute", "*** Add File: BASE/outside\n+y", "absolute path"},
 		{"link out", "*** Update File: out\n+y", "outside the repository"},
 		{"directory link out", "*** Add File: up/new\n+y", "outside the repository"},
-		{"absolute link", "*** Add File: abs\n+y", "absolute path"},
+		{"absolute link", "*** Add File: abs\n+y", "outside the repository"},
 		{"move out", "*** Update File: other\n*** Move to: ../moved", "outside the repository"},
-		{"loop", "*** Update File: loop\n+y", "loop of links"},
+		{"loop", "*** Update File: loop\n+y", "leads nowhere"},
 		{".git", "*** Add File: .git/hooks/pre-commit\n+y", ".git"},
 		{".git of a submodule, in capitals", "*** Add File: src/.GIT\n+y", "lies in .git"},
 		{"link into .git", "*** Update File: settings\n+y", "lies in .git"},
@@ -85,7 +89,7 @@ func TestARefusedPatchLeavesNoTrace(t *testing.T) {
 			before := files{
 				"outside": "o\n", "repo/src/main.go": "a\n", "repo/gone/f": "g\n", "repo/other": "x\n", "repo/.git/config": "c\n",
 				"repo/out": linkTo + "../outside", "repo/up": linkTo + "..", "repo/abs": linkTo + base + "/outside",
-				"repo/loop": linkTo + "loop", "repo/settings": linkTo + ".git/config",
+				"repo/loop": linkTo + "loop", "repo/hooks": linkTo + ".git/hooks", "repo/settings": linkTo + ".git/config",
 			}
 			before.write(t, base)
 			_, err := applyText(filepath.Join(base, "repo"), enclose(valid+strings.ReplaceAll(tt.section, "BASE", base)))
@@ -132,9 +136,10 @@ func TestAllowIsAskedBeforeAFileIsRead(t *testing.T) {
 			dir := before.write(t, t.TempDir())
 			p, err := Parse(enclose(tt.patch))
 			must(t, err)
-			_, err = p.Apply(dir, func(path string) error { return map[string]error{tt.denied: errDenied}[path] })
-			if !errors.Is(err, errDenied) || err.Error() != errDenied.Error() {
-				t.Errorf("error is %v, want allow's own", err)
+			target := in(dir)
+			target.Allow = func(path string) error { return map[string]error{tt.denied: errDenied}[path] }
+			if _, err = p.Apply(target); !errors.Is(err, errDenied) {
+				t.Errorf("error is %v, want that of Allow", err)
 			}
 			expectFiles(t, dir, before)
 		})
@@ -159,7 +164,7 @@ func TestFilesThatCannotBeEdited(t *testing.T) {
 func TestAHardLinkIsNotWrittenThrough(t *testing.T) {
 	base := files{"outside": "a\n", "repo/keep": ""}.write(t, t.TempDir())
 	must(t, os.Link(filepath.Join(base, "outside"), filepath.Join(base, "repo/f")))
-	_, err := Replace("f", "a", "b", false).Apply(filepath.Join(base, "repo"), allowAll)
+	_, err := Replace("f", "a", "b", false).Apply(in(filepath.Join(base, "repo")))
 	must(t, err)
 	expectFiles(t, base, files{"outside": "a\n", "repo/keep": "", "repo/f": "b\n"})
 }

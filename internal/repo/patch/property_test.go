@@ -100,15 +100,8 @@ func editInMemory(content, hunks string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	d, err := decode(content)
-	if err != nil {
-		return "", err
-	}
-	err = d.applyHunks(p.sections[0].hunks)
-	return d.encode(), err
+	return p.sections[0].edited(content)
 }
-
-func verbatim(s string) string { return s }
 
 func forSeeds(t *testing.T, mixedEndings bool, holds func(s script) error) {
 	for seed := range uint64(2000) {
@@ -127,7 +120,7 @@ func compare(got, want string, err error) error {
 
 func TestADiffTurnsTheOldFileIntoTheNew(t *testing.T) {
 	forSeeds(t, false, func(s script) error {
-		got, err := editInMemory(s.file(insert), s.hunks(verbatim))
+		got, err := editInMemory(s.file(insert), s.hunks(exact))
 		return compare(got, s.file(remove), err)
 	})
 }
@@ -135,9 +128,9 @@ func TestADiffTurnsTheOldFileIntoTheNew(t *testing.T) {
 func TestARewriteOrReplacementGivesTheSameFileAsADiff(t *testing.T) {
 	forSeeds(t, false, func(s script) error {
 		old, updated := split(s.file(insert)).plain(), split(s.file(remove)).plain()
-		rewritten, replaced := split(s.file(insert)), split(s.file(insert))
-		rewriteErr, replaceErr := rewritten.rewrite(updated), (&replacement{old: old, new: updated}).apply(replaced)
-		return errors.Join(compare(rewritten.encode(), s.file(remove), rewriteErr), compare(replaced.encode(), s.file(remove), replaceErr))
+		rewritten, rewriteErr := section{kind: addFile, content: updated}.edited(s.file(insert))
+		replaced, replaceErr := section{replace: &replacement{old: old, new: updated}}.edited(s.file(insert))
+		return errors.Join(compare(rewritten, s.file(remove), rewriteErr), compare(replaced, s.file(remove), replaceErr))
 	})
 }
 
@@ -155,7 +148,7 @@ func TestALooseDiffTouchesOnlyItsOwnLines(t *testing.T) {
 		}
 		for i, st := range steps {
 			keptLineChanged := st.op == keep && i < len(steps)-1 && lines[i] != want[i]
-			if typography.key(lines[i].text) != typography.key(st.text) || keptLineChanged {
+			if loosest(lines[i].text) != loosest(st.text) || keptLineChanged {
 				return compare(got, s.file(remove), nil)
 			}
 		}
@@ -184,19 +177,16 @@ func FuzzApply(f *testing.F) {
 		if err != nil {
 			p = Replace("f", old, updated, len(text)%2 == 1)
 		}
-		changes, err := p.Apply(filepath.Join(base, "repo"), allowAll)
+		changes, err := p.Apply(in(filepath.Join(base, "repo")))
 		if (err == nil) == (len(changes) == 0) {
 			t.Fatalf("changes %v with error %v", changes, err)
 		}
 		after := readFiles(t, base)
 		for _, c := range changes {
-			name := "repo/" + c.Path
+			name := "repo/" + c
 			now, exists := after[name]
 			exists = exists && now != emptyDir
-			if exists != (c.Kind != Delete) {
-				t.Errorf("%v, but exists is %t", c, exists)
-			}
-			if c.Path == ".git/config" {
+			if c == ".git/config" {
 				t.Errorf("%v is inside .git", c)
 			}
 			if utf8.ValidString(content) && !utf8.ValidString(now) {

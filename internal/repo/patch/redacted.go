@@ -9,25 +9,16 @@ import (
 	"bungyo/internal/secret"
 )
 
-// Redacted returns the patch for an author who saw the files through redact. If it quotes the
-// placeholder, it is matched against what the author saw, and the true values are put back afterwards.
-func (p Patch) Redacted(redact func(string) string) Patch {
-	if slices.ContainsFunc(p.sections, section.quotesPlaceholder) {
-		p.redact = redact
-	}
-	return p
-}
-
-func (s section) quotesPlaceholder() bool {
+func (s section) quotesSecret() bool {
 	return slices.ContainsFunc(s.texts(), func(text *string) bool { return strings.Contains(*text, secret.Placeholder) })
 }
 
 // shown returns a file's content as the patch's author saw it.
 func (t *tree) shown(content string) string {
-	if t.redact == nil {
+	if !t.redacted {
 		return content
 	}
-	if shown := t.redact(content); strings.Count(shown, "\n") == strings.Count(content, "\n") {
+	if shown := t.Redact(content); strings.Count(shown, "\n") == strings.Count(content, "\n") {
 		return shown
 	}
 	return content
@@ -35,7 +26,7 @@ func (t *tree) shown(content string) string {
 
 // A redactedLine is a line that shows the placeholder.
 type redactedLine struct {
-	node *node
+	file *file
 	// line points to the line in the edited file. truth is the text that it had, without its indentation.
 	line  *string
 	truth string
@@ -45,18 +36,16 @@ type redactedLine struct {
 // never guesses: lines that look alike are told apart only by their order, and only if all of them remain.
 func (t *tree) restoreSecrets() error {
 	removed, added := map[string][]redactedLine{}, map[string][]redactedLine{} // by the text shown
-	edited := map[*node][]string{}
-	for _, n := range t.order {
+	edited := map[*file][]string{}
+	for _, f := range t.files {
 		before, after := map[string][]redactedLine{}, map[string][]redactedLine{}
-		truths := strings.Split(n.old, "\n")
-		for i, line := range strings.Split(t.shown(n.old), "\n") {
-			addRedacted(before, line, redactedLine{node: n, truth: strings.TrimSpace(truths[i])})
+		truths := strings.Split(f.disk.text, "\n")
+		for i, line := range strings.Split(f.opened.text, "\n") {
+			addRedacted(before, line, redactedLine{file: f, truth: strings.TrimSpace(truths[i])})
 		}
-		if n.exists && n.loaded {
-			edited[n] = strings.Split(n.content, "\n")
-		}
-		for i, line := range edited[n] {
-			addRedacted(after, line, redactedLine{node: n, line: &edited[n][i]})
+		edited[f] = strings.Split(f.now.text, "\n")
+		for i, line := range edited[f] {
+			addRedacted(after, line, redactedLine{file: f, line: &edited[f][i]})
 		}
 		restoreAlike(before, after)
 		for shown, lines := range before {
@@ -71,11 +60,11 @@ func (t *tree) restoreSecrets() error {
 		if len(added) > 1 || !restoreChanged(removed, added[shown]) {
 			return fmt.Errorf("nothing was changed: in %s, bungyo cannot tell which value %s stands for. Keep or move "+
 				"such lines as they are, change one at a time, or use a command such as sed. If you mean that very text, "+
-				"build it from two strings", added[shown][0].node.path, secret.Placeholder)
+				"build it from two strings", added[shown][0].file.path, secret.Placeholder)
 		}
 	}
-	for n, lines := range edited {
-		n.content = strings.Join(lines, "\n")
+	for f, lines := range edited {
+		f.now.text = strings.Join(lines, "\n")
 	}
 	return nil
 }
@@ -113,7 +102,7 @@ func restoreChanged(removed map[string][]redactedLine, lines []redactedLine) boo
 		return false
 	}
 	old, l := removed[shown[0]][0], lines[0]
-	if old.node != l.node || strings.Count(shown[0], secret.Placeholder) != 1 || strings.Count(*l.line, secret.Placeholder) != 1 {
+	if old.file != l.file || strings.Count(shown[0], secret.Placeholder) != 1 || strings.Count(*l.line, secret.Placeholder) != 1 {
 		return false
 	}
 	prefix, suffix, _ := strings.Cut(shown[0], secret.Placeholder)

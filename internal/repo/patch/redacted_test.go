@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"bungyo/internal/base/blob"
 )
 
 func TestEditsOfRedactedText(t *testing.T) {
@@ -23,6 +25,7 @@ func TestEditsOfRedactedText(t *testing.T) {
 		want, newG string // want is "" if the patch is refused
 	}{
 		{"as context", update(" a = '[secret]'\n+b = 1\n"), strings.Replace(file, "\r\n", "\r\nb = 1\r\n", 1), ""},
+		{"only in the @@ line", update("@@ a = '[secret]'\n+b = 1\n"), strings.Replace(file, "\r\n", "\r\nb = 1\r\n", 1), ""},
 		{"changed around its value", Replace("f", "a = '[secret]'", `key = "[secret]"`, false), strings.Replace(file, "a = 'one'", `key = "one"`, 1), ""},
 		{"the whole file again", Replace("f", "", redact(file)+"c\n", false), file + "c\r\n", ""},
 		{"moved to a new file", update("-a = '[secret]'\n*** Add File: g\n+  a = '[secret]'\n"), file[len("a = 'one'\r\n"):], "  a = 'one'\n"},
@@ -34,7 +37,9 @@ func TestEditsOfRedactedText(t *testing.T) {
 			if err := os.WriteFile(filepath.Join(dir, "f"), []byte(file), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			_, err := tt.patch.Redacted(redact).Apply(dir, func(string) error { return nil })
+			target := in(dir)
+			target.Redact = redact
+			_, err := tt.patch.Apply(target)
 			if refused := err != nil; refused != (tt.want == "") {
 				t.Fatalf("the error is %v", err)
 			}
@@ -48,4 +53,13 @@ func TestEditsOfRedactedText(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnAnchorMayQuoteABlobsPlaceholder(t *testing.T) {
+	line := "icon = '" + strings.Repeat("iVBORw0KGgoAAAANSUhEUg9+", 200) + "'"
+	shown := blob.Mask(line)
+	if shown == line {
+		t.Fatal("the line has no blob")
+	}
+	runHunkCases(t, []hunkCase{{"anchor", "x\n" + line + "\nx\n", "@@ " + shown + "\n-x\n+y", "x\n" + line + "\ny\n", ""}})
 }

@@ -18,19 +18,13 @@ type replacement struct {
 // created if need be.
 func Replace(path, old, updated string, all bool) Patch {
 	if old == "" {
-		return Patch{sections: []section{{kind: Add, path: path, content: updated}}}
+		return Patch{sections: []section{{kind: addFile, path: path, content: updated}}}
 	}
 	lf := strings.NewReplacer("\r\n", "\n").Replace
-	return Patch{sections: []section{{kind: Update, path: path, replace: &replacement{lf(old), lf(updated), all}}}}
+	return Patch{sections: []section{{kind: updateFile, path: path, replace: &replacement{lf(old), lf(updated), all}}}}
 }
 
 func (r *replacement) apply(d *document) error {
-	if err := checkText(r.old + r.new); err != nil {
-		return err
-	}
-	if err := d.checkEncoding(r.old + r.new); err != nil {
-		return err
-	}
 	content := d.plain()
 	offsets := r.occurrences(content)
 	// In Shift_JIS and its like, the second byte of a character can look like a digit or anything above.
@@ -79,17 +73,12 @@ func (r *replacement) occurrences(content string) []int {
 
 // applyLoosely takes the two texts as whole lines, and so as a hunk.
 func (r *replacement) applyLoosely(d *document) error {
-	h := hunk{unique: true}
+	h := hunk{isReplacement: true}
 	for s := range strings.Lines(r.old) {
 		h.steps = append(h.steps, step{op: remove, text: strings.TrimSuffix(s, "\n")})
 	}
 	for s := range strings.Lines(r.new) {
 		h.steps = append(h.steps, step{op: insert, text: strings.TrimSuffix(s, "\n")})
 	}
-	e := newEditor(d)
-	if err := e.apply(h); err != nil {
-		return fmt.Errorf("the old text %w", err)
-	}
-	e.finish()
-	return nil
+	return d.applyHunks([]hunk{h})
 }

@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,33 +9,19 @@ import (
 	"bungyo/internal/base/text"
 )
 
-// A pass says which differences between two lines are overlooked.
-type pass int
+// A pass gives the same key to the lines whose differences it overlooks.
+type pass func(line string) (key string)
 
-const (
-	exact pass = iota
-	trailingSpace
-	outerSpace
-	typography // all spacing, and the shape of quotes and dashes
-	passCount
-)
+// passes overlook more and more.
+var passes = []pass{exact, func(s string) string { return strings.TrimRightFunc(s, unicode.IsSpace) }, strings.TrimSpace, loosest}
 
-func (p pass) key(s string) string {
-	switch p {
-	case exact:
-		return s
-	case trailingSpace:
-		return strings.TrimRightFunc(s, unicode.IsSpace)
-	case outerSpace:
-		return strings.TrimSpace(s)
-	}
-	return strings.Join(strings.Fields(strings.Map(asciiShape, s)), " ")
-}
+func exact(s string) string { return s }
+
+// loosest overlooks all spacing, and the shape of quotes and dashes.
+func loosest(s string) string { return strings.Join(strings.Fields(strings.Map(asciiShape, s)), " ") }
 
 func asciiShape(r rune) rune {
 	switch {
-	case r <= unicode.MaxASCII:
-		return r
 	case '\u2010' <= r && r <= '\u2015', r == '\u2212':
 		return '-'
 	case '\u2018' <= r && r <= '\u201b':
@@ -49,64 +34,50 @@ func asciiShape(r rune) rune {
 	return r
 }
 
-// An index finds runs of lines. It tries only the places of a run's rarest line, so that many hunks in a long file are quick.
-type index struct {
-	lines []line
-	views [passCount]*view
+// reads reports whether run begins at a line.
+func (e *editor) reads(key pass, run []string, at int) bool {
+	same := func(l line, s string) bool { return l.text == s || key(l.text) == key(s) }
+	return at >= 0 && at+len(run) <= len(e.lines) && slices.EqualFunc(e.lines[at:at+len(run)], run, same)
 }
 
-// A view is the file as one pass sees it.
-type view struct {
-	keys   []string
-	places map[string][]int // the lines that have each key
+// like returns the lines that read loosely as s does.
+func (e *editor) like(s string) []int {
+	if e.index == nil {
+		e.index = make(map[string][]int, len(e.lines))
+		for i, l := range e.lines {
+			key := loosest(l.text)
+			e.index[key] = append(e.index[key], i)
+		}
+	}
+	return e.index[loosest(s)]
 }
 
-func (x *index) view(p pass) *view {
-	if x.views[p] == nil {
-		v := &view{places: map[string][]int{}}
-		for i, l := range x.lines {
-			key := p.key(l.text)
-			v.keys = append(v.keys, key)
-			v.places[key] = append(v.places[key], i)
-		}
-		x.views[p] = v
-	}
-	return x.views[p]
-}
-
-// find yields each line from first to last, inclusive, at which run begins. The run must not be empty.
-func (x *index) find(p pass, run []string, first, last int) iter.Seq[int] {
-	v, want, rarest := x.view(p), make([]string, len(run)), 0
-	for i, s := range run {
-		want[i] = p.key(s)
-		if len(v.places[want[i]]) < len(v.places[want[rarest]]) {
-			rarest = i
+// find returns each line at which run loosely begins. It tries only the places of the run's rarest line.
+func (e *editor) find(run []string) (places []int) {
+	rarest := slices.MinFunc(run, func(a, b string) int { return len(e.like(a)) - len(e.like(b)) })
+	offset := slices.Index(run, rarest)
+	for _, at := range e.like(rarest) {
+		if e.reads(loosest, run, at-offset) {
+			places = append(places, at-offset)
 		}
 	}
-	first, last = max(first, 0), min(last, len(v.keys)-len(run))
-	return func(yield func(int) bool) {
-		for _, place := range v.places[want[rarest]] {
-			at := place - rarest
-			if first <= at && at <= last && slices.Equal(v.keys[at:at+len(run)], want) && !yield(at) {
-				return
-			}
-		}
-	}
+	return places
 }
 
 // findAnchor returns the first line at or after from that an @@ line names, or -1.
 // Models often give only the start of a declaration.
-func (x *index) findAnchor(anchor string, from int) int {
-	for _, p := range []pass{exact, outerSpace} {
-		for at := range x.find(p, []string{anchor}, from, len(x.lines)) {
-			return at
-		}
-	}
-	anchor = strings.TrimSpace(anchor)
-	keys := x.view(outerSpace).keys
-	for at := from; at < len(keys); at++ {
-		if rest, ok := strings.CutPrefix(keys[at], anchor); ok && !splitsWord(anchor, rest) {
-			return at
+func (e *editor) findAnchor(anchor string, from int) int {
+	trimmed := strings.TrimSpace(anchor)
+	for _, isNamed := range []func(line) bool{
+		func(l line) bool { return l.text == anchor },
+		func(l line) bool { return strings.TrimSpace(l.text) == trimmed },
+		func(l line) bool {
+			rest, begins := strings.CutPrefix(strings.TrimSpace(l.text), trimmed)
+			return begins && !splitsWord(trimmed, rest)
+		},
+	} {
+		if at := slices.IndexFunc(e.lines[from:], isNamed); at >= 0 {
+			return from + at
 		}
 	}
 	return -1
@@ -117,14 +88,14 @@ func splitsWord(before, after string) bool {
 }
 
 // blockEnd returns the first line after start that is indented no deeper.
-func (x *index) blockEnd(start int) int {
-	depth := len(text.Indent(x.lines[start].text))
-	for i := start + 1; i < len(x.lines); i++ {
-		s := x.lines[i].text
+func (e *editor) blockEnd(start int) int {
+	depth := len(text.Indent(e.lines[start].text))
+	for i := start + 1; i < len(e.lines); i++ {
+		s := e.lines[i].text
 		// A signature can close, and a brace open, at the declaration's own depth.
 		if body := strings.TrimSpace(s); body != "" && len(text.Indent(s)) <= depth && body[0] != '{' && body[0] != ')' {
 			return i
 		}
 	}
-	return len(x.lines)
+	return len(e.lines)
 }

@@ -3,98 +3,96 @@ package patch
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 	"unicode"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/text"
 	"bungyo/internal/repo/charset"
 )
 
-const maxLinks = 40
+const maxFileSize = 16 << 20
+
+var errFileTooLarge = fmt.Errorf("is over %d MB, the most that can be edited; change it with a command instead", maxFileSize>>20)
 
 // A tree is the directory as the patch has left it so far. Nothing is written until commit.
 type tree struct {
+	Target
 	root     *os.Root
-	allow    func(path string) error
-	redact   func(string) string
-	declared func(path string) charset.Charset
-	nodes    map[string]*node
-	order    []*node // those that the patch has named
+	redacted bool    // the patch quotes redacted text, so it is matched against that
+	files    []*file // those that the patch has named
 }
 
-// A node is what lies at one path, which has no link among its directories.
-type node struct {
-	path            string
-	existed, exists bool
-	oldMode, mode   fs.FileMode // mode is 0 for a new file
-	link            string
-	loaded          bool
-	old, content    string // decoded
-	charset         charset.Charset
-	source          string // the bytes that content was decoded from, perhaps at another path; commit encodes it anew
+// A file is what lies at one path, which has no link among its directories.
+type file struct {
+	path    string
+	charset charset.Charset
+	// disk is what the path holds, opened is that as the author saw it, and now is what the patch has made of it.
+	disk, opened, now state
+	written           bool
 }
 
-func (n *node) isLink() bool { return n.exists && n.mode&fs.ModeSymlink != 0 }
+// A state is a file or a link. The zero state is neither.
+type state struct {
+	exists bool
+	mode   fs.FileMode // 0 for a new file
+	text   string
+	raw    string // the bytes that the text was decoded from, before any edit
+}
 
-// deniedError carries the caller's own refusal up to Apply.
-type deniedError struct{ cause error }
+func (s state) isLink() bool { return s.mode&fs.ModeSymlink != 0 }
 
-func (e *deniedError) Error() string { return e.cause.Error() }
+// named returns the file at a path if the patch has named it, or nil.
+func (t *tree) named(name string) *file {
+	if i := slices.IndexFunc(t.files, func(f *file) bool { return f.path == name }); i >= 0 {
+		return t.files[i]
+	}
+	return nil
+}
 
 // open returns the file, link or free place that name stands for, once it is allowed.
-func (t *tree) open(name string, follow bool) (*node, error) {
+// It follows a link at the end of name only if follow is set.
+func (t *tree) open(name string, follow bool) (*file, error) {
 	name = path.Clean(name)
+	for _, dir := range []string{t.Dir, t.Alias} {
+		if rel, within := abspath.Relative(dir, name); within {
+			name = rel
+		}
+	}
 	if err := checkPath(name); err != nil {
 		return nil, err
 	}
-	n, err := t.resolve(name, follow)
-	if err != nil {
-		return nil, err
-	}
-	for _, p := range slices.Compact([]string{name, n.path}) {
-		if err := t.allow(p); err != nil {
-			return nil, &deniedError{err}
+	actual, onDisk := abspath.Respell(t.Dir, name), !t.replaced(name)
+	var err error
+	if onDisk {
+		if actual, err = t.resolve(actual, follow); err != nil {
+			return nil, err
 		}
 	}
-	switch {
-	case n.exists && n.mode.IsDir():
-		return nil, errors.New("is a directory; name each file in it")
-	case n.exists && !n.mode.IsRegular() && !n.isLink():
-		return nil, errors.New("is a pipe, socket or device, not a file; leave it alone")
-	}
-	if !slices.Contains(t.order, n) {
-		t.order = append(t.order, n)
-		if t.declared != nil {
-			n.charset = t.declared(n.path)
+	for _, p := range slices.Compact([]string{name, actual}) {
+		if err := t.Allow(p); err != nil {
+			return nil, err
 		}
 	}
-	return n, nil
+	if f := t.named(actual); f != nil {
+		return f, nil
+	}
+	f := &file{path: actual, charset: t.Charset(actual)}
+	t.files = append(t.files, f)
+	if onDisk {
+		err = t.load(f)
+	}
+	return f, err
 }
 
-func (t *tree) existing(name string, follow bool) (*node, error) {
-	n, err := t.open(name, follow)
-	if err != nil || n.exists {
-		return n, err
-	}
-	if n.existed {
-		return nil, errors.New("an earlier section of this patch deleted or moved it")
-	}
-	var siblings []string
-	entries, _ := fs.ReadDir(t.root.FS(), path.Dir(n.path)) // only for a hint
-	for _, e := range entries {
-		siblings = append(siblings, e.Name())
-	}
-	if near := text.Nearest(path.Base(n.path), siblings); near != "" {
-		return nil, fmt.Errorf("no such file; did you mean %s?", path.Join(path.Dir(n.path), near))
-	}
-	return nil, errors.New("no such file; give its path from the repository's root, or create it")
+// replaced reports whether the patch has a file, or has deleted one, at or above a path. The disk then says nothing about it.
+func (t *tree) replaced(name string) bool {
+	return slices.ContainsFunc(t.files, func(f *file) bool { return !f.now.isLink() && abspath.Within(f.path, name) })
 }
 
 func checkPath(name string) error {
@@ -115,107 +113,63 @@ func checkPath(name string) error {
 }
 
 // resolve follows the links in name, and a link at its end too if follow is set.
-func (t *tree) resolve(name string, follow bool) (*node, error) {
-	dir, rest := ".", strings.Split(name, "/")
-	for links := 0; ; {
-		here := path.Join(dir, abspath.Respell(path.Join(t.root.Name(), dir), rest[0]))
-		rest = rest[1:]
-		if here == "." && len(rest) > 0 {
-			dir = here
-			continue
-		}
-		if err := checkPath(here); err != nil {
-			return nil, fmt.Errorf("leads through a link to a place that %w", err)
-		}
-		n, err := t.node(here)
-		switch {
-		case err != nil:
-			return nil, err
-		case n.isLink() && (follow || len(rest) > 0):
-			links++
-			if links > maxLinks {
-				return nil, errors.New("is a loop of links")
-			}
-			if path.IsAbs(n.link) {
-				return nil, errors.New("leads through a link to an absolute path; edit the file that it points to, if that is in the repository")
-			}
-			rest = append(strings.Split(n.link, "/"), rest...)
-		case len(rest) == 0:
-			return n, nil
-		case n.exists && !n.mode.IsDir():
-			return nil, fmt.Errorf("%s is a file, not a directory", here)
-		default:
-			dir = here
+func (t *tree) resolve(name string, follow bool) (string, error) {
+	followed, last := name, ""
+	if !follow {
+		followed, last = path.Split(name)
+	}
+	followed, _ = abspath.Relative(t.root.Name(), abspath.Resolve(path.Join(t.root.Name(), followed)))
+	if err := checkPath(path.Join(followed, last)); err != nil {
+		return "", fmt.Errorf("leads through a link to a place that %w", err)
+	}
+	for above := followed; above != "."; above = path.Dir(above) {
+		if _, err := t.root.Readlink(above); err == nil {
+			return "", fmt.Errorf("the link %s leads nowhere; name the file that it points to", above)
 		}
 	}
+	return path.Join(followed, last), nil
 }
 
-func (t *tree) node(name string) (*node, error) {
-	if n, ok := t.nodes[name]; ok {
-		return n, nil
-	}
-	n := &node{path: name}
-	// If the patch deletes a file or link above this path, what the disk has there does not count.
-	if parent := t.nodes[path.Dir(name)]; parent == nil || parent.oldMode.IsDir() {
-		info, err := t.root.Lstat(name)
-		if err == nil {
-			n.existed = true
-			n.exists = true
-			n.oldMode = info.Mode()
-			n.mode = info.Mode()
-		}
-		if n.isLink() {
-			n.link, err = t.root.Readlink(name)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	t.nodes[name] = n
-	return n, nil
-}
-
-var errFileTooLarge = fmt.Errorf("is over %d MB, the most that can be edited; change it with a command instead", maxFileSize>>20)
-
-func (t *tree) load(n *node) error {
-	if n.loaded {
+func (t *tree) load(f *file) error {
+	info, err := t.root.Lstat(f.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil
-	}
-	f, err := t.root.OpenFile(n.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
+	case err != nil:
 		return err
-	}
-	defer f.Close()
-	var content strings.Builder
-	if _, err := io.Copy(&content, io.LimitReader(f, maxFileSize+1)); err != nil {
-		return err
-	}
-	if content.Len() > maxFileSize {
+	case info.IsDir():
+		return errors.New("is a directory; name each file in it")
+	case info.Mode().Type()&^fs.ModeSymlink != 0:
+		return errors.New("is a pipe, socket or device, not a file; leave it alone")
+	case info.Size() > maxFileSize:
 		return errFileTooLarge
 	}
-	n.loaded = true
-	n.source = content.String()
-	n.charset = n.charset.For(n.source)
-	n.old = n.charset.Decode(n.source)
-	n.content = t.shown(n.old)
+	var raw []byte
+	if info.Mode().IsRegular() {
+		if raw, err = t.root.ReadFile(f.path); err != nil {
+			return err
+		}
+	}
+	f.charset = f.charset.For(string(raw))
+	f.disk = state{exists: true, mode: info.Mode(), text: f.charset.Decode(string(raw)), raw: string(raw)}
+	f.opened = f.disk
+	f.opened.text = t.shown(f.disk.text)
+	f.now = f.opened
 	return nil
 }
 
-func (t *tree) store(n *node, content string) error {
-	if len(content) > maxFileSize {
-		return errFileTooLarge
+// missing says why there is no file to edit.
+func (t *tree) missing(f *file) error {
+	if f.disk.exists {
+		return errors.New("an earlier section of this patch deleted or moved it")
 	}
-	if n.existed && !n.loaded {
-		n.oldMode |= fs.ModeIrregular // the old content was not read, so the file counts as changed
+	var siblings []string
+	entries, _ := disk.ReadDir(t.root, path.Dir(f.path)) // only for a hint
+	for _, e := range entries {
+		siblings = append(siblings, e.Name())
 	}
-	n.exists = true
-	n.loaded = true
-	n.content = content
-	for dir := path.Dir(n.path); dir != "."; dir = path.Dir(dir) {
-		if parent := t.nodes[dir]; !parent.exists {
-			parent.exists = true
-			parent.mode = fs.ModeDir
-		}
+	if near := text.Nearest(path.Base(f.path), siblings); near != "" {
+		return fmt.Errorf("no such file; did you mean %s?", path.Join(path.Dir(f.path), near))
 	}
-	return nil
+	return errors.New("no such file; give its path from the repository's root, or create it")
 }
