@@ -15,11 +15,15 @@ import (
 // An Item is one request of a list.
 type Item struct {
 	// Name is the same wherever and whenever the item is listed. It is the end of its branch's name.
-	Name  string `json:"name"`
-	Title string `json:"title"`
+	Name, Title string
+
+	// under is the headings and text above an item of a Markdown list, and place a second name that depends on them too.
+	under, place string
+	// hasTwin says that the list has the same words more than once.
+	hasTwin bool
 
 	request session.Input
-	// number chooses the item's shard. It does not depend on the other items, so shards agree although the list changes.
+	// number chooses the item's shard. It does not depend on the list's order or length, so shards agree as the list changes.
 	number   int
 	stranger bool
 }

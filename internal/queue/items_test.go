@@ -118,3 +118,20 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+// A queue that an earlier version began is found by these names, on the machines that these numbers chose.
+func TestNamesAndShardsAreThoseOfTheLastRelease(t *testing.T) {
+	items, _, err := Parse("- Add a test\n# Front\n- Add a test\n# Back\n- Add a test\n- Other\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	names := []string{items[0].Name, items[1].place, items[2].place, items[3].Name}
+	if want := []string{"add-a-test-d1146902", "add-a-test-7d431656", "add-a-test-29b55bfc", "other-d9298a10"}; !slices.Equal(names, want) {
+		t.Errorf("the names are %q, want %q", names, want)
+	}
+	for i, want := range []int{53524, 32067, 10677, 55593} {
+		if items[i].number != want {
+			t.Errorf("%s has the number %d, want %d", names[i], items[i].number, want)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -157,21 +158,18 @@ func parseMarkdown(list string) (items []Item, notes []string, err error) {
 		count[words(e.text)]++
 	}
 	for _, e := range found {
-		key := words(e.text)
-		if count[key] > 1 { // otherwise an item may move to another heading, and stay the same
-			key += words(e.under)
-		}
+		item := e.item(count[words(e.text)] > 1)
 		switch {
 		case e.ticked || e.text == "":
 		case struckOut().MatchString(e.text):
 			if rest := struckOut().ReplaceAllString(e.text, ""); rest != "" {
 				notes = append(notes, fmt.Sprintf("line %d starts struck out, so this is skipped too: %s", e.line+1, text.Line(rest, 60)))
 			}
-		case lineOf[key] > 0:
-			notes = append(notes, fmt.Sprintf("line %d repeats line %d, so it is done once", e.line+1, lineOf[key]))
+		case lineOf[item.place] > 0:
+			notes = append(notes, fmt.Sprintf("line %d repeats line %d, so it is done once", e.line+1, lineOf[item.place]))
 		default:
-			lineOf[key] = e.line + 1
-			items = append(items, e.item(key))
+			lineOf[item.place] = e.line + 1
+			items = append(items, item)
 		}
 	}
 	return items, notes, nil
@@ -186,7 +184,7 @@ func words(item string) string {
 	return strings.Join(all, " ")
 }
 
-func (e entry) item(key string) Item {
+func (e entry) item(hasTwin bool) Item {
 	const longestSlug = 24
 	title, _, _ := strings.Cut(e.text, "\n")
 	slug := ""
@@ -200,9 +198,14 @@ func (e entry) item(key string) Item {
 	if e.under != "" {
 		request += "\n\nThis is one item of a list, and the others are done separately. Above it, the list says:" + e.under
 	}
-	sum := sha256.Sum256([]byte(key))
-	return Item{
-		Name: fmt.Sprintf("%s%.4x", slug, sum), Title: strings.TrimSpace(title),
-		request: session.Input{Text: request}, number: int(binary.BigEndian.Uint16(sum[:])),
+	name := func(key string) string { return fmt.Sprintf("%s%.4x", slug, sha256.Sum256([]byte(key))) }
+	key := words(e.text)
+	item := Item{Name: name(key), Title: strings.TrimSpace(title), request: session.Input{Text: request}, under: e.under, hasTwin: hasTwin}
+	item.place = name(key + cmp.Or(words(e.under), "\n"))
+	if hasTwin {
+		key += words(e.under)
 	}
+	sum := sha256.Sum256([]byte(key))
+	item.number = int(binary.BigEndian.Uint16(sum[:]))
+	return item
 }

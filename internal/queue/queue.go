@@ -13,20 +13,16 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"bungyo/internal/agent/ledger"
 	"bungyo/internal/base/flock"
-	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/front/report"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/session"
-)
-
-const (
-	branchPrefix = "bungyo/"
-	itemTrailer  = "Bungyo-Item: "
 )
 
 // ErrRunning refuses a second queue for one repository and shard.
@@ -55,22 +51,23 @@ type Queue struct {
 // A task is an item, and how far it has come.
 type task struct {
 	Item
-	session  string
-	standing session.Standing
-	// finished is the commit that says so, or "". hasBranch is set if the branch is here or at a remote.
-	finished  string
-	hasBranch bool
-	merged    bool  // HEAD has the finished commit
-	err       error // what kept its session from running
-	unfunded  bool
+	trace
+	err      error // what kept its session from running
+	unfunded bool
 }
 
-func (t *task) branch() string { return branchPrefix + t.Name }
-
 // taken reports whether somebody else's work, or that of another machine, is on the item's branch.
-func (t *task) taken() bool { return t.hasBranch && t.finished == "" && !t.standing.Exists }
+func (t *task) taken() bool { return t.hasBranch && t.finished.id == "" && !t.standing.Exists }
 
-func (t *task) left() bool { return t.finished == "" && !t.taken() && !Settled(t.standing.Result) }
+func (t *task) left() bool { return t.finished.id == "" && !t.taken() && !settled(t.standing.Result) }
+
+// label stands for the item in the progress. A name spells only ASCII words, so any others follow it.
+func (t *task) label() string {
+	if strings.ContainsFunc(t.Title, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return t.name + " " + text.Line(t.Title, 20)
+	}
+	return t.name
+}
 
 // Open finds out what is left to do. It spends nothing. The caller must close the queue.
 func Open(ctx context.Context, o Options) (*Queue, error) {
@@ -82,7 +79,7 @@ func Open(ctx context.Context, o Options) (*Queue, error) {
 	q.head = strings.TrimSpace(head)
 	for _, item := range o.Items {
 		if o.Shard.Has(item.number) {
-			q.tasks = append(q.tasks, &task{Item: item, session: session.IDFor(o.Root + "\x00" + item.Name)})
+			q.tasks = append(q.tasks, &task{Item: item})
 		}
 	}
 	if q.archive, err = session.OpenArchive(o.Config, o.Root); err != nil {
@@ -101,35 +98,6 @@ func (q *Queue) git(ctx context.Context, args ...string) (string, error) {
 	var out strings.Builder
 	err := workspace.Git(ctx, q.options.Root, q.options.Env, nil, &out, args...)
 	return out.String(), err
-}
-
-// finishedCommit takes the last item that a message names, since a model wrote all but its end. A squash may have indented it.
-var finishedCommit = lazy.Regexp(`(?s)^(\w+).*` + itemTrailer + `([\w-]+)\s+(?:.*\s)?` + session.FinishedTrailer)
-
-// load reads each item's standing from git and from the record. HEAD counts, so that a branch may be merged and deleted.
-func (q *Queue) load(ctx context.Context) error {
-	log, err := q.git(ctx, "log", "-z", "--no-show-signature", "--format=%H %B", "--fixed-strings", "--grep="+session.FinishedTrailer,
-		"HEAD", "--branches", "--remotes", "--")
-	refs, refsErr := q.git(ctx, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
-	unmerged, unmergedErr := q.git(ctx, "rev-list", "--branches", "--remotes", "^HEAD", "--")
-	if err := cmp.Or(err, refsErr, unmergedErr); err != nil {
-		return err
-	}
-	finished := map[string]string{}
-	for commit := range strings.SplitSeq(log, "\x00") {
-		if m := finishedCommit().FindStringSubmatch(commit); m != nil {
-			finished[m[2]] = m[1]
-		}
-	}
-	for _, t := range q.tasks {
-		t.finished = finished[t.Name]
-		t.hasBranch = strings.Contains(refs, "/"+t.branch()+"\n")
-		t.merged = t.finished != "" && !strings.Contains(unmerged, t.finished)
-		if t.standing, err = q.archive.Standing(t.session); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // budget returns the shard's share of the budget, which goes by its share of the items, and what they have spent.
@@ -171,19 +139,19 @@ func (q *Queue) do(ctx context.Context, s *Scheduler, t *task) (news string, fau
 		return "", false
 	}
 	o := q.options
-	result, _, err := s.Work(ctx, t.Name, session.Options{
+	result, _, err := s.Work(ctx, t.label(), session.Options{
 		Dir: o.Dir, Config: o.Config, Env: o.Env, ID: t.session, Title: t.Title, Relayed: true,
-		Branch: t.branch(), From: q.head, NoHooks: t.stranger, Trailer: itemTrailer + t.Name,
+		Branch: t.branch(), From: q.head, NoHooks: t.stranger, Trailer: t.trailers(),
 	}, t.request, ledger.Limits{})
 	if err == nil && result.Status == event.Failed && result.Session == "" { // so the record lacks the reason
 		err = errors.New(result.Reason)
 	}
 	if err != nil && ctx.Err() == nil {
 		t.err = err
-		return t.Name + ": " + err.Error(), true
+		return t.label() + ": " + err.Error(), true
 	}
 	if result.Status == event.Done && result.Branch == "" {
 		result.Status = Unchanged
 	}
-	return fmt.Sprintf("%s: %s, %s: %s", t.Name, result.Status, report.Dollars(result.CostUSD), t.Title), result.Outage || result.Broken
+	return fmt.Sprintf("%s: %s, %s: %s", t.name, result.Status, report.Dollars(result.CostUSD), t.Title), result.Outage || result.Broken
 }

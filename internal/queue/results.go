@@ -33,7 +33,8 @@ type Results struct {
 
 // A Result is how one item stands.
 type Result struct {
-	Item
+	Name    string       `json:"name"`
+	Title   string       `json:"title"`
 	Branch  string       `json:"branch"`
 	Outcome event.Status `json:"outcome"`
 	Commit  string       `json:"commit,omitempty"`
@@ -60,18 +61,18 @@ func (q *Queue) Results() Results {
 
 func (t *task) result(flags []string) Result {
 	last := t.standing.Result
-	r := Result{Item: t.Item, Branch: t.branch(), Outcome: last.Status, Commit: t.finished, CostUSD: t.standing.Bill.CostUSD}
+	r := Result{Name: t.name, Title: t.Title, Branch: t.branch(), Outcome: last.Status, Commit: t.finished.id, CostUSD: t.standing.Bill.CostUSD}
 	if t.standing.Exists {
 		r.Session = t.session
 	}
 	resume := cmp.Or(last.Remedy, strings.Join(append([]string{"bungyo resume", t.session}, flags...), " "))
 	const again = "run the queue again"
 	switch {
-	case t.finished != "":
+	case t.finished.id != "":
 		r.Outcome = event.Done
 		r.Next = "review and merge"
-		if t.merged || !t.hasBranch {
-			r.Next = fmt.Sprintf("nothing: it is in commit %.8s", t.finished)
+		if t.finished.merged || !t.hasBranch {
+			r.Next = fmt.Sprintf("nothing: it is in commit %.8s", t.finished.id)
 		}
 		if len(last.Notes)+len(last.Excused) > 0 || last.Remedy != "" {
 			r.Detail = last.Answer + "\n" + report.Closing(last)
@@ -100,7 +101,7 @@ func (t *task) result(flags []string) Result {
 	case last.Status == event.Failed:
 		r.Detail = strings.TrimSpace(last.Reason + "\n" + last.Answer)
 		r.Next = again
-		if Settled(last) {
+		if settled(last) {
 			r.Next = resume + ` "WHAT TO TRY"`
 		}
 	default:

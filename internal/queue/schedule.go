@@ -129,8 +129,8 @@ func (s *Scheduler) update(message string, change func()) {
 	s.show(p)
 }
 
-// Settled reports whether a session that ended so would gain nothing from going on without the user.
-func Settled(r event.Result) bool {
+// settled reports whether a session that ended so would gain nothing from going on without the user.
+func settled(r event.Result) bool {
 	modelsFailed := r.Status == event.Failed && !r.Outage && !r.Broken
 	return r.Status == event.Done || r.Status == event.Asked || modelsFailed
 }
@@ -141,7 +141,7 @@ func (s *Scheduler) Work(
 	ctx context.Context, name string, options session.Options, request session.Input, limits ledger.Limits,
 ) (result event.Result, capped bool, err error) {
 	standing, err := s.archive.Standing(options.ID)
-	if err != nil || Settled(standing.Result) {
+	if err != nil || settled(standing.Result) {
 		return standing.Result, false, err
 	}
 	if standing.Exists {

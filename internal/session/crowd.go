@@ -33,6 +33,8 @@ func IDFor(key string) string {
 // A Standing is how far a session has come. It is zero for one that does not exist.
 type Standing struct {
 	Exists, Requested bool
+	// Request is the text of the first request.
+	Request string
 	// Result is that of the last run, unless that was killed.
 	Result event.Result
 	// Bill includes the requests that were in flight at a kill.
@@ -56,6 +58,9 @@ func (a *Archive) Standing(id string) (s Standing, err error) {
 	owed, owedErr := agent.OwedUSD(record)
 	s = Standing{Exists: true, Bill: ledger.Sum(slices.Concat(usage, lost)), OwedUSD: owed}
 	s.Requested = len(bodies[event.Request](events))+len(bodies[event.Said](events)) > 0
+	if requests := bodies[event.Request](events); len(requests) > 0 {
+		s.Request = requests[0].Text
+	}
 	if n := len(events); n > 0 {
 		s.Result, _ = events[n-1].Body.(event.Result)
 	}
