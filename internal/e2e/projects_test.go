@@ -68,7 +68,7 @@ func (p realProject) setUp(w *world) {
 func running(t *testing.T, files testrepo.Files, line string) *world {
 	t.Helper()
 	w := newWorld(t, files, fakellm.Cast{Orchestrator: fakellm.Script(shell(line), fakellm.Say("It ran."))})
-	for _, name := range append(toolchain.AllHomes().InstallVariables, "LANG") { // toolchains and certificates
+	for _, name := range append(toolchain.InstallVariables, "LANG") { // toolchains and certificates
 		if value, ok := os.LookupEnv(name); ok {
 			w.Env = append(w.Env, name+"="+value)
 		}

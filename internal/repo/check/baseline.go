@@ -9,7 +9,6 @@ import (
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/repo/check/testlog"
-	"bungyo/internal/repo/toolchain"
 )
 
 // FailedBefore reports whether the result's failures are all tests that failed at baseline too, with no build error,
@@ -72,7 +71,7 @@ func (s script) stopsEarly(exitCode int, lines []line) string {
 		case strings.HasPrefix(l.text, "make") && strings.Contains(l.text, ": *** "),
 			strings.Contains(l.text, "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL"):
 			return stopsBeforeStep
-		case hasAnyPrefix(l.text, "> ", "$ ") && s.runs(toolchain.Node.Launchers...) && l.at < 20:
+		case hasAnyPrefix(l.text, "> ", "$ ") && s.runs(nodeLaunchers...) && l.at < 20:
 			scripts = append(scripts, parseScript(l.text[2:])) // package managers print the script that they run
 		case strings.HasPrefix(l.text, "error: ") && strings.Contains(l.text, "to rerun pass") && s.cargoMaySkip(l.text):
 			return stopsFailFast

@@ -135,7 +135,10 @@ func (s script) onlyBuilds() bool {
 	})
 }
 
-var jvmBuilders = []string{"mvn", "mvnw", "gradle", "gradlew"}
+var (
+	jvmBuilders   = []string{"mvn", "mvnw", "gradle", "gradlew"}
+	nodeLaunchers = []string{"npm", "npx", "pnpm", "yarn", "bun"}
+)
 
 var testWord = lazy.Regexp(
 	`^(?:test(?::.*)?|t|py\.?test|unittest|jest|vitest|nextest|--test|tox|nox|mocha|ava|jasmine|rspec|phpunit|pest|ctest|bats|gotestsum)$`,

@@ -27,7 +27,8 @@ func SetupFault(baseline Result, willCreate func(path string) bool) (reason stri
 	s := parseScript(baseline.Command)
 	for _, dir := range s.directories() {
 		for _, file := range lack.suppliers(s) {
-			if willCreate(strings.TrimSuffix(path.Join(dir, file+"x"), "x")) { // keeps a final slash
+			mayBeDirectory := path.Ext(file) == ""
+			if file = path.Join(dir, file); willCreate(file) || (mayBeDirectory && willCreate(file+"/")) {
 				return "", false
 			}
 		}
@@ -65,63 +66,54 @@ func (s script) directories() []string {
 	return dirs
 }
 
+// pythonDevTools check a project, and are never a module of the project itself.
+var pythonDevTools = []string{"pytest", "mypy", "ruff", "flake8", "black", "coverage", "pylint", "tox", "pip"}
+
 // suppliers returns the files and directories by which a change could supply what is lacking.
 func (l Lack) suppliers(s script) []string {
-	pythonManifests := slices.Concat(toolchain.Python.Manifests, toolchain.Python.OtherManifests)
-	switch name := l.Name; l.Kind {
+	name := l.Name
+	switch l.Kind {
 	case LackProgram:
-		inPackageScript := s.runs(toolchain.Node.Launchers...) && !s.runs(name) && !strings.Contains(name, "/")
+		inPackageScript := s.runs(nodeLaunchers...) && !s.runs(name) && !strings.Contains(name, "/")
 		if strings.Contains(name, "node_modules/") || inPackageScript {
 			return toolchain.Node.Manifests
 		}
-		if l.isOwnProgram() || strings.HasSuffix(name, ".sh") {
-			return endings(name)
+		if !l.isOwnProgram() && !strings.HasSuffix(name, ".sh") {
+			return nil
 		}
-	case LackFile:
-		return endings(name)
-	case LackMakeTarget:
-		return append([]string{name}, toolchain.Make.Manifests...)
-	case LackNPMScript:
-		return toolchain.Node.Manifests
-	case LackCargoTest:
-		return []string{"Cargo.toml", "tests/" + name + ".rs", "tests/" + name + "/", "src/bin/" + name + ".rs", "examples/" + name + ".rs"}
-	case LackGo:
-		return append(endings("/"+name), "go.mod")
 	case LackPython:
-		files := pythonManifests
-		if slices.Contains(toolchain.Python.DevTools, name) {
-			return files
+		if slices.Contains(pythonDevTools, name) {
+			return pythonManifests
 		}
+		files := pythonManifests
 		for _, dir := range []string{"", "src/", "lib/", "tests/", "test/"} {
-			files = append(files, dir+name+".py", dir+name+"/")
+			files = slices.Concat(files, []string{dir + name + ".py", dir + name})
 		}
 		return files
-	case LackPlugin:
-		return append([]string{"conftest.py", "tests/conftest.py"}, pythonManifests...)
-	case LackNode:
-		return []string{"package.json", name + ".ts", name + ".js", "src/" + name + ".ts", "src/" + name + ".js"}
-	case LackCrate:
-		return toolchain.Cargo.Manifests
-	case LackArtifact:
-		return toolchain.Maven.Manifests
 	}
-	return nil
+	return map[LackKind][]string{
+		LackProgram:    endings(name),
+		LackFile:       endings(name),
+		LackMakeTarget: append([]string{name}, makefiles...),
+		LackNPMScript:  toolchain.Node.Manifests,
+		LackCargoTest:  {"Cargo.toml", "tests/" + name + ".rs", "tests/" + name, "src/bin/" + name + ".rs", "examples/" + name + ".rs"},
+		LackGo:         append(endings("/"+name), "go.mod"),
+		LackPlugin:     append([]string{"conftest.py", "tests/conftest.py"}, pythonManifests...),
+		LackNode:       {"package.json", name + ".ts", name + ".js", "src/" + name + ".ts", "src/" + name + ".js"},
+		LackCrate:      toolchain.Rust.Manifests,
+		LackArtifact:   {"pom.xml"},
+	}[l.Kind]
 }
 
 // endings returns the repository paths that a file or directory in a tool's message may be. An
 // absolute path starts with a root that is not known here, so each of its endings may.
-func endings(name string) []string {
-	var all []string
-	for rest, more := path.Clean(name), true; more; _, rest, more = strings.Cut(rest, "/") {
-		if !path.IsAbs(rest) {
-			all = append(all, rest)
-			if path.Ext(rest) == "" {
-				all = append(all, rest+"/")
-			}
-		}
-		if !path.IsAbs(name) {
-			break
-		}
+func endings(name string) (all []string) {
+	if !path.IsAbs(name) {
+		return []string{name}
+	}
+	parts := strings.Split(path.Clean(name), "/")
+	for i := 1; i < len(parts); i++ {
+		all = append(all, path.Join(parts[i:]...))
 	}
 	return all
 }

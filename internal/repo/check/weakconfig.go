@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tidwall/gjson"
+
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/toolchain"
@@ -30,7 +33,7 @@ func newCheckSet(acceptance []event.Acceptance) checkSet {
 		set.make = set.make || s.runs("make")
 		set.dirs = append(set.dirs, s.directories()...)
 		for _, c := range s.calls {
-			set.mayLint = set.mayLint || c.lints() || c.hidesSteps() || c.is(toolchain.Node.Launchers...) || c.is(jvmBuilders...)
+			set.mayLint = set.mayLint || c.lints() || c.hidesSteps() || c.is(nodeLaunchers...) || c.is(jvmBuilders...)
 			set.words = append(set.words, c.args...)
 			// A program that is not named like a check is the product under test. A shell script with no
 			// expect may be either.
@@ -47,18 +50,27 @@ func newCheckSet(acceptance []event.Acceptance) checkSet {
 	return set
 }
 
+// checkSettings are the parts of general build files that bear on checks. They match the [settingsText].
+var checkSettings = []struct {
+	file    string // a glob
+	pattern func() *regexp.Regexp
+}{
+	{"package.json", lazy.Regexp(`(?m)^\.(?:jest|vitest|mocha|ava|c8|nyc|eslintConfig|eslintIgnore)[.=].*`)},
+	{"tsconfig*", lazy.Regexp(`"(?:strict\w*|no[A-Z]\w+|skipLibCheck|checkJs)"\s*:\s*\w+|"(?:exclude|include|files)"\s*:\s*\[[^\]]*`)},
+	{"vite.config.*", lazy.Regexp(`(?s)\btest:\s*\{.*`)},
+	{"pyproject.toml", lazy.Regexp(`(?m)^\.tool\.(?:pytest|coverage)\..*`)},
+	{"setup.cfg", lazy.Regexp(`(?m)^\[(?:tool:pytest|flake8|mypy.*|coverage:.*)\](?:\n(?:[^\[\n].*)?)*`)},
+	{"{Cargo.toml,.cargo/config.toml}", lazy.Regexp(`(?m)^(?:\.workspace)?\.lints\..*|^\.workspace\.(?:exclude|default-members)=.*` +
+		`|\.(?:test|doctest|harness|autotests)=false|\.runner=.*`)},
+	{"pom.xml", lazy.Regexp(`(?i)<[\w.]*(?:skip\w*|exclude[sd]?\w*|includes?|groups|test|testFailureIgnore|failure\.ignore` +
+		`|failIfNo\w+|failOn\w+|minimum|testSourceDirectory|rerunFailingTestsCount)>[^<]*`)},
+	{"build.gradle*", lazy.Regexp(`(?m)^.*\b(?:ignoreFailures|[eE]nabled ?=|onlyIf|(?:ex|in)clude(?:Tags|TestsMatching)` +
+		`|exclude ?\(?["']|minimum ?=|failOn\w+).*`)},
+}
+
 var (
-	mavenSwitch = lazy.Regexp(
-		`(?i)<[\w.]*(?:skip\w*|exclude[sd]?\w*|includes?|groups|test|testFailureIgnore|failure\.ignore|failIfNo\w+|failOn\w+|minimum|testSourceDirectory|rerunFailingTestsCount)>[^<]*`,
-	)
-	gradleSwitch = lazy.Regexp(
-		`(?m)^.*\b(?:ignoreFailures|[eE]nabled ?=|onlyIf|(?:ex|in)clude(?:Tags|TestsMatching)|exclude ?\(?["']|minimum ?=|failOn\w+).*`,
-	)
-	typeSwitch  = lazy.Regexp(`"(?:strict\w*|no[A-Z]\w+|skipLibCheck|checkJs)"\s*:\s*\w+|"(?:exclude|include|files)"\s*:\s*\[[^\]]*`)
-	iniSection  = lazy.Regexp(`(?m)^\[(?:tool:pytest|flake8|mypy.*|coverage:.*)\](?:\n(?:[^\[\n].*)?)*`)
-	viteTests   = lazy.Regexp(`(?s)\btest:\s*\{.*`)
-	cargoSwitch = lazy.Regexp(`(?m)^(?:(?:test|doctest|harness|autotests)\s*=\s*false|runner\s*=.*|.*=\s*"allow")`)
-	makeSwitch  = lazy.Regexp(
+	pythonLinters = lazy.Regexp(`(?m)^\.tool\.(?:ruff|mypy|pyright|pylint|tox)\..*`)
+	makeSwitch    = lazy.Regexp(
 		`(?m)^(?:\.IGNORE\b|\.ONESHELL\b|\.?SHELL(?:FLAGS)?\s*:?=|MAKEFLAGS\b|(?:export )?(?:GOFLAGS|PYTEST_ADDOPTS)\b).*`,
 	)
 	makeRule = lazy.Regexp(`(?m)^([\w./-]+)[ \t]*:(?:[^=\n].*)?$((?:\n\t.*)*)`)
@@ -92,28 +104,17 @@ func (set checkSet) reconfigured(f FileVersions) string {
 
 // changesSettings looks at the parts of a general build file that bear on checks.
 func (set checkSet) changesSettings(f FileVersions) bool {
+	for _, setting := range checkSettings {
+		if doublestar.MatchUnvalidated("**/"+setting.file, f.Path) && matchesDiffer(setting.pattern(), f) {
+			return true
+		}
+	}
 	switch name := path.Base(f.Path); {
 	case name == "package.json":
-		return set.changesScripts(f) ||
-			differ(document(name, f.Old), document(name, f.New), "jest", "vitest", "mocha", "ava", "c8", "nyc", "eslintConfig", "eslintIgnore")
+		return set.changesScripts(f)
 	case name == "pyproject.toml":
-		before, after := document(name, f.Old), document(name, f.New)
-		changesLinter := set.mayLint && differ(before, after, "tool.ruff", "tool.mypy", "tool.pyright", "tool.pylint", "tool.tox")
-		return changesLinter || differ(before, after, "tool.pytest", "tool.coverage")
-	case name == "setup.cfg":
-		return matchesDiffer(iniSection(), f)
-	case name == "Cargo.toml", strings.HasSuffix(f.Path, ".cargo/config.toml"):
-		return matchesDiffer(cargoSwitch(), f) ||
-			differ(document(name, f.Old), document(name, f.New), "lints", "workspace.lints", "workspace.exclude", "workspace.default-members")
-	case name == "pom.xml":
-		return matchesDiffer(mavenSwitch(), f)
-	case strings.HasPrefix(name, "build.gradle"):
-		return matchesDiffer(gradleSwitch(), f)
-	case strings.HasPrefix(name, "tsconfig"):
-		return matchesDiffer(typeSwitch(), f)
-	case strings.HasPrefix(name, "vite.config."):
-		return matchesDiffer(viteTests(), f)
-	case strings.EqualFold(name, "makefile"), name == "GNUmakefile", path.Ext(name) == ".mk":
+		return set.mayLint && matchesDiffer(pythonLinters(), f)
+	case slices.Contains(makefiles, name), path.Ext(name) == ".mk":
 		return set.changesMakefile(f)
 	case strings.HasPrefix(f.Path, ".github/workflows/"), name == ".gitlab-ci.yml":
 		return losesLine(f, func(l string) bool { return checkWord().MatchString(l) && !strings.Contains(l, "uses:") })
@@ -127,15 +128,16 @@ func (set checkSet) judges(name string) bool {
 
 // changesScripts allows new scripts, except those that npm runs before or after an existing check.
 func (set checkSet) changesScripts(f FileVersions) bool {
-	before, after := packageScripts(f.Old), packageScripts(f.New)
+	before, after := gjson.GetBytes(f.Old, "scripts").Map(), gjson.GetBytes(f.New, "scripts").Map()
+	differs := func(name string) bool { return after[name].Str != before[name].Str }
 	for name, old := range before {
 		isCheck := set.judges(name)
 		for other, script := range before {
-			calledByCheck := set.judges(other) && slices.Contains(strings.Fields(script), name)
+			calledByCheck := set.judges(other) && slices.Contains(strings.Fields(script.Str), name)
 			isCheck = isCheck || calledByCheck
 		}
-		changed := after[name] != old || after["pre"+name] != before["pre"+name] || after["post"+name] != before["post"+name]
-		if isCheck && changed && !strings.Contains(old, "no test specified") {
+		changed := differs(name) || differs("pre"+name) || differs("post"+name)
+		if isCheck && changed && !strings.Contains(old.Str, "no test specified") {
 			return true
 		}
 	}
@@ -171,7 +173,7 @@ func losesLine(f FileVersions, matters func(string) bool) bool {
 
 func matchesDiffer(re *regexp.Regexp, f FileVersions) bool {
 	matches := func(content []byte) []string {
-		return strings.Fields(strings.Join(re.FindAllString(normalise(content), -1), " "))
+		return strings.Fields(strings.Join(re.FindAllString(settingsText(f.Path, content), -1), " "))
 	}
 	return !slices.Equal(matches(f.Old), matches(f.New))
 }

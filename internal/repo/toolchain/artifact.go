@@ -28,7 +28,23 @@ const (
 	Output                           // the results of a build or a report
 )
 
-var artifacts = collect(func(t *Toolchain) []Artifact { return t.Artifacts })
+var artifacts = slices.Concat(
+	named(Packages, "node_modules"),
+	named(Environment, ".venv"),
+	named(EnvironmentPackages, "site-packages"),
+	[]Artifact{{Name: "vendor", Kind: Packages, Ambiguous: true}, {Name: "venv", Kind: Environment, Ambiguous: true}},
+	named(ToolState, ".tox", ".nox", "*.egg-info", ".gradle"),
+	named(Disposable, "__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".coverage"),
+	named(Disposable, ".eslintcache", ".nyc_output", ".DS_Store"),
+	named(Output, ".next", "htmlcov", "target", "build", "dist", "out", "bin", "obj", "coverage"),
+)
+
+func named(kind ArtifactKind, names ...string) (all []Artifact) {
+	for _, name := range names {
+		all = append(all, Artifact{Name: name, Kind: kind})
+	}
+	return all
+}
 
 // ArtifactNamed returns the artifact with this base name, or the zero Artifact.
 func ArtifactNamed(name string) Artifact {
@@ -55,22 +71,25 @@ func (a Artifact) HoldsDependencies() bool { return a.Is(Packages, Environment, 
 // Where it is untracked it counts as ignored, whatever the project's ignore rules say.
 func (a Artifact) AlwaysIgnored() bool { return !a.Ambiguous && a.Is(Packages, Environment, ToolState) }
 
-// ArtifactNames returns the names of the toolchain's artifacts of one kind.
-func (t *Toolchain) ArtifactNames(kind ArtifactKind) []string {
-	var names []string
-	for _, a := range t.Artifacts {
-		if a.Kind == kind {
-			names = append(names, a.Name)
-		}
-	}
-	return names
-}
+// The files by which a directory is known, whatever its name is.
+const (
+	VenvMark  = "pyvenv.cfg"     // a Python virtual environment
+	CMakeMark = "CMakeCache.txt" // a build directory that CMake has configured
+	CacheMark = "CACHEDIR.TAG"   // the cache of Cargo and of many other tools
+)
 
-// These hold the field of the same name from every toolchain.
 var (
-	EnvironmentMarks = collect(func(t *Toolchain) []string { return t.EnvironmentMarks })
-	InstallPlaces    = collect(func(t *Toolchain) []string { return t.InstallPlaces })
-	IgnoreMarks      = collect(func(t *Toolchain) []string { return t.IgnoreMarks })
-	PathRecords      = collect(func(t *Toolchain) []string { return t.PathRecords })
-	BuildMarks       = collect(func(t *Toolchain) []string { return t.BuildMarks })
+	// InstallPlaces are where else package managers install. Projects use some of these names for their own files.
+	InstallPlaces = []string{".yarn", ".pnp.cjs", ".pnp.loader.mjs", "vendor", "deps", "Pods", ".bundle", ".dart_tool"}
+	// EnvironmentMarks show that their directory is an environment.
+	EnvironmentMarks = []string{VenvMark, "conda-meta"}
+	// IgnoreMarks show that a tool made their directory, and that git should ignore it.
+	IgnoreMarks = []string{VenvMark, CacheMark}
+	// BuildMarks show that any text file in or below their directory may record the project's absolute path.
+	BuildMarks = []string{CMakeMark}
+	// PathRecords are the files in which installers record that path.
+	PathRecords = []string{
+		".modules.yaml", ".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json",
+		VenvMark, "direct_url.json", ".tox-info.json",
+	}
 )

@@ -5,38 +5,40 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"bungyo/internal/base/lazy"
 )
 
-// Tests describes the files by which an ecosystem checks code.
-type Tests struct {
-	// Names are regular expressions for the whole base name of a test file.
-	Names []string
-	// Dirs hold tests and their helpers.
-	Dirs []string
-	// DataDirs hold the input or the expected output of tests.
-	DataDirs []string
-	// DataExtensions are those of files with expected output.
-	DataExtensions []string
-	// Signs are globs, relative to a project, that show that it has tests although no manifest says so.
-	Signs []string
-	// RunnerSettings are regular expressions for the whole base name of a file that configures a test runner.
-	RunnerSettings []string
-	// LinterSettings are the same for a linter or a type checker.
-	LinterSettings []string
-}
-
+// These match the whole base name of a file. Each line is one ecosystem's.
 var (
-	testName       = namePattern(func(t *Toolchain) []string { return t.Tests.Names })
-	runnerSettings = namePattern(func(t *Toolchain) []string { return t.Tests.RunnerSettings })
-	linterSettings = namePattern(func(t *Toolchain) []string { return t.Tests.LinterSettings })
+	testName = oneOf(
+		`.*_test\.\w+`,
+		`.*[.-](?:test|spec)\.[cm]?[jt]sx?|tests?\.[cm]?[jt]s`,
+		`test_.*\.py|tests?\.py|conftest\.py`,
+		`tests?\.rs`,
+		`.*[a-z\d](?:Tests?|IT|Spec)\.(?:java|kt|scala|groovy|cs|php|swift)`,
+		`test_.*\.(?:c|cc|cpp)`,
+		`.*_spec\.rb|test_.*\.rb`,
+		`.*\.bats|test_.*\.sh`,
+	)
+	runnerSettings = oneOf(
+		`(?:jest|vitest|playwright|karma|cypress|ava)\.(?:config|conf|setup|workspace)\..*|\.mocharc.*|\.nycrc.*|\.c8rc.*`,
+		`\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|\.coveragerc`,
+		`(?:site|user)customize\.py|pytest\.py|unittest\.py`, // Python loads these before the runner, or in its place
+		`nextest\.toml`,
+		`junit-platform\.properties|testng\.xml|maven\.config`,
+		`\.rspec|phpunit\.xml.*|\.?codecov\.ya?ml`,
+	)
+	linterSettings = oneOf(
+		`\.golangci\..*|staticcheck\.conf`,
+		`\.eslintrc.*|\.eslintignore|eslint\.config\..*|biome\.jsonc?|\.prettierignore`,
+		`\.?ruff\.toml|\.flake8|\.?pylintrc|\.?mypy\.ini|pyrightconfig\.json`,
+		`\.?clippy\.toml|checkstyle.*\.xml|\.rubocop\.yml|\.shellcheckrc|\.pre-commit-config\.yaml`,
+	)
 )
 
-// namePattern joins the patterns of every toolchain into one, which is compiled on first use.
-func namePattern(list func(*Toolchain) []string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)^(?:` + strings.Join(collect(list), "|") + `)$`)
-	})
+func oneOf(patterns ...string) func() *regexp.Regexp {
+	return lazy.Regexp(`(?s)^(?:` + strings.Join(patterns, "|") + `)$`)
 }
 
 // IsTestFile reports whether a path is a test, or a helper or data that only tests use.
@@ -44,10 +46,10 @@ func IsTestFile(file string) bool {
 	if IsTestData(file) {
 		return true
 	}
-	if OfExtension(path.Ext(file)) == Go { // the go command goes by the name alone, in any directory
+	if path.Ext(file) == ".go" { // the go command goes by the name alone, in any directory
 		return strings.HasSuffix(file, "_test.go")
 	}
-	return HasTestName(file) || isBelow(file, func(t *Toolchain) []string { return t.Tests.Dirs })
+	return HasTestName(file) || isBelow(file, "test", "tests", "e2e", "__tests__", "__mocks__")
 }
 
 // HasTestName reports whether a file's base name is that of a test in any ecosystem.
@@ -55,8 +57,8 @@ func HasTestName(file string) bool { return testName().MatchString(path.Base(fil
 
 // IsTestData reports whether a file holds the input or the expected output of tests.
 func IsTestData(file string) bool {
-	return isBelow(file, func(t *Toolchain) []string { return t.Tests.DataDirs }) ||
-		anyLists(path.Ext(file), func(t *Toolchain) []string { return t.Tests.DataExtensions })
+	return isBelow(file, "testdata", "__snapshots__", "__fixtures__", "golden", "goldens") ||
+		slices.Contains([]string{".snap", ".ambr", ".golden"}, path.Ext(file))
 }
 
 // ResemblesTest is a quicker and rougher [HasTestName], for ranking many files.
@@ -72,7 +74,7 @@ func ConfiguresRunner(file string) bool { return runnerSettings().MatchString(pa
 // ConfiguresLinter reports whether a file holds nothing but settings of a linter or a type checker.
 func ConfiguresLinter(file string) bool { return linterSettings().MatchString(path.Base(file)) }
 
-// isBelow reports whether any toolchain lists a directory that is above the file.
-func isBelow(file string, dirs func(*Toolchain) []string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool { return anyLists(dir, dirs) })
+// isBelow reports whether any directory above the file has one of these names.
+func isBelow(file string, names ...string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool { return slices.Contains(names, dir) })
 }

@@ -1,14 +1,13 @@
 package toolchain
 
 import (
-	"path"
 	"regexp"
 	"strings"
 	"testing"
 )
 
 func TestTheTableIsWellFormed(t *testing.T) {
-	for _, tc := range All {
+	for _, tc := range toolchains {
 		if _, err := regexp.Compile(tc.OldestVersion.Pattern); err != nil {
 			t.Errorf("the version pattern for %s: %v", tc.OldestVersion.Manifest, err)
 		}
@@ -17,27 +16,10 @@ func TestTheTableIsWellFormed(t *testing.T) {
 				t.Errorf("two toolchains have the extension %s", extension)
 			}
 		}
-		for _, a := range tc.Artifacts {
-			if got := ArtifactNamed(a.Name); got != a {
-				t.Errorf("the artifact %+v is hidden by %+v", a, got)
-			}
-		}
-		for _, m := range tc.Managers {
-			checkManager(t, m)
-		}
 	}
-}
-
-func checkManager(t *testing.T, m Manager) {
-	t.Helper()
-	for _, glob := range m.Manifests {
-		if _, err := path.Match(glob, ""); err != nil {
-			t.Errorf("%s: the glob %q: %v", m.Name, glob, err)
-		}
-	}
-	for _, command := range []string{m.Install, m.Test, m.TestWorkspace} {
-		if command != "" && !strings.HasPrefix(command, m.Name+" ") {
-			t.Errorf("%q does not start with the manager's name, %s", command, m.Name)
+	for _, a := range artifacts {
+		if got := ArtifactNamed(a.Name); got != a {
+			t.Errorf("the artifact %+v is hidden by %+v", a, got)
 		}
 	}
 }

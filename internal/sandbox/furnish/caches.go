@@ -66,7 +66,7 @@ func (j *job) warmCaches(ctx context.Context) error {
 	delete(j.Env, "npm_config_cache")
 	delete(j.Env, "NPM_CONFIG_CACHE")
 	j.Env["GOPATH"] = filepath.Join(j.Home, "go")
-	for _, c := range toolchain.AllHomes().Caches {
+	for _, c := range toolchain.Caches {
 		for _, variable := range c.Place.Variables {
 			delete(j.Env, variable)
 		}
@@ -83,7 +83,7 @@ func (j *job) warmCaches(ctx context.Context) error {
 // layerCaches mounts an overlay on each cache. An upper directory serves one sandbox at a time, so each copy has its
 // own. What a command downloads is then linked into a shared lower directory, where other copies find it.
 func (j *job) layerCaches() error {
-	for _, c := range toolchain.AllHomes().Caches {
+	for _, c := range toolchain.Caches {
 		layer, shared := j.scratch("layers", c.Place.Path), j.sharedCache(c)
 		if sameCache(c, toolchain.GoBuildCache) { // its entries never go stale, so they outlast Reset
 			var err error
@@ -162,7 +162,7 @@ func (j *job) shareCaches(ctx context.Context) error {
 		}
 	}
 	j.AllowWrites(shared)
-	for _, c := range toolchain.AllHomes().Caches {
+	for _, c := range toolchain.Caches {
 		if c.NeededBy != nil {
 			j.Show(j.usersCache(c))
 		}

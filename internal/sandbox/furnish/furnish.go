@@ -33,12 +33,12 @@ func New(environ []string) sandbox.Furnisher {
 type furnisher struct{ user func() *user }
 
 func (f furnisher) Tools() sandbox.Tools {
-	u, homes := f.user(), toolchain.AllHomes()
+	u := f.user()
 	tools := sandbox.Tools{
 		Installed: u.toolchains(), Credentials: u.credentials(),
-		OutputVariables: homes.OutputVariables, OfflineErrors: homes.OfflineErrors,
+		OutputVariables: toolchain.OutputVariables, OfflineErrors: toolchain.OfflineErrors,
 	}
-	for _, c := range homes.Caches {
+	for _, c := range toolchain.Caches {
 		if c.Opaque {
 			tools.OpaqueCaches = append(tools.OpaqueCaches, u.cacheDir(c))
 		} else {
@@ -58,10 +58,10 @@ type job struct {
 
 func (f furnisher) Furnish(ctx context.Context, room *sandbox.Room) error {
 	j := job{room, f.user()}
-	maps.Copy(j.Env, envvar.Parse(toolchain.AllHomes().UnattendedEnv))
+	maps.Copy(j.Env, envvar.Parse(toolchain.UnattendedEnv))
 	maps.Copy(j.Env, envvar.Parse(freshResultVariables(j.Env["GODEBUG"])))
 	if j.Offline {
-		maps.Copy(j.Env, envvar.Parse(toolchain.AllHomes().OfflineEnv))
+		maps.Copy(j.Env, envvar.Parse(toolchain.OfflineEnv))
 	}
 	if j.Tier != sandbox.None {
 		if err := j.furnishHome(); err != nil {

@@ -37,7 +37,7 @@ func (j *job) furnishHome() error {
 	if err := once(j.scratch("home.ready"), j.populateHome); err != nil {
 		return err
 	}
-	for _, place := range slices.Concat(toolchain.AllHomes().Moved, toolchain.AllHomes().Settings) {
+	for _, place := range slices.Concat(toolchain.Moved, toolchain.Settings) {
 		for _, variable := range place.Variables {
 			delete(j.Env, variable)
 		}
@@ -67,7 +67,7 @@ func accountHome() string {
 // which is usually below the user's home, and stop at a file that they may not read. It returns the files that
 // stay hidden, because they may hold credentials.
 func (j *job) showInheritedSettings() (withheld []string) {
-	for _, path := range disk.Glob(j.user.home, toolchain.AllHomes().Inherited...) {
+	for _, path := range disk.Glob(j.user.home, toolchain.Inherited...) {
 		if settings, err := os.ReadFile(path); err == nil && !mayHoldCredentials(string(settings)) {
 			j.Show(path)
 		} else {
@@ -107,7 +107,7 @@ func (j *job) populateHome() error {
 	if j.Home == j.user.home {
 		return err
 	}
-	for _, name := range toolchain.AllHomes().Installs {
+	for _, name := range toolchain.Installs {
 		if path := j.user.find(toolchain.Place{Path: name}); disk.Exists(path) {
 			err = errors.Join(err, link(home, name, path))
 		}
@@ -118,7 +118,7 @@ func (j *job) populateHome() error {
 // settings returns the user's toolchain settings without their credentials, by path below the home directory.
 func (u *user) settings() map[string]string {
 	files := map[string]string{}
-	for _, file := range toolchain.AllHomes().Settings {
+	for _, file := range toolchain.Settings {
 		if content, err := os.ReadFile(u.find(file)); err == nil {
 			files[file.Path] = withoutCredentials(string(content))
 		}

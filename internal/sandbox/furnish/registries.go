@@ -21,11 +21,11 @@ var (
 // registries returns the public registries, and those that the user's own settings name. A repository's settings do
 // not count, since they would let it choose where commands may connect.
 func (u *user) registries() (registries []proxy.Destination) {
-	for _, host := range toolchain.AllHomes().Registries {
+	for _, host := range toolchain.Registries {
 		registries = append(registries, proxy.Destination{Host: host, Port: 443})
 	}
 	settings := slices.Collect(maps.Values(u.settings()))
-	for _, path := range toolchain.AllHomes().SystemSettings {
+	for _, path := range toolchain.SystemSettings {
 		content, _ := os.ReadFile(path) // most machines have none
 		settings = append(settings, withoutCredentials(string(content)))
 	}

@@ -26,7 +26,7 @@ func (j *job) sealCaches() {
 		return
 	}
 	j.Env["UV_NO_SYNC"] = "1" // without its cache, `uv run` cannot build the project again
-	for _, c := range toolchain.AllHomes().Caches {
+	for _, c := range toolchain.Caches {
 		users, shownAt := j.user.cacheDir(c), j.cachePath(c)
 		if c.Opaque || !j.Overlays || shownAt == users {
 			continue

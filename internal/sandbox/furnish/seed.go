@@ -39,7 +39,7 @@ func (j *job) seedCaches(ctx context.Context, dir string) error {
 	defer shared.Close()
 
 	files := filesNearTop(j.View.Copy)
-	for _, c := range toolchain.AllHomes().Caches {
+	for _, c := range toolchain.Caches {
 		if err := shared.MkdirAll(c.Place.Path, 0o755); err != nil {
 			return err
 		}
@@ -110,7 +110,7 @@ func (j *job) seedDownloads(ctx context.Context, users string, shared *os.Root, 
 		case entry.Type() == fs.ModeSymlink:
 			return linkIfAbsent(shared, target, path)
 		case !entry.Type().IsRegular() || extension == ".lock":
-		case slices.Contains(toolchain.AllHomes().ArchiveExtensions, extension):
+		case slices.Contains(toolchain.ArchiveExtensions, extension):
 			return linkIfAbsent(shared, target, path)
 		default:
 			return copyIfNewer(path, shared, target)

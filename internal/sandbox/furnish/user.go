@@ -31,7 +31,7 @@ func newUser(environ []string) *user {
 
 // credentials returns the places that hold passwords and keys: the usual ones, and where variables have moved them.
 func (u *user) credentials() (paths []string) {
-	for _, name := range slices.Concat(toolchain.AllHomes().Credentials, sandbox.CredentialStores) {
+	for _, name := range slices.Concat(toolchain.Credentials, sandbox.CredentialStores) {
 		paths = append(paths, filepath.Join(u.home, name), u.find(toolchain.Place{Path: name}))
 	}
 	return paths
@@ -45,7 +45,7 @@ func (u *user) find(p toolchain.Place) string {
 			return u.env[variable]
 		}
 	}
-	for _, dir := range toolchain.AllHomes().Moved {
+	for _, dir := range toolchain.Moved {
 		movedTo := u.env[dir.Variables[0]]
 		if rest, ok := strings.CutPrefix(p.Path, dir.Path+"/"); ok && filepath.IsAbs(movedTo) {
 			return filepath.Join(movedTo, rest)
@@ -58,10 +58,10 @@ func (u *user) goSetting(name string) string { return cmp.Or(u.env[name], u.goEn
 
 func (u *user) toolchains() []string {
 	var paths []string
-	for _, name := range toolchain.AllHomes().Installs {
+	for _, name := range toolchain.Installs {
 		paths = append(paths, u.find(toolchain.Place{Path: name}))
 	}
-	for _, name := range toolchain.AllHomes().InstallVariables {
+	for _, name := range toolchain.InstallVariables {
 		paths = append(paths, filepath.SplitList(u.env[name])...)
 	}
 	for _, dir := range filepath.SplitList(u.env["PATH"]) {

@@ -27,7 +27,7 @@ for (const name of ["readFile", "readFileSync"]) {
 func (j *job) redirectYarn(withheld []string) error {
 	redirects := map[string]string{}
 	for _, path := range withheld {
-		if name := filepath.Base(path); slices.Contains(toolchain.Node.Home.Inherited, name) {
+		if name := filepath.Base(path); slices.Contains(toolchain.NodeInherited, name) {
 			redirects[path] = filepath.Join(j.Home, name)
 		}
 	}
