@@ -111,7 +111,7 @@ func TestAFirstRunWithOneKeyAsksOnceAndTheDailyControlsWork(t *testing.T) {
 	term.send("/budget nothing", "is not an amount")
 	term.send("/budget 0.001", "of $0.001")
 	term.Type("what does it do?\r")
-	term.Expect("Raise the budget?", choosing)
+	term.Expect("Raise the budget to $", choosing)
 	term.Type("n")
 	term.Expect("stopped at the budget")
 	term.Type("/budget 3\r")

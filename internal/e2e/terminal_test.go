@@ -184,8 +184,8 @@ func TestTerminalGoesBackToPastSessions(t *testing.T) {
 	latest.Expect("● Second answer.", idle)
 
 	picked := w.terminal("resume")
-	picked.Expect("❯ 1. another thing", "2. one thing")
-	picked.Type("２")
+	picked.Expect("❯ another thing", "  one thing")
+	picked.Type("\x1b[B\r")
 	picked.Expect("● First answer.", idle)
 	picked.Type("\x1b[A")
 	picked.ExpectCaret("› another thing")

@@ -18,17 +18,17 @@ const maxDrawn = 1 << 20
 
 // diff shows the changes as whole files, which the editor compares and can open. If the trees are not known, or are no
 // longer kept, it shows the text of the diff.
-func (v *view) diff(title, asText string, spans ...event.Span) {
+func (t *thread) diff(title, asText string, spans ...event.Span) {
 	call := sdk.SessionUpdateToolCall{
 		ToolCallId: sdk.ToolCallId(rand.Text()), Title: title, Kind: sdk.ToolKindEdit, Status: sdk.ToolCallStatusCompleted,
 	}
-	files, err := v.session.FileDiffs(context.Background(), spans)
+	files, err := t.session.FileDiffs(context.Background(), spans)
 	if err != nil {
 		call.Content = append(call.Content, verbatim(within(asText, maxDrawn)))
 	}
 	room := maxDrawn
 	for _, file := range files {
-		path := filepath.Join(v.session.Root(), file.Path)
+		path := filepath.Join(t.session.Root(), file.Path)
 		call.Locations = append(call.Locations, sdk.ToolCallLocation{Path: path, Line: firstChange(file.Hunks)})
 		size := len(file.Old) + len(file.New)
 		if file.Hunks == "" || file.Decoded != "" || size > room {
@@ -46,7 +46,7 @@ func (v *view) diff(title, asText string, spans ...event.Span) {
 		}
 		call.Content = append(call.Content, drawn)
 	}
-	v.send(sdk.SessionUpdate{ToolCall: &call})
+	t.send(sdk.SessionUpdate{ToolCall: &call})
 }
 
 func within(diff string, room int) string {

@@ -67,8 +67,8 @@ func (t *thread) choose(option, value string) error {
 
 // keepChoices shows the mode and the models in the editor, and stores them. Some clients start bungyo anew for each message.
 func (t *thread) keepChoices() error {
-	t.view.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: t.modes().CurrentModeId}})
-	t.view.send(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: t.options()}})
+	t.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: t.modes().CurrentModeId}})
+	t.send(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: t.options()}})
 	return t.session.Keep()
 }
 

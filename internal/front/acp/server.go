@@ -2,6 +2,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,45 +111,44 @@ func (s *server) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.I
 }
 
 func (s *server) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
-	id := sdk.SessionId(session.NewID())
-	t, err := s.open(ctx, id, session.Options{Dir: req.Cwd, ID: string(id)}, req.McpServers)
-	if err != nil {
-		return sdk.NewSessionResponse{}, forEditor(err)
-	}
-	return sdk.NewSessionResponse{SessionId: id, Modes: t.modes(), ConfigOptions: t.options()}, nil
+	id := session.NewID()
+	opened, err := s.open(ctx, session.Options{Dir: req.Cwd, ID: id}, req.McpServers)
+	return sdk.NewSessionResponse{SessionId: sdk.SessionId(id), Modes: opened.Modes, ConfigOptions: opened.ConfigOptions}, forEditor(err)
 }
 
 func (s *server) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
 	if _, err := s.CloseSession(ctx, sdk.CloseSessionRequest{SessionId: req.SessionId}); err != nil {
 		return sdk.LoadSessionResponse{}, err
 	}
-	t, err := s.open(ctx, req.SessionId, session.Options{Dir: req.Cwd, Resume: string(req.SessionId)}, req.McpServers)
-	if err != nil {
-		return sdk.LoadSessionResponse{}, forEditor(err)
-	}
-	return sdk.LoadSessionResponse{Modes: t.modes(), ConfigOptions: t.options()}, nil
+	opened, err := s.open(ctx, session.Options{Dir: req.Cwd, Resume: string(req.SessionId)}, req.McpServers)
+	return opened, forEditor(err)
 }
 
-func (s *server) open(ctx context.Context, id sdk.SessionId, options session.Options, servers []sdk.McpServer) (*thread, error) {
+func (s *server) open(ctx context.Context, options session.Options, servers []sdk.McpServer) (none sdk.LoadSessionResponse, _ error) {
 	root, cfg, err := s.options.Locate(options.Dir)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	t := &thread{
+		editor: s.editor, hasForms: s.hasForms, id: sdk.SessionId(cmp.Or(options.ID, options.Resume)),
+		running: map[sdk.ToolCallId]bool{}, reads: map[event.Origin]readList{},
+	}
 	options.Config = cfg
 	options.Env = s.options.Env
-	t, err := openThread(ctx, &view{editor: s.editor, id: id, hasForms: s.hasForms, reads: map[event.Origin]readList{}}, options, servers)
-	if root == "" && session.GitFoundNoRepository(err) {
-		return nil, fmt.Errorf("%s: %w", options.Dir, session.ErrNoRepository)
+	options.MCPServers, t.warnings = mcpServers(servers)
+	t.warnings = append(t.warnings, cfg.Warnings...)
+	switch err := t.open(ctx, options); {
+	case root == "" && session.GitFoundNoRepository(err):
+		return none, fmt.Errorf("%s: %w", options.Dir, session.ErrNoRepository)
+	case err != nil:
+		return none, err
 	}
-	if err != nil {
-		return nil, err
-	}
-	s.threads[id] = t
+	s.threads[t.id] = t
 	// An editor drops updates for a session that it does not know yet. ctx ends once the response is sent.
 	context.AfterFunc(ctx, t.offerCommands)
-	return t, nil
+	return sdk.LoadSessionResponse{Modes: t.modes(), ConfigOptions: t.options()}, nil
 }
 
 func (s *server) thread(id sdk.SessionId) (*thread, error) {
@@ -205,11 +205,8 @@ func (s *server) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (l
 			dir = info.Repo
 		}
 		if !info.Served {
-			updated := info.Updated.Format(time.RFC3339)
-			list.Sessions = append(
-				list.Sessions,
-				sdk.SessionInfo{SessionId: sdk.SessionId(info.ID), Cwd: dir, Title: &info.Title, UpdatedAt: &updated},
-			)
+			id, updated := sdk.SessionId(info.ID), info.Updated.Format(time.RFC3339)
+			list.Sessions = append(list.Sessions, sdk.SessionInfo{SessionId: id, Cwd: dir, Title: &info.Title, UpdatedAt: &updated})
 		}
 	}
 	return list, forEditor(err)

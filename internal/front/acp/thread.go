@@ -13,31 +13,36 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"bungyo/internal/event"
-	"bungyo/internal/front/report"
 	"bungyo/internal/session"
 	"bungyo/internal/session/input"
 )
 
 // A thread is one session that the editor has open.
 type thread struct {
-	session *session.Session
-	view    *view
-	life    context.Context
-	end     context.CancelFunc
+	editor   *sdk.AgentSideConnection
+	hasForms bool
+	id       sdk.SessionId
+	session  *session.Session
+	life     context.Context
+	end      context.CancelFunc
 
 	busy     sync.Mutex // held for a prompt
 	warnings []string   // wait for the first prompt
+
+	streamed    answer
+	running     map[sdk.ToolCallId]bool
+	reads       map[event.Origin]readList // those that can still grow
+	plan        []sdk.PlanEntry
+	delegations []string // of the plan's entries
+	context     int64    // the tokens of the orchestrator's last prompt
 }
 
-func openThread(ctx context.Context, v *view, options session.Options, servers []sdk.McpServer) (*thread, error) {
-	t := &thread{view: v}
-	options.MCPServers, t.warnings = mcpServers(servers)
-	t.warnings = append(t.warnings, options.Config.Warnings...)
-	options.Sink = v.show
-	options.Ask = v.ask
-	var err error
+// open opens the thread's session, and shows its past.
+func (t *thread) open(ctx context.Context, options session.Options) (err error) {
+	options.Sink = t.show
+	options.Ask = t.ask
 	if t.session, err = session.Open(ctx, options); err != nil {
-		return nil, err
+		return err
 	}
 	past, err := t.session.WholeHistory(ctx)
 	err = cmp.Or(err, t.session.Check(session.Input{}))
@@ -45,12 +50,16 @@ func openThread(ctx context.Context, v *view, options session.Options, servers [
 		err = t.session.Keep()
 	}
 	if err != nil {
-		return nil, errors.Join(err, t.session.Close())
+		return errors.Join(err, t.session.Close())
 	}
 	t.life, t.end = context.WithCancel(context.Background())
-	v.session = t.session
-	v.replay(past)
-	return t, nil
+	for _, e := range past {
+		if request, ok := e.Body.(event.Request); ok {
+			t.send(sdk.UpdateUserMessageText(inert(event.Typed(request.Text))))
+		}
+		t.show(e)
+	}
+	return nil
 }
 
 func (t *thread) close() error {
@@ -71,7 +80,7 @@ func (t *thread) prompt(ctx context.Context, blocks []sdk.ContentBlock) sdk.Stop
 		return sdk.StopReasonCancelled
 	}
 	for _, warning := range t.warnings {
-		t.view.say(report.Describe(event.Notice{Text: warning, Warning: true}, false))
+		t.show(event.Warning(warning))
 	}
 	t.warnings = nil
 	in, err := t.input(blocks)
@@ -82,7 +91,7 @@ func (t *thread) prompt(ctx context.Context, blocks []sdk.ContentBlock) sdk.Stop
 		return sdk.StopReasonCancelled
 	}
 	if err != nil {
-		t.view.say(err.Error())
+		t.say(err.Error())
 	}
 	return sdk.StopReasonEndTurn
 }
@@ -105,7 +114,7 @@ func (t *thread) answer(ctx context.Context, in session.Input) error {
 		return fmt.Errorf("%s is the editor's job here: use its menus, or type / to list the commands", call.Name)
 	}
 	result, err := call.Do(ctx, t.session)
-	t.view.commandResult(result)
+	t.commandResult(result)
 	if result.Send != nil {
 		t.session.Run(ctx, *result.Send)
 	}
@@ -116,14 +125,14 @@ func (t *thread) answer(ctx context.Context, in session.Input) error {
 func (t *thread) try(ctx context.Context, arguments string) error {
 	if arguments == "" && len(t.session.Pages()) > 0 {
 		t.session.StopSharing()
-		t.view.say("Stopped.")
+		t.say("Stopped.")
 		return nil
 	}
 	try := session.ParseTry(arguments)
-	try.Tell = func(line string) { t.view.say("\n" + line) }
+	try.Tell = func(line string) { t.say("\n" + line) }
 	try.Print = func(line string) {
-		t.view.write("    " + line + "\n") // a code block that no text can close
-		time.Sleep(2 * time.Millisecond)   // a flood must not outrun the editor
+		t.write("    " + line + "\n")    // a code block that no text can close
+		time.Sleep(2 * time.Millisecond) // a flood must not outrun the editor
 	}
 	return t.session.Try(ctx, try)
 }
@@ -141,5 +150,5 @@ func (t *thread) offerCommands() {
 		}
 		update.AvailableCommands = append(update.AvailableCommands, offered)
 	}
-	t.view.send(sdk.SessionUpdate{AvailableCommandsUpdate: &update})
+	t.send(sdk.SessionUpdate{AvailableCommandsUpdate: &update})
 }

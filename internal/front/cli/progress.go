@@ -21,7 +21,7 @@ type progress struct {
 	verbose, live  bool
 	scratch        bool // the run is in a repository of its own, where the user's next command will not be
 	began          time.Time
-	stop           chan struct{}
+	clock          *time.Timer // redraws the live line
 
 	mu       sync.Mutex
 	spent    report.Spending
@@ -33,29 +33,12 @@ type progress struct {
 }
 
 func newProgress(stdout, stderr io.Writer, env []string, verbose bool) *progress {
-	p := &progress{stdout: stdout, stderr: stderr, verbose: verbose, began: time.Now(), stop: make(chan struct{})}
-	p.live = canRedraw(stderr, env)
-	if p.live {
-		go p.tick()
-	}
+	p := &progress{stdout: stdout, stderr: stderr, verbose: verbose, live: canRedraw(stderr, env), began: time.Now()}
+	p.clock = time.AfterFunc(time.Second, func() { p.show(event.Event{}) })
 	return p
 }
 
-func (p *progress) tick() {
-	for {
-		select {
-		case <-p.stop:
-			return
-		case <-time.After(time.Second):
-			p.mu.Lock()
-			p.draw()
-			p.mu.Unlock()
-		}
-	}
-}
-
 func (p *progress) close() {
-	close(p.stop)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.step = ""
@@ -160,11 +143,12 @@ func (p *progress) answer(answer string) {
 }
 
 func (p *progress) draw() {
-	if !p.live || p.step == "" || p.asking {
+	if !p.live || p.step == "" {
 		return
 	}
 	fmt.Fprint(p.stderr, "\r", ansi.Truncate(p.stamp()+p.step, report.Width(p.stderr)-1, "…"), ansi.EraseLineRight)
 	p.drawn = true
+	p.clock.Reset(time.Second)
 }
 
 func (p *progress) erase() {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/text/width"
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
@@ -36,32 +35,30 @@ func (p *progress) asker(stdin io.Reader, current func() *session.Session) event
 		if prompt.Kind == event.AskLand {
 			details += "\nAnswer t to try it first."
 		}
-		discardTyped(terminal)
-		shown := details + "\n" + question
-		fmt.Fprintf(p.stderr, "\n%s %s (or say why not) ", text.Printable(shown), keys)
-		answer, err := readAnswer(ctx, terminal)
-		for prompt.Kind == event.AskLand && slices.Contains([]string{"t", "try"}, strings.ToLower(width.Fold.String(answer))) {
-			p.tryAtPrompt(ctx, current(), terminal, prompt)
+		fmt.Fprintf(p.stderr, "\n%s\n", text.Printable(details))
+		for {
 			discardTyped(terminal)
-			fmt.Fprintf(p.stderr, "%s %s ", text.Printable(question), keys)
-			answer, err = readAnswer(ctx, terminal)
+			fmt.Fprintf(p.stderr, "%s %s (or say why not) ", text.Printable(question), keys)
+			switch answer, err := readAnswer(ctx, terminal); {
+			case err != nil:
+				fmt.Fprintln(p.stderr)
+				return event.Decision{}, err
+			case prompt.Kind == event.AskLand && slices.Contains([]string{"t", "try"}, text.Plain(answer)):
+				p.tryAtPrompt(ctx, current(), terminal, prompt)
+			default:
+				return decisionOf(prompt, answer), nil
+			}
 		}
-		if err != nil {
-			fmt.Fprintln(p.stderr)
-			return event.Decision{}, err
-		}
-		return decisionOf(prompt, answer), nil
 	}
 }
 
 // decisionOf takes a line that is neither yes nor a bare no for a no with its reason.
 func decisionOf(prompt event.Prompt, line string) event.Decision {
-	switch strings.ToLower(width.Fold.String(line)) {
+	switch text.Plain(line) {
 	case "y", "yes":
-		return event.Decision{Yes: true, BudgetUSD: prompt.BudgetUSD}
+		return report.Decide(prompt, report.Once)
 	case "a", "always":
-		offered := prompt.Always != ""
-		return event.Decision{Yes: offered, Always: offered}
+		return report.Decide(prompt, report.Always)
 	case "n", "no":
 		return event.Decision{}
 	}

@@ -8,10 +8,8 @@ import (
 	"bungyo/internal/session"
 )
 
-// An uncollected is a result that the client must read before it goes on with that delegation.
-type uncollected struct{ job *job }
-
-func (u uncollected) Error() string { return u.job.call.ID + " has not been collected" }
+// errUnread comes with the job whose result the client must read before it goes on with that delegation.
+var errUnread = errors.New("the last result has not been collected")
 
 // submit returns the job for a call. id is the one that the call names, if any.
 func (s *servedSession) submit(tool, input, id string) (*job, error) {
@@ -26,10 +24,6 @@ func (s *servedSession) submit(tool, input, id string) (*job, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	j := &job{call: session.Job{ID: fmt.Sprintf("j%d", s.count+1), Tool: tool, Input: input}}
-	if toolNamed(tool).Effect.TargetsDelegation() {
-		j.target = id
-	}
 	// A client whose call timed out has no id to wait on, and repeats the call.
 	args, _ := parseArguments(input) // it decoded when it was called
 	onlyOnce := toolNamed(tool).Needs != "" || args.Outside
@@ -41,7 +35,7 @@ func (s *servedSession) submit(tool, input, id string) (*job, error) {
 	if i >= 0 {
 		return s.resume(s.live[i])
 	}
-	err := s.admit(j)
+	j, err := s.admit(newJob(session.Job{ID: fmt.Sprintf("j%d", s.count+1), Tool: tool, Input: input}))
 	if err == nil {
 		s.count++
 	}
@@ -86,32 +80,31 @@ func (s *servedSession) resume(old *job) (*job, error) {
 	if old.running() || !old.result.Receipt.Failed {
 		return old, nil
 	}
-	j := &job{call: old.call, target: old.target}
-	return j, s.admit(j)
+	return s.admit(newJob(old.call))
 }
 
 // admit starts a job, unless it would rule on something that the client has not seen.
-func (s *servedSession) admit(j *job) error {
+func (s *servedSession) admit(j *job) (*job, error) {
 	if j.target == "" {
-		return s.start(j)
+		return j, s.start(j)
 	}
 	last, err := s.latest(j.target)
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case last == nil:
 	case last.running():
-		return fmt.Errorf("%s is still running; call wait, and read its result first", j.target)
+		return nil, fmt.Errorf("%s is still running; call wait, and read its result first", j.target)
 	case !last.result.Receipt.Collected && !last.result.IsError && toolNamed(j.call.Tool).Effect != session.Discards:
-		return uncollected{last}
+		return last, errUnread
 	}
 	if err := s.start(j); err != nil {
-		return err
+		return nil, err
 	}
 	// Whatever else the delegation had to say is out of date.
 	s.live = slices.DeleteFunc(s.live, func(old *job) bool {
 		sameDelegation := old == last || old.target == j.target
 		return old != j && sameDelegation
 	})
-	return nil
+	return j, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -27,42 +26,48 @@ type call struct {
 	client  *client
 	req     *mcp.CallToolRequest
 	began   time.Time
+	events  chan event.Event
 	beats   float64
 }
 
+func reply(text string, isError bool, images ...event.Image) *mcp.CallToolResult {
+	content := []mcp.Content{&mcp.TextContent{Text: text}}
+	for _, image := range images {
+		content = append(content, &mcp.ImageContent{MIMEType: image.MediaType, Data: image.Data})
+	}
+	return &mcp.CallToolResult{Content: content, IsError: isError}
+}
+
 // await returns a job's result or, when the client can wait no longer, its id.
-func (c *call) await(ctx context.Context, j *job, events <-chan event.Event) reply {
-	deadline := time.NewTimer(c.client.timeout(c.req) - time.Since(c.began))
-	defer deadline.Stop()
-	beat := time.NewTicker(heartbeat)
-	defer beat.Stop()
+func (c *call) await(ctx context.Context, j *job) *mcp.CallToolResult {
+	deadline, beat := time.After(c.client.limits(c.req).time-time.Since(c.began)), time.Tick(heartbeat)
 	for line := "working"; ctx.Err() == nil; {
 		if !j.running() {
-			return c.collect(j)
+			return c.collect(j, "")
 		}
 		select {
 		case <-ctx.Done():
 		case <-j.done:
-		case <-deadline.C:
-			return reply{text: fmt.Sprintf("id: %s\nStill running (%s). Call wait with this id.", c.idOf(j), line)}
-		case asked := <-c.session.questions.unsent:
-			if asked == c.session.questions.open.Load() {
-				return reply{question: asked.result(fullID(c.session.name(), j.call.ID))}
+		case <-deadline:
+			return reply(fmt.Sprintf("id: %s\nStill running (%s). Call wait with this id.", c.idOf(j), line), false)
+		case <-c.session.questions.unsent:
+			if asked := c.session.questions.open.Load(); asked != nil {
+				state := fullID(c.session.name(), j.call.ID) + " " + asked.id
+				return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{answerKey: asked.params}, RequestState: state}
 			}
-		case <-beat.C:
+		case <-beat:
 			c.progress(ctx, line)
-		case e := <-events:
+		case e := <-c.events:
 			if e.Delegation == c.session.delegationOf(j) {
 				line = report.StatusLine(e)
 				c.progress(ctx, line)
 			}
 		}
 	}
-	if c.client.gaveUp(c.req, time.Since(c.began)) {
-		return reply{text: fmt.Sprintf("id: %s\nThe call timed out, and its job goes on.", c.idOf(j)), isError: true}
+	if !c.client.gaveUp(c.req, time.Since(c.began)) {
+		j.stop()
 	}
-	j.stop()
-	return reply{text: fmt.Sprintf("id: %s\nCancelled.", c.idOf(j)), isError: true}
+	return reply("The call was given up.", true)
 }
 
 func (c *call) progress(ctx context.Context, line string) {
@@ -78,37 +83,29 @@ func (c *call) idOf(j *job) string {
 }
 
 // collect returns a finished job's result or, if the client would cut that short, its next part.
-func (c *call) collect(j *job) reply {
-	c.session.mu.Lock()
-	defer c.session.mu.Unlock()
-	head, warnings := "", text.Head(c.session.server.feed.takeWarnings(), c.client.limit(c.req)/8)
-	if c.session.delegationOf(j) != "" {
-		head = "id: " + c.idOf(j) + "\n"
+// A refusal, if there is one, says why the client gets this in place of what it called for.
+func (c *call) collect(j *job, refusal string) *mcp.CallToolResult {
+	s, limits := c.session, c.client.limits(c.req)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	head, warnings := refusal, text.Head(s.server.feed.takeWarnings(), limits.bytes/8)
+	delegated, isError := s.delegationOf(j) != "", j.result.IsError || refusal != ""
+	if delegated {
+		head += "id: " + c.idOf(j) + "\n"
 	}
-	c.session.forget(j)
-	rest := j.result.Text[j.sent:]
-	part := c.client.fit(c.req, rest, len(warnings)+framing)
-	if len(part) < len(rest) {
-		j.sent += len(part)
-		c.session.live = append(c.session.live, j)
-		return reply{
-			text:    fmt.Sprintf("%s%s\n[Call wait with id %s for the rest.]%s", head, part, c.idOf(j), warnings),
-			isError: j.result.IsError,
-		}
+	s.forget(j)
+	part := limits.fit(j.result.Text[j.sent:], len(warnings)+framing)
+	j.sent += len(part)
+	if j.sent < len(j.result.Text) {
+		s.live = append(s.live, j)
+		return reply(fmt.Sprintf("%s%s\n[Call wait with id %s for the rest.]%s", head, part, c.idOf(j), warnings), isError)
 	}
 	j.sent = 0
-	if !j.result.Receipt.Collected && !j.result.IsError && head != "" { // only a delegation's results are asked after
+	if !j.result.Receipt.Collected && !j.result.IsError && delegated { // only a delegation's results are asked after
 		j.result.Receipt.Collected = true
-		if err := c.session.run.SaveReceipt(j.call, j.result.Receipt); err != nil {
+		if err := s.run.SaveReceipt(j.call, j.result.Receipt); err != nil {
 			warnings += "\n" + err.Error()
 		}
 	}
-	return reply{text: head + part + warnings, images: j.result.Images, isError: j.result.IsError}
-}
-
-func cost(bill event.Bill) string {
-	if slices.ContainsFunc(bill.Lines, func(l event.BillLine) bool { return l.Subscription }) {
-		return report.Dollars(bill.CostUSD) + " at list prices"
-	}
-	return report.Dollars(bill.CostUSD)
+	return reply(head+part+warnings, isError, j.result.Images...)
 }

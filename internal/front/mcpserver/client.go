@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"strings"
 	"sync"
@@ -54,35 +55,33 @@ func clientName(req *mcp.CallToolRequest) string {
 	return ""
 }
 
-// timeout returns how long a call may take. Each wait costs the client a turn, so it is as long as is safe.
-func (c *client) timeout(req *mcp.CallToolRequest) time.Duration {
-	known := usualTimeout
+// limits say how long a call may take, and how much its result may hold.
+type limits struct {
+	time         time.Duration // each wait costs the client a turn, so it is as long as is safe
+	bytes, lines int
+}
+
+func (c *client) limits(req *mcp.CallToolRequest) limits {
+	known := limits{usualTimeout, usualResultBytes, usualResultLines}
 	if clientName(req) == claudeName {
-		known = claudeTimeout
+		known = limits{claudeTimeout, claudeResultBytes, math.MaxInt32}
 		if req.Params.GetProgressToken() == nil {
-			known = claudeSilentTimeout
+			known.time = claudeSilentTimeout
 		}
 	}
-	known = cmp.Or(c.wait, known)
+	known.time = cmp.Or(c.wait, known.time)
+	known.bytes = cmp.Or(c.resultBytes, known.bytes)
 	if allowed := time.Duration(c.allowed.Load()); allowed > 0 {
-		return min(known, max(allowed*3/4, leastTimeout))
+		known.time = min(known.time, max(allowed*3/4, leastTimeout))
 	}
 	return known
 }
 
-// limit returns the most bytes that one result may hold.
-func (c *client) limit(req *mcp.CallToolRequest) int {
-	if clientName(req) == claudeName {
-		return cmp.Or(c.resultBytes, claudeResultBytes)
-	}
-	return cmp.Or(c.resultBytes, usualResultBytes)
-}
-
 // fit returns as much of a result as the client takes at once, if spare bytes are kept free. It ends on a line if it can.
-func (c *client) fit(req *mcp.CallToolRequest, result string, spare int) string {
-	part := text.Head(result, c.limit(req)-spare)
-	if lines := strings.SplitAfterN(part, "\n", usualResultLines+1); len(lines) > usualResultLines && clientName(req) != claudeName {
-		return part[:len(part)-len(lines[usualResultLines])]
+func (l limits) fit(result string, spare int) string {
+	part := text.Head(result, l.bytes-spare)
+	if lines := strings.SplitAfter(part, "\n"); len(lines) > l.lines {
+		return strings.Join(lines[:l.lines], "")
 	}
 	if end := strings.LastIndexByte(part, '\n'); len(part) < len(result) && end > len(part)/2 {
 		return part[:end+1]

@@ -12,6 +12,7 @@ import (
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
+	"bungyo/internal/front/report"
 )
 
 // From this version of the protocol on, a server cannot send a request. It returns its
@@ -19,11 +20,8 @@ import (
 const roundTripProtocol = "2026-07-28"
 
 const (
-	answerKey    = "approval"
-	reasonKey    = "reason"
-	answerOnce   = "once"
-	answerAlways = "always"
-	answerNo     = "no"
+	answerKey = "approval"
+	reasonKey = "reason"
 )
 
 // A question is a prompt on its way to the client's user.
@@ -36,8 +34,8 @@ type question struct {
 // questions puts one session's prompts to the client's user, one at a time, through elicitation.
 type questions struct {
 	open atomic.Pointer[question]
-	// unsent holds the open question until a waiting call carries it to the client.
-	unsent chan *question
+	// unsent wakes one waiting call, to carry the open question to the client.
+	unsent chan struct{}
 }
 
 // asker returns the way to ask the user of the client that made a request, or nil if that client has none.
@@ -64,25 +62,25 @@ func (q *questions) asker(req *mcp.CallToolRequest) event.Asker {
 		if result.Action != "accept" {
 			return event.Decision{Dismissed: result.Action != "decline"}, nil
 		}
-		answer := result.Content[answerKey]
-		always := answer == answerAlways && prompt.Always != ""
-		reason, _ := result.Content[reasonKey].(string)
-		return event.Decision{Yes: always || answer == answerOnce, Always: always, Text: reason}, nil
+		answer, _ := result.Content[answerKey].(string)
+		decision := report.Decide(prompt, answer)
+		decision.Text, _ = result.Content[reasonKey].(string)
+		return decision, nil
 	}
 }
 
 func elicitation(prompt event.Prompt) *mcp.ElicitParams {
-	lines := []string{prompt.Title, prompt.Text, prompt.Detail}
-	answers := `["` + answerNo + `","` + answerOnce + `"`
+	question, details := report.Prompt(prompt)
+	answers := fmt.Sprintf("%q,%q", report.No, report.Once)
 	if prompt.Always != "" {
-		lines = append(lines, "Always allows, in this repository: "+prompt.Always)
-		answers += `,"` + answerAlways + `"`
+		details += "\nAlways allows, in this repository: " + prompt.Always
+		answers += fmt.Sprintf(",%q", report.Always)
 	}
-	const schema = `{"type":"object","properties":{%q:{"type":"string","enum":%s]},` +
+	const schema = `{"type":"object","properties":{%q:{"type":"string","enum":[%s]},` +
 		`%q:{"type":"string","title":"If no, why?"}},"required":[%[1]q]}`
 	return &mcp.ElicitParams{
 		Mode:            "form",
-		Message:         text.Printable(strings.TrimSpace(strings.Join(lines, "\n"))),
+		Message:         text.Printable(strings.TrimSpace(question + "\n" + details)),
 		RequestedSchema: json.RawMessage(fmt.Sprintf(schema, answerKey, answers, reasonKey)),
 	}
 }
@@ -91,42 +89,25 @@ func (q *questions) elicitByRoundTrip(ctx context.Context, params *mcp.ElicitPar
 	asked := &question{id: rand.Text(), params: params, answer: make(chan *mcp.ElicitResult, 1)}
 	q.open.Store(asked)
 	defer q.open.Store(nil)
-	for queue := q.unsent; ; {
-		select {
-		case queue <- asked:
-			queue = nil
-		case result := <-asked.answer:
-			return result, nil
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+	q.send()
+	select {
+	case result := <-asked.answer:
+		return result, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 }
 
-// repeat has the open question sent again, for a client that has lost it.
-func (q *questions) repeat() {
-	if asked := q.open.Load(); asked != nil {
-		select {
-		case q.unsent <- asked:
-		default: // it has not been sent yet
-		}
+// send has the open question sent, if there is one.
+func (q *questions) send() {
+	select {
+	case q.unsent <- struct{}{}:
+	default: // it is about to be
 	}
-}
-
-// result returns the question as the result of a call that was waiting on the job with this id.
-func (asked *question) result(job string) *mcp.CallToolResult {
-	return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{answerKey: asked.params}, RequestState: job + " " + asked.id}
-}
-
-// answeredJob returns the id of the job that a call goes on waiting for, if the call brings an answer.
-func answeredJob(req *mcp.CallToolRequest) (id string, answers bool) {
-	id, _, answers = strings.Cut(req.Params.RequestState, " ")
-	return id, answers
 }
 
 // take passes on the answer that a call brings, if it is to the open question.
-func (q *questions) take(req *mcp.CallToolRequest) {
-	_, id, _ := strings.Cut(req.Params.RequestState, " ")
+func (q *questions) take(req *mcp.CallToolRequest, id string) {
 	result, answered := req.Params.InputResponses[answerKey].(*mcp.ElicitResult)
 	if asked := q.open.Load(); answered && asked != nil && asked.id == id && q.open.CompareAndSwap(asked, nil) {
 		asked.answer <- result

@@ -10,8 +10,9 @@ import (
 // A feed passes the sessions' events on to the client: to the calls that are waiting
 // and, if they are warnings for the user, with the next result.
 type feed struct {
+	watchers sync.Map // the channel of each waiting call
+
 	mu       sync.Mutex
-	watchers map[chan event.Event]bool
 	warnings []string
 }
 
@@ -22,28 +23,11 @@ func (f *feed) take(e event.Event) {
 	if report.StatusLine(e) == "" {
 		return
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for watcher := range f.watchers {
+	for watcher := range f.watchers.Range {
 		select {
-		case watcher <- e:
+		case watcher.(chan event.Event) <- e:
 		default: // a slow client must not hold the work up
 		}
-	}
-}
-
-func (f *feed) watch() (events <-chan event.Event, stop func()) {
-	watcher := make(chan event.Event, 32)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.watchers == nil {
-		f.watchers = map[chan event.Event]bool{}
-	}
-	f.watchers[watcher] = true
-	return watcher, func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		delete(f.watchers, watcher)
 	}
 }
 

@@ -8,20 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"bungyo/internal/event"
+	"bungyo/internal/front/report"
 	"bungyo/internal/session"
 )
-
-// A reply is what the client is told.
-type reply struct {
-	text    string
-	images  []event.Image
-	isError bool
-	// question, if set, is sent in place of the text.
-	question *mcp.CallToolResult
-}
 
 // A job is one call of one of the orchestrator's tools, while it runs and until its result is collected.
 type job struct {
@@ -34,6 +24,15 @@ type job struct {
 	// These are set when done is closed, and guarded by the session's lock.
 	result session.JobResult
 	sent   int // bytes of a result that is going out in parts
+}
+
+func newJob(call session.Job) *job {
+	j := &job{call: call, stop: func() {}, done: make(chan struct{})}
+	if toolNamed(call.Tool).Effect.TargetsDelegation() {
+		args, _ := parseArguments(call.Input) // it decoded when it was called
+		j.target = args.ID
+	}
+	return j
 }
 
 func (j *job) running() bool {
@@ -58,7 +57,6 @@ func (s *servedSession) start(j *job) error {
 	}
 	ctx, cancel := context.WithCancel(s.server.life)
 	j.stop = cancel
-	j.done = make(chan struct{})
 	s.forget(j)
 	s.live = append(s.live, j)
 	s.users++
@@ -109,8 +107,13 @@ func (s *servedSession) landingNote(j *job) string {
 	if s.delegationWith(j).State != event.StateLanded {
 		return ""
 	}
+	bill := s.run.Bill()
+	cost := report.Dollars(bill.CostUSD)
+	if slices.ContainsFunc(bill.Lines, func(l event.BillLine) bool { return l.Subscription }) {
+		cost += " at list prices"
+	}
 	return fmt.Sprintf("\nThe change is uncommitted; `bungyo undo %s` takes it back. "+
-		"This session has cost %s, without your own tokens.", fullID(s.name(), j.target), cost(s.run.Bill()))
+		"This session has cost %s, without your own tokens.", fullID(s.name(), j.target), cost)
 }
 
 // failed says why a job has no result, and how to go on.
@@ -144,12 +147,8 @@ func (s *servedSession) load(id string) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{call: call, stop: func() {}, done: make(chan struct{})}
+	j := newJob(call)
 	close(j.done)
-	if toolNamed(call.Tool).Effect.TargetsDelegation() {
-		args, _ := parseArguments(call.Input) // it decoded when it was called
-		j.target = args.ID
-	}
 	if result == nil { // this process has the session, so the one that ran the job is gone
 		j.result = s.failed(j, errDied)
 	} else {

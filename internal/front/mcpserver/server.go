@@ -23,6 +23,7 @@ import (
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
+	"bungyo/internal/event"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session"
 )
@@ -72,24 +73,19 @@ func Serve(ctx context.Context, transport mcp.Transport, options Options) error 
 	end()
 	s.jobs.Wait()
 	for _, named := range s.sessions {
-		err = errors.Join(err, named.close())
+		named.mu.Lock()
+		err = errors.Join(err, named.end())
+		named.mu.Unlock()
 	}
 	return err
 }
 
 func (s *server) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	r, err := s.answer(ctx, req)
+	result, err := s.answer(ctx, req)
 	if err != nil {
-		r = reply{text: err.Error(), isError: true}
+		result = reply(err.Error(), true)
 	}
-	if r.question != nil {
-		return r.question, nil
-	}
-	content := []mcp.Content{&mcp.TextContent{Text: r.text}}
-	for _, image := range r.images {
-		content = append(content, &mcp.ImageContent{MIMEType: image.MediaType, Data: image.Data})
-	}
-	return &mcp.CallToolResult{Content: content, IsError: r.isError}, nil
+	return result, nil
 }
 
 type arguments struct {
@@ -105,49 +101,44 @@ func parseArguments(input string) (args arguments, err error) {
 	return args, nil
 }
 
-func (s *server) answer(ctx context.Context, req *mcp.CallToolRequest) (reply, error) {
-	began, tool, input := time.Now(), req.Params.Name, string(req.Params.Arguments)
+func (s *server) answer(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	c := call{client: s.client, req: req, began: time.Now(), events: make(chan event.Event, 32)}
+	tool, input := req.Params.Name, string(req.Params.Arguments)
 	args, err := parseArguments(input)
 	if err != nil {
-		return reply{}, err
+		return nil, err
 	}
-	waited, answers := answeredJob(req)
-	if answers {
+	waited, question, answers := strings.Cut(req.Params.RequestState, " ")
+	if answers { // the call goes on waiting for the job that asked
 		tool, args = waitName, arguments{ID: waited}
 	}
 	named, id, err := s.locate(tool, args.ID)
-	if err != nil {
-		return reply{}, err
+	if err == nil {
+		err = named.enter(req)
 	}
-	if err := named.enter(req); err != nil {
-		return reply{}, err
+	if err != nil {
+		return nil, err
 	}
 	defer named.leave()
+	c.session = named
 	s.prefer(named)
-	events, stop := s.feed.watch()
-	defer stop()
-	if answers {
-		named.questions.take(req)
-	}
-	if tool == waitName {
-		named.questions.repeat()
-	}
+	s.feed.watchers.Store(c.events, true)
+	defer s.feed.watchers.Delete(c.events)
 	var j *job
 	if tool == waitName {
+		named.questions.take(req, question)
+		named.questions.send() // the client may have lost it
 		j, err = named.find(id, args.Resume)
 	} else {
 		j, err = named.submit(tool, withID(input, id), id)
 	}
-	c := call{session: named, client: s.client, req: req, began: began}
-	if unread, ok := errors.AsType[uncollected](err); ok {
-		r := c.collect(unread.job)
-		r.text = "Not done, because you had not read this. Call again when you have.\n" + r.text
-		r.isError = true
-		return r, nil
-	} else if err != nil {
-		return reply{}, err
+	switch {
+	case errors.Is(err, errUnread):
+		return c.collect(j, "Not done, because you had not read this. Call again when you have.\n"), nil
+	case err != nil:
+		return nil, err
 	}
-	return c.await(ctx, j, events), nil
+	return c.await(ctx, j), nil
 }
 
 // withID returns a call's input with the id that its own session knows, and its keys in order.
@@ -190,7 +181,7 @@ func (s *server) locate(tool, given string) (*servedSession, string, error) {
 			return nil, "", fmt.Errorf("this server has started no %s; if you mean that of an earlier one, its id is %s", id, fullID(name, id))
 		}
 	}
-	i := slices.IndexFunc(s.sessions, func(named *servedSession) bool { return name == "" || named.is(name) })
+	i := slices.IndexFunc(s.sessions, func(named *servedSession) bool { return strings.HasPrefix(named.name(), name) })
 	if i < 0 {
 		i = len(s.sessions)
 		s.sessions = append(s.sessions, s.newSession())

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,12 +39,10 @@ type servedSession struct {
 }
 
 func (s *server) newSession() *servedSession {
-	return &servedSession{server: s, questions: &questions{unsent: make(chan *question, 1)}}
+	return &servedSession{server: s, questions: &questions{unsent: make(chan struct{}, 1)}}
 }
 
 func (s *servedSession) name() string { return *cmp.Or(s.session.Load(), new("")) }
-
-func (s *servedSession) is(prefix string) bool { return strings.HasPrefix(s.name(), prefix) }
 
 // enter keeps the session open until leave is called.
 func (s *servedSession) enter(req *mcp.CallToolRequest) error {
@@ -68,7 +65,7 @@ func (s *servedSession) open(req *mcp.CallToolRequest) error {
 	options.Resume = s.name()
 	options.Ask = s.questions.asker(req)
 	options.Title = "over MCP, for " + text.Line(cmp.Or(clientName(req), "a client"), 40)
-	limit := s.server.client.limit(req) * 7 / 8 // a page of a diff leaves room for what comes with it
+	limit := s.server.client.limits(req).bytes * 7 / 8 // a page of a diff leaves room for what comes with it
 	s.memory = cmp.Or(s.memory, session.NewClientMemory())
 	run, err := session.OpenServed(s.server.life, options, s.memory, limit)
 	if err != nil {
@@ -117,13 +114,6 @@ func (s *servedSession) endOrWarn() {
 	if err := s.end(); err != nil {
 		s.server.feed.warn("closing session " + s.name() + ": " + err.Error())
 	}
-}
-
-// close ends the run for good.
-func (s *servedSession) close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.end()
 }
 
 func (s *servedSession) end() error {

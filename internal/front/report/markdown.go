@@ -6,12 +6,12 @@ import (
 	"github.com/yuin/goldmark/v2/util"
 )
 
-// MarkdownParser reads CommonMark with tables and task lists, but without HTML and link
+// MarkdownParser reads CommonMark with tables, but without HTML and link
 // definitions, so that Vec<String> and <!-- a comment --> are shown as they were written.
 func MarkdownParser(more ...util.PrioritizedValue[parser.InlineParser]) parser.Parser {
 	return parser.New(
 		parser.WithDefaultParsers(false),
-		parser.WithExtensions(extension.NewTableParser(), extension.NewTaskListItemParser()),
+		parser.WithExtensions(extension.NewTableParser()),
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewSetextHeadingParser(), 100),
 			util.Prioritized(parser.NewThematicBreakParser(), 200),

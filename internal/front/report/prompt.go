@@ -19,6 +19,37 @@ func Prompt(p event.Prompt) (question, details string) {
 	return p.Title, details
 }
 
+// The answers that a prompt takes in every front end.
+const (
+	Once   = "once"
+	No     = "no"
+	Always = "always"
+)
+
+// An Answer is one of those, and its words in a menu.
+type Answer struct{ ID, Label string }
+
+// Answers returns the answers on offer: yes, no, and perhaps always.
+func Answers(p event.Prompt) []Answer {
+	answers := []Answer{
+		{Once, "Yes" + when(p.Always != "", ", this time")},
+		{No, "No" + when(p.Kind == event.AskBudget, ", stop and keep the work")},
+	}
+	if p.Always != "" {
+		answers = append(answers, Answer{Always, "Always, in this repository: " + p.Always})
+	}
+	return answers
+}
+
+// Decide returns what an answer decides. One that is not on offer is a no.
+func Decide(p event.Prompt, answer string) event.Decision {
+	always := answer == Always && p.Always != ""
+	if answer != Once && !always {
+		return event.Decision{}
+	}
+	return event.Decision{Yes: true, Always: always, BudgetUSD: p.BudgetUSD}
+}
+
 // EditorClosing returns a run's last line in an editor, where the user goes on with slash commands.
 func EditorClosing(r event.Result) string {
 	parts := []string{strings.TrimSuffix(Title(r)+": "+r.Reason, ": ")}

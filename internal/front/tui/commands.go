@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
 	"github.com/atotto/clipboard"
-	"github.com/charmbracelet/x/ansi"
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/front/report"
@@ -32,7 +32,7 @@ func (m *model) command(line string) error {
 	case input.NewSession:
 		m.switchTo("")
 	case input.ResumeSession:
-		m.resume(call.Arg)
+		return m.resume(call.Arg)
 	case input.CopyAnswer:
 		m.copyAnswer()
 	case input.TryWork:
@@ -40,48 +40,38 @@ func (m *model) command(line string) error {
 	case input.Quit:
 		m.quit()
 	case input.NoAction:
-		return m.runCommand(call)
+		m.runCommand(call)
 	}
 	return nil
 }
 
-// runCommand runs a command that acts on the session. It returns an error only if a request could not be sent at once.
-func (m *model) runCommand(call input.Call) error {
-	if call.Activity == "" && !call.Background {
-		result, err := call.Do(m.ctx, m.session)
-		m.printError(m.ctx, err)
-		return m.applyResult(result)
-	}
+// runCommand runs a command that acts on the session.
+func (m *model) runCommand(call input.Call) {
 	current := m.session
 	work := func(ctx context.Context) func() {
 		result, err := call.Do(ctx, current)
 		return func() {
 			m.printError(ctx, err)
-			m.printError(ctx, m.applyResult(result))
+			m.applyResult(result)
 		}
 	}
-	if call.Background {
-		m.background(work)
-	} else {
-		m.foreground(call.Activity, work)
-	}
-	return nil
-}
-
-func (m *model) applyResult(result input.Result) error {
-	m.printResult(result)
-	m.budget = cmp.Or(result.BudgetUSD, m.budget)
-	if result.Plan != nil {
-		m.showPlanMode(*result.Plan)
-	}
-	if result.Send != nil {
-		return m.sendInput(*result.Send)
-	}
-	return nil
-}
-
-func (m *model) printResult(result input.Result) {
 	switch {
+	case call.Background:
+		m.background(work)
+	case call.Activity != "":
+		m.foreground(call.Activity, work)
+	default:
+		work(m.ctx)()
+	}
+}
+
+func (m *model) applyResult(result input.Result) {
+	m.budget = cmp.Or(result.BudgetUSD, m.budget)
+	switch {
+	case result.Send != nil:
+		m.printError(m.ctx, m.sendInput(*result.Send))
+	case result.Plan != nil:
+		m.planModeChanged()
 	case len(result.Offer) > 0:
 		m.offer(result.Offer)
 	case result.Note != "":
@@ -112,7 +102,7 @@ func (m *model) copyAnswer() {
 		m.out.note(faint, "There is no answer to copy yet.")
 		return
 	}
-	m.signals += ansi.SetSystemClipboard(answer)
+	m.pending = append(m.pending, tea.SetClipboard(answer))
 	go func() { _ = clipboard.WriteAll(answer) }() // a server has none
 	m.out.item(good.paint("✓ "), "copied the last answer")
 }
@@ -157,13 +147,7 @@ func (m *model) help() {
 	})
 }
 
-func (m *model) setPlan(on bool) {
-	m.session.SetPlan(on)
-	m.showPlanMode(on)
-}
-
-func (m *model) showPlanMode(on bool) {
-	m.plan = on
+func (m *model) planModeChanged() {
 	if m.running() {
 		m.hint = "this applies from the next request on"
 	}

@@ -20,13 +20,19 @@ const maxCompletions = 50
 // an address, does not begin one.
 var mentionAtCaret = lazy.Regexp(`(?:^|[^\w@])([@＠]([^\s@"]*))$`)
 
-// complete offers completions for what is being typed at the caret.
+// complete offers completions for what is being typed at the caret, or else the picker's choices.
 func (m *model) complete() {
 	before, after := m.editor.around()
 	wasMentioning := m.mentioning
 	m.completions = menu{}
 	m.mentioning = false
-	if m.editor.recalled() || m.picker != nil || m.prompting() {
+	if m.picker != nil {
+		filter := text.Plain(before + after)
+		lacksIt := func(c choice) bool { return !strings.Contains(text.Plain(c.label), filter) }
+		m.completions.choices = slices.DeleteFunc(slices.Clone(m.picker.all), lacksIt)
+		return
+	}
+	if m.editor.recalled() || m.prompting() {
 		return
 	}
 	offer := func(label, detail, replacement string) {

@@ -34,27 +34,23 @@ func (m *model) banner() {
 
 // useSession makes a session the current one, and prints its latest events.
 func (m *model) useSession(current Session) {
+	m.planned = current.PlanWaits()
+	current.SetPlan(m.session.Planning() || current.Planning())
 	m.session = current
 	m.readSteers()
 	m.context = 0
 	m.outputs = nil
-	m.question = ""
 	m.lastAnswer = ""
 	m.unfinished = false
-	m.planned = current.PlanWaits()
 	m.bill = current.Bill()
 	m.budget = current.Config().BudgetUSD
 	m.earlierUSD = m.bill.KnownUSD
 	m.out.asksToLand = current.Config().ConfirmLand && !m.opts.NoApply
-	m.plan = m.plan || current.Planning()
-	current.SetPlan(m.plan)
 	if current.ID() == "" {
 		return
 	}
 	past, err := current.History(replayed)
-	if err != nil {
-		m.out.fail(err)
-	}
+	m.printError(m.ctx, err)
 	m.out.note(faint, "Resumed session %s. This is how it last stood.", current.ID())
 	for _, e := range past {
 		switch body := e.Body.(type) {
@@ -117,19 +113,15 @@ func (m *model) queue() {
 // withdraw moves the latest message that waits back into the input.
 func (m *model) withdraw() {
 	words, err := m.session.Withdraw()
-	if err != nil {
-		m.out.fail(err)
-		return
-	}
+	m.printError(m.ctx, err)
 	m.editor.paste(words)
 	m.readSteers()
 }
 
 func (m *model) readSteers() {
 	var err error
-	if m.steers, err = m.session.Waiting(); err != nil {
-		m.out.fail(err)
-	}
+	m.steers, err = m.session.Waiting()
+	m.printError(m.ctx, err)
 }
 
 func (m *model) run(in Input) {
@@ -192,12 +184,7 @@ func (m *model) observe(e event.Event) {
 	case event.Answer:
 		m.lastAnswer = body.Text
 		m.stream.finish(&m.out, body.Text)
-	case event.Brief:
-		m.out.record(e, "")
-	case event.Question:
-		m.showQuestion(body.Text)
 	case event.Request:
-		m.question = ""
 		m.unrecorded = ""
 		m.readSteers()
 		m.out.record(e, "")
@@ -219,18 +206,7 @@ func (m *model) closeScout(e event.Event) {
 	switch e.Body.(type) {
 	case event.Step, event.Delta, event.Answer:
 		m.activity.remove(scout)
-		if m.out.reads.role != event.Scout {
-			m.out.foldRead(event.Scout, "explored")
-		}
-		m.out.printReads(scout.tally(scout.latest))
-	}
-}
-
-// showQuestion prints a question once, though it comes as an event and as a prompt.
-func (m *model) showQuestion(question string) {
-	if question != m.question {
-		m.question = question
-		m.out.record(event.Event{Body: event.Question{Text: question}}, "")
+		m.out.printReads(scout.tally(e.Time))
 	}
 }
 

@@ -35,6 +35,7 @@ type diffLine struct {
 	mark   rune
 	number int // in the old file for a removed line, and otherwise in the new one; 0 if it is not known
 	text   string
+	styles []style // of each byte, once the theme has coloured it
 }
 
 func (l diffLine) changed() bool { return l.mark == added || l.mark == removed }
@@ -52,61 +53,56 @@ var (
 
 func parseDiff(diff string) []fileDiff {
 	var files []fileDiff
-	var next lineNumbers
+	var inOld, inNew int // the numbers of a hunk's next line
+	numbered := false
 	for line := range strings.SplitSeq(strings.TrimRight(plain.paint(diff), "\n"), "\n") {
 		if heading := fileHeading().FindStringSubmatch(line); heading != nil {
 			files = append(files, fileDiff{path: heading[1], kind: heading[2]})
-			next = lineNumbers{}
+			numbered = false
 			continue
+		}
+		parsed := diffLine{mark: remark, text: line}
+		switch header := hunkHeader().FindStringSubmatch(line); {
+		case header != nil:
+			inOld, _ = strconv.Atoi(header[1])
+			inNew, _ = strconv.Atoi(header[2])
+			parsed = diffLine{mark: skipped}
+			numbered = true
+		case strings.HasPrefix(line, "-"):
+			parsed = diffLine{mark: removed, number: inOld, text: line[1:]}
+			inOld++
+		case strings.HasPrefix(line, "+"):
+			parsed = diffLine{mark: added, number: inNew, text: line[1:]}
+			inNew++
+		case strings.HasPrefix(line, " "):
+			parsed = diffLine{mark: kept, number: inNew, text: line[1:]}
+			inOld++
+			inNew++
+		case !strings.HasPrefix(line, `\`): // the remark may stand for lines that are left out
+			numbered = false
+		}
+		if !numbered {
+			parsed.number = 0
 		}
 		if len(files) == 0 {
 			files = []fileDiff{{}}
 		}
-		f, parsed := &files[len(files)-1], next.read(line)
-		if parsed.mark != skipped || len(f.lines) > 0 {
+		if f := &files[len(files)-1]; parsed.mark != skipped || len(f.lines) > 0 {
 			f.lines = append(f.lines, parsed)
 		}
 	}
 	return files
 }
 
-// lineNumbers are those of a hunk's next line, in the old file and in the new one.
-type lineNumbers struct {
-	old, new int
-	known    bool
-}
-
-func (n *lineNumbers) read(line string) diffLine {
-	if header := hunkHeader().FindStringSubmatch(line); header != nil {
-		n.old, _ = strconv.Atoi(header[1])
-		n.new, _ = strconv.Atoi(header[2])
-		n.known = true
-		return diffLine{mark: skipped}
-	}
-	if line == "" || !strings.ContainsAny(line[:1], "+- ") {
-		n.known = n.known && strings.HasPrefix(line, `\`) // any other remark may stand for lines that are left out
-		return diffLine{mark: remark, text: line}
-	}
-	parsed := diffLine{mark: rune(line[0]), text: line[1:]}
-	if !n.known {
-		return parsed
-	}
-	if parsed.mark != added {
-		parsed.number = n.old
-		n.old++
-	}
-	if parsed.mark != removed {
-		parsed.number = n.new
-		n.new++
-	}
-	return parsed
-}
-
 // wholeDiff paints every line of a diff.
 func (s *scrollback) wholeDiff(diff string) []string {
 	var rows []string
 	for _, f := range parseDiff(diff) {
-		rows = appendBlock(rows, append(wrapProse(f.heading(), s.textWidth()), s.diffRows(f.path, f.lines)...))
+		block := s.diffRows(f.path, f.lines)
+		if f.path != "" {
+			block = append(wrap(f.heading(), s.textWidth()), block...)
+		}
+		rows = appendBlock(rows, block)
 	}
 	return rows
 }
@@ -172,15 +168,12 @@ func nearChanges(lines []diffLine) []diffLine {
 }
 
 func (f fileDiff) heading() string {
-	if f.kind == "" {
-		return bold.paint(f.path)
-	}
 	counts := map[rune]int{}
 	for _, line := range f.lines {
 		counts[line.mark]++
 	}
 	name := bold.paint(f.path)
-	if counts[added]+counts[removed] > 0 {
+	if f.kind != "" && counts[added]+counts[removed] > 0 {
 		name += " " + lineCounts(counts[added], counts[removed])
 	}
 	return dotted(name, faint.paint(strings.TrimPrefix(strings.TrimPrefix(f.kind, "modified"), ", ")))
@@ -188,16 +181,14 @@ func (f fileDiff) heading() string {
 
 // diffRows paints the lines of one file.
 func (s *scrollback) diffRows(file string, lines []diffLine) []string {
-	language := cmp.Or(strings.TrimPrefix(path.Ext(file), "."), path.Base(file))
-	styles := s.theme.lineStyles(lines, language)
+	s.theme.colour(lines, cmp.Or(strings.TrimPrefix(path.Ext(file), "."), path.Base(file)))
 	digits := 3
 	for _, line := range lines {
 		digits = max(digits, len(strconv.Itoa(line.number)))
 	}
 	margin := strings.Repeat(" ", digits+len(" + "))
-	width := s.textWidth() - len(margin)
 	var rows []string
-	for i, line := range lines {
+	for _, line := range lines {
 		switch line.mark {
 		case skipped:
 			rows = append(rows, faint.paint(fmt.Sprintf("%*c", digits, skipped)))
@@ -208,7 +199,7 @@ func (s *scrollback) diffRows(file string, lines []diffLine) []string {
 		}
 		look := s.theme[line.mark]
 		gutter := look.gutter.paint(fmt.Sprintf("%*s %c ", digits, strings.TrimPrefix(strconv.Itoa(line.number), "0"), line.mark))
-		for _, row := range wrap(paintBytes(line.text, styles[i]), width) {
+		for _, row := range wrap(paintBytes(line.text, line.styles), s.textWidth()-len(margin)) {
 			rows = append(rows, tinted(look.tint, gutter+row, s.textWidth()))
 			gutter = margin // so that a wrapped line cannot pass for another
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image/color"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -30,7 +31,7 @@ func TestADiffHasNumbersAndNoHunkHeaders(t *testing.T) {
 }
 
 func TestAWrappedDiffLineCannotPassForAnother(t *testing.T) {
-	if got := bare(scrollbackOf(22).wholeDiff("+run the tool --force")); got != "    + run the tool \n      --force" {
+	if got := bare(scrollbackOf(22).wholeDiff("+run the tool --force")); got != "    + run the tool\n      --force" {
 		t.Errorf("wrapped as %q", got)
 	}
 }
@@ -46,12 +47,10 @@ func TestChangedWords(t *testing.T) {
 	} {
 		lines := parseDiff(tt.diff)[0].lines
 		var got []string
-		for i, spans := range changedWords(lines) {
-			line := lines[i].text
-			for _, s := range slices.Backward(spans) {
-				line = line[:s.from] + "[" + line[s.from:s.to] + "]" + line[s.to:]
-			}
-			got = append(got, line)
+		untinted.colour(lines, "")
+		for _, line := range lines {
+			bracketed := strings.NewReplacer("\x1b[31;7m", "[", "\x1b[32;7m", "[").Replace(paintBytes(line.text, line.styles))
+			got = append(got, ansi.Strip(regexp.MustCompile(`(^|m)(\[[^\x1b]*)`).ReplaceAllString(bracketed, "$1$2]")))
 		}
 		if strings.Join(got, "|") != tt.want {
 			t.Errorf("%s: got %q, want %q", tt.name, got, tt.want)

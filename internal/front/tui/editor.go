@@ -156,6 +156,12 @@ func (e *editor) paste(content string) {
 	e.update(tea.PasteMsg{Content: content})
 }
 
+// replace makes content the whole input, as if it were pasted.
+func (e *editor) replace(content string) {
+	e.set("", "")
+	e.paste(content)
+}
+
 // take empties the input into the history.
 func (e *editor) take() {
 	if entry := e.unfold(e.typed()); strings.TrimSpace(entry) != "" {
@@ -183,10 +189,9 @@ func (e *editor) recall(step int) bool {
 	e.back = back
 	if back == 0 {
 		e.set(e.draft, "")
-		return true
+	} else {
+		e.replace(e.history[len(e.history)-back])
 	}
-	e.set("", "")
-	e.paste(e.history[len(e.history)-back])
 	return true
 }
 

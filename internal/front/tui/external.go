@@ -36,8 +36,7 @@ func (m *model) editOutside() tea.Cmd {
 				m.out.fail(fmt.Errorf("%s: %w; the input is as it was", program, err))
 				return
 			}
-			m.editor.set("", "")
-			m.editor.paste(strings.TrimRight(strings.TrimPrefix(string(saved), "\uFEFF"), "\r\n"))
+			m.editor.replace(strings.TrimRight(strings.TrimPrefix(string(saved), "\uFEFF"), "\r\n"))
 		})
 		return nil
 	})

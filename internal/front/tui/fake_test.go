@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"bungyo/internal/config"
 	"bungyo/internal/event"
@@ -37,6 +36,7 @@ type fake struct {
 
 	mu     sync.Mutex
 	id     string
+	plan   bool
 	calls  []string
 	steers []string
 	bill   event.Bill
@@ -50,6 +50,7 @@ func (f *fake) open(_ context.Context, id string, sink func(event.Event), ask ev
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.id = id
+	f.plan = f.endsOnPlan()
 	f.sink = sink
 	f.ask = ask
 	return f, nil
@@ -172,11 +173,17 @@ func (f *fake) SetModel(role event.Role, spec string) error {
 	return nil
 }
 
-func (f *fake) Planning() bool { return f.PlanWaits() }
+func (f *fake) Planning() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.plan
+}
 
 // PlanWaits is true of a resumed session that ended on a plan.
-func (f *fake) PlanWaits() bool {
-	if f.ID() == "" || len(f.stored) == 0 {
+func (f *fake) PlanWaits() bool { return f.ID() != "" && f.endsOnPlan() }
+
+func (f *fake) endsOnPlan() bool {
+	if f.id == "" || len(f.stored) == 0 {
 		return false
 	}
 	brief, _ := f.stored[len(f.stored)-1].Body.(event.Brief)
@@ -187,6 +194,9 @@ func (f *fake) SetPlan(on bool) {
 	if on {
 		f.called("plan")
 	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.plan = on
 }
 
 // A screen is the front end at work on a pseudo-terminal.
@@ -234,8 +244,6 @@ func holding(play func(f *fake)) func(context.Context, *fake, Input) {
 		<-ctx.Done()
 	}
 }
-
-func ago(d time.Duration) time.Time { return time.Now().Add(-d) }
 
 func (*fake) Try(context.Context, session.Try) error { return nil }
 func (*fake) Pages() []string                        { return nil }

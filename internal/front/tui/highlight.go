@@ -137,14 +137,14 @@ func colourSyntax(styles []style, code, language string, stringStyle style) {
 	}
 	for l, at := compiled(), 0; at < len(code); {
 		length, st := l.token(code, at, stringStyle)
-		fill(styles[at:at+length], st)
+		addStyle(styles[at:at+length], st)
 		at += length
 	}
 }
 
-func fill(styles []style, st style) {
+func addStyle(styles []style, st style) {
 	for i := range styles {
-		styles[i] = st
+		styles[i] = styles[i].with(st)
 	}
 }
 
@@ -169,7 +169,7 @@ func highlight(code, language string) string {
 	if strings.EqualFold(language, "diff") || strings.EqualFold(language, "patch") {
 		at := 0
 		for line := range strings.Lines(code) {
-			fill(styles[at:at+len(strings.TrimSuffix(line, "\n"))], untinted[rune(line[0])].text)
+			addStyle(styles[at:at+len(strings.TrimSuffix(line, "\n"))], untinted[rune(line[0])].text)
 			at += len(line)
 		}
 	}

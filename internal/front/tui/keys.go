@@ -33,29 +33,35 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.quit()
 	case m.opts.Demo && m.prompt == nil && key != "esc":
 	case key == "shift+tab":
-		m.setPlan(!m.plan)
+		m.session.SetPlan(!m.session.Planning())
+		m.planModeChanged()
+	case key == "ctrl+r" && m.picker == nil:
+		m.searchHistory()
+	case m.completions.move(key):
+		return nil
 	case m.picker != nil:
 		m.pressInPicker(msg)
 	case key == "ctrl+g":
 		return m.editOutside()
-	case key == "ctrl+r":
-		m.searchHistory()
-	case m.pressInCompletions(key) || m.pressInPrompt(key):
+	case key == "esc" && len(m.completions.choices) > 0:
+		m.completions = menu{}
+		m.mentioning = false
+		return nil
+	case m.acceptCompletion(key) || m.pressInPrompt(key):
 	case key == "esc":
 		m.interrupt()
+		return nil
 	case key == "enter":
 		m.enter()
-		m.complete()
 	case key == "tab" && m.running() && m.prompt == nil && strings.TrimSpace(m.editor.typed()) != "":
 		m.queue()
 	case key == "up" && len(m.steers) > 0 && m.editor.typed() == "":
 		m.withdraw()
 	case older && m.editor.recall(1), newer && m.editor.recall(-1):
-		m.complete()
 	default:
 		m.editor.update(msg)
-		m.complete()
 	}
+	m.complete()
 	return nil
 }
 
@@ -67,7 +73,6 @@ func (m *model) paste(content string) {
 	}
 	m.editor.paste(content)
 	m.complete()
-	m.filterPicker()
 }
 
 // cancel is ctrl+c, which backs out of one thing at a time.
@@ -82,7 +87,6 @@ func (m *model) cancel(warned bool) {
 		m.interrupt()
 	case m.editor.typed() != "":
 		m.editor.take()
-		m.complete()
 	case warned:
 		m.quit()
 	default:
@@ -90,23 +94,29 @@ func (m *model) cancel(warned bool) {
 	}
 }
 
-func (m *model) pressInCompletions(key string) bool {
-	switch {
-	case len(m.completions.choices) == 0, key == "enter" && m.completions.selected < 0:
-		return false
-	case key == "esc":
-		m.completions = menu{}
-		m.mentioning = false
-	case key == "tab" || key == "enter":
-		// Enter runs a command that it completes, but a path is only a part of a message.
-		run := key == "enter" && !m.mentioning && !strings.Contains(m.editor.typed(), " ")
-		m.completions.choices[max(0, m.completions.selected)].choose()
-		if run {
-			m.enter()
-		}
-		m.complete()
+func (m *model) pressInPicker(msg tea.KeyPressMsg) {
+	switch list := m.completions; {
+	case msg.String() == "esc":
+		m.closePicker()
+	case msg.String() == "enter" && len(list.choices) > 0:
+		m.closePicker()
+		list.choices[list.selected].choose()
 	default:
-		return m.completions.move(key)
+		m.editor.update(msg)
+	}
+}
+
+func (m *model) acceptCompletion(key string) bool {
+	entered := key == "enter" && m.completions.selected >= 0
+	accepted := entered || key == "tab"
+	if !accepted || len(m.completions.choices) == 0 {
+		return false
+	}
+	// Enter runs a command that it completes, but a path is only a part of a message.
+	run := entered && !m.mentioning && !strings.Contains(m.editor.typed(), " ")
+	m.completions.choices[max(0, m.completions.selected)].choose()
+	if run {
+		m.enter()
 	}
 	return true
 }
@@ -141,7 +151,7 @@ func (m *model) submit(typed string) error {
 	case message == "":
 		workWaits := m.unfinished || m.planned || len(m.steers) > 0
 		if m.job == nil && workWaits {
-			m.setPlan(m.plan && !m.planned)
+			m.session.SetPlan(m.session.Planning() && !m.planned)
 			m.run(Input{})
 		}
 	case m.answering() && !builtIn:

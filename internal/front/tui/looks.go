@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/front/report"
 )
@@ -59,8 +58,5 @@ func (s *scrollback) printReads(tally string) {
 		parts = slices.Insert(parts, 0, "read "+strings.Join(r.files, ", "))
 	}
 	row := roleStyle(r.role).paint(string(r.role)) + " " + faint.line(strings.Join(parts, "; "))
-	if whole := dotted(row, tally); clip(whole, s.textWidth()) != whole {
-		tally = dotted(faint.paint(text.Count(len(r.files)+len(r.others), "look")), tally)
-	}
 	s.item(faint.paint("· "), fit(row, s.textWidth(), tally))
 }

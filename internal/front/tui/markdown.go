@@ -61,16 +61,12 @@ func fenceAfter(open, line string) string {
 // renderBlock renders one of the pieces that [blocks] returns.
 func renderBlock(source string, width int) []string {
 	r := renderer{source: []byte(plain.paint(source))}
-	document := textParser().Parse(r.source)
-	rows := r.separated(document, width)
-	for len(rows) > 0 && rows[len(rows)-1] == "" {
-		rows = rows[:len(rows)-1]
-	}
-	if len(rows) == 0 {
+	painted := strings.TrimRight(strings.Join(r.separated(textParser().Parse(r.source), width), "\n"), "\n")
+	if painted == "" {
 		return nil
 	}
 	// Very deep nesting, or a table of very many columns, can still be too wide.
-	return wrap(strings.Join(rows, "\n"), width)
+	return wrap(painted, width)
 }
 
 var textParser = sync.OnceValue(func() parser.Parser { return report.MarkdownParser() })

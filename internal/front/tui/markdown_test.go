@@ -2,6 +2,7 @@ package tui
 
 import (
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -10,7 +11,10 @@ import (
 	"bungyo/internal/event"
 )
 
-func bare(rows []string) string { return ansi.Strip(strings.Join(rows, "\n")) }
+// bare returns rows as they look: with no styles, and no spaces at their ends.
+func bare(rows []string) string {
+	return regexp.MustCompile(`(?m) +$`).ReplaceAllString(ansi.Strip(strings.Join(rows, "\n")), "")
+}
 
 func TestMarkdown(t *testing.T) {
 	for _, tt := range []struct{ name, source, want string }{
@@ -26,11 +30,12 @@ func TestMarkdown(t *testing.T) {
 		{"a link definition is not lost", "[1]: http://x.test", "[1]: http://x.test"},
 		{"an escaped mark is text", `a \*b\* ` + "`c\\*`", `a *b* c\*`},
 		{"a nested list is indented", "1. a\n   - b\n2. c", "1. a\n   • b\n2. c"},
-		{"a task shows its box", "- [x] a\n- [ ] b", "[✓] a\n[ ] b"},
+		{"a task shows its box", "- [x] a\n- [ ] b", "• [x] a\n• [ ] b"},
+		{"a number alone is not lost", "42.", "42."},
 		{"a quote is marked on every row", "> one two three four five six seven", "│ one two three four five six\n│ seven"},
 		{"a table lines up wide characters", "|a|n|\n|-|-:|\n|日本|10|", "a    │  n\n─────┼───\n日本 │ 10"},
 		{"a table's short and long rows fit its header", "|a|b|\n|-|-|\n|`x\\|y`|\n|1|2|3|", "a   │ b\n────┼──\nx|y │\n1   │ 2"},
-		{"a table needs no body", "|a|b|\n|-|-|", "a │ b\n──┼──"},
+		{"a table needs no body", "|a|b|\n|-|-|", "a │ b"},
 		{"a wide table wraps its cells", "|a|b|\n|-|-|\n|x|one two three four five six seven|",
 			"a │ b\n──┼───────────────────────────\nx │ one two three four five\n  │ six seven"},
 		{"a path is not broken", "it is in the file internal/tui/a-b.go", "it is in the file\ninternal/tui/a-b.go"},
@@ -80,6 +85,7 @@ func TestHighlight(t *testing.T) {
 		{"rust", "f<'a>(&'a 1)", "f<'a>(&'a " + cyan.paint("1") + ")"},
 		{"sh", "echo $# # n", "echo $# " + faint.paint("# n")},
 		{"diff", "+a", good.paint("+a")},
+		{"python", `"""a"b""" 'c'`, good.paint(`"""a"b"""`) + " " + good.paint("'c'")},
 		{"sql", "SELECT count(x1)", magenta.paint("SELECT") + " " + blue.paint("count") + "(x1)"},
 		{"unknown", "if 1", "if 1"},
 	} {

@@ -1,8 +1,7 @@
 package tui
 
 import (
-	"fmt"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -32,7 +31,7 @@ func (m *menu) move(key string) bool {
 	switch {
 	case n == 0:
 		return false
-	case key == "down" || key == "ctrl+n":
+	case key == "down" || key == "ctrl+n" || key == "ctrl+r":
 		m.selected = (m.selected + 1) % n
 	case key == "up" || key == "ctrl+p":
 		m.selected = (max(m.selected, 0) + n - 1) % n
@@ -42,28 +41,18 @@ func (m *menu) move(key string) bool {
 	return true
 }
 
-// press handles a key, and reports whether it was the menu's. A number or a
+// press handles a key of a numbered menu, and reports whether it was the menu's. A number or a
 // letter chooses only if it is not a part of something being typed.
 func (m *menu) press(key string, typing bool) bool {
-	if m.move(key) {
-		return true
-	}
-	at := -1
 	key = strings.ToLower(narrow(key))
-	switch {
-	case key == "enter":
-		at = m.selected
-	case typing:
-	case len(key) == 1 && '1' <= key[0] && key[0] <= '9':
-		at = int(key[0] - '1')
-	default:
-		at = slices.IndexFunc(m.choices, func(c choice) bool { return c.key != "" && c.key == key })
+	for i, c := range m.choices {
+		named := !typing && (key == c.key || key == strconv.Itoa(i+1))
+		if entered := key == "enter" && i == m.selected; named || entered {
+			c.choose()
+			return true
+		}
 	}
-	if at < 0 || at >= len(m.choices) {
-		return false
-	}
-	m.choices[at].choose()
-	return true
+	return m.move(key)
 }
 
 // rows draws at most height choices, among them the selected one.
@@ -82,11 +71,8 @@ func (m *menu) rows(width, height int) []string {
 		if first+i == m.selected {
 			mark, st = cheap.paint("❯ "), cheap
 		}
-		switch {
-		case m.numbered && first+i < 9:
-			mark += faint.paint(fmt.Sprintf("%d. ", first+i+1))
-		case m.numbered:
-			mark += "   "
+		if m.numbered {
+			mark += faint.paint(strconv.Itoa(first+i+1) + ". ")
 		}
 		rows[i] = mark + st.line(c.label)
 		if details > 0 {

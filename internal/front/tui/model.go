@@ -2,8 +2,6 @@ package tui
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -43,10 +41,10 @@ type model struct {
 
 	job        *job
 	attempt    *attempt
+	trying     sync.Mutex // held by the attempt that runs, since the next may need its port
 	stream     stream
 	activity   activity
 	steers     []event.Said       // the session's unheard and queued words, as last read
-	question   string             // printed, and not yet answered
 	unrecorded string             // the run's request, until the session has it on record
 	outputs    []event.Attachment // of !commands, for the next request
 	unfinished bool               // the last run left work to go on with
@@ -54,11 +52,10 @@ type model struct {
 	bill       event.Bill
 	earlierUSD float64 // spent before the session was resumed, and so outside the budget
 	budget     float64
-	plan       bool
 	branch     string
-	context    int    // the tokens of the orchestrator's latest prompt
-	lastAnswer string // for /copy
-	signals    string // control sequences that wait to be sent to the terminal
+	context    int       // the tokens of the orchestrator's latest prompt
+	lastAnswer string    // for /copy
+	pending    []tea.Cmd // for the end of this update
 
 	editor      *editor
 	completions menu
@@ -86,12 +83,13 @@ type tickMsg struct{}
 func newModel(ctx context.Context, opts Options) (*model, error) {
 	m := &model{
 		opts: opts, inbox: &inbox{ready: make(chan struct{}, 1)}, profile: colorProfile(opts.Env),
-		out: newScrollback(), editor: newEditor(), plan: opts.Plan,
+		out: newScrollback(), editor: newEditor(),
 	}
 	var err error
 	if m.session, err = opts.Open(ctx, opts.Resume, m.sink, m.ask); err != nil {
 		return nil, err
 	}
+	m.session.SetPlan(opts.Plan || m.session.Planning())
 	m.ctx, m.endJobs = context.WithCancel(ctx)
 	m.out.explainedLanding = opts.Demo // its /undo cannot be used
 	m.resize(80, 24)
@@ -108,12 +106,12 @@ func (m *model) close() error {
 // Init implements [tea.Model].
 func (m *model) Init() tea.Cmd {
 	if m.profile < colorprofile.ANSI256 {
-		return m.inbox.wait
+		return nil
 	}
 	// A resumed session begins with its past diffs, which need the colour. Not every terminal tells it.
 	m.awaitsColour = m.opts.Resume != "" && m.opts.Request == ""
 	giveUp := tea.Tick(2*frameTime, func(time.Time) tea.Msg { return tea.BackgroundColorMsg{} })
-	return tea.Batch(m.inbox.wait, tea.RequestBackgroundColor, giveUp)
+	return tea.Batch(tea.RequestBackgroundColor, giveUp)
 }
 
 // Update implements [tea.Model].
@@ -145,23 +143,16 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if !m.begun && m.sized && !m.awaitsColour {
 		m.begin()
 	}
-	return m, tea.Batch(cmd, m.keepTicking(), m.drain(), m.signal())
+	cmds := append([]tea.Cmd{cmd, m.keepTicking(), m.drain()}, m.pending...)
+	m.pending = nil
+	return m, tea.Batch(cmds...)
 }
 
 // awaitUser rings the bell, and has the terminals that know OSC 9 show a message on the desktop, unless the user is at the keyboard.
 func (m *model) awaitUser() {
 	if time.Since(m.lastKey) > awayTime && !m.quitting {
-		m.signals += ansi.Notify("bungyo is waiting for you") + "\a"
+		m.pending = append(m.pending, tea.Raw(ansi.Notify("bungyo is waiting for you")+"\a"))
 	}
-}
-
-func (m *model) signal() tea.Cmd {
-	if m.signals == "" {
-		return nil
-	}
-	send := tea.Raw(m.signals)
-	m.signals = ""
-	return send
 }
 
 func (m *model) loadBranch() {
@@ -203,16 +194,15 @@ func (m *model) resize(width, height int) {
 // begin runs once the terminal's size is known.
 func (m *model) begin() {
 	m.begun = true
-	early := m.out.rows
-	m.out.rows = nil
+	m.pending = append(m.pending, m.inbox.wait)
 	m.banner()
 	m.useSession(m.session)
-	m.out.rows = append(m.out.rows, early...)
 	m.loadHistory()
 	m.loadBranch()
 	switch {
 	case m.opts.Pick:
-		m.resume("")
+		m.printError(m.ctx, m.resume(""))
+		m.complete()
 	case m.opts.Request != "":
 		if err := m.send(m.opts.Request); err != nil {
 			m.out.fail(err)
@@ -234,18 +224,9 @@ func (m *model) loadHistory() {
 	})
 }
 
-// background runs work on a goroutine of its own, and then what it returns on
-// the model's. A panic is raised there too, where the terminal is restored first.
+// background runs work on a goroutine of its own, and then what it returns on the model's.
 func (m *model) background(work func(context.Context) func()) {
-	m.jobs.Go(func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				trace := fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
-				m.inbox.post(func() { panic(trace) })
-			}
-		}()
-		m.inbox.post(work(m.ctx))
-	})
+	m.jobs.Go(func() { m.inbox.post(work(m.ctx)) })
 }
 
 // foreground runs work as the job. There must be none yet.

@@ -13,6 +13,7 @@ import (
 
 	"bungyo/internal/event"
 	"bungyo/internal/front/report"
+	"bungyo/internal/session"
 )
 
 // A prompt takes keys only after the keyboard has been quiet for this long with
@@ -32,22 +33,22 @@ const (
 
 // A prompt is an [event.Prompt] that waits for the user.
 type prompt struct {
-	asked event.Prompt
+	event.Prompt
+	open  context.Context // ends when it is answered or withdrawn
 	reply chan event.Decision
 	since time.Time
 	stage stage
-	title string
 	menu  menu
 	// While the user types an answer, wants describes it and write receives it.
 	wants string
 	write func(answer string) error
-	// onAnswer may be nil.
-	onAnswer func()
 }
 
 // ask is the session's [event.Asker].
 func (m *model) ask(ctx context.Context, asked event.Prompt) (event.Decision, error) {
-	p := &prompt{asked: asked, reply: make(chan event.Decision, 1)}
+	open, end := context.WithCancel(ctx)
+	defer end()
+	p := &prompt{Prompt: asked, open: open, reply: make(chan event.Decision, 1)}
 	m.inbox.post(func() { m.announce(p) })
 	select {
 	case decision := <-p.reply:
@@ -68,76 +69,58 @@ func (m *model) announce(p *prompt) {
 	m.prompt = p
 	m.awaitUser()
 	p.since = time.Now()
-	who := cmp.Or(p.asked.Delegation, "The "+string(cmp.Or(p.asked.Role, event.Orchestrator)))
-	options := func(yes, no string, decision event.Decision, others ...choice) {
-		p.menu = menu{selected: -1, numbered: true, choices: append([]choice{
-			{label: yes, key: "y", choose: func() { m.decide(decision, yes) }},
-			{label: no, key: "n", choose: func() { m.decide(event.Decision{}, no) }},
-		}, others...)}
-	}
-	sayWhy := choice{label: "No, and say why", choose: func() { m.startWriting("what should change", m.answerWith(false)) }}
-	var heading, detail string
-	var diff []string
-	reason := plain.paint(p.asked.Text)
-	switch p.asked.Kind {
-	case event.AskQuestion:
-		m.showQuestion(p.asked.Text)
+	if p.Kind == event.AskQuestion { // its event has printed it
 		return
-	case event.AskAccess:
-		heading = who + " needs your approval"
-		switch {
-		case p.asked.FromRepository:
-			heading = "This repository asks for your approval"
-		case p.asked.Origin == (event.Origin{}):
-			heading = "A model needs your approval"
+	}
+	m.out.section(warn.paint("? "), bold.line(heading(p.Prompt)))
+	switch _, details := report.Prompt(p.Prompt); {
+	case p.Kind == event.AskLand:
+		m.out.add(indent, m.out.wholeDiff(details))
+	case p.Kind == event.AskAccess && p.Detail != "":
+		m.out.follow(indent, plain.paint(strings.TrimSpace(p.Text+"\n$ "+p.Detail)))
+	case details != "":
+		m.out.follow(indent, plain.paint(details))
+	}
+	p.menu = menu{selected: -1, numbered: true}
+	for _, answer := range report.Answers(p.Prompt) {
+		if ansi.StringWidth(answer.Label) >= m.out.width-len(indent+"3. ") { // the menu would cut what is being agreed to
+			m.out.follow(indent, plain.paint(answer.Label))
 		}
-		if p.asked.Detail != "" {
-			detail = plain.paint("$ " + p.asked.Detail)
-		}
-		p.title = p.asked.Title
-		var others []choice
-		if p.asked.Always != "" {
-			label := "Always, in this repository: " + p.asked.Always
-			if ansi.StringWidth(label) >= m.out.width-len(indent+"3. ") { // the menu would cut what is being agreed to
-				detail = strings.TrimPrefix(detail+"\n"+plain.paint("Always keeps: "+p.asked.Always), "\n")
-			}
-			always := func() { m.decide(event.Decision{Yes: true, Always: true}, label) }
-			others = append(others, choice{label: label, key: "a", choose: always})
-		}
-		options("Yes, this time", "No", event.Decision{Yes: true}, append(others, sayWhy)...)
+		choose := func() { m.decide(report.Decide(p.Prompt, answer.ID), answer.Label) }
+		p.menu.choices = append(p.menu.choices, choice{label: answer.Label, key: strings.ToLower(answer.Label[:1]), choose: choose})
+	}
+	p.menu.choices = append(p.menu.choices, m.writtenAnswers(p)...)
+}
+
+func heading(p event.Prompt) string {
+	switch {
+	case p.Kind == event.AskBudget:
+		return "The budget is reached"
+	case p.Kind == event.AskCommit:
+		return "The commit message"
+	case p.Kind == event.AskLand:
+		return p.Delegation + " passed its review"
+	case p.FromRepository:
+		return "This repository asks for your approval"
+	case p.Origin == (event.Origin{}):
+		return "A model needs your approval"
+	}
+	return cmp.Or(p.Delegation, "The "+string(p.Role)) + " needs your approval"
+}
+
+// writtenAnswers returns the choices for which the user goes on to type something.
+func (m *model) writtenAnswers(p *prompt) []choice {
+	sayWhy := choice{label: "No, and say why", choose: func() { m.startWriting("what should change", "", m.refuse) }}
+	switch p.Kind {
 	case event.AskBudget:
-		heading = "The budget is reached"
-		p.title = "Raise the budget?"
-		options(
-			"Yes, to "+report.Amount(p.asked.BudgetUSD),
-			"No, stop and keep the work",
-			event.Decision{Yes: true, BudgetUSD: p.asked.BudgetUSD},
-			choice{label: "Yes, to another amount", choose: func() { m.startWriting("the new budget in dollars", m.raiseBudget) }},
-			sayWhy,
-		)
+		askAmount := func() { m.startWriting("the new budget in dollars", "", m.raiseBudget) }
+		return []choice{{label: "Yes, to another amount", choose: askAmount}, sayWhy}
 	case event.AskCommit:
-		heading = "The commit message"
-		detail = plain.paint(p.asked.Detail)
-		p.title = p.asked.Title
-		options("Yes, commit", "No", event.Decision{Yes: true},
-			choice{label: "Edit it first", key: "e", choose: func() {
-				m.startWriting("the commit message", m.answerWith(true))
-				m.editor.set(p.asked.Detail, "")
-			}})
+		return []choice{{label: "Edit it first", key: "e", choose: func() { m.startWriting("the commit message", p.Detail, m.answer) }}}
 	case event.AskLand:
-		heading = who + " passed its review"
-		diff = m.out.wholeDiff(p.asked.Detail)
-		p.title = cmp.Or(p.asked.Text, "Land this change?")
-		reason = ""
-		options("Yes, land it", "No", event.Decision{Yes: true}, sayWhy, m.tryChoice(p))
+		return []choice{sayWhy, {label: "Try it first", key: "t", choose: func() { m.startWriting("the command to try", "", m.tryFirst) }}}
 	}
-	m.out.section(warn.paint("? "), bold.line(heading))
-	for _, part := range []string{reason, detail} {
-		if part != "" {
-			m.out.follow(indent, part)
-		}
-	}
-	m.out.add(indent, diff)
+	return []choice{sayWhy}
 }
 
 // openPrompt lets an announced prompt take keys, once that is safe.
@@ -158,18 +141,18 @@ func (m *model) openPrompt() {
 	}
 	m.completions = menu{}
 	p.stage = choosing
-	if p.asked.Kind == event.AskQuestion {
-		m.startWriting("your answer", m.answerWith(true))
+	if p.Kind == event.AskQuestion {
+		m.startWriting("your answer", "", m.answer)
 	}
 }
 
 // startWriting gives the input to the prompt, and sets aside what was in it.
-func (m *model) startWriting(wants string, write func(string) error) {
+func (m *model) startWriting(wants, draft string, write func(string) error) {
 	m.prompt.stage = writing
 	m.prompt.wants = wants
 	m.prompt.write = write
 	m.setAside = m.editor.typed()
-	m.editor.set("", "")
+	m.editor.set(draft, "")
 }
 
 // answering reports whether the input takes the answer to a prompt.
@@ -192,7 +175,7 @@ func (m *model) pressInPrompt(key string) bool {
 		return false
 	case p.stage == choosing && p.menu.press(key, m.editor.typed() != ""):
 		return true
-	case p.stage == writing && key == "esc" && p.asked.Kind != event.AskQuestion:
+	case p.stage == writing && key == "esc" && p.Kind != event.AskQuestion:
 		p.stage = choosing
 		m.editor.take()
 		m.restoreDraft()
@@ -202,15 +185,22 @@ func (m *model) pressInPrompt(key string) bool {
 	return false
 }
 
-func (m *model) answerWith(yes bool) func(string) error {
-	return func(answer string) error {
-		echo := "No" // the session repeats a reason or an answer as a request
-		if yes {
-			echo = ""
-		}
-		m.decide(event.Decision{Yes: yes, Text: answer}, echo)
-		return nil
-	}
+func (m *model) answer(words string) error {
+	m.decide(event.Decision{Yes: true, Text: words}, "") // the session repeats an answer as a request
+	return nil
+}
+
+func (m *model) refuse(reason string) error {
+	m.decide(event.Decision{Text: reason}, "No")
+	return nil
+}
+
+// tryFirst runs a command on the work that the prompt is about, for as long as the prompt is open.
+func (m *model) tryFirst(line string) error {
+	m.prompt.stage = choosing
+	m.out.follow(warn.paint("$ "), bold.paint(line))
+	m.try(m.prompt.open, session.Try{Delegation: m.prompt.Delegation, Command: line})
+	return nil
 }
 
 func (m *model) raiseBudget(typed string) error {
@@ -228,9 +218,6 @@ func (m *model) decide(decision event.Decision, echo string) {
 		m.out.follow(bold.paint(inputMark), bold.paint(echo))
 	}
 	m.budget = cmp.Or(decision.BudgetUSD, m.budget)
-	if m.prompt.onAnswer != nil {
-		m.prompt.onAnswer()
-	}
 	m.prompt.reply <- decision
 	m.prompt = nil
 }

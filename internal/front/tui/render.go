@@ -2,11 +2,12 @@ package tui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark/v2/ast"
-	"github.com/yuin/goldmark/v2/extension"
 	extast "github.com/yuin/goldmark/v2/extension/ast"
 
 	"bungyo/internal/base/lazy"
@@ -29,7 +30,7 @@ func (r renderer) separated(parent ast.Node, width int) []string {
 func (r renderer) block(node ast.Node, width int) []string {
 	switch node := node.(type) {
 	case *ast.Heading:
-		return wrapProse(r.inlines(node, bold), width)
+		return wrap(r.inlines(node, bold), width)
 	case *ast.ThematicBreak:
 		return []string{strings.Repeat("─", 8)}
 	case *ast.Blockquote:
@@ -38,81 +39,47 @@ func (r renderer) block(node ast.Node, width int) []string {
 	case *ast.List:
 		return r.list(node, width)
 	case *ast.CodeBlock:
-		return r.code(node, width)
+		language, _ := node.Language(r.source)
+		return marked(indent, wrap(highlight(strings.TrimRight(node.Value.Str(r.source), "\n"), language), width-len(indent)))
 	case *extast.Table:
 		return r.table(node, width)
 	}
-	return wrapProse(r.inlines(node, plain), width)
-}
-
-// wrapProse wraps painted text, and drops the space at the end of each row.
-func wrapProse(painted string, width int) []string {
-	if painted == "" {
-		return nil
-	}
-	rows := wrap(painted, width)
-	for i, row := range rows {
-		if bare := ansi.Strip(row); strings.HasSuffix(bare, " ") {
-			rows[i] = ansi.Truncate(row, ansi.StringWidth(strings.TrimRight(bare, " ")), "")
-		}
-	}
-	return rows
+	return wrap(r.inlines(node, plain), width)
 }
 
 // prefixed puts first before the first row, and later before each of the others.
-func prefixed(first, later string, rows []string) []string {
-	if len(rows) == 0 {
-		rows = []string{""}
-	}
+func prefixed(first, later string, rows []string) (out []string) {
 	prefix := first
-	for i, row := range rows {
+	for _, row := range rows {
 		if row == "" {
 			prefix = strings.TrimRight(prefix, " ")
 		}
-		rows[i] = prefix + row
+		out = append(out, prefix+row)
 		prefix = later
 	}
-	return rows
+	return out
 }
 
 func (r renderer) list(list *ast.List, width int) []string {
 	var rows []string
 	number := list.Start
 	for item := range list.Children() {
-		marker := checkBox(item)
-		switch {
-		case list.IsOrdered():
-			marker = fmt.Sprintf("%d. %s", number, marker)
+		marker := "• "
+		if list.IsOrdered() {
+			marker = fmt.Sprintf("%d. ", number)
 			number++
-		case marker == "":
-			marker = "• "
 		}
 		hang := ansi.StringWidth(marker)
 		var content []string
 		for child := range item.Children() {
 			content = append(content, r.block(child, width-hang)...)
 		}
+		if len(content) == 0 { // as in the answer "42."
+			content = []string{""}
+		}
 		rows = append(rows, prefixed(marker, strings.Repeat(" ", hang), content)...)
 	}
 	return rows
-}
-
-// checkBox returns the box of a task, or "" for any other list item.
-func checkBox(item ast.Node) string {
-	status, isTask := extension.TaskStatusOf(item)
-	switch {
-	case !isTask:
-		return ""
-	case status == extension.TaskStatusCompleted:
-		return "[✓] "
-	}
-	return "[ ] "
-}
-
-func (r renderer) code(block *ast.CodeBlock, width int) []string {
-	language, _ := block.Language(r.source)
-	painted := highlight(strings.TrimRight(block.Value.Str(r.source), "\n"), language)
-	return prefixed(indent, indent, wrapProse(painted, width-len(indent)))
 }
 
 // inlines paints the text inside a node. Its line breaks are kept.
@@ -127,7 +94,11 @@ func (r renderer) inlines(parent ast.Node, st style) string {
 func (r renderer) inline(node ast.Node, st style) string {
 	switch node := node.(type) {
 	case *ast.Text:
-		return r.text(node, st)
+		painted := st.paint(escapedMark().ReplaceAllString(node.Value.Str(r.source), "$1"))
+		if node.SoftLineBreak() || node.HardLineBreak() {
+			return painted + "\n"
+		}
+		return painted
 	case *ast.CodeSpan:
 		return st.with(cyan).paint(node.Value.Value(r.source))
 	case *ast.Strong:
@@ -145,14 +116,6 @@ func (r renderer) inline(node ast.Node, st style) string {
 // escapedMark matches a backslash and the ASCII punctuation that it makes literal.
 var escapedMark = lazy.Regexp(`\\([[:punct:]])`)
 
-func (r renderer) text(node *ast.Text, st style) string {
-	painted := st.paint(escapedMark().ReplaceAllString(node.Value.Str(r.source), "$1"))
-	if node.SoftLineBreak() || node.HardLineBreak() {
-		return painted + "\n"
-	}
-	return painted
-}
-
 // link prints the address after the text. A terminal hyperlink would hide where it leads.
 func (r renderer) link(node ast.Node, address string, st style) string {
 	label := r.inlines(node, st)
@@ -163,69 +126,46 @@ func (r renderer) link(node ast.Node, address string, st style) string {
 	return label + " " + painted
 }
 
-const columnGap = " │ "
+var alignments = map[extast.Alignment]lipgloss.Position{extast.AlignRight: lipgloss.Right, extast.AlignCenter: lipgloss.Center}
 
+// table wraps each cell within its column.
 func (r renderer) table(table *extast.Table, width int) []string {
+	const gap = " │ "
 	header := table.FirstChild()
-	var alignments []extast.Alignment
-	for cell := range header.Children() {
-		alignments = append(alignments, cell.(*extast.TableCell).Alignment)
-	}
 	cells := [][]string{r.cells(header, bold)}
 	if body := header.NextSibling(); body != nil {
 		for row := range body.Children() {
 			cells = append(cells, r.cells(row, plain))
 		}
 	}
-	widths := report.FitColumns(cells, len(alignments), width-(len(alignments)-1)*ansi.StringWidth(columnGap))
-	var rules []string
+	columns := slices.Collect(header.Children())
+	widths := report.FitColumns(cells, len(columns), width-(len(columns)-1)*ansi.StringWidth(gap))
+	var rows, rules []string
 	for _, w := range widths {
 		rules = append(rules, strings.Repeat("─", w))
 	}
-	rows := append(tableRow(cells[0], widths, alignments), strings.Join(rules, "─┼─"))
-	for _, row := range cells[1:] {
-		rows = append(rows, tableRow(row, widths, alignments)...)
+	for y, row := range cells {
+		if y == 1 {
+			rows = append(rows, strings.Join(rules, "─┼─"))
+		}
+		height := 1
+		for x := range row {
+			row[x] = strings.Join(wrap(row[x], widths[x]), "\n")
+			height = max(height, lipgloss.Height(row[x]))
+		}
+		var blocks []string
+		for x, cell := range row {
+			aligned := lipgloss.PlaceHorizontal(widths[x], alignments[columns[x].(*extast.TableCell).Alignment], cell)
+			blocks = append(blocks, strings.Repeat("\n"+gap, height)[1:], aligned)
+		}
+		rows = append(rows, strings.Split(lipgloss.JoinHorizontal(lipgloss.Top, blocks[1:]...), "\n")...)
 	}
 	return rows
 }
 
-func (r renderer) cells(row ast.Node, st style) []string {
-	var painted []string
+func (r renderer) cells(row ast.Node, st style) (painted []string) {
 	for cell := range row.Children() {
 		painted = append(painted, r.inlines(cell, st))
 	}
 	return painted
-}
-
-// tableRow wraps each cell within its column, and sets the cells side by side.
-func tableRow(cells []string, widths []int, alignments []extast.Alignment) []string {
-	wrapped := make([][]string, len(cells))
-	height := 1
-	for i, cell := range cells {
-		wrapped[i] = wrapProse(cell, widths[i])
-		height = max(height, len(wrapped[i]))
-	}
-	rows := make([]string, height)
-	for y := range rows {
-		parts := make([]string, len(cells))
-		for i, lines := range wrapped {
-			if y < len(lines) {
-				parts[i] = lines[y]
-			}
-			parts[i] = align(parts[i], widths[i], alignments[i])
-		}
-		rows[y] = strings.TrimRight(strings.Join(parts, columnGap), " ")
-	}
-	return rows
-}
-
-func align(painted string, width int, alignment extast.Alignment) string {
-	spare := max(0, width-ansi.StringWidth(painted))
-	switch alignment {
-	case extast.AlignRight:
-		return strings.Repeat(" ", spare) + painted
-	case extast.AlignCenter:
-		return pad(strings.Repeat(" ", spare/2)+painted, width)
-	}
-	return pad(painted, width)
 }

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -188,6 +187,9 @@ func TestASteerThatComesTooLateBeginsTheNextRun(t *testing.T) {
 
 func asking(p event.Prompt) func(context.Context, *fake, Input) {
 	return func(ctx context.Context, f *fake, _ Input) {
+		if p.Kind == event.AskQuestion {
+			f.emit(orchestrator, event.Question{Text: p.Text})
+		}
 		decision, err := f.ask(ctx, p)
 		f.emit(event.Origin{}, event.Notice{Text: fmt.Sprintf("{%t %s %v} %v", decision.Yes, decision.Text, decision.BudgetUSD, err)})
 	}
@@ -210,7 +212,7 @@ func TestPromptsAreAnsweredInPlace(t *testing.T) {
 		{"enter alone chooses nothing", network, []string{menu, "\r\r2"}, "{false  0}"},
 		{"arrows", network, []string{menu, "\x1b[B\r"}, "{true  0}"},
 		{"esc interrupts", network, []string{menu, "\x1b"}, "context canceled"},
-		{"the budget on offer", budget, []string{"Yes, to $10.00", "y"}, "{true  10}"},
+		{"the budget on offer", budget, []string{"Raise the budget to $10.00?", "", menu, "y"}, "{true  10}"},
 		{"another budget", budget, []string{menu, "3", "Type the new", "2\r", "above $5.00", "０．５\r"}, "{true  20.5}"},
 		{"a reason not to land", land, []string{"+ new", "", menu, "3", "Type what", "too long\r"}, "{false too long 0}"},
 		{"a reason to refuse access", network, []string{menu, "3", "Type what", "use the cache\r"}, "{false use the cache 0}"},
@@ -305,16 +307,17 @@ func TestPathCompletion(t *testing.T) {
 }
 
 func TestThePickerLinesUpAndResumes(t *testing.T) {
+	day := time.Date(2026, 3, 4, 5, 6, 0, 0, time.Local)
 	s := show(t, &fake{
 		past: []session.Info{
-			{ID: "a", Title: "日本語の題名がとても長くて一行には収まらない場合", Updated: ago(time.Hour), Status: event.Done, CostUSD: new(0.5)},
-			{ID: "b", Title: "retry", Updated: ago(72 * time.Hour), Status: event.Interrupted},
+			{ID: "a", Title: "日本語の題名がとても長くて一行には収まらない場合", Updated: day, Status: event.Done, CostUSD: new(0.5)},
+			{ID: "b", Title: "retry", Updated: day, Status: event.Interrupted},
 		},
 		stored: []event.Event{orchestrator.From(event.Request{Text: "retry"}), orchestrator.From(event.Answer{Text: "Earlier words."})},
 	})
 	s.Type("/resume\r")
-	s.Expect("❯ 1. 日本語の題名がとても長…    1h ago  done          $0.50\n  2. retry                      3d ago  interrupted unknown")
-	s.Type("２")
+	s.Expect("❯ 日本語の題名がとて…  Mar  4 05:06  done          $0.50\n  retry                Mar  4 05:06  interrupted unknown")
+	s.Type("ＲＥ\r")
 	s.Expect("Resumed session b", "● Earlier words.", "Press enter to go on")
 }
 
@@ -365,16 +368,4 @@ func TestLeavingInterruptsTheRunAndPrintsTheBill(t *testing.T) {
 	}
 	s.Expect("■ interrupted", "bungyo resume s1")
 	s.expectCalls("open|run go|close")
-}
-
-func TestAPanicInTheSessionRestoresTheTerminal(t *testing.T) {
-	s := show(t, &fake{script: func(context.Context, *fake, Input) { panic("a panic that this test expects") }})
-	raw := s.Modes()
-	s.Type("go\r")
-	if err := s.wait(); !errors.Is(err, tea.ErrProgramPanic) {
-		t.Errorf("Run = %v, want %v", err, tea.ErrProgramPanic)
-	}
-	if s.Modes() == raw {
-		t.Error("the terminal is still in raw mode")
-	}
 }

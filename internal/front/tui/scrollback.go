@@ -38,16 +38,7 @@ func newScrollback() scrollback {
 func (s *scrollback) textWidth() int { return s.width - len(indent) - 1 }
 
 // marked puts a two-cell mark before the first row and indents the others.
-func marked(mark string, rows []string) []string {
-	out := make([]string, len(rows))
-	for i, row := range rows {
-		if row != "" {
-			out[i] = mark + row
-			mark = indent
-		}
-	}
-	return out
-}
+func marked(mark string, rows []string) []string { return prefixed(mark, indent, rows) }
 
 // block adds rows that already fit, after a blank row.
 func (s *scrollback) block(mark string, rows []string) {

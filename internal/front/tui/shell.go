@@ -45,10 +45,21 @@ func (m *model) shell(line string) {
 	line, private := strings.CutPrefix(line, "!")
 	m.out.section(warn.paint("! "), bold.paint(line))
 	m.foreground("running "+line, func(ctx context.Context) func() {
+		output, w := io.Pipe()
+		cmd := procgroup.Command(ctx, syscall.SIGTERM, time.Second, cmp.Or(envvar.Get(m.opts.Env, "SHELL"), "/bin/sh"), "-c", line)
+		cmd.Dir = m.opts.Dir
+		cmd.Env = m.opts.Env
+		cmd.Stdout = w
+		cmd.Stderr = w
+		var err error
+		go func() {
+			err = cmp.Or(procgroup.Run(ctx, cmd), ctx.Err())
+			w.Close()
+		}()
 		shown := []string{"$ " + line}
-		err := runShell(ctx, line, m.opts.Dir, m.opts.Env, func(output string) {
-			shown = append(shown, output)
-			m.inbox.post(func() { m.out.follow(indent, plain.paint(output)) })
+		showLines(output, func(line string) {
+			shown = append(shown, line)
+			m.printOutput(line)
 		})
 		if err != nil {
 			shown = append(shown, "["+err.Error()+"]")
@@ -63,21 +74,9 @@ func (m *model) shell(line string) {
 	})
 }
 
-func runShell(ctx context.Context, line, dir string, env []string, show func(line string)) error {
-	output, w := io.Pipe()
-	cmd := procgroup.Command(ctx, syscall.SIGTERM, time.Second, cmp.Or(envvar.Get(env, "SHELL"), "/bin/sh"), "-c", line)
-	cmd.Dir = dir
-	cmd.Env = env
-	cmd.Stdout = w
-	cmd.Stderr = w
-	done := make(chan error, 1)
-	go func() {
-		done <- procgroup.Run(ctx, cmd)
-		w.Close()
-	}()
-	showLines(output, show)
-	err := <-done
-	return cmp.Or(ctx.Err(), err)
+// printOutput prints a line of a command's output. Any goroutine may call it.
+func (m *model) printOutput(line string) {
+	m.inbox.post(func() { m.out.follow(indent, plain.paint(line)) })
 }
 
 // showLines passes on the head and the tail of output, in bounded memory.

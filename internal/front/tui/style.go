@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -40,7 +41,10 @@ const (
 
 // with returns both styles together.
 func (s style) with(other style) style {
-	return style(strings.Trim(string(s+";"+other), ";"))
+	if s == plain || other == plain {
+		return s + other
+	}
+	return s + ";" + other
 }
 
 func (s style) on() string { return "\x1b[" + string(s) + "m" }
@@ -68,13 +72,7 @@ func (s style) line(raw string) string { return s.paint(text.Line(raw, 300)) }
 
 // dotted joins the painted parts that are not empty.
 func dotted(parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, faint.paint(" · "))
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), faint.paint(" · "))
 }
 
 func clip(painted string, width int) string { return ansi.Truncate(painted, max(width, 1), "…") }
@@ -95,7 +93,7 @@ func duration(d time.Duration) string {
 }
 
 // hanging matches what the later rows of a wrapped line are indented past.
-var hanging = lazy.Regexp(`^[ │]*(?:[+-] *|(?:[•✓✗○$]|\d+\.|\[.\]) +)?`)
+var hanging = lazy.Regexp(`^[ │]*(?:[+-] *|(?:[•✓✗○$]|\d+\.) +)?`)
 
 // minWidth is the least width that text is wrapped to.
 const minWidth = 4

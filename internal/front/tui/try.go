@@ -13,7 +13,6 @@ import (
 // An attempt is the user's command on work that has not landed. It runs beside whatever else goes on.
 type attempt struct {
 	stop  context.CancelFunc
-	ended chan struct{}
 	pages []string
 }
 
@@ -21,7 +20,7 @@ type attempt struct {
 func (m *model) tryCommand(arguments string) error {
 	switch try := session.ParseTry(arguments); {
 	case try.Command != "":
-		m.try(try.Delegation, try.Command)
+		m.try(m.ctx, try)
 	case arguments != "" || m.tryStatus() == "":
 		return errors.New("give a command, as in /try npm run dev")
 	default:
@@ -32,44 +31,26 @@ func (m *model) tryCommand(arguments string) error {
 	return nil
 }
 
-// tryChoice offers to try the work that a prompt is about. The prompt stays open meanwhile.
-func (m *model) tryChoice(p *prompt) choice {
-	return choice{label: "Try it first", key: "t", choose: func() {
-		m.startWriting("the command to try", func(line string) error {
-			p.stage = choosing
-			m.out.follow(warn.paint("$ "), bold.paint(line))
-			m.try(p.asked.Delegation, line)
-			p.onAnswer = m.stopTrying
-			return nil
-		})
-	}}
-}
-
-func (m *model) try(delegation, line string) {
-	earlier := m.attempt
+func (m *model) try(ctx context.Context, try session.Try) {
 	m.stopTrying()
-	ctx, stop := context.WithCancel(m.ctx)
-	a := &attempt{stop: stop, ended: make(chan struct{})}
+	ctx, stop := context.WithCancel(ctx)
+	current, a := m.session, &attempt{stop: stop}
 	m.attempt = a
-	try := session.Try{
-		Delegation: delegation, Command: line,
-		Tell:  func(line string) { m.inbox.post(func() { m.out.note(faint, "%s", line) }) },
-		Pages: func(pages []string) { m.inbox.post(func() { a.pages = pages }) },
-		Print: func(line string) {
-			m.inbox.post(func() { m.out.follow(indent, plain.paint(line)) })
-			time.Sleep(2 * time.Millisecond) // a flood must not outrun the screen
-		},
+	try.Tell = func(line string) { m.inbox.post(func() { m.out.note(faint, "%s", line) }) }
+	try.Pages = func(pages []string) { m.inbox.post(func() { a.pages = pages }) }
+	try.Print = func(line string) {
+		m.printOutput(line)
+		time.Sleep(2 * time.Millisecond) // a flood must not outrun the screen
 	}
-	current := m.session
 	m.background(func(context.Context) func() {
-		defer close(a.ended)
-		if earlier != nil {
-			<-earlier.ended // it may have the port
-		}
+		m.trying.Lock()
+		defer m.trying.Unlock()
 		err := current.Try(ctx, try)
 		return func() {
-			if m.attempt == a {
+			if ctx.Err() == nil {
 				m.printError(ctx, err)
+			}
+			if m.attempt == a {
 				m.stopTrying()
 			}
 		}

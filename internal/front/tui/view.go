@@ -95,14 +95,13 @@ func (m *model) liveRows(width int) []string {
 func (m *model) menuRows(width int) []string {
 	switch {
 	case m.picker != nil:
-		return append([]string{indent + bold.paint(m.picker.title)}, m.picker.menu.rows(width, m.menuHeight())...)
+		return []string{indent + bold.paint(m.picker.title)}
 	case m.prompt != nil && m.prompt.stage == choosing:
-		return append([]string{indent + bold.line(m.prompt.title)}, m.prompt.menu.rows(width, len(m.prompt.menu.choices))...)
+		question, _ := report.Prompt(m.prompt.Prompt)
+		return append(marked(indent, wrap(bold.line(question), m.out.textWidth())), m.prompt.menu.rows(width, len(m.prompt.menu.choices))...)
 	}
 	return nil
 }
-
-func (m *model) menuHeight() int { return max(1, min(9, m.height/3)) }
 
 func (m *model) placeholder() string {
 	switch {
@@ -122,7 +121,7 @@ func (m *model) placeholder() string {
 		return "Press enter to carry out the plan, or amend it"
 	case m.unfinished:
 		return "Press enter to go on, or say what to do instead"
-	case m.plan:
+	case m.session.Planning():
 		return "Describe a change to plan"
 	}
 	return "Describe a change, or ask about the code"
@@ -132,7 +131,7 @@ func (m *model) footer(width int) []string {
 	typing := m.editor.typed() != ""
 	switch {
 	case len(m.completions.choices) > 0:
-		return m.completions.rows(width, m.menuHeight())
+		return m.completions.rows(width, max(1, min(9, m.height/3)))
 	case m.hint != "":
 		return []string{indent + warn.line(m.hint)}
 	case m.prompt != nil && m.prompt.stage == choosing && typing:
@@ -146,7 +145,7 @@ func (m *model) footer(width int) []string {
 // status gives dollars per role and the budget, on two rows if one is too short.
 func (m *model) status(width int) []string {
 	var mode string
-	if m.plan {
+	if m.session.Planning() {
 		mode = warn.paint("plan mode")
 	}
 	if len(m.outputs) > 0 {
