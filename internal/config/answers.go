@@ -9,12 +9,12 @@ import (
 	"bungyo/internal/access/command"
 )
 
-// AnswerSettings lists the answers about the checkout at root, and the entries of its files that have none yet.
-func (c *Config) AnswerSettings(root string) ([]Setting, error) {
-	if root == "" {
+// AnswerSettings lists the answers about the project, and the entries of its files that have none yet.
+func (c *Config) AnswerSettings() ([]Setting, error) {
+	if c.root == "" {
 		return nil, nil
 	}
-	answers, err := access.AnswersAbout(root, c.StateDir).Read()
+	answers, err := access.AnswersAbout(c.root, c.StateDir).Read()
 	var all []Setting
 	for _, answer := range answers {
 		source := "you said always, in this repository"
@@ -37,8 +37,8 @@ func (c *Config) AnswerSettings(root string) ([]Setting, error) {
 }
 
 // ForgetAnswers takes back the answers that a name stands for: an entry, a setting's key or "all".
-func (c *Config) ForgetAnswers(root, name string) error {
-	found, err := access.AnswersAbout(root, c.StateDir).Forget(func(answer access.Answer) bool {
+func (c *Config) ForgetAnswers(name string) error {
+	found, err := access.AnswersAbout(c.root, c.StateDir).Forget(func(answer access.Answer) bool {
 		return name == "all" || canonical(name) == string(answer.Access) || sameEntry(name, answer.Entry)
 	})
 	if err == nil && !found && name != "all" {

@@ -1,37 +1,32 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"bungyo/internal/base/shell"
-	"bungyo/internal/base/text"
 )
 
-// A Choice is a setting that was given for one session, by a flag, /model or /budget.
+// A Choice is a setting that was given for one session, by a flag, /model or /budget. It is part of the store's format.
 type Choice struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
-	// List holds the items of a list, whose Value is empty.
+	// List holds the items of a list, whose Value is empty. Each list that is recorded adds to the layers before it.
 	List []string `json:"list,omitempty"`
+
+	source string // "" if it was read from the store
 }
 
-func (c Choice) layer(source string) []entry {
-	return []entry{{path: []string{c.Key}, text: c.Value, list: c.List, source: source}}
-}
+// Choices returns the session's choices, the oldest first.
+func (c *Config) Choices() []Choice { return c.choices }
 
 // remember records an entry if it is a choice. A setting that loosens the sandbox is never recorded: it has to be
 // given every time.
 func (c *Config) remember(e entry) {
-	key := e.key()
-	given := strings.HasPrefix(e.source, "--") || slices.Contains([]string{"/model", "/budget", sourceResumed}, e.source)
-	if given && !loosens(key) {
-		choice := Choice{Key: key, Value: e.text}
-		if e.list != nil {
-			choice = Choice{Key: key, List: c.chosenItems(key, e.list)}
-		}
-		c.choices = slices.DeleteFunc(slices.Clone(c.choices), func(other Choice) bool { return other.Key == key })
-		c.choices = append(c.choices, choice)
+	if e.isChoice && !loosens(e.key()) {
+		isReplaced := func(earlier Choice) bool { return earlier.Key == e.key() && slices.Equal(earlier.List, e.list) }
+		c.choices = append(slices.DeleteFunc(slices.Clone(c.choices), isReplaced), Choice{e.key(), e.text, e.list, e.source})
 	}
 }
 
@@ -42,12 +37,12 @@ func loosens(key string) bool {
 // FlagsToRepeat returns the flags that were given and that a resumed session does not remember, ready for a shell.
 // It leaves out the settings with these keys.
 func (c *Config) FlagsToRepeat(except []string) (flags []string) {
-	for _, s := range settings() {
+	for _, s := range c.settings() {
 		flag := "--" + s.flag()
 		if !loosens(s.key) || c.sources[s.key] != flag || slices.Contains(except, s.key) {
 			continue
 		}
-		if value := s.show(c); value != "true" {
+		if value := s.show(); value != "true" {
 			flag += "=" + shell.Quote(value)
 		}
 		flags = append(flags, flag)
@@ -55,31 +50,33 @@ func (c *Config) FlagsToRepeat(except []string) (flags []string) {
 	return flags
 }
 
-// chosenItems returns a list's earlier items and the new ones. Each list that is recorded adds to the layers before it.
-func (c *Config) chosenItems(key string, added []string) []string {
-	var items []string
-	for _, choice := range c.choices {
-		if choice.Key == key {
-			items = choice.List
-		}
+// choosing returns a copy of c with the choices in force. The last one wins.
+func (c *Config) choosing(choices ...Choice) (*Config, error) {
+	var layers [][]entry
+	for _, choice := range choices {
+		source := cmp.Or(choice.source, "the resumed session")
+		layers = append(layers, []entry{{path: []string{choice.Key}, text: choice.Value, list: choice.List, source: source, isChoice: true}})
 	}
-	return text.Union(items, added)
+	return c.with(layers...)
 }
-
-const sourceResumed = "the resumed session"
-
-// Choices returns the session's choices, the oldest first.
-func (c *Config) Choices() []Choice { return c.choices }
 
 // Resuming returns a copy of c with a session's earlier choices in force, where
 // c has none of its own. Otherwise resuming could send code to another vendor.
 func (c *Config) Resuming(earlier []Choice) (*Config, error) {
-	var layers [][]entry
-	for _, choice := range earlier {
-		layers = append(layers, choice.layer(sourceResumed))
+	return c.choosing(slices.Concat(earlier, c.choices)...)
+}
+
+// WithModel returns a copy of c in which one of [Roles] has another model, under the same rules as its flag. Roles
+// that follow the implementer move with it.
+func (c *Config) WithModel(roleName, spec string) (*Config, error) {
+	name, err := oneOf("role", Roles()...)(roleName)
+	if err != nil {
+		return nil, err
 	}
-	for _, choice := range c.choices {
-		layers = append(layers, choice.layer(c.sources[choice.Key]))
-	}
-	return c.with(layers...)
+	return c.choosing(Choice{Key: name, Value: spec, source: "/model"})
+}
+
+// WithBudget returns a copy of c with another budget, under the same rules as its flag.
+func (c *Config) WithBudget(amount string) (*Config, error) {
+	return c.choosing(Choice{Key: "budget", Value: amount, source: "/budget"})
 }

@@ -20,6 +20,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"bungyo/internal/access"
+	"bungyo/internal/base/envvar"
+	"bungyo/internal/event"
 )
 
 // Config holds the settings in force.
@@ -27,7 +29,7 @@ type Config struct {
 	Orchestrator, Implementer, Scout Model
 	Stronger                         Model  // the zero Model if there is none
 	Fallback                         string // a model name at the orchestrator's provider; "" is the model's default, "none" turns it off
-	AutoScout                        bool
+	NoScout                          bool
 
 	BudgetUSD      float64
 	BudgetTokens   int // the cap on models with no price
@@ -56,109 +58,80 @@ type Config struct {
 
 	ConfigDir, StateDir, CacheDir string
 
-	// Warnings names the settings of the project's file that were ignored, and why.
+	// Warnings names the settings of the project's files that were ignored, and why.
 	Warnings []string
 
-	home          string
-	path          string            // the PATH variable
-	follows       [roleCount]bool   // the role's model is derived from the implementer's
-	efforts       [roleCount]string // for a model that is given without an effort
-	effortSources [roleCount]string // of those efforts
-	fallback      Model
-	sources       map[string]string // by key
-	choices       []Choice
-	personal      personalFiles
-}
-
-// An entry is one setting as somebody wrote it.
-type entry struct {
-	path   []string // the parts of its key, as written
-	text   string
-	list   []string // not nil if the value is an array
-	source string   // a flag, a variable, or a file and line
-	place  place    // in its file
-}
-
-func (e entry) key() string { return canonical(strings.Join(e.path, ".")) }
-
-// canonical returns a key in lower case, with underscores in place of a flag's hyphens.
-func canonical(key string) string {
-	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+	root       string // of the project, or ""
+	env        envvar.Map
+	userText   []byte            // of the user's file
+	given      [roleCount]Model  // as they were written, which may be auto or none
+	efforts    [roleCount]string // for a model that is given without an effort
+	sources    map[string]string // by key
+	priceLines []Setting
+	choices    []Choice
 }
 
 // Load reads all settings. projectRoot may be "" and flags nil.
 func Load(projectRoot string, environ []string, flags *pflag.FlagSet) (*Config, error) {
-	return load(projectRoot, environ, flags, readUserFile)
+	return load(projectRoot, environ, flags, nil)
 }
 
-func load(projectRoot string, environ []string, flags *pflag.FlagSet, readUser func(path string) ([]entry, error)) (*Config, error) {
-	env := parseEnviron(environ)
-	base := Config{home: env["HOME"], path: env["PATH"], sources: map[string]string{}}
-	base.personal = findPersonalFiles(projectRoot, env)
-	if err := base.findDirs(env); err != nil {
+// load reads the settings as they would be after changes to the user's file.
+func load(projectRoot string, environ []string, flags *pflag.FlagSet, changes []change) (*Config, error) {
+	c := &Config{root: projectRoot, env: envvar.Parse(environ), Prices: map[string]Price{}}
+	for name, value := range c.env {
+		c.env[name] = strings.TrimSpace(value)
+	}
+	if err := cmp.Or(c.findDirs(), c.readDenials()); err != nil {
 		return nil, err
 	}
-	if err := base.readDenials(projectRoot, env); err != nil {
-		return nil, err
-	}
-	user, err := readUser(base.UserFile())
+	user, err := c.readUserFile(changes)
 	if err != nil {
 		return nil, err
 	}
-	if user, err = base.applyTables(user, env); err != nil {
+	if user, err = c.takeUsersTables(user); err != nil {
 		return nil, err
 	}
-	if user, err = base.takeMCP(user, ""); err != nil {
-		return nil, err
-	}
-	variables, err := env.entries()
+	variables, err := c.variableEntries()
 	if err != nil {
 		return nil, err
 	}
-	given := flagEntries(flags)
+	given := c.flagEntries(flags)
 
 	// The project's file is judged against what the user would have without it.
-	own, err := base.with(defaults(), user, variables, given)
-	if err != nil || projectRoot == "" {
-		return own, err
+	if c, err = c.with(c.defaultEntries(), user, variables, given); err != nil || projectRoot == "" {
+		return c, err
 	}
-	project, warnings, err := own.filterProject(projectRoot)
+	project, err := c.readProject()
 	if err != nil {
 		return nil, err
 	}
-	project, own.Asked, err = own.splitAsked(project)
-	if err != nil {
-		return nil, err
-	}
-	own.Warnings = slices.Concat(warnings, base.Warnings)
-	if project, err = own.takeMCP(project, ProjectFile); err != nil {
-		return nil, err
-	}
-	own.readMCPFile(projectRoot)
-	if len(project) == 0 {
-		return own, nil
-	}
-	base.Warnings = own.Warnings
-	base.Asked = own.Asked
-	base.MCP = own.MCP
-	return base.with(defaults(), user, project, variables, given)
+	return c.with(project, variables, given)
 }
 
 // UserFile is the path of the user's configuration, which need not exist.
 func (c *Config) UserFile() string { return filepath.Join(c.ConfigDir, "config.toml") }
 
+// NoSandbox reports whether the user has chosen to run commands unconfined.
+func (c *Config) NoSandbox() bool { return len(c.Allow[event.AccessUnconfined]) > 0 }
+
 // with returns a copy of c with the layers applied, the weakest first.
 func (c *Config) with(layers ...[]entry) (*Config, error) {
 	next := *c
 	next.sources = map[string]string{}
+	next.Allow = access.Entries{}
 	maps.Copy(next.sources, c.sources)
+	maps.Copy(next.Allow, c.Allow)
+	settings, keys := next.settings(), Keys()
+	// The table's order lets a model override the pair beside it, and an effort the model's.
+	byRow := func(a, b entry) int { return slices.Index(keys, a.key()) - slices.Index(keys, b.key()) }
 	for _, layer := range layers {
-		// The table's order lets a model override the pair beside it, and an effort the model's.
-		ordered := slices.SortedStableFunc(slices.Values(layer), func(a, b entry) int {
-			return cmp.Compare(settingIndex(a.key()), settingIndex(b.key()))
-		})
-		for _, e := range ordered {
-			if err := next.apply(e); err != nil {
+		for _, e := range slices.SortedStableFunc(slices.Values(layer), byRow) {
+			row := slices.Index(keys, e.key())
+			if row < 0 {
+				return nil, e.unknown(e.key(), keys)
+			}
+			if err := next.apply(settings[row], e); err != nil {
 				return nil, e.wrapError(err)
 			}
 		}
@@ -167,80 +140,27 @@ func (c *Config) with(layers ...[]entry) (*Config, error) {
 	return &next, nil
 }
 
-func (c *Config) apply(e entry) error {
-	s, err := lookup(e)
-	if err != nil {
-		return err
-	}
-	if e.list != nil && s.kind != list && s.kind != commands {
+func (c *Config) apply(s setting, e entry) error {
+	if takesList := s.kind == list || s.kind == commands; e.list != nil && !takesList {
 		return errors.New("takes one value, not a list")
 	}
 	c.sources[s.key] = e.source
 	c.remember(e)
-	return s.set(c, e)
+	return s.set(e)
 }
 
-func (c *Config) findDirs(env environment) error {
-	for _, d := range []struct {
-		dir             *string
-		variable, usual string
-	}{
-		{&c.ConfigDir, "XDG_CONFIG_HOME", ".config"},
-		{&c.StateDir, "XDG_STATE_HOME", ".local/state"},
-		{&c.CacheDir, "XDG_CACHE_HOME", ".cache"},
-	} {
-		// A relative directory would lie in the repository, which could then pose as the user.
-		switch {
-		case filepath.IsAbs(env[d.variable]):
-			*d.dir = filepath.Join(env[d.variable], "bungyo")
-		case filepath.IsAbs(c.home):
-			*d.dir = filepath.Join(c.home, d.usual, "bungyo")
-		default:
-			return fmt.Errorf("bungyo has nowhere to keep its files; set HOME or %s to an absolute path", d.variable)
+func (c *Config) findDirs() (err error) {
+	find := func(variable, usual string) string {
+		for _, dir := range []string{c.env[variable], filepath.Join(c.env["HOME"], usual)} {
+			if filepath.IsAbs(dir) { // a relative one would lie in the repository, which could then pose as the user
+				return filepath.Join(dir, "bungyo")
+			}
 		}
-	}
-	return nil
-}
-
-// A Setting is one line of `bungyo config`.
-type Setting struct {
-	Key    string `json:"key"`
-	Value  string `json:"value"` // secrets are masked
-	Source string `json:"source"`
-}
-
-// Settings lists every setting in force and where it came from.
-func (c *Config) Settings() []Setting {
-	var all []Setting
-	add := func(key, value string) {
-		all = append(all, Setting{key, value, c.sourceOf(key)})
-	}
-	for _, s := range settings() {
-		if s.show != nil {
-			add(s.key, s.show(c))
-		}
-	}
-	c.showProviders(add)
-	c.showPrices(add)
-	return append(all, c.mcpSettings()...)
-}
-
-// sourceOf says where a setting's value came from. An effort may have come with its model, as in NAME:high.
-func (c *Config) sourceOf(key string) string {
-	for r, name := range roleNames {
-		effort := c.model(role(r)).Effort
-		if key == name+"_effort" && effort != "" && effort != c.efforts[r] {
-			return c.sources[name]
-		}
-	}
-	return cmp.Or(c.sources[key], sourceDefault)
-}
-
-// FallbackOr returns the model that answers when the orchestrator's refuses, or "", given that model's usual one.
-func (c *Config) FallbackOr(usual string) string {
-	fallback := cmp.Or(c.Fallback, usual)
-	if fallback == "none" || fallback == c.Orchestrator.Name {
+		err = fmt.Errorf("bungyo has nowhere to keep its files; set HOME or %s to an absolute path", variable)
 		return ""
 	}
-	return fallback
+	c.ConfigDir = find("XDG_CONFIG_HOME", ".config")
+	c.StateDir = find("XDG_STATE_HOME", ".local/state")
+	c.CacheDir = find("XDG_CACHE_HOME", ".cache")
+	return err
 }

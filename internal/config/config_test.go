@@ -15,7 +15,7 @@ func TestDefaults(t *testing.T) {
 	c, err := Load("", []string{"HOME=/nonexistent", "XDG_STATE_HOME=/nonexistent/state", "XDG_CONFIG_HOME=relative"}, nil)
 	must(t, err)
 	got := fmt.Sprint(
-		c.AutoScout,
+		!c.NoScout,
 		c.BudgetUSD,
 		c.MaxRounds,
 		c.CommandTimeout,
@@ -85,7 +85,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"wire", setup{user: "[providers.x]\nwire = 'response'"}, "config.toml:2", "did you mean responses?"},
 		{"address", setup{env: "OPENAI_BASE_URL=localhost:8080"}, "OPENAI_BASE_URL", "not a web address"},
 		{"provider", setup{flags: "--scout opnai/gpt-5.6-luna"}, "--scout", "did you mean openai?"},
-		{"provider in the project", setup{project: "scout = 'opnai/gpt-5.6-luna'"}, "bungyo.toml:1", "did you mean openai?"},
+		{"field of a table", setup{user: "[providers.x]\ntimeout = 1"}, "config.toml:2", "use one of base_url"},
+		{"value in a table", setup{user: "[providers.x]\nwire = 'chat'\nbase_url = 'x'"}, "config.toml:3", "not a web address"},
 		{"effort", setup{user: "scout_effort = 'hihg'"}, "config.toml:1", "did you mean high?"},
 		{"pair", setup{flags: "--pair google"}, "--pair", "anthropic, default, latest, openai"},
 		{"codex cannot lead", setup{flags: "--orchestrator codex/gpt-5.6-sol"}, "--orchestrator", "not orchestrate"},
@@ -117,7 +118,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = "budget = 5\nmax_rounds = 3\nimplementer = \"openai/gpt-5.6-terra:high\"\n[providers.openai]\nkey = \"made-up\"\n"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	must(t, err)
-	values := func(c *Config) []any { return []any{c.BudgetUSD, c.MaxRounds, c.Implementer, c.Providers} }
+	values := func(c *Config) []any { return []any{c.BudgetUSD, c.MaxRounds, c.Implementer, c.Providers[openai].Key} }
 	want := values(setup{user: clean}.mustLoad(t))
 	for name, content := range map[string]string{
 		"BOM and CRLF":      "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
@@ -156,7 +157,7 @@ func TestTheManualListsTheSettingsAsTheHelpDoes(t *testing.T) {
 	page, err := os.ReadFile("../../docs/settings.md")
 	must(t, err)
 	var want strings.Builder
-	for _, s := range settings() {
+	for _, s := range new(Config).settings() {
 		want.WriteString("- `" + s.key + "`: " + strings.NewReplacer("`", "", "*", `\*`).Replace(s.help))
 		if s.preset != "" && s.kind != toggle {
 			want.WriteString(" (default `" + s.preset + "`)")

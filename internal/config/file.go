@@ -26,12 +26,18 @@ var (
 	errTooLarge   = fmt.Errorf("it is larger than %d KB", maxFileSize>>10)
 )
 
-func readUserFile(path string) ([]entry, error) {
-	data, err := readFile(path, 0)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+// readUserFile returns the entries of the user's file, as they would be after the changes.
+func (c *Config) readUserFile(changes []change) (entries []entry, err error) {
+	if c.userText, err = readFile(c.UserFile(), 0); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", c.UserFile(), err)
 	}
-	return parseFile(path, data)
+	for _, change := range changes {
+		if entries, err = parseFile(c.UserFile(), c.userText); err != nil {
+			return nil, err
+		}
+		c.userText = change.apply(c.userText, entries)
+	}
+	return parseFile(c.UserFile(), c.userText)
 }
 
 // readFile returns a file's text as UTF-8, and nothing if there is no such file.
@@ -90,11 +96,8 @@ func parseFile(name string, data []byte) ([]entry, error) {
 			}
 		}
 		// The line itself is not shown, because it may hold a key.
-		return nil, fmt.Errorf(
-			`%s: not valid TOML (%s); write name = "text in straight quotes", name = 5 or name = true`,
-			d.place(at),
-			text.Line(cause, 120),
-		)
+		const remedy = `write name = "text in straight quotes", name = 5 or name = true`
+		return nil, fmt.Errorf("%s: not valid TOML (%s); %s", d.place(at), text.Line(cause, 120), remedy)
 	}
 	return d.entries, d.parser.Error()
 }

@@ -23,7 +23,7 @@ func (c *Config) parseGlob(pattern string) (string, error) {
 	case strings.HasPrefix(glob, "!"):
 		return "", fmt.Errorf("%s is an exception, and there can be none; list only what is to be hidden", quote(pattern))
 	case strings.HasPrefix(glob, "~/"):
-		glob = path.Join(abspath.Resolve(c.home), glob[2:])
+		glob = path.Join(abspath.Resolve(c.env["HOME"]), glob[2:])
 	case strings.HasPrefix(glob, "//"):
 		glob = path.Clean(glob)
 	case !strings.Contains(strings.TrimSuffix(glob, "/**"), "/"):
@@ -38,18 +38,17 @@ func (c *Config) parseGlob(pattern string) (string, error) {
 }
 
 // readDenials takes the Read rules that Claude Code's settings deny, the user's and the project's.
-func (c *Config) readDenials(projectRoot string, env environment) error {
-	userDir := cmp.Or(env["CLAUDE_CONFIG_DIR"], filepath.Join(c.home, ".claude"))
-	var err error
+func (c *Config) readDenials() (err error) {
+	userDir := cmp.Or(c.env["CLAUDE_CONFIG_DIR"], filepath.Join(c.env["HOME"], ".claude"))
 	if filepath.IsAbs(userDir) {
 		err = c.readDenialsIn(filepath.Join(userDir, "settings.json"), "/"+abspath.Resolve(userDir))
 	}
-	if projectRoot == "" {
+	if c.root == "" {
 		return err
 	}
 	return errors.Join(err,
-		c.readDenialsIn(filepath.Join(projectRoot, ".claude", "settings.json"), ""),
-		c.readDenialsIn(filepath.Join(projectRoot, ".claude", "settings.local.json"), ""))
+		c.readDenialsIn(filepath.Join(c.root, ".claude", "settings.json"), ""),
+		c.readDenialsIn(filepath.Join(c.root, ".claude", "settings.local.json"), ""))
 }
 
 // readDenialsIn reads one file. anchor is what goes before a pattern that begins with a single slash.
@@ -77,7 +76,7 @@ func (c *Config) readDenialsIn(file, anchor string) error {
 		}
 		glob, err := c.parseGlob(pattern)
 		if err != nil {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("a Read rule in %s ignored: %v", file, err))
+			c.ignore("a Read rule in "+file, err.Error())
 			continue
 		}
 		c.DeniedReads = append(c.DeniedReads, glob)

@@ -22,7 +22,7 @@ func TestMCPServersOfTheUserAndTheRepository(t *testing.T) {
 	_, err := setup{user: "[mcp.docs]\nargs = ['a']"}.load(t)
 	expectError(t, err, "config.toml:2", "either a command or a url")
 	_, err = setup{user: "[mcp.docs]\ncommand = ['a']"}.load(t)
-	expectError(t, err, "mcp.docs.command", `args = [`)
+	expectError(t, err, "mcp.docs.command", `command = "…"`)
 }
 
 func TestMCPFileFaultsAreWarnings(t *testing.T) {

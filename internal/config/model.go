@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -33,18 +34,7 @@ func listedModels(provider string) []string {
 	return catalogue.Names(provider)
 }
 
-type unknownProviderError struct {
-	name  string
-	known []string
-}
-
-func (e *unknownProviderError) Error() string {
-	hint := cmp.Or(
-		text.Suggest(e.name, e.known),
-		"; use one of "+strings.Join(e.known, ", ")+", or describe it under [providers.NAME] in your config.toml",
-	)
-	return "unknown provider " + quote(e.name) + hint
-}
+var errUnknownProvider = errors.New("you have not set up the provider")
 
 // ParseModel reads provider/name[:effort], or a name from the catalogue alone. It never
 // corrects a name: a likely typo is an error. Effort is "" unless given.
@@ -54,11 +44,8 @@ func (c *Config) ParseModel(spec string) (Model, error) {
 		return m, err
 	}
 	if meant := misspelling(m.Name, listedModels(m.Provider)); meant != "" {
-		return Model{}, fmt.Errorf(
-			"unknown model %s; did you mean %s? (If it is a new model, give it a price in your config.toml)",
-			quote(m.Name),
-			meant,
-		)
+		const format = "unknown model %s; did you mean %s? (If it is a new model, give it a price in your config.toml)"
+		return Model{}, fmt.Errorf(format, quote(m.Name), meant)
 	}
 	return m, nil
 }
@@ -70,7 +57,9 @@ func (c *Config) splitModel(spec string) (Model, error) {
 	}
 	provider = text.Plain(provider)
 	if _, ok := c.Providers[provider]; !ok {
-		return Model{}, &unknownProviderError{provider, slices.Sorted(maps.Keys(c.Providers))}
+		known := slices.Sorted(maps.Keys(c.Providers))
+		remedy := "; use one of " + strings.Join(known, ", ") + ", or describe it under [providers.NAME] in your config.toml"
+		return Model{}, fmt.Errorf("%w %s%s", errUnknownProvider, quote(provider), cmp.Or(text.Suggest(provider, known), remedy))
 	}
 	return modelAt(provider, rest)
 }
@@ -84,12 +73,8 @@ func bareModel(spec string) (Model, error) {
 		}
 		names = append(names, listed.Name)
 	}
-	hint := text.Suggest(name, names)
-	return Model{}, fmt.Errorf(
-		"unknown model %s%s",
-		quote(spec),
-		cmp.Or(hint, "; write it as provider/name, such as openai/gpt-5.6-luna or ollama/qwen3:8b"),
-	)
+	hint := cmp.Or(text.Suggest(name, names), "; write it as provider/name, such as openai/gpt-5.6-luna or ollama/qwen3:8b")
+	return Model{}, fmt.Errorf("unknown model %s%s", quote(spec), hint)
 }
 
 // modelAt reads name[:effort]. Many names hold a colon of their own, as in qwen3:8b.
@@ -97,7 +82,7 @@ func modelAt(provider, spec string) (Model, error) {
 	m := Model{Provider: provider, Name: strings.TrimSpace(spec)}
 	if i := strings.LastIndex(m.Name, ":"); i >= 0 {
 		name, suffix := strings.TrimSpace(m.Name[:i]), m.Name[i+1:]
-		effort, err := oneOf("effort", suffix, catalogue.Efforts())
+		effort, err := oneOf("effort", catalogue.Efforts()...)(suffix)
 		switch {
 		case provider == ollama && effort == "medium" && !strings.Contains(name, ":"):
 			// Ollama uses this word as a size: phi3:medium is not phi3.

@@ -33,7 +33,7 @@ func TestParseModel(t *testing.T) {
 		{"anthropic/claude-opus-4.8", Model{}, "did you mean claude-opus-4-8?"},
 		{"gpt-5.6-luna:hgih", Model{}, "did you mean high?"},
 		{"qwen3:8b", Model{}, "provider/name"},
-		{"Qwen/Qwen3-8B", Model{}, "unknown provider"},
+		{"Qwen/Qwen3-8B", Model{}, "not set up the provider"},
 		{"", Model{}, "provider/name"},
 		{"openai/", Model{}, "not a model's name"},
 		{"codex/--help", Model{}, "not a model's name"},
@@ -52,7 +52,7 @@ func TestParseModel(t *testing.T) {
 
 func cast(c *Config) string {
 	var specs []string
-	for _, m := range c.models()[:roleCount] {
+	for _, m := range c.RoleModels() {
 		specs = append(specs, m.String()+":"+m.Effort)
 	}
 	return strings.TrimSpace(strings.Join(specs, " ") + " " + c.Fallback)

@@ -14,8 +14,8 @@ func effect(c *Config) Config {
 	e := *c
 	e.Warnings = nil
 	e.sources = nil
-	e.home = ""
-	e.personal = personalFiles{}
+	e.env = nil
+	e.root = ""
 	e.ConfigDir = ""
 	e.StateDir = ""
 	e.CacheDir = ""
@@ -29,6 +29,9 @@ func TestARepositoryCannotLoosenTheUsersSettings(t *testing.T) {
 		{"redirect it inline", "", "PROVIDERS = { openai = { Base-URL = 'http://other.test' } }", "Base-URL ignored"},
 		{"bring a provider", "", "scout = 'opena/x'\n[providers.opena]\nkey_env = 'OPENAI_API_KEY'", "not set up the provider"},
 		{"name somebody else's", "", "scout = 'together/x'", "not set up the provider"},
+		{"misspell one", "", "scout = 'opnai/gpt-5.6-luna'", "did you mean openai?"},
+		{"pay double", "", "fast = true", "only set this to false"},
+		{"share ports", "", "allow_share = true", "only set this to false"},
 		{"use a key that is lying around", "", "scout = 'openrouter/x'", "not set up the provider"},
 		{"use a local port", "", "scout = 'vllm/x'", "not set up the provider"},
 		{"send local work to a vendor", local, "stronger = 'gpt-5.6-terra'", "not set up the provider"},

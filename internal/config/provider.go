@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -26,9 +25,6 @@ const (
 	gemini     = "gemini"
 	deepseek   = "deepseek"
 	moonshot   = "moonshot"
-
-	providersTable = "providers"
-	pricesTable    = "prices"
 )
 
 // A Provider is a server and the key that belongs to it.
@@ -48,7 +44,8 @@ type Provider struct {
 	Window      int               // the context size in tokens; 0 leaves it to the model
 	MaxOutput   int               // the most tokens in a reply; 0 leaves it to the model
 
-	declared bool // the user's file has a table for it
+	declared bool              // the user's file has a table for it
+	sources  map[string]string // by field
 }
 
 func (p Provider) charges() bool { return p.hasCredential() || p.KeyEnv != "" || p.Name == Codex }
@@ -74,10 +71,7 @@ var builtIn = []Provider{
 	{Name: openai, Wire: "responses", BaseURL: "https://api.openai.com/v1", KeyEnv: "OPENAI_API_KEY"},
 	{Name: Codex, Wire: Codex},
 	{Name: openrouter, Wire: "chat", BaseURL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY"},
-	{
-		Name: gemini, Wire: "chat",
-		BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyEnv: "GEMINI_API_KEY",
-	},
+	{Name: gemini, Wire: "chat", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyEnv: "GEMINI_API_KEY"},
 	{Name: deepseek, Wire: "chat", BaseURL: "https://api.deepseek.com", KeyEnv: "DEEPSEEK_API_KEY"},
 	{Name: moonshot, Wire: "chat", BaseURL: "https://api.moonshot.ai/v1", KeyEnv: "MOONSHOT_API_KEY"},
 	{Name: ollama, Wire: "chat", BaseURL: "http://localhost:11434/v1"},
@@ -85,106 +79,65 @@ var builtIn = []Provider{
 	{Name: "llamacpp", Wire: "chat", BaseURL: "http://localhost:8080/v1"},
 }
 
-func (e entry) in(table string) bool { return len(e.path) > 1 && canonical(e.path[0]) == table }
+// platformWires has the wire that each cloud usually speaks.
+var platformWires = map[string]string{"azure": "responses", "bedrock": "anthropic", "foundry": "anthropic", "vertex": "anthropic"}
 
-// field returns the last part of the key of an entry under [table.NAME], which must be one of fields.
-func (e entry) field(fields ...string) (string, error) {
-	name := canonical(e.path[len(e.path)-1])
-	switch {
-	case len(e.path) < 3:
-		return "", fmt.Errorf("belongs under a heading such as [%s.NAME]", canonical(e.path[0]))
-	case !slices.Contains(fields, name):
-		hint := cmp.Or(misplaced(e), text.Suggest(name, fields), "; use one of "+strings.Join(fields, ", "))
-		return "", fmt.Errorf("unknown setting%s", hint)
-	case e.list != nil:
-		return "", errors.New("takes one value, not a list")
-	}
-	return name, nil
-}
-
-// applyTables takes the providers and prices from the user's entries, and returns the others.
-func (c *Config) applyTables(user []entry, env environment) (rest []entry, err error) {
+// takeProviders sets up the built-in providers and those of the user's entries, and returns the other entries.
+func (c *Config) takeProviders(user []entry) (rest []entry, err error) {
 	c.Providers = map[string]Provider{}
 	for _, p := range builtIn {
+		p.sources = map[string]string{}
 		c.Providers[p.Name] = p
 	}
-	var prices []entry
-	headings := map[string]string{}
-	for _, e := range user {
-		switch {
-		case e.in(providersTable):
-			if err := c.setProvider(e); err != nil {
-				return nil, e.wrapError(err)
-			}
-			headings[text.Plain(e.path[1])] = cmp.Or(headings[text.Plain(e.path[1])], e.source)
-		case e.in(pricesTable):
-			prices = append(prices, e)
-		default:
-			rest = append(rest, e)
-		}
+	if rest, err = takeTables(user, providersTable, c.addProvider); err != nil {
+		return nil, err
 	}
-	names := slices.Sorted(maps.Keys(c.Providers))
-	for i, name := range names {
-		if name != Codex && c.Providers[name].BaseURL == "" {
-			others := slices.Delete(slices.Clone(names), i, i+1)
-			return nil, fmt.Errorf("%s: the new provider %s needs a base_url%s", headings[name], quote(name), text.Suggest(name, others))
-		}
-		if err := c.connect(name, env); err != nil {
-			return nil, err
-		}
+	for name, p := range c.Providers {
+		err = errors.Join(err, p.connect(c.env))
+		c.Providers[name] = p
 	}
-	return rest, c.setPrices(prices)
+	return rest, err
 }
 
-func providerKey(name, field string) string { return providersTable + "." + name + "." + field }
-
-func (c *Config) setProvider(e entry) error {
-	member := "" // of a table within the provider's
-	if len(e.path) > 3 && slices.Contains([]string{headersTable, deploymentsTable}, canonical(e.path[2])) {
-		member = strings.Join(e.path[3:], ".") // TOML splits an unquoted gpt-5.6-luna at the dot
-		e.path = e.path[:3]
+func (c *Config) addProvider(t *table) error {
+	name := text.Plain(t.name)
+	usual := c.Providers[name]
+	p := Provider{
+		Name:        name,
+		Platform:    read(t, "platform", "", oneOf("platform", slices.Sorted(maps.Keys(platformWires))...)),
+		BaseURL:     read(t, "base_url", usual.BaseURL, parseAddress),
+		Key:         cleanKey(t.fields["key"].text),
+		KeyCommand:  t.fields["key_command"].text,
+		Deployments: t.pairs["deployments"],
+		Window:      read(t, "context_window", 0, parseCount),
+		MaxOutput:   read(t, "max_output", 0, parseCount),
+		declared:    true,
+		sources:     map[string]string{},
 	}
-	field, err := e.field("wire", "platform", "base_url", "key_env", "key", "key_command", headersTable,
-		deploymentsTable, "context_window", "max_output")
-	if err != nil {
-		return err
+	for field, e := range t.fields {
+		p.sources[field] = e.source
 	}
-	name := text.Plain(e.path[1])
+	// These names also suit a server of the user's own, and a cloud has its own keys.
+	ownServer := t.has("base_url") && slices.Contains([]string{gemini, deepseek, moonshot}, name)
+	if ownServer || p.Platform != "" || p.KeyCommand != "" {
+		usual.KeyEnv = ""
+	}
+	p.KeyEnv = read(t, "key_env", usual.KeyEnv, parseVariable)
+	p.Wire = read(t, "wire", cmp.Or(platformWires[p.Platform], usual.Wire, "chat"), oneOf("wire", "anthropic", "responses", "chat"))
 	switch {
 	case name == Codex:
 		return errors.New("the Codex CLI takes its address and login from its own configuration")
-	case len(e.path) > 3 || name == "" || strings.ContainsAny(name, "/: "):
+	case name == "" || strings.ContainsAny(name, "/: "):
 		return errors.New("name the provider with one word, as in [providers.groq]")
+	case p.BaseURL == "":
+		return fmt.Errorf("the new provider %s needs a base_url%s", quote(name), text.Suggest(name, slices.Sorted(maps.Keys(c.Providers))))
+	case p.KeyCommand != "" && (t.has("key") || t.has("key_env")):
+		return fmt.Errorf("give %s a key_command or a key, not both", name)
+	case slices.Contains(slices.Collect(maps.Values(p.Deployments)), ""):
+		return errors.New(`name the deployment of each model, as in deployments = { "gpt-5.6-luna" = "my-luna" }`)
 	}
-	p, ok := c.Providers[name]
-	if !ok {
-		p = Provider{Name: name, Wire: "chat"}
-	}
-	switch field {
-	case "wire":
-		p.Wire, err = oneOf("wire", e.text, []string{"anthropic", "responses", "chat"})
-	case "platform":
-		p.Platform, err = oneOf("platform", e.text, []string{"azure", "bedrock", "foundry", "vertex"})
-	case "key_command":
-		p.KeyCommand = e.text
-	case headersTable:
-		err = p.setHeader(member, e.text)
-	case deploymentsTable:
-		err = p.setDeployment(member, e.text)
-	case "max_output":
-		p.MaxOutput, err = parseCount(e.text)
-	case "base_url":
-		p.BaseURL, err = parseAddress(e.text)
-	case "key_env":
-		p.KeyEnv, err = parseVariable(e.text)
-	case "key":
-		p.Key = cleanKey(e.text)
-	case "context_window":
-		p.Window, err = parseCount(e.text)
-	}
-	p.declared = true
+	err := p.addHeaders(t.pairs["headers"])
 	c.Providers[name] = p
-	c.sources[providerKey(name, field)] = e.source
 	return err
 }
 
@@ -205,65 +158,4 @@ func parseAddress(s string) (string, error) {
 		return "", errors.New("is not a web address; write one such as https://example.com/v1 or http://localhost:8080/v1")
 	}
 	return strings.TrimRight(u.String(), "/"), nil
-}
-
-func (c *Config) showProviders(add func(key, value string)) {
-	for _, name := range slices.Sorted(maps.Keys(c.Providers)) {
-		p := c.Providers[name]
-		inUse := p.declared || slices.ContainsFunc(c.models(), func(m Model) bool { return m.Provider == name })
-		if name == Codex || !inUse {
-			continue
-		}
-		add(providerKey(name, "wire"), p.Wire)
-		add(providerKey(name, "base_url"), maskAddress(p.BaseURL))
-		for _, optional := range [][2]string{
-			{"platform", p.Platform},
-			{headersTable, strings.Join(slices.Sorted(maps.Keys(p.Headers)), ", ")},
-			{deploymentsTable, strings.Join(slices.Sorted(maps.Values(p.Deployments)), ", ")},
-		} {
-			if optional[1] != "" {
-				add(providerKey(name, optional[0]), optional[1])
-			}
-		}
-		switch {
-		case p.KeyCommand != "":
-			program, _, _ := strings.Cut(p.KeyCommand, " ")
-			add(providerKey(name, "key_command"), program+" "+mask)
-		case p.Key != "":
-			add(providerKey(name, "key"), maskKey(p.Key))
-		case p.KeyEnv != "":
-			add(providerKey(name, "key"), "missing; set "+p.KeyEnv)
-		}
-		if p.Window > 0 {
-			add(providerKey(name, "context_window"), strconv.Itoa(p.Window))
-		}
-		if p.MaxOutput > 0 {
-			add(providerKey(name, "max_output"), strconv.Itoa(p.MaxOutput))
-		}
-	}
-}
-
-const mask = "****"
-
-// maskKey keeps the end of a long key, as vendors' consoles do, to tell keys apart.
-func maskKey(key string) string {
-	if runes := []rune(key); len(runes) >= 32 {
-		return mask + string(runes[len(runes)-4:])
-	}
-	return mask
-}
-
-func maskAddress(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return mask
-	}
-	shown := u.Host + u.EscapedPath()
-	if u.User != nil {
-		shown = mask + "@" + shown
-	}
-	if u.RawQuery != "" {
-		shown += "?" + mask
-	}
-	return u.Scheme + "://" + shown
 }

@@ -18,134 +18,99 @@ const (
 	implementer
 	scout
 	stronger
+	fallback
 	roleCount
 )
 
-var roleNames = [roleCount]string{"orchestrator", "implementer", "scout", "stronger"}
+var roleNames = [roleCount]string{"orchestrator", "implementer", "scout", "stronger", "fallback"}
 
-// Roles returns the roles whose model the user can choose.
-func Roles() []string { return slices.Clone(roleNames[:]) }
+// Roles returns the roles whose model the user can choose during a session.
+func Roles() []string { return slices.Clone(roleNames[:fallback]) }
 
 // RoleModels returns the model of each of [Roles], in that order.
-func (c *Config) RoleModels() []Model { return c.models()[:roleCount] }
-
-func (c *Config) model(r role) *Model {
-	return [roleCount]*Model{&c.Orchestrator, &c.Implementer, &c.Scout, &c.Stronger}[r]
+func (c *Config) RoleModels() []Model {
+	return []Model{c.Orchestrator, c.Implementer, c.Scout, c.Stronger}
 }
 
-// models lists the model of each role, in order, and then the fallback.
-func (c *Config) models() []Model {
-	return []Model{c.Orchestrator, c.Implementer, c.Scout, c.Stronger, c.fallback}
+// models returns the model of each role. One that is not in use has no provider.
+func (c *Config) models() []Model { return append(c.RoleModels(), c.given[fallback]) }
+
+// FallbackOr returns the model that answers when the orchestrator's refuses, or "", given that model's usual one.
+func (c *Config) FallbackOr(usual string) string {
+	name := cmp.Or(c.Fallback, usual)
+	if name == none || name == c.Orchestrator.Name {
+		return ""
+	}
+	return name
 }
 
-// WithModel returns a copy of c in which a role (orchestrator, implementer,
-// scout or stronger) has another model, under the same rules as its flag. Roles
-// that follow the implementer move with it.
-func (c *Config) WithModel(roleName, spec string) (*Config, error) {
-	name, err := oneOf("role", roleName, roleNames[:])
-	if err != nil {
-		return nil, err
-	}
-	return c.with([]entry{{path: []string{name}, text: spec, source: "/model"}})
-}
-
-func modelValue(r role) value {
-	return value{
-		set:  func(c *Config, e entry) error { return c.setModel(r, e.text, e.source) },
-		show: func(c *Config) string { return cmp.Or(c.model(r).String(), none) },
-	}
-}
-
-func (c *Config) setModel(r role, spec, source string) error {
-	c.sources[roleNames[r]] = source
-	effortKey := roleNames[r] + "_effort"
-	c.sources[effortKey] = c.effortSources[r]
-	c.follows[r] = text.Plain(spec) == auto && r >= scout
-	noStronger := text.Plain(spec) == none && r == stronger
-	switch {
-	case c.follows[r] || noStronger:
-		*c.model(r) = Model{}
-		return nil
-	case text.Plain(spec) == none && r == scout:
-		return errors.New("the scout needs a model; --no-scout (no_scout = true) keeps it from running unasked")
-	}
-	m, err := c.ParseModel(spec)
-	if err != nil {
-		return err
-	}
-	if m.Provider == Codex && r == orchestrator {
-		return fmt.Errorf(
-			"the Codex CLI can implement and scout, but not orchestrate; use %s/%s, or run `bungyo mcp` inside Codex",
-			openai,
-			catalogue.PairNamed(openai).Orchestrator,
-		)
-	}
-	if m.Effort != "" {
-		c.sources[effortKey] = source
-	}
-	m.Effort = cmp.Or(m.Effort, c.efforts[r])
-	*c.model(r) = m
-	return nil
-}
-
-func effortValue(r role) value {
-	return value{
-		set: func(c *Config, e entry) (err error) {
-			c.efforts[r], err = oneOf("effort", e.text, catalogue.Efforts())
-			c.effortSources[r] = e.source
-			if c.model(r).Name != "" {
-				c.model(r).Effort = c.efforts[r]
-			}
-			return err
-		},
-		show: func(c *Config) string { return cmp.Or(c.model(r).Effort, c.efforts[r]) },
-	}
-}
-
-// setPair also resets the scout and the stronger model, so that neither is left with another vendor.
-func setPair(c *Config, e entry) error {
-	name, err := oneOf("pair", e.text, catalogue.PairNames())
-	if err != nil {
-		return err
-	}
-	pair := catalogue.PairNamed(name)
-	for r, spec := range [roleCount]string{pair.Orchestrator, pair.Implementer, auto, auto} {
-		if err := c.setModel(role(r), spec, e.source); err != nil {
-			return err
+func (c *Config) modelValue(r role) value {
+	show := func() string {
+		if r == fallback {
+			return cmp.Or(c.Fallback, auto)
 		}
+		return cmp.Or(c.models()[r].String(), none)
 	}
-	return nil
+	return value{show: show, set: func(e entry) error { return c.setModel(r, e.text) }}
 }
 
-func setFallback(c *Config, e entry) (err error) {
-	c.fallback = Model{}
-	c.Fallback = ""
-	switch text.Plain(e.text) {
-	case auto:
-	case none:
-		c.Fallback = none
-	default:
-		c.fallback, err = c.ParseModel(e.text)
+func (c *Config) setModel(r role, spec string) (err error) {
+	word := text.Plain(spec)
+	switch {
+	case word == none && r == scout:
+		return errors.New("the scout needs a model; --no-scout (no_scout = true) keeps it from running unasked")
+	case r >= scout && (word == auto || word == none):
+		c.given[r] = Model{Name: word}
+		return nil
+	}
+	c.given[r], err = c.ParseModel(spec)
+	if r == orchestrator && c.given[r].Provider == Codex {
+		const format = "the Codex CLI can implement and scout, but not orchestrate; use openai/%s, or run `bungyo mcp` inside Codex"
+		return fmt.Errorf(format, catalogue.PairNamed(openai).Orchestrator)
 	}
 	return err
 }
 
-// deriveModels fills in the models that depend on others. None of them leaves
-// the provider of the model that it follows.
+func (c *Config) effortValue(r role) value {
+	set := func(e entry) (err error) {
+		c.given[r].Effort = "" // it came from a weaker source
+		c.efforts[r], err = oneOf("effort", catalogue.Efforts()...)(e.text)
+		return err
+	}
+	return value{set: set, show: func() string { return cmp.Or(c.given[r].Effort, c.efforts[r]) }}
+}
+
+// setPair also resets the scout and the stronger model, so that neither is left with another vendor.
+func (c *Config) setPair(e entry) error {
+	name, err := oneOf("pair", catalogue.PairNames()...)(e.text)
+	if err != nil {
+		return err
+	}
+	pair := catalogue.PairNamed(name)
+	for r, spec := range []string{pair.Orchestrator, pair.Implementer, auto, auto} {
+		c.sources[roleNames[r]] = e.source
+		err = errors.Join(err, c.setModel(role(r), spec))
+	}
+	return err
+}
+
+// deriveModels turns what was given into the model of each role. None leaves the provider of the model that it follows.
 func (c *Config) deriveModels() {
-	if c.follows[scout] {
-		c.Scout = Model{c.Implementer.Provider, c.Implementer.Name, c.efforts[scout]}
+	models := c.given
+	if models[scout] == (Model{Name: auto}) {
+		models[scout] = Model{Provider: models[implementer].Provider, Name: models[implementer].Name}
 	}
-	if c.follows[stronger] {
-		c.Stronger = Model{}
-		if name, ok := catalogue.StepUp(strings.ToLower(c.Implementer.Name)); ok {
-			c.Stronger = Model{c.Implementer.Provider, name, c.efforts[stronger]}
+	if name, ok := catalogue.StepUp(strings.ToLower(models[implementer].Name)); ok && models[stronger] == (Model{Name: auto}) {
+		models[stronger] = Model{Provider: models[implementer].Provider, Name: name}
+	}
+	for r, place := range []*Model{&c.Orchestrator, &c.Implementer, &c.Scout, &c.Stronger} {
+		*place = Model{}
+		if m := models[r]; m.Provider != "" {
+			*place = Model{m.Provider, m.Name, cmp.Or(m.Effort, c.efforts[r])}
 		}
 	}
-	if c.fallback.Name != "" {
-		c.Fallback = ""
-		if c.fallback.Provider == c.Orchestrator.Provider {
-			c.Fallback = c.fallback.Name
-		}
+	c.Fallback = ""
+	if m := models[fallback]; m.Provider == c.Orchestrator.Provider || m.Name == none {
+		c.Fallback = m.Name
 	}
 }

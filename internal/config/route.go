@@ -8,15 +8,11 @@ import (
 	"strings"
 	"unicode"
 
+	"bungyo/internal/base/envvar"
 	"bungyo/internal/base/lazy"
 )
 
-const (
-	headersTable     = "headers"
-	deploymentsTable = "deployments"
-
-	tokenVariable = "ANTHROPIC_AUTH_TOKEN"
-)
+const tokenVariable = "ANTHROPIC_AUTH_TOKEN"
 
 // variablePrefixes begin the names of the variables that the vendors' own SDKs read.
 var variablePrefixes = map[string]string{anthropic: "ANTHROPIC_", openai: "OPENAI_"}
@@ -31,41 +27,13 @@ func (c *Config) IsCredentialVariable(name string) bool {
 	return name == tokenVariable || slices.ContainsFunc(builtIn, func(b Provider) bool { return b.KeyEnv == name })
 }
 
-// complete fills in what follows from the rest of a provider's table.
-func (c *Config) complete(name string) error {
-	p := c.Providers[name]
-	given := func(field string) bool { return c.sources[providerKey(name, field)] != "" }
-	if p.Platform != "" && !given("wire") {
-		p.Wire = "anthropic"
-		if p.Platform == "azure" {
-			p.Wire = "responses"
-		}
-	}
-	// These names also suit a server of the user's own, and a cloud has its own keys.
-	ownServer := given("base_url") && slices.Contains([]string{gemini, deepseek, moonshot}, name)
-	elsewhere := ownServer || p.Platform != ""
-	vendorKeyUnfit := elsewhere && !given("key_env")
-	if vendorKeyUnfit || p.KeyCommand != "" {
-		p.KeyEnv = ""
-	}
-	if p.KeyCommand != "" && (given("key") || given("key_env")) {
-		return fmt.Errorf("%s: give %s a key_command or a key, not both", c.sources[providerKey(name, "key_command")], name)
-	}
-	c.Providers[name] = p
-	return nil
-}
-
 // connect lays the environment over a provider's address, headers and key.
-func (c *Config) connect(name string, env environment) error {
-	if err := c.complete(name); err != nil {
-		return err
-	}
-	p := c.Providers[name]
-	given := func(field string) bool { return c.sources[providerKey(name, field)] != "" }
+func (p *Provider) connect(env envvar.Map) error {
+	given := func(field string) bool { return p.sources[field] != "" }
 	// A table that pairs an address with a key of its own must not be sent the vendor's key instead.
 	keyInTable := p.Key != "" || p.KeyCommand != ""
 	ownKey := keyInTable && given("base_url") && !given("key_env")
-	prefix := variablePrefixes[name]
+	prefix := variablePrefixes[p.Name]
 	if given("base_url") && (p.Platform != "" || p.KeyCommand != "") {
 		prefix = "" // such a token may open a whole cloud account, so no variable can send it elsewhere
 	}
@@ -83,19 +51,19 @@ func (c *Config) connect(name string, env environment) error {
 			}
 		}
 		p.BaseURL = address
-		c.sources[providerKey(name, "base_url")] = variable
+		p.sources["base_url"] = variable
 	}
 	if p.Platform != "" && !given("base_url") { // the cloud's token would go to the vendor
-		return fmt.Errorf("%s: %s on %s needs that cloud's base_url", c.sources[providerKey(name, "platform")], name, p.Platform)
+		return fmt.Errorf("%s: %s on %s needs that cloud's base_url", p.sources["platform"], p.Name, p.Platform)
 	}
 	if variable := prefix + "CUSTOM_HEADERS"; prefix != "" && env[variable] != "" && !ownKey {
-		if err := p.setHeaders(env[variable]); err != nil {
+		if err := p.addHeaders(splitHeaders(env[variable])); err != nil {
 			return fmt.Errorf("%s: %w", variable, err)
 		}
-		c.sources[providerKey(name, headersTable)] = variable
+		p.sources["headers"] = variable
 	}
 	// A gateway's token wins over a key for Anthropic itself, except at Anthropic.
-	usesToken := name == anthropic && p.KeyEnv != "" && !given("key_env") && !ownKey && env[tokenVariable] != ""
+	usesToken := p.Name == anthropic && p.KeyEnv != "" && !given("key_env") && !ownKey && env[tokenVariable] != ""
 	keyless := env[p.KeyEnv] == "" && p.Key == ""
 	if usesToken && (given("base_url") || keyless) {
 		p.KeyEnv = tokenVariable
@@ -103,40 +71,37 @@ func (c *Config) connect(name string, env environment) error {
 	}
 	if key := cleanKey(env[p.KeyEnv]); p.KeyEnv != "" && key != "" && !ownKey {
 		p.Key = key
-		c.sources[providerKey(name, "key")] = p.KeyEnv
+		p.sources["key"] = p.KeyEnv
 	}
-	c.Providers[name] = p
 	return nil
 }
 
-// setHeaders reads lines of the form Name: value.
-func (p *Provider) setHeaders(lines string) error {
+// splitHeaders reads lines of the form Name: value. A line with no colon becomes a header with no name.
+func splitHeaders(lines string) map[string]string {
+	headers := map[string]string{}
 	for line := range strings.Lines(lines) {
-		name, value, found := strings.Cut(line, ":")
-		if strings.TrimSpace(line) == "" {
-			continue
-		}
-		if !found {
-			return errors.New("write each header on a line of its own, as Name: value")
-		}
-		if err := p.setHeader(strings.TrimSpace(name), strings.TrimSpace(value)); err != nil {
-			return err
+		if name, value, found := strings.Cut(line, ":"); found {
+			headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
+		} else if strings.TrimSpace(line) != "" {
+			headers[""] = line
 		}
 	}
-	return nil
+	return headers
 }
 
 var headerName = lazy.Regexp(`^[\w.-]+$`)
 
-// setHeader does not quote a bad header, which may hold a key.
-func (p *Provider) setHeader(name, value string) error {
-	if !headerName().MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) {
-		return errors.New(`a header needs a name of one word and a value of one line, as in headers = { X-Team = "tools" }`)
+// addHeaders does not quote a bad header, which may hold a key.
+func (p *Provider) addHeaders(headers map[string]string) error {
+	for name, value := range headers {
+		if !headerName().MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) {
+			return errors.New("a header needs a name of one word and a value of one line, such as Name: value")
+		}
+		if p.Headers == nil {
+			p.Headers = map[string]string{}
+		}
+		p.Headers[http.CanonicalHeaderKey(name)] = value
 	}
-	if p.Headers == nil {
-		p.Headers = map[string]string{}
-	}
-	p.Headers[http.CanonicalHeaderKey(name)] = value
 	return nil
 }
 
@@ -150,15 +115,4 @@ func (p Provider) SecretHeaders() (secrets []string) {
 		}
 	}
 	return secrets
-}
-
-func (p *Provider) setDeployment(model, deployment string) error {
-	if model == "" || deployment == "" {
-		return errors.New(`name the deployment of each model, as in deployments = { "gpt-5.6-luna" = "my-luna" }`)
-	}
-	if p.Deployments == nil {
-		p.Deployments = map[string]string{}
-	}
-	p.Deployments[model] = deployment
-	return nil
 }

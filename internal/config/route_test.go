@@ -54,7 +54,7 @@ func TestACloudsTokenKeepsItsAddress(t *testing.T) {
 
 func TestMistakesInARouteAreNamed(t *testing.T) {
 	_, err := setup{user: "[providers.openai]\nheaders = 'X-Key: hunter2'"}.load(t)
-	expectError(t, err, "headers = { X-Team")
+	expectError(t, err, "headers = { NAME")
 	_, err = setup{user: "[providers.openai]\nkey = 'a'\nkey_command = 'b'"}.load(t)
 	expectError(t, err, "not both")
 	_, err = setup{user: "[providers.anthropic]\nplatform = 'vertex'\nkey_command = 'token'"}.load(t)

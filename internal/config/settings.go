@@ -2,19 +2,17 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
+	"bungyo/internal/access"
 	"bungyo/internal/base/text"
 	"bungyo/internal/llm/catalogue"
 )
 
-const sourceDefault = "default"
-
+// A kind is the shape of a value.
 type kind int
 
 const (
@@ -22,187 +20,135 @@ const (
 	toggle
 	list
 	commands // a list whose items may hold commas
+	pairs    // names, each with a value
 )
 
 // A setting is defined once. Its flag is its key with hyphens, and its variable
 // is its key in capitals after BUNGYO_.
 type setting struct {
 	key, preset, help string
-	project           rule // nil if a project may not set it at all
+	project           rule
 	value
 }
 
-// A value moves a setting between text and its place in a Config.
+// A value moves a setting between text and its place in one Config.
 type value struct {
-	kind kind
-	set  func(*Config, entry) error
-	show func(*Config) string
+	kind   kind
+	set    func(entry) error
+	show   func() string
+	amount func() float64 // of a limit
 }
 
-var settings = sync.OnceValue(func() []setting {
-	defaultOrchestrator, defaultImplementer := catalogue.Defaults().Models()
+// settings returns the table of all settings, whose values are those of c.
+func (c *Config) settings() []setting {
+	usualOrchestrator, usualImplementer := catalogue.Defaults().Models()
+	const strongerHelp = "`model` for a brief too hard for the implementer, or none; auto is a step up at the same provider"
 	return slices.Concat([]setting{
-		{"pair", "", "choose all the models by `name`: latest, or anthropic or openai for one vendor", usersModels, value{set: setPair}},
-		{
-			"orchestrator",
-			defaultOrchestrator.ID(),
-			"`model` that designs and reviews, as provider/name[:effort]",
-			usersModels,
-			modelValue(orchestrator),
-		},
-		{"orchestrator_effort", "high", "the orchestrator's `effort`", anyValue, effortValue(orchestrator)},
-		{"implementer", defaultImplementer.ID(), "`model` that writes the code", usersModels, modelValue(implementer)},
-		{"implementer_effort", "medium", "the implementer's `effort`", anyValue, effortValue(implementer)},
-		{"scout", auto, "`model` that explores; auto is the implementer's", usersModels, modelValue(scout)},
-		{"scout_effort", "low", "the scout's `effort`", anyValue, effortValue(scout)},
-		{
-			"stronger",
-			auto,
-			"`model` for a brief too hard for the implementer, or none; auto is a step up at the same provider",
-			usersModels,
-			modelValue(stronger),
-		},
-		{"stronger_effort", "medium", "the stronger model's `effort`", anyValue, effortValue(stronger)},
-		{"fallback", auto, "`model` that answers when the orchestrator's refuses, or none", usersModels,
-			value{set: setFallback, show: func(c *Config) string { return cmp.Or(c.Fallback, auto) }}},
-		{"no_scout", "false", "do not scout ahead of each request", anyValue,
-			field(toggle, func(c *Config) *bool { return &c.AutoScout }, parseOpposite, func(b bool) string { return strconv.FormatBool(!b) })},
-		{"batch", "false", "pay half and wait longer: use batch and flex processing", anyValue,
-			toggleValue(func(c *Config) *bool { return &c.Batch })},
-		{"fast", "false", "pay double for the cheap model and wait less: use its fast tier", onlyTo(false, fast), toggleValue(fast)},
+		{"pair", "", "choose all the models by `name`: latest, or anthropic or openai for one vendor", usersModels, value{set: c.setPair}},
+		{"orchestrator", usualOrchestrator.ID(), "`model` that designs and reviews, as provider/name[:effort]", usersModels,
+			c.modelValue(orchestrator)},
+		{"orchestrator_effort", "high", "the orchestrator's `effort`", anyValue, c.effortValue(orchestrator)},
+		{"implementer", usualImplementer.ID(), "`model` that writes the code", usersModels, c.modelValue(implementer)},
+		{"implementer_effort", "medium", "the implementer's `effort`", anyValue, c.effortValue(implementer)},
+		{"scout", auto, "`model` that explores; auto is the implementer's", usersModels, c.modelValue(scout)},
+		{"scout_effort", "low", "the scout's `effort`", anyValue, c.effortValue(scout)},
+		{"stronger", auto, strongerHelp, usersModels, c.modelValue(stronger)},
+		{"stronger_effort", "medium", "the stronger model's `effort`", anyValue, c.effortValue(stronger)},
+		{"fallback", auto, "`model` that answers when the orchestrator's refuses, or none", usersModels, c.modelValue(fallback)},
+		{"no_scout", "false", "do not scout ahead of each request", anyValue, toggleValue(&c.NoScout)},
+		{"batch", "false", "pay half and wait longer: use batch and flex processing", anyValue, toggleValue(&c.Batch)},
+		{"fast", "false", "pay double for the cheap model and wait less: use its fast tier", onlyOff, toggleValue(&c.Fast)},
 
-		{"budget", "10", "stop at this many `dollars`", noHigher(budget),
-			field(scalar, budget, parseBudget, formatDollars)},
-		{"budget_tokens", "10000000", "stop at this many `tokens` on models with no price", noHigher(budgetTokens),
-			field(scalar, budgetTokens, parseCount, strconv.Itoa)},
-		{"max_rounds", "12", "`number` of edit-and-check rounds before a brief counts as stuck", noHigher(maxRounds),
-			field(scalar, maxRounds, parseCount, strconv.Itoa)},
-		{"command_timeout", "10m", "stop a command after this `duration`", noHigher(commandTimeout),
-			field(scalar, commandTimeout, parseDuration, time.Duration.String)},
+		{"budget", "10", "stop at this many `dollars`", noHigher, limit(&c.BudgetUSD, parseBudget, formatDollars)},
+		{"budget_tokens", "10000000", "stop at this many `tokens` on models with no price", noHigher,
+			limit(&c.BudgetTokens, parseCount, strconv.Itoa)},
+		{"max_rounds", "12", "`number` of edit-and-check rounds before a brief counts as stuck", noHigher,
+			limit(&c.MaxRounds, parseCount, strconv.Itoa)},
+		{"command_timeout", "10m", "stop a command after this `duration`", noHigher,
+			limit(&c.CommandTimeout, parseDuration, time.Duration.String)},
 
-		{"checks", "", "a `command` that every brief must also pass", anyValue,
-			growingList(commands, func(c *Config) *[]string { return &c.Checks }, func(_ *Config, s string) (string, error) { return s, nil })},
-
-		{"confirm", "false", "show each accepted diff and ask before it lands", onlyTo(true, confirm), toggleValue(confirm)},
-	}, accessSettings(), []setting{
-		{"hide", "", "`globs` of files that no model, command or tool may read", anyValue,
-			growingList(list, func(c *Config) *[]string { return &c.Hide }, (*Config).parseGlob)},
-		{"sandbox_tier", auto, "strongest sandbox `tier` to use: auto, full, reduced or none", nil,
-			field(scalar, func(c *Config) *string { return &c.SandboxTier }, parseTier, func(s string) string { return cmp.Or(s, auto) })},
-		{"sandbox_read", "", "more `directories` that commands may read", nil,
-			listValue(func(c *Config) *[]string { return &c.SandboxRead }, (*Config).parseDirectory)},
-		{"sandbox_env", "", "`variables` to pass to commands although they look like credentials", nil,
-			listValue(func(c *Config) *[]string { return &c.SandboxEnv }, func(_ *Config, s string) (string, error) { return parseVariable(s) })},
+		{"checks", "", "a `command` that every brief must also pass", anyValue, growingList(commands, &c.Checks, parseText)},
+		{"confirm", "false", "show each accepted diff and ask before it lands", onlyOn, toggleValue(&c.ConfirmLand)},
+	}, c.accessSettings(), []setting{
+		{"hide", "", "`globs` of files that no model, command or tool may read", anyValue, growingList(list, &c.Hide, c.parseGlob)},
+		{"sandbox_tier", auto, "strongest sandbox `tier` to use: auto, full, reduced or none", usersOnly,
+			field(scalar, &c.SandboxTier, parseTier, func(tier string) string { return cmp.Or(tier, auto) })},
+		{"sandbox_read", "", "more `directories` that commands may read", usersOnly, listValue(&c.SandboxRead, c.parseDirectory)},
+		{"sandbox_env", "", "`variables` to pass to commands although they look like credentials", usersOnly,
+			listValue(&c.SandboxEnv, parseVariable)},
 	})
-})
+}
 
-func budget(c *Config) *float64               { return &c.BudgetUSD }
-func budgetTokens(c *Config) *int             { return &c.BudgetTokens }
-func maxRounds(c *Config) *int                { return &c.MaxRounds }
-func commandTimeout(c *Config) *time.Duration { return &c.CommandTimeout }
-func fast(c *Config) *bool                    { return &c.Fast }
-func confirm(c *Config) *bool                 { return &c.ConfirmLand }
-
-func (s setting) flag() string     { return strings.ReplaceAll(s.key, "_", "-") }
-func (s setting) variable() string { return variablePrefix + strings.ToUpper(s.key) }
+func (s setting) flag() string { return strings.ReplaceAll(s.key, "_", "-") }
 
 // Keys returns the keys of all settings.
-func Keys() []string {
-	var keys []string
-	for _, s := range settings() {
+func Keys() (keys []string) {
+	for _, s := range new(Config).settings() {
 		keys = append(keys, s.key)
 	}
 	return keys
 }
 
-func settingIndex(key string) int {
-	return slices.IndexFunc(settings(), func(s setting) bool { return s.key == key })
-}
-
-func lookup(e entry) (setting, error) {
-	if i := settingIndex(e.key()); i >= 0 {
-		return settings()[i], nil
-	}
-	hint := text.Suggest(e.key(), Keys())
-	if hint == "" && len(e.path) > 1 {
-		hint = cmp.Or(text.Suggest(e.path[0], []string{providersTable, pricesTable}), misplaced(e))
-	}
-	return setting{}, fmt.Errorf("unknown setting%s", cmp.Or(hint, "; `bungyo config` lists them all"))
-}
-
-// misplaced explains a setting that was written under a [heading], which TOML makes part of its key.
-func misplaced(e entry) string {
-	if key := canonical(e.path[len(e.path)-1]); settingIndex(key) >= 0 {
-		return fmt.Sprintf("; move %s above the first [heading] of the file", key)
-	}
-	return ""
-}
-
-func defaults() []entry {
-	var entries []entry
-	for _, s := range settings() {
-		if s.preset != "" {
-			entries = append(entries, entry{path: []string{s.key}, text: s.preset, source: sourceDefault})
+// accessSettings returns a setting for each kind of access.
+func (c *Config) accessSettings() (all []setting) {
+	for _, kind := range access.Kinds() {
+		s := setting{key: string(kind.Setting), help: kind.Help, project: onlyOff, value: value{kind: list}}
+		s.show = func() string { return cmp.Or(strings.Join(c.Allow[kind.Setting], ", "), s.preset) }
+		parse := func(e entry) ([]string, error) { return parseList(e, kind.Parse) }
+		if kind.IsToggle() {
+			s.kind = toggle
+			s.preset = "false"
+			parse = parseAccessToggle
 		}
-	}
-	return entries
-}
-
-func field[T any](k kind, place func(*Config) *T, parse func(string) (T, error), format func(T) string) value {
-	return value{
-		kind: k,
-		set: func(c *Config, e entry) (err error) {
-			*place(c), err = parse(e.text)
+		s.set = func(e entry) (err error) {
+			c.Allow[kind.Setting], err = parse(e)
 			return err
-		},
-		show: func(c *Config) string { return format(*place(c)) },
+		}
+		all = append(all, s)
 	}
+	return all
 }
 
-func toggleValue(place func(*Config) *bool) value {
-	return field(toggle, place, parseToggle, strconv.FormatBool)
+func parseAccessToggle(e entry) ([]string, error) {
+	if on, err := parseToggle(e.text); !on {
+		return nil, err
+	}
+	return []string{access.On}, nil
 }
 
-func listValue(place func(*Config) *[]string, parse func(*Config, string) (string, error)) value {
-	return value{
-		kind: list,
-		set: func(c *Config, e entry) (err error) {
-			*place(c), err = parseList(e, func(item string) (string, error) { return parse(c, item) })
-			return err
-		},
-		show: func(c *Config) string { return strings.Join(*place(c), ", ") },
+func field[T any](k kind, place *T, parse func(string) (T, error), format func(T) string) value {
+	set := func(e entry) (err error) {
+		*place, err = parse(e.text)
+		return err
 	}
+	return value{kind: k, set: set, show: func() string { return format(*place) }}
+}
+
+func toggleValue(place *bool) value { return field(toggle, place, parseToggle, strconv.FormatBool) }
+
+func limit[T int | float64 | time.Duration](place *T, parse func(string) (T, error), format func(T) string) value {
+	v := field(scalar, place, parse, format)
+	v.amount = func() float64 { return float64(*place) }
+	return v
+}
+
+func listValue(place *[]string, parse func(string) (string, error)) value {
+	set := func(e entry) (err error) {
+		*place, err = parseList(e, parse)
+		return err
+	}
+	return value{kind: list, set: set, show: func() string { return strings.Join(*place, ", ") }}
 }
 
 // growingList adds each layer's items to those before it, so that no layer can drop what another checks or hides.
-func growingList(k kind, place func(*Config) *[]string, parse func(*Config, string) (string, error)) value {
-	v := listValue(place, parse)
-	return value{kind: k, show: v.show, set: func(c *Config, e entry) error {
+func growingList(k kind, place *[]string, parse func(string) (string, error)) value {
+	set := func(e entry) error {
 		if k == commands && e.list == nil {
 			e.list = []string{e.text}
 		}
-		earlier := *place(c)
-		err := v.set(c, e)
-		*place(c) = text.Union(earlier, *place(c))
+		items, err := parseList(e, parse)
+		*place = text.Union(*place, items)
 		return err
-	}}
-}
-
-// parseList reads an array, or a text with commas between its items.
-func parseList(e entry, parse func(string) (string, error)) (all []string, err error) {
-	items := e.list
-	if items == nil {
-		items = strings.Split(e.text, ",")
 	}
-	for _, item := range items {
-		if item = strings.TrimSpace(item); item == "" {
-			continue
-		}
-		parsed, err := parse(item)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, parsed)
-	}
-	return all, nil
+	return value{kind: k, set: set, show: listValue(place, parse).show}
 }

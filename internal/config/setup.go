@@ -4,45 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"bungyo/internal/llm/catalogue"
 )
-
-// UsableModels returns a role's model, and then the other models of the catalogue whose providers have a key.
-func (c *Config) UsableModels(roleName string) []string {
-	current := c.model(role(slices.Index(roleNames[:], roleName)))
-	models := []string{current.String()}
-	for _, listed := range catalogue.Models() {
-		model := Model{Provider: catalogue.VendorOf(listed.Name), Name: listed.Name}
-		if c.Providers[model.Provider].hasCredential() && model.String() != current.String() {
-			models = append(models, model.String())
-		}
-	}
-	return models
-}
-
-// Values returns the usual values of a setting, for completion.
-func Values(key string) (values []string) {
-	switch key = canonical(key); {
-	case key == "pair":
-		return catalogue.PairNames()
-	case key == "sandbox_tier":
-		return []string{auto, "full", "reduced", none}
-	case strings.HasSuffix(key, "_effort"):
-		return catalogue.Efforts()
-	case key == "fallback" || slices.Contains(Roles(), key):
-		for _, m := range catalogue.Models() {
-			values = append(values, m.Name)
-		}
-	}
-	return values
-}
-
-// WithBudget returns a copy of c with another budget, under the same rules as its flag.
-func (c *Config) WithBudget(amount string) (*Config, error) {
-	return c.with([]entry{{path: []string{"budget"}, text: amount, source: "/budget"}})
-}
 
 // NeedsSetUp reports whether the user has chosen no model, and lacks a key for the default ones.
 func (c *Config) NeedsSetUp() bool {
@@ -77,7 +41,7 @@ func (c *Config) SetUp(environ []string, ask Interview) error {
 			if key == "" {
 				continue
 			}
-			changes = append(changes, change{providerKey(m.Provider, "key"), []string{key}})
+			changes = append(changes, change{providersTable + "." + m.Provider + ".key", []string{key}})
 		}
 		keyed = append(keyed, m)
 	}
@@ -91,36 +55,26 @@ func (c *Config) SetUp(environ []string, ask Interview) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	next, data, err := rehearse(environ, changes...)
-	if err == nil {
-		err = next.RequireKeys(keyed...) // one may have been pasted in another's place
-	}
-	if err != nil {
-		return fmt.Errorf("nothing was saved: %w", err)
-	}
-	return c.writeUserFile(data)
+	return save(environ, changes, keyed...) // a key may have been pasted in another's place
 }
 
 // chooseModels takes the pair that the user's keys allow, and offers the newer models in it.
 func chooseModels(hasAnthropic, hasOpenAI bool, ask Interview) ([]change, error) {
 	usual, latest := catalogue.Defaults(), catalogue.PairNamed("latest")
 	var changes []change
-	var newer change
-	var offer string
+	newer := change{"pair", []string{"latest"}}
+	offer := fmt.Sprintf("%s and %s in place of %s and %s", latest.Orchestrator, latest.Implementer, usual.Orchestrator, usual.Implementer)
 	switch {
-	case hasAnthropic && hasOpenAI:
-		newer = change{"pair", []string{"latest"}}
-		offer = fmt.Sprintf("%s and %s in place of %s and %s", latest.Orchestrator, latest.Implementer, usual.Orchestrator, usual.Implementer)
-	case hasAnthropic:
-		changes = []change{{"pair", []string{anthropic}}}
-		newer = change{roleNames[orchestrator], []string{latest.Orchestrator}}
-		offer = latest.Orchestrator + " in place of " + usual.Orchestrator
-	case hasOpenAI:
-		changes = []change{{"pair", []string{openai}}}
-		newer = change{roleNames[implementer], []string{latest.Implementer}}
-		offer = latest.Implementer + " in place of " + usual.Implementer
-	default:
+	case !hasAnthropic && !hasOpenAI:
 		return nil, nil
+	case !hasOpenAI:
+		changes = []change{{"pair", []string{anthropic}}}
+		newer = change{"orchestrator", []string{latest.Orchestrator}}
+		offer = latest.Orchestrator + " in place of " + usual.Orchestrator
+	case !hasAnthropic:
+		changes = []change{{"pair", []string{openai}}}
+		newer = change{"implementer", []string{latest.Implementer}}
+		offer = latest.Implementer + " in place of " + usual.Implementer
 	}
 	yes, err := ask.Agrees("Use the newer and cheaper " + offer + "?")
 	if yes {

@@ -22,13 +22,37 @@ const (
 // quote shows a value in a message, briefly and harmlessly.
 func quote(s string) string { return `"` + text.Line(s, 80) + `"` }
 
-func oneOf(what, s string, choices []string) (string, error) {
-	if slices.Contains(choices, text.Plain(s)) {
-		return text.Plain(s), nil
+// oneOf returns a parser that takes only these words.
+func oneOf(what string, choices ...string) func(string) (string, error) {
+	return func(s string) (string, error) {
+		if slices.Contains(choices, text.Plain(s)) {
+			return text.Plain(s), nil
+		}
+		hint := cmp.Or(text.Suggest(s, choices), "; use one of "+strings.Join(choices, ", "))
+		return "", fmt.Errorf("unknown %s %s%s", what, quote(s), hint)
 	}
-	hint := cmp.Or(text.Suggest(s, choices), "; use one of "+strings.Join(choices, ", "))
-	return "", fmt.Errorf("unknown %s %s%s", what, quote(s), hint)
 }
+
+// parseList reads an array, or a text with commas between its items.
+func parseList(e entry, parse func(string) (string, error)) (all []string, err error) {
+	items := e.list
+	if items == nil {
+		items = strings.Split(e.text, ",")
+	}
+	for _, item := range items {
+		if item = strings.TrimSpace(item); item == "" {
+			continue
+		}
+		parsed, err := parse(item)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, parsed)
+	}
+	return all, nil
+}
+
+func parseText(s string) (string, error) { return s, nil }
 
 func parseToggle(s string) (bool, error) {
 	switch text.Plain(s) {
@@ -38,11 +62,6 @@ func parseToggle(s string) (bool, error) {
 		return false, nil
 	}
 	return false, fmt.Errorf("%s is neither true nor false", quote(s))
-}
-
-func parseOpposite(s string) (bool, error) {
-	b, err := parseToggle(s)
-	return !b, err
 }
 
 func parseDollars(s string) (float64, error) {
@@ -79,8 +98,10 @@ func parseDuration(s string) (time.Duration, error) {
 	return d, nil
 }
 
+var tiers = []string{auto, "full", "reduced", none}
+
 func parseTier(s string) (string, error) {
-	tier, err := oneOf("sandbox tier", s, []string{auto, "full", "reduced", none})
+	tier, err := oneOf("sandbox tier", tiers...)(s)
 	if tier == auto {
 		return "", nil
 	}
@@ -89,7 +110,7 @@ func parseTier(s string) (string, error) {
 
 func (c *Config) parseDirectory(s string) (string, error) {
 	if s == "~" || strings.HasPrefix(s, "~/") {
-		s = c.home + s[1:]
+		s = c.env["HOME"] + s[1:]
 	}
 	if !filepath.IsAbs(s) {
 		return "", fmt.Errorf("%s is a relative path; start it with / or ~/", quote(s))

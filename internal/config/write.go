@@ -28,42 +28,19 @@ type change struct {
 
 // Set writes a setting to the user's file, and keeps the rest of the file as it is. It writes nothing if the file would be invalid.
 func Set(environ []string, key string, values ...string) error {
-	c, data, err := rehearse(environ, change{key, values})
+	return save(environ, []change{{key, values}})
+}
+
+// save changes the user's file, if it is then valid and has the right keys for the models.
+func save(environ []string, changes []change, keyed ...Model) error {
+	c, err := load("", environ, nil, changes)
+	if err == nil {
+		err = c.RequireKeys(keyed...)
+	}
 	if err != nil {
 		return fmt.Errorf("nothing was saved: %w", err)
 	}
-	return c.writeUserFile(data)
-}
-
-// SettingsFor returns the lines of [Config.Settings] that a key bears on. They show if another source wins over the user's file.
-func (c *Config) SettingsFor(key string) []Setting {
-	key = canonical(strings.ReplaceAll(key, `"`, ""))
-	return slices.DeleteFunc(c.Settings(), func(s Setting) bool {
-		paired := key == "pair" && slices.Contains(Roles(), s.Key)
-		return !paired && s.Key != key+"_effort" && !strings.HasPrefix(key+".", canonical(s.Key)+".")
-	})
-}
-
-func (c *Config) writeUserFile(data []byte) error {
-	return disk.ReplaceSynced(abspath.Resolve(c.UserFile()), data)
-}
-
-// rehearse returns the settings and the user's file as they would be after the changes.
-func rehearse(environ []string, changes ...change) (c *Config, data []byte, err error) {
-	c, err = load("", environ, nil, func(path string) ([]entry, error) {
-		if data, err = readFile(path, 0); err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w", path, err)
-		}
-		for _, change := range changes {
-			entries, err := parseFile(path, data)
-			if err != nil {
-				return nil, err
-			}
-			data = change.apply(data, entries)
-		}
-		return parseFile(path, data)
-	})
-	return c, data, err
+	return disk.ReplaceSynced(abspath.Resolve(c.UserFile()), c.userText)
 }
 
 // apply replaces the key's value. A new key goes below the last one of its table, or else at the top.

@@ -189,7 +189,7 @@ func (s *Session) orchestrator(p parts) (*orchestrator.Orchestrator, error) {
 		Attach:          s.attach,
 		NowAllowed:      s.nowAllowed,
 		OneConversation: s.options.OneConversation,
-		AutoScout:       cfg.AutoScout,
+		AutoScout:       !cfg.NoScout,
 		Settings:        s.settingsNotes,
 	})
 }

@@ -27,7 +27,7 @@ It also lists the approvals that you have given for this repository, which --for
 			if cmd.Flags().Changed("forget") {
 				return a.forget(cfg, forget)
 			}
-			answers, err := cfg.AnswerSettings(a.root())
+			answers, err := cfg.AnswerSettings()
 			if err != nil {
 				return err
 			}
@@ -81,7 +81,7 @@ func (a *app) forget(cfg *config.Config, name string) error {
 	if a.root() == "" {
 		return usage(session.ErrNoRepository)
 	}
-	if err := cfg.ForgetAnswers(a.root(), name); err != nil {
+	if err := cfg.ForgetAnswers(name); err != nil {
 		return usage(err)
 	}
 	_, err := fmt.Fprintln(a.stdout, "Forgotten. bungyo will ask again.")
