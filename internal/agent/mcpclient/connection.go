@@ -5,13 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"os/exec"
-	"slices"
-	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -19,7 +14,6 @@ import (
 
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/base/lazy"
-	"bungyo/internal/base/procgroup"
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 )
@@ -60,44 +54,24 @@ func (c *connection) open(ctx context.Context, s *Server) error {
 func (c *connection) greet(ctx context.Context, s *Server, version string) (err error) {
 	c.life, c.kill = context.WithCancel(context.Background()) // the process of an earlier greeting may have been killed
 	defer context.AfterFunc(ctx, c.kill)()
-	variables := s.variables()
 	through := &tap{}
-	if s.Entry.URL != "" {
-		web := &mcp.StreamableClientTransport{
-			Endpoint: variables.expand(s.Entry.URL), HTTPClient: httpClient(s.Entry, variables, through), DisableStandaloneSSE: true,
+	switch {
+	case s.unsetVariable != nil:
+		return s.unsetVariable
+	case s.Entry.URL == "":
+		if through.transport, err = c.start(s); err != nil {
+			return err
 		}
-		if !hasOwnToken(s.Entry) {
+	default:
+		web := &mcp.StreamableClientTransport{Endpoint: s.expanded.URL, HTTPClient: s.httpClient(through), DisableStandaloneSSE: true}
+		if !s.hasOwnToken() {
 			web.OAuthHandler = s.tokens()
 		}
 		through.transport = web
-	} else if cmd := c.command(s.Entry, variables, s.options.Dir); variables.err == nil {
-		through.transport, err = c.start(cmd)
-	}
-	if err := cmp.Or(variables.err, err); err != nil {
-		return err
 	}
 	client := mcp.NewClient(&mcp.Implementation{Name: "bungyo", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	c.session, err = client.Connect(ctx, through, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	return err
-}
-
-func (c *connection) command(entry config.MCPServer, variables *expander, dir string) *exec.Cmd {
-	env := slices.Clone(variables.env)
-	for name, value := range entry.Env {
-		env = append(env, name+"="+variables.expand(value))
-	}
-	program := variables.expand(entry.Command)
-	if found, ok := envvar.LookPath(env, program); ok && !strings.Contains(program, "/") {
-		program = found
-	}
-	cmd := procgroup.Command(c.life, syscall.SIGKILL, grace, program)
-	for _, arg := range entry.Args {
-		cmd.Args = append(cmd.Args, variables.expand(arg))
-	}
-	cmd.Dir = dir
-	cmd.Env = env
-	cmd.Stderr = &c.stderr
-	return cmd
 }
 
 // close asks the server to end, and kills it if it does not.
@@ -114,12 +88,8 @@ func (c *connection) close() {
 	}
 }
 
-func httpClient(entry config.MCPServer, variables *expander, through *tap) *http.Client {
-	adder := headerAdder{headers: map[string]string{}, version: &through.version}
-	for name, value := range entry.Headers {
-		adder.headers[name] = variables.expand(value)
-	}
-	return &http.Client{Transport: adder, CheckRedirect: stayAtOrigin}
+func (s *Server) httpClient(through *tap) *http.Client {
+	return &http.Client{Transport: headerAdder{s.expanded.Headers, &through.version}, CheckRedirect: stayAtOrigin}
 }
 
 // stayAtOrigin refuses a redirect that would take headers or tokens to somebody else.
@@ -131,10 +101,9 @@ func stayAtOrigin(next *http.Request, earlier []*http.Request) error {
 	return nil
 }
 
-func hasOwnToken(entry config.MCPServer) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(entry.Headers)), func(name string) bool {
-		return strings.EqualFold(name, "Authorization")
-	})
+func (s *Server) hasOwnToken() bool {
+	_, has := s.expanded.Headers["Authorization"]
+	return has
 }
 
 // A headerAdder sends an entry's headers, and the agreed version of the protocol, with every request.
@@ -154,41 +123,38 @@ func (h headerAdder) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-// An expander fills in ${NAME} and ${NAME:-default}. err names a variable that has neither a value nor a default.
-type expander struct {
-	env []string
-	err error
-}
-
-// variables returns the server's environment. Entries that are shared with Claude Code name the checkout by its variable.
-func (s *Server) variables() *expander {
-	dir := s.options.Dir
-	return &expander{env: slices.Concat(s.options.Env, []string{"PWD=" + dir, "CLAUDE_PROJECT_DIR=" + dir})}
-}
-
 var variable = lazy.Regexp(`\$\{(\w+)(:-([^}]*))?\}`)
 
-func (e *expander) expand(value string) string {
-	return variable().ReplaceAllStringFunc(value, func(written string) string {
-		parts := variable().FindStringSubmatch(written)
-		found := envvar.Get(e.env, parts[1])
-		if found == "" && parts[2] == "" {
-			e.err = fmt.Errorf("its entry needs $%s, which is not set or is a provider's key", parts[1])
-		}
-		return cmp.Or(found, parts[3])
-	})
+// expand fills in an entry's ${NAME} and ${NAME:-default}. err names a variable that has neither a value nor a default.
+func expand(entry config.MCPServer, env []string) (expanded config.MCPServer, err error) {
+	fill := func(value string) string {
+		return variable().ReplaceAllStringFunc(value, func(written string) string {
+			parts := variable().FindStringSubmatch(written)
+			found := envvar.Get(env, parts[1])
+			if found == "" && parts[2] == "" {
+				err = fmt.Errorf("its entry needs $%s, which is not set or is a provider's key", parts[1])
+			}
+			return cmp.Or(found, parts[3])
+		})
+	}
+	expanded = config.MCPServer{Command: fill(entry.Command), URL: fill(entry.URL), Env: envvar.Map{}, Headers: map[string]string{}}
+	for _, arg := range entry.Args {
+		expanded.Args = append(expanded.Args, fill(arg))
+	}
+	for name, value := range entry.Env {
+		expanded.Env[name] = fill(value)
+	}
+	for name, value := range entry.Headers {
+		expanded.Headers[http.CanonicalHeaderKey(name)] = fill(value)
+	}
+	return expanded, err
 }
 
 // Settings returns the server's variables and headers as NAME=value, expanded, for finding the secrets among them.
 func (s *Server) Settings() []string {
-	entry := s.Entry
-	variables := s.variables()
-	settings := []string{"URL=" + variables.expand(entry.URL)}
-	for name, value := range entry.Env {
-		settings = append(settings, name+"="+variables.expand(value))
-	}
-	for _, value := range (config.Provider{Headers: entry.Headers}).SecretHeaders() {
-		settings = append(settings, "TOKEN="+variables.expand(value))
+	settings := append(envvar.Map(s.expanded.Env).List(), "URL="+s.expanded.URL)
+	for _, value := range (config.Provider{Headers: s.expanded.Headers}).SecretHeaders() {
+		settings = append(settings, "TOKEN="+value)
 	}
 	s.tokens().load() // which makes its secrets known
 	return settings

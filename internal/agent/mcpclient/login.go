@@ -72,17 +72,15 @@ func (s *Server) Logout() error { return disk.UnlessMissing(os.Remove(s.tokens()
 
 // challenge sends a request with no token. The server's refusal says where to sign in.
 func (s *Server) challenge(ctx context.Context) (*http.Request, *http.Response, error) {
-	variables := s.variables()
 	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
-	probe, err := http.NewRequestWithContext(ctx, http.MethodPost, variables.expand(s.Entry.URL), strings.NewReader(ping))
-	client := httpClient(s.Entry, variables, &tap{})
+	probe, err := http.NewRequestWithContext(ctx, http.MethodPost, s.expanded.URL, strings.NewReader(ping))
 	switch {
 	case s.Entry.URL == "":
 		err = errors.New("it is a command, and only a server with a url has a sign-in")
-	case hasOwnToken(s.Entry):
+	case s.hasOwnToken():
 		err = errors.New("its entry has an Authorization header; remove that first")
-	case variables.err != nil:
-		err = variables.err
+	case s.unsetVariable != nil:
+		err = s.unsetVariable
 	case err == nil && !isSecure(probe.URL):
 		err = errors.New("its token would travel unencrypted; give its https address")
 	}
@@ -91,6 +89,7 @@ func (s *Server) challenge(ctx context.Context) (*http.Request, *http.Response, 
 	}
 	probe.Header.Set("Content-Type", "application/json")
 	probe.Header.Set("Accept", "application/json, text/event-stream")
+	client := s.httpClient(&tap{})
 	client.Timeout = startTimeout
 	response, err := client.Do(probe)
 	return probe, response, err

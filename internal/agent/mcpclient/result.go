@@ -19,8 +19,8 @@ import (
 	"bungyo/internal/repo/source/picture"
 )
 
-// A tap turns every answer to a tool call into a result of one text and its images, before the SDK decodes it. The SDK would round
-// large numbers, refuse a new type of content, and take some of a tool's error codes for a broken connection.
+// A tap takes every answer to a tool call past the SDK, as the one text of a result. The SDK would round large numbers,
+// refuse a new type of content, and take some of a tool's error codes for a broken connection.
 type tap struct {
 	mcp.Connection
 	transport mcp.Transport
@@ -48,41 +48,46 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 	if !ok {
 		return message, err
 	}
-	answer := gjson.ParseBytes(response.Result)
 	if _, isCall := t.calls.LoadAndDelete(response.ID); !isCall {
-		if version := answer.Get("protocolVersion").Str; version != "" {
+		if version := gjson.GetBytes(response.Result, "protocolVersion").Str; version != "" {
 			t.version.Store(&version)
 		}
 		return message, err
 	}
-	result := readResult(answer)
+	wrapper := mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(response.Result)}}}
 	if refusal, ok := response.Error.(*jsonrpc.Error); ok { //nolint:errorlint // a server's own error is never wrapped
-		result = refusalResult(refusal)
+		wrapper = mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: refusalText(refusal)}}}
 	} else if response.Error != nil {
 		return message, err
 	}
-	encoded, err := json.Marshal(result)
+	encoded, err := json.Marshal(&wrapper)
 	return &jsonrpc.Response{ID: response.ID, Result: encoded}, err
 }
 
-func textResult(said string, failed bool) *mcp.CallToolResult {
-	return &mcp.CallToolResult{IsError: failed, Content: []mcp.Content{&mcp.TextContent{Text: said}}}
+func refusalText(refusal *jsonrpc.Error) string {
+	return strings.TrimSpace(fmt.Sprintf("%s (error %d)\n%s", refusal.Message, refusal.Code, refusal.Data))
 }
 
-func refusalResult(refusal *jsonrpc.Error) *mcp.CallToolResult {
-	return textResult(strings.TrimSpace(fmt.Sprintf("%s (error %d)\n%s", refusal.Message, refusal.Code, refusal.Data)), true)
+// A reply is what a tool has answered.
+type reply struct {
+	text   string
+	images []event.Image
+	failed bool
 }
 
 // readResult returns all that a result holds. Structured content that a text repeats is given once.
-func readResult(result gjson.Result) *mcp.CallToolResult {
+func readResult(result gjson.Result) reply {
+	r := reply{failed: result.Get("isError").Bool()}
 	var parts []string
-	var images []mcp.Content
 	for _, content := range result.Get("content").Array() {
 		data, err := base64.StdEncoding.DecodeString(content.Get("data").Str)
-		if content.Get("type").Str == "image" && err == nil {
-			images = append(images, &mcp.ImageContent{Data: data})
-		} else {
+		hasRoom := len(r.images) < picture.PerResult && !r.failed
+		if content.Get("type").Str != "image" || err != nil || !hasRoom {
 			parts = append(parts, contentText(content))
+		} else if image, err := picture.Load(data); err != nil {
+			parts = append(parts, fmt.Sprintf("[An image is left out: %v.]", err))
+		} else {
+			r.images = append(r.images, image)
 		}
 	}
 	structured := result.Get("structuredContent")
@@ -93,25 +98,8 @@ func readResult(result gjson.Result) *mcp.CallToolResult {
 	if structured.Type != gjson.Null && !slices.ContainsFunc(parts, repeats) {
 		parts = append(parts, structured.Get("@ugly").Raw)
 	}
-	read := textResult(strings.Join(parts, "\n"), result.Get("isError").Bool())
-	read.Content = append(read.Content, images...)
-	return read
-}
-
-// loadImages returns the images of a result that went through the tap, and a note for each that is left out.
-func loadImages(result *mcp.CallToolResult) (images []event.Image, notes string) {
-	for _, content := range result.Content[1:] {
-		if len(images) == picture.PerResult || result.IsError {
-			return images, notes + fmt.Sprintf("\n[Of its images, %d are shown.]", len(images))
-		}
-		image, err := picture.Load(content.(*mcp.ImageContent).Data)
-		if err != nil {
-			notes += fmt.Sprintf("\n[An image is left out: %v.]", err)
-			continue
-		}
-		images = append(images, image)
-	}
-	return images, notes
+	r.text = strings.Join(parts, "\n")
+	return r
 }
 
 func contentText(content gjson.Result) string {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"bungyo/internal/access"
 	"bungyo/internal/agent"
@@ -60,6 +61,9 @@ type Server struct {
 	options Options
 	started atomic.Bool // a start has been tried, even if it failed
 
+	expanded      config.MCPServer // the entry with its variables filled in
+	unsetVariable error            // keeps the server from starting
+
 	mu   sync.Mutex // held while it starts
 	live *connection
 	list []listedTool
@@ -76,7 +80,10 @@ type listedTool struct {
 
 // New returns a server that is not running.
 func New(entry config.MCPServer, options Options) *Server {
-	return &Server{Entry: entry, options: options}
+	// Entries that are shared with Claude Code name the checkout by its variable.
+	options.Env = slices.Concat(options.Env, []string{"PWD=" + options.Dir, "CLAUDE_PROJECT_DIR=" + options.Dir})
+	expanded, err := expand(entry, options.Env)
+	return &Server{Entry: entry, options: options, expanded: expanded, unsetVariable: err}
 }
 
 // Close stops the server, if it is running.
@@ -200,19 +207,23 @@ func (s *Server) fail(ctx context.Context, c *connection, limit time.Duration, c
 }
 
 // request sends one call to the running server.
-func (s *Server) request(ctx context.Context, c *connection, tool string, arguments json.RawMessage) (*mcp.CallToolResult, error) {
+func (s *Server) request(ctx context.Context, c *connection, tool string, arguments json.RawMessage) (reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.options.Timeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, c.kill)() // a write to a server that has stopped reading ignores ctx
 	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeInvalidParams {
-		return refusalResult(refusal), nil // over HTTP it can come with a status of failure, which bypasses the tap
+		return reply{text: refusalText(refusal), failed: true}, nil // over HTTP it can come with a status of failure, which bypasses the tap
 	}
 	if errors.Is(err, errSignIn) { // the call was not made
-		return textResult(s.fail(ctx, c, s.options.Timeout, err).Error(), true), nil
+		return reply{text: s.fail(ctx, c, s.options.Timeout, err).Error(), failed: true}, nil
 	}
 	if err != nil {
-		return nil, s.fail(ctx, c, s.options.Timeout, err)
+		return reply{}, s.fail(ctx, c, s.options.Timeout, err)
 	}
-	return result, nil
+	tapped := result.Content[0].(*mcp.TextContent).Text
+	if result.IsError {
+		return reply{text: tapped, failed: true}, nil
+	}
+	return readResult(gjson.Parse(tapped)), nil
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
 	"bungyo/internal/config"
@@ -28,7 +27,7 @@ func TestAResultIsWholeAndExact(t *testing.T) {
 		{"a link", `{"type":"resource_link","uri":"db://a","description":"d"}`, "null", `{"type":"resource_link","uri":"db://a","description":"d"}`},
 	} {
 		result := readResult(gjson.Parse(`{"content":[` + tt.content + `],"structuredContent":` + tt.structured + "}"))
-		if got := result.Content[0].(*mcp.TextContent).Text; got != tt.want {
+		if got := result.text; got != tt.want {
 			t.Errorf("%s: got %q, want %q", tt.name, got, tt.want)
 		}
 	}
@@ -91,9 +90,9 @@ func TestAServerSurvivesItsHabits(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				said := result.Content[0].(*mcp.TextContent).Text
-				if !strings.Contains(said, tt.want) || result.IsError != strings.HasPrefix(tt.answer, `"error"`) {
-					t.Errorf("got %q with IsError %t, want %q", said, result.IsError, tt.want)
+				said := result.text
+				if !strings.Contains(said, tt.want) || result.failed != strings.HasPrefix(tt.answer, `"error"`) {
+					t.Errorf("got %q with failed %t, want %q", said, result.failed, tt.want)
 				}
 			}
 			if starts, _ := os.ReadFile(filepath.Join(dir, "starts")); len(starts) != tt.starts {

@@ -5,14 +5,29 @@ import (
 	"bytes"
 	"io"
 	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+
+	"bungyo/internal/base/envvar"
+	"bungyo/internal/base/procgroup"
 )
 
 // start starts a server that speaks on its standard input and output.
-func (c *connection) start(cmd *exec.Cmd) (mcp.Transport, error) {
+func (c *connection) start(s *Server) (mcp.Transport, error) {
+	env := slices.Concat(s.options.Env, envvar.Map(s.expanded.Env).List())
+	program := s.expanded.Command
+	if found, ok := envvar.LookPath(env, program); ok && !strings.Contains(program, "/") {
+		program = found
+	}
+	cmd := procgroup.Command(c.life, syscall.SIGKILL, grace, program, s.expanded.Args...)
+	cmd.Dir = s.options.Dir
+	cmd.Env = env
+	cmd.Stderr = &c.stderr
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

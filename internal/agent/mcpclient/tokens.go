@@ -40,7 +40,7 @@ type tokenFile struct {
 
 // tokens returns the file for the server's address. Its name plays no part, because a repository could reuse that.
 func (s *Server) tokens() tokenFile {
-	name := fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(s.variables().expand(s.Entry.URL))))
+	name := fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(s.expanded.URL)))
 	return tokenFile{filepath.Join(s.options.TokenDir, name), s.options.AddSecrets}
 }
 

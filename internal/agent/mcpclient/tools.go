@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
@@ -194,13 +193,10 @@ func (c caller) call(ctx context.Context, call agent.Call, tool, arguments strin
 			return agent.Result{}, "", ctx.Err()
 		case err != nil:
 			return agent.Result{}, "no answer; it may have had its effect", agent.Mistakef("%v This call may have had its effect.", err)
+		case result.failed:
+			return agent.Result{}, "failed: " + result.text, agent.Mistake(c.frame(result.text))
 		}
-		images, notes := loadImages(result)
-		said := result.Content[0].(*mcp.TextContent).Text + notes // the tap puts one text first
-		if result.IsError {
-			return agent.Result{}, "failed: " + said, agent.Mistake(c.frame(said))
-		}
-		return agent.Result{Text: c.frame(said), Images: images}, "done: " + said, nil
+		return agent.Result{Text: c.frame(result.text), Images: result.images}, "done: " + result.text, nil
 	})
 }
 
