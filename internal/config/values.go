@@ -98,10 +98,8 @@ func parseDuration(s string) (time.Duration, error) {
 	return d, nil
 }
 
-var tiers = []string{auto, "full", "reduced", none}
-
 func parseTier(s string) (string, error) {
-	tier, err := oneOf("sandbox tier", tiers...)(s)
+	tier, err := oneOf("sandbox tier", auto, "full", "reduced", none)(s)
 	if tier == auto {
 		return "", nil
 	}

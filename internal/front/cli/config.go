@@ -18,7 +18,8 @@ func (a *app) configCommand() *cobra.Command {
 		Use:   "config",
 		Short: "Show each setting and where it came from, or set one",
 		Long: `Show each setting and where it came from, with secrets masked. The first of these wins: a flag,
-the environment, the repository's bungyo.toml, your own config.toml.
+the environment, the repository's bungyo.toml, your own config.toml. To go back to a default,
+delete the setting's line from the file.
 
 It also lists the approvals that you have given for this repository, which --forget takes back.`,
 		Example: "  bungyo config\n  bungyo config set budget 5\n  bungyo config --forget 'git push'",
@@ -57,11 +58,10 @@ func (a *app) printSettings(settings []config.Setting, note string) error {
 
 func (a *app) configSetCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "set KEY VALUE...",
-		Short:             "Change a setting in your own config.toml, and keep the rest of the file",
-		Example:           "  bungyo config set pair latest\n  bungyo config set checks 'go vet ./...' 'make lint'",
-		Args:              cobra.MinimumNArgs(2),
-		ValidArgsFunction: completeSetting,
+		Use:     "set KEY VALUE...",
+		Short:   "Change a setting in your own config.toml, and keep the rest of the file",
+		Example: "  bungyo config set pair latest\n  bungyo config set checks 'go vet ./...' 'make lint'",
+		Args:    cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := config.Set(a.env, args[0], args[1:]...); err != nil {
 				return usage(err)

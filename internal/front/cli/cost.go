@@ -39,7 +39,6 @@ func (a *app) costCommand() *cobra.Command {
 		RunE: a.archived(func(_ *cobra.Command, _ []string, archive *session.Archive) error { return a.cost(archive, f) }),
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringSliceVar(&f.by, "by", []string{"session"}, "group by these `columns`: session, request, delegation, day, role, model")
 	flags.StringVar(&f.since, "since", "", "count from this `time`: 2027-01-31, today, 12h, 7d or 2w")
 	flags.StringVar(&f.session, "session", "", "count only the session whose id begins with this `prefix`")

@@ -55,38 +55,30 @@ func commandList(cmd *cobra.Command, width int) string {
 	return list.String()
 }
 
-// settingsThatMatter returns the settings that a command's help describes. It takes the others too.
-func settingsThatMatter(command string) string {
-	switch command {
-	case "commit":
-		return "scout"
-	case "doctor":
-		return "pair orchestrator implementer no-sandbox"
-	case "demo":
-		return "pair no-sandbox"
-	case "estimate":
-		return "orchestrator implementer batch"
-	case "eval":
-		return "pair orchestrator implementer batch budget"
-	case "mcp":
-		return "implementer budget allow-hosts no-sandbox"
-	case "login", "logout":
-		return ""
-	case "review":
-		return "orchestrator batch budget"
-	}
-	return "pair orchestrator implementer batch budget confirm allow-hosts no-sandbox"
+// usualSettings are those that a command's help describes, unless it is in settingsThatMatter. It takes the others too.
+const usualSettings = "pair orchestrator implementer batch budget confirm allow_hosts no_sandbox"
+
+var settingsThatMatter = map[string]string{
+	"commit":   "scout",
+	"demo":     "pair no_sandbox",
+	"doctor":   "pair orchestrator implementer no_sandbox",
+	"estimate": "orchestrator implementer batch",
+	"eval":     "pair orchestrator implementer batch budget",
+	"login":    "allow_tools",
+	"logout":   "allow_tools",
+	"mcp":      "implementer budget allow_hosts no_sandbox",
+	"review":   "orchestrator batch budget",
 }
 
 // describedFlags returns a command's own flags and the settings that matter to it, and whether it takes more.
 func describedFlags(cmd *cobra.Command) (described *pflag.FlagSet, hasMore bool) {
-	settings, described := pflag.NewFlagSet("", pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
-	config.Flags(settings)
-	matter := strings.Fields(settingsThatMatter(cmd.Name()))
+	matter := strings.Fields(cmp.Or(settingsThatMatter[cmd.Name()], usualSettings))
+	described = pflag.NewFlagSet("", pflag.ContinueOnError)
 	described.SortFlags = false
 	cmd.Flags().SortFlags = false
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if settings.Lookup(f.Name) == nil || slices.Contains(matter, f.Name) || cmd.Name() == "config" {
+		key := strings.ReplaceAll(f.Name, "-", "_")
+		if !slices.Contains(config.Keys(), key) || slices.Contains(matter, key) || cmd.Name() == "config" {
 			described.AddFlag(f)
 		} else {
 			hasMore = true

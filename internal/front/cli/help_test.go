@@ -24,9 +24,7 @@ func execute(t *testing.T, args ...string) (status int, output string) {
 		env:    []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")},
 		dir:    t.TempDir(),
 	}
-	root := a.rootCommand()
-	root.SetArgs(args)
-	return a.exit(t.Context(), root.ExecuteContext(t.Context())), out.String()
+	return a.execute(t.Context(), args), out.String()
 }
 
 func TestHelpFitsAndNamesEachCommandsOwnFlags(t *testing.T) {
@@ -57,11 +55,10 @@ func TestHelpAndCompletionOfferWhatMatters(t *testing.T) {
 		{"commit --help", "--scout model", "--implementer"},
 		{"mcp --help", "--implementer model", "--orchestrator"},
 		{"config --help", "--scout-effort effort", "the other settings"},
-		{"__complete run --pair l", "latest", "gpt"},
-		{"__complete resume --implementer g", "gpt-5.6-luna", "latest"},
-		{"__complete cost --by r", "request", "gpt"},
-		{"__complete config set b", "budget_tokens", "gpt"},
-		{"__complete config set scout_effort l", "low", "budget"},
+		{"config --help", "delete the setting's line", "the other settings"},
+		{"mcp --help", "[mcp.NAME]", "--confirm"},
+		{"__complete run --imp", "--implementer", "--budget"},
+		{"__complete se", "sessions", "undo"},
 		{"config set pair latest", "gpt-6-luna", "budget"},
 		{"config set implementer gpt-5.6-luna:max", "implementer_effort  max", "default"},
 	} {
@@ -77,16 +74,17 @@ func TestBadArgumentsAreRefusedWithTheRemedy(t *testing.T) {
 		"version":             "did you mean --version?",
 		"resuem 3f9c":         "did you mean resume?",
 		"sessions --limit -1": "0 lists all",
-		"cost today":          `takes no arguments, but was given "today"`,
+		"cost today":          "wrong arguments for bungyo cost",
 		"auth login":          "put -- before it",
 		"config set budgte 5": "did you mean budget?",
-		"config unset budget": "delete its line",
-		"config get budget":   "`bungyo config` alone",
-		"mcp add docs":        "[mcp.NAME]",
-		"mcp list":            "`bungyo config`",
+		"config unset budget": "`bungyo config --help`",
+		"mcp add docs":        "`bungyo mcp --help`",
 		"eval mrege":          "did you mean merge?",
-		"show d1 d2":          "usage: bungyo show [",
-		"eval merge":          "usage: bungyo eval merge FILE...",
+		"show me the code":    `use bungyo run "REQUEST"`,
+		"eval merge":          "bungyo eval merge FILE...",
+		"eval merge --jsno":   "unknown flag: --jsno",
+		"run --bugdet 5":      "did you mean --budget?",
+		"completion bash x":   "wrong arguments",
 	} {
 		status, output := execute(t, strings.Fields(line)...)
 		if status != 2 {

@@ -26,7 +26,9 @@ func (a *app) mcpCommand() *cobra.Command {
 		Use:   "mcp",
 		Short: "Serve the delegation tools to another agent, such as Claude Code",
 		Long: `Serve the orchestrator's tools over MCP on standard input and output. The other agent designs
-and reviews, so no Anthropic key is needed; bungyo's implementer, checks, sandbox and budget do the rest.`,
+and reviews, so no Anthropic key is needed; bungyo's implementer, checks, sandbox and budget do the rest.
+
+To give bungyo a server of your own, write an [mcp.NAME] table with its command or url in your config.toml.`,
 		Example: `  claude mcp add bungyo -- bungyo mcp
   bungyo mcp --implementer codex/gpt-5.6-luna --wait 9m`,
 		Args: cobra.NoArgs,
@@ -43,7 +45,6 @@ and reviews, so no Anthropic key is needed; bungyo's implementer, checks, sandbo
 		},
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&options.Dir, "dir", "", "serve the repository around this `directory` (default: the client's project)")
 	flags.DurationVar(
 		&options.Wait,

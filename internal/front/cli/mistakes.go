@@ -49,7 +49,7 @@ func notAMistypedCommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
 		return nil
 	}
-	const remedy = "To send it as a request, put -- before it"
+	const remedy = "See `bungyo --help`. To send it as a request, put -- before it"
 	word, _, _ := strings.Cut(args[0], "　")
 	word = text.Plain(word)
 	line := text.Plain(strings.Join(args, " "))
@@ -59,67 +59,34 @@ func notAMistypedCommand(cmd *cobra.Command, args []string) error {
 	switch {
 	case !bareWord().MatchString(word):
 	case word == "exec": // as Codex is run
-		return errors.New(`there is no command "exec"; to work with no prompt, use bungyo run "REQUEST". ` + remedy)
+		return usage(errors.New(`there is no command "exec"; to work with no prompt, use bungyo run "REQUEST". ` + remedy))
 	case words == 1 || misspelled:
-		return fmt.Errorf("there is no command %q%s %s", word, cmp.Or(near, "."), remedy)
+		return usage(fmt.Errorf("there is no command %q%s %s", word, cmp.Or(near, "."), remedy))
 	case otherAgentsCommand().MatchString(line):
-		return fmt.Errorf("there is no command %q. %s", line, remedy)
+		return usage(fmt.Errorf("there is no command %q. %s", line, remedy))
 	}
 	return nil
 }
 
 func flagError(cmd *cobra.Command, err error) error {
-	hint := ""
-	if name, ok := strings.CutPrefix(err.Error(), "unknown flag: "); ok {
-		var names []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-		hint = text.Suggest(name, names)
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	near := ""
+	if name, isUnknown := strings.CutPrefix(err.Error(), "unknown flag: "); isUnknown {
+		near = text.Suggest(name, names)
 	}
-	if hint == "" {
-		hint = fmt.Sprintf("; see `%s --help`", cmd.CommandPath())
-	}
-	return usage(fmt.Errorf("%w%s", err, hint))
+	return usage(fmt.Errorf("%w%s", err, cmp.Or(near, "; see `"+cmd.CommandPath()+" --help`")))
 }
 
-// markArgumentErrors makes a wrong number of arguments a usage error, in every command.
-func markArgumentErrors(cmd *cobra.Command) {
-	if validate := cmd.Args; validate != nil {
-		cmd.Args = func(cmd *cobra.Command, args []string) error {
-			if err := validate(cmd, args); err != nil {
-				return usage(fmt.Errorf("%w; see `%s --help`", reword(cmd, args, err), cmd.CommandPath()))
-			}
-			return nil
-		}
-	}
-	for _, sub := range cmd.Commands() {
-		markArgumentErrors(sub)
-	}
-}
-
-// borrowedCommands are those of git and of other agents that users try, with what to do here.
-var borrowedCommands = map[string]string{
-	"config get":   "`bungyo config` alone shows every setting",
-	"config list":  "`bungyo config` alone shows every setting",
-	"config unset": "to take a setting back, delete its line from the file that `bungyo config` names",
-	"mcp add":      "to add a server, write an [mcp.NAME] table with its command or url in your config.toml",
-	"mcp list":     "`bungyo config` lists your servers",
-}
-
-// reword replaces cobra's complaints, which call any stray word an unknown command.
-func reword(cmd *cobra.Command, args []string, err error) error {
-	switch {
-	case !cmd.HasParent():
+// argumentError rewords an error that cobra has given for a command's arguments. It returns any other as it is.
+func argumentError(cmd *cobra.Command, err error) error {
+	_, isWorded := errors.AsType[usageError](err)
+	if err == nil || isWorded || cmd.ValidateArgs(cmd.Flags().Args()) == nil {
 		return err
-	case cmd.Use != cmd.Name():
-		return fmt.Errorf("wrong number of arguments; usage: %s. If that was a request, use bungyo run \"REQUEST\"", cmd.UseLine())
 	}
-	if advice := borrowedCommands[cmd.Name()+" "+args[0]]; advice != "" {
-		return fmt.Errorf("there is no command %q: %s", args[0], advice)
-	}
-	if near := text.Nearest(args[0], commandNames(cmd)); near != "" {
-		return fmt.Errorf("there is no command %q (did you mean %s?)", args[0], near)
-	}
-	return fmt.Errorf("`%s` takes no arguments, but was given %q", cmd.CommandPath(), text.Line(args[0], 40))
+	near := text.Suggest(cmd.Flags().Arg(0), commandNames(cmd))
+	const format = "wrong arguments for %s%s See `%s --help`. If that was a request, use bungyo run \"REQUEST\""
+	return usage(fmt.Errorf(format, cmd.UseLine(), cmp.Or(near, "."), cmd.CommandPath()))
 }
 
 func commandNames(cmd *cobra.Command) (names []string) {

@@ -42,9 +42,14 @@ func Main(version string) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, env: os.Environ(), dir: ".", version: version}
 	ctx, stop := interruptible()
 	defer stop()
+	return a.execute(ctx, os.Args[1:])
+}
+
+func (a *app) execute(ctx context.Context, args []string) (status int) {
 	root := a.rootCommand()
-	root.SetArgs(inASCII(root, os.Args[1:]))
-	return a.exit(ctx, root.ExecuteContext(ctx))
+	root.SetArgs(inASCII(root, args))
+	cmd, err := root.ExecuteContextC(ctx)
+	return a.exit(ctx, argumentError(cmd, err))
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -79,8 +84,6 @@ func (a *app) rootCommand() *cobra.Command {
 		a.doctorCommand(),
 		a.configCommand(),
 	)
-	markArgumentErrors(root)
-	a.completeValues(root)
 	return root
 }
 

@@ -29,7 +29,6 @@ type runFlags struct {
 func (f *runFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	f.set = flags
-	flags.SortFlags = false
 	flags.BoolVar(&f.json, "json", false, "print events as JSON Lines, and ask nothing")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "also print diffs and what the implementer says; with --json, every message")
 	flags.BoolVar(&f.plan, "plan", false, "show the briefs, and stop before any is carried out")
