@@ -8,7 +8,6 @@
 package eval
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -121,9 +120,9 @@ func (e *Evaluation) open(ctx context.Context) error {
 		return err
 	}
 	if e.options.Fresh {
-		err = e.state.forget()
+		return e.state.forget()
 	}
-	return cmp.Or(err, e.clear())
+	return nil
 }
 
 // taskFile returns the real path of the file of tasks. It reports false if there is none, as for a pipe.

@@ -30,8 +30,6 @@ type Plan struct {
 	Unpriced []string `json:"unpriced,omitempty"`
 	// RunTokens is each run's limit on the tokens of the Unpriced models.
 	RunTokens int `json:"run_tokens"`
-
-	uncapped float64 // what the runs' own limits have left
 }
 
 // Plan says what Run would do.
@@ -46,18 +44,8 @@ func (e *Evaluation) Plan() Plan {
 			p.Tasks = append(p.Tasks, t)
 		}
 	}
-	for _, run := range e.runs {
-		if run.Outcome.Final() {
-			continue
-		}
-		p.Runs++
-		if e.environments.Environment(run.key()).Exists() {
-			p.uncapped += run.allowance()
-		} else {
-			p.uncapped += e.options.RunBudgetUSD
-		}
-	}
-	p.MostUSD = max(0, min(p.uncapped, p.BudgetUSD-p.SpentUSD))
+	p.Runs = len(r.Runs) - r.Count(score.Solved, score.Failed)
+	p.MostUSD = max(0, min(p.enough(), p.BudgetUSD)-p.SpentUSD)
 	for _, a := range e.arms {
 		models := a.models()
 		if !a.Solo {
@@ -71,6 +59,9 @@ func (e *Evaluation) Plan() Plan {
 	}
 	return p
 }
+
+// enough returns a budget that is sure to finish every run.
+func (p Plan) enough() float64 { return p.SpentUSD + float64(p.Runs)*p.RunBudgetUSD }
 
 // WriteJSON prints the plan for a program.
 func (p Plan) WriteJSON(w io.Writer) error {
@@ -93,9 +84,8 @@ func (p Plan) WriteTable(w io.Writer) {
 	}
 	fmt.Fprintln(w)
 	report.Paragraph(w, p.cost())
-	if p.MostUSD < p.uncapped {
-		enough := ledger.Dollars(p.SpentUSD + p.uncapped)
-		report.Paragraph(w, "The budget may run out first; "+enough+" is sure to finish every run. "+
+	if p.Runs > 0 && p.BudgetUSD < p.enough() {
+		report.Paragraph(w, "The budget may run out first; "+ledger.Dollars(p.enough())+" is sure to finish every run. "+
 			"It can be raised later, and nothing is paid for twice.")
 	}
 }

@@ -76,11 +76,6 @@ func (r *run) readCost() (err error) {
 	return err
 }
 
-// allowance is what the run may still spend.
-func (r *run) allowance() float64 {
-	return max(0, r.evaluation.options.RunBudgetUSD-(r.SpentUSD-r.LostUSD))
-}
-
 func (r *run) job(s *queue.Scheduler) queue.Job {
 	return queue.Job{Group: r.Arm, OwedUSD: r.standing.OwedUSD, Do: func(ctx context.Context) (news string, fault bool) {
 		if r.End == "" && r.standing.OwedUSD == 0 && s.Exhausted() { // grading and collecting need no more money
@@ -107,10 +102,10 @@ func (r *run) execute(ctx context.Context, s *queue.Scheduler) (err error) {
 	}()
 	if !r.standing.Exists || !env.Exists() {
 		r.record = record{Run: score.Run{Task: r.Task, Arm: r.Arm, Outcome: score.Pending, Session: session.NewID()}, LostUSD: r.SpentUSD}
-		if err := cmp.Or(r.readCost(), r.save(), env.Prepare(ctx, r.task.Base)); err != nil {
+		if err := cmp.Or(r.readCost(), r.save()); err != nil {
 			return err
 		}
-		if r.From, err = env.Snapshot(ctx, "the task"); err != nil {
+		if r.From, err = env.Prepare(ctx, r.task.Base); err != nil {
 			return err
 		}
 	}
@@ -140,18 +135,13 @@ func (r *run) work(ctx context.Context, env *taskenv.Environment, s *queue.Sched
 	if err := r.save(); err != nil {
 		return err
 	}
-	began, earlier := time.Now(), r.Seconds
+	began := time.Now()
+	allowance := r.evaluation.options.RunBudgetUSD - (r.SpentUSD - r.LostUSD)
 	result, capped, err := s.Work(ctx, text.Line(r.Task+" "+r.Arm, 100), session.Options{
 		Dir: env.Repo(), Config: r.arm.config, Env: env.Variables(), Isolation: env.Isolation(),
 		ID: r.Session, Solo: r.arm.Solo, OneConversation: r.arm.oneConversation, Ask: answer,
-		Sink: func(e event.Event) {
-			switch e.Body.(type) {
-			case event.Usage, event.Result:
-				r.Seconds = earlier + time.Since(began).Seconds()
-				_ = r.save() // only the time is new, and it is saved again at the end
-			}
-		},
-	}, session.Input{Text: r.task.Request}, queue.CapAt(r.allowance()))
+	}, session.Input{Text: r.task.Request}, queue.CapAt(allowance))
+	r.Seconds += time.Since(began).Seconds()
 	switch {
 	case err != nil || result.Status == event.Interrupted:
 		return cmp.Or(err, ctx.Err())

@@ -86,29 +86,16 @@ func (r Repo) send(ctx context.Context, commit string, to Repo) (string, error) 
 	return tree, cmp.Or(<-packed, err)
 }
 
-// Replay makes files in the exported repository at dir as a commit has them.
-// That repository then holds the commit's whole tree.
-func (r Repo) Replay(ctx context.Context, commit string, files []File, dir string) error {
+// Replay makes the files of the exported repository at dir as a commit has them.
+func (r Repo) Replay(ctx context.Context, commit, dir string) error {
 	made := r.made(dir)
 	tree, err := r.send(ctx, commit, made)
 	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
+	if _, err := made.git(ctx, "reset", "-q"); err != nil { // an earlier replay may have left its index
 		return err
 	}
-	defer root.Close()
-	var paths strings.Builder
-	for _, f := range files {
-		if f.Deleted {
-			_ = root.Remove(f.Path) // it may be gone already
-		} else {
-			paths.WriteString(":(literal)" + f.Path + "\x00")
-		}
-	}
-	if paths.Len() > 0 {
-		_, err = made.feed(ctx, strings.NewReader(paths.String()), "checkout", "-q", "-f", tree, "--pathspec-from-file=-", "--pathspec-file-nul")
-	}
+	_, err = made.git(ctx, "read-tree", "--reset", "-u", tree)
 	return err
 }

@@ -41,14 +41,9 @@ type Commit struct {
 	ID, Parent string
 	// Message is without its block of trailers.
 	Message string
-	Files   []File
-}
-
-// A File is one that a commit adds, changes or deletes.
-type File struct {
-	Path    string
-	Lines   int // added and removed
-	Deleted bool
+	// Paths are the files that it adds, changes or deletes, and Lines how many lines it adds to and removes from each.
+	Paths []string
+	Lines map[string]int
 }
 
 // Resolve returns the id of the commit that a revision names.
@@ -71,7 +66,7 @@ func (r Repo) Log(ctx context.Context) ([]string, error) {
 
 // Commit reads the commit with this id. A merge counts as a change to its first parent.
 func (r Repo) Commit(ctx context.Context, id string) (Commit, error) {
-	out, err := r.git(ctx, "diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", "--always", "--diff-merges=first-parent",
+	out, err := r.git(ctx, "diff-tree", "-r", "-z", "--no-renames", "--numstat", "--always", "--diff-merges=first-parent",
 		"--encoding=UTF-8", "--format=%P%x00%B%x00%(trailers)", id, "--")
 	if err != nil {
 		return Commit{}, err
@@ -81,14 +76,13 @@ func (r Repo) Commit(ctx context.Context, id string) (Commit, error) {
 	if c.Parent, _, _ = strings.Cut(fields[0], " "); c.Parent == "" {
 		return c, fmt.Errorf("commit %.10s has no parent in this clone; if it is shallow, run `git fetch --unshallow`", id)
 	}
-	// A status and a path for each file come first, and then each file's counts.
-	rest := records(strings.TrimLeft(fields[3], "\n"))
-	n := len(rest) / 3
-	for i := range n {
-		counts := strings.SplitN(rest[2*n+i], "\t", 3)
+	c.Lines = map[string]int{}
+	for _, record := range records(strings.TrimLeft(fields[3], "\n")) {
+		counts := strings.SplitN(record, "\t", 3)
 		added, _ := strconv.Atoi(counts[0]) // a binary file has dashes
 		removed, _ := strconv.Atoi(counts[1])
-		c.Files = append(c.Files, File{Path: rest[2*i+1], Lines: added + removed, Deleted: strings.HasSuffix(rest[2*i], "D")})
+		c.Paths = append(c.Paths, counts[2])
+		c.Lines[counts[2]] = added + removed
 	}
 	return c, nil
 }

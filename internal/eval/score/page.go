@@ -16,14 +16,8 @@ import (
 // Page returns the results as an HTML report.
 func (r Results) Page() report.Page {
 	rec := r.Recommend()
-	tasks := r.taskTable()
 	return report.Page{
 		Title: "bungyo eval", Subtitle: r.Repository,
-		Figures: []report.Figure{
-			{Value: strconv.Itoa(len(tasks.Rows)), Label: "tasks"},
-			{Value: fmt.Sprintf("%d of %d", r.Count(Solved, Failed), len(r.Runs)), Label: "runs finished"},
-			{Value: ledger.Dollars(r.Spent()), Label: "spent"},
-		},
 		Sections: []report.Section{
 			{Title: rec.Text, Notes: rec.Reasons},
 			{
@@ -32,7 +26,7 @@ func (r Results) Page() report.Page {
 				Notes: []string{"Higher and further left is better. Each line is a 95% interval. An arm with no price or no finished run is left out."},
 			},
 			{Title: "Arms", Table: r.table(), Notes: r.notes()},
-			{Title: "Tasks", Table: tasks},
+			{Title: "Tasks", Table: r.taskTable()},
 			{Title: "Models", Table: r.modelTable()},
 		},
 	}
@@ -42,14 +36,11 @@ func (r Results) Page() report.Page {
 func (r Results) plot() *report.Chart {
 	const top, bottom, left, right = 20, 260, 0.14, 0.92
 	c := report.NewChart("Each arm's share of tasks solved, against its dollars per task", bottom+44)
-	scores := r.Scores()
+	scores := slices.DeleteFunc(r.Scores(), func(s Score) bool { return s.CostUSD == nil || s.Finished == 0 })
 	cost := func(s Score) float64 { return *s.CostUSD / float64(s.Finished) }
-	shown := func(s Score) bool { return s.CostUSD != nil && s.Finished > 0 }
 	most := 0.001
 	for _, s := range scores {
-		if shown(s) {
-			most = max(most, cost(s))
-		}
+		most = max(most, cost(s))
 	}
 	ticks := report.Ticks(most)
 	x := func(usd float64) float64 { return left + usd/ticks[len(ticks)-1]*(right-left) }
@@ -66,9 +57,6 @@ func (r Results) plot() *report.Chart {
 	c.Label((left+right)/2, bottom+40, "dollars per task", "middle", true)
 	colors := []report.Color{report.Magenta, report.Blue, report.Cyan, report.Yellow, report.Green, report.Red, report.Gray}
 	for i, s := range scores {
-		if !shown(s) {
-			continue
-		}
 		at, share, color := x(cost(s)), float64(s.Solved)/float64(s.Finished), colors[i%len(colors)]
 		tip := fmt.Sprintf("%s: %d of %d solved (%s), %s per task", s.Arm, s.Solved, s.Finished, s.interval(), ledger.Dollars(cost(s)))
 		c.Line(at, y(s.Low), at, y(s.High), false)
@@ -83,19 +71,16 @@ func (r Results) taskTable() *report.Table {
 	for _, arm := range r.Arms {
 		table.Header = append(table.Header, arm.Name)
 	}
-	cells := map[[2]string]string{}
-	for _, run := range r.Runs {
-		cells[[2]string{run.Task, run.Arm}] = fmt.Sprintf("%s, %s", run.Outcome, report.Dollars(run.CostUSD))
-	}
-	for place, t := range r.Tasks {
-		if !r.Shard.Has(place) || t.Dropped != "" {
-			continue
+	for _, t := range r.Tasks {
+		var cells []string
+		for _, run := range r.Runs { // a task's runs are in the order of the arms
+			if run.Task == t.ID {
+				cells = append(cells, fmt.Sprintf("%s, %s", run.Outcome, report.Dollars(run.CostUSD)))
+			}
 		}
-		row := []string{text.Line(t.ID, 30), text.Line(t.Title, 30)}
-		for _, arm := range r.Arms {
-			row = append(row, cells[[2]string{t.ID, arm.Name}])
+		if len(cells) == len(r.Arms) {
+			table.Rows = append(table.Rows, append([]string{text.Line(t.ID, 30), text.Line(t.Title, 30)}, cells...))
 		}
-		table.Rows = append(table.Rows, row)
 	}
 	return table
 }

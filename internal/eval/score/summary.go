@@ -3,6 +3,7 @@ package score
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"bungyo/internal/agent/ledger"
@@ -27,108 +28,86 @@ type Score struct {
 }
 
 // Scores returns a score for each arm.
-func (r Results) Scores() []Score {
-	var scores []Score
+func (r Results) Scores() (scores []Score) {
 	for _, arm := range r.Arms {
-		s, cost, priced := Score{Arm: arm.Name}, 0.0, true
-		for _, run := range r.Runs {
-			if run.Arm != arm.Name || !run.Outcome.Final() {
-				continue
-			}
-			s.Finished++
-			if run.Outcome == Solved {
-				s.Solved++
-			}
-			if priced = priced && run.CostUSD != nil; priced {
-				cost += *run.CostUSD
-			}
-			s.Seconds += run.Seconds
-			s.OrchestratorTurns += float64(run.OrchestratorTurns)
-			s.Turns += float64(run.Turns)
-		}
-		n := float64(max(1, s.Finished))
-		s.Seconds /= n
-		s.OrchestratorTurns /= n
-		s.Turns /= n
-		s.Low, s.High = wilson(s.Solved, s.Finished)
-		if priced {
-			s.CostUSD = &cost
-		}
-		if priced && s.Solved > 0 {
-			s.PerSolvedUSD = new(cost / float64(s.Solved))
-		}
-		scores = append(scores, s)
+		scores = append(scores, tally(arm.Name, r.finished(arm.Name)))
 	}
 	return scores
+}
+
+func (r Results) finished(arm string) []Run {
+	return slices.DeleteFunc(slices.Clone(r.Runs), func(run Run) bool { return run.Arm != arm || !run.Outcome.Final() })
+}
+
+func tally(arm string, runs []Run) Score {
+	s := Score{Arm: arm, Finished: len(runs), CostUSD: new(0.0)}
+	for _, run := range runs {
+		if run.Outcome == Solved {
+			s.Solved++
+		}
+		if run.CostUSD == nil {
+			s.CostUSD = nil
+		} else if s.CostUSD != nil {
+			*s.CostUSD += *run.CostUSD
+		}
+		s.Seconds += run.Seconds
+		s.OrchestratorTurns += float64(run.OrchestratorTurns)
+		s.Turns += float64(run.Turns)
+	}
+	n := float64(max(1, s.Finished))
+	s.Seconds /= n
+	s.OrchestratorTurns /= n
+	s.Turns /= n
+	s.Low, s.High = wilson(s.Solved, s.Finished)
+	if s.CostUSD != nil && s.Solved > 0 {
+		s.PerSolvedUSD = new(*s.CostUSD / float64(s.Solved))
+	}
+	return s
 }
 
 // margin is how many fewer of the tasks a cheaper arm may solve, at the worst, and still be preferred.
 const margin = 0.2
 
-// A comparison compares two arms on the tasks that both finished.
-type comparison struct {
-	tasks                 int
-	solved, rivalSolved   int
-	wins, losses          int // tasks that only one solved
-	cheaper, costlier     int // tasks
-	costUSD, rivalCostUSD float64
-	unpriced              bool
-}
-
-func (r Results) finished(arm string) map[string]Run {
-	runs := map[string]Run{}
-	for _, run := range r.Runs {
-		if run.Arm == arm && run.Outcome.Final() {
-			runs[run.Task] = run
+// advantage says why an arm is to be preferred to its rival on the tasks that both finished, or returns "" if they do not show that.
+func (r Results) advantage(arm, rival string) string {
+	var ours, theirs []Run
+	rivals := r.finished(rival)
+	for _, run := range r.finished(arm) {
+		if i := slices.IndexFunc(rivals, func(other Run) bool { return other.Task == run.Task }); i >= 0 {
+			ours = append(ours, run)
+			theirs = append(theirs, rivals[i])
 		}
 	}
-	return runs
-}
-
-func (r Results) compare(arm, rival string) (c comparison) {
-	count := func(n *int, when bool) {
-		if when {
-			*n++
-		}
+	a, b := tally(arm, ours), tally(rival, theirs)
+	figures := fmt.Sprintf("%d against %d of %s", a.Solved, b.Solved, text.Count(len(ours), "task"))
+	cheaper := false
+	if a.CostUSD != nil && b.CostUSD != nil {
+		figures += fmt.Sprintf(", for %s against %s", ledger.Dollars(*a.CostUSD), ledger.Dollars(*b.CostUSD))
+		less, more := split(ours, theirs, func(x, y Run) bool { return *x.CostUSD < *y.CostUSD })
+		onMostTasks := less > more && signTest(less, more) < alpha
+		forEachSolved := *a.CostUSD*float64(b.Solved) < *b.CostUSD*float64(a.Solved)
+		cheaper = onMostTasks && forEachSolved && *a.CostUSD < *b.CostUSD
 	}
-	ours, theirs := r.finished(arm), r.finished(rival)
-	for _, t := range r.Tasks {
-		a, b := ours[t.ID], theirs[t.ID]
-		if a.Task == "" || b.Task == "" {
-			continue
-		}
-		c.tasks++
-		count(&c.solved, a.Outcome == Solved)
-		count(&c.rivalSolved, b.Outcome == Solved)
-		count(&c.wins, a.Outcome == Solved && b.Outcome == Failed)
-		count(&c.losses, a.Outcome == Failed && b.Outcome == Solved)
-		c.unpriced = c.unpriced || a.CostUSD == nil || b.CostUSD == nil
-		if !c.unpriced {
-			c.costUSD += *a.CostUSD
-			c.rivalCostUSD += *b.CostUSD
-			count(&c.cheaper, *a.CostUSD < *b.CostUSD)
-			count(&c.costlier, *a.CostUSD > *b.CostUSD)
-		}
-	}
-	return c
-}
-
-// advantage says why the arm is to be preferred to its rival, or returns "" if the runs do not show that.
-func (c comparison) advantage() string {
-	tally := fmt.Sprintf("%d against %d of %s", c.solved, c.rivalSolved, text.Count(c.tasks, "task"))
-	if !c.unpriced {
-		tally += fmt.Sprintf(", for %s against %s", ledger.Dollars(c.costUSD), ledger.Dollars(c.rivalCostUSD))
-	}
-	lead := leastLead(c.wins, c.losses, c.tasks)
-	cheaper := !c.unpriced && c.cheaper > c.costlier && signTest(c.cheaper, c.costlier) < alpha &&
-		c.costUSD < c.rivalCostUSD && c.costUSD*float64(c.rivalSolved) < c.rivalCostUSD*float64(c.solved) // in all, and for each solved task
-	switch p := signTest(c.wins, c.losses); {
-	case p < alpha && c.wins > c.losses:
-		return fmt.Sprintf("it solves more (%s; p = %.2g)", tally, p)
+	wins, losses := split(ours, theirs, func(x, y Run) bool { return x.Outcome == Solved && y.Outcome == Failed })
+	switch p, lead := signTest(wins, losses), leastLead(wins, losses, len(ours)); {
+	case p < alpha && wins > losses:
+		return fmt.Sprintf("it solves more (%s; p = %.2g)", figures, p)
 	case p >= alpha && cheaper && lead > -margin:
-		return fmt.Sprintf("it costs less, and is at worst %.0f points behind (%s)", math.Ceil(max(0, -100*lead)), tally)
+		return fmt.Sprintf("it costs less, and is at worst %.0f points behind (%s)", math.Ceil(max(0, -100*lead)), figures)
 	}
 	return ""
+}
+
+// split counts the tasks on which our run is the better, and those on which theirs is.
+func split(ours, theirs []Run, better func(a, b Run) bool) (wins, losses int) {
+	for i := range ours {
+		if better(ours[i], theirs[i]) {
+			wins++
+		} else if better(theirs[i], ours[i]) {
+			losses++
+		}
+	}
+	return wins, losses
 }
 
 // A Recommendation is what follows from the results.
@@ -148,7 +127,7 @@ func (r Results) Recommend() Recommendation {
 	for _, arm := range r.Arms {
 		beaten := false
 		for _, rival := range r.Arms {
-			if why := r.compare(rival.Name, arm.Name).advantage(); why != "" {
+			if why := r.advantage(rival.Name, arm.Name); why != "" {
 				beaten = true
 				wins[rival.Name] = append(wins[rival.Name], fmt.Sprintf("%s beats %s: %s.", rival.Name, arm.Name, why))
 			}
@@ -173,11 +152,7 @@ func (r Results) Recommend() Recommendation {
 	case n == 0:
 		rec.Text = "The sample is too small to tell: each arm is beaten by another. More tasks may settle it."
 	default:
-		rec.Text = fmt.Sprintf(
-			"The sample is too small to tell %s and %s apart. More tasks may settle it.",
-			strings.Join(unbeaten[:n-1], ", "),
-			unbeaten[n-1],
-		)
+		rec.Text = "The sample is too small to tell " + strings.Join(unbeaten, " and ") + " apart. More tasks may settle it."
 	}
 	return rec
 }

@@ -19,7 +19,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"bungyo/internal/base/text"
 	"bungyo/internal/eval/history"
 )
 
@@ -43,19 +42,12 @@ type entry struct {
 	Files   map[string]string `toml:"files,omitempty"`
 }
 
-// Marshal writes tasks that were made from commits as a file for [Load].
+// Marshal writes tasks that [Mine] made with one test command as a file for [Load].
 func Marshal(tasks []Task) ([]byte, error) {
 	doc := document{Format: format}
 	for _, t := range tasks {
-		doc.Test = cmp.Or(doc.Test, t.Test)
-		e := entry{ID: t.ID, Commit: t.Commit.ID, Request: t.Request, Files: t.Files}
-		if t.Test != doc.Test {
-			e.Test = t.Test
-		}
-		if t.Commit.ID == "" {
-			e.Base = t.Base
-		}
-		doc.Tasks = append(doc.Tasks, e)
+		doc.Test = t.Test
+		doc.Tasks = append(doc.Tasks, entry{ID: t.ID, Commit: t.Commit.ID, Request: t.Request})
 	}
 	return toml.Marshal(doc)
 }
@@ -96,38 +88,15 @@ func read(name string) (doc document, err error) {
 		return doc, fmt.Errorf("it is over %d MB; name commits instead of quoting their tests", maxFile>>20)
 	}
 	err = toml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))).DisallowUnknownFields().Decode(&doc)
-	switch {
+	switch mistake, located := errors.AsType[*toml.DecodeError](err); {
 	case doc.Format > format:
 		return doc, fmt.Errorf("it has format %d, and this bungyo reads %d; upgrade bungyo", doc.Format, format)
-	case err != nil:
-		return doc, explain(err)
-	case len(doc.Tasks) == 0:
+	case located:
+		return doc, fmt.Errorf("a [[task]] takes id, commit, base, test, request and files, each in quotes:\n%s", mistake.String())
+	case err == nil && len(doc.Tasks) == 0:
 		return doc, errors.New("it has no task; start each with a [[task]] line")
 	}
-	return doc, nil
-}
-
-func explain(err error) error {
-	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := strict.Errors[0].Position()
-		key := strict.Errors[0].Key()
-		hint := text.Suggest(key[len(key)-1], []string{"format", "task", "id", "commit", "base", "test", "request", "files"})
-		return fmt.Errorf(
-			"line %d: unknown key %q%s",
-			line,
-			strings.Join(key, "."),
-			cmp.Or(hint, "; a [[task]] takes id, commit, base, test, request and files"),
-		)
-	}
-	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := syntax.Position()
-		if said := err.Error(); strings.Contains(said, "cannot decode") || strings.Contains(said, "cannot store") { // these name Go's types
-			err = fmt.Errorf("%s has the wrong kind of value (tasks go under [[task]], and their files under [task.files])",
-				cmp.Or(strings.Join(syntax.Key(), "."), "this line"))
-		}
-		return fmt.Errorf("line %d: %w; the file must be TOML in UTF-8, with every value but format in quotes", line, err)
-	}
-	return err
+	return doc, err
 }
 
 func (e entry) resolve(ctx context.Context, repo history.Repo) (t Task, err error) {

@@ -40,8 +40,8 @@ func (t Task) Title() string {
 }
 
 // Tests returns the test files that the true change touches.
-func (t Task) Tests() []history.File {
-	return slices.DeleteFunc(slices.Clone(t.Commit.Files), func(f history.File) bool { return !toolchain.IsTestFile(f.Path) })
+func (t Task) Tests() []string {
+	return slices.DeleteFunc(slices.Clone(t.Commit.Paths), func(name string) bool { return !toolchain.IsTestFile(name) })
 }
 
 // A commit makes no task if its change is larger than this, or its message shorter.
@@ -73,13 +73,13 @@ func fromCommit(c history.Commit, test string) Task {
 func Mine(c history.Commit, test string) (Task, bool) {
 	t := fromCommit(c, test)
 	lines, code := 0, false
-	for _, f := range c.Files {
-		if !toolchain.IsTestFile(f.Path) && !toolchain.IsLockFile(f.Path) {
-			lines += f.Lines
-			code = code || !slices.Contains([]string{".md", ".rst", ".adoc"}, path.Ext(f.Path))
+	for _, name := range c.Paths {
+		if !toolchain.IsTestFile(name) && !toolchain.IsLockFile(name) {
+			lines += c.Lines[name]
+			code = code || !slices.Contains([]string{".md", ".rst", ".adoc"}, path.Ext(name))
 		}
 	}
-	tested := slices.ContainsFunc(t.Tests(), func(f history.File) bool { return !f.Deleted })
-	return t, code && tested && len(c.Files) <= maxFiles && lines <= maxLines &&
-		utf8.RuneCountInString(t.Request) >= minRequest && !revert().MatchString(c.Message)
+	small := len(c.Paths) <= maxFiles && lines <= maxLines
+	asks := utf8.RuneCountInString(t.Request) >= minRequest && !revert().MatchString(c.Message)
+	return t, code && len(t.Tests()) > 0 && small && asks
 }

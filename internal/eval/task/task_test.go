@@ -36,7 +36,7 @@ func TestMine(t *testing.T) {
 				files[path] = tt.name
 			}
 			commit, err := repo.Commit(t.Context(), r.Commit(tt.message, files))
-			if err != nil || len(commit.Files) != len(tt.paths) {
+			if err != nil || len(commit.Paths) != len(tt.paths) {
 				t.Fatalf("read %+v, %v; want the files %q", commit, err, tt.paths)
 			}
 			got, ok := Mine(commit, "go test")
@@ -64,9 +64,12 @@ func TestLoad(t *testing.T) {
 		t.Fatalf("got %+v, %v", want, err)
 	}
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	saved, _ := Marshal(want)
+	saved, _ := Marshal(want[:1])
+	if got, err := load(string(saved)); err != nil || !reflect.DeepEqual(got, want[:1]) {
+		t.Errorf("as it is saved: got %+v, %v; want %+v", got, err, want[:1])
+	}
 	for name, content := range map[string]string{
-		"a BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": utf16, "as it is saved": string(saved),
+		"a BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": utf16,
 		"capitals": strings.NewReplacer("task]", "Task]", "commit", "Commit").Replace(clean),
 	} {
 		if got, err := load(content); err != nil || !reflect.DeepEqual(got, want) {
@@ -76,8 +79,8 @@ func TestLoad(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                                               "no task",
 		"format = 2\nnovel = 1":                          "upgrade bungyo",
-		"[[task]]\nreqest = 'x'":                         `line 2: unknown key "task.reqest"; did you mean request?`,
-		"[[task]]\ncommit = 1234567":                     "line 2: task.commit has the wrong kind of value",
+		"[[task]]\nreqest = 'x'":                         "2| reqest = 'x'",
+		"[[task]]\ncommit = 1234567":                     "each in quotes",
 		"[[task]]\nid = 'x'":                             "task 1: it has no request",
 		"[[task]]\ncommit = '--all'":                     `no commit "--all"`,
 		"[[task]]\ncommit = 'HEAD~'":                     "no parent",

@@ -66,13 +66,13 @@ func (e *Environment) DropCaches() {
 	_ = errors.Join(disk.Remove(e.apart(workCache).CacheDir), disk.Remove(e.apart(gradeCache).CacheDir))
 }
 
-// Prepare gives the environment a new repository with the files of a commit.
-func (e *Environment) Prepare(ctx context.Context, commit string) error {
+// Prepare gives the environment a new repository with the files of a commit, and returns them.
+func (e *Environment) Prepare(ctx context.Context, commit string) (workspace.Tree, error) {
 	if err := errors.Join(disk.Remove(filepath.Dir(e.Repo())), disk.Remove(e.Isolation().StateDir)); err != nil {
-		return err
+		return "", err
 	}
 	if err := e.manager.repo.Export(ctx, commit, e.Repo()); err != nil {
-		return err
+		return "", err
 	}
 	var exclude strings.Builder // the commit's .gitignore may not cover what is installed now
 	for _, name := range e.manager.installed {
@@ -81,10 +81,13 @@ func (e *Environment) Prepare(ctx context.Context, commit string) error {
 		}
 		exclude.WriteString("/" + name + "\n")
 		if err := e.install(ctx, name); err != nil {
-			return err
+			return "", err
 		}
 	}
-	return e.write(map[string]string{".git/info/exclude": exclude.String()})
+	if err := e.write(map[string]string{".git/info/exclude": exclude.String()}); err != nil {
+		return "", err
+	}
+	return e.Snapshot(ctx, "the task")
 }
 
 // install copies the user's installed packages, without the project's own and without the caches of tools.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"bungyo/internal/base/text"
-	"bungyo/internal/eval/history"
 	"bungyo/internal/eval/task"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/workspace"
@@ -31,112 +30,77 @@ func passes(r check.Result, reference *check.Result) bool {
 
 // Validate finds out whether a task's tests fail without its true change and pass with it, twice each.
 // The environment's caches then hold the solution, so it must never be given to a model.
-func (e *Environment) Validate(ctx context.Context, t task.Task) (validation Validation, err error) {
-	if err := e.Prepare(ctx, t.Base); err != nil {
-		return validation, err
+func (e *Environment) Validate(ctx context.Context, t task.Task) (v Validation, err error) {
+	start, err := e.Prepare(ctx, t.Base)
+	if err != nil {
+		return v, err
 	}
-	err = e.withRunner(ctx, func(r *testRunner) error {
-		solution, err := r.replay(ctx, t, t.Commit.Files)
-		if err != nil {
-			return err
-		}
-		before, err := r.treeToTest(ctx, t, workspace.Span{From: r.start, To: r.start}, solution)
-		if err != nil {
-			return err
-		}
-		after, err := r.treeToTest(ctx, t, workspace.Span{From: r.start, To: solution}, solution)
-		if err == nil {
-			validation, err = r.validate(ctx, t, before, after)
-		}
-		return err
-	})
-	return validation, err
-}
-
-func (r *testRunner) validate(ctx context.Context, t task.Task, before, after workspace.Tree) (Validation, error) {
-	var p Validation
+	j, err := e.judge(ctx, t, start)
+	if err != nil {
+		return v, err
+	}
 	if t.Commit.ID != "" {
-		first, err := r.test(ctx, after, t.Test, nil)
-		if err != nil || !passes(first, &first) {
-			return Validation{Flaw: "its tests do not pass after it: " + first.Summary}, err
+		after, err := j.test(ctx, j.solution, nil)
+		if err != nil || !passes(after, &after) {
+			return Validation{Flaw: "its tests do not pass after it: " + after.Summary}, err
 		}
-		p = Validation{Reference: &first, MinTests: first.Tests}
+		v = Validation{Reference: &after, MinTests: after.Tests}
 	}
-	failing, err := r.test(ctx, before, t.Test, p.Reference)
+	before, err := j.test(ctx, start, v.Reference)
 	switch {
 	case err != nil:
-		return p, err
-	case passes(failing, p.Reference):
+		return v, err
+	case passes(before, v.Reference):
 		return Validation{Flaw: "no test fails without the change"}, nil
-	case failing.Verdict != check.Failed && failing.Verdict != check.Missing:
-		return Validation{Flaw: "its tests prove nothing without the change: " + failing.Summary}, nil
+	case before.Verdict != check.Failed && before.Verdict != check.Missing:
+		return Validation{Flaw: "its tests prove nothing without the change: " + before.Summary}, nil
 	}
 	// In Rust the true change may add tests inside its source files. An arm cannot be expected to add them.
-	inline := slices.ContainsFunc(t.Commit.Files, func(f history.File) bool { return path.Ext(f.Path) == ".rs" })
-	counted := failing.Incomplete == "" && failing.Tests > 0
-	if p.Reference == nil {
-		p.MinTests = failing.Tests
+	inline := slices.ContainsFunc(t.Commit.Paths, func(name string) bool { return path.Ext(name) == ".rs" })
+	counted := before.Incomplete == "" && before.Tests > 0
+	if v.Reference == nil {
+		v.MinTests = before.Tests
 	} else if inline || counted {
-		p.MinTests = min(p.MinTests, failing.Tests)
+		v.MinTests = min(v.MinTests, before.Tests)
 	}
-	if repeatable, err := r.repeatable(ctx, t, before, after, failing, p.Reference); !repeatable {
+	if repeatable, err := j.repeatable(ctx, before, v.Reference); !repeatable {
 		return Validation{Flaw: "its tests are flaky"}, err
 	}
-	return p, nil
+	return v, nil
 }
 
-// repeatable reports whether running the tests a second time gives the same results.
-func (r *testRunner) repeatable(
-	ctx context.Context,
-	t task.Task,
-	before, after workspace.Tree,
-	failing check.Result,
-	reference *check.Result,
-) (bool, error) {
+// repeatable reports whether the tests give the same results again, before the true change and after it.
+func (j *judge) repeatable(ctx context.Context, before check.Result, after *check.Result) (bool, error) {
 	names := func(result check.Result) []string { return slices.Sorted(slices.Values(result.Failed)) }
-	if reference != nil {
-		again, err := r.test(ctx, after, t.Test, reference)
-		if err != nil || !passes(again, reference) || !slices.Equal(names(again), names(*reference)) {
+	if after != nil {
+		again, err := j.test(ctx, j.solution, after)
+		if err != nil || !passes(again, after) || !slices.Equal(names(again), names(*after)) {
 			return false, err
 		}
 	}
-	again, err := r.test(ctx, before, t.Test, reference)
-	sameTests := failing.Incomplete != "" || slices.Equal(names(again), names(failing))
-	return err == nil && again.Verdict == failing.Verdict && sameTests, err
+	again, err := j.test(ctx, j.start, after)
+	sameTests := before.Incomplete != "" || slices.Equal(names(again), names(before))
+	return err == nil && again.Verdict == before.Verdict && sameTests, err
 }
 
 // Grade tests the work that an arm did in the environment. detail is a one-line summary.
-// The environment then holds the task's tests, so no model may work in it again.
-func (e *Environment) Grade(
-	ctx context.Context,
-	t task.Task,
-	validation Validation,
-	work workspace.Span,
-) (solved bool, detail string, err error) {
+// The environment then holds the task's solution, so no model may work in it again.
+func (e *Environment) Grade(ctx context.Context, t task.Task, v Validation, work workspace.Span) (solved bool, detail string, err error) {
 	if work.From == work.To {
 		return false, "no change", nil // the validation shows that this fails
 	}
-	err = e.withRunner(ctx, func(r *testRunner) error {
-		// The work may have put a link or a file where a test's directory goes.
-		if err := r.trees.Land(ctx, r.start, work.From); err != nil {
-			return err
-		}
-		solution, err := r.replay(ctx, t, t.Tests())
-		if err != nil {
-			return err
-		}
-		tree, err := r.treeToTest(ctx, t, work, solution)
-		if err != nil {
-			return err
-		}
-		result, err := r.test(ctx, tree, t.Test, validation.Reference)
-		solved, detail = passes(result, validation.Reference), result.Summary
-		if solved && result.Tests < validation.MinTests {
-			solved, detail = false, fmt.Sprintf("only %d of %d tests ran", result.Tests, validation.MinTests)
-		} else if solved && len(result.Failed) > 0 {
-			detail = "pass, but for " + text.Count(len(result.Failed), "test") + " that the true change fails too"
-		}
-		return err
-	})
-	return solved, detail, err
+	j, err := e.judge(ctx, t, work.From)
+	if err != nil {
+		return false, "", err
+	}
+	result, err := j.test(ctx, work.To, v.Reference)
+	switch {
+	case err != nil, !passes(result, v.Reference):
+		return false, result.Summary, err
+	case result.Tests < v.MinTests:
+		return false, fmt.Sprintf("only %d of %d tests ran", result.Tests, v.MinTests), nil
+	case len(result.Failed) > 0:
+		return true, "pass, but for " + text.Count(len(result.Failed), "test") + " that the true change fails too", nil
+	}
+	return true, result.Summary, nil
 }

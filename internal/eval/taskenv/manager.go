@@ -100,19 +100,22 @@ func (m *Manager) WarmGoCache(ctx context.Context, tasks []task.Task) error {
 		bases = append(bases, t.Base)
 	}
 	past := m.repo.Ancestor(ctx, bases...)
-	if past == "" || len(m.own.goModules) == 0 {
+	if past == "" || !m.own.hasGo {
 		return ctx.Err()
 	}
 	env := m.Environment("warm")
 	defer env.Remove()
-	if err := env.Prepare(ctx, past); err != nil {
+	start, err := env.Prepare(ctx, past)
+	if err != nil {
 		return err
 	}
-	return env.withRunner(ctx, func(r *testRunner) error {
-		if _, err := r.test(ctx, r.start, tasks[0].Test, nil); err != nil {
-			return err
-		}
-		_ = os.Rename(furnish.GoBuilds(r.sandbox), m.goBuilds) // without it, environments are only slower
-		return nil
-	})
+	j, err := env.judge(ctx, task.Task{Test: tasks[0].Test}, start)
+	if err != nil {
+		return err
+	}
+	if _, err := j.test(ctx, start, nil); err != nil {
+		return err
+	}
+	_ = os.Rename(furnish.GoBuilds(j.sandbox), m.goBuilds) // without it, environments are only slower
+	return nil
 }

@@ -21,22 +21,32 @@ import (
 
 // A project is the names under which a repository is published, and so may be installed.
 type project struct {
-	goModules    []string          // as the module cache spells them, without a major version
+	hasGo        bool
 	nodePackages map[string]string // to their directories in the repository
 	python       []string          // as distributions are spelled on disk
-	crates       []string
-	maven        []string // directories of a Maven repository
-	gradle       []string
+	downloads    []string          // patterns for its packages in the caches of package managers
 }
+
+// Where each package manager keeps a package that is called NAME.
+var (
+	// Go still needs the go.mod files of other versions, to resolve a dependency that requires one.
+	goDownloads = []string{
+		"NAME@*", "NAME.v[0-9]*@*", "NAME/v[0-9]*@*", "cache/vcs",
+		"cache/download/NAME/@v/*.zip", "cache/download/NAME.v*/@v/*.zip", "cache/download/NAME/v*/@v/*.zip",
+	}
+	cargoDownloads = []string{"src/*/NAME-[0-9]*.*", "cache/*/NAME-[0-9]*.*", "db/NAME-*", "checkouts/NAME-*"}
+)
 
 var assignedName = lazy.Regexp(`(?m)(?:^|[\s(]|rootProject\.)name\s*=\s*["']?([\w.-]+)`)
 
 // readProject reads the manifests among a checkout's files. One that is broken names nothing.
 func readProject(root string, files []string) project {
 	p := project{nodePackages: map[string]string{}}
-	add := func(list *[]string, name string) {
-		if name != "" && filepath.IsLocal(name) {
-			*list = append(*list, name)
+	add := func(list *[]string, name string, patterns ...string) {
+		for _, pattern := range patterns {
+			if filepath.IsLocal(name) {
+				*list = append(*list, strings.ReplaceAll(pattern, "NAME", name))
+			}
 		}
 	}
 	for _, file := range files {
@@ -56,21 +66,22 @@ func readProject(root string, files []string) project {
 		case name == "go.mod":
 			prefix, _, _ := module.SplitPathVersion(modfile.ModulePath(content()))
 			escaped, _ := module.EscapePath(prefix)
-			p.goModules = append(p.goModules, cmp.Or(escaped, "none")) // a module that cannot be published is still one
+			add(&p.downloads, cmp.Or(escaped, "none"), goDownloads...)
+			p.hasGo = true
 		case name == "package.json":
 			if json.Unmarshal(content(), &manifest) == nil && filepath.IsLocal(manifest.Name) {
 				p.nodePackages[manifest.Name] = path.Dir(file)
 			}
 		case name == "Cargo.toml", name == "pyproject.toml":
 			_ = toml.Unmarshal(content(), &manifest)
-			add(&p.crates, manifest.Package.Name)
-			add(&p.python, toolchain.Canonical(cmp.Or(manifest.Project.Name, manifest.Tool.Poetry.Name)))
+			add(&p.downloads, manifest.Package.Name, cargoDownloads...)
+			add(&p.python, toolchain.Canonical(cmp.Or(manifest.Project.Name, manifest.Tool.Poetry.Name)), "NAME")
 		case name == "setup.py", name == "setup.cfg":
-			add(&p.python, toolchain.Canonical(assigned()))
+			add(&p.python, toolchain.Canonical(assigned()), "NAME")
 		case name == "pom.xml":
-			add(&p.maven, artifact(content()))
+			add(&p.downloads, artifact(content()), "NAME")
 		case strings.HasPrefix(name, "settings.gradle"):
-			add(&p.gradle, assigned())
+			add(&p.downloads, assigned(), "files-2.1/*/NAME")
 		}
 	}
 	return p
@@ -97,20 +108,8 @@ func artifact(pom []byte) string {
 
 // otherCopies finds the project's own packages among the user's toolchains and downloads.
 func (p project) otherCopies(toolchains, downloads []string) (found []string) {
-	var cached []string
-	for _, m := range p.goModules {
-		// Go still needs the go.mod files of other versions, to resolve a dependency that requires one.
-		cached = append(cached, m+"@*", m+".v[0-9]*@*", "cache/download/"+m+"/@v/*.zip", "cache/download/"+m+".v*/@v/*.zip",
-			m+"/v[0-9]*@*", "cache/download/"+m+"/v*/@v/*.zip", "cache/vcs")
-	}
-	for _, c := range p.crates {
-		cached = append(cached, "src/*/"+c+"-[0-9]*.*", "cache/*/"+c+"-[0-9]*.*", "db/"+c+"-*", "checkouts/"+c+"-*")
-	}
-	for _, g := range p.gradle {
-		cached = append(cached, "files-2.1/*/"+g)
-	}
 	for _, dir := range downloads {
-		found = append(found, glob(dir, append(cached, p.maven...)...)...)
+		found = append(found, glob(dir, p.downloads...)...)
 	}
 	for _, dir := range toolchains {
 		found = append(found, p.inToolchain(dir)...)
