@@ -8,15 +8,16 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"bungyo/internal/fakellm"
+	"bungyo/internal/repo/workspace"
 )
 
 // Request is what the demo's user asks for.
@@ -40,20 +41,15 @@ func Create(ctx context.Context, dir string, env []string) error {
 	if err != nil {
 		return err
 	}
+	// The user's own git settings, such as hooks and signing, must not apply here.
+	env = slices.Concat(env, []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull})
 	for _, args := range [][]string{
 		{"init", "-q"},
 		{"add", "-A"},
 		{"-c", "user.name=bungyo demo", "-c", "user.email=demo@example.com", "commit", "-q", "-m", "Count words"},
 	} {
-		git := exec.CommandContext(ctx, "git", args...)
-		// The user's own git settings, such as hooks and signing, must not apply here.
-		git.Dir = dir
-		git.Env = slices.Concat(
-			env,
-			[]string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_DIR=" + dir + "/.git", "GIT_WORK_TREE=" + dir},
-		)
-		if out, err := git.CombinedOutput(); err != nil {
-			return fmt.Errorf("making the demo's repository, which needs git on PATH: %w %s", err, out)
+		if err := workspace.Git(ctx, dir, env, nil, io.Discard, args...); err != nil {
+			return fmt.Errorf("making the demo's repository, which needs git on PATH: %w", err)
 		}
 	}
 	return nil

@@ -9,10 +9,10 @@ package eval
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"bungyo/internal/base/flock"
 	"bungyo/internal/config"
@@ -25,11 +25,9 @@ import (
 	"bungyo/internal/session"
 )
 
-// Options describe an evaluation. Config's budget is that of all its runs, in all shards.
+// Options describe an evaluation. A dry run tries again the tasks that were found flawed before.
 type Options struct {
-	Dir    string
-	Config *config.Config
-	Env    []string
+	queue.Options
 
 	// Commits is how many tasks to find in the history, unless TaskFile names a file of them.
 	Commits  int
@@ -39,14 +37,8 @@ type Options struct {
 	Arms []string
 
 	RunBudgetUSD float64
-	Jobs         int
-	Shard        queue.Shard
-	// DryRun needs no keys, and tries again the tasks that were found flawed before.
-	DryRun bool
 	// Fresh sets earlier results aside.
 	Fresh bool
-	// Progress may be called from several goroutines at once.
-	Progress func(queue.Progress)
 }
 
 // An Evaluation is a list of tasks and arms, and the runs of one shard of them.
@@ -59,6 +51,7 @@ type Evaluation struct {
 	archive      *session.Archive
 	environments *taskenv.Manager
 	tasks        []*candidate
+	kept         atomic.Int64 // the candidates found valid so far
 	runs         []*run
 }
 
@@ -104,9 +97,7 @@ func (e *Evaluation) open(ctx context.Context) error {
 		name += fmt.Sprintf("-%dof%d", e.options.Shard.Index, e.options.Shard.Count)
 	}
 	e.state = state(filepath.Join(cfg.StateDir, name))
-	if e.lock, err = flock.Try(filepath.Join(string(e.state), "lock"), flock.Exclusive); errors.Is(err, flock.ErrHeld) {
-		return errors.New("another bungyo eval is running on this repository; wait for it, or stop it")
-	} else if err != nil {
+	if e.lock, err = queue.Lock(filepath.Join(string(e.state), "lock"), "eval"); err != nil {
 		return err
 	}
 	if e.archive, err = session.OpenArchive(cfg, e.repo.Dir); err != nil {
@@ -181,7 +172,7 @@ func (e *Evaluation) Run(ctx context.Context) error {
 	if err := e.environments.WarmGoCache(ctx, e.Tasks()); err != nil {
 		return err
 	}
-	s := queue.NewScheduler(e.options.Config, e.archive, plan.BudgetUSD, plan.SpentUSD, e.options.Progress)
+	s := queue.NewScheduler(e.options.Options, e.archive, plan.BudgetUSD, plan.SpentUSD)
 	e.environments.Crowd = s.Crowd()
 	var jobs []queue.Job
 	for _, r := range e.runs {
@@ -189,7 +180,7 @@ func (e *Evaluation) Run(ctx context.Context) error {
 			jobs = append(jobs, r.job(s))
 		}
 	}
-	return s.Run(ctx, e.options.Jobs, jobs)
+	return s.Run(ctx, jobs)
 }
 
 // Tasks returns the tasks of all shards, less those that were dropped.
@@ -218,15 +209,4 @@ func (e *Evaluation) Results() score.Results {
 		r.Runs = append(r.Runs, run.Run)
 	}
 	return r
-}
-
-// budget returns this shard's share of the budget, which goes by its share of the tasks.
-func (e *Evaluation) budget() float64 {
-	own := 0
-	for index := range e.tasks {
-		if e.options.Shard.Has(index) {
-			own++
-		}
-	}
-	return e.options.Config.BudgetUSD * float64(own) / float64(len(e.tasks))
 }

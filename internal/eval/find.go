@@ -85,11 +85,7 @@ func (e *Evaluation) readTasks(ctx context.Context, usual string) (tried []*cand
 			tried = append(tried, e.tasks[index])
 		}
 	}
-	var done atomic.Int64
-	err = e.validateAll(ctx, tried, func(t *candidate) queue.Progress {
-		return queue.Progress{Stage: findingStage, Done: int(done.Add(1)), Total: len(tried), Message: t.message()}
-	})
-	return tried, err
+	return tried, e.validateAll(ctx, tried, len(tried))
 }
 
 // mineTasks takes the newest commits that make valid tasks. What it finds does not depend on the number of jobs.
@@ -97,13 +93,11 @@ func (e *Evaluation) mineTasks(ctx context.Context, test string) (tried []*candi
 	if test == "" {
 		return nil, task.ErrNoTest
 	}
-	log, err := e.repo.Log(ctx)
+	log, err := e.repo.Log(ctx, maxRead)
 	if err != nil {
 		return nil, err
 	}
-	log = log[:min(len(log), maxRead)]
 	e.options.Progress(queue.Progress{Stage: findingStage, Total: e.options.Commits})
-	var found atomic.Int64
 	for misses := 0; len(log) > 0 && len(e.tasks) < e.options.Commits && misses < maxMisses; {
 		// A batch holds only commits that a search of one at a time would also try.
 		var batch []*candidate
@@ -116,12 +110,7 @@ func (e *Evaluation) mineTasks(ctx context.Context, test string) (tried []*candi
 				batch = append(batch, &candidate{Task: t})
 			}
 		}
-		if err := e.validateAll(ctx, batch, func(t *candidate) queue.Progress {
-			if t.Flaw == "" {
-				found.Add(1)
-			}
-			return queue.Progress{Stage: findingStage, Done: int(found.Load()), Total: e.options.Commits, Message: t.message()}
-		}); err != nil {
+		if err := e.validateAll(ctx, batch, e.options.Commits); err != nil {
 			return nil, err
 		}
 		for _, t := range batch {
@@ -140,13 +129,6 @@ func (e *Evaluation) mineTasks(ctx context.Context, test string) (tried []*candi
 	return tried, nil
 }
 
-func (t *candidate) message() string {
-	if t.Flaw != "" {
-		return t.ID + " dropped: " + t.Flaw
-	}
-	return t.ID + " kept: " + t.Title()
-}
-
 // validationKey includes the sandbox tier, because some tests can run in only one of them.
 func (e *Evaluation) validationKey(t task.Task) string {
 	return t.Key() + "-" + string(e.environments.Tier)
@@ -154,17 +136,23 @@ func (e *Evaluation) validationKey(t task.Task) string {
 
 // validateAll validates the tasks, or loads earlier results. Each job reuses one environment,
 // so that its build caches stay warm.
-func (e *Evaluation) validateAll(ctx context.Context, tasks []*candidate, progress func(*candidate) queue.Progress) error {
+func (e *Evaluation) validateAll(ctx context.Context, tasks []*candidate, wanted int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for job := range min(e.options.Jobs, runtime.GOMAXPROCS(0)) { // unlike runs, these wait for no model
 		env := e.environments.Environment("validation" + strconv.Itoa(job))
 		group.Go(func() error {
 			for i := int(next.Add(1)) - 1; i < len(tasks); i = int(next.Add(1)) - 1 {
-				if err := e.validate(ctx, env, tasks[i]); err != nil {
-					return fmt.Errorf("trying task %s: %w", tasks[i].ID, err)
+				t := tasks[i]
+				if err := e.validate(ctx, env, t); err != nil {
+					return fmt.Errorf("trying task %s: %w", t.ID, err)
 				}
-				e.options.Progress(progress(tasks[i]))
+				message := t.ID + " dropped: " + t.Flaw
+				if t.Flaw == "" {
+					e.kept.Add(1)
+					message = t.ID + " kept: " + t.Title()
+				}
+				e.options.Progress(queue.Progress{Stage: findingStage, Done: int(e.kept.Load()), Total: wanted, Message: message})
 			}
 			return nil
 		})

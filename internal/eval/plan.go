@@ -23,8 +23,9 @@ type Plan struct {
 	// Runs are those still to be finished.
 	Runs         int     `json:"runs_to_go"`
 	RunBudgetUSD float64 `json:"run_budget_usd"`
-	BudgetUSD    float64 `json:"budget_usd"`
-	SpentUSD     float64 `json:"spent_usd"`
+	// BudgetUSD is the shard's share of the budget, which goes by its share of the tasks.
+	BudgetUSD float64 `json:"budget_usd"`
+	SpentUSD  float64 `json:"spent_usd"`
 	// MostUSD is the most that the remaining runs can cost, without the Unpriced models.
 	MostUSD  float64  `json:"most_usd"`
 	Unpriced []string `json:"unpriced,omitempty"`
@@ -37,13 +38,14 @@ func (e *Evaluation) Plan() Plan {
 	r := e.Results()
 	p := Plan{
 		Format: score.Format, Shard: e.options.Shard, Tasks: []score.Task{}, Arms: r.Arms,
-		RunBudgetUSD: e.options.RunBudgetUSD, BudgetUSD: e.budget(), SpentUSD: r.Spent(), RunTokens: e.options.Config.BudgetTokens,
+		RunBudgetUSD: e.options.RunBudgetUSD, SpentUSD: r.Spent(), RunTokens: e.options.Config.BudgetTokens,
 	}
 	for index, t := range r.Tasks {
 		if e.options.Shard.Has(index) {
 			p.Tasks = append(p.Tasks, t)
 		}
 	}
+	p.BudgetUSD = e.options.Config.BudgetUSD * float64(len(p.Tasks)) / float64(len(r.Tasks))
 	p.Runs = len(r.Runs) - r.Count(score.Solved, score.Failed)
 	p.MostUSD = max(0, min(p.enough(), p.BudgetUSD)-p.SpentUSD)
 	for _, a := range e.arms {

@@ -25,26 +25,36 @@ import (
 	"bungyo/internal/session"
 )
 
-// ErrRunning refuses a second queue for one repository and shard.
-var ErrRunning = errors.New("another bungyo queue is running on this repository; wait for it, or stop it")
-
-// Options describe a queue. Config's budget is that of all its items, in all shards.
+// Options describe many sessions on one repository. Config's budget is that of them all, in all shards.
 type Options struct {
 	// Root is the top of the checkout, and Dir the directory in it where the user is.
 	Root, Dir string
 	Config    *config.Config
 	Env       []string
-	Items     []Item
 	Jobs      int
 	Shard     Shard
-	Progress  func(Progress)
+	// DryRun says that nothing will be run, so no key is needed.
+	DryRun bool
+	// Progress may be called from several goroutines at once.
+	Progress func(Progress)
+}
+
+// Lock keeps a second process from the same work, since each would spend the whole budget.
+func Lock(name, command string) (*flock.Lock, error) {
+	lock, err := flock.Try(name, flock.Exclusive)
+	if errors.Is(err, flock.ErrHeld) {
+		err = fmt.Errorf("another bungyo %s is running on this repository; wait for it, or stop it", command)
+	}
+	return lock, err
 }
 
 // A Queue is one shard of a list.
 type Queue struct {
 	options Options
+	lock    *flock.Lock
 	archive *session.Archive
 	tasks   []*task
+	listed  int    // the items of all shards
 	head    string // the commit from which every new branch starts
 }
 
@@ -70,14 +80,14 @@ func (t *task) label() string {
 }
 
 // Open finds out what is left to do. It spends nothing. The caller must close the queue.
-func Open(ctx context.Context, o Options) (*Queue, error) {
-	q := &Queue{options: o}
+func Open(ctx context.Context, o Options, items []Item) (*Queue, error) {
+	q := &Queue{options: o, listed: len(items)}
 	head, err := q.git(ctx, "rev-parse", "--verify", "HEAD")
 	if err != nil {
 		return nil, errors.New("each branch starts from HEAD, and there is no commit yet; make the first one")
 	}
 	q.head = strings.TrimSpace(head)
-	for _, item := range o.Items {
+	for _, item := range items {
 		if o.Shard.Has(item.number) {
 			q.tasks = append(q.tasks, &task{Item: item})
 		}
@@ -85,14 +95,23 @@ func Open(ctx context.Context, o Options) (*Queue, error) {
 	if q.archive, err = session.OpenArchive(o.Config, o.Root); err != nil {
 		return nil, err
 	}
-	if err := q.load(ctx); err != nil {
+	if !o.DryRun {
+		name := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, o.Root, o.Shard)))
+		q.lock, err = Lock(filepath.Join(o.Config.StateDir, "queue-locks", name), "queue")
+	}
+	if err = cmp.Or(err, q.load(ctx)); err != nil {
 		return nil, errors.Join(err, q.Close())
 	}
 	return q, nil
 }
 
-// Close releases the record.
-func (q *Queue) Close() error { return q.archive.Close() }
+// Close releases the record, and lets another queue run.
+func (q *Queue) Close() error {
+	if q.lock != nil {
+		q.lock.Release()
+	}
+	return q.archive.Close()
+}
 
 func (q *Queue) git(ctx context.Context, args ...string) (string, error) {
 	var out strings.Builder
@@ -105,33 +124,20 @@ func (q *Queue) budget() (budgetUSD, spentUSD float64) {
 	for _, t := range q.tasks {
 		spentUSD += t.standing.Bill.KnownUSD
 	}
-	return q.options.Config.BudgetUSD * float64(len(q.tasks)) / float64(max(1, len(q.options.Items))), spentUSD
+	return q.options.Config.BudgetUSD * float64(len(q.tasks)) / float64(max(1, q.listed)), spentUSD
 }
 
 // Run does the items that are left. If it fails, or ctx ends, no work is lost.
 func (q *Queue) Run(ctx context.Context) error {
-	cfg := q.options.Config
-	// Two processes would each spend the whole budget.
-	name := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, q.options.Root, q.options.Shard)))
-	lock, err := flock.Try(filepath.Join(cfg.StateDir, "queue-locks", name), flock.Exclusive)
-	if errors.Is(err, flock.ErrHeld) {
-		return ErrRunning
-	} else if err != nil {
-		return err
-	}
-	defer lock.Release()
-	if err := q.load(ctx); err != nil {
-		return err
-	}
 	budget, spent := q.budget()
-	s := NewScheduler(cfg, q.archive, budget, spent, q.options.Progress)
+	s := NewScheduler(q.options, q.archive, budget, spent)
 	var jobs []Job
 	for _, t := range q.tasks {
 		if t.left() {
 			jobs = append(jobs, Job{OwedUSD: t.standing.OwedUSD, Do: func(ctx context.Context) (string, bool) { return q.do(ctx, s, t) }})
 		}
 	}
-	return cmp.Or(s.Run(ctx, q.options.Jobs, jobs), q.load(context.WithoutCancel(ctx)))
+	return cmp.Or(s.Run(ctx, jobs), q.load(context.WithoutCancel(ctx)))
 }
 
 func (q *Queue) do(ctx context.Context, s *Scheduler, t *task) (news string, fault bool) {

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bungyo/internal/agent/ledger"
-	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session"
@@ -43,14 +42,13 @@ type Job struct {
 
 // A Scheduler runs sessions side by side, on one budget and as one [session.Crowd].
 type Scheduler struct {
-	config  *config.Config
+	options Options
 	archive *session.Archive
 	crowd   session.Crowd
 	budget  *ledger.Ledger
 	before  float64 // dollars spent by earlier processes
 	left    float64 // what they left
 	atOnce  int
-	show    func(Progress)
 
 	exhausted atomic.Bool
 
@@ -61,9 +59,9 @@ type Scheduler struct {
 }
 
 // NewScheduler returns a scheduler for a budget, of which some is already spent.
-func NewScheduler(cfg *config.Config, archive *session.Archive, budgetUSD, spentUSD float64, show func(Progress)) *Scheduler {
+func NewScheduler(o Options, archive *session.Archive, budgetUSD, spentUSD float64) *Scheduler {
 	return &Scheduler{
-		config: cfg, archive: archive, crowd: session.NewCrowd(), before: spentUSD, left: budgetUSD - spentUSD, show: show,
+		options: o, archive: archive, crowd: session.NewCrowd(), before: spentUSD, left: budgetUSD - spentUSD,
 		budget: ledger.New(archive.Prices(), CapAt(budgetUSD-spentUSD), nil),
 		faults: map[string]int{}, running: map[string]string{},
 	}
@@ -78,16 +76,16 @@ func (s *Scheduler) Crowd() session.Crowd { return s.crowd }
 // Exhausted reports whether the budget has stopped a job, so that another is not worth starting.
 func (s *Scheduler) Exhausted() bool { return s.exhausted.Load() }
 
-// Run does the jobs, so many at a time, and returns the context's error. They start in order, but those with a batch to collect first.
-func (s *Scheduler) Run(ctx context.Context, atOnce int, jobs []Job) error {
+// Run does the jobs, [Options.Jobs] at a time, and returns the context's error. They start in order, but those with a batch to collect first.
+func (s *Scheduler) Run(ctx context.Context, jobs []Job) error {
 	s.total = len(jobs)
-	s.atOnce = min(atOnce, len(jobs))
+	s.atOnce = min(s.options.Jobs, len(jobs))
 	slices.SortStableFunc(jobs, func(a, b Job) int { return cmp.Compare(b.OwedUSD, a.OwedUSD) })
 	for _, job := range jobs {
 		s.budget.Owe(job.OwedUSD)
 	}
 	var group errgroup.Group
-	group.SetLimit(atOnce)
+	group.SetLimit(s.options.Jobs)
 	for _, job := range jobs {
 		group.Go(func() error {
 			s.do(ctx, job)
@@ -126,7 +124,7 @@ func (s *Scheduler) update(message string, change func()) {
 	for _, title := range slices.Sorted(maps.Keys(s.running)) {
 		p.Running = append(p.Running, title+"  "+s.running[title])
 	}
-	s.show(p)
+	s.options.Progress(p)
 }
 
 // settled reports whether a session that ended so would gain nothing from going on without the user.
@@ -150,7 +148,7 @@ func (s *Scheduler) Work(
 	if standing.Requested {
 		request = session.Input{}
 	}
-	limits.Tokens = s.config.BudgetTokens
+	limits.Tokens = s.options.Config.BudgetTokens
 	modest := limits // otherwise the worst cases of two calls could hold up all the other jobs
 	modest.CallUSD = (s.left - s.budget.Spent()) / float64(s.atOnce)
 	own := ledger.New(s.archive.Prices(), modest, s.budget)

@@ -55,12 +55,12 @@ func (r Repo) Resolve(ctx context.Context, revision string) (string, error) {
 	return id, err
 }
 
-// Log lists the commits that lead to HEAD, children before parents, without merges and roots.
-func (r Repo) Log(ctx context.Context) ([]string, error) {
+// Log lists the newest commits that lead to HEAD, children before parents, without merges and roots.
+func (r Repo) Log(ctx context.Context, most int) ([]string, error) {
 	if _, err := r.Resolve(ctx, "HEAD"); err != nil {
 		return nil, err
 	}
-	out, err := r.git(ctx, "rev-list", "--date-order", "--min-parents=1", "--max-parents=1", "HEAD", "--")
+	out, err := r.git(ctx, "rev-list", "--date-order", "--min-parents=1", "--max-parents=1", "-n", strconv.Itoa(most), "HEAD", "--")
 	return strings.Fields(out), err
 }
 

@@ -61,3 +61,22 @@ func TestPlacesFollowsWorkTreesAndLocalOrigins(t *testing.T) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
+
+// Grading that was killed undoes its replay in the files alone, and replays again.
+func TestReplayAddsAndDeletesFilesEveryTime(t *testing.T) {
+	before := testrepo.Files{"old_test.go": "old", "a.go": "1"}
+	r := testrepo.New(t, before)
+	repo, made := Repo{r.Dir, r.Env}, r.At(filepath.Join(r.Home, "made"))
+	if err := repo.Export(t.Context(), "HEAD", made.Dir); err != nil {
+		t.Fatal(err)
+	}
+	r.Git("rm", "-q", "old_test.go")
+	after := testrepo.Files{"new_test.go": "new", "a.go": "2"}
+	commit := r.Commit("Change it", after)
+	for range 2 {
+		if err := repo.Replay(t.Context(), commit, made.Dir); err != nil || !maps.Equal(made.Files(), after) {
+			t.Fatalf("it holds %v, %v; want %v", made.Files(), err, after)
+		}
+		made.Write(before)
+	}
+}

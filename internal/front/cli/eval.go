@@ -40,7 +40,7 @@ func (o *evalOutput) register(cmd *cobra.Command) {
 }
 
 func (a *app) evalCommand() *cobra.Command {
-	f := evalFlags{options: eval.Options{Shard: queue.Whole()}}
+	f := evalFlags{options: eval.Options{Options: queue.Options{Shard: queue.Whole()}}}
 	cmd := &cobra.Command{
 		Use:   "eval",
 		Short: "Find out whether the split pays on this repository",
@@ -84,12 +84,9 @@ Exit status: 0 all runs finished, 1 some did not, 2 usage or configuration, 4 bu
 }
 
 func (f evalFlags) check(cmd *cobra.Command) error {
-	const mostTasks = 1000
 	switch {
-	case f.options.Commits < 1 || f.options.Commits > mostTasks:
-		return fmt.Errorf("--commits must be from 1 to %d", mostTasks)
-	case f.options.Jobs < 1 || f.options.Jobs > mostJobs:
-		return fmt.Errorf("--jobs must be from 1 to %d", mostJobs)
+	case f.options.Commits < 1:
+		return errors.New("--commits must be at least 1")
 	case f.options.RunBudgetUSD <= 0 || math.IsNaN(f.options.RunBudgetUSD) || math.IsInf(f.options.RunBudgetUSD, 0):
 		return errors.New("--run-budget must be a number of dollars above 0")
 	case f.options.TaskFile != "" && cmd.Flags().Changed("commits"):
@@ -118,19 +115,13 @@ func checkOutput(flag, name string) error {
 	return nil
 }
 
-func (a *app) eval(cmd *cobra.Command, f evalFlags) (err error) {
-	if err := f.check(cmd); err != nil {
+func (a *app) eval(cmd *cobra.Command, f evalFlags) error {
+	bar, err := a.completeOptions(cmd, &f.options.Options)
+	if err = cmp.Or(f.check(cmd), err); err != nil {
 		return usage(err)
 	}
-	if f.options.Config, err = a.config(cmd); err != nil {
-		return err
-	}
-	bar := newBar(a.stderr, a.env)
 	defer bar.erase()
-	f.options.Dir = a.dir
-	f.options.Env = a.env
 	f.options.Test = strings.TrimSpace(f.options.Test)
-	f.options.Progress = bar.show
 	e, err := eval.Open(cmd.Context(), f.options)
 	if err != nil {
 		return usage(err)

@@ -16,15 +16,9 @@ import (
 	"bungyo/internal/session"
 )
 
-const mostJobs = 256
-
-type queueFlags struct {
-	options      queue.Options
-	dryRun, json bool
-}
-
 func (a *app) queueCommand() *cobra.Command {
-	f := queueFlags{options: queue.Options{Shard: queue.Whole()}}
+	o := queue.Options{Shard: queue.Whole()}
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "queue [FILE]",
 		Short: "Do a list of requests, each on its own branch",
@@ -39,61 +33,64 @@ Exit status: 0 all done, 1 some not, 2 usage or configuration, 3 question, 4 bud
   bungyo queue TODO.md --batch --jobs 20 --budget 30
   gh issue list --json number,title,body | bungyo queue`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.queue(cmd, append(args, "-")[0], f) },
+		RunE: func(cmd *cobra.Command, args []string) error { return a.queue(cmd, append(args, "-")[0], o, asJSON) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.BoolVar(&f.dryRun, "dry-run", false, "list the items, what is left of them and the most that it can cost; needs no key")
-	flags.IntVar(&f.options.Jobs, "jobs", 8, "`number` of items at a time")
-	flags.Var(&f.options.Shard, "shard", "do only the I-th of N parts of the list, from 1, on that part of the budget")
-	flags.BoolVar(&f.json, "json", false, "print JSON instead of the table")
+	flags.BoolVar(&o.DryRun, "dry-run", false, "list the items, what is left of them and the most that it can cost; needs no key")
+	flags.IntVar(&o.Jobs, "jobs", 8, "`number` of items at a time")
+	flags.Var(&o.Shard, "shard", "do only the I-th of N parts of the list, from 1, on that part of the budget")
+	flags.BoolVar(&asJSON, "json", false, "print JSON instead of the table")
 	config.Flags(flags)
 	_ = flags.MarkHidden("confirm") // it was just registered
 	return cmd
 }
 
-func (a *app) queue(cmd *cobra.Command, file string, f queueFlags) (err error) {
-	o := f.options
-	if o.Config, err = a.config(cmd); err != nil {
-		return err
+// completeOptions adds the settings and the place to the flags of a queue or an evaluation. It returns the bar that shows their progress.
+func (a *app) completeOptions(cmd *cobra.Command, o *queue.Options) (_ *bar, err error) {
+	const mostJobs = 256
+	if o.Jobs < 1 || o.Jobs > mostJobs {
+		return nil, fmt.Errorf("--jobs must be from 1 to %d", mostJobs)
 	}
+	if o.Root = a.root(); o.Root == "" {
+		return nil, session.ErrNoRepository
+	}
+	bar := newBar(a.stderr, a.env)
+	o.Dir = a.dir
+	o.Env = a.env
+	o.Progress = bar.show
+	o.Config, err = a.config(cmd)
+	return bar, err
+}
+
+func (a *app) queue(cmd *cobra.Command, file string, o queue.Options, asJSON bool) error {
+	bar, err := a.completeOptions(cmd, &o)
 	switch cfg := o.Config; {
-	case o.Jobs < 1 || o.Jobs > mostJobs:
-		err = fmt.Errorf("--jobs must be from 1 to %d", mostJobs)
-	case a.root() == "":
-		err = session.ErrNoRepository
-	case f.dryRun:
+	case err != nil, o.DryRun:
 	case cfg.ConfirmLand:
 		err = errors.New("confirm is set, but a queue asks nothing; pass --confirm=false, and review the branches")
 	default:
 		err = cfg.RequireKeys(cfg.Orchestrator, cfg.Scout, cfg.Implementer)
 	}
-	if err == nil {
-		o.Items, err = a.readItems(cmd.Context(), file)
-	}
 	if err != nil {
 		return usage(err)
 	}
-	bar := newBar(a.stderr, a.env)
-	o.Root = a.root()
-	o.Dir = a.dir
-	o.Env = a.env
-	o.Progress = bar.show
-	q, err := queue.Open(cmd.Context(), o)
+	items, err := a.readItems(cmd.Context(), file)
+	if err != nil {
+		return usage(err)
+	}
+	q, err := queue.Open(cmd.Context(), o, items)
 	if err != nil {
 		return usage(err)
 	}
 	defer q.Close()
-	if f.dryRun {
-		return a.printEither(q.Results(), f.json)
+	if o.DryRun {
+		return a.printEither(q.Results(), asJSON)
 	}
 	stopped := q.Run(cmd.Context())
 	bar.erase()
-	if errors.Is(stopped, queue.ErrRunning) {
-		return usage(stopped)
-	}
 	results := q.Results()
-	return cmp.Or(a.printEither(results, f.json), stopped, error(runStatus(results.Status())))
+	return cmp.Or(a.printEither(results, asJSON), stopped, error(runStatus(results.Status())))
 }
 
 // readItems reads a list from a file or, for "-", from standard input.
