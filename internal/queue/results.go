@@ -61,7 +61,10 @@ func (q *Queue) Results() Results {
 
 func (t *task) result(flags []string) Result {
 	last := t.standing.Result
-	r := Result{Name: t.name, Title: t.Title, Branch: t.branch(), Outcome: last.Status, Commit: t.finished.id, CostUSD: t.standing.Bill.CostUSD}
+	r := Result{
+		Name: t.name, Title: t.Title, Branch: t.branch(),
+		Outcome: last.Status, Commit: t.finished.id, CostUSD: t.standing.Bill.CostUSD,
+	}
 	if t.standing.Exists {
 		r.Session = t.session
 	}
