@@ -97,10 +97,10 @@ func (m *Manager) Revise(ctx context.Context, call agent.Call, id string, revisi
 		if err := d.catchUp(ctx); err != nil {
 			return err
 		}
-		if err := d.workdir.moveTo(ctx, d.rec.Base, d.rec.Tree); err != nil {
+		if err := d.workdir.moveTo(ctx, d.rec.span()); err != nil {
 			return err
 		}
-		if err := brief.Gate(ctx, merged, revision.Files, d.repo, m.withOut(d.workdir.files(), d.checksOut())); err != nil {
+		if err := brief.Gate(ctx, merged, revision.Files, d.repo, m.filesIn(d.workdir.copy, d.checksOut())); err != nil {
 			return err
 		}
 		onlyChecks := brief.OnlyChangesChecks(revision) && !stronger && d.rec.workIsOffered()

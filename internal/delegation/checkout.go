@@ -3,7 +3,6 @@ package delegation
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -24,9 +23,6 @@ const (
 const noHistoryNote = "\n[Git here is not the user's: their history holds hidden files, so this copy has none of it.]"
 
 var conflictMarker = lazy.Regexp(`(?m)^(<{7}|>{7}) `)
-
-// errDeparted says that the checkout left the work's position just before the write.
-var errDeparted = errors.New("the checkout is no longer where the work was meant for")
 
 // A move is where the latest approved command of the orchestrator's took the checkout.
 type move struct {

@@ -1,6 +1,7 @@
 package delegation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ const (
 	hintLimit     = 800 // bytes of a failure that a stuck report quotes
 	// The checks run again after they rewrite the work, and once more without what they rewrite every time.
 	maxCheckRuns = 3
+
+	tooMuchOutput = "the checks leave too much behind: "
 )
 
 // check finds out what the implementer achieved, whatever it said.
@@ -53,17 +56,21 @@ func (d *delegation) check(ctx context.Context) (*agent.Result, error) {
 	}
 	if !a.Passed {
 		a.Failure += droppedNote(dropped)
-		return d.sendBack(ctx, a, d.checksEvent(a))
+	}
+	return d.conclude(ctx, a)
+}
+
+// conclude sends failed work back, and lets work that has passed go on.
+func (d *delegation) conclude(ctx context.Context, a attempt) (*agent.Result, error) {
+	ran := d.origin().From(checksEvent(d.rec.Round, slices.Concat(a.Results, a.Lints)))
+	if !a.Passed {
+		return d.sendBack(ctx, a, ran)
 	}
 	if trouble := d.rec.Worker.Last.Trouble; trouble != "" {
 		d.rec.remark("The implementer was stopped (" + trouble + "), so the work may be incomplete.")
 	}
 	d.rec.passed(a)
-	return nil, d.advance("", d.checksEvent(a))
-}
-
-func (d *delegation) checksEvent(a attempt) event.Event {
-	return d.origin().From(checksEvent(d.rec.Round, slices.Concat(a.Results, a.Lints)))
+	return nil, d.advance("", ran)
 }
 
 // sendBack returns a failure to the implementer, unless it is getting nowhere.
@@ -106,21 +113,17 @@ func (d *delegation) takeFiles(ctx context.Context, from workspace.Tree, paths [
 }
 
 // runChecks runs the brief's checks on the work, and then the project's lints. If one formats it, all run once more.
-func (d *delegation) runChecks(ctx context.Context) (a attempt, err error) {
-	for _, mayFormat := range []bool{true, false} {
-		if a, err = d.runAcceptance(ctx); err != nil {
-			return attempt{}, err
-		}
-		formatted, err := d.lint(ctx, &a, mayFormat)
-		if err != nil {
-			return attempt{}, err
-		}
-		if !formatted {
-			break
-		}
+func (d *delegation) runChecks(ctx context.Context, mayFormat bool) (attempt, error) {
+	a, err := d.runAcceptance(ctx)
+	if err != nil {
+		return a, err
+	}
+	formatted, err := d.lint(ctx, &a, mayFormat)
+	if err == nil && formatted {
+		return d.runChecks(ctx, false)
 	}
 	a.Passed = a.Failure == ""
-	return a, nil
+	return a, err
 }
 
 // runAcceptance runs the acceptance commands on the work. A check that rewrites files in
@@ -135,7 +138,7 @@ func (d *delegation) runAcceptance(ctx context.Context) (attempt, error) {
 		return attempt{}, err
 	}
 	if d.workdir.usedNetwork {
-		d.rec.remark(installedRemark)
+		d.rec.remark("The checks ran with whatever the implementer installed over the network.")
 	}
 	if err := d.runBaseline(ctx); err != nil {
 		return attempt{}, err
@@ -146,7 +149,6 @@ func (d *delegation) runAcceptance(ctx context.Context) (attempt, error) {
 	var rewritten, output []string
 	written := d.rec.Tree
 	for run := range maxCheckRuns {
-		a.Tree = d.rec.Tree
 		if a.Results, err = d.runEachCheck(ctx); err != nil {
 			return attempt{}, err
 		}
@@ -164,35 +166,27 @@ func (d *delegation) runAcceptance(ctx context.Context) (attempt, error) {
 			}
 		}
 	}
-	a.Failure, a.Hint = d.describeFailures(a.Results)
-	switch {
-	case a.Failure != "":
-		a.Tree = d.rec.Tree
-		a.Inexcusable = len(rewritten) > 0
-		if cleaned {
-			a.Failure += cleanedNote
-		}
-		return a, nil
-	case len(rewritten) > 0:
-		return attempt{}, endlessRewriteFault(rewritten)
+	if len(a.failures()) == 0 && len(rewritten) > 0 {
+		return attempt{}, setupFault("the checks rewrite " + list(rewritten) + " on every run, so no tree can be said to have passed them")
 	}
-	if d.rec.Tree != written { // what the checks wrote is held to the same rules
-		objection, err := d.objection(ctx)
-		if objection != "" || err != nil {
-			return attempt{Tree: d.rec.Tree, Failure: rewrittenByChecksNote + objection, Hint: objection}, err
-		}
+	a.Tree = d.rec.Tree
+	a.Inexcusable = len(rewritten) > 0
+	for _, r := range a.failures() {
+		d.addFailure(&a, "`"+r.Command+"`", r)
+	}
+	if names := d.checksImages(); a.Failure != "" && len(names) > 0 {
+		a.Failure += "\n\nThe checks left images, which you can read as out:NAME: " + text.List(names, mostImagesListed)
+	}
+	if a.Failure != "" && cleaned {
+		a.Failure += "\n\nThe checks ran without anything that your commands wrote to ignored paths. If they need it, ask."
 	}
 	return a, nil
 }
 
-// runBaseline runs, in the delegation's own copy, what the baseline still lacks.
-func (d *delegation) runBaseline(ctx context.Context) error {
-	d.recallBaseline()
-	baseline, err := d.baselineRun().run(ctx, d.checker())
-	if err == nil {
-		d.rec.baselined(baseline)
-	}
-	return err
+// addFailure adds a failed check, under a title, to what the implementer is told of an attempt.
+func (d *delegation) addFailure(a *attempt, title string, r check.Result) {
+	a.Failure = strings.TrimSpace(fmt.Sprintf("%s\n\n%s: %s\n%s", a.Failure, title, r.Summary, d.logs.Excerpt(r.Log, tools.OutputLimit)))
+	a.Hint = cmp.Or(a.Hint, r.Log.Excerpt(hintLimit))
 }
 
 // isWork reports whether a file that the checks rewrite on every run is more than their output.
@@ -201,17 +195,12 @@ func (d *delegation) isWork(path string) bool {
 }
 
 func (d *delegation) runEachCheck(ctx context.Context) (results []check.Result, err error) {
-	if err := d.workdir.renew(ctx, d.rec.Base, d.rec.Tree); err != nil {
-		return nil, err
-	}
-	checker := d.checker()
-	checker.out = d.checksOut()
-	if err := disk.Remove(checker.out); err != nil {
+	if err := cmp.Or(disk.Remove(d.checksOut()), d.workdir.renew(ctx, d.rec.span(), d.checksOut())); err != nil {
 		return nil, err
 	}
 	for _, a := range d.rec.Brief.Acceptance {
 		before := baselineOf(d.rec.Baseline, a)
-		r, err := checker.run(ctx, checkRun{step: "checking " + a.Command, acceptance: a, baseline: before})
+		r, err := d.workdir.check(ctx, checkRun{step: "checking " + a.Command, acceptance: a, baseline: before})
 		if err != nil {
 			return nil, err
 		}
@@ -236,7 +225,7 @@ func (d *delegation) runEachCheck(ctx context.Context) (results []check.Result, 
 func (d *delegation) adoptRewrites(ctx context.Context, a *attempt, knownOutput []string) (adopted []string, err error) {
 	after, err := d.workdir.snapshot(ctx)
 	if errors.Is(err, workspace.ErrTooLarge) {
-		return nil, tooMuchOutputFault(err)
+		return nil, setupFault(tooMuchOutput + err.Error())
 	}
 	if err != nil || after == d.rec.Tree {
 		return nil, err
@@ -277,24 +266,4 @@ func (d *delegation) isProduct(ctx context.Context, tree workspace.Tree, c works
 	}
 	content, err := d.repo.ReadFile(ctx, tree, c.Path)
 	return err == nil && check.Generated(c.Path, content)
-}
-
-// describeFailures returns what the implementer is told of the results, and a few lines of that.
-func (d *delegation) describeFailures(results []check.Result) (failure, hint string) {
-	var failures []string
-	for _, r := range results {
-		if r.Verdict == check.Passed {
-			continue
-		}
-		before := baselineOf(d.rec.Baseline, r.Acceptance)
-		output := d.logs.Excerpt(r.Log, tools.OutputLimit)
-		failures = append(failures, failureMessage(r, output, before))
-		if hint == "" {
-			hint = r.Log.Excerpt(hintLimit)
-		}
-	}
-	if names := d.checksImages(); len(failures) > 0 && len(names) > 0 {
-		failures = append(failures, "The checks left images, which you can read as out:NAME: "+text.List(names, mostImagesListed))
-	}
-	return strings.Join(failures, "\n\n"), hint
 }

@@ -24,9 +24,11 @@ type delegation struct {
 
 	busy    sync.Mutex
 	rec     record
-	workdir workdir
+	workdir *workdir
 	trials  *runningTrials // nil if none has been started since the last were collected
 	logs    tools.Logs
+	// failedWrites counts the tries at landing that have failed in this call.
+	failedWrites int
 	// baseFiles reads Base without waiting for the copy. It is set only until the brief is packed.
 	baseFiles *source.Files
 	// reproduced names the generator of each generated file in the span that is being shown.
@@ -44,10 +46,7 @@ type delegation struct {
 }
 
 func (m *Manager) newDelegation(rec record) *delegation {
-	return &delegation{
-		manager: m, options: &m.options, repo: m.options.Repo, rec: rec, workdir: workdir{copies: m.copies},
-		linted: map[lintOfTree]string{},
-	}
+	return &delegation{manager: m, options: &m.options, repo: m.options.Repo, rec: rec, linted: map[lintOfTree]string{}}
 }
 
 func (d *delegation) origin() event.Origin {
@@ -77,6 +76,7 @@ func (d *delegation) drive(ctx context.Context, call agent.Call) (agent.Result, 
 	if d.rec.State.Open() && d.rec.Policy.Checked {
 		d.rec.Brief = d.manager.withRequiredChecks(d.rec.Brief) // the settings may have added some
 	}
+	d.failedWrites = 0
 	for {
 		// The turn's later calls wait for a landing, so that the next step's brief starts from it.
 		if d.rec.Next == stepWork || d.rec.Next == stepCheck {
@@ -191,7 +191,7 @@ func (d *delegation) keepTrees() error {
 // rewind returns to the last saved step after err, so that the call can be run again.
 func (d *delegation) rewind(err error) error {
 	d.stopTrials()
-	d.workdir.markChanged()
+	d.workdir.holds = ""
 	key := keyPrefix + d.rec.ID
 	saved, readErr := d.options.Runtime.Record.Checkpoints(key)
 	var rec record

@@ -1,7 +1,6 @@
 package delegation
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -130,15 +129,6 @@ func (j *Job) dropsOfCommand(ctx context.Context, edit *Edit) ([]drop, error) {
 	return append(drops, outside...), err
 }
 
-// refuse records that a patch may not write to a path, and returns the refusal.
-func (j *Job) refuse(path, why string, refusal error) error {
-	fresh, err := j.delegation.noteDrops(drop{Path: path, Why: why})
-	if err == nil && len(fresh) > 0 {
-		err = j.delegation.save()
-	}
-	return cmp.Or(err, refusal)
-}
-
 // dropFlags returns the drops without which the change may lose something, for the reviewer to rule on.
 func (d *delegation) dropFlags(ctx context.Context) (flags []flag, err error) {
 	if len(d.rec.Dropped) == 0 {
@@ -179,8 +169,6 @@ func describeDrops(drops []drop) string {
 	}
 	return list(items)
 }
-
-const rewrittenByChecksNote = "The checks passed, but they rewrote files, with this result: "
 
 func droppedNote(drops []drop) string {
 	if len(drops) == 0 {

@@ -3,15 +3,13 @@ package delegation
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/base/text"
-	"bungyo/internal/delegation/brief"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/workspace"
@@ -19,77 +17,74 @@ import (
 
 // This file finds out what a pass is worth, so that the reviewer need not.
 
-// runningTrials go on beside the review, in the copy that the checks passed in, which they hold meanwhile.
+// runningTrials go on beside the review, in the copy that the checks passed in.
 type runningTrials struct {
-	*aside[trials]
-	workdir *workdir
-	// hasDownloads says that the copy must be taken back, since no other has the implementer's packages.
-	hasDownloads bool
-	seconds      float64
-}
-
-func (d *delegation) trialRun(ctx context.Context) (trialRun, error) {
-	r := &d.rec
-	files, err := d.versions(ctx)
-	return trialRun{
-		span: r.span(), passed: r.Attempt.Results, baseline: slices.Clone(r.Baseline), files: files,
-		mayChange: r.Brief.MayChange, lostDownloads: r.Attempt.Downloaded && !d.workdir.usedNetwork,
-	}, err
+	cancel context.CancelFunc
+	// wait returns what they showed. They then have finished, after that many seconds.
+	wait     func() (trials, error)
+	finished atomic.Bool
+	seconds  float64
+	// downloads is that copy if it must be taken back, since no other has the implementer's packages.
+	downloads *workdir
 }
 
 // planTrials works out which trials the pass calls for, and keeps each outcome that still holds.
 func (d *delegation) planTrials(ctx context.Context, run trialRun) error {
 	r := &d.rec
 	var planned trials
-	var err error
-	plan := func(kind trialKind, makeTree func() (workspace.Tree, error)) {
-		var tree workspace.Tree
-		if err == nil {
-			tree, err = makeTree()
+	for _, kind := range []trialKind{oldTestsTrial, newTestsTrial, nonsenseTrial} {
+		tree, err := d.trialTree(ctx, kind, run)
+		if err != nil {
+			return err
 		}
-		if tree != r.Tree {
-			planned = append(planned, run.plan(kind, tree))
+		if tree == r.Tree {
+			continue
 		}
-	}
-	tests := check.TestPaths(run.files)
-	if !slices.Equal(d.weakened(run.files, check.TrialPassed), d.weakened(run.files, check.TrialFailed)) {
-		plan(oldTestsTrial, func() (workspace.Tree, error) { return d.repo.Overlay(ctx, r.Tree, r.Base, tests) })
-	}
-	if paths := check.NonsensePaths(run.files); len(paths) > 0 && len(run.passed) > 0 && !slices.ContainsFunc(run.passed, run.proves) {
-		if slices.ContainsFunc(run.passed, run.failedUnnamed) {
-			tests = check.SupportPaths(run.files)
-		}
-		if check.AddsTests(run.files) || slices.ContainsFunc(run.passed, run.failedUnnamed) {
-			plan(newTestsTrial, func() (workspace.Tree, error) { return d.repo.Overlay(ctx, r.Base, r.Tree, tests) })
-		}
-		plan(nonsenseTrial, func() (workspace.Tree, error) { return d.repo.Filled(ctx, r.Tree, paths, check.Nonsense) })
-	}
-	if err != nil {
-		return err
-	}
-	for i, t := range planned {
-		earlier := r.Trials.of(t.Kind)
+		t, earlier := run.plan(kind, tree), r.Trials.of(kind)
 		lacks := func(a event.Acceptance) bool { return !slices.Contains(earlier.Checks, a) }
 		sameChecks := len(earlier.Checks) == len(t.Checks) && !slices.ContainsFunc(t.Checks, lacks)
 		if earlier.Tree == t.Tree && earlier.Outcome != "" && sameChecks {
-			planned[i] = earlier
+			t = earlier
 		}
+		planned = append(planned, t)
 	}
 	r.Trials = planned
 	return nil
 }
 
+// trialTree returns the tree of a trial, or the work itself if the pass calls for no such trial.
+func (d *delegation) trialTree(ctx context.Context, kind trialKind, run trialRun) (workspace.Tree, error) {
+	base, work, code := run.span.From, run.span.To, check.NonsensePaths(run.files)
+	switch {
+	case kind == oldTestsTrial && !slices.Equal(d.weakened(run.files, check.TrialPassed), d.weakened(run.files, check.TrialFailed)):
+		return d.repo.Overlay(ctx, work, base, check.TestPaths(run.files))
+	case kind == oldTestsTrial, len(code) == 0, len(run.passed) == 0, slices.ContainsFunc(run.passed, run.proves):
+	case kind == nonsenseTrial:
+		return d.repo.Filled(ctx, work, code, check.Nonsense)
+	case slices.ContainsFunc(run.passed, run.failedUnnamed):
+		return d.repo.Overlay(ctx, base, work, check.SupportPaths(run.files))
+	case check.AddsTests(run.files):
+		return d.repo.Overlay(ctx, base, work, check.TestPaths(run.files))
+	}
+	return work, nil
+}
+
 // examine brings the flags up to date with what is known of the work, and starts the trials that are still needed.
 // Only a step that reports the flags may call it, since a review confirms them all.
 func (d *delegation) examine(ctx context.Context) error {
-	if d.trials != nil && d.trials.finished() {
+	if d.trials != nil && d.trials.finished.Load() {
 		if err := d.collectTrials(ctx); err != nil {
 			return err
 		}
 	}
-	run, err := d.trialRun(ctx)
+	r := &d.rec
+	files, err := d.versions(ctx)
 	if err != nil {
 		return err
+	}
+	run := trialRun{
+		span: r.span(), passed: r.Attempt.Results, baseline: slices.Clone(r.Baseline), files: files,
+		mayChange: r.Brief.MayChange, lostDownloads: r.Attempt.Downloaded && !d.workdir.usedNetwork,
 	}
 	if d.trials == nil {
 		if err := d.planTrials(ctx, run); err != nil {
@@ -100,15 +95,15 @@ func (d *delegation) examine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r := &d.rec
 	flags := flagsOf(d.weakened(run.files, r.Trials.oldTests()), run.files, r.Attempt.Spilled)
 	flags = slices.Concat(flags, r.Attempt.Excuses, dropped, d.markerFlags(run.files), d.encodingFlags(ctx, run.files))
 	if r.Trials.unnoticed() {
 		flags = append(flags, unnoticedFlag(r.Trials.of(nonsenseTrial), check.NonsensePaths(run.files)))
 	}
 	r.Attempt.Flags = flags
-	r.Attempt.Untouched = d.untouched(run.files)
-	if !d.options.Shell.AsksEachTime() { // a prompt needs a call that is waiting for it
+	r.Attempt.Untouched = d.untouched(files)
+	mayRun := r.Next == stepLand || !d.options.Shell.AsksEachTime() // a prompt needs a call that is waiting for it
+	if mayRun && d.trials == nil && r.Trials.next() >= 0 {
 		d.startTrials(context.WithoutCancel(ctx), run)
 	}
 	return nil
@@ -127,22 +122,24 @@ func (ts trials) oldTests() check.Outcome {
 }
 
 func (d *delegation) startTrials(ctx context.Context, run trialRun) {
-	if d.trials != nil || d.rec.Trials.next() < 0 {
-		return
+	ctx, cancel := context.WithCancel(ctx)
+	running, planned, lent := &runningTrials{cancel: cancel}, slices.Clone(d.rec.Trials), d.workdir
+	if lent.usedNetwork {
+		running.downloads = lent
 	}
-	lent := d.workdir
-	d.workdir = workdir{copies: lent.copies}
-	running := &runningTrials{workdir: &lent, hasDownloads: lent.usedNetwork}
-	c, planned := checker{manager: d.manager, origin: d.origin(), workdir: &lent}, slices.Clone(d.rec.Trials)
-	running.aside = startAside(ctx, func(ctx context.Context) (trials, error) {
-		began := time.Now()
-		defer func() { running.seconds = time.Since(began).Seconds() }()
-		if !running.hasDownloads {
+	running.wait = sync.OnceValues(func() (trials, error) {
+		defer running.finished.Store(true)
+		if running.downloads == nil {
 			defer lent.release()
 		}
-		return run.run(ctx, c, planned)
+		began := time.Now()
+		tried, err := run.run(ctx, lent, planned)
+		running.seconds = time.Since(began).Seconds()
+		return tried, err
 	})
+	go func() { _, _ = running.wait() }() // collectTrials gets the result
 	d.trials = running
+	d.workdir = d.newWorkdir()
 }
 
 // collectTrials waits for the trials that are running, and records what they showed.
@@ -152,10 +149,11 @@ func (d *delegation) collectTrials(ctx context.Context) error {
 		return nil
 	}
 	began := time.Now()
-	if !running.finished() {
+	if !running.finished.Load() {
 		d.options.Runtime.Show(d.origin(), event.Step{Kind: event.Executing, Text: "trying whether the checks notice the change"})
 	}
-	tried, err := running.wait(ctx)
+	defer context.AfterFunc(ctx, running.cancel)()
+	tried, err := running.wait()
 	waited := time.Since(began).Seconds()
 	d.stopTrials()
 	if err != nil {
@@ -174,10 +172,11 @@ func (d *delegation) stopTrials() {
 	if d.trials == nil {
 		return
 	}
-	d.trials.stop()
-	if d.trials.hasDownloads {
+	d.trials.cancel()
+	_, _ = d.trials.wait() // what they have not shown is tried again
+	if d.trials.downloads != nil {
 		d.workdir.release()
-		d.workdir = *d.trials.workdir
+		d.workdir = d.trials.downloads
 	}
 	d.trials = nil
 }
@@ -195,34 +194,12 @@ func (d *delegation) awaitProof(ctx context.Context) (*agent.Result, error) {
 		if err := d.examine(ctx); err != nil {
 			return nil, err
 		}
-		run, err := d.trialRun(ctx)
-		if err != nil {
-			return nil, err
-		}
-		d.startTrials(ctx, run)
 	}
 	if len(r.unconfirmed()) > 0 {
 		return d.stop(event.InReview, "", unconfirmedReport(r, r.takeRemarks()), d.flaggedNotice()), nil
 	}
 	r.proven()
 	return nil, nil
-}
-
-// untouched returns the files that writes names, not by a directory or a glob, and the work leaves as they were.
-func (d *delegation) untouched(files []check.FileVersions) []string {
-	var names []string
-	for _, write := range d.rec.Brief.Writes {
-		scope := brief.NewScope(d.repo.Root(), []string{write})
-		info, err := os.Stat(filepath.Join(d.repo.Dir(), scope[0]))
-		isFile := !strings.ContainsAny(write, "*?[{") && !strings.HasSuffix(write, "/")
-		if err == nil {
-			isFile = !info.IsDir()
-		}
-		if isFile && !slices.ContainsFunc(files, func(f check.FileVersions) bool { return scope.Allows(f.Path) }) {
-			names = append(names, scope[0])
-		}
-	}
-	return names
 }
 
 // excused returns the tests that fail although the attempt has passed.

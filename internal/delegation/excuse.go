@@ -20,37 +20,27 @@ const checksID = "checks"
 // attemptWork runs the checks and, if their failures are contested, finds out whether those are red or flaky tests.
 func (d *delegation) attemptWork(ctx context.Context) (a attempt, err error) {
 	r := &d.rec
-	first := r.Attempt
-	alreadyRun := r.Dispute != "" && r.attempted() && !first.Passed && !d.workdir.mayHaveInstalled
+	a, written := r.Attempt, r.Tree
+	alreadyRun := r.Dispute != "" && r.attempted() && !a.Passed && !d.workdir.mayHaveInstalled
 	if !alreadyRun {
-		if first, err = d.runChecks(ctx); err != nil {
+		if a, err = d.runChecks(ctx, true); err != nil {
 			return attempt{}, err
 		}
 	}
-	if first.Passed {
-		return d.excusing(first), nil
-	}
-	if !d.contests(first) {
-		if r.Dispute != "" {
-			first.Failure = overruled(first.Failure)
+	contested := !a.Passed && d.contests(a)
+	if contested {
+		if a, err = d.retried(ctx, a); err != nil {
+			return attempt{}, err
 		}
-		return first, nil
 	}
-	baseline := slices.Clone(r.Baseline)
-	if a, err = d.retried(ctx, first); err != nil {
-		return attempt{}, err
-	}
-	if !a.Passed && !r.failsAsBefore(a) {
-		a.Failure = overruled(a.Failure)
+	isExcused := contested && r.failsAsBefore(a)
+	if !a.Passed && !isExcused {
+		a.overruled = contested || r.Dispute != ""
 		return a, nil
 	}
-	if objection, err := d.objection(ctx); objection != "" || err != nil { // to what the checks wrote
-		return attempt{Tree: r.Tree, Failure: rewrittenByChecksNote + objection, Hint: objection}, err
-	}
-	for _, f := range first.failures() {
-		if before := baselineOf(baseline, f.Acceptance); !f.FailsLike(before) {
-			a.Flaky = text.Union(a.Flaky, failedTests(f, before))
-			a.Excuses = append(a.Excuses, flakyFlag(f, failedTests(f, before)))
+	if r.Tree != written { // what the checks wrote is held to the same rules
+		if objection, err := d.objection(ctx); objection != "" || err != nil {
+			return attempt{Tree: r.Tree, Failure: "The checks passed, but they rewrote files, with this result: " + objection, Hint: objection}, err
 		}
 	}
 	return d.excusing(a), nil
@@ -61,22 +51,29 @@ func (d *delegation) attemptWork(ctx context.Context) (a attempt, err error) {
 const disputedTries = 3
 
 // retried runs the checks again on the work and then on its base, for as long as they fail in a new way.
-func (d *delegation) retried(ctx context.Context, a attempt) (_ attempt, err error) {
+// If that ends, the first attempt's new failures were flaky tests.
+func (d *delegation) retried(ctx context.Context, first attempt) (a attempt, err error) {
+	r := &d.rec
 	tries := 1
-	if d.rec.Dispute != "" {
+	if r.Dispute != "" {
 		tries = disputedTries
 	}
-	for range tries {
-		if d.rec.failsAsBefore(a) {
-			break
+	a, baseline := first, slices.Clone(r.Baseline)
+	failsAnew := func() bool { return !a.Passed && !r.failsAsBefore(a) }
+	for try := 0; try < tries && failsAnew(); try++ {
+		a, err = d.runChecks(ctx, true)
+		if err == nil && failsAnew() {
+			r.Baseline = slices.DeleteFunc(r.Baseline, func(before check.Result) bool { return baselineOf(a.failures(), before.Acceptance) != nil })
+			err = d.runBaseline(ctx)
 		}
-		if a, err = d.runChecks(ctx); err != nil || a.Passed || d.rec.failsAsBefore(a) {
+		if err != nil {
 			return a, err
 		}
-		failsNow := func(before check.Result) bool { return baselineOf(a.failures(), before.Acceptance) != nil }
-		d.rec.Baseline = slices.DeleteFunc(d.rec.Baseline, failsNow)
-		if err := d.runBaseline(ctx); err != nil {
-			return a, err
+	}
+	for _, f := range first.failures() {
+		if before := baselineOf(baseline, f.Acceptance); !failsAnew() && !f.FailsLike(before) {
+			a.Flaky = text.Union(a.Flaky, failedTests(f, before))
+			a.Excuses = append(a.Excuses, flakyFlag(f, failedTests(f, before)))
 		}
 	}
 	return a, nil
@@ -177,16 +174,27 @@ func (a attempt) redOrFlaky() (tests []string) {
 	return text.Union(tests, a.Flaky)
 }
 
-const (
-	failedBeforeNote = "\nThis failed before any edit too. If the brief is meant to fix it, do so. " +
-		`If not, do not work around it: dispute with id "checks", and end your turn.`
-	maybeFlakyNote    = "\n" + `If it is flaky and not your work, dispute with id "checks", and end your turn.`
-	disputeFailedNote = "\n\nThis is not just an old or flaky test, or it is the test that the check is for. It is yours to fix."
-)
-
-// overruled puts the answer to a dispute in place of a failure's invitations to one.
-func overruled(failure string) string {
-	return strings.NewReplacer(failedBeforeNote, "", maybeFlakyNote, "").Replace(failure) + disputeFailedNote
+// failureMessage is what the implementer is told of a failed attempt: the failure, and whether it may dispute that.
+func (r *record) failureMessage() string {
+	message := r.Attempt.Failure
+	if r.Attempt.overruled {
+		return message + "\n\nThis is not just an old or flaky test, or it is the test that the check is for. It is yours to fix."
+	}
+	for _, f := range r.Attempt.failures() {
+		name, before := "\n\n`"+text.Line(f.Command, commandWidth)+"`", baselineOf(r.Baseline, f.Acceptance)
+		sameOutput := before != nil && before.Verdict != check.Passed && before.Digest == f.Digest
+		hadFindings := f.OnlyLints() && f.FailsLike(before)
+		switch {
+		case hadFindings && len(f.NewSymptoms(*before)) > 0:
+			message += name + " had findings before any edit too. These are new:\n" + text.Column(f.NewSymptoms(*before), maxListed)
+		case sameOutput, hadFindings, f.FailedBefore(before):
+			message += name + " failed before any edit too. If the brief is meant to fix it, do so. " +
+				`If not, do not work around it: dispute with id "checks", and end your turn.`
+		case len(f.Failed) > 0:
+			message += name + `: if it is flaky and not your work, dispute with id "checks", and end your turn.`
+		}
+	}
+	return message
 }
 
 // redDoubts gives the reasons not to excuse a red test, if there are any.

@@ -97,7 +97,7 @@ func (d *delegation) reproduce(ctx context.Context, diffs []workspace.FileDiff) 
 
 // differencesAfter runs a command in a fresh copy of a tree, and returns how that then differs from the work.
 func (d *delegation) differencesAfter(ctx context.Context, start workspace.Tree, command string) ([]workspace.Change, error) {
-	private, err := d.manager.copies.acquire(ctx, start)
+	private, err := d.manager.acquire(ctx, start)
 	if err != nil {
 		return nil, err
 	}

@@ -6,11 +6,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"bungyo/internal/base/blob"
+	"bungyo/internal/delegation/brief"
 	"bungyo/internal/repo/charset"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/toolchain"
@@ -169,4 +172,21 @@ func (d *delegation) encodingFlags(ctx context.Context, files []check.FileVersio
 		}
 	}
 	return flags
+}
+
+// untouched returns the files that writes names, not by a directory or a glob, and the work leaves as they were.
+func (d *delegation) untouched(files []check.FileVersions) []string {
+	var names []string
+	for _, write := range d.rec.Brief.Writes {
+		scope := brief.NewScope(d.repo.Root(), []string{write})
+		info, err := os.Stat(filepath.Join(d.repo.Dir(), scope[0]))
+		isFile := !strings.ContainsAny(write, "*?[{") && !strings.HasSuffix(write, "/")
+		if err == nil {
+			isFile = !info.IsDir()
+		}
+		if isFile && !slices.ContainsFunc(files, func(f check.FileVersions) bool { return scope.Allows(f.Path) }) {
+			names = append(names, scope[0])
+		}
+	}
+	return names
 }

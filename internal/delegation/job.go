@@ -9,21 +9,22 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/charset"
+	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/patch"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/sandbox"
 )
 
-const (
-	maxEvidence = 600 // characters of a dispute
-)
+const maxEvidence = 600 // characters of a dispute
 
 // A Worker writes the code of a brief. It knows only what is in its transcript,
 // and cannot declare success: its turn ends, and the checks find out what it achieved.
@@ -58,8 +59,9 @@ type Job struct {
 	Policy Policy
 
 	delegation *delegation
-	setup      setup
-	begin      sync.Once
+	// ready waits for the copy, and baseline for the checks before any edit.
+	ready    func() error
+	baseline func() ([]check.Result, error)
 	// trees are the states that the files have been in during this turn.
 	trees []workspace.Tree
 	// began is when the copy was ready for this turn.
@@ -75,37 +77,56 @@ type Edit struct {
 	Novel bool
 }
 
-func (j *Job) ready() (*workdir, error) {
-	<-j.setup.copy.done
-	j.begin.Do(func() { j.began = time.Now() })
-	return &j.delegation.workdir, j.setup.copy.err
+// setUp gets the copy and the baseline ready beside the turn. It returns a context that ends, with the cause, if either fails.
+// The baseline has a copy of its own, so that edits need not wait for it, unless it needs what the implementer has downloaded.
+func (j *Job) setUp(ctx context.Context) (_ context.Context, stop func()) {
+	d := j.delegation
+	ctx, cancel := context.WithCancel(ctx)
+	group, ctx := errgroup.WithContext(ctx)
+	runBaseline, span, own, sharesCopy := d.planBaseline(), d.rec.span(), d.workdir, d.workdir.usedNetwork
+	j.baseline = sync.OnceValues(func() ([]check.Result, error) {
+		if sharesCopy {
+			return runBaseline(ctx, own)
+		}
+		other := d.newWorkdir()
+		defer other.release()
+		return runBaseline(ctx, other)
+	})
+	baselineErr := func() error {
+		_, err := j.baseline()
+		return err
+	}
+	j.ready = sync.OnceValue(func() error {
+		if sharesCopy && baselineErr() != nil {
+			return baselineErr()
+		}
+		defer func() { j.began = time.Now() }()
+		return own.moveTo(ctx, span)
+	})
+	group.Go(baselineErr)
+	group.Go(j.ready)
+	return ctx, func() {
+		cancel()
+		_ = group.Wait() // the turn has met any error that matters
+	}
 }
 
 // awaitBaseline records the baseline, once it has run.
-func (j *Job) awaitBaseline(ctx context.Context) error {
-	baseline, err := j.setup.baseline.wait(ctx)
+func (j *Job) awaitBaseline() error {
+	baseline, err := j.baseline()
 	if err == nil {
 		j.delegation.rec.baselined(baseline)
 	}
 	return err
 }
 
-// awaitChecks waits for the baseline and the trials, if a command could disturb them.
-func (j *Job) awaitChecks(ctx context.Context) error {
-	if j.delegation.options.Shell.Isolates() {
-		return nil
-	}
-	return cmp.Or(j.awaitBaseline(ctx), j.delegation.collectTrials(ctx))
-}
-
 // Files returns the way to read the work.
 func (j *Job) Files() (*source.Files, error) {
-	w, err := j.ready()
-	if err != nil {
+	if err := j.ready(); err != nil {
 		return nil, err
 	}
 	d := j.delegation
-	return d.manager.withOut(w.files(), d.workOut(), d.checksOut()), nil
+	return d.manager.filesIn(d.workdir.copy, d.workOut(), d.checksOut()), nil
 }
 
 // Logs returns the output of the delegation's commands and checks.
@@ -113,16 +134,16 @@ func (j *Job) Logs() *tools.Logs { return &j.delegation.logs }
 
 // Apply applies a patch, whole or not at all, and returns the paths that it changed.
 func (j *Job) Apply(ctx context.Context, p patch.Patch) (paths []string, edit Edit, err error) {
-	w, err := j.ready()
-	if err != nil {
+	if err := j.ready(); err != nil {
 		return nil, Edit{}, err
 	}
+	d := j.delegation
 	paths, err = p.Apply(patch.Target{
-		Dir:     w.copy.Dir(),
-		Alias:   j.delegation.repo.Root(), // the full tier shows the copy at the checkout's path
+		Dir:     d.workdir.copy.Dir(),
+		Alias:   d.repo.Root(), // the full tier shows the copy at the checkout's path
 		Allow:   j.mayWrite,
-		Redact:  j.delegation.options.Runtime.Redact,
-		Charset: func(path string) charset.Charset { return j.delegation.repo.Charsets(ctx, path)[path] },
+		Redact:  d.options.Runtime.Redact,
+		Charset: func(path string) charset.Charset { return d.repo.Charsets(ctx, path)[path] },
 	})
 	if disk.IsFull(err) { // nothing that the model can put right
 		return nil, Edit{}, err
@@ -134,33 +155,45 @@ func (j *Job) Apply(ctx context.Context, p patch.Patch) (paths []string, edit Ed
 	return paths, edit, err
 }
 
+// mayWrite refuses a patch's write that could not land, and records that it did.
 func (j *Job) mayWrite(path string) error {
-	if j.delegation.repo.Withheld().Refuses(path) {
-		return j.refuse(path, whySecret, secretFileError(path))
+	d := j.delegation
+	refuse := func(why, problem string) error {
+		fresh, err := d.noteDrops(drop{Path: path, Why: why})
+		if err == nil && len(fresh) > 0 {
+			err = d.save()
+		}
+		return cmp.Or(err, errors.New(path+" is "+problem))
 	}
-	if scope := j.delegation.scope(); !scope.Allows(path) {
-		return j.refuse(path, whyOutOfScope, outOfScopeError(path, scope))
+	if d.repo.Withheld().Refuses(path) {
+		return refuse(whySecret, "a secret file, which only the user may change, so nothing was applied")
 	}
-	ignored, err := j.delegation.workdir.copy.Ignores(path)
+	if scope := d.scope(); !scope.Allows(path) {
+		writes := strings.Join(scope, ", ")
+		return refuse(whyOutOfScope, "outside what you may change ("+writes+"), so nothing was applied; leave it out, or ask for it")
+	}
+	ignored, err := d.workdir.copy.Ignores(path)
 	if ignored {
-		return j.refuse(path, whyIgnored, ignoredFileError(path))
+		return refuse(whyIgnored, "ignored by git and a change to it could not land, so nothing was applied")
 	}
 	return err
 }
 
 // Run runs a command in the copy, and returns its output.
 func (j *Job) Run(ctx context.Context, args tools.RunArgs) (output string, edit Edit, err error) {
-	w, err := j.ready()
+	d := j.delegation
+	err = j.ready()
+	if err == nil && !d.options.Shell.Isolates() { // the command could disturb the baseline and the trials
+		err = cmp.Or(j.awaitBaseline(), d.collectTrials(ctx))
+	}
 	if err != nil {
 		return "", Edit{}, err
 	}
-	if err := j.awaitChecks(ctx); err != nil {
-		return "", Edit{}, err
-	}
-	w.copy.SetOut(j.delegation.workOut())
+	w := d.workdir
+	w.copy.SetOut(d.workOut())
 	began := j.beginPeriod()
 	args.Box = &j.box
-	result, err := j.delegation.options.Shell.Run(ctx, w.copy, j.Transcript.Origin, args, j.Logs())
+	result, err := d.options.Shell.Run(ctx, w.copy, j.Transcript.Origin, args, j.Logs())
 	if err != nil {
 		return "", Edit{}, err
 	}
@@ -212,24 +245,15 @@ func (j *Job) finish(ctx context.Context) error {
 }
 
 // Tree returns the work so far, for a worker that has a copy of its own.
-func (j *Job) Tree() (workspace.Tree, error) {
-	if _, err := j.ready(); err != nil {
-		return "", err
-	}
-	return j.delegation.rec.Tree, nil
-}
+func (j *Job) Tree() (workspace.Tree, error) { return j.delegation.rec.Tree, j.ready() }
 
 // Adopt takes the files in such a worker's copy as the work so far, and stores them.
 func (j *Job) Adopt(ctx context.Context, own *workspace.Copy) error {
 	tree, err := own.Snapshot(ctx)
-	if err != nil {
+	if err := cmp.Or(err, j.ready()); err != nil {
 		return err
 	}
-	w, err := j.ready()
-	if err != nil {
-		return err
-	}
-	if err := w.moveTo(ctx, j.delegation.rec.Base, tree); err != nil {
+	if err := j.delegation.workdir.moveTo(ctx, workspace.Span{From: j.delegation.rec.Base, To: tree}); err != nil {
 		return err
 	}
 	if _, err := j.keep(ctx); err != nil {
@@ -247,7 +271,8 @@ func (j *Job) keep(ctx context.Context) (Edit, error) {
 	tree, err := d.workdir.snapshot(ctx)
 	if errors.Is(err, workspace.ErrTooLarge) { // running the call again would end the same way
 		ended := j.box.End("it wrote more than a change may hold")
-		return Edit{}, cmp.Or(ended, d.workdir.moveTo(ctx, d.rec.Base, d.rec.Tree), writesDroppedMistake(err))
+		dropped := agent.Mistakef("All that this call wrote was dropped: %v.", err)
+		return Edit{}, cmp.Or(ended, d.workdir.moveTo(ctx, d.rec.span()), dropped)
 	}
 	if err != nil || tree == d.rec.Tree {
 		return Edit{}, err
@@ -266,7 +291,7 @@ func (j *Job) Dispute(id, evidence string) ([]event.Event, error) {
 		return nil, agent.Mistakef("There is no open finding %q.", id)
 	}
 	if strings.TrimSpace(evidence) == "" {
-		return nil, noEvidenceMistake
+		return nil, agent.Mistake("A dispute needs evidence.")
 	}
 	evidence = text.Line(evidence, maxEvidence)
 	if id == checksID {

@@ -10,13 +10,8 @@ import (
 	"bungyo/internal/repo/workspace"
 )
 
-// maxMerges bounds the merges of one landing, in case something rewrites its files without pause.
-const maxMerges = 3
-
-var errOvertaken = errors.New("other work has landed meanwhile")
-
-// land writes accepted work to the user's tree. If that has changed since the
-// work began, the two are merged, and the checks run again on the result.
+// land writes accepted work to the user's tree. If that has changed since the work began, the two are merged,
+// and the checks run again on the result. If it changes again before the write, this step starts over.
 func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 	r := &d.rec
 	if r.Tree == r.Base && !r.Policy.Reviewed {
@@ -25,68 +20,13 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 	if d.options.Runtime.Unheard() { // before the user is asked anything
 		return d.holdForUser(), nil
 	}
-	for _, seek := range []func(context.Context) (*agent.Result, error){d.awaitProof, d.seekApproval, d.seekPosition} {
-		if report, err := seek(ctx); report != nil || err != nil {
+	stages := []func(context.Context) (*agent.Result, error){d.awaitProof, d.seekApproval, d.seekPosition, d.merge, d.awaitProof, d.write}
+	for _, stage := range stages {
+		if report, err := stage(ctx); report != nil || err != nil || r.Next != stepLand {
 			return report, err
 		}
 	}
-	for moves := 1; ; {
-		report, err := d.makeReady(ctx)
-		if err != nil || report != nil || r.Next != stepLand {
-			return report, err
-		}
-		report, err = d.writeAlone(ctx)
-		switch {
-		case errors.Is(err, errOvertaken):
-		case errors.Is(err, errDeparted): // this step starts over, and asks
-			return nil, nil
-		case errors.Is(err, workspace.ErrHookRefused):
-			return d.conflicted(ctx, err.Error())
-		case !errors.Is(err, workspace.ErrMoved):
-			return report, err
-		case moves == maxMerges:
-			return d.conflicted(ctx, err.Error())
-		default:
-			moves++
-		}
-	}
-}
-
-// makeReady merges the work with the user's tree, and runs whatever checks that tree is owed.
-func (d *delegation) makeReady(ctx context.Context) (*agent.Result, error) {
-	r := &d.rec
-	d.borrowChecks() // before the snapshot, so that a landing between the two is noticed
-	base := r.Base
-	err := d.merge(ctx)
-	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
-		return d.conflicted(ctx, whyConflict(conflict.Paths))
-	}
-	if err != nil || r.Tree == r.Base { // with no change left, there is nothing to write
-		return nil, err
-	}
-	if r.owed() != stepLand {
-		if report, err := d.recheck(ctx, r.Base != base); err != nil || report != nil || r.Next != stepLand {
-			return report, err
-		}
-	}
-	return d.awaitProof(ctx)
-}
-
-// writeAlone writes the work while it keeps other landings out. It holds the lock through nothing slow,
-// so other work may have landed since this was made ready.
-func (d *delegation) writeAlone(ctx context.Context) (*agent.Result, error) {
-	unlock, err := d.options.LockLanding(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	if d.options.Runtime.Unheard() { // the user spoke during a prompt, a check or the wait for the lock
-		return d.holdForUser(), nil
-	}
-	if d.manager.landings().latest().After(d.rec.Since) {
-		return nil, errOvertaken
-	}
-	return nil, d.write(ctx)
+	return nil, nil
 }
 
 // holdForUser returns accepted work to the orchestrator, who has yet to get the user's new words.
@@ -119,34 +59,45 @@ func (d *delegation) askToLand(ctx context.Context, question string) (event.Deci
 	return d.options.Ask(ctx, event.Prompt{Kind: event.AskLand, Origin: d.origin(), Text: question, Detail: diff})
 }
 
-// merge moves the work onto the head, or returns a [*workspace.ConflictError].
-func (d *delegation) merge(ctx context.Context) error {
+// merge moves the work onto the head, and runs whatever checks that tree is owed.
+func (d *delegation) merge(ctx context.Context) (*agent.Result, error) {
 	r := &d.rec
+	d.borrowChecks() // before the snapshot, so that a landing between the two is noticed
 	head, user, err := d.manager.headAndUser(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r.Landing.Under = user
-	if head == r.Base {
-		return nil
-	}
-	merged, err := d.repo.Merge(ctx, r.Base, r.Tree, head)
-	if err == nil {
-		err = d.tellOfChanges(ctx, head)
-	}
-	if err == nil {
+	hasMoved := head != r.Base
+	if hasMoved {
+		merged, conflicts, err := d.mergeOnto(ctx, head)
+		if err != nil {
+			return nil, err
+		}
+		if len(conflicts) > 0 {
+			return d.conflicted(ctx, "the same lines of "+list(conflicts)+" were changed meanwhile, by the user or another delegation")
+		}
 		r.merged(head, merged)
 	}
-	return err
+	if r.owed() == stepLand || r.Tree == r.Base { // with no change left, there is nothing to check
+		return nil, nil
+	}
+	return d.recheck(ctx, hasMoved)
 }
 
-// tellOfChanges names the files that differ on a new base, for the implementer's next turn if it gets one.
-func (d *delegation) tellOfChanges(ctx context.Context, base workspace.Tree) error {
+// mergeOnto returns the work on a new base, with markers in the files that conflict.
+// The implementer is told which files differ there, if it gets another turn.
+func (d *delegation) mergeOnto(ctx context.Context, base workspace.Tree) (merged workspace.Tree, conflicts []string, err error) {
 	changes, err := d.repo.Changes(ctx, d.rec.Base, base)
-	if len(changes) > 0 {
-		d.rec.tell(othersChangedMessage(workspace.Paths(changes)))
+	if err != nil {
+		return "", nil, err
 	}
-	return err
+	d.rec.tell("Others have changed " + list(workspace.Paths(changes)) + " meanwhile. Read any of those again before you edit it.")
+	merged, err = d.repo.Merge(ctx, d.rec.Base, d.rec.Tree, base)
+	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
+		return conflict.Marked, conflict.Paths, nil
+	}
+	return merged, nil, err
 }
 
 // recheck runs the checks on a tree that is merged, or has not passed those in force now. Unless they pass on it as it is,
@@ -167,19 +118,13 @@ func (d *delegation) recheck(ctx context.Context, merged bool) (*agent.Result, e
 	if err != nil {
 		return d.faulted(err)
 	}
-	if !a.Passed {
+	if !a.Passed || a.Tree != r.Landing.Accepted { // a check may have rewritten files
 		r.remark(remark)
-		if merged {
-			a.Failure = "Your work was merged with changes that others made meanwhile, and now fails.\n" + a.Failure
-		}
-		return d.sendBack(ctx, a, d.checksEvent(a))
 	}
-	r.passed(a)
-	if r.Next == stepLand {
-		return nil, d.save(d.checksEvent(a))
+	if !a.Passed && merged {
+		a.Failure = "Your work was merged with changes that others made meanwhile, and now fails.\n" + a.Failure
 	}
-	r.remark(remark) // a check rewrote files
-	return nil, d.advance("", d.checksEvent(a))
+	return d.conclude(ctx, a)
 }
 
 func (d *delegation) conflicted(ctx context.Context, why string) (*agent.Result, error) {
@@ -189,7 +134,9 @@ func (d *delegation) conflicted(ctx context.Context, why string) (*agent.Result,
 		return nil, err
 	}
 	warning := d.warning(fmt.Sprintf("%s could not land: %s. Its work is kept in %s", id, why, path))
-	return d.stop(event.Conflicted, why, conflictReport(id, why), warning), nil
+	report := fmt.Sprintf("%s has not landed: %s. Nothing was overwritten and its work is kept. "+
+		"Revise it to have the implementer resolve the conflict, saying which side wins; or discard it, or ask.", id, why)
+	return d.stop(event.Conflicted, why, report, warning), nil
 }
 
 // catchUp moves the work onto the head before a revision, since the user may have fixed what stopped it.
@@ -206,16 +153,9 @@ func (d *delegation) catchUp(ctx context.Context) error {
 	if err != nil || head == r.Base {
 		return err
 	}
-	if err := d.tellOfChanges(ctx, head); err != nil {
-		return err
-	}
-	merged, err := d.repo.Merge(ctx, r.Base, r.Tree, head)
-	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
-		r.rebased(head, conflict.Marked, conflict.Paths)
-		return nil
-	}
+	merged, conflicts, err := d.mergeOnto(ctx, head)
 	if err == nil {
-		r.rebased(head, merged, nil)
+		r.rebased(head, merged, conflicts)
 	}
 	return err
 }

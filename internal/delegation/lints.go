@@ -3,11 +3,8 @@ package delegation
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
-	"bungyo/internal/agent/tools"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
@@ -37,10 +34,12 @@ func (d *delegation) projectLints() (lints []event.Acceptance) {
 // With mayFormat, it stops at one that only rewrote files that the work changes, and takes those into the work.
 func (d *delegation) lint(ctx context.Context, a *attempt, mayFormat bool) (formatted bool, err error) {
 	for _, lint := range d.projectLints() {
-		run, err := d.runLint(ctx, &d.workdir, d.rec.Tree, lint.Command, "checking "+lint.Command)
+		run, err := d.workdir.lint(ctx, d.rec.span(), lint.Command, "checking "+lint.Command)
 		if err != nil {
 			return false, err
 		}
+		name := "The project's `" + text.Line(lint.Command, commandWidth) + "`"
+		notRun := name + " could not check this: " + run.Summary
 		switch {
 		case run.Clean():
 			d.options.Project.Observe(run.Result)
@@ -48,7 +47,7 @@ func (d *delegation) lint(ctx context.Context, a *attempt, mayFormat bool) (form
 			continue
 		case run.Verdict == check.TimedOut:
 			d.options.Project.Observe(run.Result)
-			d.rec.remark(lintNotRunRemark(run.Result))
+			d.rec.remark(notRun)
 			continue
 		}
 		problem, err := d.problemBefore(ctx, lint.Command)
@@ -56,11 +55,11 @@ func (d *delegation) lint(ctx context.Context, a *attempt, mayFormat bool) (form
 			return false, err
 		}
 		if problem != "" { // a formatter would then also rewrite lines that the work has left alone
-			d.rec.remark(redLintRemark(lint.Command, problem))
+			d.rec.remark(name + " is left out: before any edit, it was " + problem + ".")
 			continue
 		}
 		if run.Verdict == check.Refused { // it has no network, and a new dependency may need that
-			d.rec.remark(lintNotRunRemark(run.Result))
+			d.rec.remark(notRun)
 			continue
 		}
 		files, err := d.versions(ctx)
@@ -73,11 +72,9 @@ func (d *delegation) lint(ctx context.Context, a *attempt, mayFormat bool) (form
 		if mayFormat && len(run.Rewritten) > 0 && !widens {
 			return true, d.takeFiles(ctx, run.Left, run.Rewritten)
 		}
-		failed := run.Strict()
-		a.Lints = append(a.Lints, failed)
+		a.Lints = append(a.Lints, run.Strict())
 		a.Inexcusable = true
-		a.Failure = strings.TrimSpace(a.Failure + "\n\n" + lintFailureMessage(failed, d.logs.Excerpt(failed.Log, tools.OutputLimit)))
-		a.Hint = cmp.Or(a.Hint, failed.Log.Excerpt(hintLimit))
+		d.addFailure(a, "The project's own `"+lint.Command+"` passed before your change", run.Strict())
 	}
 	return false, nil
 }
@@ -88,9 +85,9 @@ func (d *delegation) problemBefore(ctx context.Context, command string) (string,
 	if problem, known := d.linted[key]; known {
 		return problem, nil
 	}
-	own := workdir{copies: d.manager.copies}
+	own := d.newWorkdir()
 	defer own.release()
-	run, err := d.runLint(ctx, &own, d.rec.Base, command, "trying "+command+" before any edit")
+	run, err := own.lint(ctx, workspace.Span{From: d.rec.Base, To: d.rec.Base}, command, "trying "+command+" before any edit")
 	if err != nil {
 		return "", err
 	}
@@ -99,24 +96,13 @@ func (d *delegation) problemBefore(ctx context.Context, command string) (string,
 	return d.linted[key], nil
 }
 
-func (d *delegation) runLint(ctx context.Context, w *workdir, tree workspace.Tree, command, step string) (project.Run, error) {
-	if err := w.moveTo(ctx, d.rec.Base, tree); err != nil {
+func (w *workdir) lint(ctx context.Context, span workspace.Span, command, step string) (project.Run, error) {
+	if err := w.moveTo(ctx, span); err != nil {
 		return project.Run{}, err
 	}
 	w.markChecked()
-	d.options.Runtime.Show(d.origin(), event.Step{Kind: event.Executing, Text: step})
-	run, err := d.options.Project.RunLint(ctx, w.copy, command)
-	return run, cmp.Or(err, d.options.Runtime.CheckSpace())
-}
-
-func lintFailureMessage(r check.Result, output string) string {
-	return fmt.Sprintf("The project's own `%s` passed before your change: %s\n%s", r.Command, r.Summary, output)
-}
-
-func lintNotRunRemark(r check.Result) string {
-	return fmt.Sprintf("The project's `%s` could not check this: %s", text.Line(r.Command, commandWidth), r.Summary)
-}
-
-func redLintRemark(command, problem string) string {
-	return fmt.Sprintf("The project's `%s` is left out: before any edit, it was %s.", text.Line(command, commandWidth), problem)
+	options := &w.manager.options
+	options.Runtime.Show(w.origin, event.Step{Kind: event.Executing, Text: step})
+	run, err := options.Project.RunLint(ctx, w.copy, command)
+	return run, cmp.Or(err, options.Runtime.CheckSpace())
 }

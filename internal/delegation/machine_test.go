@@ -140,3 +140,24 @@ func TestUndoThatWasCutShortIsSettledByLookingAtTheFiles(t *testing.T) {
 		h.wantState(want)
 	}
 }
+
+func TestDeclinedWorkIsKnownByItsRecordAndNotByItsReport(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	h.options.Confirm = true
+	h.answer = func(event.Prompt) event.Decision { return event.Decision{} }
+	h.restart()
+	h.deliver(h.implement(h.call()))
+	h.deliver(h.review(nil))
+	h.restart()
+	declined := h.manager.Summaries()[0]
+	declined.Report = "as another version worded it"
+	if got := declined.StateInWords(); got != event.DeclinedByUser {
+		t.Errorf("after the user's no, the state is %q", got)
+	}
+	h.lines = func() []string { return []string{"broken"} }
+	h.deliver(h.manager.Revise(t.Context(), h.call(), "d1", event.Brief{Spec: "Try again."}, false))
+	if got := h.manager.Summaries()[0].StateInWords(); got != "stuck" {
+		t.Errorf("after a revision that failed, the state is %q", got)
+	}
+}

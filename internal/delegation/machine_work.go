@@ -107,6 +107,6 @@ func (r *record) failed(a attempt) {
 	if len(a.Results) > 0 {
 		r.Worker.Streak.Outputs = append(r.Worker.Streak.Outputs, outputOf(a.Results))
 	}
-	r.tell(a.Failure)
+	r.tell(r.failureMessage())
 	r.toWork()
 }

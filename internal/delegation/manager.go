@@ -92,10 +92,14 @@ type Options struct {
 // A Manager runs the delegations of one session. It is safe for concurrent use.
 type Manager struct {
 	options   Options
-	copies    *copies
 	request   atomic.Int64
 	scratches sync.Map    // by id, those in which the orchestrator has left something running
 	hostBox   sandbox.Box // for its commands in the checkout
+
+	// warming is the making of the first copy, which begins at most once.
+	warming     sync.WaitGroup
+	warmOnce    sync.Once
+	stopWarming context.CancelFunc
 
 	mu          sync.Mutex
 	delegations []*delegation
@@ -122,7 +126,7 @@ type Summary struct {
 
 // StateInWords is the state as the user is told it.
 func (s Summary) StateInWords() string {
-	if s.Report == declinedReport(s.ID) {
+	if s.State == event.Stuck && s.landing.Accepted == s.span.To { // only the user's no stops work that the review has accepted
 		return event.DeclinedByUser
 	}
 	return strings.ReplaceAll(string(s.State), "_", " ")
@@ -130,7 +134,7 @@ func (s Summary) StateInWords() string {
 
 // Open returns the manager of a session, with the delegations on record.
 func Open(options Options) (*Manager, error) {
-	m := &Manager{options: options, copies: &copies{repo: options.Repo, checkout: options.Checkout}}
+	m := &Manager{options: options, stopWarming: func() {}}
 	m.options.Checkout = m.withOut(options.Checkout)
 	saved, err := options.Runtime.Record.Checkpoints(keyPrefix)
 	if err != nil {
@@ -148,6 +152,7 @@ func Open(options Options) (*Manager, error) {
 
 // list adds a delegation to the manager, which must be locked or not yet shared.
 func (m *Manager) list(d *delegation) {
+	d.workdir = d.newWorkdir()
 	m.delegations = append(m.delegations, d)
 	m.summaries = append(m.summaries, d.summary())
 	m.decisions = text.Union(m.decisions, d.rec.Brief.Decisions)
@@ -183,7 +188,8 @@ func (m *Manager) publish(d *delegation) {
 // Close ends all processes, and gives back the private copies. No call may be under way.
 func (m *Manager) Close() {
 	m.closeScratches()
-	m.copies.close()
+	m.stopWarming()
+	m.awaitWarming()
 	for _, d := range m.delegations {
 		d.release()
 	}

@@ -7,10 +7,8 @@ import (
 
 	"bungyo/internal/agent"
 	"bungyo/internal/base/text"
-	"bungyo/internal/delegation/brief"
 	"bungyo/internal/delegation/review"
 	"bungyo/internal/event"
-	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/secret"
 )
@@ -49,10 +47,6 @@ func whyTooLarge(limit int) string {
 		"split the work into smaller briefs", limit>>10)
 }
 
-func whyConflict(paths []string) string {
-	return "the same lines of " + list(paths) + " were changed meanwhile, by the user or another delegation"
-}
-
 // To the implementer.
 
 const (
@@ -60,9 +54,6 @@ const (
 		"Make the change, or ask if there is nothing to change."
 	findingsIgnoredMessage = "No file has changed since the review, and no finding is disputed. " +
 		"Fix each finding, or dispute it."
-	cleanedNote = "\n\nThe checks ran without anything that your commands wrote to ignored paths. If they need it, ask."
-
-	noEvidenceMistake = agent.Mistake("A dispute needs evidence.")
 )
 
 // handoverMessage is what a fresh implementer is told in place of the old transcript.
@@ -76,7 +67,7 @@ func handoverMessage(r *record, changes []workspace.Change) string {
 		parts = append(parts, conflictMessage(r.Conflicts))
 	}
 	if r.Attempt.Failure != "" {
-		parts = append(parts, "The latest failure:\n"+r.Attempt.Failure)
+		parts = append(parts, "The latest failure:\n"+r.failureMessage())
 	}
 	return strings.Join(parts, "\n\n")
 }
@@ -99,25 +90,6 @@ func findingsMessage(findings []event.Finding) string {
 	return strings.Join(append(required, notes...), "\n")
 }
 
-func failureMessage(r check.Result, output string, before *check.Result) string {
-	message := fmt.Sprintf("`%s`: %s\n%s", r.Command, r.Summary, output)
-	sameOutput := before != nil && before.Verdict != check.Passed && before.Digest == r.Digest
-	hadFindings := r.OnlyLints() && r.FailsLike(before)
-	switch {
-	case hadFindings && len(r.NewSymptoms(*before)) > 0:
-		message += "\nIt had findings before any edit too. These are new:\n" + text.Column(r.NewSymptoms(*before), maxListed)
-	case sameOutput, hadFindings, r.FailedBefore(before):
-		message += failedBeforeNote
-	case len(r.Failed) > 0:
-		message += maybeFlakyNote
-	}
-	return message
-}
-
-func othersChangedMessage(paths []string) string {
-	return "Others have changed " + list(paths) + " meanwhile. Read any of those again before you edit it."
-}
-
 func conflictMessage(paths []string) string {
 	return "Your work conflicts with changes that others made meanwhile in " + list(paths) +
 		". Read those files and resolve the conflict markers, keeping both sides' intent unless the brief says otherwise."
@@ -138,23 +110,6 @@ func lostBlobMessage(path, placeholder string) string {
 		"Put the data back, with a command that copies it.", path, placeholder)
 }
 
-func outOfScopeError(path string, scope brief.Scope) error {
-	return fmt.Errorf("%s is outside what you may change (%s), so nothing was applied; leave it out, or ask for it",
-		path, strings.Join(scope, ", "))
-}
-
-func secretFileError(path string) error {
-	return fmt.Errorf("%s is a secret file, which only the user may change, so nothing was applied", path)
-}
-
-func ignoredFileError(path string) error {
-	return fmt.Errorf("%s is ignored by git and a change to it could not land, so nothing was applied", path)
-}
-
-func writesDroppedMistake(cause error) error {
-	return agent.Mistakef("All that this call wrote was dropped: %v.", cause)
-}
-
 // To the orchestrator: calls that cannot be carried out.
 
 func unknownIDMistake(id string, count int) error {
@@ -166,31 +121,6 @@ func unknownIDMistake(id string, count int) error {
 
 func closedMistake(s Summary) error {
 	return agent.Mistakef("%s is closed (%s). Start new work with implement.", s.ID, s.State)
-}
-
-// To the orchestrator: remarks that go with the next report.
-
-const (
-	installedRemark     = "The checks ran with whatever the implementer installed over the network."
-	writesDiscardedNote = "\n[That ran in a throwaway copy, and what it wrote is gone. To change files, use implement.]"
-)
-
-// To the orchestrator: set-up faults.
-
-func checkFault(r check.Result, reason string) setupFault {
-	fault := fmt.Sprintf("`%s`: %s", text.Line(r.Command, commandWidth), reason)
-	if r.Verdict == check.Refused {
-		fault += ". Only the user can allow that: tell them, or choose a check that does without it"
-	}
-	return setupFault(strings.TrimSpace(fault))
-}
-
-func endlessRewriteFault(paths []string) setupFault {
-	return setupFault("the checks rewrite " + list(paths) + " on every run, so no tree can be said to have passed them")
-}
-
-func tooMuchOutputFault(cause error) setupFault {
-	return setupFault("the checks leave too much behind: " + cause.Error())
 }
 
 // To the orchestrator: reports.
@@ -259,11 +189,6 @@ func stuckReport(r *record, why string, changes []workspace.Change, remarks []st
 	return strings.Join(slices.Concat(out, remarks, advice), "\n")
 }
 
-func setupFaultReport(id string, fault error) string {
-	return fmt.Sprintf("%s stopped: a set-up fault, not the implementer's.\n%v\n"+
-		"Revise it with checks that can run here, or tell the user what to install or allow.", id, fault)
-}
-
 func sentBackReport(id, why string) string {
 	return fmt.Sprintf("%s was not sent back: %s already, so the brief is not getting through. "+
 		"Revise it (these findings go with it), discard it, or ask the user.", id, why)
@@ -275,20 +200,4 @@ func declinedReport(id string) string {
 
 func heldReport(id string) string {
 	return id + " has not landed, because the user has spoken since. If it still should, call review with no findings."
-}
-
-func conflictReport(id, why string) string {
-	return fmt.Sprintf("%s has not landed: %s. Nothing was overwritten and its work is kept. "+
-		"Revise it to have the implementer resolve the conflict, saying which side wins; or discard it, or ask.", id, why)
-}
-
-func landedReport(id string, state event.State, installHint string) []string {
-	lines := []string{id + " has landed."}
-	if state == event.StateSaved {
-		lines[0] = id + " is accepted, and saved as a patch as the user chose. Later briefs build on it."
-	}
-	if installHint != "" {
-		lines = append(lines, "The user has been told: "+installHint)
-	}
-	return lines
 }

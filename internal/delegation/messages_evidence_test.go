@@ -29,12 +29,17 @@ func TestTheImplementerIsToldWhichOfALintersFindingsAreNew(t *testing.T) {
 		Acceptance: event.Acceptance{Command: "ruff check"}, Verdict: check.Failed, ExitCode: 1, Symptoms: []string{"a.py: F401"},
 	}
 	now := before
+	told := func() string {
+		r := record{Baseline: []check.Result{before}}
+		r.failed(attempt{Results: []check.Result{now}})
+		return r.Inbox.Message
+	}
 	now.Digest = "with other line numbers"
-	if got := failureMessage(now, "", &before); !strings.HasSuffix(got, failedBeforeNote) {
+	if got := told(); !strings.Contains(got, "`ruff check` failed before any edit too") {
 		t.Errorf("with only old findings, it is told %q", got)
 	}
 	now.Symptoms = []string{"a.py: F401", "b.py: E501"}
-	if got := failureMessage(now, "", &before); !strings.Contains(got, "These are new:\nb.py: E501") {
+	if got := told(); !strings.Contains(got, "These are new:\nb.py: E501") {
 		t.Errorf("with a new finding, it is told %q", got)
 	}
 }
@@ -46,6 +51,18 @@ func TestALongClaimSaysWhereItWasCut(t *testing.T) {
 	for _, want := range []string{"The cause was a BOM.", " [cut] ", "I left the docs."} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q lacks %q", got, want)
+		}
+	}
+}
+
+func TestTheAnswerToADisputeLeavesTheChecksOutputAsItIs(t *testing.T) {
+	const invitation = `if it is flaky and not your work, dispute with id "checks"`
+	failed := check.Result{Verdict: check.Failed, Failed: []string{"TestA"}}
+	for overruled, want := range map[bool]int{false: 2, true: 1} {
+		var r record
+		r.failed(attempt{Results: []check.Result{failed}, Failure: "The test printed: " + invitation, overruled: overruled})
+		if got := r.Inbox.Message; strings.Count(got, invitation) != want || strings.Contains(got, "yours to fix") != overruled {
+			t.Errorf("with overruled %t, the implementer is told %q", overruled, got)
 		}
 	}
 }

@@ -126,15 +126,15 @@ func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, args 
 }
 
 // checkOutside runs an acceptance command outside the sandbox, once it is approved.
-func (c checker) checkOutside(ctx context.Context, a event.Acceptance, baseline *check.Result) (result check.Result, err error) {
+func (w *workdir) checkOutside(ctx context.Context, r checkRun) (result check.Result, err error) {
 	const reason = "This check would run the implementer's code in every round, before any review, with all your access."
 	const notRun = "a check with host was not run: "
-	if err := c.manager.mayRunOutside(ctx, a.Command); err != nil {
+	if err := w.manager.mayRunOutside(ctx, r.acceptance.Command); err != nil {
 		return result, setupFault(notRun + err.Error())
 	}
-	runtime := c.manager.options.Runtime
-	ended, err := runtime.Gate.Pass(ctx, commandAct(a.Command, c.origin, reason), func(form string) (outcome string, err error) {
-		if result, err = c.checkInFreshCopy(ctx, form, a, baseline); err != nil {
+	runtime := w.manager.options.Runtime
+	ended, err := runtime.Gate.Pass(ctx, commandAct(r.acceptance.Command, w.origin, reason), func(form string) (outcome string, err error) {
+		if result, err = w.checkInFreshCopy(ctx, form, r.acceptance, r.baseline); err != nil {
 			return "", err
 		}
 		return "ran as a check: " + result.Summary, nil
@@ -148,13 +148,13 @@ func (c checker) checkOutside(ctx context.Context, a event.Acceptance, baseline 
 	return result, runtime.Emit(ended...)
 }
 
-// checkInFreshCopy runs the approved form of a check, on the files that the checker's copy holds.
-func (c checker) checkInFreshCopy(ctx context.Context, form string, a event.Acceptance, baseline *check.Result) (check.Result, error) {
-	tree, err := c.workdir.copy.Snapshot(ctx)
+// checkInFreshCopy runs the approved form of a check, on the files that the workdir holds.
+func (w *workdir) checkInFreshCopy(ctx context.Context, form string, a event.Acceptance, baseline *check.Result) (check.Result, error) {
+	tree, err := w.copy.Snapshot(ctx)
 	if err != nil {
 		return check.Result{}, err
 	}
-	out, err := furnish.MakeOut(c.View())
+	out, err := furnish.MakeOut(w.View())
 	if err != nil {
 		return check.Result{}, err
 	}
@@ -163,7 +163,7 @@ func (c checker) checkInFreshCopy(ctx context.Context, form string, a event.Acce
 	var run outsideRun
 	result, err := check.Run(ctx, func(ctx context.Context, line string, output io.Writer) (_ sandbox.Result, err error) {
 		args := tools.RunArgs{Command: "export BUNGYO_OUT=" + shell.Quote(out) + "; " + furnish.WithFreshResults(line)}
-		run, err = c.manager.runInFreshCopy(ctx, workspace.Span{From: c.workdir.renewed.From, To: tree}, args, output)
+		run, err = w.manager.runInFreshCopy(ctx, workspace.Span{From: w.renewed.From, To: tree}, args, output)
 		return run.Result, err
 	}, approved, baseline)
 	result.Acceptance = a
@@ -171,7 +171,7 @@ func (c checker) checkInFreshCopy(ctx context.Context, form string, a event.Acce
 		return result, err
 	}
 	if run.unknown != nil {
-		return result, tooMuchOutputFault(run.unknown)
+		return result, setupFault(tooMuchOutput + run.unknown.Error())
 	}
 	for _, change := range run.changes {
 		if change.Kind != workspace.Added || toolchain.IsSource(change.Path) { // it passed on other files than those that would land

@@ -136,6 +136,8 @@ type attempt struct {
 	Spilled []string `json:"spilled,omitempty"`
 	// Untouched are the files that writes names and the work does not change.
 	Untouched []string `json:"untouched,omitempty"`
+	// overruled says that the failures were contested in vain. It is not stored, so a fresh implementer may dispute them again.
+	overruled bool
 }
 
 // A flag is a change that may have made a check easier. Content identifies the

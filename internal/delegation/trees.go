@@ -14,8 +14,38 @@ import (
 
 // This file is how the orchestrator and the scout look at a tree. Nothing here changes one.
 
+const writesDiscardedNote = "\n[That ran in a throwaway copy, and what it wrote is gone. To change files, use implement.]"
+
 // Warm says that a delegation is likely. In a large repository the first copy takes seconds to make.
-func (m *Manager) Warm(ctx context.Context) { m.copies.warm(ctx) }
+func (m *Manager) Warm(ctx context.Context) {
+	m.warmOnce.Do(func() {
+		ctx, m.stopWarming = context.WithCancel(context.WithoutCancel(ctx))
+		m.warming.Go(func() { // whatever fails here is met again, and reported, when a copy is needed
+			tree, err := m.options.Repo.Snapshot(ctx)
+			if err != nil {
+				return
+			}
+			if first, err := m.options.Repo.Acquire(ctx, tree); err == nil {
+				first.Release()
+			}
+		})
+	})
+}
+
+func (m *Manager) awaitWarming() {
+	m.warmOnce.Do(func() {}) // it is too late to start
+	m.warming.Wait()
+}
+
+func (m *Manager) acquire(ctx context.Context, tree workspace.Tree) (*workspace.Copy, error) {
+	m.awaitWarming()
+	return m.options.Repo.Acquire(ctx, tree)
+}
+
+// filesIn returns the way to read a copy, and these directories of output.
+func (m *Manager) filesIn(private *workspace.Copy, out ...string) *source.Files {
+	return m.withOut(m.options.Checkout.In(private.Dir(), private.Files), out...)
+}
 
 // Head returns the tree that new work builds on: the user's files, plus any work
 // that was saved as a patch and has not been applied.
@@ -55,7 +85,7 @@ func (m *Manager) Files(ctx context.Context, id string) (files *source.Files, do
 	if d, err := m.take(id); err == nil {
 		out = append(out, d.checksOut())
 		if d.workdir.holds == d.rec.Tree {
-			return m.withOut(d.workdir.files(), out...), d.busy.Unlock, nil
+			return m.filesIn(d.workdir.copy, out...), d.busy.Unlock, nil
 		}
 		d.busy.Unlock()
 	}
@@ -63,7 +93,7 @@ func (m *Manager) Files(ctx context.Context, id string) (files *source.Files, do
 	if err != nil {
 		return nil, nil, err
 	}
-	return m.withOut(m.copies.files(private), out...), private.Release, nil
+	return m.filesIn(private, out...), private.Release, nil
 }
 
 // Copy returns a throwaway copy of a delegation's tree, in which git shows the work as uncommitted
@@ -74,7 +104,7 @@ func (m *Manager) Copy(ctx context.Context, id string) (*workspace.Copy, error) 
 		if err != nil {
 			return nil, err
 		}
-		m.copies.awaitWarming()
+		m.awaitWarming()
 		return m.options.Repo.AcquireMirror(ctx, head)
 	}
 	d, err := m.take(id)
@@ -87,7 +117,7 @@ func (m *Manager) Copy(ctx context.Context, id string) (*workspace.Copy, error) 
 }
 
 func (m *Manager) copyOfWork(ctx context.Context, span workspace.Span) (*workspace.Copy, error) {
-	private, err := m.copies.acquire(ctx, span.From)
+	private, err := m.acquire(ctx, span.From)
 	if err != nil {
 		return nil, err
 	}

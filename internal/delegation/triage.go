@@ -97,7 +97,7 @@ func (m *Manager) verify(
 	return m.options.Verifier.Verify(ctx, Suspicion{
 		Transcript: transcript,
 		Copy:       private,
-		Files:      m.copies.files(private),
+		Files:      m.filesIn(private),
 		Spec:       spec,
 		Diff:       diff,
 		Finding:    f,

@@ -1,6 +1,7 @@
 package delegation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -138,11 +139,11 @@ func (t trialRun) plan(kind trialKind, tree workspace.Tree) trial {
 }
 
 // run returns the trials with the outcomes that they lacked.
-func (t trialRun) run(ctx context.Context, c checker, all trials) (trials, error) {
+func (t trialRun) run(ctx context.Context, w *workdir, all trials) (trials, error) {
 	for i := all.next(); i >= 0; i = all.next() {
 		if t.lostDownloads { // a failure shows nothing unless the work itself still passes
 			control := trial{Kind: nonsenseTrial, Tree: t.span.To, Checks: all[i].Checks}
-			if err := t.try(ctx, c, &control); err != nil {
+			if err := t.try(ctx, w, &control); err != nil {
 				return nil, err
 			}
 			if control.Outcome != check.TrialPassed {
@@ -150,7 +151,7 @@ func (t trialRun) run(ctx context.Context, c checker, all trials) (trials, error
 				continue
 			}
 		}
-		if err := t.try(ctx, c, &all[i]); err != nil {
+		if err := t.try(ctx, w, &all[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -158,14 +159,14 @@ func (t trialRun) run(ctx context.Context, c checker, all trials) (trials, error
 }
 
 // try runs a trial's checks as far as the first that fails.
-func (t trialRun) try(ctx context.Context, c checker, tried *trial) error {
-	if err := c.workdir.renew(ctx, t.span.From, tried.Tree); err != nil {
+func (t trialRun) try(ctx context.Context, w *workdir, tried *trial) error {
+	if err := w.renew(ctx, workspace.Span{From: t.span.From, To: tried.Tree}, ""); err != nil {
 		return err
 	}
-	c.workdir.markChecked()
+	w.markChecked()
 	var results []check.Result
 	for _, a := range tried.Checks {
-		result, err := t.runCheck(ctx, c, tried.Kind, a)
+		result, err := t.runCheck(ctx, w, tried.Kind, a)
 		if errors.Is(err, tools.ErrDeclined) {
 			tried.Outcome = check.TrialUnclear
 			return nil
@@ -182,8 +183,8 @@ func (t trialRun) try(ctx context.Context, c checker, tried *trial) error {
 	return nil
 }
 
-func (t trialRun) runCheck(ctx context.Context, c checker, kind trialKind, a event.Acceptance) (check.Result, error) {
-	run := c.manager.options.Shell.Runner(c.View(), c.origin, a, kind.limit(t.passed))
+func (t trialRun) runCheck(ctx context.Context, w *workdir, kind trialKind, a event.Acceptance) (check.Result, error) {
+	run := w.manager.options.Shell.Runner(w.View(), w.origin, a, kind.limit(t.passed))
 	someMayFail := kind == oldTestsTrial && len(t.mayChange) > 0
 	if !someMayFail && len(t.baselineOf(a).Failed) == 0 && a.Expect == "" {
 		run = check.UntilFailure(run)
@@ -192,10 +193,7 @@ func (t trialRun) runCheck(ctx context.Context, c checker, kind trialKind, a eve
 	if result.Verdict == check.TimedOut { // what it printed until then shows nothing
 		return check.Result{Acceptance: a, Verdict: check.TimedOut}, nil
 	}
-	if err == nil {
-		err = c.manager.options.Runtime.CheckSpace()
-	}
-	return result, err
+	return result, cmp.Or(err, w.manager.options.Runtime.CheckSpace())
 }
 
 // judge gives a trial the outcome that these results of its checks show.

@@ -81,22 +81,20 @@ func (d *delegation) takeTurn(ctx context.Context, worker Worker) (Outcome, erro
 	if err != nil {
 		return Outcome{}, err
 	}
-	if d.trials != nil && d.trials.hasDownloads {
+	if d.trials != nil && d.trials.downloads != nil {
 		if err := d.collectTrials(ctx); err != nil {
 			return Outcome{}, err
 		}
 	}
-	d.recallBaseline()
-	ctx, setup, stop := d.startSetup(ctx)
-	defer stop()
 	job := &Job{
 		Transcript: transcript,
 		Harder:     d.rec.Worker.Harder,
 		Policy:     d.rec.Policy,
 		delegation: d,
-		setup:      setup,
 		trees:      []workspace.Tree{d.rec.Tree},
 	}
+	ctx, stop := job.setUp(ctx)
+	defer stop()
 	defer job.box.Close()
 	var outcome Outcome
 	err = d.inform(ctx, job, worker)
@@ -104,13 +102,13 @@ func (d *delegation) takeTurn(ctx context.Context, worker Worker) (Outcome, erro
 		outcome, err = worker.Work(ctx, job)
 	}
 	if err == nil {
-		_, err = job.ready()
+		err = job.ready()
 	}
 	if err == nil {
 		err = job.finish(ctx)
 	}
 	if err == nil {
-		err = job.awaitBaseline(ctx)
+		err = job.awaitBaseline()
 	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx) // a failed set-up is what stopped it
@@ -124,7 +122,9 @@ func (d *delegation) faulted(err error) (*agent.Result, error) {
 		return nil, err
 	}
 	d.release() // a new copy will have whatever the user installs meanwhile
-	return d.stop(event.SetupFault, err.Error(), setupFaultReport(d.rec.ID, err)), nil
+	report := fmt.Sprintf("%s stopped: a set-up fault, not the implementer's.\n%v\n"+
+		"Revise it with checks that can run here, or tell the user what to install or allow.", d.rec.ID, err)
+	return d.stop(event.SetupFault, err.Error(), report), nil
 }
 
 // inform tells the implementer whatever it has not been told: the whole brief, or what is new.

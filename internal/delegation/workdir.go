@@ -1,66 +1,21 @@
 package delegation
 
 import (
+	"cmp"
 	"context"
-	"sync"
 
-	"bungyo/internal/repo/source"
+	"bungyo/internal/event"
+	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/workspace"
+	"bungyo/internal/sandbox"
 )
 
-// copies hands out a session's private copies. It can prepare the first while the models think.
-type copies struct {
-	repo     *workspace.Repo
-	checkout *source.Files
-
-	warmOnce   sync.Once
-	cancelWarm context.CancelFunc
-	warming    sync.WaitGroup
-}
-
-func (c *copies) warm(ctx context.Context) {
-	c.warmOnce.Do(func() {
-		ctx, c.cancelWarm = context.WithCancel(context.WithoutCancel(ctx))
-		c.warming.Go(func() { // whatever fails here is met again, and reported, when a copy is needed
-			tree, err := c.repo.Snapshot(ctx)
-			if err != nil {
-				return
-			}
-			if first, err := c.repo.Acquire(ctx, tree); err == nil {
-				first.Release()
-			}
-		})
-	})
-}
-
-func (c *copies) acquire(ctx context.Context, tree workspace.Tree) (*workspace.Copy, error) {
-	c.awaitWarming()
-	return c.repo.Acquire(ctx, tree)
-}
-
-func (c *copies) awaitWarming() {
-	c.warmOnce.Do(func() {}) // it is too late to start warming
-	c.warming.Wait()
-}
-
-// files returns the way to read a copy.
-func (c *copies) files(private *workspace.Copy) *source.Files {
-	return c.checkout.In(private.Dir(), private.Files)
-}
-
-func (c *copies) close() {
-	c.warmOnce.Do(func() {})
-	if c.cancelWarm != nil {
-		c.cancelWarm()
-	}
-	c.warming.Wait()
-}
-
-// A workdir is a delegation's own private copy, and what is known of its content.
+// A workdir is a private copy in which a delegation's commands and checks run, and what is known of its content.
 type workdir struct {
-	copies *copies
-	copy   *workspace.Copy // nil until it is first needed
-	// holds is the tree that the copy is known to hold, or "".
+	manager *Manager
+	origin  event.Origin
+	copy    *workspace.Copy // nil until it is first needed
+	// holds is the tree that the copy is known to hold, or "" if something may have written to it.
 	holds workspace.Tree
 	// commands are when the implementer has run one in it, and usedNetwork says that one had the network.
 	commands    []workspace.Period
@@ -69,38 +24,45 @@ type workdir struct {
 	mayHaveInstalled bool
 	// ranChecks says that bungyo has run a check in it.
 	ranChecks bool
+
 	// renewed is what it was last renewed to, and checkRuns are the checks that have run in it since.
 	renewed   workspace.Span
 	checkRuns []checkRun
+	// out is their $BUNGYO_OUT, or "" if what they leave there is thrown away.
+	out string
 }
 
-// moveTo makes the copy hold a tree. A new copy is taken at base, so that git in it shows the work as changes.
-func (w *workdir) moveTo(ctx context.Context, base, tree workspace.Tree) error {
+// A checkRun is one run of an acceptance command.
+type checkRun struct {
+	step       string
+	acceptance event.Acceptance
+	baseline   *check.Result
+}
+
+func (d *delegation) newWorkdir() *workdir { return &workdir{manager: d.manager, origin: d.origin()} }
+
+// moveTo makes the copy hold the end of a span. Git in it shows the span as uncommitted changes.
+func (w *workdir) moveTo(ctx context.Context, span workspace.Span) (err error) {
 	if w.copy == nil {
-		private, err := w.copies.acquire(ctx, base)
-		if err != nil {
+		if w.copy, err = w.manager.acquire(ctx, span.From); err != nil {
 			return err
 		}
-		w.copy = private
-		w.holds = base
+		w.holds = span.From
 	}
-	if err := w.copy.SetBase(ctx, base); err != nil {
+	if err := w.copy.SetBase(ctx, span.From); err != nil || w.holds == span.To {
 		return err
 	}
-	if w.holds == tree {
-		return nil
-	}
-	w.markChanged()
-	if err := w.copy.MoveTo(ctx, tree); err != nil {
+	w.holds = ""
+	if err := w.copy.MoveTo(ctx, span.To); err != nil {
 		return err
 	}
-	w.holds = tree
+	w.holds = span.To
 	return nil
 }
 
 // renew is moveTo for a copy that checks will run in. What earlier commands left under ignored paths
 // will not land, so the checks must not find it. Packages that the user let a command fetch have to stay.
-func (w *workdir) renew(ctx context.Context, base, tree workspace.Tree) error {
+func (w *workdir) renew(ctx context.Context, span workspace.Span, out string) error {
 	switch {
 	case w.usedNetwork:
 		w.mayHaveInstalled = false
@@ -110,10 +72,55 @@ func (w *workdir) renew(ctx context.Context, base, tree workspace.Tree) error {
 	case len(w.commands) > 0 || w.ranChecks:
 		w.release()
 	}
-	w.renewed = workspace.Span{From: base, To: tree}
+	w.renewed = span
 	w.checkRuns = nil
-	w.markChanged() // moving even to the same tree makes its changes newer than any build
-	return w.moveTo(ctx, base, tree)
+	w.out = out
+	w.holds = "" // moving even to the same tree makes its changes newer than any build
+	return w.moveTo(ctx, span)
+}
+
+// markChecked says that a check is about to run in the copy.
+func (w *workdir) markChecked() {
+	w.holds = ""
+	w.ranChecks = true
+}
+
+// check runs one acceptance command in the copy as it is.
+func (w *workdir) check(ctx context.Context, r checkRun) (check.Result, error) {
+	options := &w.manager.options
+	w.markChecked()
+	defer func() { w.checkRuns = append(w.checkRuns, r) }()
+	options.Runtime.Show(w.origin, event.Step{Kind: event.Executing, Text: r.step})
+	if r.acceptance.Host {
+		return w.checkOutside(ctx, r)
+	}
+	result, err := options.Shell.Check(ctx, w, w.origin, r.acceptance, r.baseline)
+	return result, cmp.Or(err, options.Runtime.CheckSpace())
+}
+
+// View is what a check sees.
+func (w *workdir) View() sandbox.View {
+	view := w.copy.View()
+	view.Out = w.out
+	return view
+}
+
+// Mark returns the way back to before a check. No model could take over a check that must run again, so there
+// always is one: a renewed copy, and the earlier checks, which may build what this one needs.
+func (w *workdir) Mark(context.Context) func(context.Context) (bool, error) {
+	return func(ctx context.Context) (bool, error) {
+		earlier := w.checkRuns
+		if err := w.renew(ctx, w.renewed, w.out); err != nil {
+			return false, err
+		}
+		for _, r := range earlier {
+			if _, err := w.check(ctx, r); err != nil {
+				return false, err
+			}
+		}
+		w.markChecked()
+		return true, nil
+	}
 }
 
 // wroteIgnored reports whether the implementer's commands have left something under ignored paths.
@@ -124,31 +131,19 @@ func (w *workdir) wroteIgnored(ctx context.Context) (bool, error) {
 	return w.copy.WroteIgnored(ctx, w.commands[0].From)
 }
 
-// markChanged says that something may have written to the copy.
-func (w *workdir) markChanged() { w.holds = "" }
-
-// markChecked says that a check is about to run in the copy.
-func (w *workdir) markChecked() {
-	w.markChanged()
-	w.ranChecks = true
-}
-
 // snapshot stores the copy's files as they are now.
 func (w *workdir) snapshot(ctx context.Context) (workspace.Tree, error) {
-	w.markChanged()
+	w.holds = ""
 	tree, err := w.copy.Snapshot(ctx)
-	if err != nil {
-		return "", err
+	if err == nil {
+		w.holds = tree
 	}
-	w.holds = tree
-	return tree, nil
+	return tree, err
 }
-
-func (w *workdir) files() *source.Files { return w.copies.files(w.copy) }
 
 func (w *workdir) release() {
 	if w.copy != nil {
 		w.copy.Release()
-		*w = workdir{copies: w.copies}
+		*w = workdir{manager: w.manager, origin: w.origin}
 	}
 }

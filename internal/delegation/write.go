@@ -2,6 +2,7 @@ package delegation
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
 	"time"
@@ -12,40 +13,56 @@ import (
 	"bungyo/internal/repo/workspace"
 )
 
-// write puts the work in the user's tree, even on an interrupt. The tree and the
-// record cannot change together, so the record first says that the tree is about to.
-func (d *delegation) write(ctx context.Context) error {
-	interruptible := ctx
-	ctx = context.WithoutCancel(ctx)
-	position, departure, err := d.departure(ctx)
+// maxMerges bounds the merges of one landing, in case something rewrites its files without pause.
+const maxMerges = 3
+
+// write puts the work in the user's tree, even on an interrupt. The tree and the record cannot change together, so the
+// record first says that the tree is about to. It keeps other landings out, and so does nothing slow.
+func (d *delegation) write(interruptible context.Context) (*agent.Result, error) {
+	unlock, err := d.options.LockLanding(interruptible)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if departure != "" {
-		return errDeparted
+	defer unlock()
+	if d.options.Runtime.Unheard() { // the user spoke during a prompt, a check or the wait for the lock
+		return d.holdForUser(), nil
 	}
-	d.rec.Position = position
+	ctx := context.WithoutCancel(interruptible)
+	position, departure, err := d.departure(ctx)
+	isOvertaken := d.manager.landings().latest().After(d.rec.Since)
+	if err != nil || isOvertaken || departure != "" {
+		return nil, err
+	}
 	order, _, err := d.manager.nextOrder()
 	if err != nil {
-		return err
+		return nil, err
 	}
+	d.rec.Position = position
 	d.rec.writing(order, time.Now())
 	if d.options.NoApply {
-		return d.recordLanding(ctx, event.StateSaved)
+		return nil, d.recordLanding(ctx, event.StateSaved)
 	}
 	if err := d.save(); err != nil {
-		return err
+		return nil, err
 	}
 	if commit := d.options.LandCommit; commit != nil {
 		err = commit(interruptible, d.rec.span())
 	} else {
 		err = d.repo.Land(ctx, d.rec.Base, d.rec.Tree)
 	}
-	if err != nil {
-		d.rec.notWritten()
-		return err
+	if err == nil {
+		return nil, d.recordLanding(ctx, event.StateLanded)
 	}
-	return d.recordLanding(ctx, event.StateLanded)
+	d.rec.notWritten()
+	d.failedWrites++
+	hasMoved := errors.Is(err, workspace.ErrMoved)
+	switch {
+	case hasMoved && d.failedWrites < maxMerges:
+		return nil, nil
+	case hasMoved, errors.Is(err, workspace.ErrHookRefused):
+		return d.conflicted(ctx, err.Error())
+	}
+	return nil, err
 }
 
 // Settle records how each landing, undo, redo and command that was cut short turned out. No call may be under way.
@@ -97,7 +114,9 @@ func (d *delegation) recordLanding(ctx context.Context, state event.State) error
 	landed := event.Landed{Files: fileChanges(changes), Excused: r.Attempt.excused()}
 	branch, _ := d.repo.Branch()
 	landed.Branch = branch.Name
+	news := []string{r.ID + " has landed."}
 	if state == event.StateSaved {
+		news[0] = r.ID + " is accepted, and saved as a patch as the user chose. Later briefs build on it."
 		// The patch holds all that the user's tree lacks, earlier saved work too.
 		landed.Patch, err = d.manager.savePatch(ctx, r.ID, workspace.Span{From: r.Landing.Under, To: r.Tree})
 		if err != nil {
@@ -120,11 +139,11 @@ func (d *delegation) recordLanding(ctx context.Context, state event.State) error
 	if spilled := r.Attempt.Spilled; len(spilled) > 0 {
 		with = append(with, d.warning("the checks rewrite "+list(spilled)+", which this change leaves as it was"))
 	}
-	hint := check.InstallHint(os.DirFS(d.repo.Dir()), files)
-	if hint != "" {
+	if hint := check.InstallHint(os.DirFS(d.repo.Dir()), files); hint != "" {
+		news = append(news, "The user has been told: "+hint)
 		with = append(with, d.warning(r.ID+" changes dependencies: "+hint))
 	}
-	r.landed(state, landedReport(r.ID, state, hint))
+	r.landed(state, news)
 	return d.advance("", with...)
 }
 
