@@ -129,7 +129,7 @@ func (m *Manager) Retry(ctx context.Context, call agent.Call, id string) (agent.
 func (m *Manager) Review(ctx context.Context, call agent.Call, id string, raised []event.Finding, confirm bool) (agent.Result, error) {
 	return m.act(ctx, call, id, func(d *delegation) error {
 		if d.rec.State != event.InReview {
-			return agent.Mistakef("%s has no diff to review. %s", d.rec.ID, d.summary().Standing())
+			return agent.Mistakef("%s has no diff to review. %s", d.rec.ID, d.rec.summary().Standing())
 		}
 		findings, err := review.Admit(m.placeQuotes(ctx, d.rec.Tree, raised), d.rec.Feedback.Count)
 		if err != nil {
@@ -162,7 +162,7 @@ func (m *Manager) act(ctx context.Context, call agent.Call, id string, apply fun
 	if d.rec.Call != call.Key {
 		switch {
 		case !d.rec.State.Open():
-			return agent.Result{}, closedMistake(d.summary())
+			return agent.Result{}, closedMistake(d.rec.summary())
 		case d.rec.Call.Turn == call.Key.Turn: // it would be ruling on a result that it has not read
 			return agent.Result{}, agent.Mistakef("Not done: %s already had a call in this turn. Read that result first.", d.rec.ID)
 		}

@@ -98,7 +98,7 @@ func (d *delegation) departure(ctx context.Context) (now workspace.Position, dep
 	if err != nil {
 		return now, "", err
 	}
-	departure = d.manager.departure(ctx, d.summary(), last, now)
+	departure = d.manager.departure(ctx, d.rec.summary(), last, now)
 	return now, departure, ctx.Err()
 }
 

@@ -60,14 +60,6 @@ func (d *delegation) reviewer() event.Origin {
 
 func (d *delegation) scope() brief.Scope { return brief.NewScope(d.repo.Root(), d.rec.Brief.Writes) }
 
-func (d *delegation) summary() Summary {
-	r := &d.rec
-	return Summary{
-		ID: r.ID, State: r.State, Request: r.Request, Call: r.Call, Report: r.Report,
-		Notes: r.Feedback.Notes, span: r.span(), landing: r.Landing, position: r.Position,
-	}
-}
-
 // drive takes steps until one has a report for the orchestrator.
 func (d *delegation) drive(ctx context.Context, call agent.Call) (agent.Result, error) {
 	if d.options.Plan && d.rec.State.Open() && d.rec.Next != stepDiscard {
@@ -120,7 +112,7 @@ func (d *delegation) step(ctx context.Context) (*agent.Result, error) {
 	case stepDiscard:
 		return d.stop(event.StateDiscarded, "", d.rec.ID+" is discarded."), nil
 	}
-	return &agent.Result{Text: d.summary().Standing()}, nil
+	return &agent.Result{Text: d.rec.summary().Standing()}, nil
 }
 
 // release gives back the delegation's copies.
@@ -188,8 +180,11 @@ func (d *delegation) keepTrees() error {
 	return d.repo.Keep(d.options.Name, r.Base, r.Tree, r.Review.Seen, cmp.Or(r.Landing.Under, r.Base))
 }
 
-// rewind returns to the last saved step after err, so that the call can be run again.
+// rewind returns to the last saved step if there is an error, so that the call can be run again.
 func (d *delegation) rewind(err error) error {
+	if err == nil {
+		return nil
+	}
 	d.stopTrials()
 	d.workdir.holds = ""
 	key := keyPrefix + d.rec.ID

@@ -105,9 +105,5 @@ func (d *delegation) differencesAfter(ctx context.Context, start workspace.Tree,
 	if _, err := d.options.Shell.Run(ctx, private, d.reviewer(), tools.RunArgs{Command: command}, &tools.Logs{}); err != nil {
 		return nil, err
 	}
-	tree, err := private.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return d.repo.Changes(ctx, d.rec.Tree, tree)
+	return d.manager.changesIn(ctx, private, d.rec.Tree)
 }

@@ -257,9 +257,11 @@ func (r *record) landed(state event.State, news []string) {
 
 func (r *record) announced() { r.Next = stepWait }
 
-func (r *record) undone() { r.enter(event.StateUndone, stepWait) }
-
-func (r *record) redone(order int) {
-	r.Landing.Order = order
-	r.enter(event.StateLanded, stepWait)
+// reversed notes how far an undo or a redo of the landed work has come.
+func (r *record) reversed(c change) {
+	r.Landing.Order = c.order
+	r.Landing.reversals = c.reversals
+	if c.state != r.State {
+		r.enter(c.state, stepWait)
+	}
 }

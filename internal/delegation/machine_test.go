@@ -155,7 +155,7 @@ func TestDeclinedWorkIsKnownByItsRecordAndNotByItsReport(t *testing.T) {
 	if got := declined.StateInWords(); got != event.DeclinedByUser {
 		t.Errorf("after the user's no, the state is %q", got)
 	}
-	h.lines = func() []string { return []string{"broken"} }
+	h.lines = func() []string { return []string{"broken", "another line"} }
 	h.deliver(h.manager.Revise(t.Context(), h.call(), "d1", event.Brief{Spec: "Try again."}, false))
 	if got := h.manager.Summaries()[0].StateInWords(); got != "stuck" {
 		t.Errorf("after a revision that failed, the state is %q", got)

@@ -154,7 +154,7 @@ func Open(options Options) (*Manager, error) {
 func (m *Manager) list(d *delegation) {
 	d.workdir = d.newWorkdir()
 	m.delegations = append(m.delegations, d)
-	m.summaries = append(m.summaries, d.summary())
+	m.summaries = append(m.summaries, d.rec.summary())
 	m.decisions = text.Union(m.decisions, d.rec.Brief.Decisions)
 }
 
@@ -181,7 +181,7 @@ func (m *Manager) add(d *delegation) error {
 func (m *Manager) publish(d *delegation) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.summaries[slices.Index(m.delegations, d)] = d.summary()
+	m.summaries[slices.Index(m.delegations, d)] = d.rec.summary()
 	m.decisions = text.Union(m.decisions, d.rec.Brief.Decisions)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
+	"bungyo/internal/repo/check/testlog"
 )
 
 func TestOnlyAClaimThatSaysSomethingIsPassedOn(t *testing.T) {
@@ -57,7 +58,7 @@ func TestALongClaimSaysWhereItWasCut(t *testing.T) {
 
 func TestTheAnswerToADisputeLeavesTheChecksOutputAsItIs(t *testing.T) {
 	const invitation = `if it is flaky and not your work, dispute with id "checks"`
-	failed := check.Result{Verdict: check.Failed, Failed: []string{"TestA"}}
+	failed := check.Result{Verdict: check.Failed, Failed: []string{"TestA"}, Failures: make([]testlog.Failure, 1)}
 	for overruled, want := range map[bool]int{false: 2, true: 1} {
 		var r record
 		r.failed(attempt{Results: []check.Result{failed}, Failure: "The test printed: " + invitation, overruled: overruled})

@@ -40,14 +40,9 @@ func (m *Manager) runOutside(
 	if strings.TrimSpace(line) == "" {
 		return agent.Result{}, agent.Mistake(`Give "command": one shell command line.`)
 	}
-	var work workspace.Span
-	if id != "" {
-		d, err := m.take(id)
-		if err != nil {
-			return agent.Result{}, err
-		}
-		work = d.rec.span()
-		d.busy.Unlock()
+	work, err := m.workOf(id)
+	if id != "" && err != nil {
+		return agent.Result{}, err
 	}
 	if err := m.mayRunOutside(ctx, line); err != nil {
 		return agent.Result{}, agent.Mistakef("Not run: %v.", err)
@@ -58,22 +53,23 @@ func (m *Manager) runOutside(
 	return agent.ActOutside(ctx, gate, call, act, func(ctx context.Context, form string) (_ agent.Result, outcome string, err error) {
 		var log check.Log
 		var run outsideRun
+		var note agent.Result
 		args.Command = form
 		if id == "" {
-			run, err = m.runInCheckout(ctx, line, args, &log)
+			run.Result, note, err = m.runInCheckout(ctx, line, args, &log)
 		} else {
 			run, err = m.runInFreshCopy(ctx, work, args, &log)
 		}
 		if err != nil {
 			return agent.Result{}, "", err
 		}
+		if len(run.changes) > 0 || run.unknown != nil {
+			note.Text = writesDiscardedNote
+		}
 		result := tools.CommandResult(run.Result, &log, logs)
 		outcome = result.Text
-		if id == "" {
-			m.reportCheckout(ctx, line, run, &result)
-		} else if run.mayHaveWritten() {
-			result.Text += writesDiscardedNote
-		}
+		result.Text += note.Text
+		result.With = append(result.With, note.With...)
 		return result, outcome, nil
 	})
 }
@@ -101,28 +97,35 @@ func (m *Manager) mayRunOutside(ctx context.Context, line string) error {
 	return sandbox.CheckLine(line)
 }
 
+// An outsideRun is how a command in a copy ended, and what it did to the files that git does not ignore.
+type outsideRun struct {
+	sandbox.Result
+	changes []workspace.Change
+	// unknown says why its changes could not be found.
+	unknown error
+}
+
 // runInFreshCopy uses a fresh copy, so that nothing which a confined command left under
 // .git or an ignored path is run with the user's access.
-func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, args tools.RunArgs, output io.Writer) (outsideRun, error) {
+func (m *Manager) runInFreshCopy(ctx context.Context, work workspace.Span, args tools.RunArgs, out io.Writer) (run outsideRun, err error) {
 	private, err := m.copyOfWork(ctx, work)
 	if err != nil {
-		return outsideRun{}, err
+		return run, err
 	}
 	defer private.Release()
 	args.Box = &sandbox.Box{}
 	defer args.Box.Close()
-	snapshot := func(ctx context.Context) (workspace.Tree, error) {
-		if err := args.Box.End(""); err != nil {
-			return "", err
-		}
-		return private.Snapshot(ctx)
+	if run.Result, err = m.options.RunOutside(ctx, private.View(), args, out); err != nil {
+		return run, err
 	}
-	run, err := m.runWatched(ctx, private.View(), work.To, snapshot, args, output)
 	if len(run.Running) > 0 {
 		run.Running = nil
 		run.Stopped = "a host command's copy ends with that command"
 	}
-	return run, err
+	if run.unknown = args.Box.End(""); run.unknown == nil { // the command has had its effect, so its result must be kept
+		run.changes, run.unknown = m.changesIn(context.WithoutCancel(ctx), private, work.To)
+	}
+	return run, nil
 }
 
 // checkOutside runs an acceptance command outside the sandbox, once it is approved.

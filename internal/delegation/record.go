@@ -249,3 +249,10 @@ func (r *record) pagesShown(digest string) int {
 	}
 	return 0
 }
+
+func (r *record) summary() Summary {
+	return Summary{
+		ID: r.ID, State: r.State, Request: r.Request, Call: r.Call, Report: r.Report,
+		Notes: r.Feedback.Notes, span: r.span(), landing: r.Landing, position: r.Position,
+	}
+}

@@ -107,13 +107,30 @@ func (m *Manager) Copy(ctx context.Context, id string) (*workspace.Copy, error) 
 		m.awaitWarming()
 		return m.options.Repo.AcquireMirror(ctx, head)
 	}
-	d, err := m.take(id)
+	work, err := m.workOf(id)
 	if err != nil {
 		return nil, err
 	}
-	span := d.rec.span()
-	d.busy.Unlock()
-	return m.copyOfWork(ctx, span)
+	return m.copyOfWork(ctx, work)
+}
+
+// workOf returns the work of a delegation that no call is using.
+func (m *Manager) workOf(id string) (workspace.Span, error) {
+	d, err := m.take(id)
+	if err != nil {
+		return workspace.Span{}, err
+	}
+	defer d.busy.Unlock()
+	return d.rec.span(), nil
+}
+
+// changesIn returns how a copy's files now differ from a tree.
+func (m *Manager) changesIn(ctx context.Context, private *workspace.Copy, tree workspace.Tree) ([]workspace.Change, error) {
+	now, err := private.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return m.options.Repo.Changes(ctx, tree, now)
 }
 
 func (m *Manager) copyOfWork(ctx context.Context, span workspace.Span) (*workspace.Copy, error) {

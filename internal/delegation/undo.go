@@ -8,14 +8,32 @@ import (
 	"strings"
 	"time"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/event"
+	"bungyo/internal/repo/workspace"
 )
 
-// This file chooses what undo and redo act on. reversal.go carries them out.
+// An undo or a redo follows the protocol of a landing: the record first says that the user's files are about to change.
 
-// ErrNothingToRedo says that every change is still in force.
-var ErrNothingToRedo = errors.New("there is no undone change to redo")
+// A direction is undo or redo, in the word that messages use.
+type direction string
+
+const (
+	undo direction = "undone"
+	redo direction = "redone"
+)
+
+// way returns the direction in which a change can be reversed, or "".
+func (c change) way() direction {
+	return map[event.State]direction{event.StateLanded: undo, event.StateUndone: redo}[c.state]
+}
+
+// reversal returns what that does to the user's files.
+func (c change) reversal() workspace.Span {
+	if c.way() == redo {
+		return c.span
+	}
+	return c.span.Reversed()
+}
 
 // Undo takes back a landed change, or what a command did to the user's files: the latest, if id is "". No call may be under way.
 func (m *Manager) Undo(ctx context.Context, id string) error { return m.turn(ctx, id, undo) }
@@ -29,43 +47,38 @@ func (m *Manager) turn(ctx context.Context, id string, way direction) error {
 		return err
 	}
 	defer unlock()
-	// One that was cut short on this same way is left open: the user is trying it again, and does not mean the next change.
-	if err := errors.Join(m.settleLandings(ctx), m.settleCommands(ctx), m.settleReversals(ctx, way.opposite())); err != nil {
+	if err := m.settle(ctx, way); err != nil {
 		return err
 	}
-	ran, err := commands(m.options.Runtime.Record)
+	all, err := m.changes()
 	switch {
 	case err != nil || id != "":
 	case way == undo:
-		id, err = m.latestUndoable(ran)
+		id, err = m.latestUndoable(all)
 	default:
 		id, _, err = LastRedoable(m.options.Runtime.Record)
 	}
-	if err != nil {
+	i := slices.IndexFunc(all, func(c change) bool { return strings.EqualFold(c.id, id) })
+	switch {
+	case err != nil:
 		return err
+	case i < 0:
+		return unknownIDMistake(id, len(m.delegations))
+	case all[i].way() != way:
+		return fmt.Errorf("%s cannot be %s: its state is %s", all[i].name, way, all[i].state)
 	}
-	ctx = context.WithoutCancel(ctx)
-	if i := slices.IndexFunc(ran, func(c command) bool { return strings.EqualFold(c.ID, id) }); i >= 0 {
-		return m.turnCommand(ctx, ran[i], way)
-	}
-	return m.turnLanding(ctx, id, way)
+	return m.reverse(context.WithoutCancel(ctx), all[i])
 }
 
 // latestUndoable returns the id of the last thing that changed the user's files.
 // It tells the user of the commands since then that only moved the checkout, which they may have meant.
-func (m *Manager) latestUndoable(ran []command) (id string, err error) {
-	order := 0
-	for _, s := range m.finished(event.StateLanded) {
-		id, order = s.ID, s.landing.Order
-	}
+func (m *Manager) latestUndoable(all []change) (id string, err error) {
 	var moves []event.Event
-	for _, c := range ran {
-		switch {
-		case c.Order < order || c.Undone:
-		case c.undoable():
-			id, moves = c.ID, nil
-		case c.move() != "":
-			moves = append(moves, event.Warning(c.move()))
+	for _, c := range all {
+		if c.state == event.StateLanded {
+			id, moves = c.id, nil
+		} else if c.state == stateUnchanged {
+			moves = append(moves, c.command.moveWarning()...)
 		}
 	}
 	if len(moves) > 0 {
@@ -77,99 +90,98 @@ func (m *Manager) latestUndoable(ran []command) (id string, err error) {
 	return id, err
 }
 
-// A pastChange is a landing or a command, as a session's record has it.
-type pastChange struct {
-	id        string
-	undone    bool
-	unsettled bool      // it was cut short, so it is not known what it did
-	ran       time.Time // only for a command that can be undone
-	reversals
-}
-
-func pastChanges(r agent.Record) (all []pastChange, err error) {
-	saved, err := r.Checkpoints(keyPrefix)
-	for _, data := range saved {
-		if rec, err := decode(data); err == nil { // opening the session reports one that cannot be read
-			undone, unsettled := rec.State == event.StateUndone, !rec.Landing.Started.IsZero()
-			all = append(all, pastChange{id: rec.ID, undone: undone, unsettled: unsettled, reversals: rec.Landing.reversals})
+func (m *Manager) reverse(ctx context.Context, c change) error {
+	// It may need no more than recording: if it was tried before and cut short, or if the user has put the change back by hand.
+	if c.Underway || c.way() == redo {
+		if done, err := m.settleReversal(ctx, c); done || err != nil {
+			return err
 		}
 	}
-	slices.SortFunc(all, func(a, b pastChange) int { return strings.Compare(a.id, b.id) })
-	ran, ranErr := commands(r)
-	for _, c := range ran {
-		change := pastChange{id: c.ID, undone: c.Undone, unsettled: c.Effect == nil, reversals: c.reversals}
-		if c.undoable() {
-			change.ran = c.Started
-		}
-		all = append(all, change)
-	}
-	return all, errors.Join(err, ranErr)
-}
-
-// Unsettled reports whether a session was cut short in a landing or a command, so that its
-// record may lack a change that is in the user's tree.
-func Unsettled(r agent.Record) (bool, error) {
-	all, err := pastChanges(r)
-	return slices.ContainsFunc(all, func(c pastChange) bool { return c.unsettled }), err
-}
-
-// LastRedoable returns the change that a session undid last and has not redone, and when that was.
-// An undo that was cut short counts. If there is none, the error is [ErrNothingToRedo].
-func LastRedoable(r agent.Record) (id string, at time.Time, err error) {
-	all, err := pastChanges(r)
-	for _, c := range all {
-		mayBeUndone := c.undone || c.Underway
-		isLatest := id == "" || c.Latest.After(at)
-		if mayBeUndone && isLatest {
-			id, at = c.id, c.Latest
+	if c.way() == undo {
+		if err := m.checkPresent(ctx, c); err != nil {
+			return err
 		}
 	}
-	if err == nil && id == "" {
-		err = ErrNothingToRedo
+	c.reversals = reversals{Underway: true, Latest: time.Now()}
+	if err := m.saveChange(c); err != nil {
+		return err
 	}
-	return id, at, err
+	c.Underway = false
+	files, err := m.options.Repo.Undo(ctx, c.reversal().To, c.reversal().From)
+	if err != nil {
+		return errors.Join(m.explainFailure(ctx, c, err), m.saveChange(c))
+	}
+	return m.recordReversal(ctx, c, files)
 }
 
-// LastRunOrRedo returns when a session last changed the user's files by a command or a redo that can be undone, or the zero time.
-// A redo that was cut short counts.
-func LastRunOrRedo(r agent.Record) (last time.Time, err error) {
-	all, err := pastChanges(r)
-	for _, c := range all {
-		at := c.ran
-		redoneCommand := !c.ran.IsZero() && c.Latest.After(c.ran)
-		beingRedone := c.undone && c.Underway
-		if redoneCommand || beingRedone {
-			at = c.Latest
-		}
-		if at.After(last) {
-			last = at
-		}
+// settleReversal records a reversal as done if the user's files show that it is, and otherwise as not under way.
+func (m *Manager) settleReversal(ctx context.Context, c change) (done bool, err error) {
+	step := c.reversal()
+	presence, err := m.options.Repo.Presence(ctx, step.From, step.To)
+	if err != nil {
+		return false, err
 	}
-	return last, err
+	c.Underway = false
+	if presence != workspace.Whole {
+		return false, m.saveChange(c)
+	}
+	files, err := m.options.Repo.Changes(ctx, step.From, step.To)
+	if err != nil {
+		return false, err
+	}
+	return true, m.recordReversal(ctx, c, files)
 }
 
-func (m *Manager) turnLanding(ctx context.Context, id string, way direction) error {
-	d, err := m.take(id)
+func (m *Manager) recordReversal(ctx context.Context, c change, files []workspace.Change) (err error) {
+	branch, _ := m.options.Repo.Branch()
+	origin, title := event.Origin{Role: event.Implementer, Delegation: c.id}, ""
+	if c.command != nil {
+		origin, title = event.Origin{}, c.command.Title
+	}
+	if c.way() == redo {
+		c.state = event.StateLanded
+		if c.order, err = m.nextOrder(); err != nil {
+			return err
+		}
+		return m.saveChange(c, origin.From(event.Landed{Files: fileChanges(files), Redone: true, Branch: branch.Name, Command: title}))
+	}
+	c.state = event.StateUndone
+	err = m.saveChange(c, origin.From(event.Undone{Files: fileChanges(files), Branch: branch.Name, Command: title}))
+	if err != nil || c.command == nil {
+		return err
+	}
+	return m.tellWhatUndoLeft(ctx, c.command)
+}
+
+// checkPresent refuses to use up an undo on files from which the change has been put away.
+func (m *Manager) checkPresent(ctx context.Context, c change) error {
+	repo := m.options.Repo
+	presence, err := repo.Presence(ctx, c.span.From, c.span.To)
+	if err != nil || presence == workspace.Whole {
+		return err
+	}
+	problem := "its change is not in this tree"
+	if presence == workspace.Partial {
+		departure := repo.Departure(ctx, c.madeAt, repo.Position(ctx))
+		if departure == "" { // the user has edited or reverted a part, and the rest can go
+			return nil
+		}
+		problem = "only a part of its change is in this tree, and " + departure
+	}
+	return fmt.Errorf("%s was not undone, and nothing was written: %s. If the change is stashed or on another "+
+		"branch, bring it back and undo again. To undo an earlier change, name it", c.name, problem)
+}
+
+func (m *Manager) explainFailure(ctx context.Context, c change, cause error) error {
+	conflict, ok := errors.AsType[*workspace.ConflictError](cause)
+	if !ok {
+		return cause
+	}
+	path, err := m.savePatch(ctx, c.id, c.span)
 	if err != nil {
 		return err
 	}
-	defer d.busy.Unlock()
-	needed := map[direction]event.State{undo: event.StateLanded, redo: event.StateUndone}[way]
-	if d.rec.State != needed {
-		return fmt.Errorf("%s cannot be %s: its state is %s, not %s", d.rec.ID, way, d.rec.State, needed)
-	}
-	if err := m.reverse(ctx, d.reversal()); err != nil {
-		return d.rewind(err)
-	}
-	return nil
-}
-
-func (m *Manager) turnCommand(ctx context.Context, c command, way direction) error {
-	switch {
-	case way == undo && !c.undoable():
-		return fmt.Errorf("%s has no change to your files that is left to undo", c.name())
-	case way == redo && !c.Undone:
-		return fmt.Errorf("%s cannot be redone: it has not been undone", c.name())
-	}
-	return m.reverse(ctx, m.commandReversal(ctx, c))
+	byHand := map[direction]string{undo: "revert", redo: "apply it"}[c.way()]
+	return fmt.Errorf("%s was not %s, and nothing was written: its lines in %s have been edited since; "+
+		"take those edits back first, or %s by hand from %s", c.name, c.way(), list(conflict.Paths), byHand, path)
 }

@@ -33,7 +33,7 @@ func (d *delegation) write(interruptible context.Context) (*agent.Result, error)
 	if err != nil || isOvertaken || departure != "" {
 		return nil, err
 	}
-	order, _, err := d.manager.nextOrder()
+	order, err := d.manager.nextOrder()
 	if err != nil {
 		return nil, err
 	}
@@ -63,26 +63,6 @@ func (d *delegation) write(interruptible context.Context) (*agent.Result, error)
 		return d.conflicted(ctx, err.Error())
 	}
 	return nil, err
-}
-
-// Settle records how each landing, undo, redo and command that was cut short turned out. No call may be under way.
-func (m *Manager) Settle(ctx context.Context) error {
-	if err := m.settleLandings(ctx); err != nil {
-		return err
-	}
-	if err := m.settleReversals(ctx, undo, redo); err != nil {
-		return err
-	}
-	return m.settleCommands(ctx)
-}
-
-func (m *Manager) settleLandings(ctx context.Context) error {
-	for _, d := range m.delegations {
-		if err := d.settleLanding(ctx); err != nil {
-			return d.rewind(err)
-		}
-	}
-	return nil
 }
 
 func (d *delegation) settleLanding(ctx context.Context) error {
