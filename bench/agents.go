@@ -13,19 +13,26 @@ import (
 type agent struct {
 	name, command string                         // the command is for a shell, and the request comes after it
 	roles         func(*task, int, string) roles // takes the request's number in its conversation, and the repository
+	queue         bool                           // the command takes all requests at once, as a list
+}
+
+// isSubjectOf reports whether a model's request holds the task's request or its spec.
+func (t *task) isSubjectOf(r *fakellm.Request) bool {
+	return shown(t.words("request"))(r) == nil || shown(t.words("spec"))(r) == nil
 }
 
 func agents(peers bool) []agent {
 	all := []agent{
-		{"bungyo", "bungyo run", bungyoRoles},
-		{"bungyo-batch", "bungyo run --batch", bungyoRoles},
+		{"bungyo", "bungyo run", bungyoRoles, false},
+		{"bungyo-batch", "bungyo run --batch", bungyoRoles, false},
+		{"bungyo-queue", "bungyo queue --batch", bungyoRoles, true},
 	}
 	if peers {
 		const claude = "claude --allowedTools Bash,Edit,Read,Grep,Glob,Write --model " + fable + " -p"
 		const hour = "ENABLE_PROMPT_CACHING_1H=1 "
 		tuned := claude + " --bare --tools Bash --system-prompt '" + new(task).words("tuned prompt") + "'"
-		all = append(all, agent{"claude", claude, aloneRoles}, agent{"claude-1h", hour + claude, aloneRoles})
-		all = append(all, agent{"claude-tuned", tuned, tunedRoles}, agent{"claude-tuned-1h", hour + tuned, tunedRoles})
+		all = append(all, agent{"claude", claude, aloneRoles, false}, agent{"claude-1h", hour + claude, aloneRoles, false})
+		all = append(all, agent{"claude-tuned", tuned, tunedRoles, false}, agent{"claude-tuned-1h", hour + tuned, tunedRoles, false})
 	}
 	return append(all, agent{name: "floor"})
 }

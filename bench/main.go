@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -78,7 +79,7 @@ func printCosts(out io.Writer, peers string, only *regexp.Regexp) error {
 	for _, workload := range []string{"tiny", "small", "medium", "large", "day"} {
 		for _, a := range agents(peers != "") {
 			name := workload + "/" + a.name
-			if !only.MatchString(name) {
+			if skipped := a.queue && workload != "day"; skipped || !only.MatchString(name) {
 				continue
 			}
 			dollars, err := m.measure(a, workload)
@@ -141,12 +142,18 @@ func (t *task) floor() []event.Usage {
 	return usage
 }
 
-// play gives an agent each task in turn.
+// play gives an agent each task in turn or, as a queue, all at once.
 // It starts with empty prompt caches, and with a new repository and home under root.
 func (m machine) play(a agent, tasks []*task, root string) (usage []event.Usage, err error) {
 	var current atomic.Pointer[script]
+	scripts := make([]*script, len(tasks))
 	var elapsed atomic.Int64
-	server, err := fakellm.Start(func(r *fakellm.Request) fakellm.Turn { return current.Load().play(r) })
+	server, err := fakellm.Start(func(r *fakellm.Request) fakellm.Turn {
+		if a.queue {
+			return scripts[max(0, slices.IndexFunc(tasks, func(t *task) bool { return t.isSubjectOf(r) }))].play(r)
+		}
+		return current.Load().play(r)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -172,12 +179,24 @@ func (m machine) play(a agent, tasks []*task, root string) (usage []event.Usage,
 	if err := errors.Join(err, shell(setup)); err != nil {
 		return nil, err
 	}
+	var ran error
+	if a.queue {
+		var list []string
+		for i, t := range tasks {
+			scripts[i] = &script{left: a.roles(t, 1, repo)}
+			list = append(list, t.words("request"))
+		}
+		ran = shell(`printf -- '- %s\n' "$@" | `+a.command+` && git merge -q --no-edit $(git branch --list 'bungyo/*')`, list...)
+	}
 	command := a.command
 	for i, t := range tasks {
-		current.Store(&script{left: a.roles(t, i+1, repo)})
-		ran := shell(command+` "$1" && git commit -qam "Finish $2"`, t.words("request"), t.Dir)
+		if !a.queue {
+			scripts[i] = &script{left: a.roles(t, i+1, repo)}
+			current.Store(scripts[i])
+			ran = shell(command+` "$1" && git commit -qam "Finish $2"`, t.words("request"), t.Dir)
+		}
 		right := shell(`diff -r "$1" "../expected/$1" && go test "./$1"`, t.Dir)
-		if err := errors.Join(current.Load().verdict(), ran, right); err != nil {
+		if err := errors.Join(scripts[i].verdict(), ran, right); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.Dir, err)
 		}
 		command = a.command + " --continue"
