@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -114,5 +115,16 @@ func TestTheUsersFileMayBeALink(t *testing.T) {
 	must(t, err)
 	if want := []string{home + "/sdk"}; !reflect.DeepEqual(c.SandboxRead, want) {
 		t.Errorf("got %q, want %q", c.SandboxRead, want)
+	}
+}
+
+func TestARepositoryAsksForOnlySoMuch(t *testing.T) {
+	var hosts []string
+	for i := range maxAsked + 1 {
+		hosts = append(hosts, fmt.Sprintf("host%d.test", i))
+	}
+	c := setup{project: "allow_hosts = '" + strings.Join(hosts, ",") + "'"}.mustLoad(t)
+	if len(c.Asked) != maxAsked || len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0], hosts[maxAsked]) {
+		t.Errorf("%d entries are asked for with the warnings %q, want %d and one about the last", len(c.Asked), c.Warnings, maxAsked)
 	}
 }

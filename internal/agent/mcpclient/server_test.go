@@ -24,6 +24,7 @@ func TestAResultIsWholeAndExact(t *testing.T) {
 		{"a wrapped value", text("hi"), `{"result":"hi"}`, "hi"},
 		{"a resource", `{"type":"resource","resource":{"uri":"db://a","text":"x"}}`, "null", "db://a:\nx"},
 		{"a binary", `{"type":"resource","resource":{"uri":"db://a","blob":"AA","mimeType":"a/b"}}`, "null", "db://a: [A file of the type a/b is left out.]"},
+		{"a damaged image", `{"type":"image","data":"!","mimeType":"image/png"}`, "null", "[A file of the type image/png is left out.]"},
 		{"a link", `{"type":"resource_link","uri":"db://a","description":"d"}`, "null", `{"type":"resource_link","uri":"db://a","description":"d"}`},
 	} {
 		result := readResult(gjson.Parse(`{"content":[` + tt.content + `],"structuredContent":` + tt.structured + "}"))
