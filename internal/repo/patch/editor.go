@@ -1,6 +1,11 @@
 package patch
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+
+	"bungyo/internal/base/text"
+)
 
 // An editor collects the hunks of one section. All of them are matched against
 // the file as it was, so their context may overlap.
@@ -46,13 +51,16 @@ func (e *editor) apply(h hunk) error {
 			e.removed[at+i] = true
 		}
 	}
-	indent := e.indenter(h, at)
+	added, err := e.reindent(h, at)
+	if err != nil {
+		return err
+	}
 	for i, s := range h.steps {
 		if s.op != insert {
 			at++
 			continue
 		}
-		l := line{indent.apply(s.text, i), e.endNear(at)}
+		l := line{added[i], e.endNear(at)}
 		if own := restated[s.text]; len(own) > 0 {
 			l = own[0]
 			restated[s.text] = own[1:]
@@ -60,8 +68,33 @@ func (e *editor) apply(h hunk) error {
 		e.inserted[at] = append(e.inserted[at], l)
 	}
 	e.cursor = at
-	if at == len(e.lines) && h.oldUnended != h.newUnended {
-		e.unterminated = h.newUnended
-	}
 	return nil
+}
+
+// reindent returns the text of each step that adds a line. If the hunk's indentation is not the file's, an added
+// line gets that of the lines which the hunk indents alike. Any other depth would be a guess, so it is refused.
+func (e *editor) reindent(h hunk, at int) (map[int]string, error) {
+	actual := map[string][]string{} // by the indentation that the hunk gives
+	differs := false
+	for i, s := range h.quoted() {
+		if strings.TrimSpace(s.text) != "" {
+			given, own := text.Indent(s.text), text.Indent(e.lines[at+i].text)
+			actual[given] = text.Union(actual[given], []string{own})
+			differs = differs || given != own
+		}
+	}
+	added := map[int]string{}
+	for i, s := range h.steps {
+		given := text.Indent(s.text)
+		switch {
+		case s.op != insert:
+		case !differs || given == s.text:
+			added[i] = s.text
+		case len(actual[given]) == 1:
+			added[i] = actual[given][0] + s.text[len(given):]
+		default:
+			return nil, fmt.Errorf("%w; use the file's own. %s", errIndentation, e.show(at, at+len(h.quoted())))
+		}
+	}
+	return added, nil
 }

@@ -80,11 +80,10 @@ func TestHunksFindTheirPlace(t *testing.T) {
 		{"empty line between hunks", "a\nb\nc\n", "\n@@\n-a\n+A\n\n@@\n-c\n+C\n", "A\nb\nC\n", ""},
 		{"markers as content", "*** End Patch\n@@\n", "@@\n *** End Patch\n-@@\n+*** Begin Patch", "*** End Patch\n*** Begin Patch\n", ""},
 
-		{"line numbers choose", "x\nx\nx\n", "--- a/f\n+++ b/f\n@@ -2,1 +2,1 @@\n-x\n+y", "x\ny\nx\n", ""},
-		{"wrong line numbers", "a\nb\n", "@@ -40,2 +40,2 @@ a\n-b\n+B", "a\nB\n", ""},
-		{"wrong line numbers and two matches", "x\nx\n", "@@ -9 +9 @@\n-x\n+y", "", "lines 1, 2"},
-		{"numbered insertion", "a\nb\n", "@@ -1,0 +2 @@\n+c", "a\nc\nb\n", ""},
-		{"a removed SQL comment is no file header", "-- a\nb\n", "@@\n--- a\n+++ c", "++ c\nb\n", ""},
+		{"line numbers", "a\nb\n", "@@ -40,2 +40,2 @@ a\n-b\n+B", "a\nB\n", ""},
+		{"line numbers and two matches", "x\nx\n", "@@ -9 +9 @@\n-x\n+y", "", "lines 1, 2"},
+		{"numbered insertion", "a\nb\n", "@@ -1,0 +2 @@\n+c", "", "@@ line is not there"},
+		{"a removed SQL comment", "-- a\nb\n", "@@\n--- a\n+++ c", "++ c\nb\n", ""},
 	})
 }
 
@@ -97,8 +96,6 @@ func TestUntouchedBytesSurvive(t *testing.T) {
 		{"curly quotes, trailing spaces and no final newline", "one\n“two”\nthree  ", "@@\n-one\n+1\n \"two\"\n three", "1\n“two”\nthree  ", ""},
 		{"append to an unterminated file", "a\r\nb", "@@\n b\n+c", "a\r\nb\r\nc", ""},
 		{"a line removed and added again", "a  \nb\n", "@@\n-a\n-b\n+a\n+B", "a  \nB\n", ""},
-		{"final newline added on request", "a", "@@\n-a\n\\ No newline at end of file\n+a", "a\n", ""},
-		{"final newline removed on request", "a\n", "@@\n-a\n+a\n\\ No newline at end of file", "a", ""},
 
 		{"ASCII into Shift_JIS", "// " + shiftJIS + "\r\nx\r\n", "@@\n-x\n+y", "// " + shiftJIS + "\r\ny\r\n", ""},
 		{"Japanese into Shift_JIS", "// " + shiftJIS + "\nx\n", "@@\n x\n+// 表示", "", "not UTF-8"},
@@ -113,27 +110,10 @@ func TestUntouchedBytesSurvive(t *testing.T) {
 func TestLooseMatchesTakeTheFilesIndentation(t *testing.T) {
 	runHunkCases(t, []hunkCase{
 		{"look-alikes at two depths", twoDepths, "@@\n     a()\n-    b()\n+    c()", "", "lines 2, 5"},
-		{"spaces for tabs", twoDepths, "@@\n     if x {\n         a()\n+        if y {\n+            c()\n+        }",
-			"func f() {\n\ta()\n\tb()\n\tif x {\n\t\ta()\n\t\tif y {\n\t\t\tc()\n\t\t}\n\t\tb()\n\t}\n}\n", ""},
-		{"tabs for spaces", "if a:\n  b\n", "@@\n \tb\n+\tif c:\n+\t\td\n+e", "if a:\n  b\n  if c:\n    d\ne\n", ""},
-		{"two spaces for four", "if a:\n    b\n", "@@\n if a:\n   b\n+  if c:\n+    d", "if a:\n    b\n    if c:\n        d\n", ""},
-		{"quoted without its depth", "a:\n    b:\n        c\n", "@@\n-c\n+if d:\n+    c", "a:\n    b:\n        if d:\n            c\n", ""},
-		{
-			"after an aligned line",
-			"if a:\n    b\nx = [1,\n     2]\n",
-			"@@\n \t 2]\n+class C:\n+\tpass",
-			"if a:\n    b\nx = [1,\n     2]\nclass C:\n    pass\n",
-			"",
-		},
-		{"alignment stays spaces", "{\n\ta\n}\n", "@@\n     a\n+    /*\n+     * b\n+     */", "{\n\ta\n\t/*\n\t * b\n\t */\n}\n", ""},
-		{"additions already in tabs", "{\n\ta\n}\n", "@@\n     a\n+\tif b {\n+\t\tc\n+\t}", "{\n\ta\n\tif b {\n\t\tc\n\t}\n}\n", ""},
-		{
-			"context without its marking space",
-			"if a:\n    b\n",
-			"@@\nif a:\n    b\n+    if c:\n+        d",
-			"if a:\n    b\n    if c:\n        d\n",
-			"",
-		},
+		{"spaces for tabs", "if a {\n\tb\n}\n", "@@\n if a {\n     b\n+    c\n+} else {", "if a {\n\tb\n\tc\n} else {\n}\n", ""},
+		{"two spaces for four", "if a:\n    b\n", "@@\n if a:\n   b\n+if c:\n+  d", "if a:\n    b\nif c:\n    d\n", ""},
+		{"a depth that is not quoted", "if a:\n    b\n", "@@\n \tb\n+\tif c:\n+\t\td", "", "Lines 2-2 of 2 really are:\n    b"},
+		{"one depth for two", "if a:\n    b\n", "@@\n if a:\n b\n+c", "", "other indentation"},
 		{"blank lines stay blank", "{\n\ta\n}\n", "@@\n a\n+\n+b", "{\n\ta\n\n\tb\n}\n", ""},
 		{"an exact match is never re-indented", "{\n\ta\n}\n", "@@\n \ta\n+    b", "{\n\ta\n    b\n}\n", ""},
 		{"alignment inside a line", "a   = 1\nbcd = 2\n", "@@\n a = 1\n-bcd = 2\n+bcd = 3", "a   = 1\nbcd = 3\n", ""},

@@ -13,7 +13,10 @@ import (
 // maxPlaces is the most matches that are named.
 const maxPlaces = 5
 
-var errNoMatch = errors.New("does not match the file")
+var (
+	errNoMatch     = errors.New("does not match the file")
+	errIndentation = errors.New("has other indentation than the file")
+)
 
 func ambiguous(places []int) error {
 	var numbers []string
@@ -45,18 +48,22 @@ func (e *editor) mismatch(h hunk, s scope) error {
 	const before, after = 6, 10
 	first := max(0, at-1, min(at+wrong, len(e.lines))-before)
 	last := min(len(e.lines), max(first+1, min(at+len(old)+2, at+wrong+after)))
-	var b strings.Builder
-	for _, l := range e.lines[first:last] {
-		b.WriteString("\n" + clip(l.text))
-	}
 	note := ""
 	result := h.side(remove)
 	isNear := func(place int) bool { return max(place-at, at-place) <= len(result) }
 	if len(result) >= max(2, len(old)) && slices.ContainsFunc(e.find(result), isNear) {
 		note = " The change seems to be there already."
 	}
-	return fmt.Errorf("%w: it has %s for line %d.%s Lines %d-%d of %d really are:%s",
-		errNoMatch, showLine(old[wrong]), max(1, at+wrong+1), note, first+1, last, len(e.lines), b.String())
+	return fmt.Errorf("%w: it has %s for line %d.%s %s", errNoMatch, showLine(old[wrong]), max(1, at+wrong+1), note, e.show(first, last))
+}
+
+// show quotes the lines from first up to last.
+func (e *editor) show(first, last int) string {
+	var b strings.Builder
+	for _, l := range e.lines[first:last] {
+		b.WriteString("\n" + clip(l.text))
+	}
+	return fmt.Sprintf("Lines %d-%d of %d really are:%s", first+1, last, len(e.lines), &b)
 }
 
 // likeliestStart returns where old would begin if it were quoted wrongly. Each line

@@ -42,7 +42,7 @@ func (e *editor) locate(h hunk) (int, hunk, error) {
 	}
 	variants := []hunk{h, h.withoutGap()}
 	for _, variant := range variants {
-		if at, ok := e.statedPlace(variant); ok {
+		if at := len(e.lines) - len(variant.quoted()); h.atEnd && e.fits(loosest, variant, at) {
 			return at, variant, nil
 		}
 	}
@@ -61,8 +61,6 @@ func (e *editor) insertionPoint(h hunk, s scope) (int, error) {
 	switch {
 	case h.atEnd:
 		return len(e.lines), nil
-	case h.numbered:
-		return max(0, min(h.start, len(e.lines))), nil
 	case s.anchorMissing:
 		return 0, fmt.Errorf("%w: its @@ line is not there; quote the lines just before the place as context", errNoMatch)
 	case s.anchor >= 0:
@@ -74,7 +72,7 @@ func (e *editor) insertionPoint(h hunk, s scope) (int, error) {
 // places returns where the hunk may belong. It is applied only if there is one such place.
 func (e *editor) places(h hunk, s scope) []int {
 	old := h.side(insert)
-	if mustBeUnique := h.isReplacement || s.anchorMissing || h.numbered || h.atEnd; !mustBeUnique {
+	if mustBeUnique := h.isReplacement || s.anchorMissing || h.atEnd; !mustBeUnique {
 		probe := slices.Index(old, longest(old))
 		for at := s.from; at+len(old) <= len(e.lines); at++ {
 			if e.lines[at+probe].text == old[probe] && e.fits(exact, h, at) {
@@ -97,15 +95,6 @@ func (e *editor) places(h hunk, s scope) []int {
 		}
 	}
 	return behind
-}
-
-// statedPlace tries the place that End of File or a line number gives.
-// Models miscount, so a number needs an exact match.
-func (e *editor) statedPlace(h hunk) (int, bool) {
-	if at := len(e.lines) - len(h.quoted()); h.atEnd {
-		return at, e.fits(loosest, h, at)
-	}
-	return h.start, h.numbered && e.fits(exact, h, h.start)
 }
 
 // preferBlock keeps the places inside the anchor's block, if there are any.

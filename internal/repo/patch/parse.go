@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 )
 
@@ -25,167 +24,113 @@ const format = `A patch looks like this:
 // Parse reads a V4A patch. Whatever stands around it, such as a code fence or a
 // shell here-document, is ignored.
 func Parse(patch string) (Patch, error) {
-	var p parser
-	number := 0
-	for raw := range strings.Lines(strings.TrimPrefix(patch, bom)) {
-		number++
-		if err := p.read(strings.TrimSuffix(raw, "\n")); err != nil {
-			return Patch{}, fmt.Errorf("nothing was changed: line %d of the patch, %q: %w", number, text.Line(raw, 80), err)
+	const begin, end = "*** Begin Patch", "*** End Patch"
+	if strings.Contains(patch, begin+"\r\n") {
+		patch = strings.ReplaceAll(patch, "\r\n", "\n")
+	}
+	var p Patch
+	enclosed := false
+	for i, line := range strings.Split(patch, "\n") {
+		switch {
+		case !enclosed && strings.HasSuffix(strings.TrimSpace(line), begin):
+			enclosed = true
+		case strings.HasPrefix(line, end):
+			enclosed = false
+		case enclosed || strings.HasPrefix(line, "*** "):
+			enclosed = true
+			if err := p.read(line); err != nil {
+				return Patch{}, fmt.Errorf("nothing was changed: line %d of the patch, %q: %w", i+1, text.Line(line, 80), err)
+			}
 		}
 	}
-	if err := p.finish(); err != nil {
-		return Patch{}, fmt.Errorf("nothing was changed: %w", err)
-	}
-	return Patch{sections: p.sections}, nil
-}
-
-type parser struct {
-	sections []section
-	enclosed bool   // between Begin Patch and End Patch
-	margin   string // the indentation of the whole patch
-	indented bool   // a marker was indented beyond the margin
-	crlf     bool   // the patch's own lines end in CRLF
-
-	current *section
-	content strings.Builder // of the current added file
-	blanks  int             // empty lines not yet known to be part of it
-}
-
-func (p *parser) read(raw string) error {
-	raw = strings.TrimPrefix(raw, p.margin)
-	line := strings.TrimSuffix(raw, "\r")
-	outside := !p.enclosed && p.current == nil
-	if before, _, found := strings.Cut(line, "*** Begin Patch"); found && (outside || before == "") {
-		if strings.TrimSpace(before) == "" {
-			p.margin = before
-		}
-		p.enclosed = true
-		return p.closeSection()
-	}
-	if marker, ok := p.marker(line); ok {
-		p.crlf = line != raw
-		return p.readMarker(marker)
-	}
-	blankBetweenFiles := p.current == nil && strings.TrimSpace(line) == ""
 	switch {
-	case outside || blankBetweenFiles:
-		return nil
-	case p.current == nil:
-		return errors.New("expected a file's header. " + format)
-	case !p.enclosed && (strings.HasPrefix(line, "```") || line == "EOF"):
-		return p.closeSection()
-	case p.current.kind == addFile && !p.crlf && strings.HasPrefix(raw, "+"):
-		return p.readAdded(raw) // a carriage return here is meant for the new file
-	case p.current.kind == addFile:
-		return p.readAdded(line)
-	case p.current.kind == updateFile:
-		p.current.readHunkLine(line)
-		return nil
-	case strings.TrimSpace(line) == "" || line[0] == '-' || line[0] == '@':
-		return nil
+	case enclosed:
+		return Patch{}, errors.New("nothing was changed: the patch seems cut off; its last line must be " + end)
+	case len(p.sections) == 0:
+		return Patch{}, errors.New("nothing was changed: the patch names no file. " + format)
 	}
-	return errors.New("a deleted file takes no lines; to replace a file's content, use Add File")
-}
-
-// marker returns what follows the stars of a marker line. Some models indent their markers. Within
-// an update, an indented line is context unless an earlier marker was indented too.
-func (p *parser) marker(line string) (string, bool) {
-	marker, ok := strings.CutPrefix(strings.TrimLeft(line, " \t"), "*** ")
-	if !ok || strings.HasPrefix(line, "*** ") {
-		return marker, ok
-	}
-	isContext := p.current != nil && p.current.kind == updateFile && !p.indented
-	p.indented = p.indented || !isContext
-	return marker, !isContext && markerName().MatchString(marker)
-}
-
-var markerName = lazy.Regexp(`(?i)^(end patch|end of file|(add|update|delete) file:|move to:)`)
-
-func (p *parser) readMarker(marker string) error {
-	name, path, _ := strings.Cut(marker, ":")
-	name, path = strings.ToLower(strings.TrimSpace(name)), unquote(strings.TrimSpace(path))
-	isHeader := slices.Contains([]kind{addFile, updateFile, deleteFile}, kind(name))
-	updating := p.current != nil && p.current.kind == updateFile
-	switch {
-	case strings.HasPrefix(name, "end patch"):
-		p.enclosed = false
-		p.margin = ""
-		return p.closeSection()
-	case name == "end of file":
-		if updating && len(p.current.hunks) > 0 {
-			p.current.hunks[len(p.current.hunks)-1].atEnd = true
+	for i := range p.sections {
+		if err := p.sections[i].finish(); err != nil {
+			return Patch{}, refusal(p.sections[i].path, err)
 		}
-		return nil
-	case !isHeader && name != "move to":
-		return errors.New("unknown marker. " + format)
-	case path == "":
+	}
+	return p, nil
+}
+
+func (p *Patch) read(line string) error {
+	marker, path, _ := strings.Cut(line, ":")
+	path = strings.TrimSpace(path)
+	isHeader := slices.Contains([]kind{addFile, updateFile, deleteFile}, kind(marker))
+	switch {
+	case isHeader && path == "":
 		return errors.New("the path is missing; write it after the colon")
 	case isHeader:
-		if err := p.closeSection(); err != nil {
-			return err
-		}
-		p.current = &section{kind: kind(name), path: path}
+		p.sections = append(p.sections, section{kind: kind(marker), path: path, hunks: []hunk{{}}})
 		return nil
-	case !updating || p.current.moveTo != "":
-		return errors.New("a move comes once, right after an Update File line")
+	case len(p.sections) == 0 && line == "":
+		return nil
+	case len(p.sections) == 0:
+		return errors.New("expected a file's header. " + format)
 	}
-	p.current.moveTo = path
+	s := &p.sections[len(p.sections)-1]
+	if marker != "*** Move to" {
+		return s.read(line)
+	}
+	if s.kind != updateFile || s.moveTo != "" || path == "" {
+		return errors.New("a move comes once, with a path, right after an Update File line")
+	}
+	s.moveTo = path
 	return nil
 }
 
-func unquote(path string) string {
-	for _, mark := range []string{"`", `"`} {
-		if len(path) > 2 && strings.Count(path, mark) == 2 && strings.HasPrefix(path, mark) && strings.HasSuffix(path, mark) {
-			return path[1 : len(path)-1]
-		}
+// read takes a line of a section's body. The lines of an added file are collected as a hunk too.
+func (s *section) read(line string) error {
+	if s.kind != addFile { // there a carriage return is meant for the new file
+		line = strings.TrimSuffix(line, "\r")
 	}
-	return path
-}
-
-func (p *parser) readAdded(line string) error {
+	h := &s.hunks[len(s.hunks)-1]
+	anchor, isHeader := strings.CutPrefix(line, "@@")
+	followsHunk := isHeader && len(h.withoutGap().steps) > 0
+	if followsHunk || h.atEnd {
+		s.hunks = append(s.hunks, hunk{})
+		h = &s.hunks[len(s.hunks)-1]
+	}
 	switch {
-	case strings.HasPrefix(line, "+"):
-		p.content.WriteString(strings.Repeat("\n", p.blanks) + line[1:] + "\n")
-		p.blanks = 0
-	case p.content.Len() == 0 && (strings.HasPrefix(line, "@@") || strings.TrimSpace(line) == ""):
-	case strings.TrimSpace(line) == "":
-		p.blanks++
-	case strings.HasPrefix(line, noNewline):
-		content := strings.TrimSuffix(p.content.String(), "\n")
-		p.content.Reset()
-		p.content.WriteString(content)
+	case line == "":
+		h.steps = append(h.steps, step{op: keep, bare: true})
+	case line == "*** End of File":
+		h.atEnd = true
+	case strings.HasPrefix(line, "*** "):
+		return errors.New("unknown marker. " + format)
+	case s.kind == deleteFile:
+		return errors.New("a deleted file takes no lines; to replace a file's content, use Add File")
+	case s.kind == addFile && line[0] != insert:
+		return errors.New("every line of a new file must start with +")
+	case isHeader:
+		h.steps = nil
+		anchor = strings.TrimSuffix(strings.TrimRight(anchor, " \t"), " @@")
+		if anchor != "" {
+			h.anchors = append(h.anchors, strings.TrimPrefix(anchor, " "))
+		}
+	case line[0] == keep || line[0] == remove || line[0] == insert:
+		h.steps = append(h.steps, step{op: line[0], text: line[1:]})
 	default:
-		return fmt.Errorf("every line of the new file %s must start with +", p.current.path)
+		return errors.New("every line of a hunk must start with a space, + or -")
 	}
 	return nil
 }
 
-func (p *parser) closeSection() error {
-	s := p.current
-	if s == nil {
-		return nil
-	}
-	s.content = p.content.String()
+// finish turns the lines that were read into the section's hunks, or its content.
+func (s *section) finish() error {
 	s.hunks = dropPadding(s.hunks)
-	p.current = nil
-	p.blanks = 0
-	p.content.Reset()
-	if s.kind == updateFile && s.moveTo == "" && !anyChange(s.hunks) {
-		return fmt.Errorf("the section for %s has no line that starts with + or -; mark what changes, or leave the file out", s.path)
+	if s.kind == updateFile && s.moveTo == "" && !slices.ContainsFunc(s.hunks, hunk.changes) {
+		return errors.New("its section has no line that starts with + or -; mark what changes, or leave the file out")
 	}
-	p.sections = append(p.sections, *s)
-	return nil
-}
-
-func (p *parser) finish() error {
-	if p.enclosed {
-		return errors.New("the patch seems cut off; its last line must be *** End Patch, with nothing before the stars")
-	}
-	if err := p.closeSection(); err != nil {
-		return err
-	}
-	if len(p.sections) == 0 {
-		return errors.New("the patch names no file. " + format)
+	if s.kind == addFile {
+		for _, h := range s.hunks {
+			s.content += strings.Join(h.withoutGap().side(remove), "\n") + "\n"
+		}
+		s.hunks = nil
 	}
 	return nil
 }

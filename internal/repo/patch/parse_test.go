@@ -9,18 +9,15 @@ func TestWrappingIsIgnored(t *testing.T) {
 	const body = "*** Update File: f\n@@\n a\n-b\n+B\n*** Add File: g\n+g"
 	clean := enclose(body)
 	for name, text := range map[string]string{
-		"clean":               clean,
-		"no final newline":    strings.TrimSpace(clean),
-		"code fence":          "Here it is:\n```diff\n" + clean + "```\nDone.",
-		"here-document":       "apply_patch <<'EOF'\n" + clean + "EOF\n",
-		"shell argument":      `apply_patch "` + strings.TrimSpace(clean) + `"`,
-		"CRLF and BOM":        bom + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"indented":            "  " + strings.ReplaceAll(clean, "\n", "\n  "),
-		"no envelope":         "```\n" + body + "\n```",
-		"an envelope each":    strings.Replace(clean, "*** Add", "*** End Patch\n*** Begin Patch\n*** Add", 1),
-		"ended twice":         clean + "*** End Patch\n",
-		"gaps":                strings.ReplaceAll(clean, "\n***", "\n\n***"),
-		"letter case, quotes": strings.Replace(clean, "Update File: f", "update file:  `./f` ", 1),
+		"clean":            clean,
+		"no final newline": strings.TrimSpace(clean),
+		"code fence":       "Here it is:\n```diff\n" + clean + "```\nDone.",
+		"here-document":    "apply_patch <<'EOF'\n" + clean + "EOF\n",
+		"shell argument":   `apply_patch "` + strings.TrimSpace(clean) + `"`,
+		"CRLF and BOM":     bom + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"an envelope each": strings.Replace(clean, "*** Add", "*** End Patch\n*** Begin Patch\n*** Add", 1),
+		"ended twice":      clean + "*** End Patch\n",
+		"gaps":             strings.ReplaceAll(clean, "\n***", "\n\n***"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := files{"f": "a\nb\n"}.write(t, t.TempDir())
@@ -37,7 +34,9 @@ func TestABadPatchIsExplained(t *testing.T) {
 		{"git diff", "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n", "*** Update File: path"},
 		{"cut off", "*** Begin Patch\n*** Add File: f\n+half", "cut off"},
 		{"hunk without a file", enclose("@@\n-a"), "line 2 of the patch"},
-		{"unknown marker", enclose("*** Change File: f"), "unknown marker"},
+		{"unknown marker", enclose("*** Delete File: g\n*** Change File: f"), "unknown marker"},
+		{"a file after the end", enclose("*** Delete File: g") + "*** Delete File: f\n", "cut off"},
+		{"context without its space", enclose("*** Update File: f\n@@\na\n+b"), "must start with a space"},
 		{"no path", enclose("*** Add File:"), "path is missing"},
 		{"new line without a plus", enclose("*** Add File: f\n+a\nb"), "must start with +"},
 		{"content after a deletion", enclose("*** Delete File: f\n+a"), "use Add File"},
@@ -48,17 +47,5 @@ func TestABadPatchIsExplained(t *testing.T) {
 			_, err := Parse(tt.text)
 			expectError(t, err, tt.want)
 		})
-	}
-}
-
-func TestIndentedMarkersAreMarkersUnlessTheyAreContext(t *testing.T) {
-	for patch, want := range map[string]int{
-		"*** Begin Patch\n  *** Update File: a\n@@\n-x\n+y\n  *** Add File: b\n+z\n  *** End Patch\n": 2,
-		"*** Begin Patch\n*** Add File: a\n+x\n *** Add File: b\n+z\n*** End Patch\n":                 2,
-		"*** Begin Patch\n*** Update File: a\n@@\n *** Add File: b\n-x\n+y\n*** End Patch\n":          1,
-	} {
-		if p, err := Parse(patch); err != nil || len(p.sections) != want {
-			t.Errorf("Parse(%q) gave %d sections and %v, want %d", patch, len(p.sections), err, want)
-		}
 	}
 }

@@ -32,13 +32,13 @@ type section struct {
 	moveTo  string
 }
 
-// A kind is a section's header, in lower case.
+// A kind is a section's header.
 type kind string
 
 const (
-	addFile    kind = "add file"
-	updateFile kind = "update file"
-	deleteFile kind = "delete file"
+	addFile    kind = "*** Add File"
+	updateFile kind = "*** Update File"
+	deleteFile kind = "*** Delete File"
 )
 
 // texts returns all that the section quotes or adds.
