@@ -41,6 +41,8 @@ type Reader struct {
 	SkipSeen bool
 	// Logs, if set, serves refs to the output of earlier commands.
 	Logs *Logs
+
+	seenImages *Seen // if set, the images that it knows are left out even without SkipSeen
 }
 
 // A Passage is text for a model, with the lines of files and the images that it shows.
@@ -159,15 +161,16 @@ func (r Reader) Render(ctx context.Context, e source.Excerpt, limit int) Passage
 // renderImage gives a picture under its heading, unless the model has it already.
 func (r Reader) renderImage(e source.Excerpt) Passage {
 	e.Text = fmt.Sprintf("%x", sha256.Sum256(e.Image.Data)) // it counts as seen by this one line
-	if r.SkipSeen && r.Seen.has(e) {
+	seen := cmp.Or(r.Seen, r.seenImages)
+	if (r.SkipSeen || r.seenImages != nil) && seen.has(e) {
 		return Passage{Text: fmt.Sprintf("[%s is as you saw it.]\n", e.Path)}
 	}
 	out := Passage{
 		Text:   fmt.Sprintf("%s%s is an image, shown at %d×%d\n", heading, e.Path, e.Image.Width, e.Image.Height),
 		Images: []event.Image{*e.Image},
 	}
-	if r.Seen != nil {
-		out.Quotes = append(out.Quotes, r.Seen.note(e))
+	if seen != nil {
+		out.Quotes = append(out.Quotes, seen.note(e))
 	}
 	return out
 }
@@ -205,42 +208,30 @@ func Listing(dir string, entries []string) string {
 
 // Search returns the matching lines, grouped by file.
 func (r Reader) Search(ctx context.Context, args SearchArgs) (agent.Result, error) {
-	matches, counts, err := r.Files.Search(ctx, args.Pattern, args.Path, maxMatches)
+	found, err := r.Files.Search(ctx, args.Pattern, args.Path, maxMatches)
 	if err != nil {
 		return agent.Result{}, agent.Mistake(err.Error())
 	}
-	if len(matches) == 0 {
-		return agent.Result{Text: "No matches."}, nil
-	}
 	var out strings.Builder
-	if len(counts) == 0 {
+	if len(found.Matches) == 0 {
 		out.WriteString("No matches.\n")
 	}
-	var file string
-	var lossy []string
-	for _, m := range matches {
+	for i, m := range found.Matches {
 		if out.Len() > r.Limit {
 			break
 		}
-		if m.Lossy {
-			lossy = append(lossy, m.Path)
-		}
-		if m.Lossy && m.Line == 0 {
-			continue
-		}
-		counts[m.Path]--
-		if m.Path != file {
-			file = m.Path
-			fmt.Fprintln(&out, file)
+		found.Counts[m.Path]--
+		if i == 0 || m.Path != found.Matches[i-1].Path {
+			fmt.Fprintln(&out, m.Path)
 		}
 		if m.Line > 0 {
 			fmt.Fprintf(&out, "%d: %s\n", m.Line, strings.TrimSpace(m.Text))
 		}
 	}
-	for _, path := range slices.Compact(lossy) {
-		out.WriteString(r.lossyNote(path))
+	if found.Lossy != "" {
+		out.WriteString(r.lossyNote(found.Lossy))
 	}
-	return agent.Result{Text: out.String() + matchesLeft(counts, args.Pattern == "")}, nil
+	return agent.Result{Text: out.String() + matchesLeft(found.Counts, args.Pattern == "")}, nil
 }
 
 // matchesLeft says where the matches are that were not shown: in which files or, if those

@@ -39,15 +39,13 @@ func render(e source.Excerpt, numbered bool) string {
 // The zero value is ready, and it is safe for concurrent use.
 type Seen struct {
 	mu      sync.Mutex
-	files   map[string]map[int]lineSum // by path and line number
-	learned int                        // messages
+	sums    map[position]uint32 // the CRC-32 of each line
+	learned int                 // messages
 }
 
-type lineSum [crc32.Size]byte
-
-func sumOf(line string) (sum lineSum) {
-	binary.BigEndian.PutUint32(sum[:], crc32.ChecksumIEEE([]byte(line)))
-	return sum
+type position struct {
+	path string
+	line int
 }
 
 // Learn takes in the messages that are new since it was last called.
@@ -63,14 +61,11 @@ func (s *Seen) Learn(conversation []event.Message) {
 }
 
 func (s *Seen) add(quote event.Quote) {
-	if s.files == nil {
-		s.files = map[string]map[int]lineSum{}
-	}
-	if s.files[quote.Path] == nil {
-		s.files[quote.Path] = map[int]lineSum{}
+	if s.sums == nil {
+		s.sums = map[position]uint32{}
 	}
 	for i := range len(quote.Sums) / crc32.Size {
-		s.files[quote.Path][quote.From+i] = lineSum(quote.Sums[i*crc32.Size:])
+		s.sums[position{quote.Path, quote.From + i}] = binary.BigEndian.Uint32(quote.Sums[i*crc32.Size:])
 	}
 }
 
@@ -78,8 +73,7 @@ func (s *Seen) add(quote event.Quote) {
 func (s *Seen) note(e source.Excerpt) event.Quote {
 	quote := event.Quote{Path: e.Path, From: e.From}
 	for _, line := range lines(e) {
-		sum := sumOf(line)
-		quote.Sums = append(quote.Sums, sum[:]...)
+		quote.Sums = binary.BigEndian.AppendUint32(quote.Sums, crc32.ChecksumIEEE([]byte(line)))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -92,7 +86,7 @@ func (s *Seen) run(path string, from int, lines []string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for n, line := range lines {
-		if sum, shown := s.files[path][from+n]; !shown || sum != sumOf(line) {
+		if sum, shown := s.sums[position{path, from + n}]; !shown || sum != crc32.ChecksumIEEE([]byte(line)) {
 			return n
 		}
 	}

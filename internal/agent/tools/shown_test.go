@@ -1,10 +1,13 @@
 package tools
 
 import (
+	"image"
+	"image/png"
 	"io"
 	"strings"
 	"testing"
 
+	"bungyo/internal/agent"
 	"bungyo/internal/repo/charset"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/patch"
@@ -83,5 +86,29 @@ func TestOnlyATestLogIsCutLikeOne(t *testing.T) {
 		if len(got) > OutputLimit+100 {
 			t.Errorf("%s takes %d bytes, over the limit of %d", tt.name, len(got), OutputLimit)
 		}
+	}
+}
+
+func TestACheapModelIsSentAnImageAgainOnlyIfItHasChanged(t *testing.T) {
+	square := func(side int) testrepo.Files {
+		var data strings.Builder
+		if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, side, side))); err != nil {
+			t.Fatal(err)
+		}
+		return testrepo.Files{"a.png": data.String()}
+	}
+	for name, seen := range map[string]*Seen{"scout": nil, "implementer": {}} {
+		t.Run(name, func(t *testing.T) {
+			r, repo := reader(t, square(1))
+			r.Seen = seen
+			read := ReadAndSearch(r)[0]
+			for _, step := range []struct{ side, images int }{{1, 1}, {1, 0}, {2, 1}, {2, 0}} {
+				repo.Write(square(step.side))
+				result, err := read.Run(t.Context(), agent.Call{Input: `{"files": ["a.png"]}`})
+				if err != nil || len(result.Images) != step.images {
+					t.Fatalf("%+v: got %d images, %q and %v", step, len(result.Images), result.Text, err)
+				}
+			}
+		})
 	}
 }

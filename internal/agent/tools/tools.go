@@ -62,12 +62,14 @@ func ReadAndSearch(r Reader) []agent.Tool {
 
 // ReadAndSearchWhenReady is [ReadAndSearch] for a tree that each call may have to wait for.
 func ReadAndSearchWhenReady(reader func() (Reader, error)) []agent.Tool {
+	images := &Seen{}
 	return []agent.Tool{
 		agent.Define(definition("read"), func(ctx context.Context, _ agent.Call, args ReadArgs) (agent.Result, error) {
 			r, err := reader()
 			if err != nil {
 				return agent.Result{}, err
 			}
+			r.seenImages = images
 			return r.Read(ctx, args)
 		}),
 		agent.Define(definition("search"), func(ctx context.Context, _ agent.Call, args SearchArgs) (agent.Result, error) {

@@ -51,7 +51,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 	for name, pattern := range map[string]string{"literal": "p999/m7", "any case": "(?i)P999/M7", "regexp": `func F\d+_11\(`, "no literal": `[0-9]{4}`} {
 		b.Run("search "+name, func(b *testing.B) {
 			for b.Loop() {
-				if _, _, err := f.Search(b.Context(), pattern, "", 100); err != nil {
+				if _, err := f.Search(b.Context(), pattern, "", 100); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -10,21 +10,10 @@ func TestImportedModules(t *testing.T) {
 		"a.go": {"package p\nimport (\n\t\"fmt\"\n\tc \"example.com/d\"\n)", "example.com/d"},
 		"a.py": {"import a.b, c as d\nfrom ..e import f\ndef x():\n  from g.h import (i,\n  j as k)\n", "a/b c g/h/i g/h/j"},
 		"a.js": {"import a, {\n  b} from 'x'\nexport * from \"y\"\nconst {f} = require('w')\nimport 'v'\nimport './own'\n", "v w x y"},
-		"a.rs": {"use a::{self, b::C};\nextern crate d;\nfn f() { e::g::h() }", "a d e"},
+		"a.rs": {"use a::{self, b::C};\nextern crate d;\nfn f() { e::g::h() }", "a b d e"},
 	} {
 		if got := strings.Join(importedModules(newDocument(name, tt.source)), " "); got != tt.want {
 			t.Errorf("%s imports %q, want %q", name, got, tt.want)
-		}
-	}
-}
-
-func TestOriginalNameOfAnImport(t *testing.T) {
-	for name, source := range map[string]string{
-		"a.py": "from m import (a,\n  old as name)", "a.ts": "export { a, old as name } from 'm'", "a.rs": "pub use m::{a, b::old as name};",
-	} {
-		imp := imports(newDocument(name, source))[0]
-		if imp.module != "m" || imp.original("name") != "old" || imp.original("a") != "a" || imp.original("other") != "" {
-			t.Errorf("%s: %q is misread", name, imp)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"iter"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -35,17 +34,8 @@ func newMatcher(pattern string) (*matcher, error) {
 	if spansLines(tree) {
 		return nil, errors.New("a pattern matches within one line; search for one line of the text")
 	}
-	m := &matcher{re: re}
-	needed := required(tree)
-	m.fold = slices.ContainsFunc(needed, func(l literal) bool { return l.fold })
-	for _, l := range needed {
-		word := []byte(l.text)
-		if m.fold {
-			word = lowerASCII(word)
-		}
-		m.literals = append(m.literals, word)
-	}
-	return m, nil
+	fold := ignoresCase(tree)
+	return &matcher{re: re, literals: required(tree.Simplify(), fold), fold: fold}, nil
 }
 
 func patternError(pattern string, err error) error {
@@ -55,11 +45,8 @@ func patternError(pattern string, err error) error {
 	if text.ContainsAny(pattern, "(?=", "(?!", "(?<=", "(?<!", `\1`) {
 		return fmt.Errorf("invalid pattern: %w; RE2 has no lookaround or backreferences", err)
 	}
-	return fmt.Errorf(
-		"invalid pattern: %w; it is an RE2 regular expression, and the literal text is `%s`",
-		err,
-		text.Line(regexp.QuoteMeta(pattern), 200),
-	)
+	literal := text.Line(regexp.QuoteMeta(pattern), 200)
+	return fmt.Errorf("invalid pattern: %w; it is an RE2 regular expression, and the literal text is `%s`", err, literal)
 }
 
 // spansLines reports whether every match needs a line break, so that none could be found.
@@ -70,36 +57,36 @@ func spansLines(re *syntax.Regexp) bool {
 	return re.Op == syntax.OpLiteral && slices.Contains(re.Rune, '\n')
 }
 
-type literal struct {
-	text string
-	fold bool
+func ignoresCase(re *syntax.Regexp) bool {
+	return re.Flags&syntax.FoldCase != 0 || slices.ContainsFunc(re.Sub, ignoresCase)
 }
 
-// required returns literals of which every match holds at least one, or nil.
-func required(re *syntax.Regexp) []literal {
-	var set []literal
+// required returns literals of which every match holds at least one, or nil. With fold they are in lower case.
+func required(re *syntax.Regexp, fold bool) (set [][]byte) {
 	switch re.Op {
 	case syntax.OpLiteral:
-		fold := re.Flags&syntax.FoldCase != 0
-		if !slices.ContainsFunc(re.Rune, func(r rune) bool {
+		isUnreliable := func(r rune) bool {
 			foldsBeyondASCII := fold && r > unicode.MaxASCII && unicode.SimpleFold(r) != r
 			return r == utf8.RuneError || foldsBeyondASCII
-		}) {
-			set = []literal{{string(re.Rune), fold}}
 		}
-	case syntax.OpCapture, syntax.OpPlus, syntax.OpRepeat:
-		if re.Op != syntax.OpRepeat || re.Min > 0 {
-			set = required(re.Sub[0])
+		if slices.ContainsFunc(re.Rune, isUnreliable) {
+			return nil
 		}
+		if fold {
+			return [][]byte{lowerASCII([]byte(string(re.Rune)))}
+		}
+		return [][]byte{[]byte(string(re.Rune))}
+	case syntax.OpCapture, syntax.OpPlus:
+		return required(re.Sub[0], fold)
 	case syntax.OpConcat:
 		for _, sub := range re.Sub {
-			if other := required(sub); shortest(other) > shortest(set) {
+			if other := required(sub, fold); shortest(other) > shortest(set) {
 				set = other
 			}
 		}
 	case syntax.OpAlternate:
 		for _, sub := range re.Sub {
-			other := required(sub)
+			other := required(sub, fold)
 			if other == nil {
 				return nil
 			}
@@ -109,11 +96,11 @@ func required(re *syntax.Regexp) []literal {
 	return set
 }
 
-func shortest(set []literal) int {
+func shortest(set [][]byte) int {
 	if set == nil {
 		return 0
 	}
-	return len(slices.MinFunc(set, func(a, b literal) int { return len(a.text) - len(b.text) }).text)
+	return len(slices.MinFunc(set, func(a, b []byte) int { return len(a) - len(b) }))
 }
 
 // lowerASCII keeps every offset, which bytes.ToLower does not.
@@ -127,65 +114,40 @@ func lowerASCII(s []byte) []byte {
 	return buffer
 }
 
-// lines yields the offset and text of each matching line.
-func (m *matcher) lines(chunk []byte) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		haystack := chunk
-		if m.fold {
-			haystack = lowerASCII(chunk)
-		}
-		next := slices.Repeat([]int{-1}, len(m.literals))
-		for at := 0; at < len(chunk); {
-			hit := m.candidate(haystack, at, next)
-			if hit == len(chunk) {
-				return
-			}
-			start := at + bytes.LastIndexByte(chunk[at:hit], '\n') + 1
-			line, _, _ := bytes.Cut(chunk[start:], newline)
-			at = start + len(line) + 1
-			if line = bytes.TrimSuffix(line, []byte{'\r'}); m.re.Match(line) && !yield(start, line) {
-				return
-			}
-		}
-	}
+// mayMatch reports whether a text, in lower case if the matcher folds, holds one of the literals.
+func (m *matcher) mayMatch(haystack []byte) bool {
+	return m.literals == nil || slices.ContainsFunc(m.literals, func(word []byte) bool { return bytes.Contains(haystack, word) })
 }
 
-// candidate returns the first offset from at where a literal occurs, or len(haystack).
-// next remembers where each was last found, so that no stretch is searched twice.
-func (m *matcher) candidate(haystack []byte, at int, next []int) int {
-	if len(next) == 0 {
-		return at
+// lines calls found with the index and text of each matching line.
+func (m *matcher) lines(chunk []byte, found func(index int, line []byte)) {
+	haystack := chunk
+	if m.fold {
+		haystack = lowerASCII(chunk)
 	}
-	for i, word := range m.literals {
-		if next[i] >= at {
-			continue
-		}
-		next[i] = len(haystack)
-		if found := bytes.Index(haystack[at:], word); found >= 0 {
-			next[i] = at + found
-		}
+	if !m.mayMatch(haystack) {
+		return
 	}
-	return slices.Min(next)
+	index, start := 0, 0
+	for candidate := range bytes.Lines(haystack) {
+		line := bytes.TrimRight(chunk[start:start+len(candidate)], "\r\n")
+		if m.mayMatch(candidate) && m.re.Match(line) {
+			found(index, line)
+		}
+		index++
+		start += len(candidate)
+	}
 }
 
 // clip returns a matching line, or of a long one the part around the match.
-func (m *matcher) clip(line []byte) string {
-	var before, after string
-	if len(line) > maxMatchText {
-		start := 0
-		if found := m.re.FindIndex(line); found != nil { // nil if the match was inside a blob
-			start = max(0, min(found[0]-maxMatchText/3, len(line)-maxMatchText))
-		}
-		for start > 0 && start < len(line) && !utf8.RuneStart(line[start]) {
-			start++
-		}
-		line = line[start:]
-		if start > 0 {
-			before = "…"
-		}
-		if len(line) > maxMatchText {
-			line, after = []byte(text.Head(string(line[:maxMatchText+1]), maxMatchText)), "…"
+func (m *matcher) clip(line string) string {
+	if found := m.re.FindStringIndex(line); found != nil { // nil if the match was inside a blob
+		if start := min(found[0]-maxMatchText/3, len(line)-maxMatchText); start > 0 {
+			line = "…" + text.Tail(line, len(line)-start)
 		}
 	}
-	return before + strings.ToValidUTF8(string(line), "\uFFFD") + after
+	if head := text.Head(line, maxMatchText+len("…")); head != line {
+		line = head + "…"
+	}
+	return strings.ToValidUTF8(line, "\uFFFD")
 }

@@ -145,9 +145,7 @@ func (v *view) denied(abs string) bool {
 func (v *view) inDependency(spec string) (p place, name string, err error) {
 	name = depPrefix + spec
 	found, err := v.installed.Locate(spec)
-	if err != nil && v.dir != v.checkout {
-		return place{}, name, fmt.Errorf("%w (what a command has installed since can be read only with run)", err)
-	} else if err != nil {
+	if err != nil {
 		return place{}, name, err
 	}
 	if path.Ext(found.Rel) == ".py" && path.Ext(spec) != ".py" {
@@ -179,11 +177,6 @@ func (v *view) inRepository(rel string) (place, error) {
 	p, err = v.inside(v.checkout, rel)
 	if err == nil && !v.installed.MayBeDependency(p.rel) {
 		return v.inside(v.dir, p.rel) // a link to one of the repository's own packages
-	}
-	if errors.Is(err, ErrOutside) {
-		if linked, ok := v.installed.Linked(rel); ok {
-			return v.inside(linked.Root, linked.Rel)
-		}
 	}
 	return p, err
 }

@@ -2,7 +2,8 @@ package source
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"bungyo/internal/base/blob"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/charset"
+	"bungyo/internal/repo/source/outline"
 	"bungyo/internal/repo/source/picture"
 )
 
@@ -53,6 +55,10 @@ func (d *document) excerpt(from, to int) Excerpt {
 
 func (d *document) whole() Excerpt { return d.excerpt(1, d.lines()) }
 
+func (d *document) outline(ctx context.Context) *outline.File {
+	return outline.Parse(ctx, d.name, d.text)
+}
+
 func (v *view) load(name string) (*document, error) {
 	p, err := v.locate(name)
 	if err != nil {
@@ -63,9 +69,6 @@ func (v *view) load(name string) (*document, error) {
 
 func (p place) image() (event.Image, error) {
 	raw, err := p.bytes()
-	if errors.Is(err, ErrTooLarge) {
-		return event.Image{}, fmt.Errorf("cannot show %s: %w", p.name, picture.ErrTooLarge)
-	}
 	if err != nil {
 		return event.Image{}, err
 	}
@@ -76,18 +79,29 @@ func (p place) image() (event.Image, error) {
 	return image, nil
 }
 
+// bytes returns a file's content or, for a directory, a [*DirError].
 func (p place) bytes() ([]byte, error) {
 	if p.dir {
-		return nil, p.listing()
+		names, err := p.names()
+		return nil, cmp.Or[error](err, &DirError{Path: p.name, Entries: names})
 	}
 	dir, err := openDir(p.root, path.Dir(p.rel))
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", p.name, cause(err))
 	}
 	defer dir.Close()
-	raw, err := readAt(dir, path.Base(p.rel))
+	file, size, err := openAt(dir, path.Base(p.rel))
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", p.name, err)
+	}
+	defer file.Close()
+	if size > MaxFileSize {
+		const remedy = "search it, or run a command that prints a part or shrinks it"
+		return nil, fmt.Errorf("%s %w (%d MB; the limit is %d MB); %s", p.name, ErrTooLarge, size>>20, MaxFileSize>>20, remedy)
+	}
+	raw, err := io.ReadAll(io.LimitReader(file, MaxFileSize))
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", p.name, cause(err))
 	}
 	return raw, nil
 }
@@ -118,27 +132,6 @@ func newDocument(name, content string) *document {
 		d.starts = append(d.starts, d.starts[d.lines()]+len(line))
 	}
 	return d
-}
-
-func readAt(dir *os.File, name string) ([]byte, error) {
-	file, size, err := openAt(dir, name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if size > MaxFileSize {
-		return nil, fmt.Errorf(
-			"%w (%d MB; the limit is %d MB); search it, or run a command that prints a part",
-			ErrTooLarge,
-			size>>20,
-			MaxFileSize>>20,
-		)
-	}
-	content, err := io.ReadAll(io.LimitReader(file, MaxFileSize))
-	if err != nil {
-		return nil, cause(err)
-	}
-	return content, nil
 }
 
 // charsets returns the encodings that are declared for those of the files that are the repository's own.
@@ -215,18 +208,15 @@ func (p place) child(e os.DirEntry) place {
 	return place{name: path.Join(p.name, e.Name()), root: p.root, rel: path.Join(p.rel, e.Name()), dir: e.IsDir()}
 }
 
-func (p place) listing() error {
+// names returns the sorted names in a directory. Those of directories end in a slash.
+func (p place) names() (names []string, err error) {
 	entries, err := p.entries()
-	if err != nil {
-		return err
-	}
-	listing := &DirError{Path: p.name}
 	for _, e := range entries {
-		name := e.Name()
 		if e.IsDir() {
-			name += "/"
+			names = append(names, e.Name()+"/")
+		} else {
+			names = append(names, e.Name())
 		}
-		listing.Entries = append(listing.Entries, name)
 	}
-	return listing
+	return names, err
 }

@@ -12,7 +12,6 @@ import (
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
-	"bungyo/internal/repo/source/outline"
 	"bungyo/internal/repo/source/picture"
 )
 
@@ -69,20 +68,11 @@ func (v *view) part(doc *document, r Ref) ([]Excerpt, error) {
 // Outline returns one line for each declaration of a file, with its line range,
 // or "" if the file's language has no outline.
 func (f *Files) Outline(ctx context.Context, path string) (string, error) {
-	v := f.view(ctx)
-	p, err := v.find(path)
+	doc, err := f.view(ctx).load(path)
 	if err != nil {
 		return "", err
 	}
-	doc, err := p.read()
-	if err != nil {
-		return "", err
-	}
-	return v.outline(doc).String(), ctx.Err()
-}
-
-func (v *view) outline(doc *document) *outline.File {
-	return outline.Parse(v.ctx, doc.name, doc.text)
+	return doc.outline(ctx).String(), ctx.Err()
 }
 
 // parse lets a file whose name holds a colon or # win over the ref that it looks like.
@@ -113,75 +103,31 @@ func (v *view) find(name string) (place, error) {
 	return p, err
 }
 
-// nearPaths suggests paths: first one that differs in letter case, then the same name elsewhere, then a similar
-// spelling or another extension.
-func (v *view) nearPaths(name string) []string {
-	var files []string
+// nearPaths suggests the repository's files that have the same name but for its letter case, extension or directory.
+// The most alike come first. Failing those, it suggests a similar name in the same directory.
+func (v *view) nearPaths(name string) (near []string) {
 	if isOwn(name) && !v.installed.MayBeDependency(name) {
-		files, _ = v.list()
+		files, _ := v.list() // only for a hint
+		wanted := stem(path.Base(name))
+		near = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+			return file == name || !strings.EqualFold(stem(path.Base(file)), wanted)
+		})
+		slices.SortStableFunc(near, func(a, b string) int { return sharedParts(b, name) - sharedParts(a, name) })
 	}
-	var sameName []string
-	base := path.Base(name)
-	for _, file := range files {
-		if file == name {
-			continue // deleted, but still tracked
-		}
-		if strings.EqualFold(file, name) {
-			return []string{file}
-		}
-		if strings.EqualFold(path.Base(file), base) {
-			sameName = append(sameName, file)
-		}
+	dir, err := v.locate(path.Dir(name))
+	if len(near) > 0 || err != nil {
+		return near[:min(len(near), 3)]
 	}
-	corrected := v.correctPath(name)
-	if corrected != "" && (len(sameName) == 0 || slices.Contains(sameName, corrected)) {
-		return []string{corrected}
+	names, _ := dir.names() // only for a hint
+	if similar := text.Nearest(path.Base(name), names); similar != "" && similar != path.Base(name) {
+		return []string{path.Join(dir.name, similar)}
 	}
-	slices.SortStableFunc(sameName, func(a, b string) int { return sharedParts(b, name) - sharedParts(a, name) })
-	near := sameName[:min(len(sameName), 3)]
-	if corrected != "" {
-		near = append(near, corrected)
-	}
-	return near
+	return nil
 }
 
 func sharedParts(a, b string) int {
-	parts, n := strings.Split(b, "/"), 0
-	for part := range strings.SplitSeq(a, "/") {
-		if slices.Contains(parts, part) {
-			n++
-		}
-	}
-	return n
-}
-
-// correctPath replaces each part of a path that does not exist with the nearest that does, or returns "".
-func (v *view) correctPath(name string) string {
-	if _, err := v.locate(name); !errors.Is(err, fs.ErrNotExist) {
-		return name
-	}
-	if name == "." || strings.Count(name, "/") > 40 {
-		return ""
-	}
-	parent := v.correctPath(path.Dir(name))
-	dir, err := v.locate(parent)
-	if parent == "" || err != nil {
-		return ""
-	}
-	entries, _ := dir.entries()
-	base := path.Base(name)
-	var names []string
-	for _, e := range entries {
-		names = append(names, e.Name())
-	}
-	near := text.Nearest(base, names)
-	if i := slices.IndexFunc(names, func(n string) bool { return stem(n) == stem(base) }); i >= 0 && !strings.EqualFold(near, base) {
-		near = names[i]
-	}
-	if near == "" || path.Join(parent, near) == name {
-		return ""
-	}
-	return path.Join(parent, near)
+	parts := strings.Split(b, "/")
+	return len(slices.DeleteFunc(strings.Split(a, "/"), func(part string) bool { return !slices.Contains(parts, part) }))
 }
 
 func stem(name string) string {

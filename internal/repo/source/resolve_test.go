@@ -45,10 +45,10 @@ func TestResolve(t *testing.T) {
 		"n.txt#Name":     "error: give lines",
 		"pkg/a.go#A.Rnu": "error: did you mean A.Run?",
 		"pkg/a.go#Store": "error: did you mean pkg/Store.go#Store?",
-		"pkg#Stoer":      "error: did you mean Store?",
+		"pkg#Stoer":      "error: found no declaration",
 		"pkg/store.go":   "error: did you mean pkg/Store.go?",
 		"src/Store.go":   "error: did you mean pkg/Store.go?",
-		"pgk/Stor.go":    "error: did you mean pkg/Store.go?",
+		"pkg/Stor.go":    "error: did you mean pkg/Store.go?",
 		"web/app.js":     "error: did you mean web/app.tsx?",
 		"n.txt/x":        "error: does not exist",
 	})
@@ -122,7 +122,7 @@ func TestForbiddenFilesAreNeverServed(t *testing.T) {
 		if _, err := f.Resolve(t.Context(), ref); !errors.Is(err, want) {
 			t.Errorf("reading %s: %v, want %v", ref, err, want)
 		}
-		if _, _, err := f.Search(t.Context(), "MARKER", strings.TrimSuffix(ref, ":1"), 9); !errors.Is(err, want) {
+		if _, err := f.Search(t.Context(), "MARKER", strings.TrimSuffix(ref, ":1"), 9); !errors.Is(err, want) {
 			t.Errorf("searching %s: %v, want %v", ref, err, want)
 		}
 	}

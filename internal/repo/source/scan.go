@@ -93,15 +93,11 @@ func parent(name string) string { return name[:strings.LastIndexByte(name, '/')+
 // eachOpen opens the files of one directory that may be served. Checking the directory
 // once and then following no link is what makes it cheap. A file that is alone may be a link.
 func (v *view) eachOpen(files []string, alone bool, use fileUser) {
-	var p place
-	var err error
+	p, err := v.locate(path.Dir(files[0]))
 	var target string
 	if alone {
 		p, err = v.locate(files[0])
-		target = path.Base(p.rel)
-		p.rel = path.Dir(p.rel)
-	} else {
-		p, err = v.locate(path.Dir(files[0]))
+		p.rel, target = path.Dir(p.rel), path.Base(p.rel)
 	}
 	if err != nil || v.ctx.Err() != nil {
 		return
@@ -138,21 +134,16 @@ func (m *matcher) scan(ctx context.Context, r *bufio.Reader, found func(number i
 		if end := bytes.LastIndexByte(chunk, '\n'); err == nil && end >= 0 {
 			chunk = chunk[:end+1]
 		}
-		counted := 0
-		for start, line := range m.lines(chunk) {
-			number += bytes.Count(chunk[counted:start], newline)
-			counted = start
-			if number > reported {
-				reported = number
-				found(number, line)
+		m.lines(chunk, func(index int, line []byte) {
+			if number+index > reported {
+				reported = number + index
+				found(reported, line)
 			}
-		}
+		})
 		if err != nil {
 			return
 		}
-		number += bytes.Count(chunk[counted:], newline)
+		number += bytes.Count(chunk, []byte("\n"))
 		_, _ = r.Discard(len(chunk))
 	}
 }
-
-var newline = []byte{'\n'}

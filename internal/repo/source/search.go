@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
@@ -26,54 +25,50 @@ type Match struct {
 	Path string
 	Line int
 	Text string // a long line is clipped around the match
-	// Lossy says that bytes that are not UTF-8 have become U+FFFD or, with Line 0, that they could not be searched.
-	Lossy bool
 }
 
-// Search returns the first limit lines that match an RE2 pattern, in order of path and
-// line, and how many each file has. The scope is "", a file, a directory, a glob or a
-// dependency; ignored directories are searched only if it names them. Binary and
+// Found is the result of a search.
+type Found struct {
+	Matches []Match        // the first, in order of path and line
+	Counts  map[string]int // how many each file has
+	// Lossy names a file whose bytes that are not UTF-8 could not be shown or searched. One is enough to tell of.
+	Lossy string
+}
+
+// Search finds the first limit lines that match an RE2 pattern; limit must be positive. The scope is "", a file,
+// a directory, a glob or a dependency; ignored directories are searched only if it names them. Binary and
 // secret files and links are skipped. An empty pattern lists the files' names instead.
-func (f *Files) Search(ctx context.Context, pattern, scope string, limit int) (matches []Match, counts map[string]int, err error) {
+func (f *Files) Search(ctx context.Context, pattern, scope string, limit int) (Found, error) {
 	m, err := newMatcher(pattern)
 	if err != nil {
-		return nil, nil, err
+		return Found{}, err
 	}
 	v := f.view(ctx)
 	files, err := v.scope(strings.TrimSpace(scope))
 	if err != nil {
-		return nil, nil, err
+		return Found{}, err
 	}
-	limit = max(limit, 0)
-	counts = map[string]int{}
-	if pattern == "" {
-		for i, name := range files {
-			counts[name] = 1
-			if i < limit {
-				matches = append(matches, Match{Path: name})
-			}
-		}
-		return matches, counts, nil
-	}
-	undeclared, err := v.scan(files, m, func(name string, number int, line []byte) {
-		counts[name]++
+	found := Found{Counts: map[string]int{}}
+	add := func(name string, number int, line []byte) {
+		found.Counts[name]++
 		match := Match{Path: name, Line: number}
-		if len(matches) == limit && (limit == 0 || compareMatches(match, matches[limit-1]) > 0) {
-			return
+		if at, _ := slices.BinarySearchFunc(found.Matches, match, compareMatches); at < limit {
+			match.Text = m.clip(blob.Mask(string(line)))
+			found.Matches = slices.Insert(found.Matches[:min(len(found.Matches), limit-1)], at, match)
 		}
-		match.Text = m.clip([]byte(blob.Mask(string(line))))
-		match.Lossy = !utf8.Valid(line)
-		at, _ := slices.BinarySearchFunc(matches, match, compareMatches)
-		matches = slices.Insert(matches, at, match)
-		matches = matches[:min(len(matches), limit)]
-	})
-	if err != nil {
-		return nil, nil, err
 	}
-	if len(undeclared) > 0 && !charset.Plain(pattern) { // one file is enough to tell of
-		matches = append(matches, Match{Path: slices.Min(undeclared), Lossy: true})
+	if pattern == "" {
+		for _, name := range files {
+			add(name, 0, nil)
+		}
+		return found, nil
 	}
-	return matches, counts, nil
+	undeclared, err := v.scan(files, m, add)
+	undeclared = slices.DeleteFunc(undeclared, func(name string) bool { return charset.Plain(pattern) && found.Counts[name] == 0 })
+	if len(undeclared) > 0 {
+		found.Lossy = slices.Min(undeclared)
+	}
+	return found, err
 }
 
 func compareMatches(a, b Match) int {

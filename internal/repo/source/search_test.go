@@ -14,15 +14,15 @@ import (
 
 func search(t *testing.T, f *Files, pattern, scope string) string {
 	t.Helper()
-	matches, _, err := f.Search(t.Context(), pattern, scope, 20)
+	found, err := f.Search(t.Context(), pattern, scope, 20)
 	if err != nil {
 		return "error: " + err.Error()
 	}
 	var all []string
-	for _, m := range matches {
+	for _, m := range found.Matches {
 		all = append(all, strings.TrimSuffix(fmt.Sprintf("%s:%d:%s", m.Path, m.Line, m.Text), ":0:"))
 	}
-	return strings.Join(all, " ")
+	return strings.TrimSpace(strings.Join(all, " ") + " " + found.Lossy)
 }
 
 func TestSearchScopes(t *testing.T) {
@@ -84,9 +84,10 @@ func TestSearchAgreesWithMatchingEveryLine(t *testing.T) {
 				}
 			}
 		}
-		got, counts, err := f.Search(t.Context(), pattern, "", 7)
+		found, err := f.Search(t.Context(), pattern, "", 7)
+		got := found.Matches
 		total := 0
-		for _, n := range counts {
+		for _, n := range found.Counts {
 			total += n
 		}
 		if err != nil || total != len(want) || !slices.Equal(got, want[:min(7, len(want))]) {
@@ -97,11 +98,12 @@ func TestSearchAgreesWithMatchingEveryLine(t *testing.T) {
 
 func TestALongLineIsClippedAroundTheMatch(t *testing.T) {
 	filler := strings.Repeat("語", 500_000)
-	matches, counts, err := repository(t, tree{"min.js": filler + "needle" + filler + "\nneedle"}).Search(t.Context(), "needle", "", 9)
+	found, err := repository(t, tree{"min.js": filler + "needle" + filler + "\nneedle"}).Search(t.Context(), "needle", "", 9)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if total := counts["min.js"]; total != 2 {
+	matches := found.Matches
+	if total := found.Counts["min.js"]; total != 2 {
 		t.Fatalf("got %d matches, want 2", total)
 	}
 	if matches[1].Line != 2 {
@@ -122,7 +124,7 @@ func TestALongLineIsClippedAroundTheMatch(t *testing.T) {
 func TestSearchStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, _, err := repository(t, tree{"a": "x"}).Search(ctx, "x", "", 1); !errors.Is(err, context.Canceled) {
+	if _, err := repository(t, tree{"a": "x"}).Search(ctx, "x", "", 1); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

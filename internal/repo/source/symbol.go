@@ -20,7 +20,7 @@ func (v *view) symbol(doc *document, symbol string) ([]Excerpt, error) {
 	if !outline.Supports(doc.name) {
 		return nil, fmt.Errorf("%s is in a language without symbols; search it and give lines, as in %s:10-80", doc.name, doc.name)
 	}
-	file := v.outline(doc)
+	file := doc.outline(v.ctx)
 	found, fit := file.Find(symbol)
 	if fit <= outline.Enclosing {
 		if nested := file.Nested(symbol); nested != nil {
@@ -52,30 +52,14 @@ func (v *view) symbol(doc *document, symbol string) ([]Excerpt, error) {
 
 // symbolInDirectory looks in the directory's own files, and only then below it.
 func (v *view) symbolInDirectory(dir place, symbol string) ([]Excerpt, error) {
-	own := v.filesIn(dir)
-	if found := v.declarations(own, symbol); len(found) > 0 {
+	if found := v.declarations(v.filesIn(dir), symbol); len(found) > 0 {
 		return found, nil
 	}
 	all, err := v.filesUnder(dir)
-	if err != nil {
-		return nil, err
-	}
 	if found := v.declarations(all, symbol); len(found) > 0 {
 		return found, nil
 	}
-	if found := v.reexported(all, symbol, maxReexports); len(found) > 0 {
-		return found, nil
-	}
-	if err := v.ctx.Err(); err != nil {
-		return nil, err
-	}
-	var decls []outline.Decl
-	own = slices.DeleteFunc(own, func(name string) bool { return !outline.Supports(name) || toolchain.ResemblesTest(name) })
-	for _, doc := range v.loadAll(own[:min(len(own), maxSymbolFiles)]) {
-		decls = append(decls, v.outline(doc).Decls...)
-	}
-	hint := cmp.Or(outline.Suggest(symbol, decls), "; search for it")
-	return nil, fmt.Errorf("found no declaration of %s in %s%s", symbol, dir.name, hint)
+	return nil, cmp.Or(err, v.ctx.Err(), fmt.Errorf("found no declaration of %s in %s; search for it", symbol, dir.name))
 }
 
 func (v *view) filesIn(dir place) []string {
@@ -94,10 +78,7 @@ func (v *view) declarations(files []string, symbol string) []Excerpt {
 	var best []Excerpt
 	bestFit := 0
 	for _, doc := range v.loadAll(v.declaring(files, outline.BareName(symbol))) {
-		found, fit := v.outline(doc).Find(symbol)
-		if len(found) == 1 && !v.isOwnCode(doc.name) && isAlias(doc.excerpt(found[0].From, found[0].To)) {
-			continue
-		}
+		found, fit := doc.outline(v.ctx).Find(symbol)
 		if fit > 0 {
 			fit += outline.Exact * v.priority(doc.name)
 		}

@@ -1,13 +1,18 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/repo/source/deps"
 	"bungyo/internal/repo/source/outline"
+	"bungyo/internal/repo/toolchain"
 )
 
 // Versions returns the toolchains for the languages of paths, then the installed
@@ -47,4 +52,38 @@ func (f *Files) Versions(ctx context.Context, paths []string) ([]deps.Package, e
 // isOwnCode reports whether name is a source file of the repository rather than of a dependency.
 func (v *view) isOwnCode(name string) bool {
 	return outline.Supports(name) && isOwn(name) && !v.installed.IsDependency(name)
+}
+
+// importSyntax matches imports that are not relative. They may be in comments or strings too: only what names an
+// installed package counts.
+var importSyntax = map[*toolchain.Toolchain]func() *regexp.Regexp{
+	toolchain.Go:     lazy.Regexp(`"([\w-]+\.[\w./~-]+)"`),
+	toolchain.Python: lazy.Regexp(`(?m)^\s*(?:from (\w[\w.]*) )?import (\([^)]*\)|.*)`),
+	toolchain.Node:   lazy.Regexp(`\b(?:from|import|require)\s*\(?['"]([^.'"\n][^'"\n]*)`),
+	toolchain.Rust:   lazy.Regexp(`\b(?:use|crate) (?:::)?(\w+)|(?:^|[^\w:])(\w+)::`), // a crate needs no import
+}
+
+// importedModules returns the modules that a file depends on, as paths with slashes.
+func importedModules(doc *document) (modules []string) {
+	extension := strings.ToLower(path.Ext(doc.name))
+	language := toolchain.OfExtension(extension)
+	if importSyntax[language] == nil {
+		return nil
+	}
+	for _, match := range importSyntax[language]().FindAllStringSubmatch(doc.text, -1) {
+		switch {
+		case language == toolchain.Python: // in a namespace such as google.cloud, the imported name picks the distribution
+			for item := range strings.SplitSeq(strings.Trim(match[2], "()"), ",") {
+				if words := strings.Fields(item); len(words) > 0 {
+					modules = append(modules, strings.ReplaceAll(path.Join(match[1], words[0]), ".", "/"))
+				}
+			}
+		case strings.Contains(extension, "ts"):
+			modules = append(modules, match[1], deps.TypesOf(match[1]))
+		default:
+			modules = append(modules, cmp.Or(match[1:]...))
+		}
+	}
+	slices.Sort(modules)
+	return slices.Compact(modules)
 }

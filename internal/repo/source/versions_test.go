@@ -61,9 +61,9 @@ replace example.com/data => ../data
 		"dep:example.com/old/a.go":                         "fork",
 		"dep:example.com/sibling/a.go":                     "sibling",
 		"dep:example.com/vendored/a.go":                    "vendored",
-		"dep:Big":                                          "error: did you mean dep:example.com/Big?",
+		"dep:Big":                                          "error: as code imports it",
 		"dep:example.com/Big/sub/b.go":                     "error: did you mean dep:example.com/Big/sub/a.go?",
-		"dep:example.com/absent":                           "error: has not been downloaded",
+		"dep:example.com/absent":                           "error: not an installed dependency",
 		"dep:example.com/private/a.go":                     "error: not an installed dependency",
 		"dep:example.com/home/notes":                       "error: not an installed dependency",
 		"dep:example.com/data/notes":                       "error: not an installed dependency",
@@ -111,7 +111,7 @@ func TestNodeModulesFromAPrivateCopy(t *testing.T) {
 		"dep:zod#parse":             "export declare function parse(): void\n",
 		"dep:only/a.js":             "nested",
 		"dep:linked/a.js":           "linked",
-		"node_modules/linked/a.js":  "linked",
+		"node_modules/linked/a.js":  "error: outside",
 		"dep:own/a.js":              "after",
 		"node_modules/own/a.js":     "after",
 		top + "/repo/lib/a.js":      "after",
@@ -129,25 +129,6 @@ func TestNodeModulesFromAPrivateCopy(t *testing.T) {
 		"a.ts web/a.js",
 		"[{node 22.1.0 } {@types/node 20.0.0 dep:@types/node} {zod 3.1.0 dep:zod} {zod 4.0.0 web/node_modules/zod}]",
 	)
-}
-
-func TestNameIsFollowedIntoThePackageThatADependencyTakesItFrom(t *testing.T) {
-	const site, modules = "repo/.venv/lib/python3.12/site-packages/", "repo/node_modules/"
-	top := machine(t, tree{
-		"repo/.venv/pyvenv.cfg":     "version = 3.12.4\n",
-		site + "tester/__init__.py": "from _tester.api import expect as raises\nfrom loop import *\n",
-		site + "_tester/api.py":     "def expect(): pass\n",
-		site + "loop/__init__.py":   "from tester import *\n",
-
-		modules + "suite/dist/index.d.ts":  "export { describe } from '@suite/runner'\nexport * from 'all'\n",
-		modules + "suite/globals.d.ts":     "declare const describe: typeof import('suite')['describe']\n",
-		modules + "@suite/runner/api.d.ts": "export declare function describe(): void\n",
-		modules + "all/index.js":           "export class Spy {\n  reset() {}\n}\n",
-	})
-	expect(t, open(top, "repo"), map[string]string{
-		"dep:tester#raises": "def expect(): pass\n", "dep:tester#absent": "error: found no declaration",
-		"dep:suite#describe": "export declare function describe(): void\n", "dep:suite#Spy.reset": "  reset() {}\n",
-	})
 }
 
 func TestDependencyThatCannotBeReadSaysHowElseToSeeIt(t *testing.T) {
@@ -200,8 +181,8 @@ func TestPythonEnvironments(t *testing.T) {
 	top = machine(t, files)
 	f := open(top, "repo", "VIRTUAL_ENV="+top+"/active")
 	expect(t, f, map[string]string{
-		"dep:yaml/__init__.py": "own", "dep:pyyaml/__init__.py": "own", ".venv" + site + "yaml/__init__.py": "own", "dep:six": "six",
-		"dep:os#getcwd": "def getcwd(): pass\n", "dep:sux": "error: did you mean dep:six?",
+		"dep:yaml/__init__.py": "own", "dep:six": "six",
+		"dep:os#getcwd": "def getcwd(): pass\n", "dep:sux": "error: not an installed dependency",
 	})
 	if got := search(t, f, "six", "dep:six"); got != "dep:six.py:1:six" {
 		t.Errorf("search finds %s", got)

@@ -45,15 +45,13 @@ func (c cargo) find(dir, spec string) (Package, bool) {
 	top, crates := c.lock(dir)
 	versions := slices.DeleteFunc(slices.Clone(crates), func(k crate) bool {
 		otherVersion := wanted != "" && k.Version != wanted
-		return toolchain.Canonical(k.Name) != toolchain.Canonical(name) || otherVersion
+		return toolchain.Canonical(k.Name) != toolchain.Canonical(name) || otherVersion || k.Source == ""
 	})
-	if len(versions) == 0 {
-		return c.own(dir, name, rest)
+	if len(versions) == 0 { // it may be a part of the standard library
+		root := filepath.Join(c.sysroot(dir), "lib/rustlib/src/rust/library", name)
+		return Package{Root: root, Rel: inCrate(root, rest)}, exists(root)
 	}
 	chosen := c.choose(dir, crates, versions)
-	if chosen.Source == "" {
-		return c.own(dir, name, rest)
-	}
 	p := Package{Name: chosen.Name, Version: chosen.Version, Ref: "dep:" + chosen.Name}
 	if len(versions) > 1 || top != "." {
 		p.Ref += "@" + chosen.Version
@@ -85,21 +83,6 @@ func (c cargo) choose(dir string, crates, versions []crate) crate {
 	return slices.MaxFunc(versions, func(a, b crate) int { return semver.Compare("v"+a.Version, "v"+b.Version) })
 }
 
-// own finds a crate of the repository itself, or of the standard library.
-func (c cargo) own(dir, name, rest string) (Package, bool) {
-	if name == "std" || name == "core" || name == "alloc" {
-		root := filepath.Join(c.sysroot(dir), "lib/rustlib/src/rust/library", name)
-		return Package{Root: root, Rel: inCrate(root, rest)}, exists(root)
-	}
-	for _, p := range c.finder.projects() {
-		root := filepath.Join(c.finder.checkout, p.dir)
-		if c.finder.systems[p.language] == ecosystem(c) && toolchain.Canonical(c.name(root)) == toolchain.Canonical(name) {
-			return Package{Name: name, Root: root, Rel: inCrate(root, rest)}, true
-		}
-	}
-	return Package{}, false
-}
-
 // source returns the directory of a crate, or "".
 func (c cargo) source(top string, k crate) string {
 	if strings.Contains(k.Name+k.Version, "/") || strings.HasPrefix(k.Name, ".") {
@@ -123,15 +106,6 @@ func (c cargo) source(top string, k crate) string {
 		}
 	}
 	return ""
-}
-
-func (c cargo) names(dir string) []string {
-	_, crates := c.lock(dir)
-	var names []string
-	for _, k := range crates {
-		names = append(names, k.Name)
-	}
-	return names
 }
 
 // sysroot returns the toolchain that rustup would pick, or that of rustc on PATH.

@@ -9,7 +9,6 @@ package deps
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -18,12 +17,11 @@ import (
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/lazy"
-	"bungyo/internal/base/text"
 	"bungyo/internal/repo/toolchain"
 )
 
-// ErrNotInstalled reports a name that no dependency has.
-var ErrNotInstalled = errors.New("is not an installed dependency")
+var errNotInstalled = errors.New("is not an installed dependency; name a Go, Node, Python or Cargo package as code imports it. " +
+	"What a command has installed can be read only with run, and a Maven or Gradle one with javap -cp JAR CLASS")
 
 // A Package is an installed dependency or a toolchain.
 type Package struct {
@@ -39,8 +37,6 @@ type Package struct {
 type ecosystem interface {
 	// find returns the package that spec (NAME or NAME/path) begins with.
 	find(dir, spec string) (Package, bool)
-	// names returns what is installed, for suggestions.
-	names(dir string) []string
 	toolchain(dir string) []Package
 }
 
@@ -109,43 +105,7 @@ func (f *Finder) Locate(spec string) (Package, error) {
 	if first.Root != "" {
 		return first, nil
 	}
-	var names []string
-	for _, p := range f.projects() {
-		names = append(names, f.systems[p.language].names(p.dir)...)
-	}
-	hint := suggest(spec, names)
-	if hint == "" && f.buildsWithJava() {
-		hint = " with readable source; for a Maven or Gradle one, run javap -cp JAR CLASS on its jar in ~/.m2 or ~/.gradle"
-	}
-	return Package{}, fmt.Errorf("%w%s", ErrNotInstalled, hint)
-}
-
-func (f *Finder) buildsWithJava() bool {
-	files, _ := f.list() // it only decides a hint
-	return slices.ContainsFunc(files, func(file string) bool {
-		return toolchain.OfManifest(file) == toolchain.JVM
-	})
-}
-
-func suggest(spec string, names []string) string {
-	prefixes := Ancestors(spec)
-	for _, name := range names {
-		if slices.Contains(prefixes, name) {
-			return "; it is required, but its source has not been downloaded"
-		}
-	}
-	first, _, _ := strings.Cut(spec, "/")
-	for _, name := range names {
-		if slices.Contains(strings.Split(name, "/")[1:], first) {
-			return "; did you mean dep:" + name + "?"
-		}
-	}
-	for _, prefix := range prefixes[:len(prefixes)-1] {
-		if near := text.Nearest(prefix, names); near != "" {
-			return "; did you mean dep:" + near + "?"
-		}
-	}
-	return ""
+	return Package{}, errNotInstalled
 }
 
 func languageOf(file string) *toolchain.Toolchain {
@@ -197,21 +157,6 @@ func (f *Finder) MayBeDependency(rel string) bool {
 	return slices.ContainsFunc(strings.Split(rel, "/"), func(part string) bool {
 		return toolchain.ArtifactNamed(part).HoldsDependencies()
 	})
-}
-
-// Linked finds a path of the repository that a link in place of a Node package
-// or a Python environment leads out of it.
-func (f *Finder) Linked(rel string) (Package, bool) {
-	if at := strings.LastIndex("/"+rel, "/node_modules/"); at >= 0 {
-		return node{f}.in(rel[:at], rel[at+len("node_modules/"):])
-	}
-	if before, after, ok := strings.Cut(rel+"/", "/site-packages/"); ok {
-		site := filepath.Join(f.checkout, before, "site-packages")
-		if root, ok := (python{f}).site(site); ok && exists(site, "../../../pyvenv.cfg") {
-			return Package{Root: root, Rel: path.Clean(after)}, true
-		}
-	}
-	return Package{}, false
 }
 
 // confined resolves a directory that the repository chose, and refuses one that holds far more than a package.

@@ -3,11 +3,9 @@ package deps
 import (
 	"cmp"
 	"go/version"
-	"maps"
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -21,8 +19,7 @@ type golang struct{ finder *Finder }
 
 // A goModule is a go.mod, with the go.work that governs it.
 type goModule struct {
-	dir      string // absolute
-	path     string
+	dir      string                    // absolute
 	version  string                    // the oldest toolchain that it accepts, as go1.N.P
 	language string                    // its go line
 	requires map[string]module.Version // by the path that is imported; a directory has no Version
@@ -39,7 +36,6 @@ func (g golang) module(dir string) *goModule {
 				return m
 			}
 		}
-		m.path = modfile.ModulePath(content)
 		if file.Go != nil {
 			m.language = file.Go.Version
 			m.version = "go" + file.Go.Version
@@ -52,9 +48,6 @@ func (g golang) module(dir string) *goModule {
 		}
 		m.replace(m.dir, file.Replace)
 		g.workspace(m, dir)
-		if m.path != "" {
-			m.requires[m.path] = module.Version{Path: m.dir}
-		}
 		return m
 	})
 }
@@ -169,10 +162,6 @@ func (g golang) root(m *goModule) string {
 func goVersion(root string) string {
 	line, _, _ := strings.Cut(read(root, "VERSION"), "\n")
 	return line
-}
-
-func (g golang) names(dir string) []string {
-	return slices.Sorted(maps.Keys(g.module(dir).requires))
 }
 
 func (g golang) toolchain(dir string) []Package {

@@ -2,27 +2,14 @@ package deps
 
 import (
 	"encoding/json"
-	"maps"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"bungyo/internal/base/abspath"
 )
 
 type node struct{ finder *Finder }
-
-type nodeManifest struct {
-	Name, Version                 string
-	Dependencies, DevDependencies map[string]json.RawMessage
-}
-
-func readNodeManifest(dir string) nodeManifest {
-	var m nodeManifest
-	_ = json.Unmarshal([]byte(read(dir, "package.json")), &m)
-	return m
-}
 
 // splitNode separates name or @scope/name from the path after it.
 func splitNode(spec string) (name, rest string) {
@@ -61,22 +48,19 @@ func (n node) in(dir, spec string) (Package, bool) {
 	if !ok {
 		return Package{}, false
 	}
-	manifest := readNodeManifest(root)
+	var manifest struct{ Name, Version string }
+	_ = json.Unmarshal([]byte(read(root, "package.json")), &manifest)
 	p := Package{Name: name, Version: manifest.Version, Ref: "dep:" + name, Root: root, Rel: rest}
-	if path.Clean(dir) != "." {
+	rel, within := abspath.Relative(n.finder.checkout, root)
+	switch {
+	case !within:
+		return p, manifest.Name == name
+	case !n.finder.IsDependency(rel):
+		p.Version = "" // one of the repository's own packages
+	case dir != ".":
 		p.Ref = installed // another project of the repository may have another version
 	}
-	if rel, within := abspath.Relative(n.finder.checkout, root); !within {
-		return p, manifest.Name == name
-	} else if !n.finder.IsDependency(rel) {
-		p.Version = "" // one of the repository's own packages
-	}
 	return p, true
-}
-
-func (n node) names(dir string) []string {
-	m := readNodeManifest(filepath.Join(n.finder.checkout, dir))
-	return append(slices.Sorted(maps.Keys(m.Dependencies)), slices.Sorted(maps.Keys(m.DevDependencies))...)
 }
 
 func (n node) toolchain(dir string) []Package {

@@ -69,7 +69,8 @@ func (p python) pyenv(root string) string {
 func (p python) installation(prefix, library string, base bool) environment {
 	var env environment
 	for _, dir := range children(filepath.Join(prefix, "lib"), library) {
-		if site, ok := p.site(filepath.Join(dir, "site-packages")); ok {
+		// A link of that name may lead to some other directory.
+		if site, ok := p.finder.confined(filepath.Join(dir, "site-packages")); ok && filepath.Base(site) == "site-packages" {
 			env.sites = append(env.sites, site)
 		}
 		if standard, ok := p.finder.confined(dir); ok && exists(standard, "os.py") && exists(standard, "importlib") {
@@ -90,12 +91,6 @@ func (p python) installation(prefix, library string, base bool) environment {
 		}
 	}
 	return env
-}
-
-// site refuses a link named site-packages that leads to some other directory.
-func (p python) site(dir string) (string, bool) {
-	dir, ok := p.finder.confined(dir)
-	return dir, ok && filepath.Base(dir) == "site-packages"
 }
 
 // A distribution is what pip installs. It may hold modules of other names.
@@ -121,8 +116,7 @@ func (p python) files(d distribution) string {
 
 func (p python) find(dir, spec string) (Package, bool) {
 	first, rest, _ := strings.Cut(spec, "/")
-	sites := p.environment(dir).sites
-	for _, site := range sites {
+	for _, site := range p.environment(dir).sites {
 		// dep:requests.adapters is as good as dep:requests/adapters.py.
 		for _, module := range []string{first, strings.ReplaceAll(first, ".", "/")} {
 			if top, _, _ := strings.Cut(module, "/"); top != "" && (exists(site, top) || exists(site, top+".py")) {
@@ -130,22 +124,7 @@ func (p python) find(dir, spec string) (Package, bool) {
 			}
 		}
 	}
-	for _, site := range sites {
-		for _, d := range p.distributions(site) {
-			if module := p.mainModule(d, first); module != "" {
-				return p.module(site, path.Join(module, rest)), true
-			}
-		}
-	}
 	return Package{}, false
-}
-
-// mainModule returns the first public module of a distribution, if that is called name.
-func (p python) mainModule(d distribution, name string) string {
-	if toolchain.Canonical(d.name) != toolchain.Canonical(name) {
-		return ""
-	}
-	return capture(`\n([a-zA-Z]\w*)(?:/|\.py,)`, p.files(d))
 }
 
 func (p python) module(site, rel string) Package {
@@ -172,16 +151,6 @@ func (p python) module(site, rel string) Package {
 		}
 	}
 	return found
-}
-
-func (p python) names(dir string) []string {
-	var names []string
-	for _, site := range p.environment(dir).sites {
-		for _, d := range p.distributions(site) {
-			names = append(names, d.name)
-		}
-	}
-	return names
 }
 
 func (p python) toolchain(dir string) []Package {
