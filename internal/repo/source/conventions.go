@@ -44,7 +44,7 @@ func (l *loader) conventions(paths []string) []Excerpt {
 	for _, dir := range l.userDir("CLAUDE_CONFIG_DIR", ".claude") {
 		l.addClaudeDir(dir, ".", dirs)
 	}
-	if dir := l.view.source.opts.UserDir; dir != "" {
+	if dir := l.view.opts.UserDir; dir != "" {
 		l.addAgentsFile(l.list(dir))
 	}
 	l.addAncestors(dirs)
@@ -65,7 +65,7 @@ func (l *loader) conventions(paths []string) []Excerpt {
 
 // addAncestors adds what Claude Code reads in the directories above the checkout. Codex reads nothing there.
 func (l *loader) addAncestors(paths []string) {
-	if l.view.source.opts.UserDir == "" {
+	if l.view.opts.UserDir == "" {
 		return
 	}
 	defer func() { l.bound = "" }()
@@ -265,7 +265,7 @@ func (l *loader) importedByRepository(from, target string) (string, error) {
 	if name, err := l.view.normal(target); err == nil && !strings.HasPrefix(name, depPrefix) {
 		return name, nil
 	}
-	if path.Base(from) == "CLAUDE.local.md" && path.Ext(target) == ".md" && l.view.source.opts.UserDir != "" {
+	if path.Base(from) == "CLAUDE.local.md" && path.Ext(target) == ".md" && l.view.opts.UserDir != "" {
 		if files, err := l.view.list(); err == nil && !slices.Contains(files, from) {
 			return l.absolute(target), nil
 		}

@@ -30,7 +30,7 @@ func (v *view) outName(name string) (string, bool) {
 			return path.Join(".", rest), true
 		}
 	}
-	for _, dir := range v.source.opts.Out {
+	for _, dir := range v.opts.Out {
 		if rel, ok := abspath.Relative(dir, name); ok && path.IsAbs(name) {
 			return rel, true
 		}
@@ -46,7 +46,7 @@ func (v *view) findAnywhere(name string) (place, error) {
 	}
 	var newest place
 	var written time.Time
-	for _, dir := range v.source.opts.Out {
+	for _, dir := range v.opts.Out {
 		p, err := v.inside(dir, rel)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return place{}, fmt.Errorf("%s %w", name, err)

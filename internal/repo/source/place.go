@@ -30,7 +30,7 @@ var (
 const depPrefix = "dep:"
 
 func (f *Files) view(ctx context.Context) *view {
-	v := &view{source: f, ctx: ctx, dir: abspath.Resolve(f.opts.Dir), checkout: abspath.Resolve(f.opts.Checkout)}
+	v := &view{opts: &f.opts, ctx: ctx, dir: abspath.Resolve(f.opts.Dir), checkout: abspath.Resolve(f.opts.Checkout)}
 	v.list = sync.OnceValues(func() ([]string, error) {
 		files, err := f.opts.List(ctx)
 		if !slices.IsSorted(files) {
@@ -74,7 +74,7 @@ func (v *view) normal(name string) (string, error) {
 	case !path.IsAbs(name):
 		abs = path.Join(v.checkout, name)
 	}
-	for _, root := range []string{v.dir, v.source.opts.Dir, v.checkout, v.source.opts.Checkout} {
+	for _, root := range []string{v.dir, v.opts.Dir, v.checkout, v.opts.Checkout} {
 		if rel, ok := abspath.Relative(root, abs); ok {
 			return abspath.Respell(v.dir, rel), nil
 		}
@@ -90,7 +90,7 @@ func isOwn(name string) bool { return !strings.HasPrefix(name, depPrefix) && !pa
 
 // isExtra reports whether a path, free of links, lies outside the checkout and has been opened by the user.
 func (v *view) isExtra(abs string) bool {
-	return v.source.opts.Extra != nil && !abspath.Within(v.checkout, abs) && v.source.opts.Extra(abs)
+	return v.opts.Extra != nil && !abspath.Within(v.checkout, abs) && v.opts.Extra(abs)
 }
 
 // locate turns a name into a place on disk. Every read goes through its checks.
@@ -107,7 +107,7 @@ func (v *view) locate(name string) (place, error) {
 	} else if p, err = v.inRepository(name); err == nil && v.personal(p.rel) {
 		err = fmt.Errorf("%w: it is in the user's home directory, and git does not track it", ErrOutside)
 	}
-	if err == nil && v.source.opts.Withheld.Matches(filepath.Join(p.root, p.rel)) && p.root != v.dir {
+	if err == nil && v.opts.Withheld.Matches(filepath.Join(p.root, p.rel)) && p.root != v.dir {
 		err = ErrHidden
 	}
 	if err == nil && v.denied(filepath.Join(p.root, p.rel)) {
@@ -136,7 +136,7 @@ func (v *view) personal(rel string) bool {
 
 // denied also counts a directory above a denied path, since it could be searched.
 func (v *view) denied(abs string) bool {
-	return slices.ContainsFunc(v.source.opts.Deny, func(denied string) bool {
+	return slices.ContainsFunc(v.opts.Deny, func(denied string) bool {
 		denied = filepath.Clean(denied)
 		return abspath.Within(denied, abs) || abspath.Within(abs, denied)
 	})
@@ -215,10 +215,10 @@ func (v *view) forbidden(rel string) error {
 			return errGit
 		}
 	}
-	if v.source.opts.Withheld.Matches(rel) {
+	if v.opts.Withheld.Matches(rel) {
 		return ErrHidden
 	}
-	if v.source.opts.Withheld.Refuses(rel) {
+	if v.opts.Withheld.Refuses(rel) {
 		return ErrSecret
 	}
 	return nil

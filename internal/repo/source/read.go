@@ -136,10 +136,10 @@ func newDocument(name, content string) *document {
 
 // charsets returns the encodings that are declared for those of the files that are the repository's own.
 func (v *view) charsets(files ...string) map[string]charset.Charset {
-	if v.source.opts.Charsets == nil {
+	if v.opts.Charsets == nil {
 		return nil
 	}
-	return v.source.opts.Charsets(v.ctx, slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !isOwn(name) })...)
+	return v.opts.Charsets(v.ctx, slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !isOwn(name) })...)
 }
 
 // decoded gives valid UTF-8 with no byte order mark.

@@ -32,7 +32,7 @@ func (f *Files) SetUp(ctx context.Context) SetUp {
 func (f *Files) NearSetUp(ctx context.Context) SetUp { return f.loader(ctx).setUp(nil) }
 
 func (l *loader) setUp(packages []string) SetUp {
-	for _, e := range l.conventions([]string{l.view.source.opts.Subdir}) {
+	for _, e := range l.conventions([]string{l.view.opts.Subdir}) {
 		l.Instructions = append(l.Instructions, e.Path)
 	}
 	l.addSkills(packages)
@@ -75,11 +75,11 @@ func (l *loader) ignore(format string, args ...any) {
 
 // userDir returns the directory in which another agent keeps the user's files, if those are read.
 func (l *loader) userDir(variable, usual string, below ...string) []string {
-	dir := envvar.Get(l.view.source.opts.Env, variable)
+	dir := envvar.Get(l.view.opts.Env, variable)
 	if !path.IsAbs(dir) {
 		dir = path.Join(l.view.home, usual)
 	}
-	if l.view.source.opts.UserDir == "" || !path.IsAbs(dir) {
+	if l.view.opts.UserDir == "" || !path.IsAbs(dir) {
 		return nil
 	}
 	return []string{path.Join(dir, path.Join(below...))}
@@ -104,7 +104,7 @@ func (l *loader) locate(name string) (place, error) {
 	if err == nil && l.bound != "" && !abspath.Within(l.bound, "/"+p.rel) {
 		err = ErrOutside
 	}
-	if err == nil && (l.view.source.opts.Withheld.Matches(name) || l.view.source.opts.Withheld.Matches("/"+p.rel)) {
+	if err == nil && (l.view.opts.Withheld.Matches(name) || l.view.opts.Withheld.Matches("/"+p.rel)) {
 		err = ErrHidden
 	}
 	if rel, ok := abspath.Relative(l.view.home, name); ok {

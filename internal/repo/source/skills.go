@@ -70,7 +70,7 @@ func skillName(written string) string {
 
 // packagesWithSkills returns the directories below the root that have skills of their own.
 func (l *loader) packagesWithSkills() (dirs []string) {
-	if l.view.source.opts.NoSkills {
+	if l.view.opts.NoSkills {
 		return nil
 	}
 	files, err := l.view.list()
@@ -90,10 +90,10 @@ func (l *loader) packagesWithSkills() (dirs []string) {
 
 // addSkills keeps the first of each name. As in Claude Code, skills come before commands, and the user's before the repository's.
 func (l *loader) addSkills(packages []string) {
-	if l.view.source.opts.NoSkills {
+	if l.view.opts.NoSkills {
 		return
 	}
-	dirs := l.directories([]string{l.view.source.opts.Subdir})
+	dirs := l.directories([]string{l.view.opts.Subdir})
 	roots := slices.Concat(l.userDir("CLAUDE_CONFIG_DIR", ".claude"), l.userDir("", ".agents"), l.userDir("CODEX_HOME", ".codex"))
 	for _, dir := range slices.Backward(dirs) {
 		for _, agentDir := range agentDirs {

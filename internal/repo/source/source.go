@@ -103,7 +103,7 @@ func (e *DirError) Error() string {
 
 // A view serves one call. It lists the repository at most once, and only if it must.
 type view struct {
-	source        *Files
+	opts          *Options
 	ctx           context.Context
 	dir, checkout string // with links resolved
 	list          func() ([]string, error)

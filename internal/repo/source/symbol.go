@@ -62,22 +62,24 @@ func (v *view) symbolInDirectory(dir place, symbol string) ([]Excerpt, error) {
 	return nil, cmp.Or(err, v.ctx.Err(), fmt.Errorf("found no declaration of %s in %s; search for it", symbol, dir.name))
 }
 
-func (v *view) filesIn(dir place) []string {
-	entries, _ := dir.entries()
-	var names []string
+// filesIn returns the paths of what is in a directory itself.
+func (v *view) filesIn(dir place) (files []string) {
+	entries, _ := dir.entries() // what cannot be listed declares nothing
 	for _, e := range entries {
-		if !e.IsDir() {
-			names = append(names, dir.child(e).name)
-		}
+		files = append(files, dir.child(e).name)
 	}
-	return names
+	return files
 }
 
 // declarations returns the best matches for symbol among files.
 func (v *view) declarations(files []string, symbol string) []Excerpt {
 	var best []Excerpt
 	bestFit := 0
-	for _, doc := range v.loadAll(v.declaring(files, outline.BareName(symbol))) {
+	for _, name := range v.declaring(files, outline.BareName(symbol)) {
+		doc, err := v.load(name)
+		if err != nil || v.ctx.Err() != nil {
+			continue
+		}
 		found, fit := doc.outline(v.ctx).Find(symbol)
 		if fit > 0 {
 			fit += outline.Exact * v.priority(doc.name)
@@ -125,16 +127,6 @@ func (v *view) declaring(files []string, symbol string) []string {
 	files = files[:min(len(files), maxSymbolFiles)]
 	slices.Sort(files)
 	return files
-}
-
-// loadAll leaves out the files that cannot be read.
-func (v *view) loadAll(files []string) (docs []*document) {
-	for _, name := range files {
-		if doc, err := v.load(name); err == nil && v.ctx.Err() == nil {
-			docs = append(docs, doc)
-		}
-	}
-	return docs
 }
 
 // excerpts joins declarations that touch or overlap, as overloads do.

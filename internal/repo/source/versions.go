@@ -20,19 +20,19 @@ import (
 // told from files is left out.
 func (f *Files) Versions(ctx context.Context, paths []string) ([]deps.Package, error) {
 	v := f.view(ctx)
-	var files []string
-	for _, name := range paths {
-		if name, err := v.normal(name); err == nil && v.isOwnCode(name) && !slices.Contains(files, name) {
-			files = append(files, name)
-		}
-	}
 	var toolchains, packages []deps.Package
-	for _, name := range files {
+	for _, name := range paths {
+		name, err := v.normal(name)
+		if err != nil || !v.isOwnCode(name) {
+			continue
+		}
 		toolchains = append(toolchains, v.installed.Toolchain(name)...)
-	}
-	for _, doc := range v.loadAll(files) {
+		doc, err := v.load(name)
+		if err != nil {
+			continue
+		}
 		for _, module := range importedModules(doc) {
-			if p, ok := v.installed.Import(doc.name, module); ok && p.Version != "" {
+			if p, ok := v.installed.Import(name, module); ok && p.Version != "" {
 				packages = append(packages, p)
 			}
 		}

@@ -113,12 +113,10 @@ func (c cargo) sysroot(dir string) string {
 	rustup := cmp.Or(c.finder.getenv("RUSTUP_HOME"), c.finder.inHome(".rustup"))
 	pinned := c.finder.nearest(dir, "rust-toolchain.toml")
 	plain := c.finder.nearest(dir, "rust-toolchain")
+	pin := read(c.finder.checkout, pinned, "rust-toolchain.toml") + read(c.finder.checkout, plain, "rust-toolchain")
 	channel := cmp.Or(
 		c.finder.getenv("RUSTUP_TOOLCHAIN"),
-		capture(
-			`(?m)^(?:channel\s*=\s*["'])?([\w.-]+)["']?\s*(?:#.*)?$`,
-			read(c.finder.checkout, pinned, "rust-toolchain.toml")+read(c.finder.checkout, plain, "rust-toolchain"),
-		),
+		capture(`(?m)^(?:channel\s*=\s*["'])?([\w.-]+)["']?\s*(?:#.*)?$`, pin),
 		capture(`default_toolchain = "(.*?)"`, read(rustup, "settings.toml")),
 	)
 	toolchains := filepath.Join(rustup, "toolchains")

@@ -172,7 +172,7 @@ func (f *Finder) confined(dir string) (string, bool) {
 
 // inherited returns what pattern captures in the nearest manifest at or above dir in which it matches, or "".
 func (f *Finder) inherited(dir, manifest, pattern string) string {
-	for _, above := range Ancestors(dir) {
+	for _, above := range ancestors(dir) {
 		if value := capture(pattern, read(f.checkout, above, manifest)); value != "" {
 			return value
 		}
@@ -182,7 +182,7 @@ func (f *Finder) inherited(dir, manifest, pattern string) string {
 
 // nearest returns the directory at or above dir that holds name, or else ".".
 func (f *Finder) nearest(dir, name string) string {
-	for _, above := range Ancestors(dir) {
+	for _, above := range ancestors(dir) {
 		if exists(f.checkout, above, name) {
 			return above
 		}
@@ -190,8 +190,8 @@ func (f *Finder) nearest(dir, name string) string {
 	return "."
 }
 
-// Ancestors returns a relative directory and those above it, ending in ".".
-func Ancestors(dir string) []string {
+// ancestors returns a relative directory and those above it, ending in ".".
+func ancestors(dir string) []string {
 	dirs := []string{dir}
 	for dir != path.Dir(dir) {
 		dir = path.Dir(dir)

@@ -96,7 +96,7 @@ func (g golang) find(dir, spec string) (Package, bool) {
 		wanted, rest, _ = strings.Cut(rest, "/")
 		spec = path.Join(name, rest)
 	}
-	for _, name := range Ancestors(spec) {
+	for _, name := range ancestors(spec) {
 		required, ok := m.requires[name]
 		otherVersion := wanted != "" && wanted != required.Version
 		if !ok || otherVersion {

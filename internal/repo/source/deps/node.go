@@ -31,7 +31,7 @@ func TypesOf(module string) string {
 }
 
 func (n node) find(dir, spec string) (Package, bool) {
-	for _, above := range Ancestors(dir) {
+	for _, above := range ancestors(dir) {
 		if p, ok := n.in(above, spec); ok {
 			return p, true
 		}

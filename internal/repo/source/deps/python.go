@@ -24,7 +24,7 @@ type environment struct {
 func (p python) environment(dir string) environment {
 	prefix := cmp.Or(p.finder.getenv("VIRTUAL_ENV"), p.finder.getenv("CONDA_PREFIX"))
 search:
-	for _, above := range Ancestors(dir) {
+	for _, above := range ancestors(dir) {
 		for _, name := range []string{".venv", "venv", "env"} {
 			if exists(p.finder.checkout, above, name, toolchain.VenvMark) {
 				prefix = filepath.Join(p.finder.checkout, above, name)
