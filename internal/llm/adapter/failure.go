@@ -89,18 +89,14 @@ func Mentions(err error, words ...string) bool {
 	return ok && (f.is(words...) || f.messageContains(words...))
 }
 
-// RejectsReasoning reports whether err says that the reasoning of earlier turns cannot be read. A router passes on the
-// words of any vendor.
-func RejectsReasoning(err error) bool {
-	return Mentions(err, "bound to a different conversation", "`thinking` block", "`redacted_thinking` block",
-		"invalid_encrypted_content", "encrypted content", "items are not persisted", "thought signature", "thought_signature")
+// HasStatus reports whether err is a provider's failure with one of the HTTP statuses.
+func HasStatus(err error, statuses ...int) bool {
+	f, ok := errors.AsType[*Failure](err)
+	return ok && slices.Contains(statuses, f.Status)
 }
 
 // IsNotFound reports whether err says that the thing asked for does not exist.
-func IsNotFound(err error) bool {
-	f, ok := errors.AsType[*Failure](err)
-	return ok && f.Status == http.StatusNotFound
-}
+func IsNotFound(err error) bool { return HasStatus(err, http.StatusNotFound) }
 
 func (f *Failure) isOutOfCredit() bool {
 	return f.Status == http.StatusPaymentRequired ||

@@ -46,6 +46,21 @@ func (r Record) Attach(m *event.Message, wire llm.Wire) {
 	}
 }
 
+// Ask gets one reply. A provider rejects earlier reasoning once the prompt before it or the account has changed, so
+// then it asks again without that reasoning.
+func Ask(next Record, send func(Record) (llm.Reply, error)) (llm.Reply, error) {
+	reply, err := send(next)
+	// A router passes on the words of any vendor.
+	if Mentions(err, "bound to a different conversation", "`thinking` block", "`redacted_thinking` block",
+		"invalid_encrypted_content", "encrypted content", "items are not persisted", "thought signature", "thought_signature") {
+		billed := reply.Usage
+		next.Restart = true
+		reply, err = send(next)
+		reply.Usage = append(billed, reply.Usage...)
+	}
+	return reply, err
+}
+
 // A Turn is a message that is ready to be sent.
 type Turn struct {
 	event.Message

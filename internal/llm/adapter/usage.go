@@ -40,21 +40,22 @@ const (
 	maxOutput = 1_100_000
 )
 
-// SetTokens gives u the reported counts. The side of them that is missing or cannot be true is estimated instead.
-func SetTokens(u *event.Usage, reported event.Tokens, req llm.Request, written string) {
-	t := reported
-	if min(t.Input, t.CacheRead, t.WriteShort, t.WriteLong) < 0 || t.Prompt() <= 0 || t.Prompt() > maxPrompt {
-		t = Estimate(req, req.Traits.Breakpoints)
-		t.Output = reported.Output
+// Bill returns the usage of one model's attempt, given the model and the counts that the reply named, and all that it
+// was seen to write. The side of the counts that is missing or cannot be true is estimated instead.
+func Bill(req llm.Request, model string, reported event.Tokens, written string) event.Usage {
+	u := event.Usage{Model: AnsweringModel(req, model), Tokens: reported}
+	if min(u.Input, u.CacheRead, u.WriteShort, u.WriteLong) < 0 || u.Prompt() <= 0 || u.Prompt() > maxPrompt {
+		u.Tokens = Estimate(req, req.Traits.Breakpoints)
+		u.Output = reported.Output
 		u.Estimated = true
 	}
-	uncounted := t.Output == 0 && written != ""
-	if t.Output < 0 || t.Output > maxOutput || uncounted {
-		t.Output = llm.EstimateTokens(written)
+	uncounted := u.Output == 0 && written != ""
+	if u.Output < 0 || u.Output > maxOutput || uncounted {
+		u.Output = llm.EstimateTokens(written)
 		u.Estimated = true
 	}
-	t.Reasoning = min(max(reported.Reasoning, 0), t.Output)
-	u.Tokens = t
+	u.Reasoning = min(max(reported.Reasoning, 0), u.Output)
+	return u
 }
 
 // ReportedCost returns the dollars that a router says it charged, given its usage object, or nil.
@@ -73,9 +74,36 @@ func ReportedCost(usage gjson.Result) *float64 {
 	return &usd
 }
 
-// ExcludeCached takes the cached and written tokens out of an Input that includes them.
-func ExcludeCached(t event.Tokens) event.Tokens {
-	t.Input = max(0, t.Input-t.CacheRead-t.WriteShort-t.WriteLong)
+// firstCount returns the first of the fields that is not zero. Each kind of server has its own names.
+func firstCount(doc gjson.Result, paths ...string) int {
+	for _, path := range paths {
+		if n := doc.Get(path).Int(); n != 0 {
+			return int(n)
+		}
+	}
+	return 0
+}
+
+// OpenAITokens reads the usage object of either of OpenAI's formats, whose input includes what was cached.
+func OpenAITokens(usage gjson.Result) event.Tokens {
+	prompt := firstCount(usage, "prompt_tokens", "input_tokens")
+	written := firstCount(usage, "prompt_tokens_details.cache_write_tokens", "input_tokens_details.cache_write_tokens",
+		"cache_creation_input_tokens")
+	t := event.Tokens{
+		CacheRead: firstCount(usage, "prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens",
+			"prompt_cache_hit_tokens", "cached_tokens"),
+		WriteLong: firstCount(usage, "input_tokens_details.cache_write_tokens_details.ttl_12h_tokens",
+			"prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens"),
+		Output:    firstCount(usage, "completion_tokens", "output_tokens"),
+		Reasoning: firstCount(usage, "completion_tokens_details.reasoning_tokens", "output_tokens_details.reasoning_tokens"),
+	}
+	t.WriteShort = written - t.WriteLong
+	t.Input = max(0, prompt-t.CacheRead-written)
+	// Gemini counts its thinking only in the total.
+	if hidden := firstCount(usage, "total_tokens") - prompt - t.Output; hidden > 0 && prompt > 0 {
+		t.Output += hidden
+		t.Reasoning = max(t.Reasoning, hidden)
+	}
 	return t
 }
 

@@ -19,10 +19,11 @@ import (
 	"bungyo/internal/llm/adapter"
 )
 
-// A Client is an [llm.Client] for one endpoint.
+// A Client speaks to one endpoint.
 type Client struct {
 	endpoint llm.Endpoint
-	options  []option.RequestOption
+	messages sdk.BetaMessageService
+	models   sdk.ModelService
 	// refusedAt is when the client last passed a request to the fallback model itself.
 	refusedAt atomic.Pointer[time.Time]
 }
@@ -39,93 +40,73 @@ func New(e llm.Endpoint) *Client {
 	if e.Key != "" {
 		options = append(options, option.WithAPIKey(e.Key))
 	}
-	return &Client{endpoint: e, options: options}
+	return &Client{endpoint: e, messages: sdk.NewBetaMessageService(options...), models: sdk.NewModelService(options...)}
 }
 
-func (c *Client) messages() *sdk.BetaMessageService {
-	return new(sdk.NewBetaMessageService(c.options...))
-}
-
-// CheckAccess asks, at no charge, whether the key may use the model.
-func (c *Client) CheckAccess(ctx context.Context, model string) error {
+// LookUp returns what the provider says of a model. The clouds have no list of models, so there it only tries the model.
+func (c *Client) LookUp(ctx context.Context, model string) (entry gjson.Result, err error) {
 	hello := []sdk.BetaMessageParam{sdk.NewBetaUserMessage(sdk.NewBetaTextBlock("hello"))}
 	if c.endpoint.IsBedrockRuntime() { // it has no free request, so this pays for about ten tokens
-		_, err := c.renew(ctx, sdk.BetaMessageNewParams{Model: model, Messages: hello})
-		return adapter.Explain(ctx, c.endpoint, model, err)
+		_, err = c.renew(ctx, sdk.BetaMessageNewParams{Model: model, Messages: hello})
+		return entry, err
 	}
-	if c.endpoint.Platform != "" { // the clouds have no list of models
-		_, err := c.messages().CountTokens(ctx, sdk.BetaMessageCountTokensParams{Model: model, Messages: hello})
-		return adapter.Explain(ctx, c.endpoint, model, err)
+	if c.endpoint.Platform != "" {
+		_, err = c.messages.CountTokens(ctx, sdk.BetaMessageCountTokensParams{Model: model, Messages: hello})
+		return entry, err
 	}
-	models := sdk.NewModelService(c.options...)
-	_, err := models.Get(ctx, model, sdk.ModelGetParams{})
-	if adapter.IsNotFound(err) { // a compatible server has only the list, which also gives the near match
-		if page, listErr := models.List(ctx, sdk.ModelListParams{Limit: sdk.Int(1000)}); listErr == nil {
-			err = adapter.FindModel(page.RawJSON(), model)
-		}
+	if info, err := c.models.Get(ctx, model, sdk.ModelGetParams{}); err == nil {
+		return gjson.Parse(info.RawJSON()), nil
 	}
-	return adapter.Explain(ctx, c.endpoint, model, err)
-}
-
-// Describe asks, at no charge, for a model's limits. It returns none if the server does not say.
-func (c *Client) Describe(ctx context.Context, model string) llm.Limits {
-	models := sdk.NewModelService(c.options...)
-	info, err := models.Get(ctx, model, sdk.ModelGetParams{})
+	// A compatible server has only the list, which also gives the near match.
+	page, err := c.models.List(ctx, sdk.ModelListParams{Limit: sdk.Int(1000)})
 	if err != nil {
-		return llm.Limits{}
+		return entry, err
 	}
-	return adapter.ReadLimits(gjson.Parse(info.RawJSON()))
+	return adapter.FindModel(page.RawJSON(), model)
 }
 
 // A sender gets one message from the API, by stream or by batch. With an
 // error, the outcome holds what had arrived.
 type sender func(context.Context, sdk.BetaMessageNewParams) (outcome, error)
 
-// Send implements [llm.Client].
-func (c *Client) Send(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
-	req.Cheap = req.Cheap && req.Traits.Batch
+// Send makes one attempt at a request.
+func (c *Client) Send(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	switch {
-	case req.KeepAlive && req.Cheap:
-		return llm.Reply{Stop: llm.Complete}, nil // a batch leaves nothing in the cache
 	case req.KeepAlive:
-		reply, _, err = c.ask(ctx, req, c.renew)
-		reply.Message = event.Message{}
+		reply, _, err := c.ask(ctx, req, c.renew)
 		if reply.Stop == llm.CutOff {
 			reply.Stop = llm.Complete
 		}
+		reply.Message = event.Message{}
+		return reply, err
 	case req.Cheap || req.Pending != "":
 		return c.sendBatched(ctx, req)
-	default:
-		reply, err = c.askWithFallback(ctx, req, c.streamer(req))
 	}
-	return reply, adapter.Explain(ctx, c.endpoint, req.Model, err)
+	return c.askWithFallback(ctx, req, c.streamer(req))
 }
 
-// ask gets one reply. The API rejects earlier thinking once the system prompt or the tools have changed, so then it
-// asks again without that thinking.
-func (c *Client) ask(ctx context.Context, req llm.Request, send sender) (llm.Reply, outcome, error) {
+// ask gets one reply, and returns it also as the API gave it.
+func (c *Client) ask(ctx context.Context, req llm.Request, send sender) (reply llm.Reply, out outcome, err error) {
 	record := adapter.Record{Source: c.endpoint.Name}
-	if req.Traits.MessageEffort && req.Uses(llm.MessageEffort) {
+	if req.Has(llm.MessageEffort) {
 		record.Effort = req.SentEffort()
 	}
 	if !req.Uses(llm.ServerFallback) { // a server that rejects the feature cannot read its blocks either
 		record.Restart = handedOver(adapter.History(req, llm.Anthropic, record))
 	}
-	out, err := send(ctx, params(req, record))
-	if adapter.RejectsReasoning(err) {
-		record.Restart = true
-		out, err = send(ctx, params(req, record))
-	}
-	reply := llm.Reply{Usage: out.bill(c.endpoint.Name, req)}
-	if err == nil {
-		err = out.read(&reply, req, record)
-	}
+	reply, err = adapter.Ask(record, func(record adapter.Record) (reply llm.Reply, err error) {
+		if out, err = send(ctx, params(req, record)); err == nil {
+			reply, err = out.read(req, record)
+		}
+		reply.Usage = out.bill(req)
+		return reply, err
+	})
 	return reply, out, err
 }
 
 // renew sends a request for no output, which cannot be streamed.
 func (c *Client) renew(ctx context.Context, p sdk.BetaMessageNewParams) (outcome, error) {
-	message, err := c.messages().New(ctx, p)
+	message, err := c.messages.New(ctx, p)
 	if err != nil {
 		return outcome{}, err
 	}

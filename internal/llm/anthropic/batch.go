@@ -13,6 +13,7 @@ import (
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
+	"bungyo/internal/event"
 	"bungyo/internal/llm"
 	"bungyo/internal/llm/adapter"
 )
@@ -76,7 +77,7 @@ func (b *batchRun) send(ctx context.Context, p sdk.BetaMessageNewParams) (outcom
 	b.collected++
 	result := response.Result
 	if result.Type == "succeeded" {
-		return outcome{BetaMessage: result.Message, batched: true}, nil
+		return outcome{BetaMessage: result.Message, tier: event.Batch}, nil
 	}
 	if result.Type == "errored" {
 		return outcome{}, adapter.ParseFailure(result.Error.RawJSON())
@@ -90,13 +91,13 @@ func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error
 	}
 	tag := fmt.Sprintf(tagFormat, time.Now().Unix(), rand.Uint64())
 	if err := b.record(tag); err != nil {
-		return &llm.Error{Fault: llm.Invalid, Message: fmt.Sprintf("%s: a batch could not be recorded: %v", b.client.endpoint.Name, err)}
+		return b.failure("a batch could not be recorded: %v", err)
 	}
 	graceful, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(createGrace, cancel) })()
 
-	batches := b.client.messages().Batches
+	batches := b.client.messages.Batches
 	batch, err := batches.New(graceful, sdk.BetaMessageBatchNewParams{
 		Betas: p.Betas,
 		Requests: []sdk.BetaMessageBatchNewParamsRequest{{
@@ -104,22 +105,20 @@ func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error
 		}},
 	})
 	if adapter.IsNotFound(err) {
-		return &llm.Error{
-			Fault:   llm.Invalid,
-			Message: b.client.endpoint.Name + ": this address does not serve Message Batches; run without --batch",
-		}
+		return b.failure("this address does not serve Message Batches; run without --batch")
 	} else if err != nil {
 		return err
 	}
 	if err := b.record(batch.ID); err != nil {
 		_, _ = batches.Cancel(graceful, batch.ID, sdk.BetaMessageBatchCancelParams{}) // if this fails, nobody reads its result
-		return &llm.Error{
-			Fault:   llm.Invalid,
-			Message: fmt.Sprintf("%s: batch %s was cancelled because it could not be recorded: %v", b.client.endpoint.Name, batch.ID, err),
-		}
+		return b.failure("batch %s was cancelled because it could not be recorded: %v", batch.ID, err)
 	}
 	b.ids = append(b.ids, batch.ID)
 	return nil
+}
+
+func (b *batchRun) failure(format string, args ...any) error {
+	return &llm.Error{Fault: llm.Invalid, Message: b.client.endpoint.Name + ": " + fmt.Sprintf(format, args...)}
 }
 
 // record has the caller store the batches so far, and one more.
@@ -144,7 +143,7 @@ func (b *batchRun) findUnrecorded(ctx context.Context) error {
 	sent := time.Unix(seconds, 0)
 	distance := func(batch sdk.BetaMessageBatch) time.Duration { return batch.CreatedAt.Sub(sent).Abs() }
 	var near []sdk.BetaMessageBatch
-	list := b.client.messages().Batches.ListAutoPaging(ctx, sdk.BetaMessageBatchListParams{Limit: sdk.Int(1000)}) // the newest first
+	list := b.client.messages.Batches.ListAutoPaging(ctx, sdk.BetaMessageBatchListParams{Limit: sdk.Int(1000)}) // the newest first
 	for list.Next() && sent.Sub(list.Current().CreatedAt) < clockSlack {
 		n := list.Current().RequestCounts
 		if distance(list.Current()) < clockSlack && n.Processing+n.Succeeded+n.Errored+n.Canceled+n.Expired == 1 {
@@ -193,7 +192,7 @@ func (b *batchRun) await(ctx context.Context, id string) (sdk.BetaMessageBatchIn
 // poll fetches the result, if there is one yet. It asks the endpoint, and not
 // the batch's results_url, which could send the key elsewhere.
 func (b *batchRun) poll(ctx context.Context, id string) (result sdk.BetaMessageBatchIndividualResponse, ended bool, err error) {
-	batches := b.client.messages().Batches
+	batches := b.client.messages.Batches
 	batch, err := batches.Get(ctx, id, sdk.BetaMessageBatchGetParams{})
 	if err != nil || batch.ProcessingStatus != "ended" {
 		return result, false, err

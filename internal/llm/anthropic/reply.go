@@ -24,32 +24,28 @@ type outcome struct {
 	// finalUsage is the JSON of the stream's last usage, with the fields that the SDK does not know.
 	finalUsage string
 	estimated  bool
-	batched    bool
+	tier       event.Tier // set for a batch
 }
 
-// read fills in how the reply ended and, if it is complete, its message.
-func (o outcome) read(reply *llm.Reply, req llm.Request, record adapter.Record) error {
+// read says how the reply ended and, if it is complete, gives its message.
+func (o outcome) read(req llm.Request, record adapter.Record) (llm.Reply, error) {
 	switch o.StopReason {
 	case "end_turn", "stop_sequence", "tool_use":
-		reply.Stop = llm.Complete
-		reply.Message = o.message(req, record)
+		return llm.Reply{Stop: llm.Complete, Message: o.message(req, record)}, nil
 	case "max_tokens":
-		reply.Stop = llm.CutOff
+		return llm.Reply{Stop: llm.CutOff}, nil
 	case "model_context_window_exceeded":
-		reply.Stop = llm.ContextFull
+		return llm.Reply{Stop: llm.ContextFull}, nil
 	case "refusal":
-		reply.Stop = llm.Refused
-		reply.Refusal = cmp.Or(o.StopDetails.Explanation, "no reason was given")
+		reason := cmp.Or(o.StopDetails.Explanation, "no reason was given")
 		if category := o.StopDetails.Category; category != "" {
-			reply.Refusal += fmt.Sprintf(" (%s)", category)
+			reason += fmt.Sprintf(" (%s)", category)
 		}
-	default: // the others belong to features that are never asked for
-		return &adapter.Failure{
-			Type:    "invalid_request_error",
-			Message: fmt.Sprintf("the reply stopped for the unexpected reason %q", o.StopReason),
-		}
+		return llm.Reply{Stop: llm.Refused, Refusal: reason}, nil
 	}
-	return nil
+	// The others belong to features that are never asked for.
+	message := fmt.Sprintf("the reply stopped for the unexpected reason %q", o.StopReason)
+	return llm.Reply{}, &adapter.Failure{Type: "invalid_request_error", Message: message}
 }
 
 // message keeps the blocks that may be replayed. Before a switch to the fallback model, only text is kept. A call is
@@ -104,7 +100,7 @@ func fixCalls(blocks []json.RawMessage, calls []event.Call) []json.RawMessage {
 
 // bill returns what each model is paid. The top-level usage covers only the attempt that answered, so the list of
 // iterations is used where there is one.
-func (o outcome) bill(provider string, req llm.Request) (bill []event.Usage) {
+func (o outcome) bill(req llm.Request) (bill []event.Usage) {
 	if o.ID == "" && o.StopReason == "" && len(o.Content) == 0 {
 		return nil // no reply began
 	}
@@ -116,25 +112,22 @@ func (o outcome) bill(provider string, req llm.Request) (bill []event.Usage) {
 			CacheCreationInputTokens: u.CacheCreationInputTokens, CacheCreation: u.CacheCreation,
 		}}
 	}
+	categories, written := o.attempted()
 	for i, a := range attempts {
 		long := int(a.CacheCreation.Ephemeral1hInputTokens)
-		entry := event.Usage{
-			Provider: provider, Model: adapter.AnsweringModel(req, cmp.Or(a.Model, o.Model)),
-			Tier: o.tier(), Regional: u.InferenceGeo == "us", Estimated: o.estimated,
-		}
 		reported := event.Tokens{
 			Input: int(a.InputTokens), CacheRead: int(a.CacheReadInputTokens), Output: int(a.OutputTokens),
 			WriteShort: int(a.CacheCreationInputTokens) - long, WriteLong: long,
 		}
-		written := ""
-		category, refused := string(o.StopDetails.Category), o.StopReason == "refusal"
-		if i < len(attempts)-1 {
-			category, refused = o.fallbackCategory(i), true
-		} else {
+		category, refused, seen := categories[i], true, ""
+		if i == len(attempts)-1 {
+			category, refused, seen = string(o.StopDetails.Category), o.StopReason == "refusal", written
 			reported.Reasoning = int(u.OutputTokensDetails.ThinkingTokens)
-			written = o.written()
 		}
-		adapter.SetTokens(&entry, reported, req, written)
+		entry := adapter.Bill(req, cmp.Or(a.Model, o.Model), reported, seen)
+		entry.Tier = cmp.Or(o.tier, adapter.Tier(string(u.Speed)))
+		entry.Regional = u.InferenceGeo == "us"
+		entry.Estimated = entry.Estimated || o.estimated
 		free := refused && entry.Output == 0 && slices.Contains([]string{"", "cyber", "general_harms"}, category)
 		if !free {
 			bill = append(bill, entry)
@@ -146,34 +139,15 @@ func (o outcome) bill(provider string, req llm.Request) (bill []event.Usage) {
 	return bill
 }
 
-// written returns all that the last model to be asked was seen to write.
-func (o outcome) written() string {
-	var all strings.Builder
+// attempted returns why each attempt that was handed over had been declined, and all that the last was seen to write.
+func (o outcome) attempted() (categories map[int]string, written string) {
+	categories = map[int]string{}
 	for i, b := range o.Content {
+		written += b.Text + b.Thinking + cmp.Or(string(o.inputs[i]), string(b.Input))
 		if b.Type == "fallback" {
-			all.Reset()
-		}
-		all.WriteString(b.Text + b.Thinking + cmp.Or(string(o.inputs[i]), string(b.Input)))
-	}
-	return all.String()
-}
-
-// fallbackCategory returns why the nth attempt was declined.
-func (o outcome) fallbackCategory(n int) string {
-	for _, b := range o.Content {
-		if b.Type == "fallback" {
-			if n == 0 {
-				return string(b.AsFallback().Trigger.Category)
-			}
-			n--
+			categories[len(categories)] = string(b.AsFallback().Trigger.Category)
+			written = ""
 		}
 	}
-	return ""
-}
-
-func (o outcome) tier() event.Tier {
-	if o.batched {
-		return event.Batch
-	}
-	return adapter.Tier(string(o.Usage.Speed))
+	return categories, written
 }

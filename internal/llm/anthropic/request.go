@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 
@@ -16,7 +17,8 @@ import (
 func params(req llm.Request, record adapter.Record) sdk.BetaMessageNewParams {
 	turns := adapter.History(req, llm.Anthropic, record)
 	fixed := marker(adapter.MarkForCache(req, turns))
-	p := sdk.BetaMessageNewParams{Model: req.Model, Messages: messages(turns)}
+	opening := openingEffort(turns, record.Effort)
+	p := sdk.BetaMessageNewParams{Model: req.Model, Messages: messages(turns, opening, record.Effort)}
 	if !req.KeepAlive {
 		p.MaxTokens = req.OutputLimit()
 	}
@@ -27,7 +29,7 @@ func params(req llm.Request, record adapter.Record) sdk.BetaMessageNewParams {
 		p.Thinking.OfAdaptive = &sdk.BetaThinkingConfigAdaptiveParam{Display: sdk.BetaThinkingConfigAdaptiveDisplayUpdates}
 		p.Betas = append(p.Betas, sdk.AnthropicBetaThinkingDisplayUpdates2026_08_18)
 	}
-	p.OutputConfig.Effort = sdk.BetaOutputConfigEffort(req.SentEffort())
+	p.OutputConfig.Effort = sdk.BetaOutputConfigEffort(cmp.Or(opening, req.SentEffort()))
 	for _, t := range req.Tools {
 		tool := &sdk.BetaToolParam{
 			Name: t.Name, Description: sdk.String(t.Description),
@@ -44,8 +46,21 @@ func params(req llm.Request, record adapter.Record) sdk.BetaMessageNewParams {
 		p.Tools[len(p.Tools)-1].OfTool.CacheControl = fixed
 	}
 	addFallback(&p, req, handedOver(turns))
-	changeEffortByMessage(&p, turns, record.Effort)
+	if opening != "" { // the beta is sent before it is needed, because adding one can change the cached prompt
+		p.Betas = append(p.Betas, sdk.AnthropicBetaMidConversationOutputConfig2026_07_01)
+	}
 	return p
+}
+
+// openingEffort returns the effort of the first turn, at which the request stays, since changing it would lose the
+// cache. It returns "" if next is, which means that the model cannot change its effort by message.
+func openingEffort(turns []adapter.Turn, next string) string {
+	for _, t := range turns {
+		if t.Effort != "" && next != "" {
+			return t.Effort
+		}
+	}
+	return next
 }
 
 // marker returns the marker for a lifetime. The SDK leaves out the zero one.
@@ -59,11 +74,22 @@ func marker(lifetime adapter.Lifetime) (m sdk.BetaCacheControlEphemeralParam) {
 	return m
 }
 
-// messages joins all that comes between two of the model's turns into one user message.
-func messages(turns []adapter.Turn) (out []sdk.BetaMessageParam) {
+// messages joins all that comes between two of the model's turns into one user message. If it is given an
+// effort, a system message comes before each turn whose effort is another, the next turn included.
+func messages(turns []adapter.Turn, effort, next string) (out []sdk.BetaMessageParam) {
+	changeEffort := func(to string) {
+		if effort != "" && to != "" && to != effort {
+			effort = to
+			out = append(out, sdk.BetaMessageParam{OfSystem: &sdk.BetaSystemMessageParam{
+				Content:      []sdk.BetaSystemMessageParamContentUnion{},
+				OutputConfig: sdk.BetaSystemMessageOutputConfigParam{Effort: sdk.BetaSystemMessageOutputConfigEffort(to)},
+			}})
+		}
+	}
 	var user []sdk.BetaContentBlockParamUnion
 	for i, t := range turns {
 		if t.From == event.Assistant {
+			changeEffort(t.Effort)
 			out = append(out, assistantMessage(t))
 			continue
 		}
@@ -74,6 +100,7 @@ func messages(turns []adapter.Turn) (out []sdk.BetaMessageParam) {
 			user = nil
 		}
 	}
+	changeEffort(next)
 	return out
 }
 

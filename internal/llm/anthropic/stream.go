@@ -15,7 +15,7 @@ import (
 // streamer returns the carrier that streams, and shows the request's listeners what arrives.
 func (c *Client) streamer(req llm.Request) sender {
 	return func(ctx context.Context, p sdk.BetaMessageNewParams) (outcome, error) {
-		stream := c.messages().NewStreaming(ctx, p)
+		stream := c.messages.NewStreaming(ctx, p)
 		defer stream.Close()
 		out := outcome{inputs: map[int][]byte{}}
 		var written strings.Builder

@@ -19,15 +19,18 @@ import (
 // prompt on a CPU before it says anything.
 const idleTimeout = 10 * time.Minute
 
-// New returns the client for an endpoint.
-func New(e llm.Endpoint) *openai.Client { return openai.NewWith(e, completer{e}.stream) }
+// A Client speaks Chat Completions to one endpoint.
+type Client struct{ openai.Service }
 
-type completer struct{ endpoint llm.Endpoint }
+// Send makes one attempt at a request.
+func (c Client) Send(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	return adapter.Ask(c.Record(req.Model), func(record adapter.Record) (llm.Reply, error) { return c.stream(ctx, req, record) })
+}
 
 // stream makes one request.
-func (c completer) stream(ctx context.Context, req llm.Request, record adapter.Record) (llm.Reply, error) {
+func (c Client) stream(ctx context.Context, req llm.Request, record adapter.Record) (llm.Reply, error) {
 	p := params(req, record)
-	service := sdk.NewChatCompletionService(openai.Options(c.endpoint, idleTimeout)...)
+	service := sdk.NewChatCompletionService(c.Options(idleTimeout)...)
 	// In events mode the SDK leaves errors to us: otherwise it would treat "error": null as an error.
 	stream := service.NewStreaming(ctx, p).WithEventsMode()
 	defer stream.Close()
@@ -39,7 +42,7 @@ func (c completer) stream(ctx context.Context, req llm.Request, record adapter.R
 		reply = out.read(req, record, max(p.MaxTokens.Value, p.MaxCompletionTokens.Value))
 	}
 	if out.started {
-		reply.Usage = []event.Usage{out.bill(c.endpoint.Name, req)}
+		reply.Usage = []event.Usage{out.bill(req)}
 	}
 	return reply, err
 }

@@ -102,7 +102,7 @@ func (o *outcome) addToCall(index int64, part event.Call) {
 // read says how a whole reply ended. Calls count whatever the finish reason,
 // because some servers say "stop" beside them.
 func (o *outcome) read(req llm.Request, record adapter.Record, limit int64) llm.Reply {
-	switch written := int64(o.reported().Output); {
+	switch written := int64(adapter.OpenAITokens(o.usage).Output); {
 	case o.finish == "content_filter" || o.refusal.Len() > 0:
 		return llm.Reply{Stop: llm.Refused, Refusal: cmp.Or(o.refusal.String(), "the provider's content filter stopped the reply")}
 	case o.finish == "length" && written > 0 && written < limit*9/10:
@@ -117,39 +117,13 @@ func (o *outcome) read(req llm.Request, record adapter.Record, limit int64) llm.
 	return llm.Reply{Stop: llm.Complete, Message: m}
 }
 
-// reported returns the counts as the server gave them.
-func (o *outcome) reported() event.Tokens {
-	count := func(path string) int { return int(o.usage.Get(path).Int()) }
-	cached := cmp.Or(
-		count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens"), count("cached_tokens"),
-	)
-	t := event.Tokens{
-		Input:      count("prompt_tokens"),
-		CacheRead:  cached,
-		WriteShort: cmp.Or(count("prompt_tokens_details.cache_write_tokens"), count("cache_creation_input_tokens")),
-		WriteLong:  count("prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens"),
-		Output:     count("completion_tokens"),
-		Reasoning:  count("completion_tokens_details.reasoning_tokens"),
-	}
-	t.WriteShort -= t.WriteLong
-	if hidden := count("total_tokens") - t.Input - t.Output; hidden > 0 { // Gemini counts its thinking only in the total
-		t.Output += hidden
-		t.Reasoning = max(t.Reasoning, hidden)
-	}
-	return adapter.ExcludeCached(t)
-}
-
-func (o *outcome) bill(provider string, req llm.Request) event.Usage {
-	usage := event.Usage{
-		Provider: provider,
-		Model:    adapter.AnsweringModel(req, o.model),
-		Tier:     adapter.Tier(o.tier),
-		CostUSD:  adapter.ReportedCost(o.usage),
-	}
-	written := []string{o.content.String(), o.reasoning.text.String()}
+func (o *outcome) bill(req llm.Request) event.Usage {
+	written := o.content.String() + o.reasoning.text.String()
 	for _, c := range o.calls {
-		written = append(written, c.Name, c.Input)
+		written += c.Name + c.Input
 	}
-	adapter.SetTokens(&usage, o.reported(), req, strings.Join(written, ""))
+	usage := adapter.Bill(req, o.model, adapter.OpenAITokens(o.usage), written)
+	usage.CostUSD = adapter.ReportedCost(o.usage)
+	usage.Tier = adapter.Tier(o.tier)
 	return usage
 }

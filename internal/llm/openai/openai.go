@@ -7,7 +7,7 @@ package openai
 import (
 	"cmp"
 	"context"
-	"slices"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/openai/openai-go/v3"
@@ -18,72 +18,76 @@ import (
 	"bungyo/internal/llm/adapter"
 )
 
-// A Client is an [llm.Client] for one endpoint.
-type Client struct {
-	endpoint llm.Endpoint
-	send     Sender
-}
+const (
+	// flexIdleTimeout allows for the queue in front of the flex tier.
+	flexIdleTimeout = 15 * time.Minute
+	// shortageLimit is how long flex may lack capacity before the standard price is paid.
+	shortageLimit                = 5 * time.Minute
+	firstFlexGap, longestFlexGap = 2 * time.Second, time.Minute
+)
 
-// A Sender gets one reply in one of OpenAI's formats.
-type Sender func(context.Context, llm.Request, adapter.Record) (llm.Reply, error)
+// A Service is what OpenAI's two formats have in common at one endpoint.
+type Service struct{ llm.Endpoint }
 
-// New returns a client for Responses.
-func New(e llm.Endpoint) *Client { return NewWith(e, (&responder{endpoint: e}).atBestPrice) }
-
-// NewWith returns a client for another of OpenAI's formats.
-func NewWith(e llm.Endpoint, send Sender) *Client { return &Client{e, send} }
-
-// Options configures one of the SDK's services for an endpoint. They are built
-// directly, because the SDK's own client would also read the environment.
-func Options(e llm.Endpoint, timeout time.Duration) []option.RequestOption {
+// Options configures one of the SDK's services. They are built directly, because the SDK's own client would also read
+// the environment.
+func (s Service) Options(timeout time.Duration) []option.RequestOption {
 	return []option.RequestOption{
-		option.WithBaseURL(cmp.Or(e.BaseURL, "https://api.openai.com/v1")),
-		option.WithAPIKey(e.Key),
-		option.WithHTTPClient(adapter.HTTPClient(e, timeout)),
+		option.WithBaseURL(cmp.Or(s.BaseURL, "https://api.openai.com/v1")),
+		option.WithAPIKey(s.Key),
+		option.WithHTTPClient(adapter.HTTPClient(s.Endpoint, timeout)),
 		option.WithMaxRetries(0),
 	}
 }
 
-// CheckAccess asks, at no charge, whether the key may use the model. It reads
-// the list of models, which compatible servers have too.
-func (c *Client) CheckAccess(ctx context.Context, model string) error {
-	models := sdk.NewModelService(Options(c.endpoint, adapter.IdleTimeout)...)
-	page, err := models.List(ctx)
-	if err == nil && c.endpoint.Platform != llm.Azure { // Azure lists models, but is asked for deployments
-		err = adapter.FindModel(page.RawJSON(), model)
-	}
-	return adapter.Explain(ctx, c.endpoint, model, err)
+// Record begins the record of a turn. Reasoning can be read only by the model, and the account, that wrote it.
+func (s Service) Record(model string) adapter.Record {
+	return adapter.Record{Source: s.Name + "/" + model}
 }
 
-// Describe asks, at no charge, for a model's limits. It returns none if the server does not say.
-func (c *Client) Describe(ctx context.Context, model string) llm.Limits {
-	models := sdk.NewModelService(Options(c.endpoint, adapter.IdleTimeout)...)
+// LookUp returns a model's entry in the list of models, which compatible servers have too.
+func (s Service) LookUp(ctx context.Context, model string) (gjson.Result, error) {
+	models := sdk.NewModelService(s.Options(adapter.IdleTimeout)...)
 	page, err := models.List(ctx)
-	if err != nil {
-		return llm.Limits{}
+	if err != nil || s.Platform == llm.Azure { // Azure lists models, but is asked for deployments
+		return gjson.Result{}, err
 	}
-	for _, entry := range page.Data {
-		servesAnyName := entry.OwnedBy == "llamacpp" && len(page.Data) == 1
-		if entry.ID == model || servesAnyName {
-			return adapter.ReadLimits(gjson.Parse(entry.RawJSON()))
+	return adapter.FindModel(page.RawJSON(), model)
+}
+
+// A Client speaks Responses to one endpoint.
+type Client struct {
+	Service
+	// shortSince is when flex ran out of capacity, or nil. Requests share it, so that a conversation does not wait at every turn.
+	shortSince atomic.Pointer[time.Time]
+}
+
+// Send makes one attempt at a request.
+func (c *Client) Send(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	return adapter.Ask(c.Record(req.Model), func(record adapter.Record) (llm.Reply, error) { return c.atBestPrice(ctx, req, record) })
+}
+
+// atBestPrice uses the flex tier if the request asks for it and it has capacity. A request that flex rejects is free.
+func (c *Client) atBestPrice(ctx context.Context, req llm.Request, record adapter.Record) (llm.Reply, error) {
+	for gap := firstFlexGap; req.Cheap; gap = min(2*gap, longestFlexGap) {
+		reply, err := c.stream(ctx, req, record)
+		busy := len(reply.Usage) == 0 &&
+			adapter.Mentions(err, "flex_unavailable", "resource_unavailable", "resource unavailable", "resources unavailable")
+		if !busy {
+			c.shortSince.Store(nil)
+			if !adapter.Mentions(err, "service_tier", "flex is not available") {
+				return reply, err
+			}
+			break
+		}
+		if time.Since(*cmp.Or(c.shortSince.Load(), new(time.Now()))) >= shortageLimit {
+			break
+		}
+		c.shortSince.CompareAndSwap(nil, new(time.Now()))
+		if err := llm.Sleep(ctx, gap); err != nil {
+			return llm.Reply{}, err
 		}
 	}
-	return llm.Limits{}
-}
-
-// Send implements [llm.Client].
-func (c *Client) Send(ctx context.Context, req llm.Request) (reply llm.Reply, err error) {
-	if req.KeepAlive {
-		return llm.Reply{Stop: llm.Complete}, nil // the cache lives longer than a delegation, so it needs no renewal
-	}
-	// Reasoning can be read only by the model, and the account, that wrote it.
-	record := adapter.Record{Source: c.endpoint.Name + "/" + req.Model}
-	reply, err = c.send(ctx, req, record)
-	if adapter.RejectsReasoning(err) {
-		billed := reply.Usage
-		record.Restart = true
-		reply, err = c.send(ctx, req, record)
-		reply.Usage = slices.Concat(billed, reply.Usage)
-	}
-	return reply, adapter.Explain(ctx, c.endpoint, req.Model, err)
+	req.Cheap = false
+	return c.stream(ctx, req, record)
 }

@@ -31,26 +31,26 @@ type outcome struct {
 }
 
 // stream makes one request.
-func (c *responder) stream(ctx context.Context, req llm.Request, record adapter.Record) (llm.Reply, error) {
+func (c *Client) stream(ctx context.Context, req llm.Request, record adapter.Record) (llm.Reply, error) {
 	timeout := adapter.IdleTimeout
 	if req.Cheap {
 		timeout = flexIdleTimeout
 	}
-	service := responses.NewResponseService(Options(c.endpoint, timeout)...)
+	service := responses.NewResponseService(c.Options(timeout)...)
 	stream := service.NewStreaming(ctx, params(req, record))
 	defer stream.Close()
 	var out outcome
 	var reply llm.Reply
 	err := out.collect(stream, req)
 	if err == nil {
-		err = out.read(&reply, req, record)
+		reply, err = out.read(req, record)
 	}
 	_, rejected := errors.AsType[*adapter.Failure](err)
 	// A request that was accepted is taken to be billed, unless the provider
 	// itself gave it up before any output.
 	started := out.created || err == nil
 	accepted := started && !rejected && reply.Stop != llm.Refused
-	if usage := out.usage(c.endpoint.Name, req); !usage.Estimated || out.working || accepted {
+	if usage := out.bill(req); !usage.Estimated || out.working || accepted {
 		reply.Usage = []event.Usage{usage}
 	}
 	return reply, err
@@ -95,42 +95,26 @@ func (o *outcome) collect(stream *ssestream.Stream[responses.ResponseStreamEvent
 	return cmp.Or(stream.Err(), adapter.ErrEndedEarly)
 }
 
-// read fills in how the reply ended and, if it is complete, its message.
-func (o *outcome) read(reply *llm.Reply, req llm.Request, record adapter.Record) error {
+// read says how the reply ended and, if it is complete, gives its message.
+func (o *outcome) read(req llm.Request, record adapter.Record) (llm.Reply, error) {
 	r := &o.response
+	usedUpLimit := !req.Traits.Known && r.Usage.OutputTokens >= req.OutputLimit() // llama.cpp calls such a reply completed
 	switch reason := r.IncompleteDetails.Reason; {
 	case r.Status == "failed":
-		return adapter.ParseFailure(r.Error.RawJSON())
+		return llm.Reply{}, adapter.ParseFailure(r.Error.RawJSON())
 	case reason == "content_filter":
-		reply.Stop = llm.Refused
-		reply.Refusal = "the provider's content filter stopped the reply"
-	case r.Status == "incomplete" || reason != "", o.reachedLimit(req):
-		reply.Stop = llm.CutOff
-	case o.refusal() != "":
-		reply.Stop = llm.Refused
-		reply.Refusal = o.refusal()
-	default:
-		reply.Stop = llm.Complete
-		reply.Message = o.message(req, record)
+		return llm.Reply{Stop: llm.Refused, Refusal: "the provider's content filter stopped the reply"}, nil
+	case r.Status == "incomplete" || reason != "" || usedUpLimit:
+		return llm.Reply{Stop: llm.CutOff}, nil
 	}
-	return nil
-}
-
-// reachedLimit reports whether a reply used up its limit on a server that may not say
-// so: llama.cpp calls such a reply completed.
-func (o *outcome) reachedLimit(req llm.Request) bool {
-	return !req.Traits.Known && o.response.Usage.OutputTokens >= req.OutputLimit()
-}
-
-func (o *outcome) refusal() string {
 	for _, it := range o.items {
 		for _, part := range it.Content {
 			if part.Type == "refusal" {
-				return cmp.Or(part.Refusal, "no reason was given")
+				return llm.Reply{Stop: llm.Refused, Refusal: cmp.Or(part.Refusal, "no reason was given")}, nil
 			}
 		}
 	}
-	return ""
+	return llm.Reply{Stop: llm.Complete, Message: o.message(req, record)}, nil
 }
 
 // message keeps the items only if they can all be sent back. Reasoning cannot be sent back without its encrypted
@@ -163,23 +147,13 @@ func (o *outcome) message(req llm.Request, record adapter.Record) event.Message 
 	return m
 }
 
-func (o *outcome) usage(provider string, req llm.Request) event.Usage {
-	u := o.response.Usage
-	usage := event.Usage{
-		Provider: provider,
-		Model:    adapter.AnsweringModel(req, o.response.Model),
-		Tier:     adapter.Tier(string(o.response.ServiceTier)),
-		CostUSD:  adapter.ReportedCost(gjson.Parse(u.RawJSON())),
-	}
+func (o *outcome) bill(req llm.Request) event.Usage {
+	reported := gjson.Parse(o.response.Usage.RawJSON())
+	usage := adapter.Bill(req, o.response.Model, adapter.OpenAITokens(reported), o.written.String())
+	usage.CostUSD = adapter.ReportedCost(reported)
+	usage.Tier = adapter.Tier(string(o.response.ServiceTier))
 	if named := o.response.ServiceTier; req.Has(llm.FastTier) && (named == "" || named == "auto") {
 		usage.Tier = event.Priority // the response does not say which tier served it
 	}
-	cache := u.InputTokensDetails
-	long := int(cache.CacheWriteTokensDetails.Ttl12hTokens)
-	reported := adapter.ExcludeCached(event.Tokens{
-		Input: int(u.InputTokens), CacheRead: int(cache.CachedTokens), WriteShort: int(cache.CacheWriteTokens) - long, WriteLong: long,
-		Output: int(u.OutputTokens), Reasoning: int(u.OutputTokensDetails.ReasoningTokens),
-	})
-	adapter.SetTokens(&usage, reported, req, o.written.String())
 	return usage
 }

@@ -3,6 +3,7 @@ package provider_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -203,6 +204,31 @@ func TestEveryWireWorksOverASocket(t *testing.T) {
 		req := llm.Request{Model: llmtest.Local, Messages: []event.Message{{From: event.User, Text: "Hi."}}}
 		if reply, err := provider.New(server.Endpoint(wire)).Send(t.Context(), req); err != nil || reply.Message.Text != "Hello." {
 			t.Errorf("%s: Send = %+v, %v; want Hello.", wire, reply, err)
+		}
+	}
+}
+
+func TestCheckAccessTellsAGatewayWithNoListFromAWrongAddress(t *testing.T) {
+	for status, want := range map[int]string{
+		http.StatusBadRequest:   provider.ErrNoModelList.Error(),
+		http.StatusUnauthorized: "to a valid key",
+		http.StatusNotFound:     "check the provider's base URL",
+	} {
+		gateway := http.NewServeMux()
+		for _, path := range []string{"/v1/messages", "/v1/responses", "/v1/chat/completions"} {
+			gateway.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
+				if body, _ := io.ReadAll(r.Body); string(body) != `{"model":"m"}` {
+					t.Errorf("%s was sent %s, want nothing that could be billed", path, body)
+				}
+				w.WriteHeader(status)
+			})
+		}
+		for _, wire := range wires {
+			e := fakellm.New(nil).Endpoint(wire)
+			e.Transport = fakellm.Memory(gateway)
+			if err := provider.New(e).CheckAccess(t.Context(), "m"); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%s: CheckAccess after a %d = %v, want %q", wire, status, err, want)
+			}
 		}
 	}
 }

@@ -1,8 +1,9 @@
 package provider
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"bungyo/internal/llm"
 	"bungyo/internal/llm/adapter"
@@ -19,12 +21,34 @@ const (
 	describeTimeout = 5 * time.Second
 	// loadTimeout allows for Ollama to load a model, which the first request would wait for anyway.
 	loadTimeout = 2 * time.Minute
-	// smallWindow holds a role's prompt and tools, and little else.
-	smallWindow  = 8192
-	ollamaRemedy = "start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more"
 	// A server that counts under a third of a prompt this large has cut it.
 	cutRatio, minCutPrompt = 3, 3000
 )
+
+// ErrNoModelList says that an endpoint answers requests, but cannot be asked which models it has.
+var ErrNoModelList = errors.New("the provider answers but has no list of models, so only a run can show whether it has this one")
+
+// replyPaths are where each format is served, below the base URL.
+var replyPaths = map[llm.Wire]string{llm.Anthropic: "/v1/messages", llm.Responses: "/responses", llm.Chat: "/chat/completions"}
+
+// CheckAccess asks, at no charge, whether the endpoint takes the key and has the model. The error is the context's,
+// [ErrNoModelList] or an [*llm.Error].
+func (c *Client) CheckAccess(ctx context.Context, model string) error {
+	if c.unusable != nil {
+		return c.unusable
+	}
+	model = cmp.Or(c.endpoint.Deployments[model], model)
+	_, err := c.wire.LookUp(ctx, model)
+	askedForList := c.endpoint.Wire != llm.Anthropic || c.endpoint.Platform == ""
+	if askedForList && adapter.HasStatus(err, http.StatusNotFound, http.StatusMethodNotAllowed) {
+		// A wrong address has no list either. A request with no prompt tells them apart: a gateway calls it malformed.
+		_, err = c.askServer(ctx, c.endpoint.BaseURL+replyPaths[c.endpoint.Wire], model)
+		if err == nil || adapter.HasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) {
+			return ErrNoModelList
+		}
+	}
+	return adapter.Explain(ctx, c.endpoint, model, err)
+}
 
 // Traits describes a model at the endpoint, with all that [Client.Describe] has learned.
 func (c *Client) Traits(model string) llm.Traits {
@@ -49,17 +73,16 @@ func (c *Client) Describe(ctx context.Context, model string) {
 	} else {
 		ctx, cancel := context.WithTimeout(ctx, describeTimeout)
 		defer cancel()
-		limits = c.wire.Describe(ctx, model)
+		entry, _ := c.wire.LookUp(ctx, model)
+		limits = adapter.ReadLimits(entry)
 		if limits.Window == 0 && c.isLocal() { // llama.cpp
-			limits.Window = int(c.askServer(ctx, "/props", nil).Get("default_generation_settings.n_ctx").Int())
+			props, _ := c.askServer(ctx, c.root()+"/props", "")
+			limits.Window = int(props.Get("default_generation_settings.n_ctx").Int())
 		}
 	}
 	c.mu.Lock()
 	c.served[model] = limits
 	c.mu.Unlock()
-	if c.isOllama() && limits.Window > 0 && limits.Window < smallWindow {
-		c.notify("%s has a context of only %d tokens, too few for most work; %s", model, limits.Window, ollamaRemedy)
-	}
 }
 
 func (c *Client) isLocal() bool {
@@ -76,8 +99,9 @@ func (c *Client) isOllama() bool {
 func (c *Client) ollamaWindow(ctx context.Context, model string) int {
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
-	c.askServer(ctx, "/api/generate", map[string]string{"model": model}) // with no prompt, this only loads it
-	for _, loaded := range c.askServer(ctx, "/api/ps", nil).Get("models").Array() {
+	_, _ = c.askServer(ctx, c.root()+"/api/generate", model) // with no prompt, this only loads it
+	running, _ := c.askServer(ctx, c.root()+"/api/ps", "")
+	for _, loaded := range running.Get("models").Array() {
 		name := loaded.Get("name").Str
 		if strings.EqualFold(name, model) || strings.EqualFold(name, model+":latest") {
 			return int(loaded.Get("context_length").Int())
@@ -86,26 +110,28 @@ func (c *Client) ollamaWindow(ctx context.Context, model string) int {
 	return 0
 }
 
-// askServer calls a local server's own API, beside /v1, and posts the fields if there are any. A failure is an empty
-// answer.
-func (c *Client) askServer(ctx context.Context, path string, fields map[string]string) gjson.Result {
-	method, body := http.MethodGet, io.Reader(nil)
-	if fields != nil {
-		data, _ := json.Marshal(fields) // strings always encode
+// root is the address of a local server's own API.
+func (c *Client) root() string { return strings.TrimSuffix(c.endpoint.BaseURL, "/v1") }
+
+// askServer gets a document or, if it is given a model, posts only that name.
+func (c *Client) askServer(ctx context.Context, address, model string) (gjson.Result, error) {
+	method, body := http.MethodGet, ""
+	if model != "" {
 		method = http.MethodPost
-		body = strings.NewReader(string(data))
+		body, _ = sjson.Set("{}", "model", model) // it fails only for a bad path
 	}
-	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.endpoint.BaseURL, "/v1")+path, body)
+	req, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	if err != nil {
-		return gjson.Result{}
+		return gjson.Result{}, err
 	}
+	req.Header.Set("Content-Type", "application/json")
 	res, err := adapter.HTTPClient(c.endpoint, loadTimeout).Do(req)
 	if err != nil {
-		return gjson.Result{}
+		return gjson.Result{}, err
 	}
 	defer res.Body.Close()
-	answer, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBody))
-	return gjson.ParseBytes(answer)
+	answer, err := io.ReadAll(io.LimitReader(res.Body, maxErrorBody))
+	return gjson.ParseBytes(answer), err
 }
 
 // checkFits refuses a prompt that Ollama would cut without a word.
@@ -118,7 +144,7 @@ func (c *Client) checkFits(req llm.Request) error {
 	}
 	if size := adapter.Estimate(req, false).Prompt(); size > window {
 		cause := fmt.Sprintf("it would cut a prompt of about %d tokens to the %d of its context", size, window)
-		return c.failure(llm.TooLong, cause, ollamaRemedy)
+		return c.failure(llm.TooLong, cause, "start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more")
 	}
 	return nil
 }

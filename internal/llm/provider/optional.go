@@ -8,6 +8,7 @@ import (
 
 	"bungyo/internal/base/text"
 	"bungyo/internal/llm"
+	"bungyo/internal/llm/adapter"
 )
 
 // rejections holds the words by which an error shows that a feature was rejected. Where two match, the earlier is
@@ -45,6 +46,7 @@ func (c *Client) sendWhatIsTaken(ctx context.Context, req llm.Request) (llm.Repl
 	req.Without = c.Rejected(req.Model)
 	for {
 		reply, err := c.sendInTime(ctx, req)
+		err = adapter.Explain(ctx, c.endpoint, req.Model, err)
 		if err == nil {
 			for _, feature := range c.remember(req.Model, req.Without) {
 				c.notify("%s does not take %s for %s; going on without", c.endpoint.Name, feature, req.Model)

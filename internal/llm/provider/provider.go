@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"bungyo/internal/event"
 	"bungyo/internal/llm"
 	"bungyo/internal/llm/anthropic"
@@ -21,11 +23,10 @@ import (
 	"bungyo/internal/llm/openai"
 )
 
-// A wireClient is the adapter of one wire format.
+// A wireClient is the adapter of one wire format. Its errors are still to be explained.
 type wireClient interface {
-	llm.Client
-	CheckAccess(ctx context.Context, model string) error
-	Describe(ctx context.Context, model string) llm.Limits
+	Send(ctx context.Context, req llm.Request) (llm.Reply, error)
+	LookUp(ctx context.Context, model string) (gjson.Result, error)
 }
 
 // A Client is an [llm.Client] for one endpoint. It is safe for concurrent use.
@@ -65,9 +66,9 @@ func (c *Client) open() error {
 	case llm.Anthropic:
 		c.wire = anthropic.New(*e)
 	case llm.Responses:
-		c.wire = openai.New(*e)
+		c.wire = &openai.Client{Service: openai.Service{Endpoint: *e}}
 	case llm.Chat:
-		c.wire = chat.New(*e)
+		c.wire = chat.Client{Service: openai.Service{Endpoint: *e}}
 	default:
 		return c.failure(llm.Invalid, fmt.Sprintf("there is no wire format %q", e.Wire), "use anthropic, responses or chat")
 	}
@@ -85,26 +86,23 @@ func (c *Client) notify(format string, args ...any) {
 	}
 }
 
-// CheckAccess asks, at no charge, whether the endpoint takes the key and has the model. The error is the context's
-// or an [*llm.Error].
-func (c *Client) CheckAccess(ctx context.Context, model string) error {
-	if c.unusable != nil {
-		return c.unusable
-	}
-	return c.wire.CheckAccess(ctx, cmp.Or(c.endpoint.Deployments[model], model))
-}
-
 // Send implements [llm.Client].
 func (c *Client) Send(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	if c.unusable != nil {
 		return llm.Reply{}, c.unusable
 	}
 	req.Traits = c.Traits(req.Model)
+	req.Cheap = req.Cheap && (req.Traits.Batch || req.Traits.Flex)
+	// OpenAI's cache outlives a delegation, and a batch leaves nothing in Anthropic's.
+	if req.KeepAlive && (c.endpoint.Wire != llm.Anthropic || req.Cheap) {
+		return llm.Reply{Stop: llm.Complete}, nil
+	}
 	if err := c.checkFits(req); err != nil {
 		return llm.Reply{}, err
 	}
 	reply, err := c.sendWhatIsTaken(ctx, req)
 	for i := range reply.Usage {
+		reply.Usage[i].Provider = c.endpoint.Name
 		reply.Usage[i].Regional = reply.Usage[i].Regional || isRegional(c.endpoint, req.Model)
 	}
 	if n := len(reply.Usage); n > 0 && reply.Message.From == event.Assistant {
@@ -134,8 +132,7 @@ const (
 // sendInTime gives a reply up when even a slow model would have reached its output limit. A proxy can keep a dead
 // stream open with pings, which look just like a model that is thinking.
 func (c *Client) sendInTime(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	batched := req.Cheap && req.Traits.Batch
-	if req.Pending != "" || batched {
+	if batched := req.Cheap && req.Traits.Batch; batched || req.Pending != "" {
 		return c.wire.Send(ctx, req)
 	}
 	rate := int64(slowestOtherRate)
@@ -152,9 +149,10 @@ func (c *Client) sendInTime(ctx context.Context, req llm.Request) (llm.Reply, er
 		}
 	})
 	reply, err := c.wire.Send(limited, req)
+	timedOut := err != nil && limited.Err() != nil && ctx.Err() == nil
 	cancel()
 	noticing.Wait()
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+	if timedOut {
 		err = c.failure(llm.Transient, fmt.Sprintf("the reply did not end within %.0f minutes", allowed.Minutes()),
 			"check any proxy on the way, and try again")
 	}

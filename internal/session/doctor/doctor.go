@@ -8,6 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -120,43 +122,41 @@ func (ms Models) diagnose(ctx context.Context) []Diagnosis {
 	ctx, cancel := context.WithTimeout(ctx, diagnosisTimeout)
 	defer cancel()
 	cfg := ms.Config
-	roles, models := config.Roles(), cfg.RoleModels()
-	all := []Diagnosis{diagnosis("keys", "set", cfg.RequireKeys(models[:3]...))}
-	found, prices := make([]Diagnosis, len(models)), ledger.NewPrices(cfg)
+	roles, models, prices := config.Roles(), cfg.RoleModels(), ledger.NewPrices(cfg)
+	found := make([]Diagnosis, len(models))
 	var wg sync.WaitGroup
 	for i, m := range models {
-		if m.Name == "" || cfg.RequireKeys(m) != nil {
-			continue
+		if m.Name != "" && cfg.RequireKeys(m) == nil {
+			wg.Go(func() { found[i] = ms.diagnoseModel(ctx, roles[i], m, prices.Caveat(m)) })
 		}
-		wg.Go(func() {
-			found[i] = diagnosis(roles[i], m.String(), ms.checkAccess(ctx, m))
-			if caveat := prices.Caveat(m); caveat != "" && found[i].Health == Healthy {
-				found[i] = Diagnosis{roles[i], Limited, caveat}
-			}
-			if m == cfg.Stronger && found[i].Health == Broken { // no run depends on it
-				found[i].Health = Limited
-			}
-		})
 	}
 	wg.Wait()
-	for _, d := range found {
-		if d.Subject != "" {
-			all = append(all, d)
-		}
-	}
+	all := []Diagnosis{diagnosis("keys", "set", cfg.RequireKeys(models[:3]...))}
+	all = append(all, slices.DeleteFunc(found, func(d Diagnosis) bool { return d.Subject == "" })...)
 	if warning, tooClose := prices.TooClose(cfg.Orchestrator, cfg.Implementer); tooClose {
 		all = append(all, Diagnosis{"prices", Limited, warning})
 	}
 	return all
 }
 
-func (ms Models) checkAccess(ctx context.Context, m config.Model) error {
+// diagnoseModel asks whether a role's model can be used. The caveat is about its price, or "".
+func (ms Models) diagnoseModel(ctx context.Context, role string, m config.Model, caveat string) Diagnosis {
+	var err error
 	if m.Provider == config.Codex {
-		return ms.Codex.Check(ctx)
+		err = ms.Codex.Check(ctx)
+	} else {
+		err = ms.Connect(m).CheckAccess(ctx, m.Name)
 	}
-	err := ms.Connect(m).CheckAccess(ctx, m.Name)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("%s did not answer within %s; check its address and your network", m.Provider, diagnosisTimeout)
+		err = fmt.Errorf("%s did not answer within %s; check its address and your network", m.Provider, diagnosisTimeout)
 	}
-	return err
+	switch {
+	case errors.Is(err, provider.ErrNoModelList):
+		return Diagnosis{role, Limited, strings.TrimSpace(fmt.Sprintf("%s: %v. %s", m, err, caveat))}
+	case err != nil && m == ms.Config.Stronger: // no run depends on it
+		return Diagnosis{role, Limited, err.Error()}
+	case err == nil && caveat != "":
+		return Diagnosis{role, Limited, caveat}
+	}
+	return diagnosis(role, m.String(), err)
 }

@@ -74,12 +74,11 @@ func (p *Project) diagnoseTools(ctx context.Context) []Diagnosis {
 		return []Diagnosis{diagnosis("commands", "", err)}
 	}
 	defer c.Release()
-	basics := p.tryCommand(ctx, c.View(), "commands", basicsTrial, "git and mktemp work in the sandbox")
-	all := []Diagnosis{basics}
+	all := []Diagnosis{p.tryCommand(ctx, c.View(), "commands", basicsTrial, "git and mktemp work in the sandbox")}
 	if trial := check.ToolTrial(os.DirFS(p.Repo.Root())); trial != "" {
 		all = append(all, p.tryCommand(ctx, c.View(), "toolchain", trial, "`"+trial+"` works in the sandbox"))
 	}
-	return append(all, p.diagnoseBrowser(ctx, c.View()))
+	return all
 }
 
 // diagnoseChecks shows what is remembered of the project's own checks. It runs none.
