@@ -129,6 +129,19 @@ func TestACommandThatKillsTheStarterEndsTheBox(t *testing.T) {
 	})
 }
 
+func TestABoxThatHasJustEndedListsNothingAsRunning(t *testing.T) {
+	each(t, everyTier, func(t *testing.T, m mode) {
+		r := newRig(t, m, nil)
+		r.serve("127.0.0.1:0")
+		link := r.shared.job.link
+		endOnceListed := func([]string) { link.stop() }
+		result, _ := r.run(Command{Line: "true", Box: r.shared, Share: endOnceListed})
+		if len(result.Running) > 0 || len(result.Pages) > 0 || result.Stopped == "" || r.shared.Busy() {
+			t.Errorf("got %+v, want it stopped, with no process and no page", result)
+		}
+	})
+}
+
 func TestAFloodOfOutputIsBoundedAndKeptApart(t *testing.T) {
 	each(t, mainModes, func(t *testing.T, m mode) {
 		r := newRig(t, m, nil)

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"bungyo/internal/base/text"
 	"bungyo/internal/sandbox/helper"
 )
@@ -31,7 +33,9 @@ func (j *job) run(ctx context.Context, command Command) (result Result, err erro
 		j.proxy.Begin(command.MayConnect)
 		defer j.proxy.Begin(nil)
 	}
-	j.sharing.begin(command.Share)
+	if command.Share != nil {
+		j.sharing.tell.Store(&command.Share)
+	}
 	began := time.Now()
 	result, err = j.execute(ctx, command, output)
 	result.Duration = time.Since(began)
@@ -62,11 +66,7 @@ func (j *job) run(ctx context.Context, command Command) (result Result, err erro
 
 // execute has the starter run a command, and waits for its shell to end. It closes output.
 func (j *job) execute(ctx context.Context, command Command, output *os.File) (Result, error) {
-	streams := []int{int(cmp.Or(command.Terminal, output).Fd())}
-	if input := cmp.Or(command.Terminal, command.Input); input != nil {
-		streams = append(streams, int(input.Fd()))
-	}
-	reply, err := j.link.ask(helper.Start, streams...)
+	reply, err := j.link.ask(helper.Start, cmp.Or(command.Terminal, output), cmp.Or(command.Terminal, command.Input))
 	if err := errors.Join(err, output.Close()); err != nil {
 		return Result{}, err
 	}
@@ -77,16 +77,19 @@ func (j *job) execute(ctx context.Context, command Command, output *os.File) (Re
 		defer close(ended)
 		code, err = j.converse(reply, command.Line)
 	}()
-	limited, cancel := command.withTimeout(ctx)
-	defer cancel()
+	var timeUp <-chan time.Time
+	if command.Timeout > 0 {
+		timeUp = time.After(command.Timeout)
+	}
 	select {
 	case <-ended:
 		return Result{ExitCode: code}, err
-	case <-limited.Done():
+	case <-timeUp:
+	case <-ctx.Done():
 	}
 	patience := time.Duration(0) // only the end of the box gives a command its grace
 	if j.grace == 0 {
-		j.link.send(helper.Kill)
+		send(j.link.requests, helper.Kill)
 		patience = lingerTime
 	}
 	select {
@@ -100,8 +103,7 @@ func (j *job) execute(ctx context.Context, command Command, output *os.File) (Re
 
 // converse carries out bungyo's side of [helper.Start], and returns the exit code.
 func (j *job) converse(reply *os.File, line string) (int, error) {
-	plan := helper.Plan{Args: []string{shellPath(), "-c", "--", line}, Env: j.env.List(), Dir: j.env["PWD"]}
-	_, _ = reply.Write(plan.Encode()) // if the box has ended, reading says so
+	_, _ = reply.WriteString(helper.Invocation(j.env["PWD"], shellPath(), line, j.env.List())) // if the box has ended, reading says so
 	_ = syscall.Shutdown(int(reply.Fd()), syscall.SHUT_WR)
 	lines := bufio.NewScanner(reply)
 	if !lines.Scan() {
@@ -135,27 +137,18 @@ func (j *job) capture(to io.Writer) (pipe *os.File, detach func(), err error) {
 	return pipe, func() {
 		_ = from.SetReadDeadline(time.Now())
 		<-copied
-		_, _ = to.Write(waitingIn(from))
 		_ = from.SetReadDeadline(time.Time{})
+		_, _ = io.CopyN(to, from, bytesWaiting(from))
 		go j.keepBackground(from)
 	}, nil
 }
 
-// waitingIn reads what a pipe holds, without waiting for more.
-func waitingIn(pipe *os.File) (data []byte) {
-	const largestPipe = 1 << 20
+// bytesWaiting returns how much can be read from a pipe at once.
+func bytesWaiting(pipe *os.File) int64 {
+	var n int
 	raw, _ := pipe.SyscallConn() // it fails only for a nil file
-	_ = raw.Control(func(fd uintptr) {
-		buffer := make([]byte, 16<<10)
-		for len(data) < largestPipe {
-			n, _ := syscall.Read(int(fd), buffer)
-			if n <= 0 {
-				return
-			}
-			data = append(data, buffer[:n]...)
-		}
-	})
-	return data
+	_ = raw.Control(func(fd uintptr) { n, _ = unix.IoctlGetInt(int(fd), fionread) })
+	return int64(n)
 }
 
 // keepBackground keeps the end of what comes through a pipe. It slows a flood down, which would take a whole processor.

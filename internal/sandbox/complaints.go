@@ -10,8 +10,8 @@ import (
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
+	"bungyo/internal/base/host"
 	"bungyo/internal/base/lazy"
-	"bungyo/internal/sandbox/proxy"
 )
 
 // The kernel does not say which files it kept from a command. So the paths in a failed command's errors are held
@@ -70,6 +70,6 @@ func (j *job) noteMissedDownload(output string) {
 	words := strings.Join(strings.Fields(output), " ") // some tools wrap their errors
 	printed := func(message string) bool { return strings.Contains(words, message) }
 	if j.offline() && slices.ContainsFunc(j.user.tools.OfflineErrors, printed) {
-		j.refused.add(missingEntry(RefusedRegistry, "the package index", proxy.Registries))
+		j.refused.add(missingEntry(RefusedRegistry, "the package index", host.Registries))
 	}
 }

@@ -6,10 +6,12 @@ import (
 	"net/netip"
 	"os"
 	"slices"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"bungyo/internal/base/host"
 	"bungyo/internal/sandbox/proxy"
 )
 
@@ -58,7 +60,7 @@ func (s *supervisor) connectTCP(sock socket, address socketAddress) response {
 	if to.Addr().IsLinkLocalUnicast() && !s.job.policy.Allows(proxy.At(to)) {
 		return q.result(unix.ENETUNREACH) // cloud libraries probe for a metadata service, which is never offered to the user
 	}
-	if proxy.At(to).Host != proxy.Localhost {
+	if proxy.At(to).Host != host.Local {
 		return q.result(s.redirect(sock, address, unix.ENETUNREACH))
 	}
 	if s.isolated() {
@@ -148,12 +150,12 @@ func (s *supervisor) connectLater(fd int, connect func() error, answer <-chan di
 }
 
 func (s *supervisor) connectToProxy(fd, family int) error {
-	loopback, port := netip.AddrFrom4([4]byte{127, 0, 0, 1}), int(s.job.proxyPort)
+	proxy := loopback(s.job.proxyPort)
 	if family == unix.AF_INET {
-		return unix.Connect(fd, &unix.SockaddrInet4{Addr: loopback.As4(), Port: port})
+		return syscall.Connect(fd, proxy)
 	}
 	_ = unix.SetsockoptInt(fd, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, 0) // if it stays on, connect says so
-	return unix.Connect(fd, &unix.SockaddrInet6{Addr: loopback.As16(), Port: port})
+	return unix.Connect(fd, &unix.SockaddrInet6{Addr: netip.AddrFrom4(proxy.Addr).As16(), Port: proxy.Port})
 }
 
 func isUnconnected(fd int) bool {

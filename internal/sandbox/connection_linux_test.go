@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -189,8 +190,13 @@ func TestUnderAnotherSeccompListener(t *testing.T) {
 }
 
 func TestMissingDescriptorsAreAnError(t *testing.T) {
-	if err := new(job).supervise(nil, helper.Plan{Ports: []uint64{1}}); err == nil {
-		t.Error("a helper that sent nothing counts as supervised")
+	ours, theirs, err := socketPair()
+	must(t, err)
+	defer ours.Close()
+	defer theirs.Close()
+	send(ours, 0, slices.Repeat([]*os.File{ours}, 8)...) // the kernel drops some, as it does at the limit on open files
+	if _, descriptors, err := helper.Receive(int(theirs.Fd())); err == nil {
+		t.Errorf("got %d descriptors of 8, and no error", len(descriptors))
 	}
 }
 

@@ -44,11 +44,12 @@ type job struct {
 	proxyPort   uint16
 	ownPorts    sync.Map // those that its commands have listened on
 	refused     refusals
-	diagnostics *os.File // lists the sockets of its own network, if it has one
+	diagnostics *os.File // on Linux, lists the sockets of its network
 	diagnosing  sync.Mutex
 	sharing     sharing
 
-	link       *link                  // nil until the helper runs
+	link       *link // nil until the helper runs
+	watching   sync.WaitGroup
 	foreground atomic.Int64           // the process group of the command under way, or 0
 	background text.TailBuffer        // what earlier commands' processes have printed since the last result
 	running    []Process              // as the last result had them
@@ -67,18 +68,16 @@ func (j *job) start(ctx context.Context) error {
 	if j.outside {
 		prepare = j.prepareOutside
 	}
+	if err := j.startHelper(); err != nil { // first, because it takes about as long to load as the box takes to prepare
+		return err
+	}
 	if err := prepare(ctx); err != nil {
 		return err
 	}
-	if err := j.launch(); err != nil {
+	if err := j.confineHelper(); err != nil {
 		return err
 	}
-	watched := make(chan struct{})
-	go func() {
-		defer close(watched)
-		j.watch()
-	}()
-	j.cleanups = append(j.cleanups, func() error { <-watched; return nil })
+	j.watching.Go(j.watch)
 	return nil
 }
 
@@ -93,6 +92,7 @@ func (j *job) stop(ctx context.Context) {
 }
 
 func (j *job) finish() (err error) {
+	j.watching.Wait()
 	for _, cleanup := range slices.Backward(j.cleanups) {
 		err = errors.Join(err, cleanup())
 	}
@@ -119,7 +119,7 @@ func (j *job) prepare(ctx context.Context) error {
 	if err := j.showCopy(); err != nil {
 		return err
 	}
-	if err := j.options.furnisher().Furnish(ctx, j.room()); err != nil {
+	if err := j.options.Furnisher.Furnish(ctx, j.room()); err != nil {
 		return err
 	}
 	j.seal()

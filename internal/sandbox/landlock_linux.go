@@ -11,6 +11,7 @@ import (
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
+	"bungyo/internal/sandbox/helper"
 )
 
 // The first Landlock ABI that can control each of these.
@@ -41,19 +42,17 @@ func landlockConfig(abi int) landlock.Config {
 	return config
 }
 
-func (c *confinement) useLandlock(config landlock.Config, rules []landlock.Rule) error {
+func newRuleset(config landlock.Config, rules ...landlock.Rule) (*os.File, error) {
 	fd, _, err := config.NewRulesetFD(rules...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c.ruleset = os.NewFile(uintptr(fd), "ruleset")
-	c.plan.Landlock = true
-	return nil
+	return os.NewFile(uintptr(fd), "ruleset"), nil
 }
 
 // confineInPlace is the Reduced tier: the user's file system, of which Landlock allows only what the rules show.
-func (j *job) confineInPlace(c *confinement) error {
-	c.plan.Caps = 1 << unix.CAP_DAC_OVERRIDE // root still reads toolchains and dependencies that others own
+func (j *job) confineInPlace(plan *helper.Plan) (ruleset *os.File, err error) {
+	plan.Caps = 1 << unix.CAP_DAC_OVERRIDE // root still reads toolchains and dependencies that others own
 	config := landlockConfig(j.support.landlock)
 	// Landlock itself guards what /proc tells of other processes: their environment, memory and open files.
 	processes := landlock.RODirs("/proc")
@@ -80,7 +79,7 @@ func (j *job) confineInPlace(c *confinement) error {
 			grants = append(grants, readAround(r.path, disk.IsDir(r.path), holes)...)
 		}
 	}
-	return c.useLandlock(config, grants)
+	return newRuleset(config, grants...)
 }
 
 // readAround allows reading a path except for holes below it. Landlock can only allow, so it allows every entry of

@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"encoding/gob"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -16,67 +18,36 @@ import (
 // lingerTime bounds the wait for processes that have been killed.
 const lingerTime = 3 * time.Second
 
-// A confinement is how one tier starts a helper.
-type confinement struct {
-	plan    helper.Plan
-	attr    syscall.SysProcAttr
-	ruleset *os.File // Landlock's, or nil
-}
-
 // A link is bungyo's side of a box's helper, and of the starter that runs its commands.
 type link struct {
-	pid        int
-	requests   *os.File
-	complaints text.TailBuffer
+	program           string // this one, which is both
+	pid               int
+	control, requests *os.File
+	complaints        text.TailBuffer
 	// stop ends every process of the box, and waits for that. ended is closed once they have, for whatever reason.
 	stop  func()
 	ended chan struct{}
 }
 
-// launch starts the helper, and returns once it has confined itself.
-func (j *job) launch() error {
-	program, err := ownProgram()
-	if err != nil {
-		return err
-	}
-	j.rules = normalizeRules(j.rules)
-	c := confinement{
-		// With fewer, a thread that waits in a system call would hold up the others.
-		plan: helper.Plan{Args: []string{program, helper.StarterFlag}, Env: []string{"GOMAXPROCS=3"}, Dir: "/", Grace: uint64(j.grace)},
-		attr: syscall.SysProcAttr{Setsid: true}, // away from the user's terminal and its Ctrl-C
-	}
-	if err := j.confine(&c); err != nil {
-		return err
-	}
-	defer c.ruleset.Close()
-	control, err := j.startHelper(program, c)
-	if err != nil {
-		return err
-	}
-	_, descriptors, err := helper.Receive(int(control.Fd()), c.plan.Descriptors())
-	if err != nil {
-		return j.link.failure(err)
-	}
-	return j.supervise(descriptors, c.plan)
-}
-
-func (j *job) startHelper(program string, c confinement) (control *os.File, err error) {
-	planOut, planIn, planErr := socketPair()
+// startHelper returns at once. The helper does nothing until it has its plan.
+func (j *job) startHelper() error {
+	program, programErr := ownProgram()
 	control, helperEnd, controlErr := socketPair()
 	requests, starterEnd, requestsErr := socketPair()
-	defer planOut.Close()
+	defer helperEnd.Close()
+	defer starterEnd.Close()
 	j.cleanups = append(j.cleanups, control.Close, requests.Close)
-
-	l := &link{requests: requests, complaints: text.TailBuffer{Limit: 4 << 10}, ended: make(chan struct{})}
+	if err := errors.Join(programErr, controlErr, requestsErr); err != nil {
+		return err
+	}
+	l := &link{program: program, control: control, requests: requests, complaints: text.TailBuffer{Limit: 4 << 10}, ended: make(chan struct{})}
 	cmd := &exec.Cmd{
-		Path: program, Args: []string{helper.Name}, Env: []string{"GOMAXPROCS=1"}, Dir: "/", SysProcAttr: &c.attr,
-		Stdin: starterEnd, Stderr: &l.complaints, ExtraFiles: []*os.File{planIn, helperEnd, c.ruleset}, WaitDelay: lingerTime,
+		Path: program, Args: []string{helper.Name}, Env: []string{"GOMAXPROCS=1"}, Dir: "/", SysProcAttr: j.namespaces(),
+		Stdin: starterEnd, Stderr: &l.complaints, ExtraFiles: []*os.File{helperEnd}, WaitDelay: lingerTime,
 	}
-	if err = errors.Join(planErr, controlErr, requestsErr); err == nil {
-		err = cmd.Start()
-	}
-	if err := errors.Join(err, planIn.Close(), helperEnd.Close(), starterEnd.Close()); err != nil {
-		return nil, err
+	cmd.SysProcAttr.Setsid = true // away from the user's terminal and its Ctrl-C
+	if err := cmd.Start(); err != nil {
+		return err
 	}
 	go func() {
 		_ = cmd.Wait() // its complaints say more than its status
@@ -92,8 +63,28 @@ func (j *job) startHelper(program string, c confinement) (control *os.File, err 
 		<-l.ended
 	})
 	j.link = l
-	_, _ = planOut.Write(c.plan.Encode()) // a helper that did not read it does not start
-	return control, nil
+	return nil
+}
+
+// confineHelper gives the helper its plan, and returns once it has confined itself.
+func (j *job) confineHelper() error {
+	j.rules = normalizeRules(j.rules)
+	plan := helper.Plan{Starter: []string{j.link.program, helper.StarterFlag}, Grace: j.grace}
+	ruleset, err := j.confine(&plan)
+	if err != nil {
+		return err
+	}
+	defer ruleset.Close()
+	send(j.link.control, 0, ruleset)
+	_ = gob.NewEncoder(j.link.control).Encode(plan) // a helper that did not read it does not answer
+	_, descriptors, err := helper.Receive(int(j.link.control.Fd()))
+	if err == nil {
+		err = j.supervise(descriptors)
+	}
+	if err != nil {
+		return j.link.failure(err)
+	}
+	return nil
 }
 
 func (l *link) hasEnded() bool {
@@ -115,20 +106,45 @@ func (l *link) failure(otherwise error) error {
 }
 
 // ask sends the starter a request, and returns the socket on which it replies.
-func (l *link) ask(request byte, descriptors ...int) (reply *os.File, err error) {
+func (l *link) ask(request byte, files ...*os.File) (reply *os.File, err error) {
 	reply, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
-	l.send(request, append([]int{int(theirs.Fd())}, descriptors...)...)
+	send(l.requests, request, append([]*os.File{theirs}, files...)...)
 	return reply, nil
 }
 
-// send has no error to return: if the box has ended, so has the socket for the reply.
-func (l *link) send(request byte, descriptors ...int) {
-	raw, _ := l.requests.SyscallConn() // it fails only for a nil file
-	_ = raw.Control(func(fd uintptr) { _ = helper.Send(int(fd), request, descriptors...) })
+// socketInside has the starter make a socket in the box's network. It sets that up, and wraps it as net.FileConn does.
+func socketInside[T io.Closer](l *link, kind byte, setUp func(fd int) error, wrap func(*os.File) (T, error)) (none T, err error) {
+	reply, err := l.ask(kind)
+	if err != nil {
+		return none, err
+	}
+	defer reply.Close()
+	_, descriptors, err := helper.Receive(int(reply.Fd()))
+	if err != nil {
+		return none, err
+	}
+	socket := os.NewFile(uintptr(descriptors[0]), "socket")
+	defer socket.Close()
+	if err := setUp(descriptors[0]); err != nil {
+		return none, err
+	}
+	return wrap(socket)
+}
+
+// send passes on the files that are not nil. It has no error to return: if the box has ended, no reply comes.
+func send(socket *os.File, message byte, files ...*os.File) {
+	var descriptors []int
+	for _, file := range files {
+		if file != nil {
+			descriptors = append(descriptors, int(file.Fd()))
+		}
+	}
+	raw, _ := socket.SyscallConn() // it fails only for a nil file
+	_ = raw.Control(func(fd uintptr) { _ = helper.Send(int(fd), message, descriptors...) })
 }
 
 func socketPair() (ours, theirs *os.File, err error) {

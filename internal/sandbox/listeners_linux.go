@@ -41,7 +41,12 @@ func (r socketReport) address() netip.AddrPort {
 // outsideListeners returns the inodes of the user's TCP sockets that listen on a port of loopback. If the kernel will
 // not say, there is one, which is nobody's own.
 func outsideListeners(port uint16) (inodes []uint64) {
-	reports, err := usersListeners(port)
+	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	if err != nil {
+		return []uint64{0}
+	}
+	defer unix.Close(fd)
+	reports, err := listenersBy(fd, port)
 	if err != nil {
 		return []uint64{0}
 	}
@@ -51,15 +56,6 @@ func outsideListeners(port uint16) (inodes []uint64) {
 		}
 	}
 	return inodes
-}
-
-func usersListeners(port uint16) ([]socketReport, error) {
-	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
-	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(fd)
-	return listenersBy(fd, port)
 }
 
 // listenersBy returns the TCP sockets that listen on a port, or on any if that is 0, in a netlink socket's network.

@@ -15,6 +15,7 @@ import (
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
+	"bungyo/internal/base/host"
 	"bungyo/internal/sandbox/proxy"
 )
 
@@ -131,7 +132,7 @@ func (j *job) noteNetworkUse() (connected bool, err error) {
 	}
 	for _, d := range use.Refused {
 		// A test may poll a port until its own server is up.
-		if _, own := j.ownPorts.Load(d.Port); !own || d.Host != proxy.Localhost {
+		if _, own := j.ownPorts.Load(d.Port); !own || d.Host != host.Local {
 			j.refused.add(j.hostRefusal(d))
 		}
 	}
@@ -144,8 +145,8 @@ func (j *job) noteNetworkUse() (connected bool, err error) {
 func (j *job) hostRefusal(d proxy.Destination) Refusal {
 	switch {
 	case j.policy.IsRegistry(d):
-		return missingEntry(RefusedRegistry, d.String(), proxy.Registries)
-	case d.Host == proxy.Localhost:
+		return missingEntry(RefusedRegistry, d.String(), host.Registries)
+	case d.Host == host.Local:
 		return missingEntry(RefusedService, d.String(), d.String())
 	}
 	return missingEntry(RefusedHost, d.String(), d.String())

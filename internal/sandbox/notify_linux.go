@@ -42,6 +42,14 @@ func (q notification) proceed() response {
 	return response{id: q.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 }
 
+// proceedUnless is proceed if there is no error to end the call with.
+func (q notification) proceedUnless(err error) response {
+	if err != nil {
+		return q.result(err)
+	}
+	return q.proceed()
+}
+
 // result ends the call with an error, or with 0 if there is none.
 func (q notification) result(err error) response {
 	if err == nil {

@@ -42,7 +42,7 @@ func (j *job) watch() {
 		if excess := j.excessOf(pids); excess != "" {
 			j.excess.Store(&excess)
 			j.link.stop()
-		} else if j.sharing.isOn() {
+		} else if j.sharing.tell.Load() != nil {
 			j.share(j.withServers(j.describe(pids)))
 		}
 	}

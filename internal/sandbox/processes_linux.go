@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -29,28 +28,16 @@ func (j *job) describe(pids []int) (all []Process) {
 		depth = 1
 	}
 	for _, pid := range pids {
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-		if err != nil {
-			continue
-		}
-		field := func(name string) string {
-			_, rest, _ := strings.Cut(string(status), "\n"+name+":\t")
-			value, _, _ := strings.Cut(rest, "\n")
-			return value
-		}
-		number := func(name string, index int) int {
-			numbers := strings.Split(field(name), "\t")
-			n, _ := strconv.Atoi(numbers[min(index, len(numbers)-1)]) // a process that is ending may lack it
-			return n
-		}
-		state := field("State")
-		if strings.HasPrefix(state, "Z") && number("Threads", 0) <= 1 {
+		status := helper.StatusOf(pid)
+		state := status.Field("State")
+		isZombie := strings.HasPrefix(state, "Z") && status.Number("Threads", 0) <= 1
+		if state == "" || isZombie {
 			continue
 		}
 		arguments := disk.Head(fmt.Sprintf("/proc/%d/cmdline", pid), 4<<10, 0)
 		all = append(all, Process{
-			ID: number("NSpid", depth), Line: strings.TrimSpace(strings.ReplaceAll(string(arguments), "\x00", " ")),
-			pid: pid, parent: number("PPid", 0), group: number("NSpgid", depth), working: !strings.HasPrefix(state, "S"),
+			ID: status.Number("NSpid", depth), Line: strings.TrimSpace(strings.ReplaceAll(string(arguments), "\x00", " ")),
+			pid: pid, parent: status.Number("PPid", 0), group: status.Number("NSpgid", depth), working: !strings.HasPrefix(state, "S"),
 		})
 	}
 	return all
@@ -102,10 +89,6 @@ func (j *job) withServers(all []Process) []Process {
 
 // listeners returns the TCP sockets that listen in the box's network, as far as the kernel will say.
 func (j *job) listeners() (reports []socketReport) {
-	if j.diagnostics == nil {
-		reports, _ = usersListeners(0)
-		return reports
-	}
 	j.diagnosing.Lock()
 	defer j.diagnosing.Unlock()
 	raw, _ := j.diagnostics.SyscallConn() // it fails only for a nil file

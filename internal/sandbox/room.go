@@ -38,13 +38,6 @@ func (bare) Tools() Tools                         { return Tools{} }
 func (bare) Registries() []proxy.Destination      { return nil }
 func (bare) Furnish(context.Context, *Room) error { return nil }
 
-func (o Options) furnisher() Furnisher {
-	if o.Furnisher == nil {
-		return bare{}
-	}
-	return o.Furnisher
-}
-
 // A Room is the place in which a box is about to start. Its paths have their links resolved.
 type Room struct {
 	Options   Options

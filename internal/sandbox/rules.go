@@ -7,26 +7,26 @@ import (
 	"slices"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/sandbox/helper"
 )
 
 // A rule says what a command finds at and below a path. The rule with the longest path decides; of those with the
 // same path, the last. A path under no rule is out of reach. Each tier enforces the same list in its own way.
 type rule struct {
 	path   string
-	access access
+	access helper.Kind
 	// sources, which only the Full tier can have, are the real directories that appear at path instead of
 	// path itself. For layered access they are an overlay's upper, work and lower directories.
 	sources []string
 }
 
-type access int
-
+// The kinds of access. Each is the mount that gives it in the Full tier.
 const (
-	hidden access = iota
-	readable
-	writable
-	layered // writable, over directories that stay as they are
-	alias   // a symbolic link outside, to sources[0]
+	hidden   = helper.Cover
+	readable = helper.ReadOnly
+	writable = helper.Writable
+	layered  = helper.Overlay // writable, over directories that stay as they are
+	alias    = helper.Link    // a symbolic link outside, to sources[0]
 )
 
 // show lets the command read those of the paths that exist.

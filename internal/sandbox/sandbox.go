@@ -78,14 +78,6 @@ type Command struct {
 	Share func(pages []string)
 }
 
-// withTimeout returns the context that ends when the command's time is up.
-func (c Command) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	if c.Timeout <= 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, c.Timeout)
-}
-
 // A Result says how a command ended.
 type Result struct {
 	ExitCode int // 128 plus the signal's number if a signal ended it
@@ -130,8 +122,11 @@ type support struct {
 
 // New returns a Sandbox. It does no work.
 func New(options Options) *Sandbox {
+	if options.Furnisher == nil {
+		options.Furnisher = bare{}
+	}
 	return &Sandbox{
-		registries: sync.OnceValue(options.furnisher().Registries),
+		registries: sync.OnceValue(options.Furnisher.Registries),
 		options:    options,
 		limits:     usualLimits,
 		user:       sync.OnceValue(func() *user { return newUser(options) }),

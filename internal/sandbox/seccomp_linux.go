@@ -41,22 +41,20 @@ func choose(offset, mask uint32, cases map[uint32]program, otherwise program) pr
 	return append(p, otherwise...)
 }
 
+// supervised reports whether the filter passes calls to bungyo. If not, a call that it would ask about fails.
+func (j *job) supervised() bool {
+	return (j.support.Tier == Reduced || j.filtered()) && !j.support.unsupervised
+}
+
 // filterCalls closes the ways out that mounts and Landlock leave open.
 func (j *job) filterCalls(plan *helper.Plan) (err error) {
-	asks := j.support.Tier == Reduced || j.filtered()
-	if asks && !j.support.unsupervised {
+	if j.supervised() {
 		plan.FilterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
 		if j.support.landlock >= landlockRenames { // both came with Linux 5.19
 			plan.FilterFlags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 		}
 	}
-	plan.Filter, err = j.filter(plan.FilterFlags != 0)
-	return err
-}
-
-// filter returns a seccomp program. Unless it is supervised, a call that it would ask bungyo about fails.
-func (j *job) filter(supervised bool) ([]byte, error) {
-	supervisesNetwork := supervised && j.filtered()
+	supervisesNetwork := j.supervised() && j.filtered()
 	ioctls := map[uint32]program{unix.TIOCSTI: refuse(unix.EPERM), unix.TIOCLINUX: refuse(unix.EPERM)}
 	calls := map[uint32]program{
 		unix.SYS_SOCKET: choose(argument(0), allBits, j.socketFamilies(supervisesNetwork), refuse(unix.EACCES)),
@@ -74,7 +72,7 @@ func (j *job) filter(supervised bool) ([]byte, error) {
 	}
 	if j.support.Tier == Reduced {
 		j.guardOutside(calls, ioctls)
-		j.filterOpens(calls, supervised)
+		j.filterOpens(calls)
 	}
 	calls[unix.SYS_IOCTL] = choose(argument(1), allBits, ioctls, allow())
 
@@ -82,7 +80,8 @@ func (j *job) filter(supervised bool) ([]byte, error) {
 	const x32 = 0x40000000
 	foreign := refuse(unix.ENOSYS)
 	native := choose(callNumber, x32, map[uint32]program{x32: foreign}, choose(callNumber, allBits, calls, allow()))
-	return binary.Append(nil, binary.NativeEndian, choose(callArch, allBits, map[uint32]program{auditArch: native}, foreign))
+	plan.Filter, err = binary.Append(nil, binary.NativeEndian, choose(callArch, allBits, map[uint32]program{auditArch: native}, foreign))
+	return err
 }
 
 // unixSocketsAreSafe reports whether something else keeps a Unix socket from reaching the user's.
@@ -169,10 +168,10 @@ func (j *job) guardOutside(calls, ioctls map[uint32]program) {
 
 // filterOpens picks out the calls that may be about shared memory, a terminal, a process's arguments or a directory
 // above the copy, and those that Landlock is too old to govern.
-func (j *job) filterOpens(calls map[uint32]program, supervised bool) {
-	for number, flags := range openCalls() {
+func (j *job) filterOpens(calls map[uint32]program) {
+	for number, flags := range openCalls {
 		p := allow()
-		if supervised {
+		if j.supervised() {
 			const telltales = unix.O_EXCL | unix.O_NOFOLLOW | unix.O_NOCTTY
 			withTelltale := choose(argument(flags), telltales, map[uint32]program{0: allow()}, ask())
 			readingFile := choose(argument(flags), unix.O_PATH, map[uint32]program{0: ask()}, allow())
@@ -187,8 +186,8 @@ func (j *job) filterOpens(calls map[uint32]program, supervised bool) {
 		}
 		calls[number] = p
 	}
-	if supervised {
-		for number := range nameCalls() {
+	if j.supervised() {
+		for number := range nameCalls {
 			calls[number] = ask()
 		}
 	}

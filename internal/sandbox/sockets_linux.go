@@ -4,12 +4,12 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/netip"
-	"os"
-	"strconv"
 	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"bungyo/internal/sandbox/helper"
 )
 
 // A socket is one of a command's, as named by the first argument of a call.
@@ -40,23 +40,16 @@ func socketAt(path string) (socket, error) {
 
 func (s socket) is(protocol string) bool { return strings.HasPrefix(s.protocol, protocol) }
 
-// procField returns a number from a file of /proc that has lines of the form "name: value".
-func procField(path, name string, base int) int {
-	content, _ := os.ReadFile(path) // the process may have ended
-	_, rest, _ := strings.Cut(string(content), name+":")
-	value, _, _ := strings.Cut(rest, "\n")
-	number, _ := strconv.ParseInt(strings.TrimSpace(value), base, 0)
-	return int(number)
-}
-
 // flags returns those of the command's descriptor, such as O_NONBLOCK.
 func (s socket) flags() int {
-	return procField(fmt.Sprintf("/proc/%d/fdinfo/%d", s.call.thread, int32(s.call.args[0])), "flags", 8)
+	var position, flags int
+	_, _ = fmt.Sscanf(procFile(fmt.Sprintf("%d/fdinfo/%d", s.call.thread, int32(s.call.args[0]))), "pos: %d\nflags: %o", &position, &flags)
+	return flags // none, if the process has ended
 }
 
 // duplicate returns a descriptor of bungyo's own for the socket.
 func (s socket) duplicate() (int, error) {
-	process, err := unix.PidfdOpen(procField(fmt.Sprintf("/proc/%d/status", s.call.thread), "Tgid", 10), 0)
+	process, err := unix.PidfdOpen(helper.StatusOf(int(s.call.thread)).Number("Tgid", 0), 0)
 	if err != nil {
 		return 0, err
 	}

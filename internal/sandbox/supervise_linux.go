@@ -1,20 +1,17 @@
 package sandbox
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
-	"net"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"bungyo/internal/base/abspath"
-	"bungyo/internal/base/disk"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/sandbox/helper"
 )
@@ -36,7 +33,7 @@ var (
 
 func byDirectory(flags int) fileCall { return fileCall{descriptor: 0, path: 1, flags: flags} }
 
-func fileCalls() map[uint32]fileCall {
+var fileCalls = sync.OnceValue(func() map[uint32]fileCall {
 	calls := map[uint32]fileCall{
 		unix.SYS_FCHMOD: byDescriptor, unix.SYS_FCHMODAT: byDirectory(noArgument), unix.SYS_FCHMODAT2: byDirectory(3),
 		unix.SYS_FCHOWN: byDescriptor, unix.SYS_FCHOWNAT: byDirectory(4), unix.SYS_UTIMENSAT: byDirectory(3), unix.SYS_TRUNCATE: byPath,
@@ -44,79 +41,29 @@ func fileCalls() map[uint32]fileCall {
 		unix.SYS_REMOVEXATTR: byPath, unix.SYS_LREMOVEXATTR: byLink, unix.SYS_FREMOVEXATTR: byDescriptor,
 		unix.SYS_REMOVEXATTRAT: byDirectory(2), unix.SYS_FILE_SETATTR: byDirectory(4),
 	}
-	maps.Copy(calls, legacyFileCalls())
+	maps.Copy(calls, legacyFileCalls)
 	return calls
-}
+})
 
-// supervise takes the descriptors that the helper sent: if the plan has ports, the socket that lists listeners, the
-// resolver's and one for each port, and then the seccomp listener if the plan asks for one. It answers that one's calls
+// supervise takes the descriptors that the helper sent. If there is a seccomp listener, it answers that one's calls
 // until the box's last process has ended.
-func (j *job) supervise(descriptors []int, plan helper.Plan) error {
-	if len(descriptors) != plan.Descriptors() {
-		for _, fd := range descriptors {
-			unix.Close(fd)
-		}
-		return fmt.Errorf("got %d of the helper's %d descriptors; raise the limit on open files", len(descriptors), plan.Descriptors())
-	}
-	if plan.FilterFlags != 0 {
-		last := len(descriptors) - 1
-		s := &supervisor{notifier: notifier(descriptors[last]), job: j, fileCalls: fileCalls()}
+func (j *job) supervise(descriptors []int) error {
+	j.diagnostics = os.NewFile(uintptr(descriptors[0]), "diagnostics")
+	j.cleanups = append(j.cleanups, j.diagnostics.Close)
+	if j.supervised() {
+		s := &supervisor{notifier: notifier(descriptors[1]), job: j}
 		go s.serve()
-		descriptors = descriptors[:last]
 	}
-	var err error
-	for i, fd := range descriptors {
-		err = errors.Join(err, j.serveSocket(i, os.NewFile(uintptr(fd), "proxy")))
-	}
-	return err
-}
-
-// serveSocket has the proxy serve the helper's socket with this index.
-func (j *job) serveSocket(index int, socket *os.File) error {
-	const diagnostics, resolver, proxy = 0, 1, 2
-	if index == diagnostics {
-		j.diagnostics = socket
-		j.cleanups = append(j.cleanups, socket.Close)
-		return nil
-	}
-	defer socket.Close()
-	if index == resolver {
-		packets, err := net.FilePacketConn(socket)
-		if err == nil {
-			go j.proxy.ServeNames(&replier{PacketConn: packets})
-		}
-		return err
-	}
-	listener, err := net.FileListener(socket)
-	switch {
-	case err != nil:
-		return err
-	case index == proxy:
-		j.proxy.Serve(listener)
-	default:
-		go j.proxy.Forward(listener)
+	if j.hasOwnNetwork() {
+		return j.openNetwork()
 	}
 	return nil
 }
-
-// A replier writes to whoever sent the last packet that it read.
-type replier struct {
-	net.PacketConn
-	sender net.Addr
-}
-
-func (r *replier) Read(p []byte) (n int, err error) {
-	n, r.sender, err = r.ReadFrom(p)
-	return n, err
-}
-
-func (r *replier) Write(p []byte) (int, error) { return r.WriteTo(p, r.sender) }
 
 // A supervisor decides the system calls that a command's seccomp filter passes to bungyo.
 type supervisor struct {
 	notifier     notifier
 	job          *job
-	fileCalls    map[uint32]fileCall
 	ownListeners sync.Map // the inodes of the sockets that the command has listened on
 }
 
@@ -142,24 +89,20 @@ func (s *supervisor) decide(q notification) response {
 		return s.noteSend(q)
 	case unix.SYS_LISTEN:
 		return s.listen(q)
+	case unix.SYS_KILL:
+		return q.proceedUnless(s.judgeSignal(int(int32(q.args[0]))))
 	}
-	if flagsArgument, found := openCalls()[q.number]; found {
+	if flagsArgument, found := openCalls[q.number]; found {
 		return s.open(q, flagsArgument)
 	}
-	if call, found := nameCalls()[q.number]; found {
+	if call, found := nameCalls[q.number]; found {
 		return s.nameSharedMemory(q, call)
 	}
-	if err := s.judge(q); err != nil {
-		return q.result(err)
-	}
-	return q.proceed()
+	return q.proceedUnless(s.judgeFileCall(q))
 }
 
-func (s *supervisor) judge(q notification) error {
-	if q.number == unix.SYS_KILL {
-		return s.judgeSignal(int(int32(q.args[0])))
-	}
-	path, err := s.fileCalls[q.number].file(q)
+func (s *supervisor) judgeFileCall(q notification) error {
+	path, err := fileCalls()[q.number].file(q)
 	isOnDisk := strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "/memfd:")
 	if err == nil && isOnDisk && ruleAt(s.job.rules, path).access != writable && !abspath.Within(s.job.scratch("shm"), path) {
 		return unix.EPERM
@@ -169,36 +112,21 @@ func (s *supervisor) judge(q notification) error {
 
 // judgeSignal allows signals only to the command's own processes and their groups.
 func (s *supervisor) judgeSignal(target int) error {
-	switch {
-	case target == 0: // its own group, in its own session
+	isInGroup := func(pid int) bool {
+		group, err := unix.Getpgid(pid)
+		return err == nil && group == -target
+	}
+	isOwnGroup := target == 0 || (target < -1 && slices.ContainsFunc(helper.Descendants(s.job.link.pid), isInGroup))
+	if isOwnGroup || (target > 0 && s.owns(target)) {
 		return nil
-	case target < -1:
-		pids := helper.Processes()
-		member := slices.IndexFunc(pids, func(pid int) bool {
-			group, err := unix.Getpgid(pid)
-			return err == nil && group == -target
-		})
-		if member < 0 {
-			return unix.ESRCH
-		}
-		target = pids[member]
-	case target > 0 && !disk.Exists("/proc", strconv.Itoa(target)):
-		return unix.ESRCH
 	}
-	if !s.owns(target) {
-		return unix.EPERM
-	}
-	return nil
+	return cmp.Or(unix.Kill(target, 0), error(unix.EPERM)) // which sends nothing, and tells of a target that is gone
 }
 
 // owns reports whether a process is one of the command's.
 func (s *supervisor) owns(pid int) bool {
-	for pid = helper.Parent(pid); pid > 1; pid = helper.Parent(pid) {
-		if pid == s.job.link.pid {
-			return true
-		}
-	}
-	return false
+	parent := helper.StatusOf(pid).Number("PPid", 0)
+	return parent == s.job.link.pid || (parent > 1 && s.owns(parent))
 }
 
 // descriptorPath matches the names by which C libraries reach an open file.
@@ -223,16 +151,12 @@ func (c fileCall) file(q notification) (path string, err error) {
 	if path == "" {
 		return os.Readlink(process + start)
 	}
-	askedNotToFollow := c.flags != noArgument && q.args[c.flags]&unix.AT_SYMLINK_NOFOLLOW != 0
-	return realPath(process+start, path, c.noFollow || askedNotToFollow)
-}
-
-func realPath(start, path string, noFollow bool) (string, error) {
 	var how unix.OpenHow
-	if noFollow {
+	askedNotToFollow := c.flags != noArgument && q.args[c.flags]&unix.AT_SYMLINK_NOFOLLOW != 0
+	if c.noFollow || askedNotToFollow {
 		how.Flags = unix.O_NOFOLLOW
 	}
-	file, err := openPath(start, path, how)
+	file, err := openPath(process+start, path, how)
 	if err != nil {
 		return "", err
 	}

@@ -3,9 +3,13 @@ package sandbox
 import (
 	"fmt"
 	"os"
+	"syscall"
 
 	"bungyo/internal/sandbox/helper"
 )
+
+// fionread is the ioctl that counts the bytes in a pipe.
+const fionread = 0x4004667f
 
 func ownProgram() (string, error) { return os.Executable() }
 
@@ -18,13 +22,15 @@ func probeSystem(options Options) support {
 	return s
 }
 
-func (j *job) confine(c *confinement) error {
+func (*job) namespaces() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
+
+func (j *job) confine(plan *helper.Plan) (ruleset *os.File, err error) {
 	if j.support.Tier == Seatbelt {
-		j.show(c.plan.Args[0]) // the starter
+		j.show(j.link.program) // the starter
 		j.rules = normalizeRules(j.rules)
-		c.plan.Args = append(j.seatbeltArgs(), c.plan.Args...)
+		plan.Starter = append(j.seatbeltArgs(), plan.Starter...)
 	}
-	return nil
+	return nil, nil
 }
 
-func (*job) supervise([]int, helper.Plan) error { return nil }
+func (*job) supervise([]int) error { return nil }

@@ -8,12 +8,17 @@ import (
 	"syscall"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+
+	"bungyo/internal/sandbox/helper"
 )
 
 // ownProgram works even after an upgrade has replaced the file.
 func ownProgram() (string, error) { return selfLink, nil }
 
 const selfLink = "/proc/self/exe"
+
+// fionread is the ioctl that counts the bytes in a pipe.
+const fionread = syscall.TIOCINQ
 
 func probeSystem(options Options) support {
 	abi, _ := ll.LandlockGetABIVersion() // negative without Landlock
@@ -62,32 +67,35 @@ func (s *support) settle(cacheDir string) error {
 	return nil
 }
 
+// procFile returns the text of a file in /proc, which is empty if this kernel lacks it.
+func procFile(name string) string {
+	content, _ := os.ReadFile("/proc/" + name)
+	return strings.TrimSuffix(string(content), "\n")
+}
+
 func namespaceRemedy() string {
-	setting := func(name string) string {
-		value, _ := os.ReadFile("/proc/sys/" + name) // not every kernel has every setting
-		return strings.TrimSpace(string(value))
-	}
 	switch {
-	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
+	case procFile("sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
 		return "give bungyo an AppArmor profile that allows `userns` (docs/safety.md has one), or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
-	case setting("user/max_user_namespaces") == "0":
+	case procFile("sys/user/max_user_namespaces") == "0":
 		return "run `sudo sysctl user.max_user_namespaces=15000`"
-	case setting("kernel/unprivileged_userns_clone") == "0":
+	case procFile("sys/kernel/unprivileged_userns_clone") == "0":
 		return "run `sudo sysctl kernel.unprivileged_userns_clone=1`"
 	default:
 		return "use Linux 5.12 or later with user namespaces allowed; in Docker, pass `--security-opt` with each of `seccomp=unconfined`, `apparmor=unconfined` and `systempaths=unconfined`"
 	}
 }
 
-func (j *job) confine(c *confinement) (err error) {
+// confine puts the tier's part into the plan, and returns its Landlock ruleset if it has one.
+func (j *job) confine(plan *helper.Plan) (ruleset *os.File, err error) {
 	if j.support.Tier == None {
-		return nil
+		return nil, nil
 	}
-	if err := j.filterCalls(&c.plan); err != nil {
-		return err
+	if err := j.filterCalls(plan); err != nil {
+		return nil, err
 	}
 	if j.support.Tier == Full {
-		return j.confineFully(c)
+		return j.confineFully(plan)
 	}
-	return j.confineInPlace(c)
+	return j.confineInPlace(plan)
 }

@@ -122,7 +122,7 @@ func TestTheTierCanBeCapped(t *testing.T) {
 	}
 }
 
-func TestTheHelperStartsBeforeOtherPackages(t *testing.T) {
+func TestTheHelperStartsBeforeCostlyPackages(t *testing.T) {
 	program, err := os.Executable()
 	must(t, err)
 	child := exec.Cmd{Path: program, Args: []string{helper.Name}, Env: []string{"GODEBUG=inittrace=1"}}
@@ -130,8 +130,9 @@ func TestTheHelperStartsBeforeOtherPackages(t *testing.T) {
 	if !strings.Contains(string(trace), "init os ") {
 		t.Errorf("the trace does not show the initialisers:\n%s", trace)
 	}
-	others := strings.ReplaceAll(string(trace), "golang.org/x/net/dns/dnsmessage", "") // it imports too little to come later
-	if strings.Contains(others, ".org/") || strings.Contains(others, ".com/") {
-		t.Errorf("third-party packages were initialised before the helper ran:\n%s", trace)
+	for _, late := range []string{"net", "net/http", "regexp/syntax", "mime", "bungyo/internal/sandbox"} {
+		if strings.Contains(string(trace), "init "+late+" ") {
+			t.Errorf("%s was initialised before the helper ran:\n%s", late, trace)
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bungyo/internal/base/host"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/sandbox/proxy"
 )
@@ -65,7 +66,7 @@ func (s *supervisor) admitsOutsideSocket(path string) bool {
 	// PostgreSQL's clients use this socket in place of the port in its name, unless they are given a host.
 	number, isPostgres := strings.CutPrefix(filepath.Base(path), ".s.PGSQL.")
 	if port, err := strconv.ParseUint(number, 10, 16); isPostgres && err == nil && port > 0 {
-		return s.job.proxy.Admit(proxy.Destination{Host: proxy.Localhost, Port: uint16(port)})
+		return s.job.proxy.Admit(proxy.Destination{Host: host.Local, Port: uint16(port)})
 	}
 	s.job.refused.add(Refusal{Kind: RefusedService, Subject: path, Remedy: "connect by TCP, or run the command with host"})
 	return false

@@ -55,7 +55,7 @@ func HomeOf(env envvar.Map) string {
 }
 
 func newUser(options Options) *user {
-	u := &user{env: envvar.Parse(options.Env), tools: options.furnisher().Tools()}
+	u := &user{env: envvar.Parse(options.Env), tools: options.Furnisher.Tools()}
 	u.home = HomeOf(u.env)
 	if named := filepath.Clean(u.env["HOME"]); filepath.IsAbs(named) && named != u.home && abspath.Resolve(named) == u.home {
 		u.rules = append(u.rules, rule{named, alias, []string{u.home}})

@@ -11,7 +11,6 @@ import (
 
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/flock"
-	"bungyo/internal/sandbox/proxy"
 	"bungyo/internal/testkit/testrepo"
 )
 
@@ -87,7 +86,7 @@ func TestRegistriesComeFromTheUsersSettings(t *testing.T) {
 	})
 	var got []string
 	for _, d := range u.registries() {
-		if strings.HasSuffix(d.Host, "example.com") || d.Host == proxy.Localhost {
+		if strings.HasSuffix(d.Host, "example.com") || d.Host == "localhost" {
 			got = append(got, d.String())
 		}
 	}

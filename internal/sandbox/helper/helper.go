@@ -2,12 +2,13 @@
 // It carries out a Plan and decides nothing. The helper confines itself and runs the program once more, as the starter
 // that runs each command. In a PID namespace it becomes the starter. Elsewhere it stays, to kill all that is left.
 //
-// It takes over the process from its init function. Go initialises a package as soon as its imports are ready, so
-// this one imports almost nothing: above all not fmt or golang.org/x/sys, which would let the costly initialisers of
-// the rest of the program run first, twice for every box.
+// It takes over the process from its init function, so that the costly initialisers of the rest of the program do not
+// run twice for every box. Go initialises packages in the order of their paths, each once its imports are ready. So
+// this one must import nothing that comes late, such as net or regexp.
 package helper
 
 import (
+	"encoding/gob"
 	"errors"
 	"os"
 	"strconv"
@@ -18,14 +19,13 @@ import (
 // Name is the argv[0] that makes the program a helper.
 const Name = "bungyo-sandbox"
 
-// The descriptors that a helper inherits.
-const (
-	planFD = 3 + iota // the encoded Plan, to its end
-	// ControlFD is a socket. Once it is confined the helper sends a byte there, with the proxy's sockets and seccomp's
-	// listener if it has them. When the other end closes, the box ends.
-	ControlFD
-	rulesetFD // the Landlock ruleset, if the Plan says so
-)
+// ControlFD is the socket that a helper inherits. bungyo sends a byte there, with the Landlock ruleset if there is one,
+// and then the Plan as a gob. Once it is confined the helper sends a byte back. On Linux that carries a socket which
+// lists the box's listeners, and seccomp's listener if there is one. When the other end closes, the box ends.
+const ControlFD = 3
+
+// With fewer processors, a thread that waits in a system call would hold up the others.
+var starterEnv = []string{"GOMAXPROCS=3"}
 
 func init() {
 	var err error
@@ -45,15 +45,20 @@ func init() {
 }
 
 func run() error {
-	file := os.NewFile(planFD, "plan")
-	plan, err := readPlan(file)
-	if err := errors.Join(err, file.Close(), sealDescriptors()); err != nil {
+	control := os.NewFile(ControlFD, "control")
+	defer control.Close()
+	var plan Plan
+	_, ruleset, err := Receive(ControlFD)
+	if err := errors.Join(err, gob.NewDecoder(control).Decode(&plan), sealDescriptors()); err != nil {
 		return err
+	}
+	if len(ruleset) > 0 {
+		plan.ruleset = ruleset[0]
 	}
 	if len(plan.Mounts) > 0 {
 		return becomeInit(plan)
 	}
-	return keep(plan)
+	return keep(plan, control)
 }
 
 // sealDescriptors keeps from the command the helper's descriptors, and any that bungyo itself inherited.
@@ -74,15 +79,15 @@ func sealDescriptors() error {
 
 // keep runs the starter as a child and outlives it, to end what is left in the box, even after bungyo was killed. It
 // stands in for a PID namespace.
-func keep(plan Plan) error {
+func keep(plan Plan, control *os.File) error {
 	starter, err := startChild(plan)
 	if err != nil {
 		return err
 	}
-	defer endLeftovers(starter, time.Duration(plan.Grace))
+	defer endLeftovers(starter, plan.Grace)
 	go func() {
-		_, _ = os.NewFile(ControlFD, "control").Read(make([]byte, 1)) // any outcome means stop
-		_ = syscall.Kill(starter, syscall.SIGKILL)                    // it may have ended
+		_, _ = control.Read(make([]byte, 1))       // any outcome means stop
+		_ = syscall.Kill(starter, syscall.SIGKILL) // it may have ended
 	}()
 	for {
 		if _, err := syscall.Wait4(starter, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
@@ -119,12 +124,12 @@ func killGroups(members []int) {
 
 // spawnStarter gives the starter a session of its own, so that no command has a terminal.
 func spawnStarter(plan Plan) (pid int, err error) {
-	return spawn(plan, syscall.SysProcAttr{Setsid: true}, 0, 1, 2)
+	return spawn(plan.Starter, &syscall.ProcAttr{Env: starterEnv, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}})
 }
 
-func spawn(plan Plan, attr syscall.SysProcAttr, files ...uintptr) (pid int, err error) {
-	pid, err = syscall.ForkExec(plan.Args[0], plan.Args, &syscall.ProcAttr{Dir: plan.Dir, Env: plan.Env, Files: files, Sys: &attr})
-	return pid, pathError("start", plan.Args[0], err)
+func spawn(args []string, attr *syscall.ProcAttr) (pid int, err error) {
+	pid, err = syscall.ForkExec(args[0], args, attr)
+	return pid, pathError("start", args[0], err)
 }
 
 // announce says that the helper is confined. It fails if bungyo has died, and then no command must run.

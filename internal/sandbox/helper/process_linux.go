@@ -1,18 +1,20 @@
 package helper
 
 import (
-	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"runtime"
 	"strconv"
-	"syscall"
+	"strings"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
 	descriptorDir = "/proc/self/fd"
-	receiveFlags  = syscall.MSG_CMSG_CLOEXEC
+	receiveFlags  = unix.MSG_CMSG_CLOEXEC
 )
 
 // becomeInit builds the new root and replaces the helper with the starter, whose end kills the rest of the PID namespace.
@@ -20,51 +22,10 @@ func becomeInit(plan Plan) error {
 	if err := buildRoot(plan); err != nil {
 		return err
 	}
-	sockets, err := proxySockets(plan.Ports)
-	if err != nil {
+	if err := confineThread(plan); err != nil {
 		return err
 	}
-	if err := os.Chdir(plan.Dir); err != nil {
-		return err
-	}
-	if err := confineThread(plan, sockets...); err != nil {
-		return err
-	}
-	return pathError("start", plan.Args[0], syscall.Exec(plan.Args[0], plan.Args, plan.Env))
-}
-
-// proxySockets returns the sockets by which bungyo finds the box's servers, and takes its name lookups and connections.
-func proxySockets(ports []uint64) ([]int, error) {
-	const dnsPort, backlog = 53, 4096
-	if len(ports) == 0 {
-		return nil, nil
-	}
-	loopback := [4]byte{127, 0, 0, 1}
-	resolver, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0)
-	err = errors.Join(err, raiseLoopback(resolver), syscall.Bind(resolver, &syscall.SockaddrInet4{Addr: loopback, Port: dnsPort}))
-	// A kernel without it still runs commands, but bungyo then lists no ports.
-	diagnostics, diagnosticsErr := syscall.Socket(syscall.AF_NETLINK, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, syscall.NETLINK_INET_DIAG)
-	if diagnosticsErr != nil {
-		diagnostics = syscall.Stdout
-	}
-	sockets := []int{diagnostics, resolver}
-	for _, port := range ports {
-		listener, socketErr := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-		address := &syscall.SockaddrInet4{Addr: loopback, Port: int(port)}
-		err = errors.Join(err, socketErr, syscall.Bind(listener, address), syscall.Listen(listener, backlog))
-		sockets = append(sockets, listener)
-	}
-	return sockets, os.NewSyscallError("listen", err)
-}
-
-func raiseLoopback(socket int) error {
-	request := struct {
-		name  [syscall.IFNAMSIZ]byte
-		flags uint16
-		_     [22]byte
-	}{name: [syscall.IFNAMSIZ]byte{'l', 'o'}, flags: syscall.IFF_UP}
-	_, _, errno := syscall.Syscall(syscall.SYS_IOCTL, uintptr(socket), syscall.SIOCSIFFLAGS, uintptr(unsafe.Pointer(&request)))
-	return failure("bring up loopback", errno)
+	return pathError("start", plan.Starter[0], unix.Exec(plan.Starter[0], plan.Starter, starterEnv))
 }
 
 // startChild starts the starter from a thread that is confined and then ends. The helper itself stays outside the
@@ -86,66 +47,56 @@ func startChild(plan Plan) (pid int, err error) {
 
 // adoptOrphans makes this process the parent of each descendant that loses its own, and keeps them from tracing it.
 func adoptOrphans() error {
-	const setChildSubreaper = 36
-	return errors.Join(prctl(setChildSubreaper, 1), prctl(syscall.PR_SET_DUMPABLE, 0))
+	return errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
 }
 
-// confineThread restricts the calling thread for good, and announces it, with the sockets that are for bungyo.
-func confineThread(plan Plan, sockets ...int) error {
-	const setNoNewPrivs = 38
+// confineThread restricts the calling thread for good, and announces it.
+func confineThread(plan Plan) error {
 	runtime.LockOSThread()
+	diagnostics, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	if err != nil {
+		diagnostics = unix.Stdout // a kernel without it still runs commands, but bungyo then lists no ports
+	}
 	if len(plan.Filter) == 0 {
-		return announce()
+		return announce(diagnostics)
 	}
-	if err := errors.Join(prctl(setNoNewPrivs, 1), keepCaps(plan.Caps)); err != nil {
-		return err
+	if err := errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), keepCaps(plan.Caps)); err != nil {
+		return os.NewSyscallError("dropping privileges", err)
 	}
-	if plan.Landlock {
-		if _, _, errno := syscall.Syscall(sysLandlockRestrictSelf, rulesetFD, 0, 0); errno != 0 {
-			return failure("landlock_restrict_self", errno)
+	if plan.ruleset != 0 {
+		if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, uintptr(plan.ruleset), 0, 0); errno != 0 {
+			return os.NewSyscallError("landlock_restrict_self", errno)
 		}
 	}
-	listener, errno := installFilter(plan.Filter, plan.FilterFlags)
+	program := unix.SockFprog{Len: uint16(len(plan.Filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(&plan.Filter[0]))}
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, uintptr(plan.FilterFlags), uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
-		return failure("seccomp", errno)
+		return os.NewSyscallError("seccomp", errno)
 	}
-	if listener != 0 {
-		defer syscall.Close(listener)
-		sockets = append(sockets, listener)
+	if plan.FilterFlags == 0 {
+		return announce(diagnostics)
 	}
-	return announce(sockets...)
-}
-
-func installFilter(filter []byte, flags uint64) (listener int, errno syscall.Errno) {
-	const setModeFilter = 1
-	program := syscall.SockFprog{Len: uint16(len(filter) / 8), Filter: (*syscall.SockFilter)(unsafe.Pointer(&filter[0]))}
-	result, _, errno := syscall.Syscall(sysSeccomp(), setModeFilter, uintptr(flags), uintptr(unsafe.Pointer(&program)))
-	return int(result), errno
+	defer unix.Close(int(listener))
+	return announce(diagnostics, int(listener))
 }
 
 // keepCaps drops all other capabilities. With no_new_privs set, even root does not regain them by exec.
-func keepCaps(keep uint64) error {
-	const version3 = 0x20080522
-	header := struct{ version, pid uint32 }{version: version3}
-	var sets [2]struct{ effective, permitted, inheritable uint32 }
-	if _, _, errno := syscall.RawSyscall(syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)), 0); errno != 0 {
-		return failure("capget", errno)
+func keepCaps(keep uint32) error {
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var sets [2]unix.CapUserData
+	if err := unix.Capget(&header, &sets[0]); err != nil {
+		return err
 	}
-	for i := range sets {
-		kept := sets[i].permitted & uint32(keep>>(32*i))
-		sets[i].effective = kept
-		sets[i].permitted = kept
-		sets[i].inheritable = 0
-	}
-	_, _, errno := syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)), 0)
-	return failure("capset", errno)
+	kept := sets[0].Permitted & keep
+	sets = [2]unix.CapUserData{{Effective: kept, Permitted: kept}}
+	return unix.Capset(&header, &sets[0])
 }
 
 // leftovers returns the helper's descendants, once it has collected those that have ended.
 func leftovers(int) []int {
 	for {
-		reaped, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
-		if errors.Is(err, syscall.ECHILD) {
+		reaped, err := unix.Wait4(-1, nil, unix.WNOHANG, nil)
+		if errors.Is(err, unix.ECHILD) {
 			return nil
 		}
 		if reaped <= 0 {
@@ -159,9 +110,12 @@ func Descendants(pid int) []int {
 	children := listedChildren
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil { // a kernel may be built without those lists
 		all := map[int][]int{}
-		for _, child := range Processes() {
-			parent := Parent(child)
-			all[parent] = append(all[parent], child)
+		entries, _ := os.ReadDir("/proc") // whatever could be read
+		for _, entry := range entries {
+			if child, err := strconv.Atoi(entry.Name()); err == nil {
+				parent := StatusOf(child).Number("PPid", 0)
+				all[parent] = append(all[parent], child)
+			}
 		}
 		children = func(pid int) []int { return all[pid] }
 	}
@@ -177,32 +131,33 @@ func listedChildren(pid int) (children []int) {
 	threads, _ := os.ReadDir(dir) // it may have ended
 	for _, thread := range threads {
 		list, _ := os.ReadFile(dir + thread.Name() + "/children")
-		for field := range bytes.FieldsSeq(list) {
-			child, _ := strconv.Atoi(string(field))
+		for field := range strings.FieldsSeq(string(list)) {
+			child, _ := strconv.Atoi(field)
 			children = append(children, child)
 		}
 	}
 	return children
 }
 
-// Processes lists the ids in /proc.
-func Processes() (pids []int) {
-	entries, _ := os.ReadDir("/proc") // whatever could be read
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
+// A Status is what /proc says of a process or a thread. It is empty if that has ended.
+type Status string
+
+// StatusOf reads the status of a process or a thread.
+func StatusOf(pid int) Status {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return Status(status)
 }
 
-// Parent returns the id of a process's parent, or 0 if the process is gone.
-func Parent(pid int) int {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]) // the name before may hold anything
-	if len(fields) < 2 {
-		return 0
-	}
-	parent, _ := strconv.Atoi(string(fields[1]))
-	return parent
+// Field returns the value of a line. The kernel escapes the newlines in a process's name.
+func (s Status) Field(name string) string {
+	_, rest, _ := strings.Cut(string(s), "\n"+name+":\t")
+	value, _, _ := strings.Cut(rest, "\n")
+	return value
+}
+
+// Number returns the number with this index in a line, or the last if there are fewer, or else 0.
+func (s Status) Number(name string, index int) int {
+	numbers := strings.Split(s.Field(name), "\t")
+	n, _ := strconv.Atoi(numbers[min(index, len(numbers)-1)])
+	return n
 }

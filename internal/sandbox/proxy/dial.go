@@ -15,6 +15,8 @@ import (
 	"time"
 
 	socks "golang.org/x/net/proxy"
+
+	"bungyo/internal/base/host"
 )
 
 const dialTimeout = 30 * time.Second
@@ -31,18 +33,12 @@ type route struct {
 	addresses []string // those that may be connected to
 }
 
-func (p *Proxy) upstream(to *url.URL) (*url.URL, error) {
-	if p.options.Upstream == nil {
-		return nil, nil
-	}
-	return p.options.Upstream(to)
-}
-
 // route resolves a name once, so that the address that is checked is the one that is used.
 func (p *Proxy) route(ctx context.Context, to target, scheme string) (r route, err error) {
-	r.upstream, err = p.upstream(&url.URL{Scheme: scheme, Host: to.String()})
-	if err != nil {
-		return route{}, err
+	if p.options.Upstream != nil {
+		if r.upstream, err = p.options.Upstream(&url.URL{Scheme: scheme, Host: to.String()}); err != nil {
+			return route{}, err
+		}
 	}
 	addresses, err := p.resolve(ctx, to)
 	if err != nil && r.upstream == nil { // behind a proxy, only the proxy may know outside names
@@ -66,7 +62,7 @@ func (p *Proxy) resolve(ctx context.Context, to target) ([]netip.Addr, error) {
 	switch {
 	case to.address.IsValid():
 		return []netip.Addr{to.address}, nil
-	case to.Host == Localhost:
+	case to.Host == host.Local:
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
 	case p.options.Resolve != nil:
 		return p.options.Resolve(ctx, to.Host)

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"os"
 	"path"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/dns/dnsmessage"
@@ -14,13 +13,9 @@ import (
 	"bungyo/internal/base/host"
 )
 
-// Each allowed name gets a stand-in address in 198.18.0.0/16, which is set aside for benchmarks and leads nowhere.
+// standIns has an address for each allowed name. It is set aside for benchmarks, and leads nowhere.
 // No lookup leaves the machine until the command connects to an allowed name.
-const (
-	standInFirstByte  = 198
-	standInSecondByte = 18
-	maxNames          = 1<<16 - 2
-)
+var standIns = netip.MustParsePrefix("198.18.0.0/16")
 
 // ServeNames answers the DNS queries that arrive on conn, one in each read, until it or the proxy is closed.
 func (p *Proxy) ServeNames(conn io.ReadWriteCloser) {
@@ -64,30 +59,20 @@ func (p *Proxy) answer(id uint16, question dnsmessage.Question) dnsmessage.Messa
 func (p *Proxy) addressOf(name string) (address [4]byte, found bool) {
 	ownName, _ := os.Hostname() // without one, no lookup is for it
 	switch {
-	case name == Localhost || name == host.Canonical(ownName):
+	case name == host.Local || name == host.Canonical(ownName):
 		return [4]byte{127, 0, 0, 1}, true
-	case isReserved(name) || !host.IsSingle(name) || !p.Admit(Destination{Host: name}):
+	case !host.IsSingle(name) || !p.Admit(Destination{Host: name}):
 		return address, false
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !slices.Contains(p.names, name) && len(p.names) < maxNames {
-		p.names = append(p.names, name)
+	for standIn := standIns.Addr().Next(); standIns.Contains(standIn); standIn = standIn.Next() {
+		if taken := p.names[standIn]; taken == "" || taken == name {
+			p.names[standIn] = name
+			return standIn.As4(), true
+		}
 	}
-	number := slices.Index(p.names, name) + 1
-	return [4]byte{standInFirstByte, standInSecondByte, byte(number >> 8), byte(number)}, number > 0
-}
-
-// nameOf returns the name that a stand-in address was given for.
-func (p *Proxy) nameOf(address netip.Addr) (name string, found bool) {
-	bytes := address.Unmap().AsSlice()
-	number := int(bytes[2])<<8 | int(bytes[3])
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(bytes) != 4 || bytes[0] != standInFirstByte || bytes[1] != standInSecondByte || number < 1 || number > len(p.names) {
-		return "", false
-	}
-	return p.names[number-1], true
+	return address, false
 }
 
 // isReserved reports whether a name leads to no host outside the sandbox either. Tests use such names to see a

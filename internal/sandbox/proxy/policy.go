@@ -11,15 +11,9 @@ import (
 	"bungyo/internal/base/host"
 )
 
-// Localhost is the name of every loopback address.
-const Localhost = host.Local
-
-// Registries is the entry that stands for the hosts of the user's package managers.
-const Registries = host.Registries
-
 // A Destination is a host and a port.
 type Destination struct {
-	Host string // a name in lower case, an address, or [Localhost]; in an entry, also *.NAME
+	Host string // a name in lower case, an address, or [host.Local]; in an entry, also *.NAME
 	Port uint16 // 0 stands for every port
 }
 
@@ -65,7 +59,7 @@ type Policy struct {
 	hasRegistries bool
 }
 
-// NewPolicy returns the policy that allows these entries. registries are what [Registries] stands for.
+// NewPolicy returns the policy that allows these entries. registries are what [host.Registries] stands for.
 func NewPolicy(entries []string, registries []Destination) (Policy, error) {
 	p := Policy{registries: registries}
 	for _, entry := range entries {
@@ -73,7 +67,7 @@ func NewPolicy(entries []string, registries []Destination) (Policy, error) {
 		if err != nil {
 			return Policy{}, err
 		}
-		if name == Registries {
+		if name == host.Registries {
 			p.hasRegistries = true
 		} else {
 			p.entries = append(p.entries, Destination{name, port})
@@ -95,19 +89,19 @@ func (p Policy) Allows(d Destination) bool {
 // LocalPorts returns the ports of loopback that the entries name.
 func (p Policy) LocalPorts() (ports []uint16) {
 	for _, d := range p.entries {
-		if d.Host == Localhost && d.Port != 0 && !slices.Contains(ports, d.Port) {
+		if d.Host == host.Local && d.Port != 0 && !slices.Contains(ports, d.Port) {
 			ports = append(ports, d.Port)
 		}
 	}
 	return ports
 }
 
-// IsRegistry reports whether [Registries] would allow a destination.
+// IsRegistry reports whether [host.Registries] would allow a destination.
 func (p Policy) IsRegistry(d Destination) bool { return anyCovers(p.registries, d) }
 
 // LeavesMachine reports whether anything but loopback is allowed.
 func (p Policy) LeavesMachine() bool {
-	return p.hasRegistries || slices.ContainsFunc(p.entries, func(d Destination) bool { return d.Host != Localhost })
+	return p.hasRegistries || slices.ContainsFunc(p.entries, func(d Destination) bool { return d.Host != host.Local })
 }
 
 // allowsResolved reports whether an allowed name may lead to an address. Whoever owns a name chooses its address, so

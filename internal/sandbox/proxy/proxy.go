@@ -8,17 +8,16 @@ package proxy
 import (
 	"context"
 	"errors"
-	"io"
-	"log"
 	"net"
 	"net/http"
-	"net/http/httputil"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"bungyo/internal/base/host"
 )
 
 // Options configure a Proxy.
@@ -39,17 +38,18 @@ type Use struct {
 
 // A Proxy serves one box. It is safe for concurrent use.
 type Proxy struct {
-	options Options
-	ctx     context.Context // ends every connection
-	stop    context.CancelFunc
-	sending atomic.Int64 // the connections on which the box may have more to send
-	sent    atomic.Int64 // bytes
+	options   Options
+	transport *http.Transport
+	ctx       context.Context // ends every connection
+	stop      context.CancelFunc
+	sending   atomic.Int64 // the connections on which the box may have more to send
+	sent      atomic.Int64 // bytes
 
-	mu       sync.Mutex
-	use      Use
-	exposed  []net.Listener
-	mayBegin func(host string) bool // nil once it has agreed
-	names    []string               // each has the stand-in address at its index
+	mu        sync.Mutex
+	use       Use
+	listeners []net.Listener
+	mayBegin  func(host string) bool // nil once it has agreed
+	names     map[netip.Addr]string  // by their stand-in addresses
 
 	redirectMu sync.Mutex
 	redirected map[uint16]net.Conn // to servers, by the port that the command's connection comes from
@@ -57,7 +57,7 @@ type Proxy struct {
 
 // New returns a Proxy that is not yet listening.
 func New(options Options) *Proxy {
-	p := &Proxy{options: options, redirected: map[uint16]net.Conn{}}
+	p := &Proxy{options: options, transport: newTransport(), names: map[netip.Addr]string{}, redirected: map[uint16]net.Conn{}}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	return p
 }
@@ -67,7 +67,7 @@ func (p *Proxy) Close() {
 	p.stop()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, listener := range p.exposed { // at once, so that the next box can have the port
+	for _, listener := range p.listeners { // at once, so that the next box can have the port
 		listener.Close()
 	}
 }
@@ -86,13 +86,13 @@ func (p *Proxy) Admit(d Destination) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.options.Policy.Allows(d) {
-		if len(p.use.Refused) < most && !slices.Contains(p.use.Refused, d) {
+		if len(p.use.Refused) < most && !isReserved(d.Host) && !slices.Contains(p.use.Refused, d) {
 			p.use.Refused = append(p.use.Refused, d)
 		}
 		return false
 	}
 	isConnection := d.Port != 0 // and not the lookup of a name
-	isRemote := isConnection && d.Host != Localhost
+	isRemote := isConnection && d.Host != host.Local
 	isRegistry := p.options.Policy.IsRegistry(d)
 	if isConnection && !isRegistry {
 		if p.mayBegin != nil && !p.mayBegin(d.String()) {
@@ -124,9 +124,11 @@ var ErrRefused = errors.New("not in allow_hosts")
 // Dial connects to what the command knows by an address, if it may.
 func (p *Proxy) Dial(address netip.AddrPort) (net.Conn, error) {
 	to := target{Destination: At(address), address: address.Addr()}
-	if name, found := p.nameOf(address.Addr()); found {
+	p.mu.Lock()
+	if name, found := p.names[address.Addr().Unmap()]; found {
 		to = target{Destination: Destination{name, address.Port()}}
 	}
+	p.mu.Unlock()
 	if !p.Admit(to.Destination) {
 		return nil, refusal(to.Destination)
 	}
@@ -147,69 +149,36 @@ func (p *Proxy) Redirect(server net.Conn, connect func() (port uint16)) {
 	p.redirected[port] = server
 }
 
-// Forward carries a listener's connections to the same port of the user's loopback, until [Proxy.Close].
+// Forward carries the box's connections to the same port of the user's loopback.
 func (p *Proxy) Forward(listener net.Listener) {
-	context.AfterFunc(p.ctx, func() { listener.Close() })
-	for {
-		command, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		server, err := p.Dial(command.LocalAddr().(*net.TCPAddr).AddrPort())
-		if err != nil {
-			reset(command)
-			continue
-		}
-		p.sending.Add(1)
-		go p.relay(command, command, server)
-	}
+	dial := func() (net.Conn, error) { return p.Dial(listener.Addr().(*net.TCPAddr).AddrPort()) }
+	p.carry(listener, dial, func(command, server net.Conn) { p.relay(command, command, server) })
 }
 
-// Expose carries the user's connections to a server in the box, in the background until [Proxy.Close].
+// Expose carries the user's connections to a server in the box.
 func (p *Proxy) Expose(listener net.Listener, dial func() (net.Conn, error)) {
+	p.carry(listener, dial, func(user, server net.Conn) { p.relay(server, server, user) })
+}
+
+// carry dials for each of a listener's connections and relays the two, in the background until [Proxy.Close].
+func (p *Proxy) carry(listener net.Listener, dial func() (net.Conn, error), relay func(accepted, dialled net.Conn)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.exposed = append(p.exposed, listener)
-	carry := func(user net.Conn) {
-		server, err := dial()
+	p.listeners = append(p.listeners, listener)
+	join := func(accepted net.Conn) {
+		dialled, err := dial()
 		if err != nil {
-			reset(user)
+			reset(accepted)
 			return
 		}
 		p.sending.Add(1)
-		p.relay(server, server, user)
+		relay(accepted, dialled)
 	}
 	go func() {
-		for user, err := listener.Accept(); err == nil; user, err = listener.Accept() {
-			go carry(user)
+		for accepted, err := listener.Accept(); err == nil; accepted, err = listener.Accept() {
+			go join(accepted)
 		}
 	}()
-}
-
-// Serve takes the listener's connections in the background, until [Proxy.Close].
-func (p *Proxy) Serve(listener net.Listener) {
-	quiet := log.New(io.Discard, "", 0) // the command is told of each failure
-	transport := &http.Transport{
-		DisableCompression: true,
-		Proxy:              func(r *http.Request) (*url.URL, error) { return p.upstream(r.URL) },
-		DialContext:        p.dialForRequest,
-	}
-	forward := &httputil.ReverseProxy{
-		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport:     transport,
-		FlushInterval: -1,
-		ErrorLog:      quiet,
-		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { complain(w, err) },
-	}
-	server := &http.Server{
-		ErrorLog: quiet,
-		Handler:  http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { p.handle(w, r, forward) }),
-	}
-	context.AfterFunc(p.ctx, func() {
-		_ = server.Close() // nobody is left to tell
-		transport.CloseIdleConnections()
-	})
-	go server.Serve(requestListener{listener, p}) //nolint:errcheck // it ends with Close
 }
 
 // A requestListener gives the HTTP server only the connections that were not redirected.

@@ -70,7 +70,7 @@ func TestAPatternIsNeverNotedAsARefusedHost(t *testing.T) {
 	for _, name := range []string{"*.com", "*", "*.example.com", "registries", "Registries.", "a,registries", "one.test"} {
 		to := &url.URL{Scheme: "http", Host: name + ":443"}
 		for _, method := range []string{http.MethodConnect, http.MethodGet} {
-			p.handle(httptest.NewRecorder(), &http.Request{Method: method, URL: to}, nil)
+			p.handler().ServeHTTP(httptest.NewRecorder(), &http.Request{Method: method, URL: to})
 		}
 		if response, err := p.RoundTrip(&http.Request{URL: to}); err == nil {
 			response.Body.Close()
