@@ -30,7 +30,8 @@ func ambiguous(places []int) error {
 // mismatch says why a hunk was not found, and shows what is there instead.
 func (e *editor) mismatch(h hunk, s scope) error {
 	old := h.side(insert)
-	for _, at := range e.find(old) {
+	if places := e.find(old); len(places) > 0 {
+		at := places[0]
 		if !e.fits(loosest, h, at) {
 			return fmt.Errorf("%w: an earlier hunk already changes the lines at %d; join the two hunks", errNoMatch, at+1)
 		}
