@@ -183,7 +183,7 @@ var OutputVariables = []string{"GOTMPDIR", "GOBIN", "CARGO_TARGET_DIR", "CARGO_B
 
 // UnattendedEnv stops tools from prompting and from looking for updates.
 var UnattendedEnv = []string{
-	"npm_config_update_notifier=false", "npm_config_confirm_modules_purge=false",
+	"npm_config_update_notifier=false",
 	"PIP_NO_INPUT=1", "PIP_DISABLE_PIP_VERSION_CHECK=1",
 	"UV_LINK_MODE=copy", // uv would try hard links to its cache first, and warn when they fail
 }

@@ -1,7 +1,10 @@
 package toolchain
 
 import (
+	"os"
+	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -61,5 +64,17 @@ func TestIsTestFile(t *testing.T) {
 				t.Errorf("IsTestFile(%q) = %v, want %v", file, got, want)
 			}
 		}
+	}
+}
+
+func TestNPMKnowsEveryVariableThatItIsGiven(t *testing.T) {
+	if _, err := exec.LookPath("npm"); err != nil {
+		t.Skip("npm is not installed")
+	}
+	npm := exec.CommandContext(t.Context(), "npm", "prefix")
+	npm.Dir = t.TempDir()
+	npm.Env = slices.Concat([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + npm.Dir}, UnattendedEnv, OfflineEnv)
+	if out, err := npm.CombinedOutput(); err != nil || strings.Contains(string(out), "Unknown env config") {
+		t.Errorf("npm printed %q, with the error %v; want no warning", out, err)
 	}
 }
