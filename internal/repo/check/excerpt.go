@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,118 +14,99 @@ import (
 // is the first failures with their messages and the closing lines, or both ends if nothing failed,
 // with a note at each gap.
 func (l *Log) Excerpt(maxBytes int) string {
+	return l.shorten(maxBytes, func(lines []line) []int { return failureCosts(lines, l.Text(), l.focus) })
+}
+
+// Ends is [Log.Excerpt] for output that is read from the top: it keeps an unbroken start, and a shorter end.
+func (l *Log) Ends(maxBytes int) string {
+	return l.shorten(maxBytes, func(lines []line) []int {
+		costs := make([]int, len(lines))
+		for i := range costs {
+			costs[i] = min(i, 5*(len(lines)-1-i))
+		}
+		return costs
+	})
+}
+
+// unwanted is the cost of a line that is not shown even if there is room.
+const unwanted = math.MaxInt
+
+// shorten fills maxBytes with the lines that cost least to show.
+func (l *Log) shorten(maxBytes int, costsOf func([]line) []int) string {
 	lines, unfinished := l.lines()
-	all := whole(lines, unfinished)
-	if len(all) <= maxBytes || len(lines) == 0 {
+	if all := whole(lines, unfinished); len(all) <= maxBytes || len(lines) == 0 {
 		return all
 	}
+	costs, order := costsOf(lines), make([]int, len(lines))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(costs[a], costs[b]) })
+
 	total := lines[len(lines)-1].at + 1
-	width := max(maxBytes/min(len(lines), 6)-2*len(gap(total)), min(120, maxBytes/2))
-	room := maxBytes - len(gap(total))
-	picked := map[int]bool{}
-	for _, i := range rank(lines, all, l.focus) {
-		if picked[i] {
-			continue
-		}
-		// A line opens a gap, closes one, or neither.
-		cost := len(gap(total))
-		for _, j := range []int{i - 1, i + 1} {
-			if picked[j] && lines[j].at-lines[i].at == j-i {
-				cost -= len(gap(total))
+	note := len(gap(total))
+	width := max(maxBytes/min(len(lines), 6)-2*note, min(120, maxBytes/2))
+	room, picked := maxBytes-note, map[int]bool{}
+	for _, i := range order {
+		lines[i].text = clip(lines[i].text, width)
+		room -= len(lines[i].text) + 1 + note
+		for _, neighbour := range []int{lines[i].at - 1, lines[i].at + 1} {
+			if picked[neighbour] { // no gap lies between the two
+				room += note
 			}
 		}
-		short := clip(lines[i].text, width)
-		cost += len(short) + 1
-		if cost > room {
+		if room < 0 || costs[i] == unwanted {
 			break
 		}
-		room -= cost
-		picked[i] = true
-		lines[i].text = short
+		picked[lines[i].at] = true
 	}
-	var chosen []line
-	for i, l := range lines {
-		if picked[i] {
-			chosen = append(chosen, l)
-		}
-	}
-	return text.Head(render(chosen, total), max(0, maxBytes))
+	return text.Head(render(slices.DeleteFunc(lines, func(l line) bool { return !picked[l.at] }), total), max(0, maxBytes))
 }
 
-// A ranking puts a cost on showing each line, by its index. A line may be offered several times.
-type ranking struct {
-	offers  []offer
-	content []int // the lines that are not noise
-	reports [strong + 1]int
-}
-
-type offer struct{ index, cost int }
-
-func (r *ranking) offer(index, cost int) { r.offers = append(r.offers, offer{index, cost}) }
-
-// rank returns the indexes of the lines worth showing, the most useful first.
-func rank(lines []line, all string, focus []string) []int {
-	var r ranking
-	s, tolerated := lineClassifier{failed: failedGoTests(all)}, false
+// failureCosts makes each further report start at a higher cost, so that the first few are shown in depth and later ones
+// by their heading. Weak reports come after a few strong ones, and only a few follow those.
+func failureCosts(lines []line, all string, focus []string) []int {
+	const perReport, weakStart, maxWeak, context, closing = 2, 24, 3, 4, 10
+	costs := slices.Repeat([]int{unwanted}, len(lines))
+	offer := func(i, cost int) { costs[i] = min(costs[i], cost) }
+	var content []int // the lines so far that are not noise
+	var reports [strong + 1]int
+	classifier, tolerated := lineClassifier{failed: failedGoTests(all)}, false
 	for i, l := range lines {
-		cause, distance := s.next(l.text)
+		cause, distance := classifier.next(l.text)
 		if len(focus) > 0 && headsTest(trimIndent(l.text)) {
 			tolerated = !text.ContainsAny(l.text, focus...)
 		}
-		if cause != noise && (!tolerated || i == len(lines)-1) {
-			r.offerLine(i, cause, distance)
+		if cause == noise || (tolerated && i < len(lines)-1) {
+			continue
 		}
-	}
-	r.offerEnds(len(lines))
-	// Blank lines are cheaper than the note that would stand for them.
-	for _, o := range r.offers {
-		if o.index > 0 && trimIndent(lines[o.index-1].text) == "" {
-			r.offer(o.index-1, o.cost)
+		if distance == 0 {
+			reports[cause]++
 		}
-	}
-	slices.SortStableFunc(r.offers, func(a, b offer) int { return cmp.Compare(a.cost, b.cost) })
-	order := make([]int, len(r.offers))
-	for i, o := range r.offers {
-		order[i] = o.index
-	}
-	return order
-}
-
-// offerLine gives each further report a higher starting cost, so that the first few are shown in depth and later ones
-// by their heading. Weak reports come after a few strong ones, and only a few follow those.
-func (r *ranking) offerLine(i int, cause weight, distance int) {
-	const perReport, weakStart, maxWeak, context = 2, 24, 3, 4
-	if distance == 0 {
-		r.reports[cause]++
-	}
-	switch cost := r.reports[cause]*perReport + distance; cause {
-	case weak:
-		if r.reports[strong] == 0 || r.reports[weak] <= maxWeak {
-			r.offer(i, weakStart+2*cost)
-		}
-	case strong:
-		r.offer(i, cost)
-		for _, before := range r.content[max(0, len(r.content)-context):] {
-			if distance == 0 && i-before <= context {
-				r.offer(before, cost+4*(i-before))
+		switch cost := reports[cause]*perReport + distance; {
+		case cause == weak && (reports[strong] == 0 || reports[weak] <= maxWeak):
+			offer(i, weakStart+2*cost)
+		case cause == strong:
+			offer(i, cost)
+			for _, before := range content[max(0, len(content)-context):] {
+				if distance == 0 && i-before <= context {
+					offer(before, cost+4*(i-before))
+				}
 			}
 		}
+		content = append(content, i)
 	}
-	r.content = append(r.content, i)
-}
-
-// offerEnds offers the closing summary or, if nothing reported a failure, all from both ends.
-func (r *ranking) offerEnds(lines int) {
-	const closing = 10
-	for back := range min(closing, len(r.content)) {
-		r.offer(r.content[len(r.content)-1-back], 2*back)
+	for back := range min(closing, len(content)) {
+		offer(content[len(content)-1-back], 2*back)
 	}
-	if r.reports[strong] > 0 {
-		return
+	for i, l := range lines {
+		if reports[strong] == 0 {
+			offer(i, min(4+2*i, (len(lines)-1-i)*3/2))
+		} else if trimIndent(l.text) == "" && i+1 < len(lines) { // it is shorter than the note that would stand for it
+			offer(i, costs[i+1])
+		}
 	}
-	for i := range lines {
-		r.offer(i, min(4+2*i, (lines-1-i)*3/2))
-	}
+	return costs
 }
 
 // focusOn returns the part of each test's name that the heading of its failure holds.
@@ -183,25 +165,4 @@ func (l *Log) ShowsFailure(failed bool) bool {
 		return true
 	}
 	return slices.ContainsFunc(lines, func(l line) bool { return headsTest(l.text) && reportsFailure(l.text) })
-}
-
-// Ends returns at most about maxBytes of the output: an unbroken start, and a shorter end.
-func (l *Log) Ends(maxBytes int) string {
-	lines, unfinished := l.lines()
-	if all := whole(lines, unfinished); len(all) <= maxBytes {
-		return all
-	}
-	fitting := func(room int, at func(n int) int) (n int) {
-		for ; n < len(lines); n++ {
-			l := &lines[at(n)]
-			l.text = clip(l.text, maxBytes/2)
-			if room -= len(l.text) + 1; room < 0 {
-				break
-			}
-		}
-		return n
-	}
-	head := fitting(maxBytes*4/5, func(n int) int { return n })
-	tail := fitting(maxBytes/6, func(n int) int { return len(lines) - 1 - n })
-	return render(slices.Concat(lines[:head], lines[max(head, len(lines)-tail):]), lines[len(lines)-1].at+1)
 }

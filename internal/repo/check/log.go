@@ -41,7 +41,7 @@ type line struct {
 func (l *Log) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.split.write(p, l.watch.text, l.add)
+	l.split.write(string(p), l.watch.text, l.add)
 	return len(p), nil
 }
 

@@ -1,112 +1,69 @@
 package check
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"bungyo/internal/base/lazy"
 )
 
-// maxLine is how much of one line is kept, half from each end.
+// maxLine is the length from which only the two ends of a line are kept.
 const maxLine = 32 << 10
 
 // A splitter turns a stream into the lines that a terminal would have been left showing.
 type splitter struct {
-	raw  []byte   // the unfinished line
-	long longLine // its earlier part, once raw has grown too large
+	raw  string // the unfinished line, or its end if it is too long
+	head string // the start of such a line
+	cut  int    // the bytes that have left raw, head among them
 }
 
-// write calls seen with all the text, and line with each finished line. Their arguments share
-// memory with a whole block of output.
-func (s *splitter) write(p []byte, seen, line func(string)) {
-	for len(p) > 0 {
-		chunk := p[:min(len(p), maxLine)]
-		p = p[len(chunk):]
-		s.raw = append(s.raw, chunk...)
-		done := 0
-		if i := bytes.LastIndexByte(chunk, '\n'); i >= 0 {
-			done = len(s.raw) - len(chunk) + i + 1
-			for raw := range strings.SplitSeq(string(s.raw[:done-1]), "\n") {
-				text := strings.TrimRight(strip(raw), "\r")
-				seen(text)
-				seen("\n")
-				line(s.long.end(text))
-			}
-		} else if len(s.raw) > maxLine {
-			done = safeCut(s.raw)
-			text := strip(string(s.raw[:done]))
+// write calls seen with all the text, and line with each finished line. Their arguments share memory with p.
+func (s *splitter) write(p string, seen, line func(string)) {
+	for p != "" {
+		piece, _, endsLine := strings.Cut(p[:min(len(p), maxLine-len(s.raw))], "\n")
+		s.raw += piece
+		p = p[len(piece):]
+		switch {
+		case endsLine:
+			text := printed(s.raw)
 			seen(text)
-			s.long.add(text)
+			seen("\n")
+			line(s.shown(text))
+			*s = splitter{}
+			p = p[1:]
+		case len(s.raw) == maxLine:
+			leaving := printed(s.raw[:maxLine/2])
+			seen(leaving)
+			s.head = cmp.Or(s.head, leaving)
+			s.cut += len(leaving)
+			s.raw = s.raw[maxLine/2:]
 		}
-		s.raw = s.raw[:copy(s.raw, s.raw[done:])]
 	}
-}
-
-// safeCut returns a place near the end of raw that splits no escape sequence, character or CRLF.
-func safeCut(raw []byte) int {
-	const reach = 256
-	if i := bytes.LastIndexByte(raw[len(raw)-reach:], ansi.ESC); i >= 0 {
-		return len(raw) - reach + i
-	}
-	i := len(raw) - 1
-	for i > len(raw)-utf8.UTFMax && !utf8.RuneStart(raw[i]) {
-		i--
-	}
-	return i
 }
 
 // rest returns the unfinished line.
-func (s *splitter) rest() string {
-	long := s.long
-	return long.end(strings.TrimRight(strip(string(s.raw)), "\r"))
+func (s *splitter) rest() string { return s.shown(printed(s.raw)) }
+
+// shown returns the line that ends with this text, without what a carriage return has overwritten.
+func (s *splitter) shown(end string) string {
+	if s.head != "" {
+		end = joinEnds(s.head, s.cut-len(s.head), end)
+	}
+	if strings.IndexByte(end, '\r') < 0 { // much quicker than searching from the end
+		return end
+	}
+	return end[strings.LastIndexByte(end, '\r')+1:]
 }
 
-func strip(s string) string {
-	if strings.IndexByte(s, ansi.ESC) < 0 {
-		return s
+// printed returns the text of raw output, without escape sequences and a last carriage return.
+func printed(raw string) string {
+	if strings.IndexByte(raw, ansi.ESC) >= 0 {
+		raw = ansi.Strip(raw)
 	}
-	return ansi.Strip(s)
-}
-
-// A longLine holds the two ends of a line that arrives in pieces.
-type longLine struct {
-	head, tail string
-	cut        int
-	returned   bool // the last piece ended with a carriage return
-}
-
-func (l *longLine) add(piece string) {
-	text := strings.TrimRight(piece, "\r")
-	overwrites := l.returned && text != ""
-	if i := strings.LastIndexByte(text, '\r'); i >= 0 || overwrites {
-		*l = longLine{}
-		text = text[i+1:]
-	}
-	l.returned = l.returned || strings.HasSuffix(piece, "\r")
-	room := min(len(text), maxLine/2-len(l.head))
-	l.head += text[:room]
-	l.tail += text[room:]
-	if over := len(l.tail) - maxLine/2; over > 0 {
-		l.tail = l.tail[over:]
-		l.cut += over
-	}
-}
-
-func (l *longLine) end(piece string) string {
-	if l.head == "" && len(piece) <= maxLine && strings.IndexByte(piece, '\r') < 0 {
-		return piece
-	}
-	l.add(piece)
-	whole := *l
-	*l = longLine{}
-	if whole.cut == 0 {
-		return whole.head + whole.tail
-	}
-	return joinEnds(whole.head, whole.cut, whole.tail)
+	return strings.TrimRight(raw, "\r")
 }
 
 // clip shortens a line to about limit bytes, from its middle.
