@@ -45,15 +45,16 @@ func TestErrorsThatPassingTestsPrintDoNotFillTheExcerpt(t *testing.T) {
 func TestShortOutputComesBackWhole(t *testing.T) {
 	long := strings.Repeat("word ", 1000)
 	for input, want := range map[string]string{
-		"":                                   "",
-		"a\n\n\tb \n":                        "a\n\n\tb \n",
-		"no newline":                         "no newline",
-		long:                                 long,
-		passes(20):                           passes(20),
-		"\x1b[31mred\x1b[0m\tx\r\n":          "red\tx\n",
-		"10%\r50%\r\x1b[Kdone\nnext\r":       "done\nnext",
-		"\x1b]0;unfinished title\nvisible\n": "\nvisible\n",
-		`{"Time":"t","Action":"run"}`:        `{"Time":"t","Action":"run"}`,
+		"":                             "",
+		"a\n\n\tb \n":                  "a\n\n\tb \n",
+		"no newline":                   "no newline",
+		long:                           long,
+		passes(20):                     passes(20),
+		"\x1b[31mred\x1b[0m\tx\r\n":    "red\tx\n",
+		"10%\r50%\r\x1b[Kdone\nnext\r": "done\nnext",
+		strings.Repeat("9%\r", maxLine) + "done\n": "done\n",
+		"\x1b]0;unfinished title\nvisible\n":       "\nvisible\n",
+		`{"Time":"t","Action":"run"}`:              `{"Time":"t","Action":"run"}`,
 	} {
 		if got := logOf(input).Excerpt(6000); got != want {
 			t.Errorf("Excerpt of %q = %q, want %q", input, got, want)

@@ -49,14 +49,16 @@ func (s *splitter) rest() string { return s.shown(printed(s.raw)) }
 
 // shown returns the line that ends with this text, without what a carriage return has overwritten.
 func (s *splitter) shown(end string) string {
+	if strings.Contains(end, "\r") {
+		return lastWritten(end)
+	}
 	if s.head != "" {
-		end = joinEnds(s.head, s.cut-len(s.head), end)
+		return joinEnds(lastWritten(s.head), s.cut-len(s.head), end)
 	}
-	if strings.IndexByte(end, '\r') < 0 { // much quicker than searching from the end
-		return end
-	}
-	return end[strings.LastIndexByte(end, '\r')+1:]
+	return end
 }
+
+func lastWritten(line string) string { return line[strings.LastIndexByte(line, '\r')+1:] }
 
 // printed returns the text of raw output, without escape sequences and a last carriage return.
 func printed(raw string) string {

@@ -41,16 +41,16 @@ var (
 
 // The places that callers treat in a way of their own.
 var (
-	GoBuildCache  = Cache{Place: at(cacheHome+"/go-build", "GOCACHE"), NeededBy: Go.Manifests, Opaque: true}
-	GoModuleCache = Cache{Place: at("go/pkg/mod", "GOMODCACHE")}
+	GoBuildCache  = &Cache{Place: at(cacheHome+"/go-build", "GOCACHE"), NeededBy: Go.Manifests, Opaque: true}
+	GoModuleCache = &Cache{Place: at("go/pkg/mod", "GOMODCACHE")}
 	GoSettings    = at(configHome+"/go/env", "GOENV")
-	YarnCache     = Cache{Place: at(".yarn/berry/cache"), NeededBy: []string{".yarnrc.yml", ".pnp.cjs"}, Opaque: true}
-	PNPMStore     = Cache{
+	YarnCache     = &Cache{Place: at(".yarn/berry/cache"), NeededBy: []string{".yarnrc.yml", ".pnp.cjs"}, Opaque: true}
+	PNPMStore     = &Cache{
 		Place:  at(BySystem(".local/share", "Library")+"/pnpm/store", "npm_config_store_dir", "pnpm_config_store_dir"),
 		Opaque: true,
 	}
 	// UVCache has far too many unpacked wheels to bring along, and uv takes one that is absent as not downloaded.
-	UVCache = Cache{
+	UVCache = &Cache{
 		Place:    at(".cache/uv", "UV_CACHE_DIR"),
 		NeededBy: []string{"uv.lock", "uv.toml"},
 		Opaque:   true,
@@ -113,7 +113,7 @@ var Moved = []Place{
 }
 
 // Caches hold downloads and build results.
-var Caches = []Cache{
+var Caches = []*Cache{
 	GoBuildCache,
 	GoModuleCache,
 	PNPMStore,

@@ -17,23 +17,20 @@ import (
 	"bungyo/internal/repo/toolchain"
 )
 
-// sameCache reports whether two values stand for one cache.
-func sameCache(a, b toolchain.Cache) bool { return a.Place.Path == b.Place.Path }
-
 // cacheDir returns the user's own directory for a cache.
-func (u *user) cacheDir(c toolchain.Cache) string {
+func (u *user) cacheDir(c *toolchain.Cache) string {
 	if len(c.Place.Variables) > 0 && filepath.IsAbs(u.goSetting(c.Place.Variables[0])) {
 		return abspath.Resolve(u.goSetting(c.Place.Variables[0]))
 	}
 	gopath, _, _ := strings.Cut(u.goSetting("GOPATH"), ":")
-	if sameCache(c, toolchain.GoModuleCache) && filepath.IsAbs(gopath) {
+	if c == toolchain.GoModuleCache && filepath.IsAbs(gopath) {
 		return abspath.Resolve(filepath.Join(gopath, "pkg/mod"))
 	}
 	return abspath.Resolve(u.find(c.Place))
 }
 
 // cachePath is where the command finds a cache.
-func (j *job) cachePath(c toolchain.Cache) string {
+func (j *job) cachePath(c *toolchain.Cache) string {
 	switch dir := j.usersCache(c); {
 	case !j.Overlays:
 		return j.sharedCache(c)
@@ -47,7 +44,7 @@ func (j *job) cachePath(c toolchain.Cache) string {
 }
 
 // sharedCache is the directory that all of the repository's sandboxes share for a cache.
-func (j *job) sharedCache(c toolchain.Cache) string {
+func (j *job) sharedCache(c *toolchain.Cache) string {
 	return filepath.Join(j.Options.CacheDir, "caches", "shared", c.Place.Path)
 }
 
@@ -70,7 +67,7 @@ func (j *job) warmCaches(ctx context.Context) error {
 		for _, variable := range c.Place.Variables {
 			delete(j.Env, variable)
 		}
-		if len(c.Place.Variables) > 0 && !sameCache(c, toolchain.PNPMStore) { // npm warns of pnpm's variable, so a file names the store
+		if len(c.Place.Variables) > 0 && c != toolchain.PNPMStore { // npm warns of pnpm's variable, so a file names the store
 			j.Env[c.Place.Variables[0]] = j.cachePath(c)
 		}
 	}
@@ -85,7 +82,7 @@ func (j *job) warmCaches(ctx context.Context) error {
 func (j *job) layerCaches() error {
 	for _, c := range toolchain.Caches {
 		layer, shared := j.scratch("layers", c.Place.Path), j.sharedCache(c)
-		if sameCache(c, toolchain.GoBuildCache) { // its entries never go stale, so they outlast Reset
+		if c == toolchain.GoBuildCache { // its entries never go stale, so they outlast Reset
 			var err error
 			if layer, err = j.claimGoBuildLayer(); err != nil {
 				return err
@@ -94,13 +91,13 @@ func (j *job) layerCaches() error {
 		lower := []string{shared}
 		if users := j.usersCache(c); disk.IsDir(users) {
 			lower = []string{users, shared}
-		} else if j.Offline && !sameCache(c, toolchain.GoBuildCache) && !hasEntries(shared) {
+		} else if j.Offline && c != toolchain.GoBuildCache && !hasEntries(shared) {
 			continue // there is nothing to show, and the private home takes what is written
 		}
 		if err := errors.Join(disk.MakeDirs(shared), j.Layer(j.cachePath(c), layer, lower...)); err != nil {
 			return err
 		}
-		if !j.Offline && !sameCache(c, toolchain.GoBuildCache) {
+		if !j.Offline && c != toolchain.GoBuildCache {
 			j.Afterwards(func() error { return publish(filepath.Join(layer, "upper"), shared) })
 		}
 	}

@@ -2,7 +2,6 @@ package furnish
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -36,22 +35,6 @@ func Transplant(ctx context.Context, from, to, name string, skip func(name strin
 	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err
 	}
-	m := mirror{from: from, to: to}
-	return filepath.WalkDir(filepath.Join(from, name), func(source string, entry fs.DirEntry, err error) error {
-		name := source[len(from)+1:]
-		switch {
-		case err != nil || ctx.Err() != nil:
-			return ctx.Err() // what cannot be read does not work for the user either
-		case skip(name):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		case entry.IsDir():
-			return root.MkdirAll(name, 0o755)
-		case entry.Type().IsRegular() && !recordsCheckoutPath(source) && os.Link(source, filepath.Join(to, name)) == nil:
-			return nil
-		}
-		return m.sync(ctx, source, root, name, mirrorScope{dependencies: true})
-	})
+	m := mirror{from: from, to: to, hardLink: true, withholds: skip}
+	return m.sync(ctx, filepath.Join(from, name), root, name, mirrorScope{dependencies: true})
 }

@@ -24,6 +24,7 @@ type mirror struct {
 	storeFrom, storeTo string // the same for a directory outside it: pnpm's store, or an environment
 	linkLarge          bool   // link large files instead of copying them
 	linkAll            bool   // link all that lies in the top directory
+	hardLink           bool   // share files with the source, where nothing will write to them
 
 	withholds func(name string) bool // as in [sandbox.Options]
 }
@@ -48,16 +49,19 @@ func (s mirrorScope) enter(dir string) mirrorScope {
 // keepsBack reports whether commands must not find a path. That includes what another repository has stored, since git
 // would show its secret files. What a tool has downloaded is public, and the tool may need all of it.
 func (m mirror) keepsBack(source string, isDir bool, scope mirrorScope) bool {
-	name := strings.TrimPrefix(source, m.from+"/")
 	switch {
-	case m.withholds != nil && m.withholds(name):
+	case m.isWithheld(source):
 		return true
 	case scope.dependencies:
 		return false
 	case isDir:
 		return !scope.build && isGitObjects(source)
 	}
-	return secret.IsFile(name)
+	return secret.IsFile(strings.TrimPrefix(source, m.from+"/"))
+}
+
+func (m mirror) isWithheld(source string) bool {
+	return m.withholds != nil && m.withholds(strings.TrimPrefix(source, m.from+"/"))
 }
 
 // isGitObjects reports whether a directory holds the content of a repository, or of its large files.
@@ -79,7 +83,7 @@ func (m mirror) sync(ctx context.Context, source string, root *os.Root, name str
 	switch {
 	case err != nil:
 		return skipUnreadable(err)
-	case info.Mode()&fs.ModeSymlink != 0:
+	case info.Mode()&fs.ModeSymlink != 0 && !m.isWithheld(source):
 		return m.syncLink(source, root, name)
 	case !info.IsDir() && !info.Mode().IsRegular(), m.keepsBack(source, info.IsDir(), scope):
 		return disk.RemoveIn(root, name)
@@ -89,6 +93,8 @@ func (m mirror) sync(ctx context.Context, source string, root *os.Root, name str
 		return link(root, name, source)
 	case info.IsDir():
 		return m.syncDir(ctx, source, root, name, scope.enter(source))
+	case m.hardLink && !recordsCheckoutPath(source) && os.Link(source, m.to+source[len(m.from):]) == nil:
+		return nil
 	case scope.dependencies:
 		return m.syncFile(source, info, root, name, info.ModTime())
 	default:

@@ -10,11 +10,11 @@ import (
 )
 
 // usersCache returns the directory that a command's cache starts from, which need not exist.
-func (j *job) usersCache(c toolchain.Cache) string {
+func (j *job) usersCache(c *toolchain.Cache) string {
 	switch seal := j.Options.Seal; {
 	case seal == nil || !c.Opaque:
 		return j.user.cacheDir(c)
-	case sameCache(c, toolchain.GoBuildCache):
+	case c == toolchain.GoBuildCache:
 		return abspath.Resolve(seal.GoBuilds)
 	}
 	return j.scratch("none")

@@ -57,15 +57,15 @@ func (j *job) seedCaches(ctx context.Context, dir string) error {
 	return nil
 }
 
-func (j *job) seed(ctx context.Context, shared *os.Root, c toolchain.Cache) error {
+func (j *job) seed(ctx context.Context, shared *os.Root, c *toolchain.Cache) error {
 	users := j.usersCache(c)
-	if sameCache(c, toolchain.UVCache) {
+	if c == toolchain.UVCache {
 		if err := j.seedWheels(ctx, users, shared); err != nil {
 			return err
 		}
 	}
 	switch {
-	case !sameCache(c, toolchain.GoBuildCache):
+	case c != toolchain.GoBuildCache:
 		return errors.Join(dropDeadLinks(shared, c.Place.Path), j.seedDownloads(ctx, users, shared, c))
 	case hasEntries(j.sharedCache(c)):
 		return dropDeadLinks(shared, c.Place.Path)
@@ -94,7 +94,7 @@ func filesNearTop(dir string) map[string][]string {
 
 // seedDownloads adds what the user's cache has gained. Archives never change, so they are linked; indexes and the
 // like are copied, because tools rewrite them in place.
-func (j *job) seedDownloads(ctx context.Context, users string, shared *os.Root, c toolchain.Cache) error {
+func (j *job) seedDownloads(ctx context.Context, users string, shared *os.Root, c *toolchain.Cache) error {
 	return filepath.WalkDir(users, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || ctx.Err() != nil {
 			return ctx.Err() // what cannot be read is downloaded when it is needed
