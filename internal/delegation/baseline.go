@@ -2,11 +2,9 @@ package delegation
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
-	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/workspace"
@@ -18,7 +16,7 @@ type setupFault string
 func (f setupFault) Error() string { return string(f) }
 
 func checkFault(r check.Result, reason string) setupFault {
-	fault := fmt.Sprintf("`%s`: %s", text.Line(r.Command, commandWidth), reason)
+	fault := quoted(r.Command) + ": " + reason
 	if r.Verdict == check.Refused {
 		fault += ". Only the user can allow that: tell them, or choose a check that does without it"
 	}

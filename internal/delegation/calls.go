@@ -162,7 +162,7 @@ func (m *Manager) act(ctx context.Context, call agent.Call, id string, apply fun
 	if d.rec.Call != call.Key {
 		switch {
 		case !d.rec.State.Open():
-			return agent.Result{}, closedMistake(d.rec.summary())
+			return agent.Result{}, agent.Mistakef("%s is closed (%s). Start new work with implement.", d.rec.ID, d.rec.State)
 		case d.rec.Call.Turn == call.Key.Turn: // it would be ruling on a result that it has not read
 			return agent.Result{}, agent.Mistakef("Not done: %s already had a call in this turn. Read that result first.", d.rec.ID)
 		}

@@ -3,12 +3,10 @@ package delegation
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/base/lazy"
-	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/workspace"
 )
@@ -112,31 +110,4 @@ func (d *delegation) markerFlags(files []check.FileVersions) (flags []flag) {
 		}
 	}
 	return flags
-}
-
-// seekPosition asks the user before work lands in a checkout that has left the work's position.
-// Without their yes the run ends with the call still open, so that resuming tries again at no cost.
-func (d *delegation) seekPosition(ctx context.Context) (*agent.Result, error) {
-	r := &d.rec
-	now, departure, err := d.departure(ctx)
-	if err != nil || departure == "" {
-		return nil, err
-	}
-	var decision event.Decision
-	if d.options.Ask != nil {
-		question := fmt.Sprintf("Since %s began, %s. Land it here anyway?", r.ID, departure)
-		decision, err = d.askToLand(ctx, question)
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case decision.Yes:
-		r.Position = now
-		r.approved()
-		return nil, d.save()
-	case decision.Text != "":
-		return d.stop(event.Stuck, event.DeclinedByUser, declinedReport(r.ID)), nil
-	}
-	return nil, fmt.Errorf("%s has not landed, because %s. Its work is kept: go back and run `bungyo resume`, "+
-		"or resume in a terminal to land it here", r.ID, departure)
 }

@@ -98,3 +98,22 @@ func TestUnfinishedWorkStaysUntilItsSessionIsReleased(t *testing.T) {
 		t.Errorf("Diff = %v after a release, want no snapshot left", err)
 	}
 }
+
+func TestASwitchDuringTheQuestionIsAskedAboutBeforeAnyMerge(t *testing.T) {
+	h := newHarness(t)
+	h.options.Confirm = true
+	h.restart()
+	h.deliver(h.implement(h.call()))
+	var questions []string
+	h.answer = func(p event.Prompt) event.Decision {
+		questions = append(questions, p.Text)
+		h.checkout.Git("checkout", "-qB", "other")
+		h.checkout.Write(testrepo.Files{"d1.txt": "it would conflict\n"})
+		return event.Decision{Yes: len(questions) == 1, Text: "not here"}
+	}
+	h.accept()
+	if len(questions) != 2 || !strings.Contains(questions[1], "is now on branch other") {
+		t.Errorf("the user was asked %q, want a second question that names the branch", questions)
+	}
+	h.wantState(event.Stuck)
+}

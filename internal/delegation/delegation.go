@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"bungyo/internal/agent"
@@ -163,7 +164,17 @@ func (d *delegation) stuck(ctx context.Context, why string) (*agent.Result, erro
 	if err != nil {
 		return nil, err
 	}
-	return d.stop(event.Stuck, why, stuckReport(&d.rec, why, changes, d.rec.takeRemarks())), nil
+	r := &d.rec
+	lines := []string{fmt.Sprintf("%s is stuck: %s. Its work is kept (%s).", r.ID, why, describeChanges(changes))}
+	if len(r.Attempt.Results) > 0 {
+		lines = append(lines, checkLines(r)...)
+	}
+	if r.Attempt.Hint != "" {
+		lines = append(lines, strings.TrimSpace(r.Attempt.Hint))
+	}
+	lines = append(lines, r.takeRemarks()...)
+	lines = append(lines, "Revise it with what it lacks, or with stronger set; or discard it, or ask the user.")
+	return d.stop(event.Stuck, why, strings.Join(lines, "\n")), nil
 }
 
 func (d *delegation) warning(text string) event.Event {

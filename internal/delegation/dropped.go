@@ -114,21 +114,6 @@ func (j *Job) dropStrays(ctx context.Context, private *workspace.Copy) ([]drop, 
 	return d.noteDrops(drops...)
 }
 
-// dropsOfCommand returns what cannot land of a command's writes, and adds to its edit the record of that.
-func (j *Job) dropsOfCommand(ctx context.Context, edit *Edit) ([]drop, error) {
-	d := j.delegation
-	changed := len(edit.With) > 0
-	drops, err := j.dropStrays(ctx, d.workdir.copy)
-	if len(drops) > 0 {
-		edit.With = d.checkpoint()
-	}
-	if err != nil || !changed {
-		return drops, err
-	}
-	outside, err := d.outOfScope(ctx) // they stay until the turn ends, since they may be scratch files
-	return append(drops, outside...), err
-}
-
 // dropFlags returns the drops without which the change may lose something, for the reviewer to rule on.
 func (d *delegation) dropFlags(ctx context.Context) (flags []flag, err error) {
 	if len(d.rec.Dropped) == 0 {
@@ -175,11 +160,4 @@ func droppedNote(drops []drop) string {
 		return ""
 	}
 	return "\n\nThese changes were dropped first, because the brief does not let you make them: " + describeDrops(drops)
-}
-
-func cannotLandNote(drops []drop) string {
-	if len(drops) == 0 {
-		return ""
-	}
-	return "\n[This cannot land: " + describeDrops(drops) + ". If you moved a file there, move it back. If the brief needs any of this, ask.]"
 }

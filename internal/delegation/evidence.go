@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"bungyo/internal/agent"
-	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/workspace"
@@ -98,7 +97,11 @@ func (d *delegation) examine(ctx context.Context) error {
 	flags := flagsOf(d.weakened(run.files, r.Trials.oldTests()), run.files, r.Attempt.Spilled)
 	flags = slices.Concat(flags, r.Attempt.Excuses, dropped, d.markerFlags(run.files), d.encodingFlags(ctx, run.files))
 	if r.Trials.unnoticed() {
-		flags = append(flags, unnoticedFlag(r.Trials.of(nonsenseTrial), check.NonsensePaths(run.files)))
+		doubt := "no check is known to cover this change: none failed before it, and no trial could test "
+		if r.Trials.of(nonsenseTrial).Outcome == check.TrialPassed {
+			doubt = "no check covers this change: they still pass with nonsense in "
+		}
+		flags = append(flags, flag{Text: doubt + list(check.NonsensePaths(files))})
 	}
 	r.Attempt.Flags = flags
 	r.Attempt.Untouched = d.untouched(files)
@@ -196,17 +199,8 @@ func (d *delegation) awaitProof(ctx context.Context) (*agent.Result, error) {
 		}
 	}
 	if len(r.unconfirmed()) > 0 {
-		return d.stop(event.InReview, "", unconfirmedReport(r, r.takeRemarks()), d.flaggedNotice()), nil
+		return d.holdFlagged(), nil
 	}
 	r.proven()
 	return nil, nil
-}
-
-// excused returns the tests that fail although the attempt has passed.
-func (a attempt) excused() []string {
-	var names []string
-	for _, r := range a.Results {
-		names = text.Union(names, r.Failed)
-	}
-	return names
 }

@@ -72,8 +72,10 @@ func (d *delegation) retried(ctx context.Context, first attempt) (a attempt, err
 	}
 	for _, f := range first.failures() {
 		if before := baselineOf(baseline, f.Acceptance); !failsAnew() && !f.FailsLike(before) {
-			a.Flaky = text.Union(a.Flaky, failedTests(f, before))
-			a.Excuses = append(a.Excuses, flakyFlag(f, failedTests(f, before)))
+			tests := failedTests(f, before)
+			a.Flaky = text.Union(a.Flaky, tests)
+			a.Excuses = append(a.Excuses, flag{Text: quoted(f.Command) + ": " + testNames(tests) +
+				" both failed and passed on the same files. Unless the change made it flaky, confirm excuses that."})
 		}
 	}
 	return a, nil
@@ -146,10 +148,15 @@ func (d *delegation) excusing(a attempt) attempt {
 		if result.Verdict == check.Passed && !result.WasExcused() {
 			continue
 		}
-		difference := result.Difference(*baselineOf(d.rec.Baseline, result.Acceptance))
-		doubts := redDoubts(difference, result.MayHide(os.DirFS(d.repo.Dir())), d.inBrief(result))
-		if result.Verdict != check.Passed || doubts != "" {
-			a.Excuses = append(a.Excuses, redFlag(result, doubts))
+		what := "it failed before any edit, and still fails. Was the change meant to make it pass?"
+		if len(result.Failed) > 0 {
+			what = testNames(result.Failed) + " failed before any edit too."
+		}
+		if doubts := d.doubts(result); result.Verdict != check.Passed || doubts != "" {
+			a.Excuses = append(a.Excuses, flag{
+				Text:    quoted(result.Command) + ": " + what + doubts + " confirm excuses that.",
+				Content: fmt.Sprint(slices.Sorted(slices.Values(result.Failed))),
+			})
 		}
 		a.Results[i] = result.Excused()
 	}
@@ -157,6 +164,20 @@ func (d *delegation) excusing(a attempt) attempt {
 	a.Failure = ""
 	a.Hint = ""
 	return a
+}
+
+// doubts gives the reasons not to excuse a red test, if there are any.
+func (d *delegation) doubts(red check.Result) (doubts string) {
+	if named := d.inBrief(red); len(named) > 0 {
+		doubts += " Your brief names " + testNames(named) + ": was the change meant to fix it?"
+	}
+	if difference := red.Difference(*baselineOf(d.rec.Baseline, red.Acceptance)); difference != "" {
+		doubts += " It now fails differently: " + difference + "."
+	}
+	if mayHide := red.MayHide(os.DirFS(d.repo.Dir())); mayHide != "" {
+		doubts += " This may hide other failures: " + mayHide + "."
+	}
+	return doubts
 }
 
 // excusesUntested reports whether a check that should have run tests was excused without naming any.
@@ -181,7 +202,7 @@ func (r *record) failureMessage() string {
 		return message + "\n\nThis is not just an old or flaky test, or it is the test that the check is for. It is yours to fix."
 	}
 	for _, f := range r.Attempt.failures() {
-		name, before := "\n\n`"+text.Line(f.Command, commandWidth)+"`", baselineOf(r.Baseline, f.Acceptance)
+		name, before := "\n\n"+quoted(f.Command), baselineOf(r.Baseline, f.Acceptance)
 		sameOutput := before != nil && before.Verdict != check.Passed && before.Digest == f.Digest
 		hadFindings := f.OnlyLints() && f.FailsLike(before)
 		switch {
@@ -195,34 +216,4 @@ func (r *record) failureMessage() string {
 		}
 	}
 	return message
-}
-
-// redDoubts gives the reasons not to excuse a red test, if there are any.
-func redDoubts(difference, mayHide string, inBrief []string) (doubts string) {
-	if len(inBrief) > 0 {
-		doubts += " Your brief names " + testNames(inBrief) + ": was the change meant to fix it?"
-	}
-	if difference != "" {
-		doubts += " It now fails differently: " + difference + "."
-	}
-	if mayHide != "" {
-		doubts += " This may hide other failures: " + mayHide + "."
-	}
-	return doubts
-}
-
-func redFlag(r check.Result, doubts string) flag {
-	what := "it failed before any edit, and still fails. Was the change meant to make it pass?"
-	if len(r.Failed) > 0 {
-		what = testNames(r.Failed) + " failed before any edit too."
-	}
-	return flag{
-		Text:    fmt.Sprintf("`%s`: %s%s confirm excuses that.", text.Line(r.Command, commandWidth), what, doubts),
-		Content: fmt.Sprint(slices.Sorted(slices.Values(r.Failed))),
-	}
-}
-
-func flakyFlag(r check.Result, tests []string) flag {
-	return flag{Text: fmt.Sprintf("`%s`: %s both failed and passed on the same files. "+
-		"Unless the change made it flaky, confirm excuses that.", text.Line(r.Command, commandWidth), testNames(tests))}
 }

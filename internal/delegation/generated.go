@@ -31,24 +31,18 @@ func isQuotable(command string) bool {
 	return len(command) <= maxGeneratorCommand && !strings.Contains(command, "\n")
 }
 
-// keepOutput keeps what a command wrote, and remembers the command if it may be a generator.
-func (j *Job) keepOutput(ctx context.Context, command string) (Edit, error) {
-	d := j.delegation
-	before := d.rec.Tree
-	edit, err := j.keep(ctx)
-	if err != nil || d.rec.Tree == before || !isQuotable(command) {
-		return edit, err
-	}
-	if d.repo.CheckDiffSize(ctx, workspace.Span{From: before, To: d.rec.Tree}) != nil {
-		return edit, nil // the work is refused when it is handed in
+// noteGenerator remembers a command that has changed the work, if it may be a generator.
+func (d *delegation) noteGenerator(ctx context.Context, before workspace.Tree, command string) error {
+	// Work that is too large is refused when it is handed in.
+	if !isQuotable(command) || d.repo.CheckDiffSize(ctx, workspace.Span{From: before, To: d.rec.Tree}) != nil {
+		return nil
 	}
 	diffs, err := d.repo.Diff(ctx, before, d.rec.Tree, contextLines)
 	if slices.ContainsFunc(diffs, looksGenerated) {
 		latest := text.Union([]string{command}, d.rec.Generators)
 		d.rec.Generators = latest[:min(len(latest), maxGenerators)]
-		edit.With = d.checkpoint()
 	}
-	return edit, err
+	return err
 }
 
 // reproduce finds out which files no model wrote. It deletes the likely ones, and tries each of the implementer's
@@ -67,10 +61,10 @@ func (d *delegation) reproduce(ctx context.Context, diffs []workspace.FileDiff) 
 	if err != nil {
 		return nil, err
 	}
-	commands := slices.Clone(d.rec.Generators)
+	commands := d.rec.Generators
 	for _, a := range d.rec.Brief.Acceptance {
-		if isQuotable(a.Command) && !slices.Contains(commands, a.Command) {
-			commands = append(commands, a.Command)
+		if isQuotable(a.Command) {
+			commands = text.Union(commands, []string{a.Command})
 		}
 	}
 	generators := map[string]string{}

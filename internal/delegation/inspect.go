@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"bungyo/internal/base/blob"
 	"bungyo/internal/delegation/brief"
@@ -50,59 +51,43 @@ func (d *delegation) versions(ctx context.Context) ([]check.FileVersions, error)
 	return files, nil
 }
 
-// objection returns why the work is not fit to be checked, or "".
+// objection tells the implementer why the work is not fit to be checked, or is "".
 func (d *delegation) objection(ctx context.Context) (string, error) {
 	r := &d.rec
 	switch {
 	case r.Tree == r.Base:
-		return noChangeMessage, nil
+		return "No file has changed, so the work is not done. Make the change, or ask if there is nothing to change.", nil
 	case r.Tree == r.Review.Seen && len(r.Feedback.Sent) > 0 && len(r.Feedback.Disputes) == 0:
-		return findingsIgnoredMessage, nil
+		return "No file has changed since the review, and no finding is disputed. Fix each finding, or dispute it.", nil
 	}
 	if err := d.repo.CheckDiffSize(ctx, r.span()); errors.Is(err, workspace.ErrTooLarge) && r.Policy.Reviewed {
 		return err.Error(), nil
 	}
 	files, err := d.versions(ctx)
+	var old strings.Builder
 	for _, f := range files {
-		if slices.Contains(r.Conflicts, f.Path) && gained(f, "<<<<<<< ") {
+		old.Write(f.Old)
+		old.WriteByte('\n')
+	}
+	oldBlobs := sync.OnceValue(func() []string { return blob.Placeholders(old.String()) })
+	for _, f := range files {
+		// A command has written such a placeholder in place of the data.
+		lostBlobs := slices.DeleteFunc(blob.Placeholders(string(f.New)), func(p string) bool { return slices.Contains(oldBlobs(), p) })
+		switch {
+		case slices.Contains(r.Conflicts, f.Path) && gained(f, "<<<<<<< "):
 			return conflictMessage([]string{f.Path}), nil
-		}
-		if placeholder := lostBlob(f, files); placeholder != "" {
-			return lostBlobMessage(f.Path, placeholder), nil
-		}
-	}
-	return d.secretObjection(files), err
-}
-
-// lostBlob returns a placeholder that a command wrote to a file in place of the data, or "".
-func lostBlob(f check.FileVersions, all []check.FileVersions) string {
-	for _, placeholder := range blob.Placeholders(string(f.New)) {
-		hadAsText := func(other check.FileVersions) bool {
-			return slices.Contains(blob.Placeholders(string(other.Old)), placeholder)
-		}
-		if !slices.ContainsFunc(all, hadAsText) {
-			return placeholder
+		case len(lostBlobs) > 0:
+			return fmt.Sprintf("%s holds %s, which only stands for encoded data in what you are shown. "+
+				"Put the data back, with a command that copies it.", f.Path, lostBlobs[0]), nil
+		case gained(f, secret.Placeholder) && !d.usesPlaceholder(files):
+			return fmt.Sprintf("In %s you replaced a secret with %s, which only stands for it in what you are shown. "+
+				"Restore the file with `git checkout`, and edit around those lines.", f.Path, secret.Placeholder), nil
+		case d.repo.Secrets().Gained(old.String(), string(f.New)):
+			return f.Path + " now holds a value from a secret file or from its stand-in, which must not land. " +
+				"Take it out, and have the code read the setting when it runs.", nil
 		}
 	}
-	return ""
-}
-
-// secretObjection returns why the work would put a placeholder, a stand-in or a secret into the user's files, or "".
-func (d *delegation) secretObjection(files []check.FileVersions) string {
-	var before bytes.Buffer
-	for _, f := range files {
-		before.Write(f.Old)
-	}
-	secrets := d.repo.Secrets()
-	for _, f := range files {
-		if gained(f, secret.Placeholder) && !d.usesPlaceholder(files) {
-			return placeholderMessage(f.Path)
-		}
-		if secrets.Gained(before.String(), string(f.New)) {
-			return secretWrittenMessage(f.Path)
-		}
-	}
-	return ""
+	return "", err
 }
 
 // usesPlaceholder reports whether the changed files have the placeholder as text of their own, and no secret that it could stand for.

@@ -201,12 +201,32 @@ func (j *Job) Run(ctx context.Context, args tools.RunArgs) (output string, edit 
 	w.commands = append(w.commands, workspace.Period{From: began, To: time.Now(), Installs: installs})
 	w.usedNetwork = w.copy.View().Downloaded()
 	w.mayHaveInstalled = w.usedNetwork
-	edit, err = j.keepOutput(ctx, args.Command)
-	if err != nil {
-		return result.Text, edit, err
+	edit, drops, err := j.keepOutput(ctx, args.Command)
+	if len(drops) > 0 {
+		result.Text += "\n[This cannot land: " + describeDrops(drops) +
+			". If you moved a file there, move it back. If the brief needs any of this, ask.]"
 	}
-	drops, err := j.dropsOfCommand(ctx, &edit)
-	return result.Text + cannotLandNote(drops), edit, err
+	return result.Text, edit, err
+}
+
+// keepOutput keeps what a command wrote, and returns what of that cannot land.
+func (j *Job) keepOutput(ctx context.Context, command string) (edit Edit, drops []drop, err error) {
+	d := j.delegation
+	before := d.rec.Tree
+	if edit, err = j.keep(ctx); err != nil {
+		return edit, nil, err
+	}
+	drops, err = j.dropStrays(ctx, d.workdir.copy)
+	if err == nil && d.rec.Tree != before {
+		var outside []drop // they stay until the turn ends, since they may be scratch files
+		outside, err = d.outOfScope(ctx)
+		drops = append(drops, outside...)
+		err = cmp.Or(err, d.noteGenerator(ctx, before, command))
+	}
+	if len(drops) > 0 || d.rec.Tree != before {
+		edit.With = d.checkpoint()
+	}
+	return edit, drops, err
 }
 
 // beginPeriod returns a time after which the next command's files are written, and no earlier ones were.

@@ -20,7 +20,7 @@ func (d *delegation) land(ctx context.Context) (*agent.Result, error) {
 	if d.options.Runtime.Unheard() { // before the user is asked anything
 		return d.holdForUser(), nil
 	}
-	stages := []func(context.Context) (*agent.Result, error){d.awaitProof, d.seekApproval, d.seekPosition, d.merge, d.awaitProof, d.write}
+	stages := []func(context.Context) (*agent.Result, error){d.awaitProof, d.seekApproval, d.merge, d.awaitProof, d.write}
 	for _, stage := range stages {
 		if report, err := stage(ctx); report != nil || err != nil || r.Next != stepLand {
 			return report, err
@@ -34,29 +34,40 @@ func (d *delegation) holdForUser() *agent.Result {
 	return d.stop(event.InReview, "held for your message", heldReport(d.rec.ID))
 }
 
-// seekApproval asks the user about the whole change, if they want to be asked and have not approved this tree.
+// seekApproval asks the user about the whole change: if they want to be asked and have not approved this tree, or if the checkout has left
+// the work's position. Without a reason for a no to that, the run ends with the call still open, so that resuming tries again at no cost.
 func (d *delegation) seekApproval(ctx context.Context) (*agent.Result, error) {
 	r := &d.rec
-	if !d.options.Confirm || d.options.NoApply || r.Landing.Approved == r.Tree {
+	now, departure, err := d.departure(ctx)
+	question := "Land " + r.ID + "?"
+	switch {
+	case err != nil:
+		return nil, err
+	case departure != "":
+		question = fmt.Sprintf("Since %s began, %s. Land it here anyway?", r.ID, departure)
+	case !d.options.Confirm || d.options.NoApply || r.Landing.Approved == r.Tree:
 		return nil, nil
 	}
-	decision, err := d.askToLand(ctx, "Land "+r.ID+"?")
-	if err != nil {
+	var decision event.Decision
+	diff, err := d.manager.diffText(ctx, r.span())
+	if err == nil && d.options.Ask != nil {
+		decision, err = d.options.Ask(ctx, event.Prompt{Kind: event.AskLand, Origin: d.origin(), Text: question, Detail: diff})
+	}
+	switch {
+	case err != nil:
 		return nil, err
+	case decision.Yes:
+		r.approved(now)
+		if err := d.save(); err != nil {
+			return nil, err
+		}
+		return d.seekApproval(ctx) // the checkout may have moved while the user was asked
+	case departure != "" && decision.Text == "":
+		return nil, fmt.Errorf("%s has not landed, because %s. Its work is kept: go back and run `bungyo resume`, "+
+			"or resume in a terminal to land it here", r.ID, departure)
 	}
-	if !decision.Yes {
-		return d.stop(event.Stuck, event.DeclinedByUser, declinedReport(r.ID)), nil
-	}
-	r.approved()
-	return nil, nil
-}
-
-func (d *delegation) askToLand(ctx context.Context, question string) (event.Decision, error) {
-	diff, err := d.manager.diffText(ctx, d.rec.span())
-	if err != nil {
-		return event.Decision{}, err
-	}
-	return d.options.Ask(ctx, event.Prompt{Kind: event.AskLand, Origin: d.origin(), Text: question, Detail: diff})
+	report := r.ID + " has not landed: the user read the diff and said no.\nRevise it, discard it or ask."
+	return d.stop(event.Stuck, event.DeclinedByUser, report), nil
 }
 
 // merge moves the work onto the head, and runs whatever checks that tree is owed.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/project"
@@ -23,7 +22,7 @@ type lintOfTree struct {
 // projectLints returns the project's quick lints that the brief does not run itself.
 func (d *delegation) projectLints() (lints []event.Acceptance) {
 	for _, command := range d.options.Project.Lints() {
-		if !slices.ContainsFunc(d.rec.Brief.Acceptance, func(a event.Acceptance) bool { return a.Command == command }) {
+		if !runs(d.rec.Brief, command) {
 			lints = append(lints, event.Acceptance{Command: command})
 		}
 	}
@@ -38,7 +37,7 @@ func (d *delegation) lint(ctx context.Context, a *attempt, mayFormat bool) (form
 		if err != nil {
 			return false, err
 		}
-		name := "The project's `" + text.Line(lint.Command, commandWidth) + "`"
+		name := "The project's " + quoted(lint.Command)
 		notRun := name + " could not check this: " + run.Summary
 		switch {
 		case run.Clean():

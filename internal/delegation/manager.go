@@ -7,8 +7,7 @@
 // goes on from the last one. The state that a call ends in is saved with its
 // result, so the orchestrator has been told exactly what the record says it has.
 //
-// Start with record.go for the data and machine.go for the transitions. The reports
-// to the models are worded in messages.go.
+// Start with record.go for the data and machine.go for the transitions. step in delegation.go leads to each step.
 package delegation
 
 import (

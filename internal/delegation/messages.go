@@ -10,10 +10,9 @@ import (
 	"bungyo/internal/delegation/review"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
-	"bungyo/internal/secret"
 )
 
-// This file words all that a delegation tells a model.
+// This file words the longer messages to the models, and those that several steps send.
 
 const (
 	commandWidth = 120
@@ -21,6 +20,8 @@ const (
 )
 
 func list(items []string) string { return text.List(items, maxListed) }
+
+func quoted(command string) string { return "`" + text.Line(command, commandWidth) + "`" }
 
 func describeChanges(changes []workspace.Change) string {
 	if len(changes) == 0 {
@@ -42,19 +43,7 @@ const (
 	whySameTree     = "it ended its turn on files that had already been turned down"
 )
 
-func whyTooLarge(limit int) string {
-	return fmt.Sprintf("its checks pass, but its diff is too large to review (over %d KB); "+
-		"split the work into smaller briefs", limit>>10)
-}
-
 // To the implementer.
-
-const (
-	noChangeMessage = "No file has changed, so the work is not done. " +
-		"Make the change, or ask if there is nothing to change."
-	findingsIgnoredMessage = "No file has changed since the review, and no finding is disputed. " +
-		"Fix each finding, or dispute it."
-)
 
 // handoverMessage is what a fresh implementer is told in place of the old transcript.
 func handoverMessage(r *record, changes []workspace.Change) string {
@@ -95,22 +84,7 @@ func conflictMessage(paths []string) string {
 		". Read those files and resolve the conflict markers, keeping both sides' intent unless the brief says otherwise."
 }
 
-func placeholderMessage(path string) string {
-	return fmt.Sprintf("In %s you replaced a secret with %s, which only stands for it in what you are shown. "+
-		"Restore the file with `git checkout`, and edit around those lines.", path, secret.Placeholder)
-}
-
-func secretWrittenMessage(path string) string {
-	return fmt.Sprintf("%s now holds a value from a secret file or from its stand-in, which must not land. "+
-		"Take it out, and have the code read the setting when it runs.", path)
-}
-
-func lostBlobMessage(path, placeholder string) string {
-	return fmt.Sprintf("%s holds %s, which only stands for encoded data in what you are shown. "+
-		"Put the data back, with a command that copies it.", path, placeholder)
-}
-
-// To the orchestrator: calls that cannot be carried out.
+// To the orchestrator.
 
 func unknownIDMistake(id string, count int) error {
 	if count == 0 {
@@ -118,12 +92,6 @@ func unknownIDMistake(id string, count int) error {
 	}
 	return agent.Mistakef("There is no delegation %q; the latest is d%d.", id, count)
 }
-
-func closedMistake(s Summary) error {
-	return agent.Mistakef("%s is closed (%s). Start new work with implement.", s.ID, s.State)
-}
-
-// To the orchestrator: reports.
 
 // Standing says where a delegation is, and what the orchestrator can do with it.
 func (s Summary) Standing() string {
@@ -171,31 +139,6 @@ func pageReport(r *record, pages []string, page int, remarks []string) string {
 		out = append(out, flagLines(r)...)
 	}
 	return strings.Join(out, "\n")
-}
-
-func unconfirmedReport(r *record, remarks []string) string {
-	return r.ID + " has not landed.\n" + strings.Join(append(remarks, flagLines(r)...), "\n")
-}
-
-func stuckReport(r *record, why string, changes []workspace.Change, remarks []string) string {
-	out := []string{fmt.Sprintf("%s is stuck: %s. Its work is kept (%s).", r.ID, why, describeChanges(changes))}
-	if len(r.Attempt.Results) > 0 {
-		out = append(out, checkLines(r)...)
-	}
-	if r.Attempt.Hint != "" {
-		out = append(out, strings.TrimSpace(r.Attempt.Hint))
-	}
-	advice := []string{"Revise it with what it lacks, or with stronger set; or discard it, or ask the user."}
-	return strings.Join(slices.Concat(out, remarks, advice), "\n")
-}
-
-func sentBackReport(id, why string) string {
-	return fmt.Sprintf("%s was not sent back: %s already, so the brief is not getting through. "+
-		"Revise it (these findings go with it), discard it, or ask the user.", id, why)
-}
-
-func declinedReport(id string) string {
-	return id + " has not landed: the user read the diff and said no.\nRevise it, discard it or ask."
 }
 
 func heldReport(id string) string {

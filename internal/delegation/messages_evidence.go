@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"bungyo/internal/base/text"
-	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 )
 
@@ -23,7 +22,7 @@ func checkLines(r *record) []string {
 	}
 	var lines []string
 	for _, result := range slices.Concat(r.Attempt.Results, r.Attempt.Lints) {
-		line := fmt.Sprintf("`%s`: %s", text.Line(result.Command, commandWidth), result.Summary)
+		line := quoted(result.Command) + ": " + result.Summary
 		switch before := baselineOf(r.Baseline, result.Acceptance); {
 		case before == nil:
 		case before.Verdict == check.Passed && before.Tests > 0: // the same count shows that new tests did not run
@@ -80,14 +79,6 @@ func flagLines(r *record) []string {
 
 func testNames(names []string) string { return text.Line(text.List(names, maxTestNames), maxClaim) }
 
-// unnoticedFlag is raised for a change that the checks have not been seen to notice.
-func unnoticedFlag(nonsense trial, paths []string) flag {
-	if nonsense.Outcome == check.TrialPassed {
-		return flag{Text: "no check covers this change: they still pass with nonsense in " + list(paths)}
-	}
-	return flag{Text: "no check is known to cover this change: none failed before it, and no trial could test " + list(paths)}
-}
-
 func newTestsLine(t trial) string {
 	switch {
 	case t.Outcome == check.TrialPassed:
@@ -116,23 +107,4 @@ func trialLines(before, after trials) (lines []string) {
 		}
 	}
 	return lines
-}
-
-// droppedChecksRemark names the commands that a revision no longer runs, or is "".
-func droppedChecksRemark(before, after []event.Acceptance) string {
-	var dropped []string
-	for _, old := range before {
-		if !slices.ContainsFunc(after, func(a event.Acceptance) bool { return a.Command == old.Command }) {
-			dropped = append(dropped, "`"+text.Line(old.Command, commandWidth)+"`")
-		}
-	}
-	if len(dropped) == 0 {
-		return ""
-	}
-	return "Your revision dropped these checks: " + list(dropped)
-}
-
-func keptCheckRemark(a event.Acceptance) string {
-	return fmt.Sprintf("`%s` stays, as work that landed meanwhile relies on it. Only a new brief is free of it.",
-		text.Line(a.Command, commandWidth))
 }

@@ -33,7 +33,7 @@ type Policy struct {
 }
 
 // A record is all of a delegation that survives an exit. It is part of the store's
-// format, and only the transitions in machine*.go change its state or say that a tree may go on.
+// format, and only the transitions in machine.go change its state or say that a tree may go on.
 type record struct {
 	Format  int         `json:"format"`
 	ID      string      `json:"id"`
@@ -255,4 +255,9 @@ func (r *record) summary() Summary {
 		ID: r.ID, State: r.State, Request: r.Request, Call: r.Call, Report: r.Report,
 		Notes: r.Feedback.Notes, span: r.span(), landing: r.Landing, position: r.Position,
 	}
+}
+
+// runs reports whether a command is one of a brief's checks.
+func runs(b event.Brief, command string) bool {
+	return slices.ContainsFunc(b.Acceptance, func(a event.Acceptance) bool { return a.Command == command })
 }

@@ -38,7 +38,8 @@ func (d *delegation) show(ctx context.Context) (*agent.Result, error) {
 		return nil, err
 	}
 	if len(pages) > MaxPages {
-		return d.stuck(ctx, whyTooLarge(MaxPages*d.options.PageBytes))
+		return d.stuck(ctx, fmt.Sprintf("its checks pass, but its diff is too large to review (over %d KB); "+
+			"split the work into smaller briefs", MaxPages*d.options.PageBytes>>10))
 	}
 	if err := d.examine(ctx); err != nil {
 		return nil, err

@@ -35,7 +35,9 @@ type Suspicion struct {
 // triage acts on a review of the whole change.
 func (d *delegation) triage(ctx context.Context) (*agent.Result, error) {
 	r := &d.rec
-	findings, blocked, err := review.Triage(ctx, r.Review.Raised, d.verify)
+	findings, blocked, err := review.Triage(ctx, r.Review.Raised, func(ctx context.Context, f event.Finding) (review.Verdict, error) {
+		return d.manager.verify(ctx, r.ID, event.Origin{Role: event.Verifier, Delegation: r.ID}, r.span(), r.Brief.Spec, f)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +46,9 @@ func (d *delegation) triage(ctx context.Context) (*agent.Result, error) {
 		r.blocked(findings)
 		if r.Feedback.SentBack > maxSentBack {
 			why := fmt.Sprintf("%d reviews have sent it back", maxSentBack)
-			return d.stop(event.Stuck, why, sentBackReport(r.ID, why), reviewed), nil
+			report := fmt.Sprintf("%s was not sent back: %s already, so the brief is not getting through. "+
+				"Revise it (these findings go with it), discard it, or ask the user.", r.ID, why)
+			return d.stop(event.Stuck, why, report, reviewed), nil
 		}
 		return nil, d.advance("", reviewed)
 	}
@@ -55,23 +59,21 @@ func (d *delegation) triage(ctx context.Context) (*agent.Result, error) {
 	}
 	r.accepted(findings)
 	if r.Next == stepWait {
-		return d.report("", unconfirmedReport(r, nil), reviewed, d.flaggedNotice()), nil
+		return d.holdFlagged(reviewed), nil
 	}
 	return nil, d.advance("", reviewed)
 }
 
-// flaggedNotice tells the user why work that passed its review has not landed.
-func (d *delegation) flaggedNotice() event.Event {
+// holdFlagged tells the orchestrator and the user why work that passed its review has not landed.
+func (d *delegation) holdFlagged(with ...event.Event) *agent.Result {
+	r := &d.rec
 	var reasons []string
-	for _, f := range d.rec.unconfirmed() {
+	for _, f := range r.unconfirmed() {
 		reasons = append(reasons, f.Text)
 	}
-	return d.origin().From(event.Notice{Text: "flagged, so it lands only if the review confirms it: " + list(reasons)})
-}
-
-func (d *delegation) verify(ctx context.Context, f event.Finding) (review.Verdict, error) {
-	origin := event.Origin{Role: event.Verifier, Delegation: d.rec.ID}
-	return d.manager.verify(ctx, d.rec.ID, origin, d.rec.span(), d.rec.Brief.Spec, f)
+	notice := d.origin().From(event.Notice{Text: "flagged, so it lands only if the review confirms it: " + list(reasons)})
+	report := r.ID + " has not landed.\n" + strings.Join(append(r.takeRemarks(), flagLines(r)...), "\n")
+	return d.stop(event.InReview, "", report, append(with, notice)...)
 }
 
 // verify has a finding tried on the change that was made for spec. name begins the name of that conversation.

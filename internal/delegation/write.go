@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bungyo/internal/agent"
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/workspace"
@@ -91,7 +92,10 @@ func (d *delegation) recordLanding(ctx context.Context, state event.State) error
 	if err != nil {
 		return err
 	}
-	landed := event.Landed{Files: fileChanges(changes), Excused: r.Attempt.excused()}
+	landed := event.Landed{Files: fileChanges(changes)}
+	for _, result := range r.Attempt.Results {
+		landed.Excused = text.Union(landed.Excused, result.Failed)
+	}
 	branch, _ := d.repo.Branch()
 	landed.Branch = branch.Name
 	news := []string{r.ID + " has landed."}

@@ -36,14 +36,6 @@ var notCode = lazy.Regexp(`(?s:""".*?(?:"""|\z)|'''.*?(?:'''|\z))|` + "`[^`]*`?"
 	`|[\s(=]<<[<~-]?['"]?[A-Z]{2,}(?s:.*?)(?:(?m:^\s*[A-Z][A-Z_]+;?\r?$)|\z)` + // a here-document
 	`|(?P<comment>(?s:/\*[\s*].*?(?:\*/|\z)|<!--.*?(?:-->|\z))|(?m:^|[\s;{},)])(?://|#[\s#!]|--\s).*)`)
 
-// A hit is a place where a substitution replaced text.
-type hit struct {
-	path string
-	line int
-	text string // the line, after the substitution
-	at   int    // the offset of the hit in text
-}
-
 // A look is what the hits that share an example have in common. Every look is shown, however many there are.
 type look struct {
 	kind kind
@@ -63,16 +55,16 @@ func lookOf(file, before string) string {
 	return path.Ext(file) + sign
 }
 
-// hits holds, for each kind, how many places there are and the first that read differently.
+// hits are the places where a substitution replaced text: for each kind, how many there are and the first that read differently.
 type hits struct {
 	counts        map[kind]int
-	examples      map[kind][]hit
+	examples      map[kind][]string
 	seen          map[look]bool
 	inLongerNames bool // in code or anywhere else
 }
 
 // add sorts the places that a substitution changes in a file's old text.
-func (h *hits) add(s substitution, d *workspace.FileDiff) {
+func (h *hits) add(s substitution, d *workspace.FileDiff, redact func(string) string) {
 	spans := notCode().FindAllStringSubmatchIndex(d.Old, -1)
 	line, counted := 1, 0
 	for start := range s.places(d.Old) {
@@ -97,7 +89,7 @@ func (h *hits) add(s substitution, d *workspace.FileDiff) {
 		l := look{kind: k}
 		switch k {
 		case inString, wholeString:
-			l.text = numbers().ReplaceAllString(s.hitAt(d.Old, start).near(), "0")
+			l.text = numbers().ReplaceAllString(s.near(d.Old, start, strings.Clone), "0")
 		case inCode, inName:
 			l.text = lookOf(d.Path, d.Old[:start])
 		case inComment:
@@ -106,10 +98,7 @@ func (h *hits) add(s substitution, d *workspace.FileDiff) {
 			h.seen[l] = true
 			line += strings.Count(d.Old[counted:start], "\n")
 			counted = start
-			found := s.hitAt(d.Old, start)
-			found.path = d.Path
-			found.line = line
-			h.examples[k] = append(h.examples[k], found)
+			h.examples[k] = append(h.examples[k], fmt.Sprintf("%s:%d: %s\n", workspace.QuotePath(d.Path), line, s.near(d.Old, start, redact)))
 		}
 	}
 }
@@ -118,41 +107,25 @@ func isQuoted(content string, start, end int) bool {
 	return start > 0 && end < len(content) && content[start-1] == content[end] && strings.IndexByte(quotes, content[end]) >= 0
 }
 
-// hitAt returns the line that has a hit at start, or of a long one the part near the hit, as the substitution leaves it.
-func (s substitution) hitAt(content string, start int) hit {
+// near returns the text around a hit at start, within its line and as the substitution leaves it.
+// It redacts that before it cuts it, since a part of a secret would not be redacted.
+func (s substitution) near(content string, start int, redact func(string) string) string {
 	before := content[max(0, start-maxExampleBytes):start]
 	before = strings.TrimLeft(before[strings.LastIndexByte(before, '\n')+1:], " \t")
 	after, _, _ := strings.Cut(content[start:min(len(content), start+maxExampleBytes)], "\n")
-	return hit{text: s.apply(before + after), at: len(s.apply(before))}
-}
-
-// near cuts the line to the text around the hit.
-func (h hit) near() string {
-	line := h.text
-	if skip := min(h.at, len(line)) - exampleWidth/2; skip > 0 && len(line) > exampleWidth {
+	line := redact(s.apply(before + after))
+	if skip := min(len(s.apply(before)), len(line)) - exampleWidth/2; skip > 0 && len(line) > exampleWidth {
 		line = "…" + line[len(text.Head(line, skip)):]
 	}
 	return text.Line(line, exampleWidth)
 }
 
-// example redacts the line before it is cut, since a part of a secret would not be redacted.
-func (h hit) example(redact func(string) string) string {
-	h.text = redact(h.text)
-	return fmt.Sprintf("%s:%d: %s\n", workspace.QuotePath(h.path), h.line, h.near())
-}
-
 // describe writes the examples of each kind.
-func (h *hits) describe(redact func(string) string) string {
-	var out strings.Builder
+func (h *hits) describe() (all string) {
 	for _, k := range []kind{inCode, inName, inComment, inString, wholeString} {
-		examples := h.examples[k]
-		if len(examples) == 0 {
-			continue
-		}
-		fmt.Fprintf(&out, "%s, %s, as in:\n", k, text.Count(h.counts[k], "time"))
-		for _, e := range examples {
-			out.WriteString(e.example(redact))
+		if h.counts[k] > 0 {
+			all += fmt.Sprintf("%s, %s, as in:\n%s", k, text.Count(h.counts[k], "time"), strings.Join(h.examples[k], ""))
 		}
 	}
-	return out.String()
+	return all
 }

@@ -108,12 +108,12 @@ func (s Summariser) substitute(ctx context.Context, diffs []*workspace.FileDiff)
 			break
 		}
 		var paths []string
-		found := hits{counts: map[kind]int{}, examples: map[kind][]hit{}, seen: map[look]bool{}}
+		found := hits{counts: map[kind]int{}, examples: map[kind][]string{}, seen: map[look]bool{}}
 		for _, d := range best.files {
 			if ctx.Err() != nil {
 				return nil, nil, ctx.Err()
 			}
-			found.add(best.substitution, d)
+			found.add(best.substitution, d, s.Redact)
 			d.Old = best.apply(d.Old)
 			if d.Hunks, err = s.DiffTexts(d.Old, d.New); err != nil {
 				return nil, nil, err
@@ -126,7 +126,7 @@ func (s Summariser) substitute(ctx context.Context, diffs []*workspace.FileDiff)
 		}
 		sections = append(sections, Section{Title: "substitution", Text: fmt.Sprintf(
 			"=== substitution, verified: every %q (%s) became %q in %s: %s\n%s",
-			best.from, best.unit, best.to, text.Count(len(paths), "file"), pathList(paths), found.describe(s.Redact))})
+			best.from, best.unit, best.to, text.Count(len(paths), "file"), pathList(paths), found.describe())})
 	}
 	return sections, changed, ctx.Err()
 }
