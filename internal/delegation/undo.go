@@ -75,7 +75,7 @@ func (m *Manager) turn(ctx context.Context, id string, way direction) error {
 func (m *Manager) latestUndoable(all []change) (id string, err error) {
 	var moves []event.Event
 	for _, c := range all {
-		if c.state == event.StateLanded {
+		if c.way() == undo {
 			id, moves = c.id, nil
 		} else if c.state == stateUnchanged {
 			moves = append(moves, c.command.moveWarning()...)
