@@ -73,10 +73,6 @@ func (w *world) inEditorUntil(message, shown string) {
 func BenchmarkInterfaces(b *testing.B) {
 	for _, size := range []int{100, 5000, 50_000} {
 		b.Run(fmt.Sprint(size, "-files"), func(b *testing.B) {
-			files := greeter()
-			for i := range size {
-				files[fmt.Sprintf("area%d/module%d/file%d.txt", i%50, i%1000, i)] = strings.Repeat(fmt.Sprintf("line of %07d\n", i), 64)
-			}
 			cast := greeting()
 			cast.Reviewer = fakellm.Script(raise(finding("minor", "low", "A nit.")))
 			cast.Orchestrator = func(r *fakellm.Request) fakellm.Turn {
@@ -85,9 +81,64 @@ func BenchmarkInterfaces(b *testing.B) {
 				}
 				return greeting().Orchestrator(r)
 			}
-			w := newWorld(b, files, cast)
+			w := newWorld(b, greeterAmong(size), cast)
 			w.run().exits(0)
 			w.timeEach(b, timedUses())
+		})
+	}
+}
+
+// greeterAmong returns the greeter with this many other files, of 1 KB each.
+func greeterAmong(others int) testrepo.Files {
+	files := greeter()
+	for i := range others {
+		files[fmt.Sprintf("area%d/module%d/file%d.txt", i%50, i%1000, i)] = strings.Repeat(fmt.Sprintf("line of %07d\n", i), 64)
+	}
+	return files
+}
+
+// BenchmarkAroundAChange times undo with redo, a try of the work, and a change on a branch.
+func BenchmarkAroundAChange(b *testing.B) {
+	const try = "/try tr a-z A-Z <greeting.txt"
+	for _, size := range []int{100, 5000, 50_000} {
+		b.Run(fmt.Sprint(size, "-files"), func(b *testing.B) {
+			cast := greeting()
+			cast.Committer = func(*fakellm.Request) fakellm.Turn { return fakellm.Say(helloSubject) }
+			w := newWorld(b, greeterAmong(size), cast)
+			timed := func(name string, use func()) {
+				b.Run(name, func(b *testing.B) {
+					for b.Loop() {
+						use()
+					}
+				})
+			}
+			w.run().exits(0)
+			timed("undo-and-redo/headless", func() {
+				w.bungyo("undo").exits(0)
+				w.bungyo("redo").exits(0)
+			})
+			w.bungyo("undo").exits(0)
+
+			term := w.terminal("say hello", "--no-apply")
+			term.Expect(reply, idle)
+			timed("try/terminal", func() {
+				term.Forget()
+				term.send(try, "HELLO")
+			})
+			term.Type("\x04")
+			term.leaves(0)
+			timed("try/headless", func() { w.bungyo("try", "--", "grep", "hello", "greeting.txt").exits(0) })
+			e := w.thread(nil)
+			e.send("say hello")
+			timed("try/acp", func() { contains(b, "the editor's messages", e.send(try).said, "HELLO") })
+			e.quit()
+			w.bungyo("undo").exits(0)
+
+			branches := 0
+			timed("branch/headless", func() {
+				branches++
+				w.run(fmt.Sprint("--branch=hello-", branches)).exits(0)
+			})
 		})
 	}
 }
