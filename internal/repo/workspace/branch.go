@@ -115,10 +115,7 @@ func (r *Repo) OnBranch(ctx context.Context, b Branch, env []string, save func(B
 	if b.NoHooks {
 		on.user = on.withoutHooks()
 	}
-	if err = r.writeClone(ctx, on.gitDir, b); err == nil {
-		err = on.followBranch(ctx)
-	}
-	if err != nil {
+	if err := on.checkOut(ctx, r.cloneFiles(ctx, b)); err != nil {
 		on.Close()
 		return nil, err
 	}
@@ -128,6 +125,7 @@ func (r *Repo) OnBranch(ctx context.Context, b Branch, env []string, save func(B
 // Close gives up the clone of [Repo.OnBranch].
 func (r *Repo) Close() {
 	if c := r.clone; c != nil && c.lock != nil {
+		r.keepAsSpare()
 		_ = removeSlot(c.slot) // a sweep takes what is left
 		c.lock.Release()
 		c.lock = nil
@@ -137,8 +135,8 @@ func (r *Repo) Close() {
 // placeSetting matches the settings that say where a repository is, or where more settings are.
 var placeSetting = lazy.Regexp(`^(include|includeif|extensions)\.|^core\.(bare|worktree|repositoryformatversion)$`)
 
-// writeClone writes the clone's .git. The settings are copied as they are in force, since some may depend on the checkout's path.
-func (r *Repo) writeClone(ctx context.Context, dir string, b Branch) error {
+// cloneFiles returns a clone's .git. The settings are copied as they are in force, since some may depend on the checkout's path.
+func (r *Repo) cloneFiles(ctx context.Context, b Branch) gitFiles {
 	files := r.refFiles(ctx)
 	files.copyFrom(r.commonDir, "info/exclude", "info/attributes")
 	files.copyFrom(r.gitDir, "info/sparse-checkout")
@@ -151,10 +149,25 @@ func (r *Repo) writeClone(ctx context.Context, dir string, b Branch) error {
 	}
 	// The clone lacks the user's stash, reflogs and later refs, so it must never collect garbage among their objects.
 	files["config"] += "[extensions]\npreciousObjects = true\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
-	err := errors.Join(files.write(dir), ctx.Err())
+	return files
+}
+
+// checkOut makes the clone, from a spare one if it can, and gives it the files of the branch's tip and no others.
+func (r *Repo) checkOut(ctx context.Context, files gitFiles) error {
+	r.takeSpare(files)
+	err := errors.Join(files.write(r.gitDir), ctx.Err())
 	for _, shared := range []string{objectsDir, "hooks", "lfs", "git-crypt"} {
-		err = errors.Join(err, os.Symlink(filepath.Join(r.commonDir, shared), filepath.Join(dir, shared)))
+		err = errors.Join(err, os.Symlink(filepath.Join(r.commonDir, shared), filepath.Join(r.gitDir, shared)))
 	}
+	if err != nil {
+		return err
+	}
+	if err := r.followBranch(ctx); err != nil {
+		return err
+	}
+	// The places are named, so that git cannot take a repository above the cache for the one to clean.
+	own := r.withoutHooks().withFlags("--git-dir="+r.gitDir, "--work-tree="+r.root)
+	_, err = own.run(ctx, "clean", "-ffdxq")
 	return err
 }
 

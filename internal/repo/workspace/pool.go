@@ -139,10 +139,7 @@ func (c *Copy) Release() {
 		_ = removeSlot(c.slot)
 	} else {
 		_ = c.withRoot(c.dropUnsaved)
-		size := c.carriedSize
-		for _, s := range c.known.Files {
-			size += s.Size
-		}
+		size := c.carriedSize + c.known.size()
 		_ = save(c.slotPath(stampsFile), c.known)
 		_ = save(c.slotPath(sizeFile), &size)
 	}

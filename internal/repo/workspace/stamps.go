@@ -85,6 +85,14 @@ func (s *store) loadStamps(name string) *stamps {
 	return &saved
 }
 
+// size returns the bytes in the tree's files.
+func (s *stamps) size() (bytes int64) {
+	for _, file := range s.Files {
+		bytes += file.Size
+	}
+	return bytes
+}
+
 // compare returns the files that may differ from the tree's, and the tree's paths that are not among files.
 func (s *stamps) compare(files []file) (changed []file, gone []string) {
 	unseen := maps.Clone(s.Files)
