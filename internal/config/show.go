@@ -113,3 +113,20 @@ func (c *Config) UsableModels(roleName string) []string {
 	}
 	return models
 }
+
+// Values returns the usual values of a setting, for completion.
+func Values(key string) (values []string) {
+	switch key = canonical(key); {
+	case key == "pair":
+		return catalogue.PairNames()
+	case key == "sandbox_tier":
+		return tiers
+	case strings.HasSuffix(key, "_effort"):
+		return catalogue.Efforts()
+	case slices.Contains(roleNames[:], key):
+		for _, m := range catalogue.Models() {
+			values = append(values, m.Name)
+		}
+	}
+	return values
+}

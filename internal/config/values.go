@@ -98,8 +98,10 @@ func parseDuration(s string) (time.Duration, error) {
 	return d, nil
 }
 
+var tiers = []string{auto, "full", "reduced", none}
+
 func parseTier(s string) (string, error) {
-	tier, err := oneOf("sandbox tier", auto, "full", "reduced", none)(s)
+	tier, err := oneOf("sandbox tier", tiers...)(s)
 	if tier == auto {
 		return "", nil
 	}

@@ -130,4 +130,5 @@ func TestAFirstRunWithOneKeyAsksOnceAndTheDailyControlsWork(t *testing.T) {
 
 	w.terminal().Expect("claude-haiku-5-5", "of $10.00")
 	w.terminal("--continue").Expect("claude-sonnet-5-6", "of $3.00")
+	contains(t, "the shell's completions", w.bungyo("__complete", "show", "").exits(0).stdout, "what does it do?")
 }

@@ -58,10 +58,11 @@ func (a *app) printSettings(settings []config.Setting, note string) error {
 
 func (a *app) configSetCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "set KEY VALUE...",
-		Short:   "Change a setting in your own config.toml, and keep the rest of the file",
-		Example: "  bungyo config set pair latest\n  bungyo config set checks 'go vet ./...' 'make lint'",
-		Args:    cobra.MinimumNArgs(2),
+		Use:               "set KEY VALUE...",
+		Short:             "Change a setting in your own config.toml, and keep the rest of the file",
+		Example:           "  bungyo config set pair latest\n  bungyo config set checks 'go vet ./...' 'make lint'",
+		Args:              cobra.MinimumNArgs(2),
+		ValidArgsFunction: completeSetting,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := config.Set(a.env, args[0], args[1:]...); err != nil {
 				return usage(err)

@@ -59,6 +59,11 @@ func TestHelpAndCompletionOfferWhatMatters(t *testing.T) {
 		{"mcp --help", "[mcp.NAME]", "--confirm"},
 		{"__complete run --imp", "--implementer", "--budget"},
 		{"__complete se", "sessions", "undo"},
+		{"__complete run --pair l", "latest", "gpt"},
+		{"__complete resume --implementer g", "gpt-5.6-luna", "latest"},
+		{"__complete cost --by r", "request", "gpt"},
+		{"__complete config set b", "budget_tokens", "gpt"},
+		{"__complete config set scout_effort l", "low", "budget"},
 		{"config set pair latest", "gpt-6-luna", "budget"},
 		{"config set implementer gpt-5.6-luna:max", "implementer_effort  max", "default"},
 	} {

@@ -5,11 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-
-	"bungyo/internal/base/abspath"
 )
 
 // hookCommand is the Claude Code plugin's PreToolUse hook, for which exit status 2 denies the call.
@@ -30,13 +29,27 @@ func (a *app) hookCommand() *cobra.Command {
 				return usage(fmt.Errorf("reading the hook's input: %w", err))
 			}
 			a.dir = a.projectDir()
-			file, err := filepath.Abs(cmp.Or(use.Input.File, use.Input.Notebook))
 			// Plans and memories are written with the same tools, outside the repository.
-			if root := a.root(); root == "" || !abspath.Within(root, abspath.Resolve(file)) {
-				return err
+			if root := a.root(); root == "" || !liesIn(root, cmp.Or(use.Input.File, use.Input.Notebook)) {
+				return nil
 			}
-			const remedy = "Delegate the change with bungyo's implement tool, then review its diff"
-			return usage(errors.New("direct edits are turned off in this repository. " + remedy))
+			return usage(
+				errors.New("direct edits are turned off in this repository. Delegate the change with bungyo's implement tool, then review its diff"),
+			)
 		},
 	}
+}
+
+// liesIn reports whether a file, which need not exist, is below a directory by any of their names.
+func liesIn(dir, file string) bool {
+	top, _ := os.Stat(dir)
+	for file, _ = filepath.Abs(file); file != filepath.Dir(file); file = filepath.Dir(file) {
+		if resolved, err := filepath.EvalSymlinks(file); err == nil {
+			file = resolved
+		}
+		if info, err := os.Stat(file); err == nil && os.SameFile(top, info) {
+			return true
+		}
+	}
+	return false
 }

@@ -84,6 +84,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.doctorCommand(),
 		a.configCommand(),
 	)
+	a.completeValues(root)
 	return root
 }
 
