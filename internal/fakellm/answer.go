@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -41,57 +40,42 @@ type answer struct {
 	pieces  []piece
 	// usage has an entry for each model that was tried, billed or not.
 	usage []event.Usage
-	// reasoningID names the thought that opens the reply, if one does.
-	reasoningID string
-	// sealedThought is that thought, for Chat Completions, which has no piece for it.
-	sealedThought string
-	// note is the text that Messages shows with that thought.
-	note string
+	// thought is the piece that opens the reply, if the model thinks, and note the text that Messages shows with it.
+	thought piece
+	note    string
 }
 
 func newID() string { return rand.Text()[:16] }
 
 // compose builds the answer for a turn and bills it.
 func (s *Server) compose(r *Request, t Turn) *answer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	a := &answer{Turn: t, request: r, id: newID(), model: r.Model}
 	leftToFallback := t.RefuseThenFallback && strings.Contains(r.Model, "fable")
-	declines := t.Refuse || leftToFallback
 	declined := *cmp.Or(t.Declined, &Turn{})
-	if declines && r.fallback != "" {
-		a.write(s, declined, true)
-		a.usage[0].Reasoning = 0 // the API does not itemise an attempt that it passes to the fallback
+	if declines := t.Refuse || leftToFallback; declines && r.fallback != "" {
+		a.attempt(declined, true)
 		a.pieces = append(a.pieces, piece{kind: handOver})
 		a.model = r.fallback
 	} else if declines && !t.Refuse {
 		a.Refuse = true
 		t = declined
 	}
-	a.write(s, t, a.Refuse)
-	if a.Usage != nil {
-		a.usage[len(a.usage)-1].Tokens = *a.Usage
-	}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for i, u := range a.usage {
-		refused := a.Refuse || i < len(a.usage)-1
-		if !refused || u.Output > 0 || r.Wire != llm.Anthropic ||
-			slices.Contains([]string{"bio", "frontier_llm", "reasoning_extraction"}, a.Category) {
-			r.Billed = append(r.Billed, u)
-		}
-	}
+	a.attempt(t, a.Refuse)
 	return a
 }
 
-// write adds one model's attempt, cut off where it meets the output limit.
-func (a *answer) write(s *Server, t Turn, refused bool) {
+// attempt adds what one model writes, cut off where it meets the output limit, and bills it.
+func (a *answer) attempt(t Turn, refused bool) {
 	r := a.request
-	pieces := a.draft(t, s.models[a.model].efforts != "" && r.Effort != "none" && !refused)
+	m, _ := modelNamed(a.model)
+	pieces := a.draft(t, m.efforts != "" && r.Effort != "none" && !refused)
 	if r.KeepAlive {
 		pieces = nil
 		a.CutOff = true
 	}
-	usage := event.Usage{Model: a.model, Tier: a.tier(), Tokens: s.price(r, a.model)}
+	usage := event.Usage{Model: a.model, Tier: a.tier(), Tokens: r.server.cache.split(r, a.model)}
 	for i, p := range pieces {
 		over := r.MaxOutput > 0 && usage.Output+p.tokens > r.MaxOutput
 		if over {
@@ -114,7 +98,16 @@ func (a *answer) write(s *Server, t Turn, refused bool) {
 	if t.CutOff && r.Wire == llm.Chat { // on that wire, only the token count distinguishes this from a full window
 		usage.Output = max(usage.Output, r.MaxOutput)
 	}
+	if handedOver := refused && r.fallback != "" && len(a.usage) == 0; handedOver {
+		usage.Reasoning = 0 // the API does not itemise such an attempt
+	} else if a.Usage != nil {
+		usage.Tokens = *a.Usage
+	}
 	a.usage = append(a.usage, usage)
+	free := refused && usage.Output == 0 && r.Wire == llm.Anthropic && !isIn(a.Category, "bio frontier_llm reasoning_extraction")
+	if !free {
+		r.Billed = append(r.Billed, usage)
+	}
 }
 
 // draft lays a turn out. A model that thinks always begins with a thought, so
@@ -122,13 +115,13 @@ func (a *answer) write(s *Server, t Turn, refused bool) {
 func (a *answer) draft(t Turn, thinks bool) (pieces []piece) {
 	r := a.request
 	if thinks || t.Think > 0 {
-		a.reasoningID = newID()
-		if r.notes && t.Commentary != "" {
+		id := newID()
+		if t.Commentary != "" && r.wantsNotes() {
 			a.note = t.Commentary
-			a.reasoningID += noteMark + fingerprint(a.note)
+			id += noteMark + fingerprint(a.note)
 		}
-		sealed := thought{a.reasoningID, t.Think, r.binding, r.lastThought}.seal()
-		pieces = append(pieces, piece{kind: thinking, id: a.reasoningID, text: sealed, tokens: t.Think})
+		a.thought = piece{kind: thinking, id: id, text: thought{id, t.Think, r.binding, r.lastThought}.seal(), tokens: t.Think}
+		pieces = append(pieces, a.thought)
 	}
 	if t.Commentary != "" && r.Wire == llm.Responses {
 		pieces = append(pieces, piece{kind: commentary, id: newID(), text: t.Commentary, tokens: r.count(t.Commentary)})
@@ -137,27 +130,12 @@ func (a *answer) draft(t Turn, thinks bool) (pieces []piece) {
 		pieces = append(pieces, piece{kind: words, id: newID(), text: t.Text, tokens: r.count(t.Text)})
 	}
 	for _, c := range t.Calls {
-		if r.freeform[c.Name] {
+		if r.tools[c.Name].freeform {
 			c.Input = gjson.Get(c.Input, "input").Str
 		}
 		pieces = append(pieces, piece{toolCall, newID(), c.Name, c.Input, r.countCall(c.Name, c.Input)})
 	}
 	return pieces
-}
-
-// price splits a prompt between plain input and the cache. A batch is promised
-// no hits, and gets none.
-func (s *Server) price(r *Request, name string) event.Tokens {
-	m, known := s.models[strings.TrimPrefix(name, routerPrefix)]
-	if !known {
-		return event.Tokens{Input: r.promptTokens()}
-	}
-	if r.Tier == event.Batch {
-		return cache{}.split(r, name, m.minCached)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.cache.split(r, name, m.minCached)
 }
 
 func (a *answer) tier() event.Tier {
@@ -169,8 +147,21 @@ func (a *answer) tier() event.Tier {
 
 func (a *answer) tokens() event.Tokens { return a.usage[len(a.usage)-1].Tokens }
 
-func (a *answer) callsTools() bool {
-	return len(a.pieces) > 0 && a.pieces[len(a.pieces)-1].kind == toolCall
+// stopReasons are a format's names for the ways in which a reply ends.
+type stopReasons struct{ done, call, cutOff, full, refused string }
+
+func (a *answer) stopReason(names stopReasons) string {
+	switch {
+	case a.Refuse:
+		return names.refused
+	case a.ContextFull:
+		return names.full
+	case a.CutOff:
+		return names.cutOff
+	case len(a.pieces) > 0 && a.pieces[len(a.pieces)-1].kind == toolCall:
+		return names.call
+	}
+	return names.done
 }
 
 // breaks reports whether the stream does not reach its end.
@@ -179,26 +170,27 @@ func (a *answer) breaks() bool { return a.Truncate || a.Stall || a.Status == htt
 // streamPiece sends the text of the ith piece in fragments, and reports whether
 // the stream goes on after it.
 func (a *answer) streamPiece(i int, send func(fragment string)) bool {
-	text := a.pieces[i].text
+	p := a.pieces[i]
 	broken := a.breaks() && i == len(a.pieces)-1
-	first := half(text)
-	if p := a.pieces[i]; p.kind == toolCall && a.request.Wire == llm.Anthropic && !a.request.eager[p.name] && !broken {
-		first = "" // Claude holds an argument back until it is whole
+	first := half(p.text)
+	if a.request.tools[p.name].heldBack && !broken {
+		first = ""
 	}
 	send(first)
 	if !broken {
-		send(text[len(first):])
+		send(p.text[len(first):])
 	}
 	return !broken
 }
 
-// breakOff ends a stream that breaks, with fail if it does so by an error.
-func (a *answer) breakOff(fail func(*failure)) {
+// brokeOff reports whether the stream breaks, and then ends it: with fail, if it does so by an error.
+func (a *answer) brokeOff(fail func(body object)) bool {
 	if a.Stall {
 		<-a.request.done
-	} else if !a.Truncate {
-		fail(a.midStream())
+	} else if a.Status == http.StatusOK && !a.Truncate {
+		fail((&failure{status: statusOverloaded, code: a.Code, message: a.Message}).body(a.request.Wire))
 	}
+	return a.breaks()
 }
 
 func half(text string) string {

@@ -3,6 +3,7 @@ package fakellm
 import (
 	"crypto/sha256"
 	"slices"
+	"strings"
 	"time"
 
 	"bungyo/internal/event"
@@ -34,7 +35,14 @@ type entry struct {
 type cache map[digest]entry
 
 // split returns how a prompt's tokens are billed on a model, and updates the entries.
-func (c cache) split(r *Request, name string, minCached int) event.Tokens {
+func (c cache) split(r *Request, name string) event.Tokens {
+	m, known := modelNamed(strings.TrimPrefix(name, routerPrefix))
+	if !known {
+		return event.Tokens{Input: r.size()}
+	}
+	if r.Tier == event.Batch { // a batch is promised no hits, and gets none
+		c = cache{}
+	}
 	prefixes, sizes := make([]digest, len(r.blocks)), make([]int, len(r.blocks))
 	prefix, size := sha256.Sum256([]byte(name)), 0
 	for i, b := range r.blocks {
@@ -60,7 +68,7 @@ func (c cache) split(r *Request, name string, minCached int) event.Tokens {
 		}
 	}
 	for i, b := range r.blocks {
-		if b.ttl == 0 || sizes[i] < minCached {
+		if b.ttl == 0 || sizes[i] < m.minCached {
 			continue
 		}
 		c[prefixes[i]] = entry{b.ttl, r.Time}

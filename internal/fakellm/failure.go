@@ -36,22 +36,14 @@ func tooLong(wire llm.Wire, tokens, window int) *failure {
 func (t Turn) failure(wire llm.Wire) *failure {
 	switch {
 	case t.NoCredit && wire == llm.Anthropic:
-		return &failure{
-			status:  http.StatusTooManyRequests,
-			code:    "enforced_spend_limit_reached",
-			message: "This account has reached its spend limit.",
-		}
+		const message = "This account has reached its spend limit."
+		return &failure{status: http.StatusTooManyRequests, code: "enforced_spend_limit_reached", message: message}
 	case t.NoCredit:
 		return &failure{status: http.StatusTooManyRequests, code: "insufficient_quota", message: "You exceeded your current quota."}
 	case t.Status > http.StatusOK:
 		return &failure{t.Status, t.Code, t.Message, t.RetryAfter}
 	}
 	return nil
-}
-
-// midStream is the error that the turn scripts inside a stream.
-func (t Turn) midStream() *failure {
-	return &failure{status: statusOverloaded, code: t.Code, message: t.Message}
 }
 
 func (f *failure) body(wire llm.Wire) object {

@@ -59,31 +59,8 @@ func parts(content node) []node {
 	return content.Array()
 }
 
-// framingTokens go around each block.
-const framingTokens = 4
-
-// readContent returns the text in a content field, and the tokens of all of it.
-func (r *Request) readContent(content node) (text string, tokens int) {
-	var texts []string
-	for _, part := range parts(content) {
-		if strings.Contains(part.Get("type").Str, "image") {
-			tokens += r.readImage(part)
-		} else {
-			texts = append(texts, part.Get("text").Str)
-		}
-	}
-	text = strings.Join(texts, "\n")
-	return text, tokens + framingTokens + r.count(text)
-}
-
-// allowOnly rejects the fields of n that are not in the space-separated list. A
-// lenient server notes only those that it knows to be wrong.
-func (s *Server) allowOnly(r *Request, n node, allowed string) {
-	for name := range n.Map() {
-		noted := !s.Lenient || slices.Contains([]string{"temperature", "top_p", "top_k", "previous_response_id"}, name)
-		r.rejectIf(noted && !slices.Contains(strings.Fields(allowed), name), "%s: extra inputs are not permitted", name)
-	}
-}
+// isIn reports whether a space-separated list has a word.
+func isIn(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
 var validName = regexp.MustCompile(`^[\w-]{1,64}$`).MatchString
 

@@ -1,71 +1,44 @@
 package fakellm
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"io"
+	"net"
 	"net/http"
-	"sync"
 )
 
-// Memory returns a transport that takes every request to a handler without a
-// socket, streaming its response. It serves as an [llm.Endpoint]'s Transport.
-func Memory(h http.Handler) http.RoundTripper { return &memory{h} }
-
-type memory struct{ handler http.Handler }
-
-func (m *memory) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithCancel(req.Context())
-	body, pipe := io.Pipe()
-	context.AfterFunc(ctx, func() { pipe.CloseWithError(ctx.Err()) })
-	w := &pipeWriter{pipe: pipe, header: http.Header{}, head: make(chan *http.Response, 1)}
-	served := req.Clone(ctx)
-	served.Body = cmp.Or(req.Body, io.ReadCloser(http.NoBody))
-	go func() {
-		defer cancel()
-		m.handler.ServeHTTP(w, served)
-		w.Flush()
-		pipe.CloseWithError(ctx.Err())
-	}()
-	select {
-	case res := <-w.head:
-		if req.Context().Err() == nil {
-			res.Request = req
-			res.Body = hangUp{body, cancel}
-			return res, nil
+// Memory returns a transport that takes every request to a handler without a socket. It serves as an
+// [llm.Endpoint]'s Transport.
+func Memory(h http.Handler) http.RoundTripper {
+	// A pipe has no buffer, so a handler that answered before the request was read would break the client's write.
+	whole := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, err := io.ReadAll(r.Body); err == nil {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			h.ServeHTTP(w, r)
 		}
-	case <-req.Context().Done():
+	})
+	return &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) {
+		client, server := net.Pipe()
+		go func() { _ = http.Serve(&pipeListener{Conn: server}, whole) }() // it returns once the connection is being served
+		return client, nil
+	}}
+}
+
+// A pipeListener accepts one connection, and leaves it open.
+type pipeListener struct {
+	net.Conn
+	accepted bool
+}
+
+func (l *pipeListener) Accept() (net.Conn, error) {
+	if l.accepted {
+		return nil, net.ErrClosed
 	}
-	return nil, req.Context().Err()
+	l.accepted = true
+	return l.Conn, nil
 }
 
-// hangUp is a body that tells the handler when it is closed.
-type hangUp struct {
-	io.Reader
-	cancel context.CancelFunc
-}
+func (l *pipeListener) Addr() net.Addr { return l.LocalAddr() }
 
-func (h hangUp) Close() error {
-	h.cancel()
-	return nil
-}
-
-type pipeWriter struct {
-	pipe   *io.PipeWriter
-	header http.Header
-	head   chan *http.Response
-	once   sync.Once
-}
-
-func (w *pipeWriter) Header() http.Header { return w.header }
-
-func (w *pipeWriter) WriteHeader(status int) {
-	w.once.Do(func() { w.head <- &http.Response{StatusCode: status, Header: w.header.Clone(), ContentLength: -1} })
-}
-
-func (w *pipeWriter) Flush() { w.WriteHeader(http.StatusOK) }
-
-func (w *pipeWriter) Write(p []byte) (int, error) {
-	w.Flush()
-	return w.pipe.Write(p)
-}
+func (l *pipeListener) Close() error { return nil }

@@ -1,12 +1,12 @@
 package fakellm
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"time"
 
 	"bungyo/internal/event"
-	"bungyo/internal/llm"
 )
 
 const pingGap = 30 * time.Second
@@ -54,8 +54,7 @@ func writeMessage(w http.ResponseWriter, a *answer) {
 	for a.Pings && a.request.wait(pingGap) {
 		sendEvent(w, object{"type": "ping"})
 	}
-	if a.breaks() {
-		a.breakOff(func(f *failure) { sendEvent(w, f.body(llm.Anthropic)) })
+	if a.brokeOff(func(failed object) { sendEvent(w, failed) }) {
 		return
 	}
 	sendEvent(w, object{"type": "message_delta", "usage": message["usage"], "delta": object{
@@ -69,26 +68,18 @@ func (a *answer) message() object {
 	for _, p := range a.pieces {
 		content = append(content, a.contentBlock(p))
 	}
-	message := object{
-		"id": "msg_" + a.id, "type": "message", "role": "assistant", "model": a.model, "content": content,
-		"stop_reason": "end_turn", "stop_sequence": nil, "stop_details": nil, "usage": a.messageUsage(),
-	}
-	switch {
-	case a.Refuse:
-		message["stop_reason"] = "refusal"
-		details := a.refusal().with(object{"explanation": "This request was declined."})
+	var details object
+	if a.Refuse {
+		details = a.refusal().with(object{"explanation": "This request was declined."})
 		if a.request.hasBeta(creditBeta) || a.request.hasBeta(fallbackBeta) {
-			details["fallback_credit_token"] = creditToken(a.request)
+			details["fallback_credit_token"] = a.request.creditToken()
 		}
-		message["stop_details"] = details
-	case a.ContextFull:
-		message["stop_reason"] = "model_context_window_exceeded"
-	case a.CutOff:
-		message["stop_reason"] = "max_tokens"
-	case a.callsTools():
-		message["stop_reason"] = "tool_use"
 	}
-	return message
+	reasons := stopReasons{done: "end_turn", call: "tool_use", cutOff: "max_tokens", full: "model_context_window_exceeded", refused: "refusal"}
+	return object{
+		"id": "msg_" + a.id, "type": "message", "role": "assistant", "model": a.model, "content": content,
+		"stop_reason": a.stopReason(reasons), "stop_sequence": nil, "stop_details": details, "usage": a.messageUsage(),
+	}
 }
 
 func (a *answer) refusal() object {
@@ -118,11 +109,8 @@ func (a *answer) messageUsage() object {
 		return nil
 	}
 	usage := messageTokens(a.tokens()).with(object{
-		"output_tokens_details": object{"thinking_tokens": a.tokens().Reasoning}, "service_tier": "standard",
+		"output_tokens_details": object{"thinking_tokens": a.tokens().Reasoning}, "service_tier": cmp.Or(string(a.request.Tier), "standard"),
 	})
-	if a.request.Tier == event.Batch {
-		usage["service_tier"] = "batch"
-	}
 	if len(a.usage) > 1 {
 		usage["iterations"] = []object{
 			messageTokens(a.usage[0].Tokens).with(object{"type": "message", "model": a.request.Model}),

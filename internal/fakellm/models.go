@@ -1,53 +1,51 @@
 package fakellm
 
 import (
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
 )
 
-// A model is what the server knows of one. It is kept apart from the clients'
-// own table, so that each checks the other.
+// A model is what the server knows of some. It is kept apart from the clients'
+// own table, so that each checks the other. Lists are space-separated.
 type model struct {
+	names             string
 	window, maxOutput int
 	minCached         int
-	// efforts is space-separated. A model with none does not think.
-	efforts   string
-	fallbacks []string
+	// efforts is empty for a model that does not think.
+	efforts, fallbacks string
 }
 
 const (
 	claudeEfforts = "low medium high xhigh max"
-	gptEfforts    = "none low medium high xhigh max"
+	gptEfforts    = "none " + claudeEfforts
+	opusFallbacks = "claude-opus-4-8 claude-opus-5"
+	// routerPrefix begins a router's names for Claude's models.
+	routerPrefix = "anthropic/"
+	// Unlisted is a Claude model that the server has and no client's catalogue does.
+	Unlisted = "claude-opus-9"
 )
 
-// Unlisted is a Claude model that the server has and no client's catalogue does.
-const Unlisted = "claude-opus-9"
+var models = []model{
+	{"claude-fable-5 claude-fable-5-1", 1_000_000, 128_000, 512, claudeEfforts, opusFallbacks},
+	{"claude-fable-5-2", 1_000_000, 128_000, 512, claudeEfforts, opusFallbacks + " claude-fable-5-1"},
+	{"claude-opus-5 claude-opus-5-5 " + Unlisted, 1_000_000, 128_000, 512, claudeEfforts, ""},
+	{"claude-opus-5-6", 1_000_000, 128_000, 512, claudeEfforts, opusFallbacks + " claude-opus-5-5"},
+	{"claude-opus-4-8 claude-sonnet-5 claude-sonnet-5-5 claude-sonnet-5-6 claude-haiku-5-5", 1_000_000, 128_000, 1024, claudeEfforts, ""},
+	{"claude-haiku-4-5", 200_000, 64_000, 4096, "", ""},
+	{"gpt-5.6 gpt-5.6-luna gpt-5.6-terra gpt-5.6-sol gpt-6-luna gpt-6-sol gpt-6-astra", 922_000, 128_000, 1024, gptEfforts, ""},
+	{"gpt-6.1-terra gpt-6.1-sol gpt-6.2-sol gpt-6.2-astra gpt-6.3-astra", 922_000, 128_000, 1024, gptEfforts, ""},
+	{"gemini-3.8-flash", 1_048_576, 65_536, 1024, "low medium high", ""},
+	{"deepseek-v4-pro", 1_000_000, 393_216, 1024, "low high max", ""},
+	{"kimi-k3", 1_048_576, 1_048_576, 1024, "low high max", ""},
+}
 
-func catalogue() map[string]model {
-	models := map[string]model{
-		"claude-fable-5":   {1_000_000, 128_000, 512, claudeEfforts, []string{"claude-opus-4-8", "claude-opus-5"}},
-		"claude-haiku-4-5": {200_000, 64_000, 4096, "", nil},
+func modelNamed(name string) (model, bool) {
+	for _, m := range models {
+		if isIn(name, m.names) {
+			return m, true
+		}
 	}
-	fable := models["claude-fable-5"]
-	models["claude-fable-5-1"] = fable
-	fable.fallbacks = append(slices.Clone(fable.fallbacks), "claude-fable-5-1")
-	models["claude-fable-5-2"] = fable
-	for name := range strings.FieldsSeq("opus-5 opus-5-5 " + strings.TrimPrefix(Unlisted, "claude-")) {
-		models["claude-"+name] = model{1_000_000, 128_000, 512, claudeEfforts, nil}
-	}
-	models["claude-opus-5-6"] = model{1_000_000, 128_000, 512, claudeEfforts, []string{"claude-opus-4-8", "claude-opus-5", "claude-opus-5-5"}}
-	for name := range strings.FieldsSeq("opus-4-8 sonnet-5 sonnet-5-5 sonnet-5-6 haiku-5-5") {
-		models["claude-"+name] = model{1_000_000, 128_000, 1024, claudeEfforts, nil}
-	}
-	for name := range strings.FieldsSeq("5.6 5.6-luna 5.6-terra 5.6-sol 6-luna 6-sol 6-astra 6.1-terra 6.1-sol 6.2-sol 6.2-astra 6.3-astra") {
-		models["gpt-"+name] = model{922_000, 128_000, 1024, gptEfforts, nil}
-	}
-	models["gemini-3.8-flash"] = model{1_048_576, 65_536, 1024, "low medium high", nil}
-	models["deepseek-v4-pro"] = model{1_000_000, 393_216, 1024, "low high max", nil}
-	models["kimi-k3"] = model{1_048_576, 1_048_576, 1024, "low high max", nil}
-	return models
+	return model{}, false
 }
 
 // isVendorModel reports whether a name is one of the vendors' own. Any other is served
@@ -56,37 +54,34 @@ func isVendorModel(name string) bool {
 	return strings.HasPrefix(name, "claude-") || strings.HasPrefix(name, "gpt-")
 }
 
-// checkLimits rejects an effort or an output limit that the model does not take.
-func (s *Server) checkLimits(r *Request) {
-	if m, known := s.models[r.Model]; known {
-		r.rejectIf(
-			r.Effort != "" && !slices.Contains(strings.Fields(m.efforts), r.Effort),
-			"%s does not support the effort %q",
-			r.Model,
-			r.Effort,
-		)
-		r.rejectIf(r.MaxOutput > m.maxOutput, "an output limit of %d is more than the %d that %s allows", r.MaxOutput, m.maxOutput, r.Model)
-	}
+func isRoutedClaude(name string) bool { return strings.HasPrefix(name, routerPrefix) }
+
+func isGemini(name string) bool { return strings.HasPrefix(name, "gemini-") }
+
+func hasReasoningContent(name string) bool {
+	return strings.HasPrefix(name, "deepseek-v4") || strings.HasPrefix(name, "kimi-")
 }
 
-func (s *Server) listModels(w http.ResponseWriter, _ *http.Request) {
+func listModels(w http.ResponseWriter, _ *http.Request) {
 	var list []object
-	for _, name := range slices.Sorted(maps.Keys(s.models)) {
-		list = append(list, object{"id": name, "object": "model", "type": "model"})
+	for _, m := range models {
+		for name := range strings.FieldsSeq(m.names) {
+			list = append(list, object{"id": name, "object": "model", "type": "model"})
+		}
 	}
 	writeJSON(w, http.StatusOK, object{"object": "list", "data": list, "has_more": false})
 }
 
-func (s *Server) getModel(w http.ResponseWriter, req *http.Request) {
+func getModel(w http.ResponseWriter, req *http.Request) {
 	name := req.PathValue("name")
-	m, known := s.models[name]
+	m, known := modelNamed(name)
 	if !known && isVendorModel(name) {
 		unknownModel(name).write(w, wireOf(req))
 		return
 	}
 	efforts := object{"supported": m.efforts != ""}
 	for effort := range strings.FieldsSeq(claudeEfforts) {
-		efforts[effort] = object{"supported": slices.Contains(strings.Fields(m.efforts), effort)}
+		efforts[effort] = object{"supported": isIn(effort, m.efforts)}
 	}
 	thinking := object{"types": object{"adaptive": object{"supported": m.efforts != ""}}}
 	writeJSON(w, http.StatusOK, object{

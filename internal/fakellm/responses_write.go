@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-
-	"bungyo/internal/llm"
 )
 
 const refusalText = "I can't help with that."
 
+// writeResponse always streams, as every client asks it to.
 func writeResponse(w http.ResponseWriter, a *answer) {
 	if a.Refuse {
 		a.pieces = append(a.pieces, piece{kind: words, id: newID(), text: refusalText})
@@ -26,11 +25,6 @@ func writeResponse(w http.ResponseWriter, a *answer) {
 		response["status"] = "incomplete"
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 	}
-	if !a.request.stream {
-		writeJSON(w, http.StatusOK, response)
-		return
-	}
-
 	sequence := -1
 	send := func(name string, data object) {
 		sequence++
@@ -39,22 +33,21 @@ func writeResponse(w http.ResponseWriter, a *answer) {
 	opening := response.with(object{"status": "in_progress", "output": []object{}, "usage": nil, "incomplete_details": nil})
 	send("created", object{"response": opening})
 	send("in_progress", object{"response": opening})
+	fail := func(failed object) {
+		send("failed", object{"response": opening.with(object{"status": "failed", "error": failed["error"]})})
+	}
 	if a.Block != "" {
-		blocked := object{"type": "invalid_request", "code": a.Block, "message": "This request was flagged."}
-		sendEvent(w, object{"type": "error", "error": blocked})
-		send("failed", object{"response": opening.with(object{"status": "failed", "error": blocked})})
+		blocked := object{"type": "error", "error": object{"type": "invalid_request", "code": a.Block, "message": "This request was flagged."}}
+		sendEvent(w, blocked)
+		fail(blocked)
 		return
 	}
 	for i, item := range output {
 		a.streamItem(i, item, send)
 	}
-	if a.breaks() {
-		a.breakOff(func(f *failure) {
-			send("failed", object{"response": opening.with(object{"status": "failed", "error": f.body(llm.Responses)["error"]})})
-		})
-		return
+	if !a.brokeOff(fail) {
+		send(fmt.Sprint(response["status"]), object{"response": response})
 	}
-	send(fmt.Sprint(response["status"]), object{"response": response})
 }
 
 func (a *answer) streamItem(i int, item object, send func(string, object)) {
@@ -84,8 +77,8 @@ func (a *answer) outputItem(p piece, last bool) object {
 		return object{"type": "reasoning", "id": "rs_" + p.id, "summary": []object{}, "encrypted_content": p.text}
 	}
 	id, item := p.id, object{"status": "completed"}
-	if a.reasoningID != "" {
-		id += "-" + a.reasoningID
+	if a.thought.id != "" {
+		id += "-" + a.thought.id
 	}
 	if last && (a.CutOff || a.ContextFull) {
 		item["status"] = "incomplete"
@@ -103,10 +96,10 @@ func (a *answer) outputItem(p piece, last bool) object {
 	}
 	item["call_id"] = "call_" + p.id
 	item["name"] = p.name
-	if namespace := a.request.namespace[p.name]; namespace != "" {
+	if namespace := a.request.tools[p.name].namespace; namespace != "" {
 		item["namespace"] = namespace
 	}
-	if a.request.freeform[p.name] {
+	if a.request.tools[p.name].freeform {
 		return item.with(object{"type": "custom_tool_call", "id": "ctc_" + id, "input": p.text})
 	}
 	return item.with(object{"type": "function_call", "id": "fc_" + id, "arguments": p.text})

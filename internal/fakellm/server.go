@@ -1,6 +1,6 @@
 // Package fakellm is a scripted stand-in for the Anthropic and OpenAI APIs, for
-// tests and the demo. It serves Messages (with batches), Responses and Chat
-// Completions.
+// tests and the demo. It serves Messages (with batches), and streams of
+// Responses and Chat Completions.
 //
 // It rejects what the real APIs reject, and records each such violation. In one
 // way it is stricter: every Claude model ties its thinking to all that came
@@ -23,7 +23,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"bungyo/internal/event"
 	"bungyo/internal/llm"
 )
 
@@ -46,7 +45,6 @@ type Server struct {
 	Tokenizer func(string) int
 
 	player   Player
-	models   map[string]model
 	mux      *http.ServeMux
 	listener *http.Server
 	url      string
@@ -55,7 +53,7 @@ type Server struct {
 
 	mu         sync.Mutex
 	cache      cache
-	batches    map[string]*batch
+	batches    []*batch
 	requests   []*Request
 	violations []string
 }
@@ -63,10 +61,7 @@ type Server struct {
 // New returns a server with no socket, which [Server.Endpoint] reaches in
 // memory. It works inside a testing/synctest bubble.
 func New(player Player) *Server {
-	s := &Server{
-		Now: time.Now, player: player, models: catalogue(), mux: http.NewServeMux(),
-		url: "http://fakellm.invalid", cache: cache{}, batches: map[string]*batch{},
-	}
+	s := &Server{Now: time.Now, player: player, mux: http.NewServeMux(), url: "http://fakellm.invalid", cache: cache{}}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.mux.Handle("POST /v1/messages", s.generate(readMessages, writeMessage))
 	s.mux.Handle("POST /v1/responses", s.generate(readResponses, writeResponse))
@@ -74,11 +69,11 @@ func New(player Player) *Server {
 	s.mux.HandleFunc("POST /v1/messages/count_tokens", s.countTokens)
 	s.mux.HandleFunc("POST /v1/messages/batches", s.createBatch)
 	s.mux.HandleFunc("GET /v1/messages/batches", s.listBatches)
-	s.mux.HandleFunc("GET /v1/messages/batches/{id}", s.withBatch(writeBatch))
-	s.mux.HandleFunc("GET /v1/messages/batches/{id}/results", s.withBatch(writeResults))
-	s.mux.HandleFunc("POST /v1/messages/batches/{id}/cancel", s.withBatch(cancelBatch))
-	s.mux.HandleFunc("GET /v1/models", s.listModels)
-	s.mux.HandleFunc("GET /v1/models/{name...}", s.getModel)
+	s.mux.HandleFunc("GET /v1/messages/batches/{id}", s.serveBatch)
+	s.mux.HandleFunc("GET /v1/messages/batches/{id}/results", s.serveBatch)
+	s.mux.HandleFunc("POST /v1/messages/batches/{id}/cancel", s.serveBatch)
+	s.mux.HandleFunc("GET /v1/models", listModels)
+	s.mux.HandleFunc("GET /v1/models/{name...}", getModel)
 	return s
 }
 
@@ -174,7 +169,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 }
 
 // A reader fills in a request from its body, and notes what is wrong with it.
-type reader func(s *Server, r *Request, body node)
+type reader func(r *Request, body node)
 
 // receive returns a request as it arrived, still to be read.
 func (s *Server) receive(req *http.Request) *Request {
@@ -182,12 +177,8 @@ func (s *Server) receive(req *http.Request) *Request {
 	if err != nil {
 		panic(http.ErrAbortHandler) // the client died while sending, so there is no request
 	}
-	r := &Request{Wire: wireOf(req), Time: s.Now(), Body: body, Header: req.Header, done: req.Context().Done()}
-	r.count = llm.EstimateTokens
-	if s.Tokenizer != nil {
-		r.count = s.Tokenizer
-		r.exact = true
-	}
+	r := &Request{Wire: wireOf(req), Time: s.Now(), Body: body, Header: req.Header, server: s, done: req.Context().Done()}
+	r.prompt = prompt{tools: map[string]tool{}, calls: map[string]string{}}
 	r.rejectIf(!gjson.ValidBytes(body), "the body is not valid JSON")
 	return r
 }
@@ -195,16 +186,15 @@ func (s *Server) receive(req *http.Request) *Request {
 func (s *Server) generate(read reader, write func(http.ResponseWriter, *answer)) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		r := s.receive(req)
-		var a *answer
 		turn, failed := s.admit(r, read)
 		if failed == nil {
-			a, failed = s.perform(r, turn)
+			failed = r.play(turn)
 		}
 		if failed != nil {
 			failed.write(w, r.Wire)
 			return
 		}
-		write(w, a)
+		write(w, s.compose(r, turn))
 	}
 }
 
@@ -214,13 +204,14 @@ func (s *Server) admit(r *Request, read reader) (Turn, *failure) {
 	r.Model = body.Get("model").Str
 	r.stream = body.Get("stream").Bool()
 	r.rejectIf(r.Model == "", "model: field required")
-	read(s, r, body)
-	s.checkLimits(r)
+	read(r, body)
+	m, known := modelNamed(r.Model)
+	r.rejectIf(known && r.Effort != "" && !isIn(r.Effort, m.efforts), "%s does not support the effort %q", r.Model, r.Effort)
+	r.rejectIf(known && r.MaxOutput > m.maxOutput, "%s allows an output limit of at most %d", r.Model, m.maxOutput)
 	s.mu.Lock()
 	s.requests = append(s.requests, r)
 	s.mu.Unlock()
 
-	m, known := s.models[r.Model]
 	if isVendorModel(r.Model) && !s.Lenient {
 		if keyOf(r.Header) == "" {
 			return Turn{}, &failure{status: http.StatusUnauthorized, message: "No API key was provided."}
@@ -232,8 +223,8 @@ func (s *Server) admit(r *Request, read reader) (Turn, *failure) {
 	if failed := s.recordViolations(r, r.problems...); failed != nil && !s.Lenient {
 		return Turn{}, failed
 	}
-	if window := cmp.Or(s.Window, m.window); window > 0 && r.promptTokens() > window {
-		return Turn{}, tooLong(r.Wire, r.promptTokens(), window)
+	if window := cmp.Or(s.Window, m.window); window > 0 && r.size() > window {
+		return Turn{}, tooLong(r.Wire, r.size(), window)
 	}
 	if message := r.imageRefusal(); message != "" {
 		return Turn{}, &failure{status: http.StatusBadRequest, message: message}
@@ -261,8 +252,8 @@ func (s *Server) recordViolations(r *Request, problems ...string) *failure {
 	return &failure{status: http.StatusBadRequest, message: problems[0]}
 }
 
-// perform waits as the turn says, and then answers or fails.
-func (s *Server) perform(r *Request, turn Turn) (*answer, *failure) {
+// play waits as the turn says, and returns the failure that comes in place of an answer, if any.
+func (r *Request) play(turn Turn) *failure {
 	if turn.Before != nil {
 		turn.Before(r)
 	}
@@ -271,12 +262,14 @@ func (s *Server) perform(r *Request, turn Turn) (*answer, *failure) {
 	}
 	select {
 	case <-r.done:
-		return nil, &failure{status: http.StatusServiceUnavailable}
+		return &failure{status: http.StatusServiceUnavailable}
 	default:
+		return turn.failure(r.Wire)
 	}
-	batchEndsEarly := turn.BatchEnds != "" && r.Tier == event.Batch
-	if failed := turn.failure(r.Wire); failed != nil || batchEndsEarly {
-		return nil, failed
-	}
-	return s.compose(r, turn), nil
+}
+
+func (s *Server) countTokens(w http.ResponseWriter, req *http.Request) {
+	r := s.receive(req)
+	(&messagesReader{Request: r}).readPrompt(gjson.ParseBytes(r.Body))
+	writeJSON(w, http.StatusOK, object{"input_tokens": r.size()})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -38,6 +39,7 @@ func user(blocks ...string) string {
 	return `{"role":"user","content":[` + strings.Join(blocks, ",") + `]}`
 }
 
+// post returns the status and the body, or the list of a stream's events.
 func post(t *testing.T, s *Server, path, body string) (int, node) {
 	t.Helper()
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL()+path, strings.NewReader(body))
@@ -53,6 +55,15 @@ func post(t *testing.T, s *Server, path, body string) (int, node) {
 	}
 	defer res.Body.Close()
 	data, _ := io.ReadAll(res.Body)
+	if res.Header.Get("Content-Type") == "text/event-stream" {
+		var events []string
+		for line := range strings.Lines(string(data)) {
+			if event, ok := strings.CutPrefix(line, "data: {"); ok {
+				events = append(events, "{"+event)
+			}
+		}
+		data = []byte("[" + strings.Join(events, ",") + "]")
+	}
 	return res.StatusCode, gjson.ParseBytes(data)
 }
 
@@ -60,6 +71,8 @@ func always(turn Turn) *Server { return New(func(*Request) Turn { return turn })
 
 func TestWhatTheRealAPIsRejectIsAViolation(t *testing.T) {
 	const call = `{"type":"function_call","call_id":"c1","name":"read","arguments":"{}"}`
+	const chatCall = `{"role":"assistant","tool_calls":[{"id":"1","function":{"arguments":"{}"}}]}`
+	const twoUses = `{"role":"assistant","content":[{"type":"tool_use","id":"t1","input":{}},{"type":"tool_use","id":"t2","input":{}}]}`
 	for _, tt := range []struct{ path, body, want string }{
 		{messages, `{"model":`, "not valid JSON"},
 		{messages, fable(`"temperature":0,`, hello), "temperature"},
@@ -74,7 +87,11 @@ func TestWhatTheRealAPIsRejectIsAViolation(t *testing.T) {
 		{messages, fable(``, `{"role":"user","content":" "}`), "non-whitespace"},
 		{messages, fable(``, hello, use, hello), "no tool output"},
 		{messages, fable(``, hello, use, user(marked, result)), "no tool output"},
+		{messages, fable(``, hello, twoUses, user(result), user(strings.Replace(result, "t1", "t2", 1))), "no tool output"},
 		{messages, fable(``, user(result)), "no tool call"},
+		{messages, fable(`"tool_choice":{"type":"any"},`, hello), "tool_choice"},
+		{messages, fable(``, hello, use, user(`{"type":"tool_result","tool_use_id":"t1","content":[`+marked+`]}`)), "may not be specified"},
+		{messages, fable(``, hello, `{"role":"system","content":[],"output_config":{"effort":"low"}}`), "Extra inputs"},
 		{messages, fable(``, hello, use, user(result), use, user(result)), "unique"},
 		{messages, fable(`"cache_control":{},`, user(marked, marked, marked, marked), hello), "maximum of 4"},
 		{messages, fable(`"cache_control":{"ttl":"1h"},`, user(marked), hello), "must not come after"},
@@ -84,6 +101,10 @@ func TestWhatTheRealAPIsRejectIsAViolation(t *testing.T) {
 		{responses, luna(`"prompt_cache_key":"`+strings.Repeat("k", 65)+`",`, hello), "longer than 64"},
 		{responses, luna(`"tools":[{"type":"function","name":"a","parameters":{"type":"object"}}],`, hello), "strict"},
 		{responses, luna(``, hello, call), "no tool output"},
+		{responses, luna(``, slices.Repeat([]string{user(`{"text":"a","prompt_cache_breakpoint":{}}`)}, 5)...), "maximum of 4"},
+		{completions, `{"model":"kimi-k3","messages":[` + hello + `,` + chatCall + `]}`, "reasoning_content"},
+		{completions, `{"model":"gemini-3.8-flash","messages":[` + hello + `,` + chatCall + `]}`, "thought_signature"},
+		{completions, `{"model":"m","messages":[` + hello + `,` + chatCall + `,` + hello + `]}`, "no tool output"},
 		{responses, luna(``, hello, call, `{"type":"custom_tool_call_output","call_id":"c1","output":""}`), "does not answer"},
 		{responses, luna(``, hello, `{"type":"reasoning","id":"rs_1"}`, hello), "not persisted"},
 		{responses, luna(``, hello, `{"type":"reasoning","encrypted_content":"x"}`, hello), "could not be verified"},
@@ -187,18 +208,18 @@ func TestCachesHitOnlyAsTheVendorsDo(t *testing.T) {
 	}
 }
 
-func TestRepliesThatAreNotStreamed(t *testing.T) {
+func TestEachFormatWritesACallAndItsUsage(t *testing.T) {
 	turn := Patch("*** Begin Patch")
 	turn.Usage = &event.Tokens{Input: 1, CacheRead: 2, Output: 3}
 	for _, tt := range []struct{ path, body, pick, want string }{
 		{messages, fable(``, hello), "[content.1.input.input,stop_reason,usage.input_tokens]", `["*** Begin Patch","tool_use",1]`},
 		{messages + "/count_tokens", fable(``, hello), "input_tokens", `6`},
-		{responses, luna(``, hello), "[output.1.type,usage.input_tokens]", `["function_call",3]`},
+		{responses, luna(``, hello), "@reverse.0.response.[output.1.type,usage.input_tokens]", `["function_call",3]`},
 		{
 			responses, luna(``, `{"type":"additional_tools","tools":[{"type":"namespace","name":"edits","tools":[{"type":"custom","name":"apply_patch"}]}]}`, hello),
-			"output.1.[type,namespace,input]", `["custom_tool_call","edits","*** Begin Patch"]`,
+			"@reverse.0.response.output.1.[type,namespace,input]", `["custom_tool_call","edits","*** Begin Patch"]`,
 		},
-		{completions, `{"model":"m","messages":[` + hello + `]}`, "[choices.0.message.tool_calls.0.function.name,usage.prompt_tokens]", `["apply_patch",3]`},
+		{completions, `{"model":"m","stream_options":{"include_usage":true},"messages":[` + hello + `]}`, "[1.choices.0.delta.tool_calls.0.function.name,@reverse.0.usage.prompt_tokens]", `["apply_patch",3]`},
 	} {
 		if _, reply := post(t, always(turn), tt.path, tt.body); reply.Get(tt.pick).Raw != tt.want {
 			t.Errorf("%s: %s of %s, want %s", tt.path, tt.pick, reply, tt.want)

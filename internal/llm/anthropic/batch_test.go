@@ -176,7 +176,7 @@ func TestABatchThatCannotBeRecordedIsCancelled(t *testing.T) {
 func TestResultsAreFetchedFromTheEndpointWhateverTheirURL(t *testing.T) {
 	runBatched(t, turns{fakellm.Say("Done.")}, func(c *llmtest.Talk) {
 		c.Divert(llm.Anthropic, func(w http.ResponseWriter, r *http.Request) {
-			c.Equal("host", r.URL.Host, "fakellm.invalid")
+			c.Equal("host", r.Host, "fakellm.invalid")
 			r.Host = "other.invalid" // which the server puts in results_url
 			c.Server.ServeHTTP(w, r)
 		})

@@ -118,11 +118,11 @@ func (o *outcome) read(req llm.Request, record adapter.Record, limit int64) llm.
 }
 
 func (o *outcome) bill(req llm.Request) event.Usage {
-	written := o.content.String() + o.reasoning.text.String()
+	written := []string{o.content.String(), o.reasoning.text.String()}
 	for _, c := range o.calls {
-		written += c.Name + c.Input
+		written = append(written, c.Name, c.Input)
 	}
-	usage := adapter.Bill(req, o.model, adapter.OpenAITokens(o.usage), written)
+	usage := adapter.Bill(req, o.model, adapter.OpenAITokens(o.usage), strings.Join(written, ""))
 	usage.CostUSD = adapter.ReportedCost(o.usage)
 	usage.Tier = adapter.Tier(o.tier)
 	return usage

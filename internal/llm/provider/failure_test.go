@@ -99,8 +99,8 @@ func TestAKeyFollowsNoRedirectToAnotherServer(t *testing.T) {
 	for _, target := range []string{"http://other.invalid", "http://sub.fakellm.invalid", "http://fakellm.invalid:8080"} {
 		onEveryWire(t, nil, func(c *llmtest.Talk, wire llm.Wire) {
 			c.Divert(wire, func(w http.ResponseWriter, r *http.Request) {
-				if r.URL.Host != "fakellm.invalid" {
-					c.Errorf("%s got a request", r.URL.Host)
+				if r.Host != "fakellm.invalid" {
+					c.Errorf("%s got a request", r.Host)
 				}
 				http.Redirect(w, r, target+r.URL.Path, http.StatusTemporaryRedirect)
 			})
