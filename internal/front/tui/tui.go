@@ -39,7 +39,6 @@ type Session interface {
 	Sessions(limit int) ([]session.Info, error)
 	Requests() ([]string, error)
 	Files(ctx context.Context) ([]string, error)
-	SetUpSummary() string
 	PlanWaits() bool
 	Try(ctx context.Context, try session.Try) error
 	Pages() []string

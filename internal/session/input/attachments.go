@@ -28,17 +28,12 @@ type Attacher struct {
 	Relayed bool
 }
 
-// typed returns the part of a message that is surely the user's own. Only that may attach images and outside files.
-func (a Attacher) typed(message string) string {
-	if a.Relayed {
-		return ""
-	}
-	return event.Typed(message)
-}
-
 // Check refuses a message that names a file which the user must first correct.
 func (a Attacher) Check(ctx context.Context, input Input) error {
-	input.Text = a.typed(input.Text)
+	if a.Relayed { // its author is not here to correct it
+		return nil
+	}
+	input.Text = event.Typed(input.Text)
 	if mistakes := a.findNamed(ctx, input).mistakes; len(mistakes) > 0 {
 		return errors.New(strings.Join(mistakes, "\n") + "\nTo name a file without attaching it, leave out the @.")
 	}
@@ -49,7 +44,6 @@ func (a Attacher) Check(ctx context.Context, input Input) error {
 // The notices say what is attached, and what is not.
 func (a Attacher) Attach(ctx context.Context, input Input, room int) (Input, []event.Event) {
 	const mostFaults = 5
-	a.Relayed = a.Relayed || input.Relayed
 	found := a.findNamed(ctx, input)
 	names := found.imageNames
 	input.Images = append(input.Images, found.images...)

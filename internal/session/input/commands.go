@@ -25,7 +25,6 @@ type Target interface {
 	Budget() (spent, limit float64)
 	SetBudget(amount string) error
 	Config() *config.Config
-	Delegations() ([]string, error)
 	Record(delegation string) ([]event.Event, error)
 	Diff(ctx context.Context) (string, error)
 	Undo(ctx context.Context, delegation string) error
@@ -71,7 +70,6 @@ type Command struct {
 	sendsArg  bool     // its argument, if it has one, starts a run
 	request   func(Call) Input
 	run       func(context.Context, Target, Call) (Result, error)
-	values    func(s Target, before []string) []Value // for the word that follows those before
 }
 
 // A Result is what a command leaves to the front end. At most one thing to show is set.
@@ -106,18 +104,9 @@ func Commands() []Command {
 		{Name: "/diff", Help: "bungyo's changes, landed and open", Background: true, run: diffCommand},
 		{Name: "/try", Args: "[d1] [command]", Help: "run a command on work that has not landed", Action: TryWork},
 		{Name: "/copy", Help: "copy the last answer", Action: CopyAnswer},
-		{
-			Name: "/show", Args: "[d1] [--full]", Help: "what the implementer knew and did",
-			Background: true, run: showCommand, values: delegationValues,
-		},
-		{
-			Name: "/undo", Args: "[d1]", Help: "take back a landed change",
-			Activity: "undoing", exclusive: true, run: undoCommand, values: delegationValues,
-		},
-		{
-			Name: "/redo", Args: "[d1]", Help: "put back a change that you undid",
-			Activity: "redoing", exclusive: true, run: redoCommand, values: delegationValues,
-		},
+		{Name: "/show", Args: "[d1] [--full]", Help: "what the implementer knew and did", Background: true, run: showCommand},
+		{Name: "/undo", Args: "[d1]", Help: "take back a landed change", Activity: "undoing", exclusive: true, run: undoCommand},
+		{Name: "/redo", Args: "[d1]", Help: "put back a change that you undid", Activity: "redoing", exclusive: true, run: redoCommand},
 		{
 			Name: "/commit", Args: "[message]", Help: "commit bungyo's own changes only",
 			Activity: "committing", exclusive: true, run: commitCommand,
@@ -127,7 +116,7 @@ func Commands() []Command {
 			Quiet: true, exclusive: true, request: reviewRequest,
 		},
 		{Name: "/plan", Args: "[request]", Help: "plan mode: show the briefs only", Quiet: true, sendsArg: true, run: planCommand},
-		{Name: "/model", Args: "[role] [model]", Help: "choose a role's model", exclusive: true, run: modelCommand, values: modelValues},
+		{Name: "/model", Args: "[role] [model]", Help: "choose a role's model", exclusive: true, run: modelCommand},
 		{Name: "/compact", Help: "shorten the orchestrator's context", Activity: "compacting", exclusive: true, run: compactCommand},
 		{Name: "/new", Help: "begin a new session", Action: NewSession, exclusive: true},
 		{Name: "/resume", Args: "[id]", Help: "go back to a past session", Action: ResumeSession, exclusive: true},
@@ -177,25 +166,19 @@ func budgetCommand(_ context.Context, s Target, c Call) (Result, error) {
 
 func diffCommand(ctx context.Context, s Target, _ Call) (Result, error) {
 	diff, err := s.Diff(ctx)
-	if err != nil {
-		return Result{}, err
-	}
 	if diff == "" {
-		return Result{Note: "bungyo has changed nothing in this session."}, nil
+		return Result{Note: "bungyo has changed nothing in this session."}, err
 	}
-	return Result{Diff: diff}, nil
+	return Result{Diff: diff}, err
 }
 
 func showCommand(_ context.Context, s Target, c Call) (Result, error) {
 	id, full := cutFlag(width.Fold.String(c.Arg), "--full")
 	events, err := s.Record(id)
-	if err != nil {
-		return Result{}, err
-	}
 	if len(events) == 0 {
-		return Result{Note: strings.TrimSpace("This session has no delegation "+id) + "."}, nil
+		return Result{Note: strings.TrimSpace("This session has no delegation "+id) + "."}, err
 	}
-	return Result{Record: events, Full: full}, nil
+	return Result{Record: events, Full: full}, err
 }
 
 // undoCommand has no result of its own, because an event reports what was undone.
@@ -212,15 +195,9 @@ func commitCommand(ctx context.Context, s Target, c Call) (Result, error) {
 	if errors.Is(err, ErrNotCommitted) {
 		return Result{Note: "Nothing was committed."}, nil
 	}
-	if err != nil {
-		return Result{}, err
-	}
-	return Result{Done: "committed " + text.Head(hash, 10)}, nil
+	return Result{Done: "committed " + text.Head(hash, 10)}, err
 }
 
 func compactCommand(ctx context.Context, s Target, _ Call) (Result, error) {
-	if err := s.Compact(ctx); err != nil {
-		return Result{}, err
-	}
-	return Result{Done: "compacted"}, nil
+	return Result{Done: "compacted"}, s.Compact(ctx)
 }

@@ -18,91 +18,90 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/repo/source"
 	"bungyo/internal/repo/source/picture"
-	"bungyo/internal/secret"
 )
 
 const (
-	imageStart  = `(?:[@＠]|/|~/|file://)`
-	imageSuffix = `\.(?:png|jpe?g|gif|webp)`
+	absoluteStart = `(?:/|~/|file://)`
+	imageSuffix   = `\.(?:png|jpe?g|gif|webp)`
 )
 
 var errManyImages = fmt.Errorf("a message takes at most %d images", picture.PerMessage)
 
-// imagePath matches an image named with @, or by the absolute path that a
-// terminal types for a dropped file: quoted, with backslashes, or as a URL.
-var imagePath = lazy.Regexp(`(?i)(?:^|[^\w@/.:~-])(` +
-	`["']` + imageStart + `[^"\n]+?` + imageSuffix + `["']|[@＠]"[^"\n]+` + imageSuffix + `"|` +
-	imageStart + `(?:\\.|[^\s"\\])+?` + imageSuffix + `\b)`)
+// droppedImage matches the absolute path that a terminal types for a dropped image: quoted, with backslashes, or as a URL.
+var droppedImage = lazy.Regexp(`(?i)(?:^|[^\w@/.:~-])(` +
+	`["']` + absoluteStart + `[^"\n]+?` + imageSuffix + `["']|` +
+	absoluteStart + `(?:\\.|[^\s"\\])+?` + imageSuffix + `\b)`)
 
-// addImages reads the images that a message names.
-// A path after @ is relative to one of dirs, and must be there.
-func (n *named) addImages(input Input, home string, withheld *secret.Paths, dirs ...string) error {
-	for _, match := range imagePath().FindAllStringSubmatch(source.Prose(input.Text), -1) {
-		name := strings.TrimLeft(match[1], "@＠")
-		mentioned := name != match[1]
-		name = strings.ReplaceAll(strings.Trim(name, `"'`), `\`, "")
+// droppedImages returns the paths of the images that were dropped into a message. One in a pasted log was not.
+func droppedImages(message, pasted string) (names []string) {
+	for _, match := range droppedImage().FindAllStringSubmatch(source.Prose(message), -1) {
+		name := strings.ReplaceAll(strings.Trim(match[1], `"'`), `\`, "")
 		if u, err := url.Parse(name); err == nil && u.Scheme == "file" {
 			name = u.Path
 		}
-		if rest, ok := strings.CutPrefix(name, "~/"); ok {
-			name = filepath.Join(home, rest)
+		if !strings.Contains(pasted, match[1]) {
+			names = append(names, name)
 		}
-		dropped := filepath.IsAbs(name) && !strings.Contains(input.Pasted, match[1])
-		meant := mentioned || dropped
-		if !meant || slices.Contains(n.imageNames, name) {
-			continue
-		}
-		img, err := readImage(name, withheld, dirs)
-		switch {
-		case errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(name): // such as the import alias @/logo.png
-			continue
-		case errors.Is(err, fs.ErrNotExist):
-			return fmt.Errorf("there is no image %s", name)
-		case err != nil:
-			return fmt.Errorf("cannot attach %s: %w", name, err)
-		case len(n.images) == picture.PerMessage:
-			return errManyImages
-		}
-		n.images = append(n.images, img)
-		n.imageNames = append(n.imageNames, name)
 	}
-	return nil
+	return names
 }
 
-func readImage(name string, withheld *secret.Paths, dirs []string) (event.Image, error) {
-	file := abspath.Respell("/", name)
-	if !filepath.IsAbs(name) {
-		for _, dir := range dirs {
-			file = filepath.Join(dir, abspath.Respell(dir, name))
-			if _, err := os.Stat(file); err == nil {
-				break
-			}
-		}
+// addImage reads an image that the user has named. It is read from their own files, also if the work is on a branch.
+func (a Attacher) addImage(n *named, name string) {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		name = filepath.Join(a.Home, rest)
 	}
-	switch info, err := os.Stat(file); {
-	case err != nil:
-		return event.Image{}, err
-	case withheld.Matches(abspath.Resolve(file)) || withheld.Matches(name):
-		return event.Image{}, fmt.Errorf("it %w", source.ErrHidden)
-	case !info.Mode().IsRegular():
-		return event.Image{}, errors.New("it is not a regular file")
-	case info.Size() > picture.MaxFileSize:
-		return event.Image{}, picture.ErrTooLarge
+	if slices.Contains(n.imageNames, name) {
+		return
 	}
-	data, err := os.ReadFile(file)
+	data, err := a.readImage(name)
+	if errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(name) { // such as the import alias @/logo.png
+		return
+	}
+	if err == nil {
+		n.images, err = AddImage(n.images, data)
+	}
 	if err != nil {
-		return event.Image{}, err
+		n.mistakes = append(n.mistakes, fmt.Sprintf("cannot attach %s: %v", name, err))
+		return
 	}
-	return picture.Load(data)
+	n.imageNames = append(n.imageNames, name)
 }
 
-// AddImage adds an image that a front end was given as bytes to those of a message.
+func (a Attacher) readImage(name string) ([]byte, error) {
+	for _, spelling := range a.lookUpOrder(name) {
+		file := spelling
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(a.Root, file)
+		}
+		file = abspath.Respell("/", file)
+		switch info, err := os.Stat(file); {
+		case errors.Is(err, fs.ErrNotExist):
+			continue
+		case err != nil:
+			return nil, err
+		case a.Withheld.Matches(abspath.Resolve(file)) || a.Withheld.Matches(spelling):
+			return nil, fmt.Errorf("it %w", source.ErrHidden)
+		case !info.Mode().IsRegular():
+			return nil, errors.New("it is not a regular file")
+		case info.Size() > picture.MaxFileSize:
+			return nil, picture.ErrTooLarge
+		}
+		return os.ReadFile(file)
+	}
+	return nil, fs.ErrNotExist
+}
+
+// AddImage adds an image to those of a message. After an error they are as they were.
 func AddImage(images []event.Image, data []byte) ([]event.Image, error) {
 	if len(images) == picture.PerMessage {
-		return nil, errManyImages
+		return images, errManyImages
 	}
 	img, err := picture.Load(data)
-	return append(images, img), err
+	if err != nil {
+		return images, err
+	}
+	return append(images, img), nil
 }
 
 // keepImage saves an attached image, and gives it the ref by which any role can read it.

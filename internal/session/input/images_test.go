@@ -44,20 +44,20 @@ func TestNamedImages(t *testing.T) {
 		{"only named", "replace shot.png and /img/logo.png with icon@2x.png or http://x.test/a.png", "[]"},
 		{"hidden", "@private.png", "is hidden"},
 		{"in a pasted log", "saved DIR/wide.png", "[]"},
-		{"missing", "@none.png", "there is no image none.png"},
+		{"missing", "@none.png", "cannot attach none.png: file does not exist"},
 		{"not an image", "@text.png", "not a PNG"},
 		{"too many bytes", "@huge.png", "limit of 16 MB"},
 		{"too wide to send as it is", "@wide.png", "[wide.png]"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			input := Input{Text: strings.ReplaceAll(tt.message, "DIR", dir), Pasted: "saved " + dir + "/wide.png"}
-			var found named
-			err := found.addImages(input, dir, hidden, "/nowhere", dir)
-			if wantsNames := tt.want[0] == '['; wantsNames && err != nil {
-				t.Errorf("addImages(%q) failed: %v", tt.message, err)
+			a := Attacher{Root: filepath.Dir(dir), Subdir: filepath.Base(dir), Home: dir, Withheld: hidden}
+			found := a.findNamed(t.Context(), input)
+			if wantsNames := tt.want[0] == '['; wantsNames && found.mistakes != nil {
+				t.Errorf("findNamed(%q) failed: %v", tt.message, found.mistakes)
 			}
-			if got := strings.ReplaceAll(fmt.Sprint(found.imageNames, err), dir+"/", ""); !strings.Contains(got, tt.want) {
-				t.Errorf("addImages(%q) = %s, want %s", tt.message, got, tt.want)
+			if got := strings.ReplaceAll(fmt.Sprint(found.imageNames, found.mistakes), dir+"/", ""); !strings.Contains(got, tt.want) {
+				t.Errorf("findNamed(%q) = %s, want %s", tt.message, got, tt.want)
 			}
 			for _, img := range found.images {
 				if img.MediaType != "image/png" {

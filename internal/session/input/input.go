@@ -92,10 +92,14 @@ func (c Call) Do(ctx context.Context, s Target) (Result, error) {
 	switch {
 	case c.request != nil:
 		return Result{Send: new(c.request(c))}, nil
-	case c.run != nil:
-		return c.run(ctx, s, c)
+	case c.run == nil:
+		return Result{}, fmt.Errorf("%s acts on the front end, and not on the session", c.Name)
 	}
-	return Result{}, fmt.Errorf("%s acts on the front end, and not on the session", c.Name)
+	result, err := c.run(ctx, s, c)
+	if err != nil {
+		return Result{}, err
+	}
+	return result, nil
 }
 
 func (c Call) asTyped() Input { return c.input }
@@ -120,8 +124,8 @@ func FindBuiltIn(line string) (Command, bool) {
 
 func findNamed(commands []Command, name string) (Command, bool) {
 	i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == name })
-	if i < 0 && strings.HasPrefix(name, "/") {
-		alias := strings.ReplaceAll(name[1:], "/", ":") // Claude Code writes /apps/web:deploy
+	if i < 0 {
+		alias := strings.ReplaceAll(strings.TrimPrefix(name, "/"), "/", ":") // Claude Code writes /apps/web:deploy
 		i = slices.IndexFunc(commands, func(c Command) bool { return slices.Contains(c.aliases, alias) })
 	}
 	if i < 0 {

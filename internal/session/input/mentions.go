@@ -13,6 +13,7 @@ import (
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/source"
+	"bungyo/internal/repo/source/picture"
 )
 
 var (
@@ -32,25 +33,30 @@ type named struct {
 	mistakes, warnings []string
 }
 
+// findNamed reads what a message names. Only the words that are surely the user's own may name images and outside files.
 func (a Attacher) findNamed(ctx context.Context, input Input) (found named) {
-	typed := map[string]bool{}
-	for _, m := range source.Mentions(a.typed(input.Text)) {
-		typed[m.Spellings[0]] = true
+	typed := event.Typed(input.Text)
+	if a.Relayed || input.Relayed {
+		typed = ""
 	}
-	exists := func(dir string) bool { return disk.Exists(a.Root, dir) || disk.Exists(a.Root, a.Subdir, dir) }
+	byUser := map[string]bool{}
+	for _, m := range source.Mentions(typed) {
+		byUser[m.Spellings[0]] = true
+	}
 	for _, m := range source.Mentions(input.Text) {
-		byUser := typed[m.Spellings[0]]
-		files := a.Checkout
-		if byUser {
-			files = a.Anywhere
-		}
-		err := found.add(ctx, files, a.Subdir, m.Spellings)
-		isText := errors.Is(err, fs.ErrNotExist) && !m.NamesFile(exists)
-		if err != nil && !isText {
-			found.addFault(m.Name(), byUser, err)
+		switch image := slices.IndexFunc(m.Spellings, picture.IsNamed); {
+		case !byUser[m.Spellings[0]]:
+			a.addMention(ctx, &found, a.Checkout, m)
+		case image >= 0:
+			a.addImage(&found, m.Spellings[image])
+		default:
+			a.addMention(ctx, &found, a.Anywhere, m)
 		}
 	}
-	if words := skillMention().FindAllStringSubmatch(source.Prose(a.typed(input.Text)), -1); words != nil {
+	for _, name := range droppedImages(typed, input.Pasted) {
+		a.addImage(&found, name)
+	}
+	if words := skillMention().FindAllStringSubmatch(source.Prose(typed), -1); words != nil {
 		skills := a.Checkout.Skills(ctx)
 		for _, word := range words {
 			if skill, ok := source.FindSkill(skills, word[1]); ok && skill.HasFiles && skill.ForUser {
@@ -58,24 +64,26 @@ func (a Attacher) findNamed(ctx context.Context, input Input) (found named) {
 			}
 		}
 	}
-	input.Text = a.typed(input.Text)
-	if err := found.addImages(input, a.Home, a.Withheld, a.Root, path.Join(a.Root, a.Subdir)); err != nil {
-		found.mistakes = append(found.mistakes, err.Error())
-	}
 	return found
 }
 
-// addFault notes why a mention could not be attached as text, if that is worth saying.
-func (n *named) addFault(name string, byUser bool, err error) {
-	missing := errors.Is(err, fs.ErrNotExist)
-	isImage := !missing && byUser && imagePath().MatchString(`@"`+name+`"`)
-	mayBeImportAlias := strings.HasPrefix(name, "/") && path.Ext(name) == ""
-	if isImage {
+// addMention attaches a mention as text, or notes why it cannot be, if it was meant as a file.
+func (a Attacher) addMention(ctx context.Context, n *named, files *source.Files, m source.Mention) {
+	if otherRef().MatchString(m.Spellings[0]) {
+		n.refs = append(n.refs, m.Name())
 		return
 	}
-	fault := fmt.Sprintf("cannot attach @%s: %v", name, err)
+	err := n.addFirst(ctx, files, a.lookUpOrder(m.Spellings...))
+	exists := func(dir string) bool { return disk.Exists(a.Root, dir) || disk.Exists(a.Root, a.Subdir, dir) }
+	missing := errors.Is(err, fs.ErrNotExist)
+	isText := missing && !m.NamesFile(exists)
+	if err == nil || isText {
+		return
+	}
+	fault := fmt.Sprintf("cannot attach @%s: %v", m.Name(), err)
 	withheld := errors.Is(err, source.ErrSecret) || errors.Is(err, source.ErrHidden)
-	mayBeNoPath := missing && !source.IsExplicitPath(name)
+	mayBeNoPath := missing && !source.IsExplicitPath(m.Name())
+	mayBeImportAlias := strings.HasPrefix(m.Name(), "/") && path.Ext(m.Name()) == ""
 	if withheld || mayBeNoPath || mayBeImportAlias {
 		n.warnings = append(n.warnings, fault)
 	} else {
@@ -83,30 +91,32 @@ func (n *named) addFault(name string, byUser bool, err error) {
 	}
 }
 
-// add takes the first spelling that exists. Completion gives paths from the root, and a shell gives them from subdir.
-func (n *named) add(ctx context.Context, files *source.Files, subdir string, spellings []string) (err error) {
-	var refs []string
+// lookUpOrder returns the refs that these spellings may stand for. Completion gives paths from the root, and a shell
+// gives them from the user's directory.
+func (a Attacher) lookUpOrder(spellings ...string) (refs []string) {
 	for _, ref := range spellings {
 		switch {
-		case otherRef().MatchString(ref):
-			n.refs = append(n.refs, spellings[len(spellings)-1])
-			return nil
 		case path.IsAbs(ref) || strings.HasPrefix(ref, "~/"):
 			refs = append(refs, ref)
 		case source.IsExplicitPath(ref):
-			refs = append(refs, path.Join(subdir, ref))
+			refs = append(refs, path.Join(a.Subdir, ref))
 		default:
-			refs = append(refs, ref, path.Join(subdir, ref))
+			refs = append(refs, ref, path.Join(a.Subdir, ref))
 		}
 	}
-	for _, ref := range slices.Compact(refs) {
+	return slices.Compact(refs)
+}
+
+// addFirst takes the first of the refs that exists.
+func (n *named) addFirst(ctx context.Context, files *source.Files, refs []string) (err error) {
+	for _, ref := range refs {
 		var excerpts []source.Excerpt
 		excerpts, err = files.Resolve(ctx, ref)
 		dir, isDir := errors.AsType[*source.DirError](err)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
-		case err == nil && excerpts[0].Image != nil: // only the user attaches those, and addImages reads them
+		case err == nil && excerpts[0].Image != nil: // only the user attaches those
 			return fmt.Errorf("it %w", source.ErrNotText)
 		case isDir && !path.IsAbs(dir.Path), err == nil && !path.IsAbs(excerpts[0].Path):
 			n.refs = append(n.refs, ref)
