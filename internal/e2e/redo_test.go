@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"bungyo/internal/base/envvar"
+	"bungyo/internal/fakellm"
 	"bungyo/internal/store"
 	"bungyo/internal/testkit/testrepo"
 )
@@ -101,6 +102,18 @@ func (w *world) traces(word string) (found []string) {
 		})
 	}
 	return found
+}
+
+func TestDeletingASessionOnABranchLeavesNoTrace(t *testing.T) {
+	t.Parallel()
+	cast := greeting()
+	cast.Committer = func(*fakellm.Request) fakellm.Turn { return fakellm.Say(helloSubject) }
+	w := newWorld(t, greeter(), cast)
+	id := w.run("--branch=hello").exits(0).Session
+	w.bungyo("sessions", "--delete", id).exits(0)
+	if left := w.traces(id); len(left) > 0 {
+		t.Errorf("the session is still in %q", left)
+	}
 }
 
 func TestDeletingASessionLeavesNoTraceAndSparesTheOthers(t *testing.T) {

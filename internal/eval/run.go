@@ -15,6 +15,7 @@ import (
 	"bungyo/internal/queue"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/session"
+	"bungyo/internal/store"
 )
 
 // decideAlone is the answer to every question. The prompt of a model that works alone says the same.
@@ -101,7 +102,7 @@ func (r *run) execute(ctx context.Context, s *queue.Scheduler) (err error) {
 		}
 	}()
 	if !r.standing.Exists || !env.Exists() {
-		r.record = record{Run: score.Run{Task: r.Task, Arm: r.Arm, Outcome: score.Pending, Session: session.NewID()}, LostUSD: r.SpentUSD}
+		r.record = record{Run: score.Run{Task: r.Task, Arm: r.Arm, Outcome: score.Pending, Session: store.NewID()}, LostUSD: r.SpentUSD}
 		if err := cmp.Or(r.readCost(), r.save()); err != nil {
 			return err
 		}

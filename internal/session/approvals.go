@@ -9,6 +9,7 @@ import (
 	"bungyo/internal/access"
 	"bungyo/internal/event"
 	"bungyo/internal/session/doctor"
+	"bungyo/internal/store"
 )
 
 // remedy returns the one command that goes on with a run and allows what it was denied, or "" if no flag would help.
@@ -27,41 +28,26 @@ func (s *Session) remedy(result event.Result) string {
 	return s.secrets.Redact(strings.Join(words, " "))
 }
 
-// nowAllowed returns what the last run lacked because nobody could be asked, and this one can have.
-// What is still lacking is denied again, so that this run's result has the remedy too.
+// nowAllowed returns what the last run lacked because nobody could be asked, and this one can have. It asks nobody: if there
+// is a user, a command that needs it will. What is still lacking is denied again, so that this run's result has the remedy too.
 func (s *Session) nowAllowed(ctx context.Context) (subjects []string, err error) {
-	events, err := s.history().Events(event.Result{}.Type())
-	if len(events) == 0 || err != nil {
+	last, err := recorded[event.Result](s.history(), store.Filter{Last: 1})
+	if len(last) == 0 {
 		return nil, err
 	}
-	results := bodies[event.Result](events)
-	for _, was := range results[len(results)-1].Denied {
-		if was.Declined {
-			continue
+	for _, was := range slices.DeleteFunc(last[0].Denied, func(d event.Denied) bool { return d.Declined }) {
+		var refusal error
+		byNetwork := was.Access == event.AccessHost && len(s.gate.Allowed(event.AccessNetwork)) > 0
+		if !byNetwork && !s.gate.CanAsk() {
+			refusal = s.gate.Approve(ctx, event.Need{Access: was.Access, Subject: was.Subject})
 		}
-		allowed, err := s.canHave(ctx, event.Need{Access: was.Access, Subject: was.Subject})
-		if err != nil {
-			return nil, err
-		}
-		if allowed {
+		if refusal == nil {
 			subjects = append(subjects, was.Subject)
+		} else if _, denied := errors.AsType[*event.Denied](refusal); !denied {
+			return nil, refusal
 		}
 	}
 	return subjects, nil
-}
-
-// canHave asks nobody. If there is a user, they are asked when a command needs it.
-func (s *Session) canHave(ctx context.Context, need event.Need) (bool, error) {
-	approver := s.shell.Approver
-	byNetwork := need.Access == event.AccessHost && len(approver.Allowed(event.AccessNetwork)) > 0
-	if byNetwork || s.shell.CanAsk {
-		return true, nil
-	}
-	err := approver.Approve(ctx, need)
-	if _, denied := errors.AsType[*event.Denied](err); denied {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 func (s *Session) newGate() *access.Gate {

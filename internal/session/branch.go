@@ -13,6 +13,7 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
 	"bungyo/internal/role/committer"
+	"bungyo/internal/store"
 )
 
 // branchKey names the checkpoint of a session's [workspace.Branch].
@@ -92,19 +93,15 @@ func (s *Session) branchMessage(ctx context.Context, p parts, span workspace.Spa
 	if err != nil {
 		return "", err
 	}
-	change, err := s.describeChange(ctx, p, committer.Change{Tree: span.To, Files: files, Refusal: refusal})
-	if err != nil {
-		return "", err
-	}
 	// After a kill the same conversation goes on, so that the message is paid for once.
 	conversation := fmt.Sprintf("%.8x", sha256.Sum256([]byte(string(span.From+span.To)+refusal)))
-	message, err := s.writeMessage(ctx, p, conversation, change)
+	message, err := s.writeMessage(ctx, p, conversation, committer.Change{Tree: span.To, Files: files, Refusal: refusal})
 	if err == nil || ctx.Err() != nil {
 		return message, err
 	}
 	subject := "Apply a reviewed change"
-	if n := len(change.Words); n > 0 {
-		line, _, _ := strings.Cut(strings.TrimSpace(event.Typed(change.Words[n-1])), "\n")
+	if last, _ := recorded[event.Request](s.history(), store.Filter{Last: 1}); len(last) > 0 {
+		line, _, _ := strings.Cut(strings.TrimSpace(event.Typed(last[0].Text)), "\n")
 		subject = cmp.Or(text.Head(text.Printable(line), longestSubject), subject)
 	}
 	return subject, s.stream.emit(event.Warning("no commit message was written, so the request is its subject: " + err.Error()))

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"bungyo/internal/agent/ledger"
-	"bungyo/internal/config"
 	"bungyo/internal/event"
 )
 
@@ -101,9 +100,3 @@ func (s *Session) SetBudget(amount string) error {
 	s.budget.set(s.ledger, ledger.Limits{USD: next.BudgetUSD, Tokens: s.budget.limits.Tokens})
 	return nil
 }
-
-// Prices returns the list prices, with the user's own in place of those that they replace.
-func Prices(cfg *config.Config) *ledger.Prices { return ledger.NewPrices(cfg) }
-
-// DefaultEstimate returns the job that is priced when the user describes none.
-func DefaultEstimate() ledger.Plan { return ledger.ModelCase() }

@@ -3,12 +3,9 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	"bungyo/internal/delegation"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
-	"bungyo/internal/store"
 )
 
 // Diff returns the session's changes that have landed or are still open.
@@ -41,9 +38,7 @@ func (s *Session) FileDiffs(ctx context.Context, spans []event.Span) (files []wo
 			return nil, err
 		}
 		for _, diff := range diffs {
-			for _, said := range []*string{&diff.Old, &diff.New, &diff.Hunks, &diff.Decoded} {
-				*said = s.secrets.Redact(*said)
-			}
+			s.redactEach(&diff.Old, &diff.New, &diff.Hunks, &diff.Decoded)
 			files = append(files, diff)
 		}
 	}
@@ -58,40 +53,6 @@ func (s *Session) Undo(ctx context.Context, id string) error {
 // Redo puts back what an undo took back: that of the latest undo, if id is "".
 func (s *Session) Redo(ctx context.Context, id string) error {
 	return s.withParts(func(p parts) error { return p.manager.Redo(ctx, id) })
-}
-
-// Settle brings up to date the record of each of the repository's sessions that was
-// cut short in a landing, so that the last change on record is the last that landed.
-func Settle(ctx context.Context, options Options) error {
-	s, err := Open(ctx, options)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	sessions, err := s.Sessions(0)
-	for _, info := range sessions {
-		if info.Status == event.Done || info.Status == store.Running {
-			continue
-		}
-		unsettled, err := delegation.Unsettled(history{s.store, info.ID})
-		options.Resume = info.ID
-		if unsettled {
-			err = settle(ctx, options)
-		}
-		if err != nil {
-			return fmt.Errorf("session %s may have landed the last change: %w; fix that, or name a session", info.ID, err)
-		}
-	}
-	return err
-}
-
-func settle(ctx context.Context, options Options) error {
-	s, err := Open(ctx, options)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	return s.withParts(func(p parts) error { return p.manager.Settle(ctx) })
 }
 
 // Compact starts the orchestrator's conversation afresh from a digest.

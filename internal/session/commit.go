@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/role/committer"
 	"bungyo/internal/session/input"
+	"bungyo/internal/store"
 )
 
 // Commit commits the session's landed changes, and nothing else, and returns the commit's
@@ -38,15 +40,11 @@ func (s *Session) proposeMessage(ctx context.Context, p parts) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	change, err := s.describeChange(ctx, p, committer.Change{Tree: tree, Files: files})
-	if err != nil {
-		return "", err
-	}
 	if err := s.learnSecrets(ctx); err != nil {
 		return "", err
 	}
 	s.budget.renew()
-	message, err := s.writeMessage(ctx, p, rand.Text(), change)
+	message, err := s.writeMessage(ctx, p, rand.Text(), committer.Change{Tree: tree, Files: files})
 	if err != nil {
 		return "", fmt.Errorf("no commit message was written, so give your own: %w", err)
 	}
@@ -66,39 +64,29 @@ func (s *Session) proposeMessage(ctx context.Context, p parts) (string, error) {
 	return message, nil
 }
 
-// describeChange adds to a change's diff all else that its message is written from.
-func (s *Session) describeChange(ctx context.Context, p parts, change committer.Change) (_ committer.Change, err error) {
+// writeMessage has the scout's model word a change, of which the caller gives the diff.
+func (s *Session) writeMessage(ctx context.Context, p parts, conversation string, change committer.Change) (string, error) {
 	const subjects = 15
-	if change.Subjects, err = s.repo.RecentSubjects(ctx, subjects); err != nil {
-		return change, err
-	}
 	var paths []string
 	for _, file := range change.Files {
 		paths = append(paths, file.Path)
 	}
-	if change.Instructions, err = p.checkout.Conventions(ctx, paths); err != nil {
-		return change, err
-	}
-	requests, err := s.history().Events(event.Request{}.Type())
-	for _, request := range bodies[event.Request](requests) {
+	requests, requestsErr := recorded[event.Request](s.history(), store.Filter{})
+	for _, request := range requests {
 		change.Words = append(change.Words, request.Text)
 	}
-	return change, err
-}
-
-func (s *Session) writeMessage(ctx context.Context, p parts, conversation string, change committer.Change) (string, error) {
+	var subjectsErr, instructionsErr error
+	change.Subjects, subjectsErr = s.repo.RecentSubjects(ctx, subjects)
+	change.Instructions, instructionsErr = p.checkout.Conventions(ctx, paths)
+	transcript, err := p.runtime.Conversation("commit."+conversation, event.Origin{Role: event.Scout})
 	cfg := s.Config()
-	if err := cfg.RequireKeys(cfg.Scout); err != nil {
+	if err := cmp.Or(requestsErr, subjectsErr, instructionsErr, err, cfg.RequireKeys(cfg.Scout)); err != nil {
 		return "", err
 	}
 	writer := committer.Writer{Codex: s.codex, Model: agent.Model{Name: cfg.Scout.Name, Effort: cfg.Scout.Effort}}
 	if cfg.Scout.Provider != config.Codex {
 		s.describe(ctx, cfg.Scout)
 		writer = committer.Writer{Model: s.connect(cfg, cfg.Scout)}
-	}
-	transcript, err := p.runtime.Conversation("commit."+conversation, event.Origin{Role: event.Scout})
-	if err != nil {
-		return "", err
 	}
 	message, err := committer.Write(ctx, writer, transcript, change)
 	if err == nil && message == "" {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -57,12 +58,12 @@ func (a *Archive) Standing(id string) (s Standing, err error) {
 	lost, lostErr := agent.LostRequests(record)
 	owed, owedErr := agent.OwedUSD(record)
 	s = Standing{Exists: true, Bill: ledger.Sum(slices.Concat(usage, lost)), OwedUSD: owed}
-	s.Requested = len(bodies[event.Request](events))+len(bodies[event.Said](events)) > 0
-	if requests := bodies[event.Request](events); len(requests) > 0 {
-		s.Request = requests[0].Text
-	}
-	if n := len(events); n > 0 {
-		s.Result, _ = events[n-1].Body.(event.Result)
+	for _, e := range events {
+		request, isRequest := e.Body.(event.Request)
+		_, isSaid := e.Body.(event.Said)
+		s.Requested = s.Requested || isRequest || isSaid
+		s.Request = cmp.Or(s.Request, request.Text)
+		s.Result, _ = e.Body.(event.Result)
 	}
 	return s, errors.Join(err, usageErr, lostErr, owedErr)
 }

@@ -23,7 +23,7 @@ const (
 
 // Delete deletes a session that is not open, with all that it stored. It reports whether the snapshots and private
 // copies are gone too. They are left to expire if other work in the same repository is under way.
-func (a *Archive) Delete(ctx context.Context, info Info, env []string) (erased bool, err error) {
+func (a *Archive) Delete(ctx context.Context, info store.Info, env []string) (erased bool, err error) {
 	record, err := a.Resume(info.ID)
 	if err != nil {
 		return false, err
@@ -39,7 +39,7 @@ func (a *Archive) Delete(ctx context.Context, info Info, env []string) (erased b
 		Root:   info.Repo,
 		Holder: info.ID,
 		Needed: func(tree workspace.Tree) bool { return strings.Contains(named, string(tree)) },
-		Busy:   slices.ContainsFunc(sessions, func(other Info) bool { return other.Status == store.Running }),
+		Busy:   slices.ContainsFunc(sessions, func(other store.Info) bool { return other.Status == store.Running }),
 	})
 	err = errors.Join(err, os.RemoveAll(filepath.Join(a.config.StateDir, landingsDir, info.ID+".json"))) // of its branch
 	err = errors.Join(err, disk.Remove(filepath.Join(a.config.StateDir, outDir, info.ID)))

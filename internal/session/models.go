@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
@@ -83,21 +82,17 @@ func (s *Session) prepareModels(ctx context.Context, byRole map[event.Role]confi
 	}
 	s.ledger.Restore(events)
 	cfg := s.Config()
-	models := []config.Model{cfg.Stronger}
-	for _, role := range ledger.Roles() {
-		models = append(models, byRole[role])
-	}
-	if lead, split := byRole[event.Orchestrator]; split && lead.Provider != config.Codex {
-		models = append(models, config.Model{Provider: lead.Provider, Name: s.orchestratorModel(cfg).Fallback})
-	}
-	for _, m := range slices.DeleteFunc(models, func(m config.Model) bool { return m.Name == "" }) {
-		if s.prices.Basis(m) == ledger.Highest {
-			s.stream.warnOnce(s.prices.Caveat(m))
-		}
-	}
+	models := append(inRoleOrder(byRole), cfg.Stronger)
 	if lead, split := byRole[event.Orchestrator]; split {
+		s.ledger.SetLead(lead.Provider, lead.Name)
+		models = append(models, config.Model{Provider: lead.Provider, Name: s.orchestratorModel(cfg).Fallback})
 		if warning, tooClose := s.prices.TooClose(lead, cfg.Implementer); tooClose {
 			s.stream.warnOnce(warning)
+		}
+	}
+	for _, m := range models {
+		if m.Name != "" && s.prices.Basis(m) == ledger.Highest {
+			s.stream.warnOnce(s.prices.Caveat(m))
 		}
 	}
 	worker := cfg.Implementer

@@ -9,6 +9,7 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/repo/page"
 	"bungyo/internal/repo/source"
+	"bungyo/internal/store"
 )
 
 // readPage is the [source.Scheme] of URLs. A page is kept in the record and fetched once for each request, so that
@@ -17,12 +18,12 @@ func (s *Session) readPage(ctx context.Context, text string) ([]source.Excerpt, 
 	if s.options.Isolation != nil {
 		return nil, fmt.Errorf("%s: pages cannot be read in an evaluation", text)
 	}
-	requests, err := s.history().Events(event.Request{}.Type())
+	requests, err := recorded[event.Request](s.history(), store.Filter{})
 	if err != nil {
 		return nil, err
 	}
 	var messages []string
-	for _, request := range bodies[event.Request](requests) {
+	for _, request := range requests {
 		if !request.Relayed {
 			messages = append(messages, event.Typed(request.Text)) // a command's text may be the repository's
 		}

@@ -22,27 +22,25 @@ func (h history) Events(types ...string) ([]event.Event, error) {
 }
 
 func (h history) Messages(conversation string) ([]event.Message, error) {
-	events, err := h.store.Events(h.id, store.Filter{Types: []string{event.Message{}.Type()}, Conversation: conversation})
-	return bodies[event.Message](events), err
+	return recorded[event.Message](h, store.Filter{Conversation: conversation})
 }
 
 func (h history) Checkpoints(prefix string) (map[string]json.RawMessage, error) {
 	return h.store.Checkpoints(h.id, prefix)
 }
 
-func bodies[B event.Body](events []event.Event) []B {
-	var all []B
+// recorded returns the bodies of one type among the events that a filter selects.
+func recorded[B event.Body](h history, f store.Filter) (bodies []B, err error) {
+	var kind B
+	f.Types = []string{kind.Type()}
+	events, err := h.store.Events(h.id, f)
 	for _, e := range events {
-		if body, ok := e.Body.(B); ok {
-			all = append(all, body)
-		}
+		bodies = append(bodies, e.Body.(B))
 	}
-	return all
+	return bodies, err
 }
 
-// requested reports whether any request is on record.
-func (s *Session) requested() bool { return s.hasRecorded(event.Request{}) }
-
+// hasRecorded reports whether an event of this type is on record, or may be.
 func (s *Session) hasRecorded(kind event.Body) bool {
 	found, err := s.store.Events(s.ID(), store.Filter{Types: []string{kind.Type()}, Last: 1})
 	return len(found) > 0 || err != nil
@@ -77,15 +75,14 @@ func shownTypes() (types []string) {
 
 // Record returns the events of a delegation: the latest, if it is "".
 func (s *Session) Record(delegation string) ([]event.Event, error) {
-	h := s.history()
 	if delegation == "" {
-		briefs, err := h.store.Events(h.id, store.Filter{Types: []string{event.Brief{}.Type()}, Last: 1})
-		if len(briefs) == 0 {
+		all, err := s.store.Delegations(s.ID())
+		if len(all) == 0 {
 			return nil, err
 		}
-		delegation = briefs[0].Delegation
+		delegation = all[len(all)-1]
 	}
-	return s.store.Record(h.id, delegation)
+	return s.store.Record(s.ID(), delegation)
 }
 
 // Sessions returns this repository's sessions, the most recently active first.
@@ -97,11 +94,11 @@ func (s *Session) Requests() ([]string, error) {
 	recent, err := s.Sessions(sessions)
 	var requests []string
 	for _, info := range slices.Backward(recent) {
-		events, err := s.store.Events(info.ID, store.Filter{Types: []string{event.Request{}.Type()}, Last: each})
+		theirs, err := recorded[event.Request](history{s.store, info.ID}, store.Filter{Last: each})
 		if err != nil {
 			return nil, err
 		}
-		for _, request := range bodies[event.Request](events) {
+		for _, request := range theirs {
 			requests = append(requests, event.Typed(request.Text))
 		}
 	}

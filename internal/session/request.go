@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/envvar"
@@ -38,16 +37,12 @@ func (s *Session) checkInput(ctx context.Context, in Input) error {
 }
 
 // expand adds the text of the custom command that the input calls, if it calls one.
-func (s *Session) expand(ctx context.Context, in Input) (Input, error) {
+func (s *Session) expand(ctx context.Context, in Input) (_ Input, warnings []event.Event, _ error) {
 	if in.Command == "" || in.Command == input.Init {
-		return in, nil
+		return in, nil, nil
 	}
 	variables := map[string]string{"CLAUDE_SESSION_ID": s.ID(), "CLAUDE_EFFORT": cmp.Or(s.Config().Orchestrator.Effort, "high")}
-	in, warnings, err := input.Expand(in, s.checkout().Skills(ctx), variables)
-	if err != nil {
-		return in, err
-	}
-	return in, s.stream.emit(warnings...)
+	return input.Expand(in, s.checkout().Skills(ctx), variables)
 }
 
 func (s *Session) attach(ctx context.Context, in Input) (Input, []event.Event) {
@@ -56,10 +51,8 @@ func (s *Session) attach(ctx context.Context, in Input) (Input, []event.Event) {
 
 func (s *Session) attacher() input.Attacher {
 	cfg := s.Config()
-	notBungyos := func(file string) bool {
-		holdsFile := func(dir string) bool { return abspath.Within(abspath.Resolve(dir), file) }
-		return !slices.ContainsFunc([]string{cfg.StateDir, cfg.ConfigDir, cfg.CacheDir}, holdsFile)
-	}
+	own := []string{abspath.Resolve(cfg.StateDir), abspath.Resolve(cfg.ConfigDir), abspath.Resolve(cfg.CacheDir)}
+	notBungyos := func(file string) bool { return !abspath.WithinAny(own, file) }
 	return input.Attacher{
 		Root:     s.Root(),
 		Subdir:   s.repo.Subdir(),

@@ -32,6 +32,15 @@ func (s *Session) models() map[event.Role]config.Model {
 	return map[event.Role]config.Model{event.Orchestrator: cfg.Orchestrator, event.Scout: cfg.Scout, event.Implementer: cfg.Implementer}
 }
 
+func inRoleOrder(byRole map[event.Role]config.Model) (models []config.Model) {
+	for _, role := range ledger.Roles() {
+		if m, ok := byRole[role]; ok {
+			models = append(models, m)
+		}
+	}
+	return models
+}
+
 // Check finds what would stop a run of this input, before any money is spent.
 func (s *Session) Check(in Input) error {
 	if err := s.checkInput(context.Background(), in); err != nil {
@@ -40,16 +49,10 @@ func (s *Session) Check(in Input) error {
 	if err := s.repo.CheckBranch(context.Background()); err != nil {
 		return err
 	}
-	return s.check(s.models())
+	return s.check(inRoleOrder(s.models())...)
 }
 
-func (s *Session) check(models map[event.Role]config.Model) error {
-	var needed []config.Model
-	for _, role := range ledger.Roles() {
-		if m, ok := models[role]; ok {
-			needed = append(needed, m)
-		}
-	}
+func (s *Session) check(needed ...config.Model) error {
 	cfg := s.Config()
 	if err := delegation.LintRequiredChecks(cfg.Checks); err != nil {
 		return err
@@ -80,55 +83,54 @@ func (s *Session) check(models map[event.Role]config.Model) error {
 // ctx interrupts it and keeps the work. The result is also the last event.
 func (s *Session) Run(ctx context.Context, in Input) event.Result {
 	began := time.Now()
-	var result event.Result
 	goesAhead := in.Text == "" && !s.hasUnheard()
 	s.mu.Lock()
 	if s.shown && goesAhead { // A message amends the plan. An empty one carries it out.
 		s.plan = false
 	}
 	s.mu.Unlock()
-	err := s.Check(in)
-	if err == nil {
-		err = s.begin(ctx, s.models())
-	}
-	if err == nil {
-		in, err = s.expand(ctx, in)
-	}
-	if err == nil {
-		defer s.closeIntake()
-		in, err = s.openIntake(in)
-	}
-	if err == nil {
-		err = s.prepareModels(ctx, s.models())
-	}
-	if err == nil {
-		err = s.warnOfRedaction(in)
-	}
-	if err == nil {
-		err = s.gate.OpenRequest(ctx, s.Config().Asked, s.stream.emit)
-	}
-	if err == nil {
-		err = s.withSettled(ctx, func(p parts) (err error) {
-			result, err = s.work(ctx, p, in)
-			var saveErr error
-			result.Patches, saveErr = p.manager.SaveOpen(context.WithoutCancel(ctx))
-			return cmp.Or(err, saveErr)
-		})
-	}
-	if err == nil && result.Status == event.Done && !result.Planned {
-		err = s.repo.MarkFinished(ctx)
-	}
+	result, err := s.run(ctx, in)
 	if err != nil {
 		fail(ctx, &result, err)
 	}
+	requested := s.hasRecorded(event.Request{})
 	switch {
-	case result.Status == event.Interrupted && !s.requested() && !s.hasRecorded(event.Said{}):
+	case result.Status == event.Interrupted && !requested && !s.hasRecorded(event.Said{}):
 		result.Reason = "nothing had been started; give the request again"
-	case in.Review != nil && !s.requested(): // there was nothing that it could review
+	case in.Review != nil && !requested: // there was nothing that it could review
 	default: // only now is there a session to go on with
 		result.Session = s.ID()
 	}
 	return s.conclude(result, began)
+}
+
+func (s *Session) run(ctx context.Context, in Input) (result event.Result, err error) {
+	if err := s.Check(in); err != nil {
+		return result, err
+	}
+	if err := s.begin(ctx, s.models()); err != nil {
+		return result, err
+	}
+	defer s.closeIntake()
+	if in, err = s.openIntake(ctx, in); err != nil {
+		return result, err
+	}
+	if err := s.prepareModels(ctx, s.models()); err != nil {
+		return result, err
+	}
+	if err := s.gate.OpenRequest(ctx, s.Config().Asked, s.stream.emit); err != nil {
+		return result, err
+	}
+	err = s.withSettled(ctx, func(p parts) (err error) {
+		result, err = s.work(ctx, p, in)
+		var saveErr error
+		result.Patches, saveErr = p.manager.SaveOpen(context.WithoutCancel(ctx))
+		return cmp.Or(err, saveErr)
+	})
+	if err == nil && result.Status == event.Done && !result.Planned {
+		err = s.repo.MarkFinished(ctx)
+	}
+	return result, err
 }
 
 // begin opens the record of a run.
@@ -136,9 +138,7 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 	first := !s.hasRecorded(event.Start{})
 	var group errgroup.Group
 	group.Go(func() error { return s.learnSecrets(ctx) })
-	if s.ID() == "" {
-		group.Go(s.create)
-	}
+	group.Go(s.create)
 	if err := group.Wait(); err != nil {
 		return err
 	}
@@ -158,9 +158,6 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 	if branch, _ := s.repo.Branch(); branch.Name != "" {
 		events = append(events, agent.Checkpoint(branchKey, branch))
 	}
-	if lead, split := models[event.Orchestrator]; split {
-		s.ledger.SetLead(lead.Provider, lead.Name)
-	}
 	if first {
 		for _, complaint := range s.repo.UnmatchedPatterns() {
 			events = append(events, event.Warning(complaint))
@@ -173,26 +170,28 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 	return s.stream.emit(events...)
 }
 
-// NewID returns an id for [Options.ID].
-func NewID() string { return store.NewID() }
-
 // Keep stores the session's mode and models as they are now. From then on it can be resumed, even if it has never run.
 func (s *Session) Keep() error {
-	if s.ID() == "" {
-		if err := s.create(); err != nil {
-			return err
-		}
+	if err := s.create(); err != nil {
+		return err
 	}
 	planning := s.Planning()
 	return s.stream.emit(s.mode(planning, planning && s.PlanWaits()))
 }
 
-func (s *Session) create() error {
-	record, err := s.store.Create(cmp.Or(s.options.ID, NewID()), s.Root(), s.secrets.Redact(s.options.Title))
+// create stores the session, unless it is stored.
+func (s *Session) create() (err error) {
+	s.stream.mu.Lock()
+	defer s.stream.mu.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.record = record
-	s.stream.record = record
+	if s.id != "" {
+		return nil
+	}
+	id := cmp.Or(s.options.ID, store.NewID())
+	if s.stream.record, err = s.store.Create(id, s.Root(), s.secrets.Redact(s.options.Title)); err == nil {
+		s.id = id
+	}
 	return err
 }
 
@@ -254,29 +253,23 @@ func fail(ctx context.Context, result *event.Result, err error) {
 func (s *Session) conclude(result event.Result, began time.Time) event.Result {
 	result.Bill = s.Bill()
 	result.Seconds = time.Since(began).Seconds()
-	result.Answer = s.secrets.Redact(result.Answer)
-	result.Reason = s.secrets.Redact(result.Reason)
 	if branch, tip := s.repo.Branch(); branch.Exists {
 		result.Branch = branch.Name
 		result.Commit = tip
 	}
 	result.RanInCheckout = s.ranInCheckout.Swap(false)
-	for i, note := range result.Notes {
-		result.Notes[i].Problem = s.secrets.Redact(note.Problem)
-		result.Notes[i].Evidence = s.secrets.Redact(note.Evidence)
+	result.Denied = s.gate.EndRequest()
+	s.redactEach(&result.Answer, &result.Reason)
+	for i := range result.Notes {
+		s.redactEach(&result.Notes[i].Problem, &result.Notes[i].Evidence)
 	}
-	for _, denied := range s.gate.EndRequest() {
-		denied.Subject = s.secrets.Redact(denied.Subject)
-		denied.What = s.secrets.Redact(denied.What)
-		denied.Flag = s.secrets.Redact(denied.Flag)
-		result.Denied = append(result.Denied, denied)
+	for i := range result.Denied {
+		s.redactEach(&result.Denied[i].Subject, &result.Denied[i].What, &result.Denied[i].Flag)
 	}
 	result.Remedy = s.remedy(result)
 	var saved []string
 	for _, landed := range s.stream.takeLandings() {
-		for _, test := range landed.Excused {
-			result.Excused = append(result.Excused, s.secrets.Redact(test))
-		}
+		result.Excused = append(result.Excused, landed.Excused...)
 		if landed.Patch != "" {
 			saved = []string{landed.Patch} // it holds those before it
 			continue

@@ -61,11 +61,8 @@ func (s *Session) recallMadeUp() error {
 	return err
 }
 
-// warnOfRedaction tells the user if the models will not get the request as it was typed.
-func (s *Session) warnOfRedaction(input Input) error {
-	if s.secrets.Redact(input.Text) == input.Text {
-		return nil
+func (s *Session) redactEach(texts ...*string) {
+	for _, text := range texts {
+		*text = s.secrets.Redact(*text)
 	}
-	return s.stream.emit(event.Warning("your message holds a credential, which the models see as " +
-		secret.Placeholder + " and cannot write to a file; put it there yourself"))
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"bungyo/internal/agent/ledger"
 	"bungyo/internal/config"
 	"bungyo/internal/delegation"
 	"bungyo/internal/event"
@@ -30,18 +29,6 @@ type ClientMemory = orchestrator.Memory
 
 // NewClientMemory returns the memory of an agent that has been shown nothing.
 func NewClientMemory() *ClientMemory { return orchestrator.NewMemory() }
-
-// A SharedBudget is one budget for several sessions.
-type SharedBudget = ledger.Ledger
-
-// ShareBudget applies the limits of the settings to a shared budget. If that is nil, it makes one.
-func ShareBudget(budget *SharedBudget, cfg *config.Config) *SharedBudget {
-	if budget == nil {
-		budget = ledger.New(ledger.NewPrices(cfg), ledger.Limits{}, nil)
-	}
-	budget.SetLimits(ledger.Limits{USD: cfg.BudgetUSD, Tokens: cfg.BudgetTokens})
-	return budget
-}
 
 // OpenServed begins a run for an agent that takes results of at most limit bytes.
 func OpenServed(ctx context.Context, options Options, memory *ClientMemory, limit int) (*Served, error) {

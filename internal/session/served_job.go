@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"bungyo/internal/agent"
-	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/role/orchestrator"
 )
@@ -98,7 +97,7 @@ func (r *Served) prepare(ctx context.Context, role event.Role) error {
 	if err != nil || role == "" {
 		return err
 	}
-	return s.check(map[event.Role]config.Model{role: s.models()[role]})
+	return s.check(s.models()[role])
 }
 
 // SaveResult stores a job's result together with the state that it reports, and clears the result of secrets.

@@ -107,11 +107,9 @@ type Session struct {
 
 	mu     sync.Mutex
 	config *config.Config
-	record *store.Session // nil until the first run
-	// borrowed is the id of a session that is open only to try. It has no record to write to.
-	borrowed string
-	plan     bool
-	shown    bool // plan is on only because a resumed session has shown one
+	id     string // "" until the session is stored
+	plan   bool
+	shown  bool // plan is on only because a resumed session has shown one
 }
 
 const modeKey = "mode"
@@ -139,7 +137,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 }
 
 func (s *Session) open(ctx context.Context) error {
-	var resumed Info
+	var resumed store.Info
 	var storeErr, repoErr error
 	var opening sync.WaitGroup
 	opening.Go(func() { s.store, storeErr = store.Open(s.config.StateDir) })
@@ -202,16 +200,17 @@ func (s *Session) restoreMode(id string) error {
 	return err
 }
 
-func (s *Session) resume(info Info) (err error) {
+func (s *Session) resume(info store.Info) (err error) {
 	if info.Repo != s.repo.Root() {
 		return fmt.Errorf("session %s belongs to %s; run bungyo there", info.ID, info.Repo)
 	}
+	s.id = info.ID
 	if s.options.OnlyToTry {
-		s.borrowed = info.ID
-	} else if s.record, err = s.store.Resume(info.ID); err != nil {
+		return nil
+	}
+	if s.stream.record, err = s.store.Resume(info.ID); err != nil {
 		return err
 	}
-	s.stream.record = s.record
 	usage, err := s.history().Events(event.Usage{}.Type())
 	s.ledger.Restore(usage)
 	return cmp.Or(err, s.recallMadeUp())
@@ -225,9 +224,9 @@ func (s *Session) Close() error {
 	if s.repo != nil {
 		s.repo.Close()
 	}
-	if s.record != nil {
+	if s.stream.record != nil {
 		s.removeEmptyOut()
-		s.record.Close()
+		s.stream.record.Close()
 	}
 	if s.store == nil {
 		return nil
@@ -239,10 +238,7 @@ func (s *Session) Close() error {
 func (s *Session) ID() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.record == nil {
-		return s.borrowed
-	}
-	return s.record.ID()
+	return s.id
 }
 
 // Root returns the top of the user's checkout.

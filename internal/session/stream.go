@@ -21,7 +21,7 @@ type stream struct {
 	warned  sync.Map // the texts that warnOnce has given
 
 	mu     sync.Mutex
-	record *store.Session
+	record *store.Session // nil until the session is stored, and in one that is open only to try
 	// landings is what has landed since they were last taken.
 	landings []event.Landed
 	// partial is the end of the streamed text, held back because it may be the start of a secret.

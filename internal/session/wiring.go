@@ -69,7 +69,7 @@ func (s *Session) openParts(limit int) (parts, error) {
 			}
 			return s.implementer(cfg, cfg.Stronger), cfg.RequireKeys(cfg.Stronger)
 		},
-		LockLanding: func(ctx context.Context) (func(), error) { return s.store.Lock(ctx, "landing-"+place) },
+		LockLanding: func(ctx context.Context) (func(), error) { return s.store.LockLanding(ctx, place) },
 		MaxRounds:   cfg.MaxRounds, PageBytes: min(limit, maxPage),
 		Checks: cfg.Checks, Project: s.project,
 		Name: s.ID(), PatchDir: filepath.Join(cfg.StateDir, patchesDir),

@@ -11,6 +11,7 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/role/orchestrator"
+	"bungyo/internal/secret"
 	"bungyo/internal/session/input"
 )
 
@@ -19,9 +20,7 @@ type intake struct {
 	mu sync.Mutex
 	// running says that a run has made the repository's secrets known, and has not ended.
 	running bool
-	// early holds the words that came before there was a record to put them in.
-	early  []event.Event
-	pauser agent.Pauser
+	pauser  agent.Pauser
 }
 
 // Steer stores the user's words, and pauses the work so that the orchestrator hears them at once.
@@ -66,21 +65,27 @@ func (s *Session) pauseIfUnheard() bool {
 func (s *Session) say(said event.Said) error {
 	s.intake.mu.Lock()
 	defer s.intake.mu.Unlock()
-	e := event.Origin{}.From(said)
-	if s.ID() == "" {
-		s.intake.early = append(s.intake.early, e)
-		return nil
+	if err := s.create(); err != nil {
+		return err
 	}
 	if !s.intake.running { // or a secret in the words would be stored as it is
 		if _, err := s.repo.LearnSecrets(context.Background()); err != nil {
 			return err
 		}
 	}
-	return s.stream.emit(e)
+	return s.stream.emit(event.Origin{}.From(said))
 }
 
 // openIntake stores the words that wait at the start of a run. That includes its own message, which a kill must not lose.
-func (s *Session) openIntake(in Input) (Input, error) {
+func (s *Session) openIntake(ctx context.Context, in Input) (Input, error) {
+	in, warnings, err := s.expand(ctx, in)
+	if err != nil {
+		return in, err
+	}
+	if s.secrets.Redact(in.Text) != in.Text {
+		warnings = append(warnings, event.Warning("your message holds a credential, which the models see as "+
+			secret.Placeholder+" and cannot write to a file; put it there yourself"))
+	}
 	s.intake.mu.Lock()
 	defer s.intake.mu.Unlock()
 	s.intake.running = true
@@ -88,9 +93,7 @@ func (s *Session) openIntake(in Input) (Input, error) {
 	if err != nil {
 		return in, err
 	}
-	events = append(events, s.intake.early...)
-	s.intake.early = nil
-	if err := s.stream.emit(events...); err != nil {
+	if err := s.stream.emit(append(warnings, events...)...); err != nil {
 		return in, err
 	}
 	if in, err = s.keepInit(in); err != nil {
@@ -120,8 +123,7 @@ func (s *Session) closeIntake() {
 func (s *Session) Waiting() ([]event.Said, error) {
 	s.intake.mu.Lock()
 	defer s.intake.mu.Unlock()
-	waiting, err := orchestrator.Waiting(s.history())
-	return append(waiting, event.Waiting(s.intake.early)...), err
+	return orchestrator.Waiting(s.history())
 }
 
 // hasUnheard takes a record that cannot be read to have unheard words, since they may be "stop".
@@ -143,10 +145,7 @@ func (s *Session) ask() event.Asker {
 		if ctx.Err() != nil {
 			return event.Decision{}, ctx.Err()
 		}
-		p.Title = s.secrets.Redact(p.Title)
-		p.Always = s.secrets.Redact(p.Always)
-		p.Text = s.secrets.Redact(p.Text)
-		p.Detail = s.secrets.Redact(p.Detail)
+		s.redactEach(&p.Title, &p.Always, &p.Text, &p.Detail)
 		decision, err := s.options.Ask(ctx, p)
 		return decision, cmp.Or(s.keepWords(p, decision), ctx.Err(), err)
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 )
 
@@ -108,10 +107,9 @@ func (s *Store) Record(id, delegation string) ([]event.Event, error) {
 }
 
 // Delegations returns the ids of a session's delegations, oldest first.
-func (s *Store) Delegations(id string) (ids []string, err error) {
-	briefs, err := s.Events(id, Filter{Types: []string{event.Brief{}.Type()}})
-	for _, e := range briefs {
-		ids = text.Union(ids, []string{e.Delegation})
-	}
-	return ids, err
+func (s *Store) Delegations(id string) ([]string, error) {
+	return collect(s, scanText, `SELECT delegation FROM events
+		WHERE session = (SELECT n FROM sessions WHERE id = ?) AND type = 'brief' GROUP BY delegation ORDER BY min(seq)`, id)
 }
+
+func scanText(rows *sql.Rows, text *string) error { return rows.Scan(text) }

@@ -10,6 +10,9 @@ import (
 	"bungyo/internal/base/flock"
 )
 
+// landingLock begins the name of a place's lock. That of a session is its id.
+const landingLock = "landing-"
+
 func (s *Store) lockDir() string { return filepath.Join(filepath.Dir(s.path), "session-locks") }
 
 // claim locks a session for writing.
@@ -29,9 +32,9 @@ func (s *Store) claim(id string) (*flock.Lock, error) {
 // claimed reports whether a live process has the session open for writing.
 func (s *Store) claimed(id string) bool { return flock.Held(filepath.Join(s.lockDir(), id)) }
 
-// Lock waits for an exclusive lock with this name. Every process that uses the store shares these locks.
-func (s *Store) Lock(ctx context.Context, name string) (unlock func(), err error) {
-	l, err := flock.Wait(ctx, filepath.Join(s.lockDir(), name), flock.Exclusive)
+// LockLanding waits until no other process is landing work in a place: the id of a checkout, or of a session that has a branch.
+func (s *Store) LockLanding(ctx context.Context, place string) (unlock func(), err error) {
+	l, err := flock.Wait(ctx, filepath.Join(s.lockDir(), landingLock+place), flock.Exclusive)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), s.explain(err))
 	}

@@ -24,10 +24,9 @@ type Session struct {
 	id    string
 	n     int64
 
-	mu     sync.Mutex
-	lock   *flock.Lock
-	seq    int64 // the last one used
-	closed bool
+	mu   sync.Mutex
+	lock *flock.Lock // nil once it is closed
+	seq  int64       // the last one used
 }
 
 // NewID returns an id for a session.
@@ -40,44 +39,30 @@ func NewID() string {
 
 // Create starts a session with an id from [NewID]. An empty title is taken from its first request.
 func (s *Store) Create(id, repo, title string) (*Session, error) {
-	l, err := s.claim(id)
-	if err != nil {
-		return nil, s.explain(err)
-	}
-	session := &Session{store: s, id: id, lock: l}
-	result, err := s.execUnsynced(`INSERT INTO sessions (id, repo, title, created, updated, status) VALUES (?1, ?2, ?3, ?4, ?4, ?5)`,
-		id, repo, text.Line(title, titleLength), time.Now().UnixNano(), Running)
-	if err == nil {
-		session.n, err = result.LastInsertId()
-	}
-	if err != nil {
-		l.Release()
-		return nil, s.explain(err)
-	}
-	return session, nil
+	const insert = `INSERT INTO sessions (id, created, updated, status, repo, title) VALUES (?1, ?2, ?2, ?3, ?4, ?5)`
+	return s.openSession(id, insert, repo, text.Line(title, titleLength))
 }
 
-// Resume opens a session, by its id or a prefix, for more appends. It fails with
-// [ErrBusy] while the session is open elsewhere.
+// Resume opens a session, by its whole id, for more appends. It fails with [ErrBusy] while the session is open elsewhere.
 func (s *Store) Resume(id string) (*Session, error) {
-	info, err := s.Find(id)
-	if err != nil {
-		return nil, err
-	}
-	l, err := s.claim(info.ID)
+	// The lock is free, so if the status is still running, that process has died.
+	return s.openSession(id, `UPDATE sessions SET updated = ?2, status = iif(status = ?3, ?4, status) WHERE id = ?1`, event.Interrupted)
+}
+
+// openSession locks a session, and writes its row. The statement's arguments are the id, the time, [Running] and then more.
+func (s *Store) openSession(id, statement string, more ...any) (*Session, error) {
+	l, err := s.claim(id)
 	if errors.Is(err, ErrBusy) {
-		return nil, fmt.Errorf("session %s is %w; wait for it or stop it", info.ID, err)
+		return nil, fmt.Errorf("session %s is %w; wait for it or stop it", id, err)
 	} else if err != nil {
 		return nil, s.explain(err)
 	}
-	session := &Session{store: s, id: info.ID, lock: l}
-	// The lock was free, so if the status is still running, that process has died.
-	_, err = s.execUnsynced(`UPDATE sessions SET updated = ?, status = iif(status = ?, ?, status) WHERE id = ?`,
-		time.Now().UnixNano(), Running, event.Interrupted, info.ID)
+	session := &Session{store: s, id: id, lock: l}
+	err = s.execUnsynced(statement, append([]any{id, time.Now().UnixNano(), Running}, more...)...)
 	if err == nil {
 		err = s.db.QueryRow(`SELECT n, max(
 			coalesce((SELECT max(seq) FROM events WHERE session = n), 0),
-			coalesce((SELECT max(seq) FROM usage WHERE session = n), 0)) FROM sessions WHERE id = ?`, info.ID).Scan(&session.n, &session.seq)
+			coalesce((SELECT max(seq) FROM usage WHERE session = n), 0)) FROM sessions WHERE id = ?`, id).Scan(&session.n, &session.seq)
 	}
 	if err != nil {
 		l.Release()
@@ -93,9 +78,9 @@ func (s *Session) ID() string { return s.id }
 func (s *Session) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.closed {
-		s.closed = true
+	if s.lock != nil {
 		s.lock.Release()
+		s.lock = nil
 	}
 }
 
@@ -108,32 +93,38 @@ func (s *Session) Append(events ...event.Event) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
+	if s.lock == nil {
 		return fmt.Errorf("session %s is closed", s.id)
 	}
-	return s.store.explain(s.commit(events))
+	return s.store.transact(func(tx *sql.Tx) error { return s.write(tx, events) })
 }
 
-func (s *Session) commit(events []event.Event) error {
-	tx, err := s.store.db.Begin()
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // a no-op after Commit, and the first error is the cause
+// write also keeps the session's own row current, so that listing reads no events.
+func (s *Session) write(tx *sql.Tx, events []event.Event) error {
+	var title string
+	var status event.Status
+	var served bool
 	now := time.Now()
 	for _, e := range events {
 		e.Time = cmp.Or(e.Time, now)
 		if err := s.insert(tx, e); err != nil {
 			return err
 		}
-		if err := s.summarise(tx, e.Body); err != nil {
-			return err
+		switch body := e.Body.(type) {
+		case event.Start:
+			status = Running
+			served = Served(body)
+		case event.Request:
+			title = cmp.Or(title, text.Line(body.Text, titleLength))
+		case event.Said:
+			title = cmp.Or(title, text.Line(body.Text, titleLength))
+		case event.Result:
+			status = body.Status
 		}
 	}
-	if _, err := tx.Exec(`UPDATE sessions SET updated = ? WHERE n = ?`, now.UnixNano(), s.n); err != nil {
-		return err
-	}
-	return tx.Commit()
+	_, err := tx.Exec(`UPDATE sessions SET updated = ?1, title = iif(title = '', ?2, title), status = iif(?3 = '', status, ?3),
+		hosted = hosted OR ?4 WHERE n = ?5`, now.UnixNano(), title, status, served, s.n)
+	return err
 }
 
 func (s *Session) insert(tx *sql.Tx, e event.Event) error {
@@ -141,12 +132,7 @@ func (s *Session) insert(tx *sql.Tx, e event.Event) error {
 	var conversation string
 	switch body := e.Body.(type) {
 	case event.Checkpoint:
-		_, err := tx.Exec(
-			`INSERT INTO checkpoints VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data`,
-			s.n,
-			body.Key,
-			string(body.Data),
-		)
+		_, err := tx.Exec(`INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)`, s.n, body.Key, string(body.Data))
 		return err
 	case event.Usage:
 		return s.insertUsage(tx, e, body)
@@ -161,21 +147,5 @@ func (s *Session) insert(tx *sql.Tx, e event.Event) error {
 	}
 	_, err = tx.Exec(`INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
 		s.n, s.seq, e.Time.UnixNano(), e.Body.Type(), e.Role, e.Delegation, conversation, string(body))
-	return err
-}
-
-// summarise keeps the session's own row current, so that listing reads no events.
-func (s *Session) summarise(tx *sql.Tx, body event.Body) (err error) {
-	const setTitle = `UPDATE sessions SET title = ? WHERE n = ? AND title = ''`
-	switch body := body.(type) {
-	case event.Start:
-		_, err = tx.Exec(`UPDATE sessions SET status = ?, hosted = hosted OR ? WHERE n = ?`, Running, Served(body), s.n)
-	case event.Request:
-		_, err = tx.Exec(setTitle, text.Line(body.Text, titleLength), s.n)
-	case event.Said:
-		_, err = tx.Exec(setTitle, text.Line(body.Text, titleLength), s.n)
-	case event.Result:
-		_, err = tx.Exec(`UPDATE sessions SET status = ? WHERE n = ?`, body.Status, s.n)
-	}
 	return err
 }

@@ -103,7 +103,7 @@ func (s *Store) prepare() error {
 	case version > format:
 		return fmt.Errorf("a newer bungyo wrote it in format %d, and this one reads up to %d; upgrade bungyo", version, format)
 	case version == 0:
-		_, err = s.execUnsynced(fmt.Sprintf("PRAGMA journal_mode = WAL; BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, format))
+		err = s.execUnsynced(fmt.Sprintf("PRAGMA journal_mode = WAL; BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, format))
 	case version < format:
 		_, err = s.db.Exec(fmt.Sprintf("PRAGMA user_version = %d", format))
 	}
@@ -113,22 +113,32 @@ func (s *Store) prepare() error {
 // execUnsynced runs a small write without SQLite's fsync of the header of a new log,
 // which is too slow for start-up. That fsync protects against
 // stale frames in a log being reused, so it is left out only if the log is empty.
-func (s *Store) execUnsynced(query string, args ...any) (sql.Result, error) {
+func (s *Store) execUnsynced(query string, args ...any) error {
 	ctx := context.Background()
 	conn, err := s.db.Conn(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer conn.Close()
-	if log, err := os.Stat(s.path + "-wal"); err == nil && log.Size() > 0 {
-		return conn.ExecContext(ctx, query, args...)
+	if log, err := os.Stat(s.path + "-wal"); err != nil || log.Size() == 0 {
+		query = "PRAGMA synchronous = OFF; " + query
 	}
-	if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = OFF"); err != nil {
-		return nil, err
-	}
-	result, err := conn.ExecContext(ctx, query, args...)
+	_, err = conn.ExecContext(ctx, query, args...)
 	_, restoreErr := conn.ExecContext(ctx, "PRAGMA synchronous = NORMAL")
-	return result, errors.Join(err, restoreErr)
+	return errors.Join(err, restoreErr)
+}
+
+// transact makes all of a function's writes, or none.
+func (s *Store) transact(write func(*sql.Tx) error) error {
+	tx, err := s.db.Begin()
+	if err != nil {
+		return s.explain(err)
+	}
+	defer tx.Rollback() //nolint:errcheck // a no-op after Commit, and the first error is the cause
+	if err := write(tx); err != nil {
+		return s.explain(err)
+	}
+	return s.explain(tx.Commit())
 }
 
 // explain names the file in an error, and the remedy where there is one.

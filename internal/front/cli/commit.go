@@ -37,7 +37,7 @@ latest commits. It is shown first and, at a terminal, you are asked.`,
 
 func (a *app) commit(ctx context.Context, cfg *config.Config, id, message string) error {
 	if id == "" {
-		last, err := a.lastChange(ctx, cfg, (*session.Archive).LastLanding)
+		last, err := a.lastChange(ctx, cfg, session.Committable, "")
 		if err != nil {
 			return err
 		}

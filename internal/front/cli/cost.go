@@ -17,6 +17,7 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session"
+	"bungyo/internal/store"
 )
 
 type costFlags struct {
@@ -82,7 +83,7 @@ func countSet(flags ...bool) int {
 }
 
 func (a *app) loadCosts(archive *session.Archive, f costFlags, by []report.Dimension) (costs report.Costs, err error) {
-	var query session.UsageQuery
+	var query store.UsageFilter
 	if !f.all && f.session == "" {
 		query.Repo = a.root() // outside a repository, that is all of them
 	}

@@ -11,6 +11,7 @@ import (
 
 	"bungyo/internal/config"
 	"bungyo/internal/session"
+	"bungyo/internal/store"
 )
 
 // execute runs a command line outside any repository, with no keys.
@@ -124,7 +125,7 @@ func TestEveryCommandSaysTheSameOutsideARepository(t *testing.T) {
 
 func TestSessionsOfManyRepositoriesNameEach(t *testing.T) {
 	var out strings.Builder
-	(&app{stdout: &out}).printSessions([]session.Info{{ID: "3f9c", Repo: "/src/words", Title: "add a flag"}}, true)
+	(&app{stdout: &out}).printSessions([]store.Info{{ID: "3f9c", Repo: "/src/words", Title: "add a flag"}}, true)
 	if !strings.Contains(out.String(), "[words] add a flag") {
 		t.Errorf("the list does not name the repository:\n%s", out.String())
 	}

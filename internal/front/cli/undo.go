@@ -43,12 +43,12 @@ runs. Your own edits since then are kept. If they touch the same lines, nothing 
 // reverse undoes or redoes the change that args name, or else the latest.
 func (a *app) reverse(cmd *cobra.Command, args []string, cfg *config.Config) (err error) {
 	id, delegation := splitTarget(strings.Join(args, ""))
-	find, do := func(archive *session.Archive) (string, error) { return archive.LastUndoable(delegation) }, (*session.Session).Undo
+	kind, do := session.Undoable, (*session.Session).Undo
 	if cmd.Name() == "redo" {
-		find, do = (*session.Archive).LastRedoable, (*session.Session).Redo
+		kind, do = session.Redoable, (*session.Session).Redo
 	}
 	if id == "" {
-		if id, err = a.lastChange(cmd.Context(), cfg, find); err != nil {
+		if id, err = a.lastChange(cmd.Context(), cfg, kind, delegation); err != nil {
 			return err
 		}
 	}
@@ -87,13 +87,12 @@ func splitTarget(target string) (session, delegation string) {
 	return session, delegation
 }
 
-// lastChange returns the session that undo and commit act on when the user names none.
-func (a *app) lastChange(ctx context.Context, cfg *config.Config, find func(*session.Archive) (string, error)) (string, error) {
-	if err := session.Settle(ctx, session.Options{Dir: a.dir, Config: cfg, Env: a.env}); err != nil {
+// lastChange returns the session that undo, redo and commit act on when the user names none.
+func (a *app) lastChange(ctx context.Context, cfg *config.Config, kind session.Change, delegation string) (string, error) {
+	s, err := session.Open(ctx, session.Options{Dir: a.dir, Config: cfg, Env: a.env})
+	if err != nil {
 		return "", usage(err)
 	}
-	if a.root() == "" {
-		return "", usage(session.ErrNoRepository)
-	}
-	return a.findSession(cfg, find)
+	defer s.Close()
+	return s.Latest(ctx, kind, delegation)
 }

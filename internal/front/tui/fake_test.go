@@ -12,6 +12,7 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/session"
 	"bungyo/internal/session/input"
+	"bungyo/internal/store"
 	"bungyo/internal/testkit/testterm"
 )
 
@@ -27,7 +28,7 @@ type fake struct {
 	plans          bool // each request ends at a plan
 	dir            string
 	files          []string
-	past           []session.Info
+	past           []store.Info
 	stored         []event.Event
 	asked          []string
 
@@ -152,7 +153,7 @@ func (f *fake) Root() string                            { return f.dir }
 func (f *fake) Branch(context.Context) string           { return "topic" }
 func (f *fake) History(int) ([]event.Event, error)      { return f.stored, nil }
 func (f *fake) Record(string) ([]event.Event, error)    { return nil, nil }
-func (f *fake) Sessions(int) ([]session.Info, error)    { return f.past, nil }
+func (f *fake) Sessions(int) ([]store.Info, error)      { return f.past, nil }
 func (f *fake) Requests() ([]string, error)             { return f.asked, nil }
 func (f *fake) Files(context.Context) ([]string, error) { return f.files, nil }
 func (f *fake) Diff(context.Context) (string, error)    { return "a.go\n@@ -1 +1 @@\n-old\n+new\n", nil }

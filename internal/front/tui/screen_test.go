@@ -13,7 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"bungyo/internal/event"
-	"bungyo/internal/session"
+	"bungyo/internal/store"
 )
 
 func TestOutputLongerThanTheScreenIsPrintedOnceAndInOrder(t *testing.T) {
@@ -309,7 +309,7 @@ func TestPathCompletion(t *testing.T) {
 func TestThePickerLinesUpAndResumes(t *testing.T) {
 	day := time.Date(2026, 3, 4, 5, 6, 0, 0, time.Local)
 	s := show(t, &fake{
-		past: []session.Info{
+		past: []store.Info{
 			{ID: "a", Title: "日本語の題名がとても長くて一行には収まらない場合", Updated: day, Status: event.Done, CostUSD: new(0.5)},
 			{ID: "b", Title: "retry", Updated: day, Status: event.Interrupted},
 		},
