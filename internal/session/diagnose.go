@@ -7,6 +7,7 @@ import (
 	"bungyo/internal/llm/provider"
 	"bungyo/internal/role/codex"
 	"bungyo/internal/sandbox/furnish"
+	"bungyo/internal/secret"
 	"bungyo/internal/session/doctor"
 )
 
@@ -27,7 +28,7 @@ func Models(cfg *config.Config, env []string) doctor.Models {
 	return doctor.Models{
 		Config: cfg,
 		Connect: func(m config.Model) *provider.Client {
-			return provider.New(endpoint(cfg.Providers[m.Provider], cfg, env))
+			return provider.New(endpoint(cfg.Providers[m.Provider], cfg, env, &secret.Set{}))
 		},
 		Codex: &codex.CLI{Config: cfg, Env: env},
 	}

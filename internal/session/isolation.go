@@ -49,10 +49,3 @@ func (s *Session) sandbox() *sandbox.Sandbox {
 	options.Cores = s.options.Crowd.cores
 	return furnish.Sandbox(options)
 }
-
-func (a *Isolation) denied() []string {
-	if a == nil {
-		return nil
-	}
-	return a.Deny
-}

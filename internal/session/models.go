@@ -19,12 +19,14 @@ import (
 	"bungyo/internal/llm/provider"
 	"bungyo/internal/role/implementer"
 	"bungyo/internal/role/scout"
+	"bungyo/internal/secret"
 )
 
 // keyCommandTimeout allows for a password manager that asks the user first.
 const keyCommandTimeout = 2 * time.Minute
 
-func endpoint(p config.Provider, cfg *config.Config, env []string) llm.Endpoint {
+// endpoint describes a provider. secrets is given each key that its command prints.
+func endpoint(p config.Provider, cfg *config.Config, env []string, secrets *secret.Set) llm.Endpoint {
 	e := llm.Endpoint{
 		Name: p.Name, Wire: llm.Wire(p.Wire), Platform: llm.Platform(p.Platform), BaseURL: p.BaseURL,
 		Key: p.Key, KeyEnv: p.KeyEnv, Token: p.Token, Headers: p.Headers,
@@ -32,7 +34,9 @@ func endpoint(p config.Provider, cfg *config.Config, env []string) llm.Endpoint 
 	}
 	if p.KeyCommand != "" {
 		e.NewKey = func(ctx context.Context) (string, error) {
-			return runKeyCommand(ctx, p.KeyCommand, cfg.ConfigDir, env)
+			key, err := runKeyCommand(ctx, p.KeyCommand, cfg.ConfigDir, env)
+			secrets.Add(key)
+			return key, err
 		}
 	}
 	return e
@@ -60,14 +64,7 @@ func runKeyCommand(ctx context.Context, line, dir string, env []string) (string,
 // client returns the session's one client for a provider, so that what one request learns serves the next.
 func (s *Session) client(cfg *config.Config, name string) *provider.Client {
 	return lazy.Once(&s.clients, name, func() *provider.Client {
-		e := endpoint(cfg.Providers[name], cfg, s.options.Env)
-		if newKey := e.NewKey; newKey != nil {
-			e.NewKey = func(ctx context.Context) (string, error) {
-				key, err := newKey(ctx)
-				s.secrets.Add(key)
-				return key, err
-			}
-		}
+		e := endpoint(cfg.Providers[name], cfg, s.options.Env, &s.secrets)
 		e.Notify = s.stream.warn
 		return provider.New(e)
 	})

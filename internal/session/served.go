@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"bungyo/internal/config"
 	"bungyo/internal/delegation"
 	"bungyo/internal/event"
 	"bungyo/internal/role/orchestrator"
@@ -37,7 +36,7 @@ func OpenServed(ctx context.Context, options Options, memory *ClientMemory, limi
 		return nil, err
 	}
 	r := &Served{session: s, began: time.Now()}
-	if err := r.begin(ctx, limit); err != nil {
+	if r.parts, err = s.beginServed(ctx, limit); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	r.toolbox = s.toolbox(r.parts, limit)
@@ -45,23 +44,22 @@ func OpenServed(ctx context.Context, options Options, memory *ClientMemory, limi
 	return r, nil
 }
 
-func (r *Served) begin(ctx context.Context, limit int) error {
-	s := r.session
+// beginServed begins a run in which another agent takes the orchestrator's place.
+func (s *Session) beginServed(ctx context.Context, limit int) (parts, error) {
 	if s.ID() != "" {
 		if info, err := s.store.Find(s.ID()); err != nil || !info.Served {
-			return cmp.Or(err, fmt.Errorf("session %s was not served over MCP; `bungyo resume %[1]s` goes on with it", s.ID()))
+			return parts{}, cmp.Or(err, fmt.Errorf("session %s was not served over MCP; `bungyo resume %[1]s` goes on with it", s.ID()))
 		}
 	}
-	cfg := s.Config()
-	models := map[event.Role]config.Model{event.Scout: cfg.Scout, event.Implementer: cfg.Implementer}
-	err := s.begin(ctx, models)
-	if err == nil {
-		err = s.prepareModels(ctx, models)
+	models := s.models()
+	delete(models, event.Orchestrator)
+	if err := s.begin(ctx, models); err != nil {
+		return parts{}, err
 	}
-	if err == nil {
-		r.parts, err = s.openParts(limit)
+	if err := s.prepareModels(ctx, models); err != nil {
+		return parts{}, err
 	}
-	return err
+	return s.openParts(limit)
 }
 
 // ID returns the session's id.

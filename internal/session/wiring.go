@@ -121,12 +121,13 @@ func (s *Session) checkout() *source.Files { return s.checkoutWith(s.shell.Sandb
 // checkoutWith also serves the paths outside the checkout that extra accepts.
 func (s *Session) checkoutWith(extra func(path string) bool) *source.Files {
 	options := source.Options{
-		Dir: s.repo.Dir(), Checkout: s.repo.Root(), List: s.repo.Files, Env: s.options.Env, Deny: s.options.Isolation.denied(),
+		Dir: s.repo.Dir(), Checkout: s.repo.Root(), List: s.repo.Files, Env: s.options.Env,
 		Withheld: s.repo.Withheld(), Extra: extra, Charsets: s.repo.Charsets, OnLossy: s.stream.warnOnce,
 		Schemes: map[string]source.Scheme{"http://": s.readPage, "https://": s.readPage},
 		Subdir:  s.repo.Subdir(), UserDir: s.Config().ConfigDir,
 	}
 	if s.options.Isolation != nil { // every arm of an evaluation is told the same, on any machine
+		options.Deny = s.options.Isolation.Deny
 		options.UserDir = ""
 		options.NoSkills = true
 	}

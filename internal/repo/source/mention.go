@@ -32,7 +32,7 @@ var (
 type Mention struct {
 	// Spellings are the refs that it may stand for, longest first, since prose may follow with no space.
 	Spellings []string
-	quoted    bool // as a module's name is in code
+	Quoted    bool // as a module's name is in code
 }
 
 // Prose returns a Markdown text with a mark in place of each piece of code.
@@ -46,7 +46,7 @@ func Mentions(markdown string) (all []Mention) {
 	seen := map[string]bool{}
 	for _, match := range mention().FindAllStringSubmatch(strings.ReplaceAll(Prose(markdown), ",@", ", @"), -1) {
 		before, word := match[1], strings.ReplaceAll(match[3], `\ `, " ")
-		m := Mention{quoted: before == `"` || before == "'"}
+		m := Mention{Quoted: before == `"` || before == "'"}
 		refs := []string{match[2], word, nameBeforeJapanese().FindString(word)}
 		if end := strings.IndexAny(word, `(]'"*<,`); end > 0 && path.Ext(word[:end]) != "" {
 			refs = append(refs, word[:end])
@@ -81,7 +81,7 @@ func (m Mention) NamesFile(exists func(dir string) bool) bool {
 	switch {
 	case IsExplicitPath(m.Name()):
 		return true
-	case m.quoted || isCall || top == "types": // TypeScript's scope is also a common directory
+	case m.Quoted || isCall || top == "types": // TypeScript's scope is also a common directory
 		return nested && fileExtension().MatchString(extension) && exists(top)
 	case nested && top != "" && exists(top):
 		return true

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"image"
 	"image/png"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"bungyo/internal/repo/source"
 	"bungyo/internal/secret"
 )
 
@@ -42,6 +44,7 @@ func TestNamedImages(t *testing.T) {
 		{"a screenshot's name", "DIR/at\u202fPM@2x.png", "[at\u202fPM@2x.png]"},
 		{"under home", "~/shot.png", "[shot.png]"},
 		{"only named", "replace shot.png and /img/logo.png with icon@2x.png or http://x.test/a.png", "[]"},
+		{"an import", `import logo from "@assets/logo.png"`, "[]"},
 		{"hidden", "@private.png", "is hidden"},
 		{"in a pasted log", "saved DIR/wide.png", "[]"},
 		{"missing", "@none.png", "cannot attach none.png: file does not exist"},
@@ -51,7 +54,8 @@ func TestNamedImages(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			input := Input{Text: strings.ReplaceAll(tt.message, "DIR", dir), Pasted: "saved " + dir + "/wide.png"}
-			a := Attacher{Root: filepath.Dir(dir), Subdir: filepath.Base(dir), Home: dir, Withheld: hidden}
+			options := source.Options{Dir: dir, Checkout: dir, List: func(context.Context) ([]string, error) { return nil, nil }}
+			a := Attacher{Root: filepath.Dir(dir), Subdir: filepath.Base(dir), Home: dir, Withheld: hidden, Anywhere: source.Open(options)}
 			found := a.findNamed(t.Context(), input)
 			if wantsNames := tt.want[0] == '['; wantsNames && found.mistakes != nil {
 				t.Errorf("findNamed(%q) failed: %v", tt.message, found.mistakes)

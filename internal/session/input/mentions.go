@@ -47,7 +47,7 @@ func (a Attacher) findNamed(ctx context.Context, input Input) (found named) {
 		switch image := slices.IndexFunc(m.Spellings, picture.IsNamed); {
 		case !byUser[m.Spellings[0]]:
 			a.addMention(ctx, &found, a.Checkout, m)
-		case image >= 0:
+		case image >= 0 && !m.Quoted:
 			a.addImage(&found, m.Spellings[image])
 		default:
 			a.addMention(ctx, &found, a.Anywhere, m)
