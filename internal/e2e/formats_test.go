@@ -230,7 +230,9 @@ func (w *world) costsAsFrozen(frozen manifest) {
 			})
 			return
 		}
-		if got := gjson.Get(now, path); got.String() != was.String() {
+		got := gjson.Get(now, path)
+		onlyRounded := got.Type == gjson.Number && was.Type == gjson.Number && math.Abs(got.Num-was.Num) < 1e-10
+		if got.String() != was.String() && !onlyRounded {
 			w.t.Errorf("the cost report has %s at %s, and had %s", got.Raw, path, was.Raw)
 		}
 	}

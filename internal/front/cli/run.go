@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"bungyo/internal/base/text"
 	"bungyo/internal/config"
 	"bungyo/internal/event"
+	"bungyo/internal/front/report"
 	"bungyo/internal/session"
 	"bungyo/internal/session/input"
 )
@@ -150,7 +150,7 @@ func jsonLines(w io.Writer, messages bool) func(event.Event) {
 			return
 		}
 		if line, err := e.MarshalJSON(); err == nil { // the store has just encoded it
-			fmt.Fprintf(w, "%s\n", text.InertJSON(line))
+			fmt.Fprintf(w, "%s\n", report.TidyJSON(line))
 		}
 	}
 }

@@ -10,21 +10,23 @@ import (
 	"bungyo/internal/store"
 )
 
-// BenchmarkCost reports on 100,000 stored requests, from opening the store.
+// BenchmarkCost reports on 100,000 stored calls, from opening the store. Each report reads and prints what its command does.
 func BenchmarkCost(b *testing.B) {
 	dir := b.TempDir()
 	fill(b, dir, 100_000)
-	for name, write := range map[string]func(Costs, *store.Store){
-		"table": func(c Costs, _ *store.Store) { c.WriteTable(io.Discard, []Dimension{BySession}) },
-		"json":  func(c Costs, _ *store.Store) { must(0, c.WriteJSON(io.Discard, []Dimension{ByDelegation})) },
-		"html": func(c Costs, s *store.Store) {
-			must(0, must(c.Page(ledger.NewPrices(nil), s.Events)).Write(io.Discard))
+	for name, write := range map[string]func(*store.Store){
+		"table": func(s *store.Store) {
+			c := Costs{Usage: must(s.Usage(store.UsageFilter{})), Sessions: must(s.List("", 0))}
+			c.WriteTable(io.Discard, []Dimension{BySession})
+			c.WriteSaving(io.Discard, ledger.NewPrices(nil), false)
 		},
+		"json": func(s *store.Store) { must(0, load(s).WriteJSON(io.Discard, []Dimension{ByDelegation})) },
+		"html": func(s *store.Store) { must(0, must(load(s).Page(ledger.NewPrices(nil), s.Events)).Write(io.Discard)) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				s := must(store.Open(dir))
-				write(load(s), s)
+				write(s)
 				s.Close()
 			}
 		})

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 const (
 	subscriptionNote = "* List-price equivalent: a subscription may have paid for this."
 	estimateNote     = "~ Partly an estimate: a provider left out counts, or a model's price there is not known."
+	unpricedNote     = "A model has no price; give it one under [prices] in config.toml."
 	servedNote       = "Served over MCP: the client's own tokens are not counted."
 )
 
@@ -32,22 +34,34 @@ func Cost(usd *float64) string { return when(usd == nil, "cost ") + Dollars(usd)
 // Spending sums the cost of usage events as they arrive.
 type Spending = ledger.Total
 
-// marked writes an amount with the mark that [subscriptionNote] explains.
-func marked(usd *float64, subscription bool) string {
-	if subscription && usd != nil {
-		return "*" + Dollars(usd)
+// markedCost writes the cost of some calls, with the marks that [notes] explains.
+func markedCost(t ledger.Total) string {
+	if t.Unpriced {
+		return Dollars(nil)
 	}
-	return Dollars(usd)
+	return when(t.Estimated, "~") + when(t.Subscription, "*") + Amount(t.KnownUSD)
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 
-func unpricedNote(knownUSD float64) string {
-	const advice = "A model has no price; give it one under [prices] in config.toml."
-	if knownUSD == 0 {
-		return advice
+// figures are the columns that end a row of any table of costs: calls, input, cached, output and cost.
+func figures(t ledger.Total) []string {
+	cached := percent(ledger.CacheHitRate(t.Tokens))
+	return []string{strconv.Itoa(t.Requests), ledger.Tokens(t.Prompt()), cached, ledger.Tokens(t.Output), markedCost(t)}
+}
+
+// notes explains what a total leaves out or is unsure of.
+func notes(t ledger.Total) (notes []string) {
+	if t.Subscription {
+		notes = append(notes, subscriptionNote)
 	}
-	return advice + " The priced requests come to " + ledger.Dollars(knownUSD) + "."
+	if t.Estimated && !t.Unpriced {
+		notes = append(notes, estimateNote)
+	}
+	if t.Unpriced {
+		notes = append(notes, unpricedNote+when(t.KnownUSD > 0, " The priced requests come to "+Amount(t.KnownUSD)+"."))
+	}
+	return notes
 }
 
 // Bill prints the closing lines of a run, or nothing if no model was used.
@@ -56,41 +70,26 @@ func Bill(w io.Writer, bill event.Bill) {
 		return
 	}
 	table := Table{Header: []string{"role", "model", "turns", "input", "cached", "output", "cost"}, Labels: 2}
-	total := event.BillLine{Role: "total", CostUSD: bill.CostUSD}
+	total := ledger.Total{KnownUSD: *cmp.Or(bill.CostUSD, &bill.KnownUSD), Unpriced: bill.CostUSD == nil}
 	for _, line := range bill.Lines {
-		table.Rows = append(table.Rows, billRow(line))
-		total.Estimated = total.Estimated || line.Estimated
-		total.Turns += line.Turns
+		row := ledger.Total{
+			Tokens: line.Tokens, Requests: line.Turns, KnownUSD: *cmp.Or(line.CostUSD, new(0.0)),
+			Unpriced: line.CostUSD == nil, Subscription: line.Subscription, Estimated: line.Estimated,
+		}
+		table.Rows = append(table.Rows, append([]string{string(line.Role), line.Model}, figures(row)...))
 		total.Tokens = total.Plus(line.Tokens)
+		total.Requests += line.Turns
 		total.Subscription = total.Subscription || line.Subscription
+		total.Estimated = total.Estimated || line.Estimated
 	}
-	table.Rows = append(table.Rows, billRow(total))
+	table.Rows = append(table.Rows, append([]string{"total", ""}, figures(total)...))
 	table.Write(w)
 	if asked := bill.RequestUSD; asked != nil && Amount(*asked) != Dollars(bill.CostUSD) {
 		Paragraph(w, "The table is the whole session. This request cost "+Amount(*asked)+".")
 	}
-	if total.Subscription {
-		Paragraph(w, subscriptionNote)
-	}
-	if total.Estimated && bill.CostUSD != nil {
-		Paragraph(w, estimateNote)
-	}
-	if bill.CostUSD == nil {
-		Paragraph(w, unpricedNote(bill.KnownUSD))
-	}
+	Paragraph(w, notes(total)...)
 	if bill.SoloEstimateUSD != nil {
 		Paragraph(w, soloNote(bill))
-	}
-}
-
-func billRow(line event.BillLine) []string {
-	cost := marked(line.CostUSD, line.Subscription)
-	if line.Estimated && line.CostUSD != nil {
-		cost = "~" + cost
-	}
-	return []string{
-		string(line.Role), line.Model, strconv.Itoa(line.Turns), ledger.Tokens(line.Prompt()),
-		percent(ledger.CacheHitRate(line.Tokens)), ledger.Tokens(line.Output), cost,
 	}
 }
 

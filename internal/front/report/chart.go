@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/net/html"
 
+	"bungyo/internal/agent/ledger"
 	"bungyo/internal/base/text"
 )
 
@@ -73,9 +74,9 @@ func (c *Chart) Label(x float64, y int, label, anchor string, faint bool) {
 // A stack is one bar or column: the cost of one key, in parts.
 type stack struct {
 	key
-	label                  string
-	parts                  []part
-	unpriced, subscription bool
+	ledger.Total // only its cost and marks
+	label        string
+	parts        []part
 }
 
 // A part is one series' share of a stack.
@@ -85,31 +86,18 @@ type part struct {
 	tip string
 }
 
-func (s *stack) add(g *group, parts ...part) {
+func (s *stack) add(t ledger.Total, parts ...part) {
 	s.parts = append(s.parts, parts...)
-	s.unpriced = s.unpriced || g.Unpriced
-	s.subscription = s.subscription || g.Subscription
-}
-
-func (s stack) total() string {
-	if s.unpriced {
-		return Dollars(nil)
-	}
-	return marked(new(s.sum()), s.subscription)
-}
-
-func (s stack) sum() (sum float64) {
-	for _, p := range s.parts {
-		sum += p.usd
-	}
-	return sum
+	s.KnownUSD += t.KnownUSD
+	s.Unpriced = s.Unpriced || t.Unpriced
+	s.Subscription = s.Subscription || t.Subscription
 }
 
 // largest is never zero, so that it can divide.
 func largest(stacks []stack) float64 {
 	most := 1e-9
 	for _, s := range stacks {
-		most = max(most, s.sum())
+		most = max(most, s.KnownUSD)
 	}
 	return most
 }
@@ -136,7 +124,7 @@ func bars(description string, stacks []stack) *Chart {
 	c := NewChart(description, row*len(stacks))
 	most := largest(stacks)
 	for i, s := range stacks {
-		c.caption(i*row+14, s.label, s.total())
+		c.caption(i*row+14, s.label, markedCost(s.Total))
 		x := 0.0
 		for _, p := range s.parts {
 			c.box(x, i*row+19, p.usd/most, bar, p.Series, p.tip)

@@ -33,7 +33,7 @@ func (c Costs) Page(prices *ledger.Prices, read EventReader) (Page, error) {
 	}
 	sessions, models := c.stacks(BySession), c.groups(ByModel, ByRole)
 	page.Figures = []Figure{
-		{marked(total.CostUSD(), total.Subscription), "in all"},
+		{markedCost(total.Total), "in all"},
 		counted(len(sessions), "session"),
 		counted(total.Requests, "call"),
 		{percent(ledger.CacheHitRate(total.Tokens)), "of input read from cache"},
@@ -49,7 +49,7 @@ func (c Costs) Page(prices *ledger.Prices, read EventReader) (Page, error) {
 		c.overTime(),
 		mostExpensive("By session", sessions),
 		mostExpensive("By request", c.stacks(ByRequest)),
-		mostExpensive("By delegation", slices.DeleteFunc(c.stacks(ByDelegation), func(s stack) bool { return s.delegation == "" })),
+		mostExpensive("By delegation", slices.DeleteFunc(c.stacks(ByDelegation), func(s stack) bool { return s.Delegation == "" })),
 		{Title: "Tokens", Table: new(groupTable(models[:min(len(models), 2*maxBars)], []Dimension{ByRole, ByModel}))},
 		runSection(runs),
 	}
@@ -75,25 +75,25 @@ func (c Costs) stacks(by Dimension) []stack {
 	place := map[key]int{}
 	groups := c.groups(by, ByRole)
 	slices.SortStableFunc(groups, func(a, b *group) int {
-		return cmp.Compare(slices.Index(ledger.Roles(), event.Role(a.role)), slices.Index(ledger.Roles(), event.Role(b.role)))
+		return cmp.Compare(slices.Index(ledger.Roles(), event.Role(a.Role)), slices.Index(ledger.Roles(), event.Role(b.Role)))
 	})
 	for _, g := range groups {
 		k := g.key
-		k.role = ""
+		k.Role = ""
 		i, ok := place[k]
 		if !ok {
 			i = len(stacks)
 			place[k] = len(stacks)
 			stacks = append(stacks, stack{key: k, label: g.label(by)})
 		}
-		stacks[i].add(g, part{roleSeries(event.Role(g.role)), g.KnownUSD, g.role + ": " + Dollars(g.CostUSD())})
+		stacks[i].add(g.Total, part{roleSeries(event.Role(g.Role)), g.KnownUSD, g.Role + ": " + Dollars(g.CostUSD())})
 	}
 	return stacks
 }
 
 func mostExpensive(title string, stacks []stack) Section {
 	section := Section{Title: title, Half: true}
-	slices.SortStableFunc(stacks, func(a, b stack) int { return cmp.Compare(b.sum(), a.sum()) })
+	slices.SortStableFunc(stacks, func(a, b stack) int { return cmp.Compare(b.KnownUSD, a.KnownUSD) })
 	if len(stacks) > maxBars {
 		section.Notes = []string{fmt.Sprintf("The most expensive %d of %d.", maxBars, len(stacks))}
 	}
@@ -106,14 +106,14 @@ func kindStacks(prices *ledger.Prices, groups []*group) (stacks []stack) {
 	for _, role := range ledger.Roles() {
 		s := stack{label: string(role)}
 		for _, g := range groups {
-			if g.role != string(role) {
+			if g.Role != string(role) {
 				continue
 			}
 			kind := func(name string, color Color, usd float64) part {
-				return part{Series{name, color}, usd, fmt.Sprintf("%s, %s: %s", g.model, name, Amount(usd))}
+				return part{Series{name, color}, usd, fmt.Sprintf("%s, %s: %s", g.Model, name, Amount(usd))}
 			}
-			usd := prices.Divide(event.Usage{Provider: g.provider, Model: g.model, Tokens: g.Tokens, CostUSD: &g.KnownUSD})
-			s.add(g, kind("thinking", Yellow, usd.Thinking), kind("other output", Green, usd.Writing),
+			usd := prices.Divide(event.Usage{Provider: g.Provider, Model: g.Model, Tokens: g.Tokens, CostUSD: &g.KnownUSD})
+			s.add(g.Total, kind("thinking", Yellow, usd.Thinking), kind("other output", Green, usd.Writing),
 				kind("new input", Red, usd.Fresh), kind("cached input", Gray, usd.CacheRead))
 		}
 		if len(s.parts) > 0 {
@@ -127,16 +127,16 @@ func kindStacks(prices *ledger.Prices, groups []*group) (stacks []stack) {
 // overTime charts the latest days, the idle ones included. One day makes no chart.
 func (c Costs) overTime() Section {
 	days := c.stacks(ByDay)
-	slices.SortFunc(days, func(a, b stack) int { return cmp.Compare(a.day, b.day) })
+	slices.SortFunc(days, func(a, b stack) int { return cmp.Compare(a.Day, b.Day) })
 	section := Section{Title: "By day", Chart: &Chart{}}
 	if len(days) < 2 {
 		return section
 	}
-	date, _ := time.Parse(time.DateOnly, days[len(days)-1].day) // keyOf wrote it
+	date, _ := time.Parse(time.DateOnly, days[len(days)-1].Day) // keyOf wrote it
 	var shown []stack
 	for ; len(days) > 0 && len(shown) < maxColumns; date = date.AddDate(0, 0, -1) {
 		column := stack{label: date.Format(time.DateOnly)}
-		if last := days[len(days)-1]; last.day == column.label {
+		if last := days[len(days)-1]; last.Day == column.label {
 			column, days = last, days[:len(days)-1]
 		}
 		shown = append(shown, column)

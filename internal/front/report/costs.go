@@ -62,8 +62,13 @@ type Costs struct {
 
 // A key holds a row's value in each dimension that is grouped by.
 type key struct {
-	session, day, role, provider, model, delegation string
-	request                                         int
+	Session    string `json:"session,omitempty"`
+	Delegation string `json:"delegation,omitempty"`
+	Request    int    `json:"request,omitempty"`
+	Day        string `json:"day,omitempty"`
+	Role       string `json:"role,omitempty"`
+	Provider   string `json:"provider,omitempty"`
+	Model      string `json:"model,omitempty"`
 }
 
 // A group sums the usage that has one key.
@@ -79,37 +84,35 @@ type group struct {
 // groups sums the usage in order of time if the first dimension follows time, and
 // otherwise with the most expensive first. With no dimension there is at most one group.
 func (c Costs) groups(by ...Dimension) []*group {
-	sessions := make(map[string]*store.Info, len(c.Sessions))
-	for i := range c.Sessions {
-		sessions[c.Sessions[i].ID] = &c.Sessions[i]
+	sessions := make(map[string]store.Info, len(c.Sessions))
+	for _, info := range c.Sessions {
+		sessions[info.ID] = info
 	}
 	var all []*group
+	var g *group
 	byKey := map[key]*group{}
-	c.eachShare(by, func(row share) {
-		k, info := keyOf(row, by), sessions[row.Session]
-		g := byKey[k]
-		if g == nil {
-			g = &group{key: k, first: row.Time}
-			if k.session != "" && info != nil {
-				g.info = *info
+	for id, rows := range stretches(c.Usage, sessionOf) {
+		info, requests := sessions[id], c.Requests[id]
+		eachShare(rows, requests, by, func(row share) {
+			k := keyOf(row, by)
+			if g == nil || g.key != k { // most rows belong with the one before
+				g = byKey[k]
 			}
-			if requests := c.Requests[k.session]; 0 < k.request && k.request <= len(requests) {
-				g.asked = requests[k.request-1].Title
+			if g == nil {
+				g = &group{key: k, first: row.Time}
+				if k.Session != "" {
+					g.info = info
+				}
+				if 0 < k.Request && k.Request <= len(requests) {
+					g.asked = requests[k.Request-1].Title
+				}
+				byKey[k] = g
+				all = append(all, g)
 			}
-			byKey[k] = g
-			all = append(all, g)
-		}
-		g.Add(&row.Usage)
-		if row.repeat {
-			g.Requests--
-		}
-		if info != nil && info.Served {
-			g.served = true
-		}
-		if row.Time.Before(g.first) {
-			g.first = row.Time
-		}
-	})
+			g.add(row)
+			g.served = g.served || info.Served
+		})
+	}
 	dearestFirst := len(by) > 0 && slices.Contains([]Dimension{ByRole, ByModel}, by[0])
 	slices.SortStableFunc(all, func(a, b *group) int {
 		if dearestFirst {
@@ -120,26 +123,36 @@ func (c Costs) groups(by ...Dimension) []*group {
 	return all
 }
 
+func (g *group) add(row share) {
+	g.Add(&row.Usage)
+	if row.repeat {
+		g.Requests--
+	}
+	if row.Time.Before(g.first) {
+		g.first = row.Time
+	}
+}
+
 func (c Costs) total() *group { return append(c.groups(), &group{})[0] }
 
 func keyOf(row share, by []Dimension) (k key) {
 	for _, d := range by {
 		switch d {
 		case BySession:
-			k.session = row.Session
+			k.Session = row.Session
 		case ByDay:
-			k.day = row.Time.Format(time.DateOnly)
+			k.Day = row.Time.Format(time.DateOnly)
 		case ByRole:
-			k.role = string(row.Role)
+			k.Role = string(row.Role)
 		case ByModel:
-			k.provider = row.Provider
-			k.model = row.Model
+			k.Provider = row.Provider
+			k.Model = row.Model
 		case ByDelegation:
-			k.session = row.Session
-			k.delegation = row.Delegation
+			k.Session = row.Session
+			k.Delegation = row.Delegation
 		case ByRequest:
-			k.session = row.Session
-			k.request = row.request
+			k.Session = row.Session
+			k.Request = row.request
 		}
 	}
 	return k
@@ -152,32 +165,22 @@ func ShortID(id string) string { return text.Head(id, 8) }
 func (g *group) label(d Dimension) string {
 	switch d {
 	case BySession:
-		return ShortID(g.session) + " " + g.info.Title
+		return ShortID(g.Session) + " " + g.info.Title
 	case ByRequest:
-		return fmt.Sprintf("%s #%d %s", ShortID(g.session), g.request, g.asked)
+		return fmt.Sprintf("%s #%d %s", ShortID(g.Session), g.Request, g.asked)
 	case ByDay:
-		return g.day
+		return g.Day
 	case ByRole:
-		return g.role
+		return g.Role
 	case ByModel:
-		return g.provider + "/" + g.model
+		return g.Provider + "/" + g.Model
 	}
-	return ShortID(g.session) + "/" + cmp.Or(g.delegation, "-")
+	return ShortID(g.Session) + "/" + cmp.Or(g.Delegation, "-")
 }
 
-// notes explains what a total leaves out or is unsure of.
-func (g *group) notes() (notes []string) {
-	if g.Subscription {
-		notes = append(notes, subscriptionNote)
-	}
+func (g *group) notes() []string {
 	if g.served {
-		notes = append(notes, "For sessions served over MCP, the client's own tokens are not counted.")
+		return append(notes(g.Total), "For sessions served over MCP, the client's own tokens are not counted.")
 	}
-	if g.Estimated {
-		notes = append(notes, "Some of this is an estimate: a provider left out counts, or a model's price there is not known.")
-	}
-	if g.Unpriced {
-		notes = append(notes, unpricedNote(g.KnownUSD))
-	}
-	return notes
+	return notes(g.Total)
 }

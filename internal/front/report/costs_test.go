@@ -130,6 +130,27 @@ func TestCSVHoldsNoFormulaAndNoFalseZero(t *testing.T) {
 	}
 }
 
+func TestDollarsHaveNoFloatNoise(t *testing.T) {
+	costs := story(t, "start say orchestrator::0.1 orchestrator::0.2 done")
+	var asJSON, asCSV strings.Builder
+	must(0, costs.WriteJSON(&asJSON, []Dimension{ByRole}))
+	wantParts(t, asJSON.String(), `"cost_usd": 0.3, "known_usd": 0.3,`)
+	must(0, costs.WriteCSV(&asCSV, []Dimension{ByRole}))
+	wantParts(t, asCSV.String(),
+		"role,requests,input_tokens,cache_read_tokens,cache_write_tokens,cache_write_long_tokens,output_tokens,reasoning_tokens,"+
+			"cost_usd,known_usd,subscription,estimated,host_not_counted orchestrator,2,14,0,0,0,0,0,0.3,0.3,false,false,")
+
+	for given, want := range map[string]string{
+		`{"cost_usd":0.30000000000000004,"usd_per_solved":0.7999999999999999}`: `{"cost_usd":0.3,"usd_per_solved":0.8}`,
+		`{"cost_usd":null,"known_usd":3.75e-8}`:                                `{"cost_usd":null,"known_usd":0.0000000375}`,
+		`{"text":"\"cost_usd\":0.30000000000000004"}`:                          `{"text":"\"cost_usd\":0.30000000000000004"}`,
+	} {
+		if got := string(TidyJSON([]byte(given))); got != want {
+			t.Errorf("TidyJSON(%s) = %s, want %s", given, got, want)
+		}
+	}
+}
+
 func page(s *store.Store) string {
 	var out strings.Builder
 	must(0, must(load(s).Page(ledger.NewPrices(nil), s.Events)).Write(&out))

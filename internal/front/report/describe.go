@@ -152,6 +152,27 @@ func Closing(r event.Result) string {
 	return strings.Join(lines, "\n")
 }
 
+// EditorClosing returns a run's last line in an editor, where the user goes on with slash commands.
+func EditorClosing(r event.Result) string {
+	parts := []string{strings.TrimSuffix(Title(r)+": "+r.Reason, ": ")}
+	if len(r.Excused) > 0 {
+		parts = append(parts, stillFailing(r.Excused))
+	}
+	switch {
+	case r.Session == "" || r.Status == event.Asked:
+	case r.Status != event.Done:
+		parts = append(parts, "`/resume` goes on")
+	case r.Planned:
+		parts = append(parts, "`/resume` carries it out")
+	case len(r.Changed) > 0 && !r.RanInCheckout:
+		parts = append(parts, "`/undo` takes it back")
+	}
+	if len(r.Lines) > 0 {
+		parts = append(parts, "this session: "+Cost(r.CostUSD))
+	}
+	return strings.Join(parts, " · ")
+}
+
 func stillFailing(tests []string) string {
 	const most = 5
 	return "still failing, as before the change: " + text.List(tests, most)

@@ -1,16 +1,19 @@
 package report
 
 import (
+	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/text/unicode/norm"
 
-	"bungyo/internal/agent/ledger"
+	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 )
@@ -25,15 +28,13 @@ func (c Costs) WriteTable(w io.Writer, by []Dimension) {
 	table := groupTable(c.groups(by...), by)
 	labels := make([]string, len(by))
 	labels[0] = "total"
-	table.Rows = append(table.Rows, append(labels, total.figures()...))
+	table.Rows = append(table.Rows, append(labels, figures(total.Total)...))
 	Paragraph(w, "Cost of "+c.Scope)
 	table.Write(w)
 	if slices.Contains(by, ByDelegation) {
 		Paragraph(w, "A delegation includes its scouting, design and review. SESSION/- is requests that delegated nothing.")
 	}
-	for _, note := range total.notes() {
-		Paragraph(w, note)
-	}
+	Paragraph(w, total.notes()...)
 }
 
 func groupTable(groups []*group, by []Dimension) Table {
@@ -47,30 +48,18 @@ func groupTable(groups []*group, by []Dimension) Table {
 		for _, d := range by {
 			row = append(row, g.label(d))
 		}
-		table.Rows = append(table.Rows, append(row, g.figures()...))
+		table.Rows = append(table.Rows, append(row, figures(g.Total)...))
 	}
 	return table
 }
 
-func (g *group) figures() []string {
-	return []string{
-		strconv.Itoa(g.Requests), ledger.Tokens(g.Prompt()), percent(ledger.CacheHitRate(g.Tokens)),
-		ledger.Tokens(g.Output), marked(g.CostUSD(), g.Subscription),
-	}
-}
-
+// A jsonGroup is a row of the JSON report, and so of the CSV one.
 type jsonGroup struct {
-	Session    string `json:"session,omitempty"`
-	Title      string `json:"title,omitempty"`
-	Repo       string `json:"repo,omitempty"`
-	Delegation string `json:"delegation,omitempty"`
-	Request    int    `json:"request,omitempty"`
-	Asked      string `json:"request_title,omitempty"`
-	Day        string `json:"day,omitempty"`
-	Role       string `json:"role,omitempty"`
-	Provider   string `json:"provider,omitempty"`
-	Model      string `json:"model,omitempty"`
-	Requests   int    `json:"requests"`
+	key
+	Title    string `json:"title,omitempty"`
+	Repo     string `json:"repo,omitempty"`
+	Asked    string `json:"request_title,omitempty"`
+	Requests int    `json:"requests"`
 	event.Tokens
 	CostUSD      *float64 `json:"cost_usd"`
 	KnownUSD     float64  `json:"known_usd"`
@@ -81,8 +70,7 @@ type jsonGroup struct {
 
 func (g *group) json() jsonGroup {
 	return jsonGroup{
-		g.session, g.info.Title, g.info.Repo, g.delegation, g.request, g.asked, g.day, g.role, g.provider, g.model,
-		g.Requests, g.Tokens, g.CostUSD(), g.KnownUSD, g.Subscription, g.Estimated, g.served,
+		g.key, g.info.Title, g.info.Repo, g.asked, g.Requests, g.Tokens, g.CostUSD(), g.KnownUSD, g.Subscription, g.Estimated, g.served,
 	}
 }
 
@@ -103,67 +91,57 @@ func (c Costs) WriteJSON(w io.Writer, by []Dimension) error {
 func WriteJSON[T any](w io.Writer, v T) error {
 	data, err := json.MarshalIndent(v, "", "  ")
 	if err == nil {
-		_, err = w.Write(append(text.InertJSON(data), '\n'))
+		_, err = w.Write(append(TidyJSON(data), '\n'))
 	}
 	return err
 }
 
-// WriteCSV writes a header and the groups. An unknown cost is an empty cell.
-func (c Costs) WriteCSV(w io.Writer, by []Dimension) error {
-	header, _ := new(group).cells(by)
-	records := [][]string{header}
-	for _, g := range c.groups(by...) {
-		_, values := g.cells(by)
-		records = append(records, values)
-	}
-	return csv.NewWriter(w).WriteAll(records)
+// dollarField matches the end of a field whose name says that it holds dollars. It cannot match inside a string, where a quote is escaped.
+var dollarField = lazy.Regexp(`usd\w*": ?[-+.0-9e]+`)
+
+// TidyJSON makes encoded JSON safe for a terminal, and rounds away the noise that adding floats leaves in its dollars.
+func TidyJSON(data []byte) []byte {
+	const steps = 1e10 // in a dollar: finer than the price of any token
+	return text.InertJSON(dollarField().ReplaceAllFunc(data, func(field []byte) []byte {
+		at := bytes.LastIndexAny(field, ": ") + 1
+		usd, _ := strconv.ParseFloat(string(field[at:]), 64) // the encoder wrote it
+		return strconv.AppendFloat(slices.Clip(field[:at]), math.Round(usd*steps)/steps, 'f', -1, 64)
+	}))
 }
 
-// cells returns a group's CSV columns, named as in JSON.
-func (g *group) cells(by []Dimension) (names, values []string) {
-	add := func(name, value string) {
-		if !slices.Contains(names, name) {
-			names, values = append(names, name), append(values, inert(value))
-		}
+// keyColumns are the fields that each dimension gives a row.
+var keyColumns = map[Dimension][]string{
+	BySession:    {"session", "title", "repo"},
+	ByDelegation: {"session", "title", "repo", "delegation"},
+	ByRequest:    {"session", "title", "repo", "request", "request_title"},
+	ByDay:        {"day"},
+	ByRole:       {"role"},
+	ByModel:      {"provider", "model"},
+}
+
+// WriteCSV writes the rows of [Costs.WriteJSON] under a header. An unknown cost is an empty cell.
+func (c Costs) WriteCSV(w io.Writer, by []Dimension) error {
+	encode := func(g *group) gjson.Result {
+		data, _ := json.Marshal(g.json()) // stored costs are finite, so it encodes
+		return gjson.ParseBytes(TidyJSON(data))
 	}
+	var header []string
 	for _, d := range by {
-		switch d {
-		case BySession, ByDelegation, ByRequest:
-			add("session", g.session)
-			add("title", g.info.Title)
-			add("repo", g.info.Repo)
-			if d == ByDelegation {
-				add("delegation", g.delegation)
-			}
-			if d == ByRequest {
-				add("request", strconv.Itoa(g.request))
-				add("request_title", g.asked)
-			}
-		case ByModel:
-			add("provider", g.provider)
-			add("model", g.model)
-		default:
-			add(string(d), g.label(d))
+		header = text.Union(header, keyColumns[d])
+	}
+	for name := range encode(&group{}).ForEach { // a group with no key has only the figures
+		header = append(header, name.String())
+	}
+	records := [][]string{header}
+	for _, g := range c.groups(by...) {
+		var cells []string
+		fields := encode(g).Map()
+		for _, name := range header {
+			cells = append(cells, inert(fields[name].String()))
 		}
+		records = append(records, cells)
 	}
-	known := strconv.FormatFloat(g.KnownUSD, 'f', 8, 64)
-	cost := known
-	if g.Unpriced {
-		cost = ""
-	}
-	names = append(names, "requests", "input_tokens", "cache_read_tokens", "cache_write_tokens", "cache_write_long_tokens",
-		"output_tokens", "reasoning_tokens", "cost_usd", "known_usd", "subscription", "estimated", "host_not_counted")
-	for _, n := range []int{g.Requests, g.Input, g.CacheRead, g.WriteShort, g.WriteLong, g.Output, g.Reasoning} {
-		values = append(values, strconv.Itoa(n))
-	}
-	return names, append(
-		values,
-		cost,
-		known,
-		strconv.FormatBool(g.Subscription),
-		strconv.FormatBool(g.Estimated),
-		strconv.FormatBool(g.served),
-	)
+	return csv.NewWriter(w).WriteAll(records)
 }
 
 // inert keeps a spreadsheet from running a cell as a formula, which some do for

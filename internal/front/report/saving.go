@@ -66,13 +66,15 @@ func (s saving) section() Section {
 	if s.alone == 0 {
 		return section
 	}
-	partOf := func(series Series, usd float64) part { return part{series, usd, series.Name + ": " + Amount(usd)} }
-	lead := roleSeries(event.Orchestrator)
+	add := func(to *stack, series Series, usd float64) {
+		to.add(ledger.Total{KnownUSD: usd}, part{series, usd, series.Name + ": " + Amount(usd)})
+	}
+	split, alone := stack{label: "split"}, stack{label: "alone, estimated"}
+	add(&split, roleSeries(event.Orchestrator), s.lead)
+	add(&split, Series{"other roles", Cyan}, s.rest)
+	add(&alone, roleSeries(event.Orchestrator), s.alone)
 	section.Notes = []string{s.note()}
-	section.Chart = bars("Cost beside the solo estimate", []stack{
-		{label: "split", parts: []part{partOf(lead, s.lead), partOf(Series{"other roles", Cyan}, s.rest)}},
-		{label: "alone, estimated", parts: []part{partOf(lead, s.alone)}},
-	})
+	section.Chart = bars("Cost beside the solo estimate", []stack{split, alone})
 	return section
 }
 

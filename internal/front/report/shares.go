@@ -35,21 +35,18 @@ func stretches[K comparable](rows []store.UsageRow, keyOf func(*store.UsageRow) 
 
 func sessionOf(row *store.UsageRow) string { return row.Session }
 
-// eachShare goes through the usage, divided as finely as these dimensions need.
-func (c Costs) eachShare(by []Dimension, use func(share)) {
-	for id, session := range stretches(c.Usage, sessionOf) {
-		requests := c.Requests[id]
-		requestOf := func(row *store.UsageRow) int {
-			return max(1, sort.Search(len(requests), func(i int) bool { return requests[i].Began.After(row.Time) }))
+// eachShare goes through one session's usage, divided as finely as these dimensions need.
+func eachShare(session []store.UsageRow, requests []store.Request, by []Dimension, use func(share)) {
+	requestOf := func(row *store.UsageRow) int {
+		return max(1, sort.Search(len(requests), func(i int) bool { return requests[i].Began.After(row.Time) }))
+	}
+	for number, rows := range stretches(session, requestOf) {
+		if slices.Contains(by, ByDelegation) {
+			shareOut(rows, number, use)
+			continue
 		}
-		for number, rows := range stretches(session, requestOf) {
-			if slices.Contains(by, ByDelegation) {
-				shareOut(rows, number, use)
-				continue
-			}
-			for i := range rows {
-				use(share{UsageRow: &rows[i], request: number})
-			}
+		for i := range rows {
+			use(share{UsageRow: &rows[i], request: number})
 		}
 	}
 }

@@ -58,7 +58,7 @@ func TestCostsGoToTheirRequestAndDelegation(t *testing.T) {
 		costs, got := story(t, tt.story), map[string]float64{}
 		left := costs.total()
 		for _, g := range costs.groups(ByRequest, ByDelegation) {
-			got[fmt.Sprintf("%d/%s", g.request, g.delegation)] = g.KnownUSD
+			got[fmt.Sprintf("%d/%s", g.Request, g.Delegation)] = g.KnownUSD
 			left.Requests -= g.Requests
 			left.Input -= g.Input
 		}

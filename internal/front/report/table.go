@@ -85,7 +85,11 @@ func FitColumns(rows [][]string, flexible, width int) []int {
 }
 
 // Paragraph prints bungyo's own prose, wrapped.
-func Paragraph(w io.Writer, s string) { fmt.Fprintln(w, Wrap(text.Printable(s), Width(w))) }
+func Paragraph(w io.Writer, paragraphs ...string) {
+	for _, s := range paragraphs {
+		fmt.Fprintln(w, Wrap(text.Printable(s), Width(w)))
+	}
+}
 
 // Wrap fills each line of s into lines of this width. It breaks no word, so that
 // a flag, a model's name or a path can be copied.

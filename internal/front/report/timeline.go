@@ -14,15 +14,14 @@ import (
 	"bungyo/internal/store"
 )
 
-// A timeline has at most so many lanes, and tells so many spans of one kind apart in each.
-const maxLanes, resolution = 10, 100
+const maxWarnings = 10 // of one run
 
 // A run is what happened from a start to the next.
 type run struct {
 	session    store.Info
 	start, end time.Time
 	request    string
-	result     *event.Result
+	status     event.Status
 	warnings   []string
 	total      ledger.Total
 	lanes      []*lane
@@ -89,10 +88,10 @@ func (r *run) add(e event.Event) {
 	case event.Request:
 		r.request = cmp.Or(r.request, body.Text)
 	case event.Result:
-		r.result = &body
+		r.status = body.Status
 		r.end = e.Time
 	case event.Notice:
-		if body.Warning && len(r.warnings) < maxLanes {
+		if body.Warning && len(r.warnings) < maxWarnings {
 			r.warnings = append(r.warnings, "Warning: "+text.Line(body.Text, 500))
 		}
 	case event.Checks:
@@ -121,12 +120,9 @@ func (r *run) addUsage(row *store.UsageRow) {
 // addSpan adds something that took so many seconds up to end, and returns its lane.
 func (r *run) addSpan(name string, series Series, end time.Time, seconds float64, tip string) *lane {
 	i := slices.IndexFunc(r.lanes, func(l *lane) bool { return l.name == name })
-	if i < 0 && len(r.lanes) < maxLanes {
+	if i < 0 {
 		i = len(r.lanes)
 		r.lanes = append(r.lanes, &lane{name: name})
-	} else if i < 0 {
-		i = maxLanes - 1
-		r.lanes[i].name = "the rest"
 	}
 	start := end.Add(-time.Duration(seconds * float64(time.Second)))
 	r.lanes[i].spans = append(r.lanes[i].spans, span{series, start, end, tip})
@@ -152,65 +148,40 @@ func runSection(runs []*run) Section {
 }
 
 func (r *run) fold(open bool) Fold {
-	status, notes := "unfinished", r.warnings
-	if r.result != nil {
-		status = string(r.result.Status)
-		if r.result.SoloEstimateUSD != nil {
-			notes = append(notes, "The session so far: "+Dollars(r.result.CostUSD)+". "+soloNote(r.result.Bill))
-		}
-	} else if r.session.Served {
-		status = "served"
-	}
-	if r.session.Served {
-		notes = append(notes, servedNote)
-	}
-	cost := "cost " + marked(r.total.CostUSD(), r.total.Subscription)
-	aside := []string{cost, status, Duration(r.end.Sub(r.start)), r.start.Format("2006-01-02 15:04"), ShortID(r.session.ID)}
+	status := cmp.Or(string(r.status), when(r.session.Served, "served"), "unfinished")
+	took, began := Duration(r.end.Sub(r.start)), r.start.Format("2006-01-02 15:04")
 	return Fold{
-		Section: Section{Title: text.Line(cmp.Or(r.request, r.session.Title, "Untitled"), 100), Notes: notes, Chart: r.timeline()},
-		Aside:   strings.Join(aside, " · "),
+		Section: Section{Title: text.Line(cmp.Or(r.request, r.session.Title, "Untitled"), 100), Notes: r.warnings, Chart: r.timeline()},
+		Aside:   strings.Join([]string{"cost " + markedCost(r.total), status, took, began, ShortID(r.session.ID)}, " · "),
 		Open:    open,
 	}
 }
 
 func (r *run) timeline() *Chart {
-	const row, bar, thinnest = 40, 14, 0.004
+	const row, bar, thinnest = 40, 14, 0.005
 	bottom := row*len(r.lanes) + 12
 	c := NewChart("Timeline of the run", bottom+4)
 	length := max(r.end.Sub(r.start), time.Millisecond)
 	at := func(t time.Time) float64 { return min(float64(t.Sub(r.start))/float64(length), 1-thinnest) }
 	for _, l := range r.lanes {
-		l.joinSpans(length / resolution)
+		slices.SortStableFunc(l.spans, func(a, b span) int { return a.start.Compare(b.start) })
 	}
 	slices.SortStableFunc(r.lanes, func(a, b *lane) int { return a.spans[0].start.Compare(b.spans[0].start) })
 	for i, l := range r.lanes {
 		y := i*row + 19
-		c.caption(y-5, l.name+", "+text.Count(l.total.Requests, "call"), marked(l.total.CostUSD(), l.total.Subscription))
+		c.caption(y-5, l.name+", "+text.Count(l.total.Requests, "call"), markedCost(l.total))
 		c.Line(0, y+bar/2, 1, y+bar/2, true)
+		covered := map[Series]float64{} // a span that its kind's boxes already cover is left out, which bounds their number
 		for _, s := range l.spans {
-			width := max(at(s.end)-at(s.start)-thinnest/2, thinnest) // the small gap tells one request from the next
-			c.box(at(s.start), y, width, bar, s.Series, s.tip+", "+Duration(s.end.Sub(s.start)))
+			if at(s.end) >= covered[s.Series] {
+				width := max(at(s.end)-at(s.start)-thinnest/2, thinnest) // the small gap tells one call from the next
+				c.box(at(s.start), y, width, bar, s.Series, s.tip+", "+Duration(s.end.Sub(s.start)))
+				covered[s.Series] = at(s.start) + width + thinnest/2
+			}
 		}
 	}
 	c.Label(0, bottom, "0s", "", true)
 	c.Label(0.5, bottom, Duration(length/2), "middle", true)
 	c.Label(1, bottom, Duration(length), "end", true)
 	return c
-}
-
-// joinSpans puts the spans in order, and joins those of one kind that begin this close together.
-func (l *lane) joinSpans(within time.Duration) {
-	slices.SortStableFunc(l.spans, func(a, b span) int { return a.start.Compare(b.start) })
-	var joined []span
-	latest := map[Series]int{}
-	for _, s := range l.spans {
-		if i, ok := latest[s.Series]; !ok || s.start.Sub(joined[i].start) >= within {
-			latest[s.Series] = len(joined)
-			joined = append(joined, s)
-		} else if s.end.After(joined[i].end) {
-			joined[i].end = s.end
-			joined[i].tip = s.Name + ", several times"
-		}
-	}
-	l.spans = joined
 }
