@@ -115,7 +115,9 @@ func (s *scrollback) brief(id string, b event.Brief) {
 	if row := dotted(fields...); !b.Planned && ansi.StringWidth(row) <= s.textWidth() {
 		fields = []string{row}
 	}
-	s.follow(indent, fields...)
+	if strings.Join(fields, "") != "" {
+		s.follow(indent, fields...)
+	}
 }
 
 func (s *scrollback) checks(id string, c event.Checks) {

@@ -43,6 +43,14 @@ func TestTheTranscriptSaysEachThingOnce(t *testing.T) {
 	}
 }
 
+func TestABriefWithNoFieldsEndsWithItsSpec(t *testing.T) {
+	s := scrollbackOf(80)
+	s.record(d1.From(event.Brief{Spec: "Print them all.", Revision: true}), "")
+	if got := bare(s.rows); !strings.HasSuffix(got, "Print them all.") {
+		t.Errorf("the rows are %q", got)
+	}
+}
+
 func TestTheReasonForAFailureIsTheBrightPart(t *testing.T) {
 	s := scrollbackOf(80)
 	s.record(d1.From(event.Checks{Round: 1, Results: []event.Check{{Command: "make", Summary: "fail: TestA"}}}), "")
