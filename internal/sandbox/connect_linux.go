@@ -198,16 +198,7 @@ func (s *supervisor) use(sock socket, family int, connect func(fd int) error) er
 	if err != nil && !errors.Is(err, unix.EINPROGRESS) {
 		return err
 	}
-	return errors.Join(s.replace(sock, fd), err)
-}
-
-// replace puts one of bungyo's descriptors in the place of a command's socket.
-func (s *supervisor) replace(sock socket, fd int) error {
-	_, err := s.notifier.install(installation{
-		id: sock.call.id, flags: unix.SECCOMP_ADDFD_FLAG_SETFD, source: uint32(fd),
-		target: uint32(sock.call.args[0]), targetFlags: uint32(sock.flags() & unix.O_CLOEXEC),
-	})
-	return err
+	return errors.Join(sock.replace(fd), err)
 }
 
 // listen notes the command's own servers. Without a namespace it also keeps them to loopback.

@@ -95,7 +95,7 @@ func (s *supervisor) open(q notification, flagsArgument int) response {
 	if err != nil {
 		return q.result(err)
 	}
-	return s.notifier.give(q, fd, flags)
+	return q.give(fd, flags)
 }
 
 // nameSharedMemory handles link, which has two paths, and unlink, which has one.

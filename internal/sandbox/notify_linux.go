@@ -67,8 +67,8 @@ func (q notification) read(address uint64, length int) ([]byte, error) {
 	}
 	defer unix.Close(file)
 	// The caller may have died, and its id gone to another process, before the file was opened.
-	if _, errno := q.from.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&q.id)); errno != 0 {
-		return nil, errno
+	if _, err := q.from.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&q.id)); err != nil {
+		return nil, err
 	}
 	buffer := make([]byte, length)
 	n, err := unix.Pread(file, buffer, int64(address))
@@ -104,7 +104,7 @@ func (n notifier) next() (notification, bool) {
 			return notification{}, false
 		}
 		q := notification{from: n}
-		if _, errno := n.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q.call)); errno == 0 { // else the caller was interrupted
+		if _, err := n.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q.call)); err == nil { // else the caller was interrupted
 			return q, true
 		}
 	}
@@ -114,32 +114,36 @@ func (n notifier) send(r response) {
 	_, _ = n.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r)) // the caller may have died
 }
 
-// install gives the caller a copy of one of bungyo's descriptors, and returns its number there.
-func (n notifier) install(i installation) (int, error) {
-	fd, errno := n.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&i))
-	if errno != 0 {
-		return 0, errno
-	}
-	return fd, nil
-}
-
 // give ends a call with one of bungyo's descriptors as its result, and closes that. flags are the call's.
-func (n notifier) give(q notification, fd, flags int) response {
+func (q notification) give(fd, flags int) response {
 	defer unix.Close(fd)
-	installed, err := n.install(installation{id: q.id, source: uint32(fd), targetFlags: uint32(flags & unix.O_CLOEXEC)})
+	request := installation{id: q.id, source: uint32(fd), targetFlags: uint32(flags & unix.O_CLOEXEC)}
+	installed, err := q.from.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 	if err != nil {
 		return q.result(err)
 	}
 	return response{id: q.id, value: int64(installed)}
 }
 
-func (n notifier) ioctl(request uintptr, data unsafe.Pointer) (int, unix.Errno) {
-	for {
-		result, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(n), request, uintptr(data))
-		if errno != unix.EINTR {
-			return int(result), errno
-		}
+// replace puts one of bungyo's descriptors in the place of a command's socket.
+func (s socket) replace(fd int) error {
+	request := installation{
+		id: s.call.id, flags: unix.SECCOMP_ADDFD_FLAG_SETFD, source: uint32(fd),
+		target: uint32(s.call.args[0]), targetFlags: uint32(s.flags() & unix.O_CLOEXEC),
 	}
+	_, err := s.call.from.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
+	return err
+}
+
+func (n notifier) ioctl(request uintptr, data unsafe.Pointer) (int, error) {
+	result, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(n), request, uintptr(data))
+	switch errno {
+	case 0:
+		return int(result), nil
+	case unix.EINTR:
+		return n.ioctl(request, data)
+	}
+	return 0, errno
 }
 
 // switchDirectly has Linux 6.6 and later run bungyo on the caller's processor, which makes each call cheaper.

@@ -20,17 +20,14 @@ func probe(options Options) support {
 	return probeSystem(options)
 }
 
-// A trial furnishes a room with one overlay, if there should be any, and names a file in it that must be writable.
+// A trial makes a room's home an overlay, if there should be any. One that cannot be mounted is read-only.
 type trial struct{ bare }
 
 func (trial) Furnish(_ context.Context, room *Room) error {
 	if !room.Overlays {
-		room.Env["PROBE"] = filepath.Join(room.Home, "probe")
 		return nil
 	}
-	dir, lower := filepath.Join(room.Home, "layered"), filepath.Join(room.View.Scratch, "lower")
-	room.Env["PROBE"] = filepath.Join(dir, "probe")
-	return errors.Join(disk.MakeDirs(lower), room.Layer(dir, filepath.Join(room.View.Scratch, "layer"), lower))
+	return room.Layer(room.Home, filepath.Join(room.View.Scratch, "layer"), room.HomeDir)
 }
 
 // try runs a trivial command with the given support, in a view that it then throws away. The view is on the disk that
@@ -52,7 +49,7 @@ func try(s support, cacheDir string) (err error) {
 	if err := disk.MakeDirs(view.Copy); err != nil {
 		return err
 	}
-	result, err := box.Run(context.Background(), view, Command{Line: `: > "$PROBE"`, Timeout: time.Minute, Output: &output})
+	result, err := box.Run(context.Background(), view, Command{Line: `: > "$HOME/probe"`, Timeout: time.Minute, Output: &output})
 	if err == nil && result.ExitCode != 0 {
 		return fmt.Errorf("a trial command ended with status %d: %s", result.ExitCode, strings.TrimSpace(output.String()))
 	}

@@ -24,7 +24,7 @@ func (s *supervisor) openUDP(q notification) response {
 		return q.result(unix.EACCES)
 	}
 	_ = unix.BindToDevice(fd, "lo") // it cannot answer whoever else reaches it
-	return s.notifier.give(q, fd, flags)
+	return q.give(fd, flags)
 }
 
 // noteSend records a refusal when a command sends a datagram, since that will fail.
@@ -46,5 +46,5 @@ func (s *supervisor) connectToResolver(sock socket) error {
 	if err := unix.SetNonblock(pair[0], sock.flags()&unix.O_NONBLOCK != 0); err != nil {
 		return err
 	}
-	return s.replace(sock, pair[0])
+	return sock.replace(pair[0])
 }

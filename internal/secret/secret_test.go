@@ -187,6 +187,17 @@ func TestAValueIsRedactedOnceAddReturns(t *testing.T) {
 	wg.Wait()
 }
 
+func TestAValueThatWasTakenForAWordIsRedactedOnceItIsAdded(t *testing.T) {
+	var s Set
+	s.AddFile(".env", []byte("TOKEN=tiger-lily"))
+	s.Seen("README", "tiger-lily")
+	before := s.Redact("tiger-lily")
+	s.Add("tiger-lily")
+	if after := s.Redact("tiger-lily"); before != "tiger-lily" || after != Placeholder {
+		t.Errorf("got %q and then %q, want the word and then the placeholder", before, after)
+	}
+}
+
 func BenchmarkRedact(b *testing.B) {
 	var s Set
 	for i := range 200 {

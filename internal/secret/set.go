@@ -41,8 +41,9 @@ func (s *Set) Add(values ...string) {
 		value = strings.TrimSpace(value)
 		s.addValue(value)
 		s.mu.Lock()
-		if k := s.values[value]; k != nil {
+		if k := s.values[value]; k != nil && !k.certain {
 			k.certain = true
+			s.replacer = nil // it may have been taken for an ordinary word
 		}
 		s.mu.Unlock()
 	}
@@ -61,10 +62,9 @@ func (s *Set) addValue(value string) {
 func (s *Set) AddEnv(environ []string) {
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
-		switch {
-		case isCredential(name, value):
+		if isCredential(name, value) {
 			s.addSetting(name, value)
-		default:
+		} else {
 			s.addEmbedded(value, false)
 			s.addPrivateKeys(value)
 		}

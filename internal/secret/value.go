@@ -85,15 +85,12 @@ func looksLikeCredential(value string) bool {
 
 // isLikelyCredential reports whether a value is a likely credential when its name gives no hint.
 func isLikelyCredential(value string) bool {
-	return isUnexplained(value) && (strings.ContainsAny(value, "!#%^&") ||
+	if len(value) < 12 || strings.ContainsAny(value, " ,") || strings.Contains(value, "://") || isExample(value) || isLocation(value) {
+		return false // it is short, or something that settings commonly hold
+	}
+	return strings.ContainsAny(value, "!#%^&") ||
 		slices.ContainsFunc(digits().FindAllString(value, -1), func(n string) bool { return !versionOrDate().MatchString(n) }) ||
-		slices.ContainsFunc(words(value), func(w string) bool { return len(w) >= 16 || strings.Contains(w, "secret") }))
-}
-
-// isUnexplained reports whether a value is long enough to be a credential and is nothing else
-// that settings commonly hold.
-func isUnexplained(value string) bool {
-	return len(value) >= 12 && !strings.ContainsAny(value, " ,") && !isExample(value) && !isLocation(value) && !strings.Contains(value, "://")
+		slices.ContainsFunc(words(value), func(w string) bool { return len(w) >= 16 || strings.Contains(w, "secret") })
 }
 
 // isPath reports whether a credential's value only says where the credential is.
