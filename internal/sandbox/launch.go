@@ -40,7 +40,8 @@ func (j *job) startHelper() error {
 	if err := errors.Join(programErr, controlErr, requestsErr); err != nil {
 		return err
 	}
-	l := &link{program: program, control: control, requests: requests, complaints: text.TailBuffer{Limit: 4 << 10}, ended: make(chan struct{})}
+	l := &link{program: program, control: control, requests: requests, ended: make(chan struct{})}
+	l.complaints.Limit = 4 << 10
 	cmd := &exec.Cmd{
 		Path: program, Args: []string{helper.Name}, Env: []string{"GOMAXPROCS=1"}, Dir: "/", SysProcAttr: j.namespaces(),
 		Stdin: starterEnd, Stderr: &l.complaints, ExtraFiles: []*os.File{helperEnd}, WaitDelay: lingerTime,

@@ -68,8 +68,9 @@ func confineThread(plan Plan) error {
 			return os.NewSyscallError("landlock_restrict_self", errno)
 		}
 	}
-	program := unix.SockFprog{Len: uint16(len(plan.Filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(&plan.Filter[0]))}
-	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, uintptr(plan.FilterFlags), uintptr(unsafe.Pointer(&program)))
+	instructions := (*unix.SockFilter)(unsafe.Pointer(&plan.Filter[0]))
+	program := unsafe.Pointer(&unix.SockFprog{Len: uint16(len(plan.Filter) / unix.SizeofSockFilter), Filter: instructions})
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, uintptr(plan.FilterFlags), uintptr(program))
 	if errno != 0 {
 		return os.NewSyscallError("seccomp", errno)
 	}
