@@ -82,7 +82,8 @@ func (s *starter) start(reply *os.File, output, input int) {
 		return
 	}
 	fmt.Fprintln(reply, pid)
-	s.latest, s.reply = pid, reply
+	s.latest = pid
+	s.reply = reply
 	select {
 	case s.started <- struct{}{}:
 	default:
