@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"bungyo/internal/config"
-	"bungyo/internal/event"
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/secret"
 )
@@ -53,10 +52,10 @@ func (s *Session) learnSecrets(ctx context.Context) error {
 }
 
 // recallMadeUp takes the fake credentials that the models wrote before the session was resumed.
-func (s *Session) recallMadeUp() error {
-	events, err := s.history().Events(event.Message{}.Type())
-	for _, e := range events {
-		s.stream.noteMadeUp(e)
+func (s *Session) recallMadeUp(id string) error {
+	inputs, err := s.store.CallInputs(id)
+	for _, input := range inputs {
+		s.secrets.MadeUp(input)
 	}
 	return err
 }

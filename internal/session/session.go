@@ -157,6 +157,9 @@ func (s *Session) open(ctx context.Context) error {
 	for _, provider := range s.config.Providers {
 		s.secrets.Add(append(provider.SecretHeaders(), provider.Key)...)
 	}
+	if s.options.Resume != "" && storeErr == nil {
+		opening.Go(func() { storeErr = s.recallMadeUp(resumed.ID) })
+	}
 	repoOptions := s.options.Isolation.Workspace(s.config, s.options.Env)
 	repoOptions.Secrets = &s.secrets
 	repoOptions.Withheld = withheldPaths(s.config)
@@ -213,7 +216,7 @@ func (s *Session) resume(info store.Info) (err error) {
 	}
 	usage, err := s.history().Events(event.Usage{}.Type())
 	s.ledger.Restore(usage)
-	return cmp.Or(err, s.recallMadeUp())
+	return err
 }
 
 // Close ends this process's use of the session.

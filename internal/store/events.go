@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"bungyo/internal/event"
@@ -34,8 +33,9 @@ type numbered struct {
 // Events returns a session's events in order, without its checkpoints.
 func (s *Store) Events(id string, f Filter) ([]event.Event, error) {
 	args := []any{id, f.Delegation, f.Conversation, cmp.Or(f.Last, -1)}
+	types, _ := json.Marshal(f.Types) // strings always encode
 	rows, err := collect(s, scanEvent, `SELECT seq, time, role, delegation, type, body FROM events
-		WHERE (?5 = ',,' OR instr(?5, ',' || type || ',')) AND`+filtered, append(args, ","+strings.Join(f.Types, ",")+",")...)
+		WHERE (json_array_length(?5) = 0 OR type IN (SELECT value FROM json_each(?5))) AND`+filtered, append(args, string(types))...)
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +74,14 @@ func scanUsageEvent(rows *sql.Rows, e *numbered) error {
 	err := row.scan(rows, &e.seq)
 	e.Event = event.Event{Time: row.Time, Origin: row.Origin, Body: row.Usage}
 	return err
+}
+
+// CallInputs returns the arguments of every tool call in a session. What models were told is most of a record, so that
+// is not decoded: a message names its speaker just after its conversation.
+func (s *Store) CallInputs(id string) ([]string, error) {
+	return collect(s, scanText, `SELECT call.value ->> 'input' FROM events, json_each(body, '$.calls') AS call
+		WHERE session = (SELECT n FROM sessions WHERE id = ?) AND events.type = 'message'
+		AND instr(substr(body, 1, length(conversation) + 100), '"from":"assistant"')`, id)
 }
 
 // Checkpoints returns the newest data of each key that begins with the prefix.

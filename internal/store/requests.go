@@ -25,7 +25,8 @@ func (s *Store) Requests(session, repo string) (map[string][]Request, error) {
 	marks, err := collect(s, func(rows *sql.Rows, m *mark) error {
 		return rows.Scan(&m.session, &m.nanos, &m.kind, &m.text, &m.waits)
 	},
-		`SELECT id, time, type, coalesce(substr(body ->> 'text', 1, 1000), ''), body ->> 'status' IS ?3 OR body ->> 'planned' IS 1
+		`SELECT id, time, type, iif(type = 'request', substr(body ->> 'text', 1, 1000), ''),
+		type = 'result' AND (body ->> 'status' IS ?3 OR body ->> 'planned' IS 1)
 		FROM sessions CROSS JOIN events ON session = n
 		WHERE ?1 IN ('', id) AND ?2 IN ('', repo) AND type IN ('start', 'request', 'result') ORDER BY n, seq`, session, repo, event.Asked)
 	all := map[string][]Request{}

@@ -397,3 +397,19 @@ func TestAppendsAreSyncedAfterTheFastStart(t *testing.T) {
 	want(t, "journal_mode", mode, "wal")
 	want(t, "synchronous", synchronous, 1)
 }
+
+func TestCallInputs(t *testing.T) {
+	s := must(Open(t.TempDir()))
+	defer s.Close()
+	session := must(s.Create(NewID(), "/repo", ""))
+	defer session.Close()
+	calls := []event.Call{{Input: `{"command":"echo \"a\""}`}, {Input: "not JSON"}}
+	must(0, session.Append(
+		now(event.Message{Conversation: "main", From: event.User, Parts: []event.Message{{From: event.Assistant, Calls: calls}}}),
+		now(event.Message{Conversation: "main", From: event.Assistant, Text: "no call"}),
+		now(event.Message{Conversation: strings.Repeat("long", 100), From: event.Assistant, Calls: calls}),
+	))
+	if got, inputs := must(s.CallInputs(session.ID())), []string{calls[0].Input, calls[1].Input}; !reflect.DeepEqual(got, inputs) {
+		t.Errorf("CallInputs = %q, want %q", got, inputs)
+	}
+}

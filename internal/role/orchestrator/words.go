@@ -11,10 +11,6 @@ import (
 
 // Waiting returns the user's words that are on record and have not been given to the model, oldest first.
 func Waiting(record agent.Record) ([]event.Said, error) {
-	said, err := record.Events(event.Said{}.Type())
-	if len(said) == 0 || err != nil { // as in most sessions, so their requests need not be read
-		return nil, err
-	}
 	events, err := record.Events(event.Said{}.Type(), event.Request{}.Type())
 	return event.Waiting(events), err
 }
