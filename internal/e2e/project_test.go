@@ -112,3 +112,18 @@ func TestTheOpeningNamesTheBrowser(t *testing.T) {
 	w.run().exits(0)
 	contains(t, "the opening", w.told(orchestrator, 0), "Browser: ", browser)
 }
+
+func TestDoctorSaysWhetherTheBrowserWorksInTheSandbox(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, greeter(), fakellm.Cast{})
+	browser := filepath.Join(w.Home, ".cache/ms-playwright/chromium-1/chrome-linux/headless_shell")
+	for script, want := range map[string]string{
+		`echo png > "${3#--screenshot=}"`: "takes screenshots in the sandbox",
+		"echo no libnss3; exit 1":         "no libnss3",
+	} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(browser), 0o755), os.WriteFile(browser, []byte("#!/bin/sh\n"+script), 0o755)); err != nil {
+			t.Fatal(err)
+		}
+		contains(t, "the diagnosis", w.bungyo("doctor").exits(0).stdout, want)
+	}
+}

@@ -38,7 +38,7 @@ func inEachTier(t *testing.T, programs []string, test func(t *testing.T, tier st
 	}
 }
 
-// diagnosis is what doctor says of this machine. It is asked once.
+// diagnosis is what doctor says of this machine. It is asked once, because it starts a browser.
 var diagnosis struct {
 	once sync.Once
 	text string

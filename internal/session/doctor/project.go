@@ -78,7 +78,7 @@ func (p *Project) diagnoseTools(ctx context.Context) []Diagnosis {
 	if trial := check.ToolTrial(os.DirFS(p.Repo.Root())); trial != "" {
 		all = append(all, p.tryCommand(ctx, c.View(), "toolchain", trial, "`"+trial+"` works in the sandbox"))
 	}
-	return all
+	return append(all, p.diagnoseBrowser(ctx, c.View()))
 }
 
 // diagnoseChecks shows what is remembered of the project's own checks. It runs none.
