@@ -106,7 +106,10 @@ func load(projectRoot string, environ []string, flags *pflag.FlagSet, changes []
 	if err != nil {
 		return nil, err
 	}
-	return c.with(project, variables, given)
+	// These lists grow again, so that their items are in the order of the layers.
+	c.Checks = nil
+	c.Hide = nil
+	return c.with(user, project, variables, given)
 }
 
 // UserFile is the path of the user's configuration, which need not exist.

@@ -12,8 +12,7 @@ import (
 // ErrNoKey is returned when a model's provider has no key.
 var ErrNoKey = errors.New("no API key")
 
-const waysWithoutKeys = `With one vendor's key, add --pair anthropic or --pair openai.
-With a Codex login for the code, add --implementer codex/%[2]s
+const waysWithoutKeys = `With a Codex login for the code, add --implementer codex/%[2]s
 With an OpenRouter key, add --orchestrator openrouter/anthropic/%[1]s --implementer openrouter/openai/%[2]s
 Claude Code can orchestrate, with bungyo's plugin: see docs/editors.md.
 ` + "To see bungyo work with no key, run `bungyo demo`."
@@ -36,7 +35,18 @@ func (c *Config) RequireKeys(models ...Model) error {
 		return nil
 	}
 	ways := fmt.Sprintf(waysWithoutKeys, catalogue.Defaults().Orchestrator, catalogue.Defaults().Implementer)
-	return fmt.Errorf("%w: set %s\n%s", ErrNoKey, strings.Join(missing, " and "), ways)
+	return fmt.Errorf("%w: set %s\n%s\n%s", ErrNoKey, strings.Join(missing, " and "), c.pairAdvice(), ways)
+}
+
+// pairAdvice names the flag that makes a pair from the key that the user has.
+func (c *Config) pairAdvice() string {
+	for _, vendor := range []string{anthropic, openai} {
+		if pair := catalogue.PairNamed(vendor); c.Providers[vendor].hasCredential() {
+			const format = "With the %[1]s key that you have, add --pair %[1]s (%s orchestrates, %s implements)."
+			return fmt.Sprintf(format, vendor, pair.Orchestrator, pair.Implementer)
+		}
+	}
+	return "With one vendor's key, add --pair anthropic or --pair openai."
 }
 
 var keyPrefixes = map[string]string{anthropic: "sk-ant-", openai: "sk-proj-", openrouter: "sk-or-"}

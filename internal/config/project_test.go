@@ -128,3 +128,12 @@ func TestARepositoryAsksForOnlySoMuch(t *testing.T) {
 		t.Errorf("%d entries are asked for with the warnings %q, want %d and one about the last", len(c.Asked), c.Warnings, maxAsked)
 	}
 }
+
+func TestACheckKeepsThePlaceWhereItWasFirstNamed(t *testing.T) {
+	c := setup{
+		user: "checks = ['build', 'test']", project: "checks = ['lint', 'build']", env: "BUNGYO_CHECKS=vet", flags: "--checks test --checks fuzz",
+	}.mustLoad(t)
+	if got, want := strings.Join(c.Checks, " "), "build test lint vet fuzz"; got != want {
+		t.Errorf("the checks are %q, want %q", got, want)
+	}
+}

@@ -62,9 +62,9 @@ func TestRequireKeys(t *testing.T) {
 	}{
 		{"both", setup{env: "ANTHROPIC_API_KEY=a OPENAI_API_KEY=o"}, nil},
 		{"neither", setup{}, []string{"ANTHROPIC_API_KEY (for anthropic/claude-fable-5) and OPENAI_API_KEY (for openai/gpt-5.6-luna)\n", "`bungyo demo`"}},
-		{"Anthropic's", setup{env: "ANTHROPIC_API_KEY=a"}, []string{"OPENAI_API_KEY", "add --pair anthropic"}},
+		{"Anthropic's", setup{env: "ANTHROPIC_API_KEY=a"}, []string{"OPENAI_API_KEY", "you have, add --pair anthropic"}},
 		{"Anthropic's, advice taken", setup{env: "ANTHROPIC_API_KEY=a", flags: "--pair anthropic"}, nil},
-		{"OpenAI's", setup{env: "OPENAI_API_KEY=o"}, []string{"ANTHROPIC_API_KEY", "--pair openai"}},
+		{"OpenAI's", setup{env: "OPENAI_API_KEY=o"}, []string{"ANTHROPIC_API_KEY", "you have, add --pair openai (gpt-5.6-sol orchestrates"}},
 		{"OpenAI's, advice taken", setup{env: "OPENAI_API_KEY=o", flags: "--pair openai"}, nil},
 		{"local and Codex need none", setup{flags: "--orchestrator ollama/q --implementer codex/gpt-5.6-luna"}, nil},
 		{"swapped", setup{env: "ANTHROPIC_API_KEY=a OPENAI_API_KEY=sk-ant-made-up"}, []string{"OPENAI_API_KEY holds a key of anthropic", "move it to ANTHROPIC_API_KEY"}},

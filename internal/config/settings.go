@@ -147,9 +147,7 @@ func growingList(k kind, place *[]string, parse func(string) (string, error)) va
 			e.list = []string{e.text}
 		}
 		items, err := parseList(e, parse)
-		// A layer that is applied again, above the project's, takes its items along.
-		others := slices.DeleteFunc(slices.Clone(*place), func(item string) bool { return slices.Contains(items, item) })
-		*place = text.Union(others, items)
+		*place = text.Union(*place, items)
 		return err
 	}
 	return value{kind: k, set: set, show: listValue(place, parse).show}
