@@ -78,13 +78,26 @@ func flagError(cmd *cobra.Command, err error) error {
 	return usage(fmt.Errorf("%w%s", err, cmp.Or(near, "; see `"+cmd.CommandPath()+" --help`")))
 }
 
+// borrowedCommands are those of git and of other agents that users try, with what to do here.
+var borrowedCommands = map[string]string{
+	"config get":   "`bungyo config` alone shows every setting",
+	"config list":  "`bungyo config` alone shows every setting",
+	"config unset": "to take a setting back, delete its line from the file that `bungyo config` names",
+	"mcp add":      "to add a server, write an [mcp.NAME] table with its command or url in your config.toml",
+	"mcp list":     "`bungyo config` lists your servers",
+}
+
 // argumentError rewords an error that cobra has given for a command's arguments. It returns any other as it is.
 func argumentError(cmd *cobra.Command, err error) error {
 	_, isWorded := errors.AsType[usageError](err)
 	if err == nil || isWorded || cmd.ValidateArgs(cmd.Flags().Args()) == nil {
 		return err
 	}
-	near := text.Suggest(cmd.Flags().Arg(0), commandNames(cmd))
+	word := cmd.Flags().Arg(0)
+	if advice := borrowedCommands[cmd.Name()+" "+word]; advice != "" {
+		return usage(fmt.Errorf("there is no command %q: %s", word, advice))
+	}
+	near := text.Suggest(word, commandNames(cmd))
 	const format = "wrong arguments for %s%s See `%s --help`. If that was a request, use bungyo run \"REQUEST\""
 	return usage(fmt.Errorf(format, cmd.UseLine(), cmp.Or(near, "."), cmd.CommandPath()))
 }
