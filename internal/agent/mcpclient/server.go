@@ -82,7 +82,12 @@ type listedTool struct {
 func New(entry config.MCPServer, options Options) *Server {
 	// Entries that are shared with Claude Code name the checkout by its variable.
 	options.Env = slices.Concat(options.Env, []string{"PWD=" + options.Dir, "CLAUDE_PROJECT_DIR=" + options.Dir})
-	expanded, err := expand(entry, options.Env)
+	expanded, _ := expand(entry, options.Env) // only a variable that its transport uses must be set
+	used := config.MCPServer{Command: entry.Command, Args: entry.Args, Env: entry.Env}
+	if entry.URL != "" {
+		used = config.MCPServer{URL: entry.URL, Headers: entry.Headers}
+	}
+	_, err := expand(used, options.Env)
 	return &Server{Entry: entry, options: options, expanded: expanded, unsetVariable: err}
 }
 

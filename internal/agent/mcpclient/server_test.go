@@ -102,3 +102,20 @@ func TestAServerSurvivesItsHabits(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyAVariableThatIsUsedMustBeSet(t *testing.T) {
+	unset := map[string]string{"Token": "${UNSET}"}
+	for _, tt := range []struct {
+		entry  config.MCPServer
+		starts bool
+	}{
+		{config.MCPServer{Command: "s", Headers: unset}, true},
+		{config.MCPServer{Command: "s", Env: unset}, false},
+		{config.MCPServer{URL: "https://s.invalid", Env: unset}, true},
+		{config.MCPServer{URL: "https://s.invalid", Headers: unset}, false},
+	} {
+		if err := New(tt.entry, Options{}).unsetVariable; (err == nil) != tt.starts {
+			t.Errorf("%s: got the error %v, want it to start: %t", tt.entry, err, tt.starts)
+		}
+	}
+}
