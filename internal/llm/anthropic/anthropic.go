@@ -7,6 +7,7 @@ package anthropic
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -56,6 +57,8 @@ func (c *Client) LookUp(ctx context.Context, model string) (entry gjson.Result, 
 	}
 	if info, err := c.models.Get(ctx, model, sdk.ModelGetParams{}); err == nil {
 		return gjson.Parse(info.RawJSON()), nil
+	} else if !adapter.HasStatus(err, http.StatusNotFound, http.StatusMethodNotAllowed) {
+		return entry, err
 	}
 	// A compatible server has only the list, which also gives the near match.
 	page, err := c.models.List(ctx, sdk.ModelListParams{Limit: sdk.Int(1000)})

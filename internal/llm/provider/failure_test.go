@@ -232,3 +232,17 @@ func TestCheckAccessTellsAGatewayWithNoListFromAWrongAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckAccessReportsAListedModelThatTheKeyMayNotUse(t *testing.T) {
+	server := fakellm.New(nil)
+	gateway := http.NewServeMux()
+	gateway.Handle("/", server)
+	gateway.HandleFunc("GET /v1/models/{name}", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "not for this team", http.StatusForbidden)
+	})
+	e := server.Endpoint(llm.Anthropic)
+	e.Transport = fakellm.Memory(gateway)
+	if err := provider.New(e).CheckAccess(t.Context(), "claude-fable-5"); !strings.Contains(fmt.Sprint(err), "not for this team") {
+		t.Errorf("CheckAccess = %v, want the refusal", err)
+	}
+}

@@ -21,6 +21,9 @@ const (
 	describeTimeout = 5 * time.Second
 	// loadTimeout allows for Ollama to load a model, which the first request would wait for anyway.
 	loadTimeout = 2 * time.Minute
+	// smallWindow holds a role's prompt and tools, and little else.
+	smallWindow  = 8192
+	ollamaRemedy = "start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more"
 	// A server that counts under a third of a prompt this large has cut it.
 	cutRatio, minCutPrompt = 3, 3000
 )
@@ -83,6 +86,9 @@ func (c *Client) Describe(ctx context.Context, model string) {
 	c.mu.Lock()
 	c.served[model] = limits
 	c.mu.Unlock()
+	if c.isOllama() && limits.Window > 0 && limits.Window < smallWindow {
+		c.notify("%s has a context of only %d tokens, too few for most work; %s", model, limits.Window, ollamaRemedy)
+	}
 }
 
 func (c *Client) isLocal() bool {
@@ -144,7 +150,7 @@ func (c *Client) checkFits(req llm.Request) error {
 	}
 	if size := adapter.Estimate(req, false).Prompt(); size > window {
 		cause := fmt.Sprintf("it would cut a prompt of about %d tokens to the %d of its context", size, window)
-		return c.failure(llm.TooLong, cause, "start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more")
+		return c.failure(llm.TooLong, cause, ollamaRemedy)
 	}
 	return nil
 }

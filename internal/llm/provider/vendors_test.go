@@ -186,3 +186,18 @@ func TestAPromptThatALocalServerCutsIsAnError(t *testing.T) {
 		c.Contains("another server's error", failure.Message, "read only 2048 tokens", "larger context")
 	})
 }
+
+func TestASmallContextInOllamaIsReported(t *testing.T) {
+	for window, reported := range map[string]bool{"4096": true, "32768": false} {
+		said := ""
+		provider.New(llm.Endpoint{
+			Name: "ollama", Wire: llm.Chat, BaseURL: "http://fakellm.invalid/v1", Notify: func(notice string) { said = notice },
+			Transport: fakellm.Memory(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				_, _ = w.Write([]byte(`{"models":[{"name":"m","context_length":` + window + `}]}`))
+			})),
+		}).Describe(t.Context(), "m")
+		if strings.Contains(said, "OLLAMA_CONTEXT_LENGTH") != reported {
+			t.Errorf("with a context of %s the notice is %q", window, said)
+		}
+	}
+}
