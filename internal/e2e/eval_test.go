@@ -324,6 +324,9 @@ func TestEvalGoesOnAfterBeingStopped(t *testing.T) {
 			if o := wait(); tt.signal == syscall.SIGINT {
 				contains(t, "the table so far", o.exits(130).stdout, "1/1", "1 run not finished")
 			}
+			if r := w.eval(4, append(flags, "--budget", "0.001")...); r.Runs[1].Seconds == 0 {
+				t.Errorf("run %+v has lost the time that it took", r.Runs[1])
+			}
 			if tt.wipe {
 				w.Remove(filepath.Join(w.Home, ".cache"))
 			}

@@ -8,6 +8,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -111,9 +112,9 @@ func (e *Evaluation) open(ctx context.Context) error {
 		return err
 	}
 	if e.options.Fresh {
-		return e.state.forget()
+		err = e.state.forget()
 	}
-	return nil
+	return cmp.Or(err, e.clear())
 }
 
 // taskFile returns the real path of the file of tasks. It reports false if there is none, as for a pipe.

@@ -136,13 +136,19 @@ func (r *run) work(ctx context.Context, env *taskenv.Environment, s *queue.Sched
 	if err := r.save(); err != nil {
 		return err
 	}
-	began := time.Now()
+	began, earlier := time.Now(), r.Seconds
+	keepTime := func(e event.Event) {
+		switch e.Body.(type) {
+		case event.Usage, event.Result:
+			r.Seconds = earlier + time.Since(began).Seconds()
+			_ = r.save() // it matters only if the process is killed
+		}
+	}
 	allowance := r.evaluation.options.RunBudgetUSD - (r.SpentUSD - r.LostUSD)
 	result, capped, err := s.Work(ctx, text.Line(r.Task+" "+r.Arm, 100), session.Options{
 		Dir: env.Repo(), Config: r.arm.config, Env: env.Variables(), Isolation: env.Isolation(),
-		ID: r.Session, Solo: r.arm.Solo, OneConversation: r.arm.oneConversation, Ask: answer,
+		ID: r.Session, Solo: r.arm.Solo, OneConversation: r.arm.oneConversation, Ask: answer, Sink: keepTime,
 	}, session.Input{Text: r.task.Request}, queue.CapAt(allowance))
-	r.Seconds += time.Since(began).Seconds()
 	switch {
 	case err != nil || result.Status == event.Interrupted:
 		return cmp.Or(err, ctx.Err())

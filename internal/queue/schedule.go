@@ -154,7 +154,7 @@ func (s *Scheduler) Work(
 	own := ledger.New(s.archive.Prices(), modest, s.budget)
 	options.Parent = own
 	options.Crowd = s.crowd
-	options.Sink = s.watch(name)
+	options.Sink = s.watch(name, options.Sink)
 	s.update("", func() { s.running[name] = "starting" })
 	defer s.update("", func() { delete(s.running, name) })
 
@@ -179,8 +179,8 @@ func (s *Scheduler) Work(
 	return result, unfunded && own.Exhausted(), nil
 }
 
-// watch returns a sink that keeps a session's line in the progress.
-func (s *Scheduler) watch(name string) func(event.Event) {
+// watch returns a sink that keeps a session's line in the progress, and then calls next, which may be nil.
+func (s *Scheduler) watch(name string, next func(event.Event)) func(event.Event) {
 	return func(e event.Event) {
 		if line := report.StatusLine(e); line != "" {
 			message := ""
@@ -188,6 +188,9 @@ func (s *Scheduler) watch(name string) func(event.Event) {
 				message = name + ": " + line
 			}
 			s.update(message, func() { s.running[name] = line })
+		}
+		if next != nil {
+			next(e)
 		}
 	}
 }
