@@ -36,6 +36,7 @@ func readResponses(r *Request, body node) {
 // readOpenAISettings reads what Responses and Chat Completions share. Requests
 // that differ in these settings share no cache entries.
 func (r *Request) readOpenAISettings(body node) {
+	r.rejectIf(!r.stream, "stream must be true, since this server gives no other kind of reply")
 	key := body.Get("prompt_cache_key").Str
 	r.rejectIf(len(key) > maxCacheKey, "prompt_cache_key is longer than %d characters", maxCacheKey)
 	r.Tier = map[string]event.Tier{"flex": event.Flex, "priority": event.Priority, "fast": event.Priority}[body.Get("service_tier").Str]

@@ -32,7 +32,7 @@ func fable(fields string, turns ...string) string {
 }
 
 func luna(fields string, items ...string) string {
-	return `{` + fields + `"model":"gpt-5.6-luna","store":false,"input":[` + strings.Join(items, ",") + `]}`
+	return `{` + fields + `"model":"gpt-5.6-luna","stream":true,"store":false,"input":[` + strings.Join(items, ",") + `]}`
 }
 
 func user(blocks ...string) string {
@@ -89,6 +89,11 @@ func TestWhatTheRealAPIsRejectIsAViolation(t *testing.T) {
 		{messages, fable(``, hello, use, user(marked, result)), "no tool output"},
 		{messages, fable(``, hello, twoUses, user(result), user(strings.Replace(result, "t1", "t2", 1))), "no tool output"},
 		{messages, fable(``, user(result)), "no tool call"},
+		{messages, fable(``, hello, use, `{"role":"assistant","content":"and"}`, user(result)), "no tool output"},
+		{messages, fable(``, hello, use, `{"role":"assistant","content":[`+result+`]}`, hello), "cannot be in"},
+		{messages, fable(``, user(`{"type":"tool_use","id":"t1","input":{}}`, result)), "cannot be in"},
+		{messages, fable(``, hello, `{"role":"assistant","content":[{"type":"output_text","text":"a"}]}`, hello), "cannot be in"},
+		{responses, strings.Replace(luna(``, hello), `"stream":true,`, "", 1), "stream must be true"},
 		{messages, fable(`"tool_choice":{"type":"any"},`, hello), "tool_choice"},
 		{messages, fable(``, hello, use, user(`{"type":"tool_result","tool_use_id":"t1","content":[`+marked+`]}`)), "may not be specified"},
 		{messages, fable(``, hello, `{"role":"system","content":[],"output_config":{"effort":"low"}}`), "Extra inputs"},
@@ -102,16 +107,16 @@ func TestWhatTheRealAPIsRejectIsAViolation(t *testing.T) {
 		{responses, luna(`"tools":[{"type":"function","name":"a","parameters":{"type":"object"}}],`, hello), "strict"},
 		{responses, luna(``, hello, call), "no tool output"},
 		{responses, luna(``, slices.Repeat([]string{user(`{"text":"a","prompt_cache_breakpoint":{}}`)}, 5)...), "maximum of 4"},
-		{completions, `{"model":"kimi-k3","messages":[` + hello + `,` + chatCall + `]}`, "reasoning_content"},
-		{completions, `{"model":"gemini-3.8-flash","messages":[` + hello + `,` + chatCall + `]}`, "thought_signature"},
-		{completions, `{"model":"m","messages":[` + hello + `,` + chatCall + `,` + hello + `]}`, "no tool output"},
+		{completions, `{"stream":true,"model":"kimi-k3","messages":[` + hello + `,` + chatCall + `]}`, "reasoning_content"},
+		{completions, `{"stream":true,"model":"gemini-3.8-flash","messages":[` + hello + `,` + chatCall + `]}`, "thought_signature"},
+		{completions, `{"stream":true,"model":"m","messages":[` + hello + `,` + chatCall + `,` + hello + `]}`, "no tool output"},
 		{responses, luna(``, hello, call, `{"type":"custom_tool_call_output","call_id":"c1","output":""}`), "does not answer"},
 		{responses, luna(``, hello, `{"type":"reasoning","id":"rs_1"}`, hello), "not persisted"},
 		{responses, luna(``, hello, `{"type":"reasoning","encrypted_content":"x"}`, hello), "could not be verified"},
 		{responses, luna(``, hello, `{"role":"assistant","id":"msg_1-2","phase":null,"content":"a"}`, hello), "required reasoning"},
-		{completions, `{"model":"gpt-5.6-luna","tools":[{"function":{"name":"a","parameters":{"type":"object"}}}],"messages":[` + hello + `]}`, "/v1/responses"},
-		{completions, `{"model":"m","messages":[` + hello + `,` + hello + `]}`, "alternate"},
-		{completions, `{"model":"m","messages":[{"role":"assistant","tool_calls":[{"id":"1","function":{"arguments":"{"}}]}]}`, "failed to parse"},
+		{completions, `{"stream":true,"model":"gpt-5.6-luna","tools":[{"function":{"name":"a","parameters":{"type":"object"}}}],"messages":[` + hello + `]}`, "/v1/responses"},
+		{completions, `{"stream":true,"model":"m","messages":[` + hello + `,` + hello + `]}`, "alternate"},
+		{completions, `{"stream":true,"model":"m","messages":[{"role":"assistant","tool_calls":[{"id":"1","function":{"arguments":"{"}}]}]}`, "failed to parse"},
 	} {
 		t.Run(tt.want, func(t *testing.T) {
 			for lenient, want := range map[bool]int{false: http.StatusBadRequest, true: http.StatusOK} {
@@ -219,7 +224,7 @@ func TestEachFormatWritesACallAndItsUsage(t *testing.T) {
 			responses, luna(``, `{"type":"additional_tools","tools":[{"type":"namespace","name":"edits","tools":[{"type":"custom","name":"apply_patch"}]}]}`, hello),
 			"@reverse.0.response.output.1.[type,namespace,input]", `["custom_tool_call","edits","*** Begin Patch"]`,
 		},
-		{completions, `{"model":"m","stream_options":{"include_usage":true},"messages":[` + hello + `]}`, "[1.choices.0.delta.tool_calls.0.function.name,@reverse.0.usage.prompt_tokens]", `["apply_patch",3]`},
+		{completions, `{"stream":true,"model":"m","stream_options":{"include_usage":true},"messages":[` + hello + `]}`, "[1.choices.0.delta.tool_calls.0.function.name,@reverse.0.usage.prompt_tokens]", `["apply_patch",3]`},
 	} {
 		if _, reply := post(t, always(turn), tt.path, tt.body); reply.Get(tt.pick).Raw != tt.want {
 			t.Errorf("%s: %s of %s, want %s", tt.path, tt.pick, reply, tt.want)
