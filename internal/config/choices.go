@@ -26,7 +26,8 @@ func (c *Config) Choices() []Choice { return c.choices }
 func (c *Config) remember(e entry) {
 	if e.isChoice && !loosens(e.key()) {
 		isReplaced := func(earlier Choice) bool { return earlier.Key == e.key() && slices.Equal(earlier.List, e.list) }
-		c.choices = append(slices.DeleteFunc(slices.Clone(c.choices), isReplaced), Choice{e.key(), e.text, e.list, e.source})
+		c.choices = slices.DeleteFunc(slices.Clone(c.choices), isReplaced)
+		c.choices = append(c.choices, Choice{e.key(), e.text, e.list, e.source})
 	}
 }
 
@@ -55,7 +56,8 @@ func (c *Config) choosing(choices ...Choice) (*Config, error) {
 	var layers [][]entry
 	for _, choice := range choices {
 		source := cmp.Or(choice.source, "the resumed session")
-		layers = append(layers, []entry{{path: []string{choice.Key}, text: choice.Value, list: choice.List, source: source, isChoice: true}})
+		e := entry{path: []string{choice.Key}, text: choice.Value, list: choice.List, source: source, isChoice: true}
+		layers = append(layers, []entry{e})
 	}
 	return c.with(layers...)
 }

@@ -71,7 +71,10 @@ var builtIn = []Provider{
 	{Name: openai, Wire: "responses", BaseURL: "https://api.openai.com/v1", KeyEnv: "OPENAI_API_KEY"},
 	{Name: Codex, Wire: Codex},
 	{Name: openrouter, Wire: "chat", BaseURL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY"},
-	{Name: gemini, Wire: "chat", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyEnv: "GEMINI_API_KEY"},
+	{
+		Name: gemini, Wire: "chat",
+		BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyEnv: "GEMINI_API_KEY",
+	},
 	{Name: deepseek, Wire: "chat", BaseURL: "https://api.deepseek.com", KeyEnv: "DEEPSEEK_API_KEY"},
 	{Name: moonshot, Wire: "chat", BaseURL: "https://api.moonshot.ai/v1", KeyEnv: "MOONSHOT_API_KEY"},
 	{Name: ollama, Wire: "chat", BaseURL: "http://localhost:11434/v1"},

@@ -42,7 +42,6 @@ type value struct {
 // settings returns the table of all settings, whose values are those of c.
 func (c *Config) settings() []setting {
 	usualOrchestrator, usualImplementer := catalogue.Defaults().Models()
-	const strongerHelp = "`model` for a brief too hard for the implementer, or none; auto is a step up at the same provider"
 	return slices.Concat([]setting{
 		{"pair", "", "choose all the models by `name`: latest, or anthropic or openai for one vendor", usersModels, value{set: c.setPair}},
 		{"orchestrator", usualOrchestrator.ID(), "`model` that designs and reviews, as provider/name[:effort]", usersModels,
@@ -52,7 +51,13 @@ func (c *Config) settings() []setting {
 		{"implementer_effort", "medium", "the implementer's `effort`", anyValue, c.effortValue(implementer)},
 		{"scout", auto, "`model` that explores; auto is the implementer's", usersModels, c.modelValue(scout)},
 		{"scout_effort", "low", "the scout's `effort`", anyValue, c.effortValue(scout)},
-		{"stronger", auto, strongerHelp, usersModels, c.modelValue(stronger)},
+		{
+			"stronger",
+			auto,
+			"`model` for a brief too hard for the implementer, or none; auto is a step up at the same provider",
+			usersModels,
+			c.modelValue(stronger),
+		},
 		{"stronger_effort", "medium", "the stronger model's `effort`", anyValue, c.effortValue(stronger)},
 		{"fallback", auto, "`model` that answers when the orchestrator's refuses, or none", usersModels, c.modelValue(fallback)},
 		{"no_scout", "false", "do not scout ahead of each request", anyValue, toggleValue(&c.NoScout)},

@@ -36,8 +36,11 @@ func tooLong(wire llm.Wire, tokens, window int) *failure {
 func (t Turn) failure(wire llm.Wire) *failure {
 	switch {
 	case t.NoCredit && wire == llm.Anthropic:
-		const message = "This account has reached its spend limit."
-		return &failure{status: http.StatusTooManyRequests, code: "enforced_spend_limit_reached", message: message}
+		return &failure{
+			status:  http.StatusTooManyRequests,
+			code:    "enforced_spend_limit_reached",
+			message: "This account has reached its spend limit.",
+		}
 	case t.NoCredit:
 		return &failure{status: http.StatusTooManyRequests, code: "insufficient_quota", message: "You exceeded your current quota."}
 	case t.Status > http.StatusOK:

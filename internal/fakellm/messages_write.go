@@ -75,7 +75,10 @@ func (a *answer) message() object {
 			details["fallback_credit_token"] = a.request.creditToken()
 		}
 	}
-	reasons := stopReasons{done: "end_turn", call: "tool_use", cutOff: "max_tokens", full: "model_context_window_exceeded", refused: "refusal"}
+	reasons := stopReasons{
+		done: "end_turn", call: "tool_use", refused: "refusal",
+		cutOff: "max_tokens", full: "model_context_window_exceeded",
+	}
 	return object{
 		"id": "msg_" + a.id, "type": "message", "role": "assistant", "model": a.model, "content": content,
 		"stop_reason": a.stopReason(reasons), "stop_sequence": nil, "stop_details": details, "usage": a.messageUsage(),

@@ -88,7 +88,8 @@ func (r *Request) readItem(item node) {
 		sealed := item.Get("encrypted_content").Str
 		t, intact := unseal(sealed)
 		r.rejectIf(sealed == "", "Items are not persisted when `store` is set to false")
-		r.rejectIf(sealed != "" && (!intact || t.binding != r.binding), "the encrypted content of a reasoning item could not be verified")
+		verified := intact && t.binding == r.binding
+		r.rejectIf(sealed != "" && !verified, "the encrypted content of a reasoning item could not be verified")
 		r.lastThought = t.id
 		r.add(sealed, t.tokens)
 	case strings.HasSuffix(kind, "_call"):

@@ -85,7 +85,12 @@ func (j *judge) repeatable(ctx context.Context, before check.Result, after *chec
 
 // Grade tests the work that an arm did in the environment. detail is a one-line summary.
 // The environment then holds the task's solution, so no model may work in it again.
-func (e *Environment) Grade(ctx context.Context, t task.Task, v Validation, work workspace.Span) (solved bool, detail string, err error) {
+func (e *Environment) Grade(
+	ctx context.Context,
+	t task.Task,
+	v Validation,
+	work workspace.Span,
+) (solved bool, detail string, err error) {
 	if work.From == work.To {
 		return false, "no change", nil // the validation shows that this fails
 	}

@@ -132,7 +132,8 @@ const (
 // sendInTime gives a reply up when even a slow model would have reached its output limit. A proxy can keep a dead
 // stream open with pings, which look just like a model that is thinking.
 func (c *Client) sendInTime(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	if batched := req.Cheap && req.Traits.Batch; batched || req.Pending != "" {
+	batched := req.Cheap && req.Traits.Batch
+	if batched || req.Pending != "" {
 		return c.wire.Send(ctx, req)
 	}
 	rate := int64(slowestOtherRate)
