@@ -136,20 +136,14 @@ func (m *messagesReader) readConversation(messages []node) {
 	m.rejectIf(role == "" || role == "assistant", "prefill is not supported: the conversation must end with a user message")
 }
 
-// blockTypes lists what a message of each role may hold.
-var blockTypes = map[string]string{
-	"system":    "text",
-	"user":      "text image tool_result",
-	"assistant": "text thinking redacted_thinking tool_use fallback",
-}
-
 func (m *messagesReader) readMessage(role string, content []node) {
 	m.rejectIf(len(content) == 0, "messages: all messages must have non-empty content")
 	m.speaking = false // results must follow the very message that has the calls
 	binding, answering := m.binding, false
 	for i, part := range content {
 		kind := part.Get("type").Str
-		misplaced := !isIn(kind, blockTypes[role]) && !m.server.Lenient
+		isModels := isIn(kind, "thinking redacted_thinking tool_use fallback")
+		misplaced := kind != "text" && isModels != (role == "assistant")
 		m.rejectIf(misplaced, "a block of the type %q cannot be in a message of the role %q", kind, role)
 		if kind != "tool_result" {
 			m.turnTo(role, part.Get("id").Str)
