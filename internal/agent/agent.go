@@ -43,7 +43,6 @@ type Agent struct {
 	wire       *wireState
 	last       llm.Request // the latest request that was answered
 	sent       time.Time   // when the cache was last written or read
-	entry      cacheEntry  // what that request left in the cache
 	answeredBy string      // the model that wrote the latest reply
 }
 
@@ -149,12 +148,18 @@ func (a *Agent) AddTools(ctx context.Context, extra ExtraTools) {
 func (a *Agent) Size() int {
 	counted, added := a.Transcript.size()
 	if counted == 0 {
-		added += llm.EstimateTokens(a.System)
-		for _, t := range a.Tools {
-			added += llm.EstimateTokens(t.Description + string(t.Schema))
-		}
+		added += a.fixedTokens()
 	}
 	return counted + added
+}
+
+// fixedTokens estimates the start that every request has.
+func (a *Agent) fixedTokens() int {
+	tokens := llm.EstimateTokens(a.System)
+	for _, t := range a.Tools {
+		tokens += llm.EstimateTokens(t.Description + string(t.Schema))
+	}
+	return tokens
 }
 
 // NearlyFull reports whether the next turn or two could overflow the model's window.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -157,7 +158,6 @@ func (a *Agent) attempt(ctx context.Context, req *llm.Request, limit int) (llm.R
 	}
 	a.runtime().Show(a.Transcript.Origin, event.Step{Kind: event.Thinking, Text: "thinking"})
 	start := time.Now()
-	expected := a.expectedRead(req)
 	a.last = *req
 	a.sent = start
 	stop := a.KeepWarm(ctx) // the entry's lifetime runs from now, and the reply may take longer
@@ -187,7 +187,6 @@ func (a *Agent) attempt(ctx context.Context, req *llm.Request, limit int) (llm.R
 		events = append(events, a.Transcript.Origin.From(event.Notice{Warning: true,
 			Text: fmt.Sprintf("%s declined, so %s answered, at its own price", req.Model, by)}))
 	}
-	events = append(events, a.noteCache(req, reply.Usage, expected)...)
 	a.answeredBy = reply.Message.Model
 	if a.UserFacing && len(reply.Message.Calls) > 0 && strings.TrimSpace(reply.Message.Text) != "" {
 		events = append(events, a.Transcript.Origin.From(event.Answer{Text: reply.Message.Text}))
@@ -232,9 +231,13 @@ func (a *Agent) Waiting() (bool, error) {
 func (a *Agent) reserve(ctx context.Context, req *llm.Request, limit int) (*ledger.Hold, error) {
 	call := ledger.Call{
 		Provider: a.Model.Provider, Model: req.Model, Fallback: req.Fallback, Cheap: req.Cheap && a.Model.Traits.Batch,
-		PromptTokens: a.Size(), LongTokens: longCached(req), MinOutput: minOutput, MaxOutput: limit, Fast: req.Fast,
+		PromptTokens: a.Size(), MinOutput: minOutput, MaxOutput: limit, Fast: req.Fast,
 	}
 	call.CountedTokens, _ = a.Transcript.size()
+	if req.LongCache {
+		shared := slices.DeleteFunc(slices.Clone(req.Messages), func(m event.Message) bool { return !m.Shared })
+		call.LongTokens = a.fixedTokens() + Tokens(shared...)
+	}
 	if req.Pending != "" {
 		call.OwedUSD = a.wire.PendingUSD
 	}
@@ -251,25 +254,6 @@ func (a *Agent) reserve(ctx context.Context, req *llm.Request, limit int) (*ledg
 		req.MaxOutput = hold.MaxOutput
 	}
 	return hold, err
-}
-
-// longCached estimates the tokens that a request asks to have cached for longer: all up to its last shared message.
-func longCached(req *llm.Request) (tokens int) {
-	if !req.LongCache {
-		return 0
-	}
-	size := llm.EstimateTokens(req.System)
-	for _, t := range req.Tools {
-		size += llm.EstimateTokens(t.Description + string(t.Schema))
-	}
-	tokens = size
-	for _, m := range req.Messages {
-		size += Tokens(m)
-		if m.Shared {
-			tokens = size
-		}
-	}
-	return tokens
 }
 
 // settle books an attempt. Only the last model billed for a complete reply had a

@@ -143,12 +143,15 @@ func (t *Transcript) Finished() (Turn, bool) {
 	return turn, ok && len(turn.Results) == len(turn.Calls)
 }
 
-// Succeeded returns the turn's calls of the named tool that were not errors.
-func (t Turn) Succeeded(tool string) []event.Call {
-	return slices.DeleteFunc(slices.Clone(t.Calls), func(c event.Call) bool {
-		result, ok := t.Results[c.ID]
-		return c.Name != tool || !ok || result.IsError
-	})
+// Accepted returns the arguments of the turn's calls of the named tool that were not errors.
+func Accepted[A any](t Turn, tool string) (all []A) {
+	for _, call := range t.Calls {
+		if result, ok := t.Results[call.ID]; ok && call.Name == tool && !result.IsError {
+			args, _ := Arguments[A](call.Input) // the tool has decoded them before
+			all = append(all, args)
+		}
+	}
+	return all
 }
 
 // size returns the tokens that the provider last counted, and an estimate of those added since.

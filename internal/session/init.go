@@ -42,13 +42,9 @@ func (s *Session) initialize(ctx context.Context, p parts, wishes string) (event
 	if err != nil {
 		return event.Result{}, err
 	}
-	paths, err := p.checkout.List(ctx)
-	if err != nil {
-		return event.Result{}, err
-	}
 	report, err := s.scout(s.Config()).Explore(ctx, scout.Task{
 		Transcript: transcript, Question: scout.DraftQuestion + "\n" + wishes,
-		Overview: scout.Overview(paths), Files: p.checkout, Trees: p.manager,
+		Files: p.checkout, Trees: p.manager,
 	})
 	if err != nil {
 		return event.Result{}, err

@@ -89,28 +89,23 @@ func (s *Session) openIntake(ctx context.Context, in Input) (Input, error) {
 	s.intake.mu.Lock()
 	defer s.intake.mu.Unlock()
 	s.intake.running = true
-	events, err := orchestrator.ReleaseHeld(s.history())
+	if err := s.stream.emit(warnings...); err != nil {
+		return in, err
+	}
+	in, err = s.keepInit(in)
+	isMessage := in.Review == nil && in.Command != input.Init && !s.options.Solo
+	if err != nil || !isMessage {
+		return in, err
+	}
+	in.Relayed = s.options.Relayed
+	for i, file := range in.Attachments { // as text, since JSON's escapes could hide a secret
+		in.Attachments[i].Text = s.secrets.Redact(file.Text)
+	}
+	events, err := orchestrator.Store(s.history(), in)
 	if err != nil {
 		return in, err
 	}
-	if err := s.stream.emit(append(warnings, events...)...); err != nil {
-		return in, err
-	}
-	if in, err = s.keepInit(in); err != nil {
-		return in, err
-	}
-	isMessage := in.Review == nil && in.Command != input.Init
-	if isMessage && !s.options.Solo {
-		in.Relayed = s.options.Relayed
-		for i, file := range in.Attachments { // as text, since JSON's escapes could hide a secret
-			in.Attachments[i].Text = s.secrets.Redact(file.Text)
-		}
-		in, err = orchestrator.Store(s.history(), s.stream.emit, in)
-	}
-	if err != nil || in.Text != "" || len(in.Images) > 0 {
-		return in, err
-	}
-	return orchestrator.Dequeue(s.history(), s.stream.emit, in)
+	return in, s.stream.emit(events...)
 }
 
 func (s *Session) closeIntake() {

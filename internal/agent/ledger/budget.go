@@ -72,8 +72,8 @@ func (h *Hold) USD() float64 { return h.amount[inDollars] }
 
 // Owe keeps from other calls the most that a batch can cost which has been sent, until a call collects it.
 func (l *Ledger) Owe(usd float64) {
-	l.shared.mu.Lock()
-	defer l.shared.mu.Unlock()
+	l.shared.L.Lock()
+	defer l.shared.L.Unlock()
 	for account := range l.withAncestors {
 		account.owedUSD += usd
 	}
@@ -83,23 +83,24 @@ func (l *Ledger) Owe(usd float64) {
 // left. It waits for calls in flight if they may leave it more. If the call cannot
 // fit, the error wraps [ErrBudget].
 func (l *Ledger) Reserve(ctx context.Context, call Call) (*Hold, error) {
+	l.shared.L.Lock()
+	defer l.shared.L.Unlock()
+	defer context.AfterFunc(ctx, func() {
+		l.shared.L.Lock() // or the signal could come just before the wait
+		defer l.shared.L.Unlock()
+		l.shared.Broadcast()
+	})()
 	for ctx.Err() == nil {
-		hold, changed, err := l.tryReserve(call)
-		if changed == nil {
+		if hold, err := l.tryReserve(call); hold != nil || err != nil {
 			return hold, err
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
+		l.shared.Wait()
 	}
 	return nil, ctx.Err()
 }
 
-// tryReserve returns a hold, an error, or a channel to wait on before another try.
-func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
-	l.shared.mu.Lock()
-	defer l.shared.mu.Unlock()
+// tryReserve returns neither a hold nor an error if the call must wait.
+func (l *Ledger) tryReserve(call Call) (*Hold, error) {
 	least := min(max(call.MinOutput, 1), call.MaxOutput)
 	now, later := call.MaxOutput, call.MaxOutput // the room with the calls in flight, and without
 	ample := max(least, ampleOutput)
@@ -112,7 +113,7 @@ func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
 			for a := range l.withAncestors {
 				a.refused = a.refused || a.exceeds(a.spent.plus(l.worstCase(call, least)))
 			}
-			return nil, nil, account.exhausted(call.Model, gone, l.worstCase(call, least))
+			return nil, account.exhausted(call.Model, gone, l.worstCase(call, least))
 		}
 		now = min(now, room(gone.plus(account.held)))
 		if share := account.limits.CallUSD; share > 0 && call.OwedUSD == 0 { // a batch that was sent has its limit
@@ -121,7 +122,7 @@ func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
 		}
 	}
 	if now < min(later, ample) {
-		return nil, l.shared.changed, nil
+		return nil, nil
 	}
 	hold := &Hold{MaxOutput: now, ledger: l, model: model{call.Provider, call.Model}, amount: l.worstCase(call, now)}
 	for account := range l.withAncestors {
@@ -129,7 +130,7 @@ func (l *Ledger) tryReserve(call Call) (*Hold, <-chan struct{}, error) {
 		account.owedUSD = max(0, account.owedUSD-call.OwedUSD)
 		account.holds++
 	}
-	return hold, nil, nil
+	return hold, nil
 }
 
 // worstCase is the most that a call can cost with this output limit. No cache hit is
@@ -191,8 +192,8 @@ func (l *Ledger) exhausted(name string, gone, need amount) error {
 // hold. It must be called once, and returns the events to emit.
 func (h *Hold) Settle(origin event.Origin, usage []event.Usage) []event.Event {
 	l := h.ledger
-	l.shared.mu.Lock()
-	defer l.shared.mu.Unlock()
+	l.shared.L.Lock()
+	defer l.shared.L.Unlock()
 	var used amount
 	events := make([]event.Event, len(usage))
 	for i, u := range usage {
@@ -217,6 +218,6 @@ func (h *Hold) Settle(origin event.Origin, usage []event.Usage) []event.Event {
 			account.held = amount{} // a rounding error must not look like a call in flight
 		}
 	}
-	l.shared.wakeWaiters()
+	l.shared.Broadcast()
 	return events
 }

@@ -28,7 +28,8 @@ type Limits struct {
 type Ledger struct {
 	prices *Prices
 	parent *Ledger
-	shared *family
+	// shared guards a ledger, its ancestors and their children. It is signalled when a waiting call may fit.
+	shared *sync.Cond
 
 	limits      Limits
 	spent, held amount // include those of its children
@@ -42,17 +43,6 @@ type Ledger struct {
 	lead        model
 }
 
-// A family is what a ledger shares with its ancestors and their children.
-type family struct {
-	mu      sync.Mutex
-	changed chan struct{} // closed, and replaced, when a waiting call may fit
-}
-
-func (f *family) wakeWaiters() {
-	close(f.changed)
-	f.changed = make(chan struct{})
-}
-
 type model struct{ provider, name string }
 
 // New returns an empty ledger. What it spends also counts against its parent, which may be nil.
@@ -61,7 +51,7 @@ func New(prices *Prices, limits Limits, parent *Ledger) *Ledger {
 	if parent != nil {
 		l.shared = parent.shared
 	} else {
-		l.shared = &family{changed: make(chan struct{})}
+		l.shared = sync.NewCond(&sync.Mutex{})
 	}
 	return l
 }
@@ -76,8 +66,8 @@ func (l *Ledger) withAncestors(yield func(*Ledger) bool) {
 // Restore puts a resumed session's usage on the bill, at the prices it was
 // charged. It does not count against the limits.
 func (l *Ledger) Restore(past []event.Event) {
-	l.shared.mu.Lock()
-	defer l.shared.mu.Unlock()
+	l.shared.L.Lock()
+	defer l.shared.L.Unlock()
 	for _, e := range past {
 		if u, ok := e.Body.(event.Usage); ok {
 			l.record(e.Origin, u)
@@ -92,30 +82,30 @@ func (l *Ledger) record(origin event.Origin, u event.Usage) {
 
 // SetLimits replaces the limits on all that was spent since [New].
 func (l *Ledger) SetLimits(limits Limits) {
-	l.shared.mu.Lock()
-	defer l.shared.mu.Unlock()
+	l.shared.L.Lock()
+	defer l.shared.L.Unlock()
 	l.limits = limits
-	l.shared.wakeWaiters()
+	l.shared.Broadcast()
 }
 
 // SetLead names the orchestrator's model, for the solo estimate.
 func (l *Ledger) SetLead(provider, name string) {
-	l.shared.mu.Lock()
-	defer l.shared.mu.Unlock()
+	l.shared.L.Lock()
+	defer l.shared.L.Unlock()
 	l.lead = model{provider, name}
 }
 
 // Spent returns the dollars that count against the limit, those of its children included.
 func (l *Ledger) Spent() float64 {
-	l.shared.mu.Lock()
-	defer l.shared.mu.Unlock()
+	l.shared.L.Lock()
+	defer l.shared.L.Unlock()
 	return l.spent[inDollars]
 }
 
 // Exhausted reports whether a call has been refused because it did not fit in this ledger's own limits.
 func (l *Ledger) Exhausted() bool {
-	l.shared.mu.Lock()
-	defer l.shared.mu.Unlock()
+	l.shared.L.Lock()
+	defer l.shared.L.Unlock()
 	return l.refused
 }
 
@@ -124,8 +114,8 @@ func (l *Ledger) NoteCacheMiss() (first bool) { return !l.missedCache.Swap(true)
 
 // Bill sums the ledger's own usage, restored and new.
 func (l *Ledger) Bill() event.Bill {
-	l.shared.mu.Lock()
-	defer l.shared.mu.Unlock()
+	l.shared.L.Lock()
+	defer l.shared.L.Unlock()
 	bill := l.tally.bill()
 	if lead := l.prices.lookUp(l.lead.provider, l.lead.name); lead.basis >= Resold {
 		bill.SoloEstimateUSD = l.solo.estimate(lead.rate)

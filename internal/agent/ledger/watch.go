@@ -1,15 +1,9 @@
 package ledger
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 
-	"github.com/tidwall/gjson"
-
-	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/llm"
 )
@@ -23,31 +17,24 @@ const (
 	tooManyResultTokens = 50_000
 	// tooManyReturns is how many times a brief must come back before that is worth a warning.
 	tooManyReturns = 3
-	// maxNamedResults is the number of tool results that a warning names.
-	maxNamedResults = 3
 )
 
 // A Watch notices a split that has stopped paying. It is safe for concurrent use.
 type Watch struct {
 	ledger *Ledger
 
-	mu      sync.Mutex
-	calls   map[string]event.Call // the orchestrator's, until they are answered
-	results []toolResult          // the orchestrator's, since the user last spoke
+	mu sync.Mutex
+	// read counts the tokens of the orchestrator's tool results since the user last spoke.
+	read    int
 	returns map[string]int
 	// unproven holds the delegations whose brief is paid for, but that have no work to show yet.
-	unproven          map[string]bool
-	swollen, inverted bool
-}
-
-type toolResult struct {
-	call   string
-	tokens int
+	unproven map[string]bool
+	inverted bool
 }
 
 // NewWatch returns a watch on a session's ledger.
 func NewWatch(l *Ledger) *Watch {
-	return &Watch{ledger: l, calls: map[string]event.Call{}, returns: map[string]int{}, unproven: map[string]bool{}}
+	return &Watch{ledger: l, returns: map[string]int{}, unproven: map[string]bool{}}
 }
 
 // Observe takes each of a session's events in turn, and returns the warnings that it causes. A loss is reported once
@@ -55,81 +42,55 @@ func NewWatch(l *Ledger) *Watch {
 func (w *Watch) Observe(e event.Event) []event.Notice {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var warnings []string
 	switch body := e.Body.(type) {
 	case event.Request:
-		w.results = nil
-		w.swollen = false
+		w.read = 0
 	case event.Message:
-		if e.Role == event.Orchestrator {
-			warnings = append(warnings, w.read(body))
+		if e.Role == event.Orchestrator && body.From == event.Tool {
+			return w.countResult(body.Text)
 		}
 	case event.Brief:
 		switch onlyChecks := body.Spec == "" && len(body.Acceptance) > 0; {
 		case body.Revision && !onlyChecks:
-			warnings = append(warnings, w.countReturn(e.Delegation))
+			return w.countReturn(e.Delegation)
 		case !body.Revision && !body.Planned:
 			w.unproven[e.Delegation] = true
 		}
 	case event.Review:
-		if slices.ContainsFunc(body.Findings, func(f event.Finding) bool { return f.Blocks }) {
-			warnings = append(warnings, w.countReturn(e.Delegation))
+		if event.Blocking(body.Findings) > 0 {
+			return append(w.countReturn(e.Delegation), w.compareWithSolo(e.Delegation)...)
 		}
-		warnings = append(warnings, w.compareWithSolo(e.Delegation))
+		return w.compareWithSolo(e.Delegation)
 	case event.Diff:
-		warnings = append(warnings, w.compareWithSolo(e.Delegation))
+		return w.compareWithSolo(e.Delegation)
 	case event.Progress:
 		if body.State == event.Stuck || !body.State.Open() {
-			warnings = append(warnings, w.compareWithSolo(e.Delegation))
+			return w.compareWithSolo(e.Delegation)
 		}
 	}
-	var notices []event.Notice
-	for _, warning := range warnings {
-		if warning != "" {
-			notices = append(notices, event.Notice{Text: warning, Warning: true})
-		}
-	}
-	return notices
+	return nil
 }
 
-func (w *Watch) read(m event.Message) string {
-	for _, call := range m.Calls {
-		w.calls[call.ID] = call
-	}
-	if m.From != event.Tool {
-		return ""
-	}
-	call := w.calls[m.CallID]
-	delete(w.calls, m.CallID)
-	var subjects []string
-	for _, value := range gjson.Get(call.Input, "@values.0").Array() { // a tool's first argument says what it acts on
-		if !value.IsObject() {
-			subjects = append(subjects, value.String())
-		}
-	}
-	name := strings.TrimSpace(text.Line(cmp.Or(call.Name, "a tool"), 20) + " " + text.Line(strings.Join(subjects, ", "), 60))
-	w.results = append(w.results, toolResult{name, llm.EstimateTokens(m.Text)})
-	total := 0
-	for _, r := range w.results {
-		total += r.tokens
-	}
-	if w.swollen || total < tooManyResultTokens {
-		return ""
-	}
-	w.swollen = true
-	return fmt.Sprintf(
-		"The orchestrator's input is swelling: about %s tokens of tool results for this request, paid for again on every turn.%s",
-		Tokens(total),
-		w.largest(),
-	)
+func warning(format string, args ...any) []event.Notice {
+	return []event.Notice{{Text: fmt.Sprintf(format, args...), Warning: true}}
 }
 
-func (w *Watch) countReturn(delegation string) string {
+func (w *Watch) countResult(result string) []event.Notice {
+	warned := w.read >= tooManyResultTokens
+	w.read += llm.EstimateTokens(result)
+	if warned || w.read < tooManyResultTokens {
+		return nil
+	}
+	return warning("The orchestrator's input is swelling: about %s tokens of tool results for this request, "+
+		"paid for again on every turn. `bungyo show` lists them.", Tokens(w.read))
+}
+
+func (w *Watch) countReturn(delegation string) []event.Notice {
 	w.returns[delegation]++
 	if w.returns[delegation] != tooManyReturns {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf(
+	return warning(
 		"%s has gone back to the implementer %d times, each at the price of an orchestrator turn; its brief may leave too much open.",
 		delegation,
 		tooManyReturns,
@@ -137,30 +98,17 @@ func (w *Watch) countReturn(delegation string) string {
 }
 
 // compareWithSolo compares the bill with the solo estimate, once a delegation has work to show.
-func (w *Watch) compareWithSolo(delegation string) string {
+func (w *Watch) compareWithSolo(delegation string) []event.Notice {
 	delete(w.unproven, delegation)
 	if w.inverted || len(w.unproven) > 0 {
-		return ""
+		return nil
 	}
 	bill := w.ledger.Bill()
 	solo := bill.SoloEstimateUSD
 	if solo == nil || bill.KnownUSD < max(*solo+noticedLossUSD, *solo*noticedLossRatio) {
-		return ""
+		return nil
 	}
 	w.inverted = true
-	return fmt.Sprintf("The split is losing money: %s so far, against an estimated %s for the orchestrator's model alone.%s",
-		Dollars(bill.KnownUSD), Dollars(*solo), w.largest())
-}
-
-// largest names the tool results that the orchestrator has paid most to read.
-func (w *Watch) largest() string {
-	if len(w.results) == 0 {
-		return ""
-	}
-	slices.SortStableFunc(w.results, func(a, b toolResult) int { return cmp.Compare(b.tokens, a.tokens) })
-	var named []string
-	for _, r := range w.results[:min(maxNamedResults, len(w.results))] {
-		named = append(named, fmt.Sprintf("%s (%s tokens)", r.call, Tokens(r.tokens)))
-	}
-	return " Largest results: " + strings.Join(named, "; ") + "."
+	return warning("The split is losing money: %s so far, against an estimated %s for the orchestrator's model alone.",
+		Dollars(bill.KnownUSD), Dollars(*solo))
 }

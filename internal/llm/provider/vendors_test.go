@@ -77,13 +77,17 @@ func TestEndlessPingsAreNoticedAndEnded(t *testing.T) {
 	llmtest.Run(t, llm.Anthropic, turns{{Text: "Half", Stall: true, Pings: true}}, func(c *llmtest.Talk) {
 		var notices []string
 		e := c.Server.Endpoint(llm.Anthropic)
-		e.Notify = func(notice string) { notices = append(notices, notice) }
-		c.Client = provider.New(e)
 		began := time.Now()
+		e.Notify = func(notice string) { notices = append(notices, time.Since(began).String()+": "+notice) }
+		c.Client = provider.New(e)
 		reply, failure := c.Fails(llm.Transient)
 		c.Contains("error", failure.Message, "did not end within 23 minutes")
 		c.Equal("wait", time.Since(began), 23*time.Minute)
-		c.Equal("notices and usage", []int{len(notices), len(reply.Usage)}, []int{2, 1})
+		c.Equal("usage", len(reply.Usage), 1)
+		c.Equal("notices", notices, []string{
+			"10m0s: claude-fable-5 has not finished its reply after 10 minutes; the limit is 23 minutes",
+			"20m0s: claude-fable-5 has not finished its reply after 20 minutes; the limit is 23 minutes",
+		})
 	})
 }
 

@@ -17,6 +17,9 @@ import (
 var (
 	//go:embed copy.md
 	copyRules string
+	// closingRules stand in for the tools that Codex lacks.
+	//go:embed codex.md
+	closingRules string
 
 	disputeLine = lazy.Regexp("(?mi)^[-*_` \t]*DISPUTE[*_: ]+(f\\d+|checks)[*_`]*[ \t]*[:：—–-][*_]*(.+)$")
 )
@@ -35,9 +38,8 @@ func (Codex) Window() int { return codex.Window }
 
 // Work implements [delegation.Worker].
 func (c Codex) Work(ctx context.Context, job *delegation.Job) (delegation.Outcome, error) {
-	mode := modeOf(job.Policy)
 	if _, over := job.Transcript.Finished(); !over {
-		switch err := c.takeTurn(ctx, job, mode); {
+		switch err := c.takeTurn(ctx, job); {
 		case errors.Is(err, codex.ErrRunaway):
 			return delegation.Outcome{Trouble: err.Error()}, nil
 		case err != nil:
@@ -45,19 +47,23 @@ func (c Codex) Work(ctx context.Context, job *delegation.Job) (delegation.Outcom
 		}
 	}
 	turn, _ := job.Transcript.Finished()
-	return mode.outcome(disputeLine().ReplaceAllString(turn.Text, "")), nil
+	return outcomeOf(job, disputeLine().ReplaceAllString(turn.Text, "")), nil
 }
 
-func (c Codex) takeTurn(ctx context.Context, job *delegation.Job, mode mode) error {
+func (c Codex) takeTurn(ctx context.Context, job *delegation.Job) error {
 	tree, err := job.Tree()
 	if err != nil {
 		return err
+	}
+	rules := promptFor(job)
+	if job.Policy.Reviewed {
+		rules += closingRules
 	}
 	turn := codex.Turn{
 		Transcript: job.Transcript,
 		Model:      c.Model.Name,
 		Effort:     c.Model.Effort,
-		Rules:      mode.prompt + mode.codexRules + copyRules,
+		Rules:      rules + copyRules,
 		Tree:       tree,
 		Keep:       job.Adopt,
 		MaxActions: maxTurns,

@@ -16,32 +16,19 @@ var (
 	briefedPrompt string
 	//go:embed solo.md
 	soloPrompt string
-	//go:embed codex.md
-	codexClosingRules string
 )
 
-// A mode is how an implementer works under a delegation's policy.
-type mode struct {
-	prompt string
-	// codexRules stand in for the tools that Codex lacks.
-	codexRules string
-	// hasAuthor says that someone wrote a brief, and can answer questions and disputes.
-	// Without one, the implementer answers the user itself.
-	hasAuthor bool
-	// maxIdleTurns bounds the turns with no edit.
-	maxIdleTurns int
-}
-
-func modeOf(policy delegation.Policy) mode {
-	if policy.Reviewed {
-		return mode{prompt: briefedPrompt, codexRules: codexClosingRules, hasAuthor: true, maxIdleTurns: 20}
+// promptFor returns the implementer's prompt. Work that is not reviewed has no brief, so nobody answers questions and disputes.
+func promptFor(job *delegation.Job) string {
+	if job.Policy.Reviewed {
+		return briefedPrompt
 	}
-	return mode{prompt: soloPrompt, maxIdleTurns: 40} // with no pack, it has more to read first
+	return soloPrompt
 }
 
-// outcome reads an implementer's last message.
-func (m mode) outcome(text string) delegation.Outcome {
-	if !m.hasAuthor {
+// outcomeOf reads an implementer's last message.
+func outcomeOf(job *delegation.Job, text string) delegation.Outcome {
+	if !job.Policy.Reviewed {
 		return delegation.Outcome{Text: text}
 	}
 	return delegation.Outcome{Text: text, Questions: closingQuestions(text)}

@@ -17,7 +17,9 @@ const (
 	// Past this size a fresh conversation is cheaper, and OpenAI's long-context rate is near.
 	maxContext = 240_000
 
-	maxRepeatedTurns = 3 // of nothing but calls already made since the last edit
+	maxRepeatedTurns = 3  // of nothing but calls already made since the last edit
+	maxIdleTurns     = 20 // with no edit
+	maxSoloIdleTurns = 40 // with no pack, it has more to read first
 	maxTurns         = 150
 )
 
@@ -35,14 +37,14 @@ func (n Native) Window() int { return n.Model.Traits.Window }
 
 // Work implements [delegation.Worker].
 func (n Native) Work(ctx context.Context, job *delegation.Job) (delegation.Outcome, error) {
-	w := &worker{job: job, mode: modeOf(job.Policy), window: n.Window(), made: map[string]bool{}}
+	w := &worker{job: job, window: n.Window(), made: map[string]bool{}}
 	a := &agent.Agent{
 		Transcript: job.Transcript,
 		Model:      n.Model,
-		System:     w.mode.prompt,
+		System:     promptFor(job),
 		Tools:      w.tools(n.Model.Traits.V4A),
 		MaxOutput:  maxOutput,
-		UserFacing: !w.mode.hasAuthor,
+		UserFacing: !job.Policy.Reviewed,
 	}
 	a.AddTools(ctx, n.Extra)
 	if job.Harder {
@@ -84,7 +86,6 @@ func harder(effort string, efforts []string) string {
 // A worker is one stretch of a native implementer's work, between two messages to it.
 type worker struct {
 	job    *delegation.Job
-	mode   mode
 	window int
 	seen   tools.Seen
 
@@ -96,17 +97,12 @@ type worker struct {
 // outcome decides whether a finished turn ends the stretch.
 func (w *worker) outcome(turn agent.Turn) (outcome delegation.Outcome, over bool) {
 	if len(turn.Calls) == 0 {
-		return w.mode.outcome(turn.Text), true
+		return outcomeOf(w.job, turn.Text), true
 	}
-	var questions []string
-	for _, call := range turn.Succeeded("ask") {
-		args, _ := agent.Arguments[askArgs](call.Input) // it succeeded, so it decodes
-		questions = append(questions, args.Question)
-	}
-	if len(questions) > 0 {
+	if questions := turn.Questions(); len(questions) > 0 {
 		return delegation.Outcome{Questions: strings.Join(questions, "\n")}, true
 	}
-	if onlyDisputes := len(turn.Succeeded("dispute")) == len(turn.Calls); onlyDisputes && w.job.AllDisputed() {
+	if onlyDisputes := len(agent.Accepted[disputeArgs](turn, "dispute")) == len(turn.Calls); onlyDisputes && w.job.AllDisputed() {
 		return delegation.Outcome{Text: turn.Text}, true
 	}
 	trouble := w.noProgress(turn)
@@ -134,7 +130,7 @@ func (w *worker) noProgress(turn agent.Turn) string {
 	switch {
 	case w.repeated >= maxRepeatedTurns:
 		return "it kept repeating the same calls with no edit"
-	case w.idle >= w.mode.maxIdleTurns:
+	case w.idle >= maxSoloIdleTurns, w.idle >= maxIdleTurns && w.job.Policy.Reviewed:
 		return fmt.Sprintf("it took %d turns with no edit", w.idle)
 	case w.turns >= maxTurns:
 		return fmt.Sprintf("it took %d turns without finishing", w.turns)

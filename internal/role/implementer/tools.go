@@ -33,10 +33,6 @@ type editArgs struct {
 	All  bool    `json:"replace_all"`
 }
 
-type askArgs struct {
-	Question string `json:"question"`
-}
-
 type disputeArgs struct {
 	ID       string `json:"id"`
 	Evidence string `json:"evidence"`
@@ -49,8 +45,8 @@ func (w *worker) tools(v4a bool) []agent.Tool {
 	}
 	all := append([]agent.Tool{edit}, tools.ReadAndSearchWhenReady(w.reader)...)
 	all = append(all, tools.Run(w.job.Transcript.Runtime.CommandTimeout, w.run))
-	if w.mode.hasAuthor {
-		all = append(all, agent.Define(definition("ask"), w.ask), agent.Define(definition("dispute"), w.dispute))
+	if w.job.Policy.Reviewed {
+		all = append(all, agent.Define(definition("ask"), agent.Ask), agent.Define(definition("dispute"), w.dispute))
 	}
 	return all
 }
@@ -94,7 +90,7 @@ func (w *worker) apply(ctx context.Context, p patch.Patch) (agent.Result, error)
 }
 
 func (w *worker) run(ctx context.Context, args tools.RunArgs) (agent.Result, error) {
-	if isPatchCommand(args.Command) {
+	if patchCommand().MatchString(args.Command) {
 		return w.applyPatch(ctx, agent.Call{}, patchArgs{Input: args.Command})
 	}
 	output, edit, err := w.job.Run(ctx, args)
@@ -102,17 +98,8 @@ func (w *worker) run(ctx context.Context, args tools.RunArgs) (agent.Result, err
 	return agent.Result{Text: output, With: edit.With}, err
 }
 
-// isPatchCommand reports whether a command is nothing but apply_patch with a patch, as Codex's models write it.
-func isPatchCommand(command string) bool { return patchCommand().MatchString(command) }
-
+// patchCommand matches a command that is nothing but apply_patch with a patch, as Codex's models write it.
 var patchCommand = lazy.Regexp(`(?s)^\s*apply_?patch\s[^\n;&|]*\n?\s*\*\*\* Begin Patch.*\*\*\* End Patch[\s'"]*\w*\s*$`)
-
-func (w *worker) ask(_ context.Context, _ agent.Call, args askArgs) (agent.Result, error) {
-	if strings.TrimSpace(args.Question) == "" {
-		return agent.Result{}, agent.Mistake(`Give "question": what you need to know, as text.`)
-	}
-	return agent.Result{Text: "Asked."}, nil
-}
 
 func (w *worker) dispute(_ context.Context, _ agent.Call, args disputeArgs) (agent.Result, error) {
 	with, err := w.job.Dispute(args.ID, args.Evidence)

@@ -118,36 +118,27 @@ func (o *Orchestrator) branch(recorded []event.Message, from int) event.Message 
 	since := recorded[from:]
 	latest := lastIndex(since, isAssistant)
 	moreSteps := hasFurtherSteps(since[0])
-	branch := event.Message{From: event.User, Text: branchHeading, Branch: &event.Branch{From: from, ReadOnce: !moreSteps}}
+	branch := event.Message{From: event.User, Branch: &event.Branch{From: from, ReadOnce: !moreSteps}}
 	calls := map[string]event.Call{}
 	for i, m := range since {
 		switch {
 		case m.Branch != nil:
 			continue
 		case m.From == event.Assistant:
-			branch.Text += quotedTurn(m)
-			branch.Parts = append(branch.Parts, turnPart(m))
 			for _, call := range m.Calls {
 				calls[call.ID] = call
 			}
-			continue
-		case m.From == event.User:
-			branch.Text += "\n" + m.Text
-			branch.Parts = append(branch.Parts, userParts(m)...)
-		case i < latest && o.isFinishedWith(m, calls[m.CallID], since[i+1:], moreSteps):
-			branch.Text += quotedResult(leftOutNote)
-			branch.Parts = append(branch.Parts, resultPart(m, leftOutNote))
-			continue
-		default:
-			branch.Text += quotedResult(m.Text)
-			branch.Parts = append(branch.Parts, resultPart(m, m.Text, m.Images...))
+		case m.From == event.Tool && i < latest && o.isFinishedWith(m, calls[m.CallID], since[i+1:], moreSteps):
+			m = event.Message{From: event.Tool, CallID: m.CallID, IsError: m.IsError, Text: "[left out]"}
 		}
+		branch.Parts = append(branch.Parts, partsOf(m)...)
 		branch.Images = append(branch.Images, m.Images...)
 		branch.Quotes = append(branch.Quotes, m.Quotes...)
 		if isReadAgain := m.Topic.Page < m.Topic.Pages || m.Topic.Unchecked; i > latest && isReadAgain {
 			branch.Branch.ReadOnce = false
 		}
 	}
+	branch.Text = "Your turns since, less your reasoning:" + asText(branch.Parts)
 	return branch
 }
 

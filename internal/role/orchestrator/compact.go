@@ -19,6 +19,12 @@ const (
 	windowBytes = 2
 )
 
+const (
+	digestHeading = "The session so far, in short. Read past:N for request N in full, with its briefs and diffs.\n"
+	showAgainNote = " awaits review: call review with no findings to be shown its diff again."
+	goOnMessage   = "Go on with the user's latest request. Files and diffs that you were shown are gone; read what you need again."
+)
+
 // Compact starts the conversation afresh from a digest, at the user's wish.
 func (o *Orchestrator) Compact(ctx context.Context) error {
 	waiting, err := o.agent.Waiting()
@@ -55,7 +61,7 @@ func (o *Orchestrator) compact(ctx context.Context) error {
 	with = append(with, landed.With...)
 	for _, s := range o.delegations.Summaries() {
 		if s.State == event.InReview {
-			history = append(history, showAgainNote(s.ID))
+			history = append(history, s.ID+showAgainNote)
 		} else if s.State.Open() || s.Request == o.state.Request {
 			history = append(history, cmp.Or(s.Report, s.Standing()))
 		}
@@ -85,7 +91,7 @@ func (o *Orchestrator) nextConversation() error {
 
 // history returns the paragraphs that tell a new conversation of these requests, and any warning for the user.
 func (o *Orchestrator) history(requests [][]event.Event, open bool) (paragraphs []string, warnings []event.Event) {
-	d := newDigest(requests, open)
+	d := newDigest("You", requests, open)
 	d.fit(min(maxOwnHistory, o.toolbox.Limit/2), cmp.Or(o.options.Model.Traits.Window*windowBytes, o.toolbox.Limit))
 	if d.wordsLeftOut {
 		warnings = append(warnings, origin.From(event.Notice{Warning: true, Text: fmt.Sprintf(
@@ -106,11 +112,12 @@ func (o *Orchestrator) latestResults() (results []string) {
 	latest := lastIndex(recorded, isAssistant)
 	room := min(maxOwnHistory, o.toolbox.Limit)
 	if slices.ContainsFunc(recorded[latest+1:], func(m event.Message) bool { return m.IsError }) {
-		results = append(results, lastTurnNote(shortened(quotedTurn(recorded[latest]), room/2)))
+		turn := shortened(asText(partsOf(recorded[latest])), room/2)
+		results = append(results, "Your last turn, of which some calls were not carried out:"+turn)
 	}
 	for _, m := range recorded[latest+1:] {
 		if m.From == event.Tool {
-			results = append(results, "A result of your last turn began:"+quotedResult(text.Head(m.Text, room/8)))
+			results = append(results, "A result of your last turn began:"+tagged("result", text.Head(m.Text, room/8)))
 		}
 	}
 	return results

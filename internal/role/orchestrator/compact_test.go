@@ -21,7 +21,7 @@ func TestACompactionKeepsWhatWasSaidAndDecided(t *testing.T) {
 	}{
 		{"the brief, its next steps and its decisions", func(*harness) []fakellm.Turn {
 			return []fakellm.Turn{filling(briefTurn("then the docs"))}
-		}, []string{"You briefed d1: Add a flag.", "You left for after d1: then the docs", "- Flags are long.", showAgainNote("d1")}},
+		}, []string{"You briefed d1: Add a flag.", "You left for after d1: then the docs", "- Flags are long.", "d1" + showAgainNote}},
 		{"a long finding, with its place", func(*harness) []fakellm.Turn {
 			return []fakellm.Turn{briefTurn(""), filling(faultTurn(long))}
 		}, []string{"a.go:7: " + long}},

@@ -1,7 +1,7 @@
 package orchestrator
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +12,8 @@ import (
 
 // pastPrefix begins the ref of one of the session's requests, with all that was done for it.
 const pastPrefix = "past:"
+
+const historyCutNote = "[Earlier history is left out.]"
 
 // A detail is the most bytes that a digest gives to each thing but the user's words. With 0, it is left out.
 type detail struct {
@@ -64,7 +66,7 @@ func readPast(record agent.Record, number string) (string, error) {
 	if n < 1 || n > len(requests) {
 		return "", agent.Mistakef("There is no %s%s; the requests are numbered 1 to %d.", pastPrefix, number, len(requests))
 	}
-	var d digest
+	d := digest{author: "You"}
 	d.add(requests[n-1], n, fullDetail, true)
 	return d.String() + "\n", nil
 }
@@ -72,6 +74,8 @@ func readPast(record agent.Record, number string) (string, error) {
 // A digest is a session's history in few words. It is taken from the record, and not
 // written by a model: that is free, and keeps the user's words exact.
 type digest struct {
+	// author is what the reader calls the orchestrator.
+	author  string
 	entries []digestLine
 	// wordsLeftOut says that the user's words alone were more than the model's window holds.
 	wordsLeftOut bool
@@ -93,8 +97,8 @@ const (
 )
 
 // newDigest describes the requests. If open is set, the last of them is still being worked on.
-func newDigest(requests [][]event.Event, open bool) digest {
-	var d digest
+func newDigest(author string, requests [][]event.Event, open bool) digest {
+	d := digest{author: author}
 	previous := len(requests) - 1
 	if open {
 		previous--
@@ -114,20 +118,46 @@ func newDigest(requests [][]event.Event, open bool) digest {
 
 // add describes the request with this number.
 func (d *digest) add(events []event.Event, request int, level detail, current bool) {
-	line := func(text string, r rank) {
-		if text != "" {
-			d.entries = append(d.entries, digestLine{text: text, rank: r, current: current})
+	line := func(r rank, text string) {
+		d.entries = append(d.entries, digestLine{text: text, rank: r, current: current})
+	}
+	excerpt := func(r rank, heading, body string, limit int) {
+		if limit > 0 && body != "" {
+			line(r, heading+shortened(body, limit))
 		}
 	}
+	mayMatter := narrative
+	if current {
+		mayMatter = decided
+	}
 	for i, e := range events {
-		if act, ok := e.Body.(event.Outside); ok {
-			line(outsideEntry(act, events[i+1:], level.act), rankOf(e, current))
-			continue
-		}
-		line(digestEntry(e, request, level), rankOf(e, current))
-		// In an answered request, a later brief has taken up the steps that were left.
-		if current || !slices.ContainsFunc(events[i+1:], startsDelegation) {
-			line(nextEntry(e), decided)
+		switch body := e.Body.(type) {
+		case event.Request:
+			line(usersWords, requestEntry(body, request, level.attachment))
+		case event.Said: // the words follow, in the request that gave them to the model
+			line(usersWords, declinedNote(body.Declined))
+		case event.Answer:
+			excerpt(narrative, d.author+": ", body.Text, level.answer)
+		case event.Question: // without it, the user's answer means nothing
+			excerpt(narrative, d.author+" asked: ", body.Text, previousDetail.answer)
+		case event.Brief:
+			excerpt(narrative, d.author+" briefed "+e.Delegation+": ", body.Spec, level.brief)
+			takenUp := !current && slices.ContainsFunc(events[i+1:], startsDelegation)
+			if body.Next != "" && !takenUp {
+				line(decided, d.author+" left for after "+e.Delegation+": "+body.Next)
+			}
+		case event.Diff:
+			excerpt(narrative, "The diff of "+cmp.Or(e.Delegation, "the user's work")+":\n", body.Text, level.diff)
+		case event.Review:
+			excerpt(mayMatter, d.author+" found in "+e.Delegation+": ", problems(body.Findings, level.places), level.finding)
+		case event.Outside:
+			if !endsLater(body, events[i+1:]) {
+				line(mayMatter, outsideEntry(body, level.act))
+			}
+		case event.Undone:
+			line(narrative, "The user undid "+changeName(e.Delegation, body.Command)+".")
+		case event.Landed:
+			line(narrative, landedEntry(e.Delegation, body))
 		}
 	}
 }
@@ -135,18 +165,6 @@ func (d *digest) add(events []event.Event, request int, level detail, current bo
 func startsDelegation(e event.Event) bool {
 	b, isBrief := e.Body.(event.Brief)
 	return isBrief && !b.Revision
-}
-
-func rankOf(e event.Event, current bool) rank {
-	switch e.Body.(type) {
-	case event.Request, event.Said:
-		return usersWords
-	case event.Review, event.Outside:
-		if current {
-			return decided
-		}
-	}
-	return narrative
 }
 
 // fit leaves out entries until the model's own take at most own bytes, and all take at most total.
@@ -182,37 +200,10 @@ func (d *digest) fit(own, total int) {
 	d.entries = kept
 }
 
-// forScout words the orchestrator's entries for another reader.
-func (d *digest) forScout() {
-	for i, e := range d.entries {
-		d.entries[i].text = inThirdPerson(e.text)
-	}
-}
-
 func (d *digest) String() string {
 	var lines []string
 	for _, e := range d.entries {
 		lines = append(lines, e.text)
 	}
 	return strings.Join(lines, "\n")
-}
-
-// outsideEntry words an act outside the sandbox for a digest, with at most limit bytes for each of its parts. It returns ""
-// if a later event tells of the same act, so a start is only shown if it has no end.
-func outsideEntry(act event.Outside, later []event.Event, limit int) string {
-	isSame := func(e event.Event) bool {
-		other, ok := e.Body.(event.Outside)
-		return ok && other.ID == act.ID
-	}
-	if slices.ContainsFunc(later, isSame) {
-		return ""
-	}
-	what := "`" + shortened(act.Subject, limit) + "`"
-	if act.Arguments != "" {
-		what += " " + shortened(act.Arguments, limit)
-	}
-	if act.Outcome == "" {
-		return "Outside the sandbox, " + what + " was interrupted, and may have had its effect."
-	}
-	return fmt.Sprintf("Outside the sandbox, %s: %q", what, shortened(act.Outcome, limit))
 }

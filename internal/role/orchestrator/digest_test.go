@@ -95,7 +95,7 @@ func TestWhatADigestHolds(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			d := newDigest(requests, tt.open)
+			d := newDigest("You", requests, tt.open)
 			d.fit(tt.own, tt.total)
 			wantText(t, d.String(), tt.has, tt.lacks)
 			if d.wordsLeftOut != tt.wordsLeftOut {

@@ -22,8 +22,8 @@ func (o *Orchestrator) endingOf(ctx context.Context, turn agent.Turn) (*event.Re
 			return nil, err
 		}
 	}
-	if asks := turn.Succeeded("ask"); len(asks) > 0 {
-		return o.askUser(ctx, asks)
+	if questions := turn.Questions(); len(questions) > 0 {
+		return o.askUser(ctx, questions)
 	}
 	if len(turn.Calls) == 0 {
 		return o.endingOfAnswer(strings.TrimSpace(turn.Text))
@@ -35,7 +35,7 @@ func (o *Orchestrator) endingOf(ctx context.Context, turn agent.Turn) (*event.Re
 	case alone && len(o.open()) == 0:
 		return o.close(reply)
 	}
-	return nil, o.transcript.Tell(replyWithheldMessage)
+	return nil, o.transcript.Tell("Your reply was not shown to the user, because there was more to do. Give it when you finish.")
 }
 
 func (o *Orchestrator) endingOfAnswer(answer string) (*event.Result, error) {
@@ -46,13 +46,13 @@ func (o *Orchestrator) endingOfAnswer(answer string) (*event.Result, error) {
 	}
 	switch {
 	case len(reminder) > 0:
-		reminder = append(reminder, openWorkReminder)
+		reminder = append(reminder, "Nothing of that has reached the user's files. Finish it, or say why you cannot.")
 	case o.refused():
-		reminder = []string{refusedBriefReminder}
+		reminder = []string{"No brief was accepted, so nothing has changed. Fix it, or say why you cannot."}
 	case written != "":
-		reminder = []string{writtenCallReminder(written)}
+		reminder = []string{"You wrote a call of " + written + " as text, so it did not run. Make a real tool call, or answer in words."}
 	case answer == "":
-		reminder = []string{noAnswerReminder}
+		reminder = []string{"Give the user your answer."}
 	}
 	if len(reminder) == 0 || o.state.Reminded {
 		return o.close(answer)
@@ -143,12 +143,7 @@ func (o *Orchestrator) close(answer string) (*event.Result, error) {
 }
 
 // askUser puts the turn's questions to the user or, if there is none, ends the run with them.
-func (o *Orchestrator) askUser(ctx context.Context, asks []event.Call) (*event.Result, error) {
-	var questions []string
-	for _, call := range asks {
-		args, _ := agent.Arguments[questionArgs](call.Input) // it succeeded, so it decodes
-		questions = append(questions, strings.TrimSpace(args.Question))
-	}
+func (o *Orchestrator) askUser(ctx context.Context, questions []string) (*event.Result, error) {
 	question := o.runtime.Redact(strings.Join(questions, "\n\n"))
 	if err := o.runtime.Emit(origin.From(event.Question{Text: question})); err != nil {
 		return nil, err
@@ -166,7 +161,7 @@ func (o *Orchestrator) askUser(ctx context.Context, asks []event.Call) (*event.R
 	if strings.TrimSpace(decision.Text) == "" {
 		return &event.Result{Status: event.Asked, Answer: question}, nil
 	}
-	return nil, o.deliver(ctx, Input{Text: decision.Text, Stored: true})
+	return nil, o.deliver(ctx)
 }
 
 // callInText matches the ways in which chat templates spell a tool call, up to the tool's name.

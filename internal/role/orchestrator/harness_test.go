@@ -49,6 +49,7 @@ func newHarness(t *testing.T) *harness {
 			Runtime: runtime, Delegations: h.work, Trees: fakeTrees{}, Checkout: Checkout{Root: root, Files: files}, Limit: 100 << 10,
 		},
 		Attach:     func(_ context.Context, in Input) (Input, []event.Event) { return in, nil },
+		Pauser:     &agent.Pauser{},
 		Settings:   func() []string { return nil },
 		NowAllowed: func(context.Context) ([]string, error) { return nil, nil },
 	}
@@ -87,9 +88,17 @@ func (h *harness) open() *Orchestrator {
 
 func (h *harness) run(words string) event.Result {
 	h.t.Helper()
-	ending, err := h.open().Work(h.t.Context(), Input{Text: words})
+	h.store(Input{Text: words})
+	ending, err := h.open().Work(h.t.Context(), Input{})
 	h.must(err)
 	return ending
+}
+
+func (h *harness) store(input Input) {
+	h.t.Helper()
+	events, err := Store(h, input)
+	h.must(err)
+	h.must(h.emit(events...))
 }
 
 func (h *harness) say(words string) { _ = h.emit(event.Origin{}.From(event.NewSaid(words))) }

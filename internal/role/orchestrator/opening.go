@@ -89,10 +89,7 @@ func withLatestImages(opening, past []event.Message) []event.Message {
 
 // usersImages returns those of a message's images that no tool gave.
 func usersImages(m event.Message) (images []event.Image) {
-	if m.From == event.Tool {
-		return nil
-	}
-	for _, part := range userParts(m) {
+	for _, part := range partsOf(m) {
 		if part.From == event.User {
 			images = append(images, part.Images...)
 		}

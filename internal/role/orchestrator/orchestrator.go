@@ -1,13 +1,11 @@
 package orchestrator
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -36,7 +34,7 @@ type Options struct {
 	Model   agent.Model
 	// Ask is nil if there is no user to ask. It stores an answer as [event.Said].
 	Ask event.Asker
-	// Pauser stops the work when the user speaks. It may be nil.
+	// Pauser stops the work when the user speaks.
 	Pauser *agent.Pauser
 	// Attach adds to the input the files that its words name, and returns notices that tell the user of them.
 	Attach func(context.Context, Input) (Input, []event.Event)
@@ -67,6 +65,8 @@ type Orchestrator struct {
 	paused bool
 	// mistaken says that the model takes landed work to be in the checkout that is not, so its answer cannot stand.
 	mistaken bool
+	// pasted is the [Input.Pasted] of this run, which the record does not keep.
+	pasted string
 }
 
 // state is what the conversation alone does not tell. It is part of the store's format.
@@ -81,12 +81,11 @@ type state struct {
 	Reminded bool   `json:"reminded,omitempty"`
 	// Briefed says that the model has tried to delegate for the latest request.
 	Briefed bool `json:"briefed,omitempty"`
-	// Held is where formats 1 and 2 kept unheard words. Only [ReleaseHeld] uses it.
+	// Held is where formats 1 and 2 kept unheard words. Only [Store] uses it.
 	Held []string `json:"held,omitempty"`
-	// Attachments wait for the next of the user's words that the model is given.
+	// Attachments and Images wait for the next of the user's words that the model is given.
 	Attachments []event.Attachment `json:"attachments,omitempty"`
-	// Images are those of an input that is stored, until a run takes it up.
-	Images []event.Image `json:"images,omitempty"`
+	Images      []event.Image      `json:"images,omitempty"`
 	// Undone lists the undone delegations that the model has been told of.
 	Undone []string `json:"undone,omitempty"`
 	// Answered is about when the conversation's cache was last used.
@@ -97,6 +96,8 @@ type state struct {
 	Behind bool `json:"behind,omitempty"`
 }
 
+func (s state) isOpen() bool { return s.Request > 0 && !s.Closed }
+
 // Open returns the session's orchestrator where it last stopped.
 func Open(options Options) (*Orchestrator, error) {
 	toolbox := options.Toolbox
@@ -104,7 +105,6 @@ func Open(options Options) (*Orchestrator, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.Pauser = cmp.Or(options.Pauser, &agent.Pauser{})
 	toolbox.skipSeen = true
 	toolbox.Delegations.SetRequest(saved.Request)
 	o := &Orchestrator{
@@ -149,23 +149,15 @@ func (o *Orchestrator) tools() []agent.Tool {
 	for i, tool := range all {
 		switch tool.Name {
 		case "implement":
-			tool.Definition = tool.WithArgument("next", `{"type":"string"}`, nextDescription)
+			tool.Definition = tool.WithArgument("next", `{"type":"string"}`, "next: any steps left after this one, as your reasoning is not kept.")
 		case "review":
-			tool.Definition = tool.WithArgument("reply", `{"type":"string"}`, replyDescription)
+			tool.Definition = tool.WithArgument("reply", `{"type":"string"}`, "reply: your final answer, if landing would finish the job.")
 		case "run", "discard":
-			tool.Definition = tool.WithArgument("reply", `{"type":"string"}`, otherReplyDescription)
+			tool.Definition = tool.WithArgument("reply", `{"type":"string"}`, "reply: as on review.")
 		}
 		all[i] = o.inOrder(tool)
 	}
-	return append(all, agent.Define(definition("ask"), ask))
-}
-
-// ask only ends the turn: the user's answer is their next message.
-func ask(_ context.Context, _ agent.Call, args questionArgs) (agent.Result, error) {
-	if strings.TrimSpace(args.Question) == "" {
-		return agent.Result{}, noUserQuestionMistake
-	}
-	return agent.Result{Text: askedMessage}, nil
+	return append(all, agent.Define(definition("ask"), agent.Ask))
 }
 
 // beginTurn holds back a turn that would spend or land if the user has typed something meanwhile, because that may be "stop".
@@ -183,22 +175,22 @@ func (o *Orchestrator) hasEffect(turn agent.Turn, effects ...agent.Effect) bool 
 
 func (o *Orchestrator) checkpoint() event.Event { return agent.Checkpoint(stateKey, o.state) }
 
-// Work takes the user's words, and works until the request is answered or needs the user.
+// Work takes up an input that [Store] has put on record, and works until the request is answered or needs the user.
 func (o *Orchestrator) Work(ctx context.Context, input Input) (event.Result, error) {
-	o.state.Images = nil // the input has them
-	hasWords := !input.isEmpty() || o.runtime.Unheard()
-	if o.state.Closed && hasWords { // a new request
+	o.pasted = input.Pasted
+	if o.state.Closed && o.hasNews() { // a new request
 		o.state.Review = nil
 	}
 	if o.state.Review != nil {
-		return o.goOnWithReview(ctx, o.state.Review, input)
+		return o.goOnWithReview(ctx, o.state.Review)
 	}
-	return o.converse(ctx, input)
+	return o.converse(ctx)
 }
 
 // converse gives the model the user's words, and takes turns until the request is answered or needs the user.
-func (o *Orchestrator) converse(ctx context.Context, input Input) (event.Result, error) {
-	if err := o.receive(ctx, input); err != nil {
+func (o *Orchestrator) converse(ctx context.Context) (event.Result, error) {
+	resumes := !o.hasNews()
+	if err := o.receive(ctx); err != nil {
 		return event.Result{}, err
 	}
 	if err := o.goOnIfAllowed(ctx); err != nil {
@@ -207,7 +199,7 @@ func (o *Orchestrator) converse(ctx context.Context, input Input) (event.Result,
 	if err := o.openRequest(ctx); err != nil {
 		return event.Result{}, err
 	}
-	if input.isEmpty() {
+	if resumes {
 		if err := o.lookForLostWork(ctx); err != nil {
 			return event.Result{}, err
 		}
@@ -222,7 +214,8 @@ func (o *Orchestrator) takeTurns(ctx context.Context) (event.Result, error) {
 			if err != nil {
 				return event.Result{}, err
 			}
-			if o.mayEndWith(ending) {
+			// Unheard words get the model another turn, unless it waits for an answer.
+			if ending != nil && (ending.Status == event.Asked || !o.runtime.Unheard()) {
 				return *ending, nil
 			}
 			failed++
@@ -246,14 +239,6 @@ func (o *Orchestrator) takeTurns(ctx context.Context) (event.Result, error) {
 			return event.Result{}, err
 		}
 	}
-}
-
-// mayEndWith reports whether the run can end. Unheard words get the model another turn, unless it waits for an answer.
-func (o *Orchestrator) mayEndWith(ending *event.Result) bool {
-	if ending == nil {
-		return false
-	}
-	return ending.Status == event.Asked || !o.runtime.Unheard()
 }
 
 func allFailed(turn agent.Turn) bool {
@@ -305,7 +290,7 @@ func (o *Orchestrator) learnSeen() { o.toolbox.Memory.seen.Learn(o.transcript.Me
 // prepareTurn gives the model whatever must reach it before its next turn.
 func (o *Orchestrator) prepareTurn(ctx context.Context) error {
 	if o.runtime.Unheard() {
-		if err := o.deliver(ctx, Input{}); err != nil {
+		if err := o.deliver(ctx); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,8 @@ func (o *Orchestrator) inOrder(tool agent.Tool) agent.Tool {
 		case ctx.Err() != nil:
 			return agent.Result{}, ctx.Err()
 		case unlanded != "":
-			return agent.Result{}, notLandedMistake(unlanded)
+			return agent.Result{}, agent.Mistakef(
+				"Not run: this was to follow the landing of %s, which has not landed. Make the call again once it has.", unlanded)
 		}
 		done := make(chan struct{})
 		defer close(done)

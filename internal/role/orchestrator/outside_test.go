@@ -20,7 +20,7 @@ func TestADigestTellsOfEachOutsideActOnce(t *testing.T) {
 		"Outside the sandbox, `tracker/create` {\"a\":1} was interrupted, and may have had its effect.\n" +
 		"Outside the sandbox, `git push`: \"exit 0\""
 	for _, open := range []bool{true, false} {
-		if d := newDigest(requests, open); d.String() != want {
+		if d := newDigest("You", requests, open); d.String() != want {
 			t.Errorf("the digest is %q, want %q", d.String(), want)
 		}
 	}

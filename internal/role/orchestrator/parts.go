@@ -3,7 +3,9 @@ package orchestrator
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"bungyo/internal/agent"
@@ -18,28 +20,58 @@ import (
 // quotedPrefix gives a quoted call an id of its own. The model's call came with reasoning, and this one does not.
 const quotedPrefix = "q_"
 
-// turnPart returns a turn without its reasoning and the arguments that are used up.
-func turnPart(m event.Message) event.Message {
-	part := event.Message{From: event.Assistant, Text: m.Text}
-	for _, call := range m.Calls {
-		call.ID = quotedPrefix + call.ID
-		for _, name := range usedUpArguments(call) {
-			call.Input, _ = sjson.Delete(call.Input, name) // it fails only for a bad path
-		}
-		part.Calls = append(part.Calls, call)
-	}
-	return part
-}
-
-func resultPart(m event.Message, text string, images ...event.Image) event.Message {
-	return event.Message{From: event.Tool, CallID: quotedPrefix + m.CallID, IsError: m.IsError, Text: text, Images: images}
-}
-
-func userParts(m event.Message) []event.Message {
+// partsOf returns a message as it is quoted. A turn loses its reasoning, and the arguments that are used up.
+func partsOf(m event.Message) []event.Message {
 	if len(m.Parts) > 0 {
 		return m.Parts
 	}
-	return []event.Message{{From: event.User, Text: m.Text, Images: m.Images}}
+	part := event.Message{From: m.From, Text: m.Text, Images: m.Images, IsError: m.IsError}
+	if m.From == event.Tool {
+		part.CallID = quotedPrefix + m.CallID
+	}
+	for _, call := range m.Calls {
+		call.ID = quotedPrefix + call.ID
+		if call.Name != "read" {
+			call.Input, _ = sjson.Delete(call.Input, "files") // it fails only for a bad path
+			call.Input, _ = sjson.Delete(call.Input, "reply")
+		}
+		part.Calls = append(part.Calls, call)
+	}
+	return []event.Message{part}
+}
+
+// asText writes parts for a provider that takes no made-up calls.
+func asText(parts []event.Message) (all string) {
+	for _, part := range parts {
+		switch part.From {
+		case event.User:
+			all += "\n" + part.Text
+		case event.Tool:
+			all += tagged("result", part.Text)
+		case event.Assistant:
+			all += tagged("turn", turnAsText(part))
+		}
+	}
+	return all
+}
+
+func turnAsText(turn event.Message) string {
+	lines := []string{strings.TrimSpace(turn.Text)}
+	for _, call := range turn.Calls {
+		lines = append(lines, call.Name)
+		for name, value := range gjson.Parse(call.Input).ForEach {
+			if name.Str != "acceptance" { // the result repeats it
+				lines = append(lines, name.Str+": "+value.String())
+			}
+		}
+	}
+	return strings.TrimPrefix(strings.Join(lines, "\n"), "\n")
+}
+
+// tagged encloses text so that nothing in it can pass for the end of it.
+func tagged(tag, text string) string {
+	text = strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "</"+tag+">", "<\\/"+tag+">")
+	return "\n<" + tag + ">\n" + text + "\n</" + tag + ">"
 }
 
 // unaskedCall returns a call that the model did not make, and its result. The number is unique in the conversation.
@@ -54,7 +86,7 @@ func unaskedCall(number int, tool, input, result string, images ...event.Image) 
 // scoutMessage gives the model what the scout found for a request.
 func scoutMessage(request int, found tools.Passage) event.Message {
 	return event.Message{
-		From: event.User, Text: scoutHeading + quotedResult(found.Text), Images: found.Images, Quotes: found.Quotes,
+		From: event.User, Text: "A scout has looked ahead:\n" + tagged("result", found.Text), Images: found.Images, Quotes: found.Quotes,
 		Parts: unaskedCall(request, "scout", `{"question":"The user's request"}`, found.Text, found.Images...),
 	}
 }

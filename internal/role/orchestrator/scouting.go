@@ -31,6 +31,11 @@ const (
 	maxScoutQuotes  = 48 << 10
 )
 
+const (
+	nothingFoundMessage = "The scout found nothing."
+	scoutPausedMessage  = "The user's next message paused it. Call scout to have it go on from where it was."
+)
+
 // A scoutFailure costs the run nothing but the scout's help.
 type scoutFailure struct{ cause error }
 
@@ -46,16 +51,9 @@ func (o *Orchestrator) scoutAhead(ctx context.Context, earlier [][]event.Event) 
 	if o.options.Model.Cheap {
 		limit = unaskedBatchScouting
 	}
-	history := newDigest(earlier, false)
-	history.forScout()
-	history.fit(maxScoutHistory, 2*maxScoutHistory)
-	question := scoutRequest(history.String(), text.Head(o.state.Opening.Text, maxScoutRequest), o.toolbox.Checkout.Subdir)
-	if attached := o.state.Opening.Attachments; len(attached) > 0 {
-		question = attachmentsNote(attached) + "\n\n" + question
-	}
 	var report scout.Report
 	err := o.pausable(ctx, func(ctx context.Context) (err error) {
-		report, err = o.toolbox.explore(ctx, fmt.Sprint("scout", o.state.Request), question, limit)
+		report, err = o.toolbox.explore(ctx, fmt.Sprint("scout", o.state.Request), o.scoutRequest(earlier), limit)
 		return err
 	})
 	if errors.Is(err, agent.ErrPaused) {
@@ -67,36 +65,29 @@ func (o *Orchestrator) scoutAhead(ctx context.Context, earlier [][]event.Event) 
 	return report, err
 }
 
-// takeUpScout gives the question to a scout that was paused, if possible one that had this very question. It returns
-// that scout's conversation, or "" if there is none.
-func (t *Toolbox) takeUpScout(question string) (conversation string, err error) {
-	for name, asked := range t.Memory.pausedScouts.Range {
-		if conversation == "" || asked == question {
-			conversation = name.(string)
-		}
+// scoutRequest words a new request for the scout.
+func (o *Orchestrator) scoutRequest(earlier [][]event.Event) string {
+	var p preface
+	p.add(attachmentsNote(o.state.Opening.Attachments))
+	if subdir := o.toolbox.Checkout.Subdir; subdir != "" {
+		p.add("The user is in " + subdir + "/.")
 	}
-	if _, found := t.Memory.pausedScouts.LoadAndDelete(conversation); !found {
-		return "", nil
+	if len(earlier) > 0 {
+		history := newDigest("The designer", earlier, false)
+		history.fit(maxScoutHistory, 2*maxScoutHistory)
+		p.add("Earlier in the session, between the user and the designer that you explore for:\n" + history.String() + "\n")
 	}
-	transcript, err := t.Runtime.Conversation(conversation, event.Origin{Role: event.Scout})
-	if err != nil {
-		return "", err
-	}
-	return conversation, transcript.Tell(question)
+	p.add("The user's request:\n" + text.Head(o.state.Opening.Text, maxScoutRequest))
+	return strings.Join(p.notes, "\n")
 }
 
-func (t *Toolbox) scout(ctx context.Context, call agent.Call, args questionArgs) (agent.Result, error) {
+func (t *Toolbox) scout(ctx context.Context, call agent.Call, args agent.QuestionArgs) (agent.Result, error) {
 	if strings.TrimSpace(args.Question) == "" {
-		return agent.Result{}, noScoutQuestionMistake
+		return agent.Result{}, agent.NoQuestion
 	}
-	question := "The question:\n" + args.Question
-	name, err := t.takeUpScout(question)
-	if err != nil {
-		return agent.Result{}, err
-	}
+	name := fmt.Sprintf("scout-%.4x", sha256.Sum256([]byte(call.Key.Turn+call.Key.ID)))
 	call.Detach()
-	name = cmp.Or(name, fmt.Sprintf("scout-%.4x", sha256.Sum256([]byte(call.Key.Turn+call.Key.ID))))
-	report, err := t.explore(ctx, name, question, 0)
+	report, err := t.explore(ctx, name, "The question:\n"+args.Question, 0)
 	if failure, ok := errors.AsType[scoutFailure](err); ok {
 		return agent.Result{}, agent.Mistakef("The scout failed (%v). Use search and read.", failure)
 	}
@@ -116,9 +107,16 @@ func (t *Toolbox) projectNews() string {
 	return "\n\n" + note
 }
 
-// explore puts a question to a scout. A limit of 0 lets it take its time.
+// explore puts a question to a scout, which is the paused one if there is one. A limit of 0 lets it take its time.
 func (t *Toolbox) explore(ctx context.Context, conversation, question string, limit time.Duration) (scout.Report, error) {
+	paused := t.Memory.pausedScout.Swap(nil)
+	if paused != nil {
+		conversation = *paused
+	}
 	transcript, err := t.Runtime.Conversation(conversation, event.Origin{Role: event.Scout})
+	if paused != nil && err == nil {
+		err = transcript.Tell(question)
+	}
 	if err != nil {
 		return scout.Report{}, err
 	}
@@ -127,10 +125,6 @@ func (t *Toolbox) explore(ctx context.Context, conversation, question string, li
 		return scout.Report{}, err
 	}
 	defer done()
-	paths, err := files.List(ctx)
-	if err != nil {
-		return scout.Report{}, err
-	}
 	aboutChecks := t.Project.Question()
 	if aboutChecks != "" {
 		t.Trees.Warm(ctx) // they are tried in a copy as soon as they are named
@@ -138,7 +132,6 @@ func (t *Toolbox) explore(ctx context.Context, conversation, question string, li
 	report, err := t.Scout.Explore(ctx, scout.Task{
 		Transcript: transcript,
 		Question:   question + aboutChecks,
-		Overview:   scout.Overview(paths),
 		Files:      files,
 		Trees:      t.Trees,
 		Limit:      limit,
@@ -146,7 +139,7 @@ func (t *Toolbox) explore(ctx context.Context, conversation, question string, li
 	switch {
 	case ctx.Err() != nil:
 		if agent.IsPaused(ctx) && len(transcript.Messages()) > 0 {
-			t.Memory.pausedScouts.Store(conversation, question)
+			t.Memory.pausedScout.Store(&conversation)
 		}
 		return scout.Report{}, ctx.Err()
 	case err == nil, errors.Is(err, ledger.ErrBudget):
@@ -171,7 +164,10 @@ func (t *Toolbox) quoteReport(ctx context.Context, report scout.Report) (tools.P
 	reader := t.reader(files)
 	reader.Limit = min(reader.Limit, maxScoutQuotes)
 	cited, faults := reader.Quote(ctx, slices.Compact(report.Refs))
-	cited.Text = strings.TrimSpace(answer + badCitationsNote(faults) + "\n" + cited.Text)
+	if len(faults) > 0 {
+		answer += "\n[Doubt what rests on these citations, which are not in the files:\n" + strings.Join(faults, "\n") + "]"
+	}
+	cited.Text = strings.TrimSpace(answer + "\n" + cited.Text)
 	return cited, ctx.Err()
 }
 

@@ -3,7 +3,7 @@
 //
 // A [Toolbox] holds its tools, for bungyo's own model or for another agent. An
 // [Orchestrator] runs bungyo's own, and decides how the run ended whatever that
-// model says. What the model is told is worded in messages.go.
+// model says.
 package orchestrator
 
 import (
@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"bungyo/internal/agent"
@@ -35,6 +34,11 @@ var (
 
 	definition = agent.Definitions(definitions)
 	origin     = event.Origin{Role: event.Orchestrator}
+)
+
+const (
+	noFindingsMistake = agent.Mistake(`Give "findings": every problem, or [] if there is none.`)
+	nextStepNote      = "\nTo accept this and start a further change, call review and then implement in one turn."
 )
 
 // Delegations is what the orchestrator may do to a session's delegations.
@@ -85,8 +89,8 @@ type Memory struct {
 	seen *tools.Seen
 	// projectNote is the text that it was last given about the project's checks.
 	projectNote atomic.Value
-	// pausedScouts maps the conversation of each scout that was paused in this run to its question.
-	pausedScouts sync.Map
+	// pausedScout names the conversation of the scout that was last paused in this run, until another question takes it up.
+	pausedScout atomic.Pointer[string]
 }
 
 // NewMemory returns the memory of a model that has been shown nothing.
@@ -109,9 +113,6 @@ type Toolbox struct {
 }
 
 type (
-	questionArgs struct {
-		Question string `json:"question"`
-	}
 	readArgs struct {
 		ID string `json:"id"`
 		tools.ReadArgs

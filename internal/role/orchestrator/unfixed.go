@@ -67,6 +67,9 @@ func findingsAnswer(findings []event.Finding, leftOut int) string {
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
+// fixRequest is recorded as the user's words, so it quotes nothing that a model wrote.
+const fixRequest = `Fix every finding of that review that blocks. End your answer with the numbers of those now fixed, as in "Fixed: 1, 3".`
+
 // fixedLine matches the line that [fixRequest] asks for, with any emphasis. It must hold nothing but numbers.
 var fixedLine = lazy.Regexp(`(?m)(?:^|[.。]\s*)[*_\x60]*fixed[*_]*:((?:[\d,、#f*_\x60 ]|and)+)[.。]?\s*$`)
 

@@ -9,6 +9,7 @@ import (
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/base/text"
 	"bungyo/internal/delegation"
 	"bungyo/internal/delegation/review"
 	"bungyo/internal/event"
@@ -43,8 +44,7 @@ type userReview struct {
 
 // Review carries out input.Review, which must be set. [Orchestrator.Work] resumes it.
 func (o *Orchestrator) Review(ctx context.Context, input Input) (event.Result, error) {
-	unanswered := o.state.Request > 0 && !o.state.Closed
-	if unanswered || len(o.open()) > 0 {
+	if o.state.isOpen() || len(o.open()) > 0 {
 		return event.Result{Status: event.Failed, Reason: "work is under way; finish it first, or review in a new session"}, nil
 	}
 	work, err := o.delegations.UserWork(ctx, input.Review.Base)
@@ -62,11 +62,11 @@ func (o *Orchestrator) Review(ctx context.Context, input Input) (event.Result, e
 	if err := o.runtime.Emit(append(events, origin.From(work.Diff), o.checkpoint())...); err != nil {
 		return event.Result{}, err
 	}
-	return o.goOnWithReview(ctx, o.state.Review, Input{})
+	return o.goOnWithReview(ctx, o.state.Review)
 }
 
 // goOnWithReview takes the review, and any fix that was asked for, to its end.
-func (o *Orchestrator) goOnWithReview(ctx context.Context, r *userReview, input Input) (event.Result, error) {
+func (o *Orchestrator) goOnWithReview(ctx context.Context, r *userReview) (event.Result, error) {
 	if r.Answer == "" {
 		switch err := o.reportFindings(ctx, r); {
 		case errors.Is(err, agent.ErrInconclusive):
@@ -80,9 +80,11 @@ func (o *Orchestrator) goOnWithReview(ctx context.Context, r *userReview, input 
 	}
 	if !r.Fixing {
 		r.Fixing = true
-		input.Text = fixRequest
+		if err := o.recordRequest(ctx, fixRequest); err != nil {
+			return event.Result{}, err
+		}
 	}
-	ending, err := o.converse(ctx, input)
+	ending, err := o.converse(ctx)
 	landed := slices.ContainsFunc(o.current(), func(s delegation.Summary) bool { return s.State == event.StateLanded })
 	standing := slices.Clone(r.Findings)
 	if landed {
@@ -120,8 +122,9 @@ func (o *Orchestrator) reviewPage(ctx context.Context, conversation string, r *u
 	reader := tools.Reader{Files: o.toolbox.Checkout.Files, Limit: o.toolbox.Limit, Seen: &tools.Seen{}, Logs: &tools.Logs{}}
 	if len(transcript.Messages()) == 0 {
 		conventions := reader.Conventions(context.WithoutCancel(ctx), r.Work.Paths)
-		opening := event.Message{From: event.User, Text: conventions.Text + pageNote(r, page), Images: r.Input.Images}
-		opening.Parts = append(userParts(opening), unaskedCall(1, "run", `{"command":"git diff"}`, r.Work.Pages[page])...)
+		heading := fmt.Sprintf("\nThe change to %s, page %d of %d:", text.List(r.Work.Paths, 50), page+1, len(r.Work.Pages))
+		opening := event.Message{From: event.User, Text: conventions.Text + attachmentsNote(r.Input.Attachments) + heading, Images: r.Input.Images}
+		opening.Parts = append(partsOf(opening), unaskedCall(1, "run", `{"command":"git diff"}`, r.Work.Pages[page])...)
 		opening.Text += tagged("diff", r.Work.Pages[page])
 		opening.Branch = &event.Branch{ReadOnce: true} // most reviews take one turn, so writing the cache would not pay
 		if err := transcript.Add([]event.Message{opening}); err != nil {
@@ -133,10 +136,8 @@ func (o *Orchestrator) reviewPage(ctx context.Context, conversation string, r *u
 	})
 	offered := append(tools.ReadAndSearch(reader), run, agent.Define(agent.Definitions(reviewerTools)("findings"), takeFindings))
 	reviewer := &agent.Agent{Transcript: transcript, Model: o.options.Model, System: reviewerPrompt, Tools: offered, MaxOutput: maxOutput}
-	_, err = reviewer.Conclude(ctx, "findings", func(turns int) bool { return turns >= maxReviewTurns })
-	turn, _ := transcript.Finished()
-	for _, call := range turn.Succeeded("findings") {
-		args, _ := agent.Arguments[reviewArgs](call.Input) // it succeeded, so it decodes
+	calls, err := agent.Conclude[reviewArgs](ctx, reviewer, "findings", func(turns int) bool { return turns >= maxReviewTurns })
+	for _, args := range calls {
 		raised = append(raised, args.Findings...)
 	}
 	return raised, err

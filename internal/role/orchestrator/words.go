@@ -2,12 +2,17 @@ package orchestrator
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"bungyo/internal/agent"
 	"bungyo/internal/event"
 )
+
+const userHeading = "The user says:\n"
+
+func declinedNote(prompt string) string { return "The user said no to: " + prompt }
 
 // Waiting returns the user's words that are on record and have not been given to the model, oldest first.
 func Waiting(record agent.Record) ([]event.Said, error) {
@@ -20,61 +25,42 @@ func ReasonNote(said event.Said) string {
 	return declinedNote(said.Declined) + "\n" + userHeading + said.Text
 }
 
-// Store puts a run's input on record as unheard words, so that no kill can lose it. It returns what is left to give to
-// [Orchestrator.Work], which includes the images of a run that was killed.
-func Store(record agent.Record, emit event.Emitter, input Input) (Input, error) {
-	saved, err := agent.Restore[state](record, stateKey)
-	if err != nil {
-		return input, err
-	}
-	var events []event.Event
-	input.Images = slices.Concat(saved.Images, input.Images)
-	if len(input.Images) > 0 || len(input.Attachments) > 0 {
-		saved.Images = input.Images
-		saved.Attachments = append(saved.Attachments, input.Attachments...)
-		input.Attachments = nil
-		events = append(events, agent.Checkpoint(stateKey, saved))
-	}
-	if input.Text != "" {
-		input.Stored = true
-		said := event.NewSaid(input.Text)
-		said.Relayed = input.Relayed
-		events = append(events, event.Origin{}.From(said))
-	}
-	return input, emit(events...)
-}
-
-// Dequeue makes the oldest queued words the text of an empty input, unless a request is open or other words are unheard.
-func Dequeue(record agent.Record, emit event.Emitter, input Input) (Input, error) {
-	waiting, err := Waiting(record)
+// Store returns the events that put a run's input on record, so that no kill can lose it: the text as unheard words, and
+// the rest in the state. [Orchestrator.Work] takes it from there. An empty input makes the oldest queued words unheard,
+// unless a request is open or there are others to hear.
+func Store(record agent.Record, input Input) (events []event.Event, err error) {
 	saved, stateErr := agent.Restore[state](record, stateKey)
-	requestIsOpen := saved.Request > 0 && !saved.Closed
-	if err := cmp.Or(err, stateErr); err != nil || requestIsOpen || len(waiting) == 0 || slices.ContainsFunc(waiting, event.Said.Unheard) {
-		return input, err
-	}
-	next := waiting[0]
-	next.Queued = false
-	input.Text = next.Text
-	input.Stored = true
-	return input, emit(event.Origin{}.From(next))
-}
-
-// ReleaseHeld returns the events that turn the words in an older format's checkpoint into unheard words.
-func ReleaseHeld(record agent.Record) (events []event.Event, err error) {
-	saved, err := agent.Restore[state](record, stateKey)
-	if len(saved.Held) == 0 || err != nil {
+	waiting, err := Waiting(record)
+	if err := cmp.Or(stateErr, err); err != nil {
 		return nil, err
 	}
 	for _, text := range saved.Held {
 		events = append(events, event.Origin{}.From(event.NewSaid(text)))
 	}
+	if input.Text != "" {
+		said := event.NewSaid(input.Text)
+		said.Relayed = input.Relayed
+		events = append(events, event.Origin{}.From(said))
+	}
 	saved.Held = nil
+	saved.Images = append(saved.Images, input.Images...)
+	saved.Attachments = append(saved.Attachments, input.Attachments...)
+	hasNews := len(events) > 0 || len(saved.Images) > 0 || slices.ContainsFunc(waiting, event.Said.Unheard)
+	if !hasNews && !saved.isOpen() && len(waiting) > 0 {
+		waiting[0].Queued = false
+		events = append(events, event.Origin{}.From(waiting[0]))
+	}
 	return append(events, agent.Checkpoint(stateKey, saved)), nil
 }
 
-// withUnheard puts all the unheard words before the input's own. They count as heard once its request is stored.
-func (o *Orchestrator) withUnheard(input Input) (Input, error) {
+// hasNews reports whether the record holds words or images that the model has not been given.
+func (o *Orchestrator) hasNews() bool { return o.runtime.Unheard() || len(o.state.Images) > 0 }
+
+// takeNews makes one input of them, followed by any words of bungyo's own. They count as heard once the events are stored.
+func (o *Orchestrator) takeNews(ctx context.Context, own ...string) (Input, []event.Event, error) {
 	waiting, err := Waiting(o.runtime.Record)
+	input := Input{Images: o.state.Images, Pasted: o.pasted}
+	o.state.Images = nil
 	var texts []string
 	for _, said := range waiting {
 		if said.Queued {
@@ -87,18 +73,7 @@ func (o *Orchestrator) withUnheard(input Input) (Input, error) {
 			input.Declined = append(input.Declined, said.Declined)
 		}
 	}
-	if input.Text != "" && !input.Stored {
-		texts = append(texts, input.Text)
-	}
-	input.Text = strings.Join(texts, "\n\n")
-	return input, err
-}
-
-// hold stores an input that the model cannot be given yet, as unheard words.
-func (o *Orchestrator) hold(input Input) error {
-	events := []event.Event{o.checkpoint()}
-	if input.Text != "" && !input.Stored {
-		events = append(events, event.Origin{}.From(event.NewSaid(input.Text)))
-	}
-	return o.runtime.Emit(events...)
+	input.Text = strings.Join(append(texts, own...), "\n\n")
+	input, events := o.attach(ctx, input)
+	return input, events, err
 }

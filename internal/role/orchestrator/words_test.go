@@ -88,21 +88,16 @@ func TestWordsReachTheModelOnceAndBeforeItsNextAct(t *testing.T) {
 			h.say(stop)
 			h.run("and one more thing")
 		}, 1, ""},
-		{"as a message that the session has stored", func(h *harness) {
+		{"as a new request that a kill kept from starting", func(h *harness) {
 			h.play(fakellm.Say("Hello."), stoppedTurn)
 			h.run("go")
-			h.say(stop)
-			_, err := h.open().Work(h.t.Context(), Input{Text: stop, Stored: true})
-			h.must(err)
+			h.store(Input{Text: stop})
+			h.run("")
 		}, 1, ""},
 		{"held in the checkpoint of an older format", func(h *harness) {
 			h.play(stoppedTurn)
 			h.must(h.emit(agent.Checkpoint(stateKey, state{Held: []string{stop}})))
-			for range 2 {
-				events, err := ReleaseHeld(h)
-				h.must(err)
-				h.must(h.emit(events...))
-			}
+			h.store(Input{})
 			h.run("")
 		}, 0, ""},
 	} {
@@ -146,20 +141,15 @@ func TestAStoredInputArrivesWholeAndOnceAfterAKill(t *testing.T) {
 	h.must(png.Encode(&data, image.NewGray(image.Rect(0, 0, 1, 1))))
 	picture := event.Image{MediaType: "image/png", Data: data.Bytes()}
 	piped := event.Attachment{Name: "standard input", Text: "the log"}
-	_, err := Store(h, h.emit, Input{Text: "look", Relayed: true, Images: []event.Image{picture}, Attachments: []event.Attachment{piped}})
-	h.must(err)
-
-	resumed, err := Store(h, h.emit, Input{})
-	h.must(err)
-	_, err = h.open().Work(t.Context(), resumed)
-	h.must(err)
+	h.store(Input{Text: "look", Relayed: true, Images: []event.Image{picture}, Attachments: []event.Attachment{piped}})
+	h.run("")
 	if sent := h.sent(0); sent.Images != 1 || strings.Count(sent.Seen, piped.Text) != 1 {
 		t.Errorf("the model got %d images and %q, want the picture and the log once", sent.Images, sent.Seen)
 	}
 	if !stored[event.Request](h)[0].Relayed {
 		t.Error("somebody else's words have become the user's own")
 	}
-	if next, err := Store(h, h.emit, Input{}); err != nil || !next.isEmpty() {
-		t.Errorf("the next run's input is %+v, %v; want none", next, err)
+	if h.open().hasNews() {
+		t.Error("the next run would get the input again")
 	}
 }

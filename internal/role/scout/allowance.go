@@ -20,63 +20,43 @@ const leastTurns = 6
 
 // An allowance is the time that a scout has to look. It grows once the scout does more than read files.
 type allowance struct {
-	reading  time.Duration // 0 is no limit
+	reading  time.Duration
+	began    time.Time
+	timer    *time.Timer
 	extended atomic.Bool
-
-	began time.Time
-	end   context.CancelFunc
-	// turnDue is how long after it began the turn under way may end, if that is one of the first [leastTurns].
-	turnDue atomic.Int64
 }
 
-func (a *allowance) left() time.Duration {
-	return max(a.limit(), time.Duration(a.turnDue.Load())) - time.Since(a.began)
-}
-
-// beginTurn is told of the turns that have ended. Each of the first few gets the whole time for reading.
-func (a *allowance) beginTurn(ended int) {
-	a.turnDue.Store(0)
-	if ended < leastTurns {
-		a.turnDue.Store(int64(time.Since(a.began) + a.reading))
-	}
-	if a.reading > 0 && a.left() <= 0 {
-		a.end()
-	}
+// allow returns a context that ends when the time is up.
+func allow(ctx context.Context, reading time.Duration) (context.Context, *allowance) {
+	ctx, cancel := context.WithCancel(ctx)
+	return ctx, &allowance{reading: reading, began: time.Now(), timer: time.AfterFunc(reading, cancel)}
 }
 
 func (a *allowance) limit() time.Duration {
-	if a.reading > 0 && a.extended.Load() {
+	if a.extended.Load() {
 		return max(a.reading, extendedLimit)
 	}
 	return a.reading
 }
 
-// start returns a context that ends when the time is up.
-func (a *allowance) start(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	if a.reading == 0 {
-		return ctx, cancel
+// beginTurn is told of the turns that have ended, and reports whether the next must be the last.
+// That one, and each of the first few, gets the whole time for reading.
+func (a *allowance) beginTurn(ended int) (last bool) {
+	left := a.limit() - time.Since(a.began)
+	last = ended >= leastTurns && left <= 0
+	if ended < leastTurns || last {
+		left = max(left, a.reading)
 	}
-	a.began = time.Now()
-	a.end = cancel
-	go func() {
-		defer cancel()
-		for ctx.Err() == nil && a.left() > 0 {
-			select {
-			case <-ctx.Done():
-			case <-time.After(a.left()):
-			}
-		}
-	}()
-	return ctx, cancel
+	a.timer.Reset(left)
+	return last
 }
 
 // watch returns the tool, with each call that does more than read files extending the allowance.
 func (a *allowance) watch(tool agent.Tool) agent.Tool {
 	run := tool.Run
 	tool.Run = func(ctx context.Context, call agent.Call) (agent.Result, error) {
-		if mayWait(tool.Name, call.Input) {
-			a.extended.Store(true)
+		if a.reading < extendedLimit && mayWait(tool.Name, call.Input) && !a.extended.Swap(true) {
+			a.timer.Reset(extendedLimit - time.Since(a.began))
 		}
 		return run(ctx, call)
 	}

@@ -1,9 +1,12 @@
 package scout
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"bungyo/internal/agent"
 )
 
 func TestAScoutThatRunsCommandsHasTimeToDebug(t *testing.T) {
@@ -16,12 +19,13 @@ func TestAScoutThatRunsCommandsHasTimeToDebug(t *testing.T) {
 		{reading: time.Hour, want: time.Hour, runs: true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			allowed := &allowance{reading: tt.reading}
 			began := time.Now()
-			ctx, cancel := allowed.start(t.Context())
-			defer cancel()
+			ctx, allowed := allow(t.Context(), tt.reading)
 			time.Sleep(5 * time.Second)
-			allowed.extended.Store(tt.runs)
+			if tt.runs {
+				run := agent.Tool{Run: func(context.Context, agent.Call) (agent.Result, error) { return agent.Result{}, nil }}
+				_, _ = allowed.watch(run).Run(ctx, agent.Call{})
+			}
 			<-ctx.Done()
 			if got := time.Since(began); got != tt.want {
 				t.Errorf("with %s to read and runs=%t, it had %s, want %s", tt.reading, tt.runs, got, tt.want)
@@ -56,16 +60,14 @@ func TestASlowerModelGetsAsManyTurns(t *testing.T) {
 		time.Hour:               0, // it has stalled
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			allowed := &allowance{reading: 20 * time.Second}
-			ctx, cancel := allowed.start(t.Context())
-			defer cancel()
+			ctx, allowed := allow(t.Context(), 20*time.Second)
 			turns := 0
-			for ctx.Err() == nil {
+			for last := false; !last && ctx.Err() == nil; {
 				select {
 				case <-ctx.Done():
 				case <-time.After(pace):
 					turns++
-					allowed.beginTurn(turns)
+					last = allowed.beginTurn(turns)
 				}
 			}
 			if turns != want {

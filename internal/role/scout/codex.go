@@ -1,6 +1,7 @@
 package scout
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,17 +25,14 @@ type Codex struct {
 
 // Explore implements [Scout].
 func (c Codex) Explore(ctx context.Context, task Task) (report Report, err error) {
-	if len(task.Transcript.Messages()) == 0 {
-		if task.Limit > 0 { // it cannot be hurried once it has started
-			task.Question += fmt.Sprintf("\n\nYou have %s, so look once or twice and report.", task.Limit)
-		}
-		if err := task.Transcript.Tell(task.opening()); err != nil {
-			return report, err
-		}
+	if task.Limit > 0 { // it cannot be hurried once it has started
+		task.Question += fmt.Sprintf("\n\nYou have %s, so look once or twice and report.", task.Limit)
+	}
+	if err := task.begin(ctx); err != nil {
+		return report, err
 	}
 	if _, over := task.Transcript.Finished(); !over {
-		allowed := &allowance{reading: task.Limit * 3 / 2} // as long as bungyo's own scout has, with its last turn
-		timed, cancel := allowed.start(ctx)
+		timed, cancel := context.WithTimeout(ctx, cmp.Or(task.Limit*3/2, noLimit)) // as long as bungyo's own scout has, with its last turn
 		defer cancel()
 		if err := c.takeTurn(timed, task); err != nil && timed.Err() != nil {
 			return report, tookTooLong(task.Limit)

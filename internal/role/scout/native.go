@@ -1,6 +1,7 @@
 package scout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
-	"bungyo/internal/base/text"
 	"bungyo/internal/repo/source"
 )
 
@@ -21,10 +21,12 @@ type Native struct {
 
 // Explore implements [Scout].
 func (n Native) Explore(ctx context.Context, task Task) (Report, error) {
+	if err := task.begin(ctx); err != nil {
+		return Report{}, err
+	}
 	scratch := task.Trees.Scratch()
 	defer scratch.Close()
 	reader := tools.Reader{Files: task.Files, Limit: tools.LimitFor(n.Model.Traits.Window), Numbered: true, Logs: &tools.Logs{}}
-	allowed := &allowance{reading: task.Limit}
 	run := tools.Run(task.Transcript.Runtime.CommandTimeout, func(ctx context.Context, args tools.RunArgs) (agent.Result, error) {
 		result, err := scratch.Run(ctx, task.Transcript.Origin, args, reader.Logs)
 		if errors.Is(err, tools.ErrUnconfined) {
@@ -41,67 +43,39 @@ func (n Native) Explore(ctx context.Context, task Task) (Report, error) {
 		MaxOutput:  maxOutput,
 	}
 	a.AddTools(ctx, n.Extra)
+	timed, allowed := allow(ctx, cmp.Or(task.Limit, noLimit))
+	defer allowed.timer.Stop()
 	for i, tool := range a.Tools {
 		a.Tools[i] = allowed.watch(tool)
 	}
-	if len(task.Transcript.Messages()) == 0 {
-		if err := task.Transcript.Tell(task.opening()); err != nil {
-			return Report{}, err
-		}
+	reports, err := agent.Conclude[Report](timed, a, "report", func(turns int) (last bool) {
+		last = allowed.beginTurn(turns) || turns >= maxTurns-1 || a.Size() > maxTokens
+		check.mustAccept = check.mustAccept || last
+		return last
+	})
+	if cutShort := err != nil && timed.Err() != nil && ctx.Err() == nil; cutShort {
+		check.mustAccept = true
+		reports, err = lastWord(ctx, a, allowed)
 	}
-	late := func(turns int) bool {
-		allowed.beginTurn(turns)
-		return turns >= maxTurns-1 || a.Size() > maxTokens
-	}
-	report, timedOut, err := reportWithin(ctx, a, allowed, late)
-	if !timedOut {
-		return report, err
-	}
-	// Its time is up. It gets one short turn to say what it has.
-	check.mustAccept = true
-	if err := task.Transcript.Tell(timeUpMessage); err != nil {
+	if err != nil {
 		return Report{}, err
 	}
-	lastTurn := &allowance{reading: max(allowed.limit()/2, min(allowed.limit(), time.Since(allowed.began)/3))} // or two of its turns
-	report, timedOut, err = reportWithin(ctx, a, lastTurn, func(int) bool { return true })
-	if timedOut || errors.Is(err, agent.ErrInconclusive) {
-		return unfinishedReport(task, allowed)
-	}
-	return report, err
+	return reports[0], nil
 }
 
-const timeUpMessage = "Your time is up. Call report now, with what you have, and say what you did not get to."
-
-// reportWithin takes turns until the model reports.
-func reportWithin(
-	ctx context.Context,
-	a *agent.Agent,
-	allowed *allowance,
-	late func(turns int) bool,
-) (report Report, timedOut bool, err error) {
-	timed, cancel := allowed.start(ctx)
+// lastWord gives a scout whose time ran out within a turn a short one to say what it has.
+func lastWord(ctx context.Context, a *agent.Agent, allowed *allowance) ([]Report, error) {
+	if err := a.Transcript.Tell("Your time is up. Call report now, with what you have, and say what you did not get to."); err != nil {
+		return nil, err
+	}
+	twoTurns := time.Since(allowed.began) / 3
+	ctx, cancel := context.WithTimeout(ctx, max(allowed.limit()/2, twoTurns))
 	defer cancel()
-	call, err := a.Conclude(timed, "report", late)
-	if err != nil {
-		return Report{}, timed.Err() != nil && ctx.Err() == nil, err
+	reports, err := agent.Conclude[Report](ctx, a, "report", func(int) bool { return true })
+	if err != nil && ctx.Err() != nil {
+		return nil, tookTooLong(allowed.limit())
 	}
-	report, err = agent.Arguments[Report](call.Input)
-	return report, false, err
-}
-
-// unfinishedReport names what a scout had read when it failed to report in time.
-func unfinishedReport(task Task, allowed *allowance) (Report, error) {
-	var refs []string
-	for _, m := range task.Transcript.Messages() {
-		for _, call := range m.Calls {
-			args, _ := agent.Arguments[tools.ReadArgs](call.Input) // other tools have no files
-			refs = append(refs, args.Files...)
-		}
-	}
-	if len(refs) == 0 {
-		return Report{}, tookTooLong(allowed.limit())
-	}
-	return Report{Answer: "It ran out of time. It had chosen to read: " + text.List(refs, 20)}, nil
+	return reports, err
 }
 
 // A citationCheck gives a scout one chance to repair the refs of its report.

@@ -31,6 +31,7 @@ const (
 	maxTurns  = 30
 	maxTokens = 150_000
 	maxOutput = 8_000
+	noLimit   = 1000 * time.Hour
 )
 
 // A Scout answers questions about a repository.
@@ -43,9 +44,7 @@ type Scout interface {
 type Task struct {
 	Transcript *agent.Transcript
 	Question   string
-	// Overview lists the repository's files, as far as they fit.
-	Overview string
-	Files    *source.Files
+	Files      *source.Files
 	// Trees names the tree that Files reads, for a scout that needs a copy of it.
 	Trees Trees
 	// Limit is how long it may look before it must report what it has, or 0. See [allowance].
@@ -66,6 +65,16 @@ type Report struct {
 	Checks []project.Named `json:"checks"`
 }
 
-func (t Task) opening() string { return t.Overview + "\n" + t.Question }
+// begin opens an empty transcript with an overview of the files, and the question.
+func (t Task) begin(ctx context.Context) error {
+	if len(t.Transcript.Messages()) > 0 {
+		return nil
+	}
+	paths, err := t.Files.List(ctx)
+	if err != nil {
+		return err
+	}
+	return t.Transcript.Tell(Overview(paths) + "\n" + t.Question)
+}
 
 func tookTooLong(limit time.Duration) error { return fmt.Errorf("it took over %s", limit) }

@@ -73,13 +73,12 @@ func (n Native) Verify(ctx context.Context, s delegation.Suspicion) (review.Verd
 			return review.Verdict{}, err
 		}
 	}
-	call, err := a.Conclude(ctx, "verdict", func(turns int) bool { return turns >= maxTurns })
+	verdicts, err := agent.Conclude[verdictArgs](ctx, a, "verdict", func(turns int) bool { return turns >= maxTurns })
 	if errors.Is(err, agent.ErrInconclusive) || agent.IsModelFailure(err) {
 		return review.Verdict{}, nil
 	}
 	if err != nil {
 		return review.Verdict{}, err
 	}
-	args, err := agent.Arguments[verdictArgs](call.Input)
-	return review.Verdict{Cleared: !*args.Reproduced, Evidence: text.Line(args.Evidence, maxEvidence)}, err
+	return review.Verdict{Cleared: !*verdicts[0].Reproduced, Evidence: text.Line(verdicts[0].Evidence, maxEvidence)}, nil
 }
