@@ -1,11 +1,6 @@
 package patch
 
-import (
-	"fmt"
-	"strings"
-
-	"bungyo/internal/base/text"
-)
+import "fmt"
 
 // An editor collects the hunks of one section. All of them are matched against
 // the file as it was, so their context may overlap.
@@ -69,32 +64,4 @@ func (e *editor) apply(h hunk) error {
 	}
 	e.cursor = at
 	return nil
-}
-
-// reindent returns the text of each step that adds a line. If the hunk's indentation is not the file's, an added
-// line gets that of the lines which the hunk indents alike. Any other depth would be a guess, so it is refused.
-func (e *editor) reindent(h hunk, at int) (map[int]string, error) {
-	actual := map[string][]string{} // by the indentation that the hunk gives
-	differs := false
-	for i, s := range h.quoted() {
-		if strings.TrimSpace(s.text) != "" {
-			given, own := text.Indent(s.text), text.Indent(e.lines[at+i].text)
-			actual[given] = text.Union(actual[given], []string{own})
-			differs = differs || given != own
-		}
-	}
-	added := map[int]string{}
-	for i, s := range h.steps {
-		given := text.Indent(s.text)
-		switch {
-		case s.op != insert:
-		case !differs || given == s.text:
-			added[i] = s.text
-		case len(actual[given]) == 1:
-			added[i] = actual[given][0] + s.text[len(given):]
-		default:
-			return nil, fmt.Errorf("%w; use the file's own. %s", errIndentation, e.show(at, at+len(h.quoted())))
-		}
-	}
-	return added, nil
 }

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"strings"
 	"testing"
 )
 
@@ -77,6 +78,7 @@ func TestHunksFindTheirPlace(t *testing.T) {
 		{"into an empty file", "", "@@\n+a", "a\n", ""},
 		{"every line removed", "a\n", "@@\n-a", "", ""},
 		{"empty line as context", "a\n\nb\n", "@@\n a\n\n-b\n+B", "a\n\nB\n", ""},
+		{"the last newline as context", "a\nb\n", "@@\n-b\n+B\n ", "a\nB\n", ""},
 		{"empty line between hunks", "a\nb\nc\n", "\n@@\n-a\n+A\n\n@@\n-c\n+C\n", "A\nb\nC\n", ""},
 		{"markers as content", "*** End Patch\n@@\n", "@@\n *** End Patch\n-@@\n+*** Begin Patch", "*** End Patch\n*** Begin Patch\n", ""},
 
@@ -112,7 +114,13 @@ func TestLooseMatchesTakeTheFilesIndentation(t *testing.T) {
 		{"look-alikes at two depths", twoDepths, "@@\n     a()\n-    b()\n+    c()", "", "lines 2, 5"},
 		{"spaces for tabs", "if a {\n\tb\n}\n", "@@\n if a {\n     b\n+    c\n+} else {", "if a {\n\tb\n\tc\n} else {\n}\n", ""},
 		{"two spaces for four", "if a:\n    b\n", "@@\n if a:\n   b\n+if c:\n+  d", "if a:\n    b\nif c:\n    d\n", ""},
-		{"a depth that is not quoted", "if a:\n    b\n", "@@\n \tb\n+\tif c:\n+\t\td", "", "Lines 2-2 of 2 really are:\n    b"},
+		{"a deeper line in spaces for tabs", "{\n\ta\n}\n", "@@\n     a\n+    if b {\n+        c\n+    }", "{\n\ta\n\tif b {\n\t\tc\n\t}\n}\n", ""},
+		{"tabs for spaces", "if a:\n  b\n", "@@\n \tb\n+\tif c:\n+\t\td\n+e", "if a:\n  b\n  if c:\n    d\ne\n", ""},
+		{"alignment stays spaces", "{\n\ta\n}\n", "@@\n     a\n+    /*\n+     * b\n+     */", "{\n\ta\n\t/*\n\t * b\n\t */\n}\n", ""},
+		{"additions already in tabs", "{\n\ta\n}\n", "@@\n     a\n+\tif b {\n+\t\tc\n+\t}", "{\n\ta\n\tif b {\n\t\tc\n\t}\n}\n", ""},
+		{"context without its space", "if a:\n    b\n", "@@\nif a:\n    b\n+    if c:\n+        d", "if a:\n    b\n    if c:\n        d\n", ""},
+		{"one line misquoted", "  a\n    b\n", "@@\n   a\n   b\n+  c\n+      d", "  a\n    b\n  c\n      d\n", ""},
+		{"a shift or a scale", "if a:\n    b\n", "@@\n   b\n+  if c:\n+    d", "", "Lines 2-2 of 2 really are:\n    b"},
 		{"one depth for two", "if a:\n    b\n", "@@\n if a:\n b\n+c", "", "other indentation"},
 		{"blank lines stay blank", "{\n\ta\n}\n", "@@\n a\n+\n+b", "{\n\ta\n\n\tb\n}\n", ""},
 		{"an exact match is never re-indented", "{\n\ta\n}\n", "@@\n \ta\n+    b", "{\n\ta\n    b\n}\n", ""},
@@ -140,4 +148,13 @@ func TestAMismatchShowsTheRealLines(t *testing.T) {
 			expectError(t, err, tt.want...)
 		})
 	}
+}
+
+func TestALongHunkAmongVeryManyLikeLinesMustBeExact(t *testing.T) {
+	const quoted = 200
+	zeros := strings.Repeat("\t0,\n", 2*maxComparisons/quoted)
+	runHunkCases(t, []hunkCase{
+		{"exact", zeros, "@@\n+x\n" + strings.Repeat(" \t0,\n", quoted), "x\n" + zeros, ""},
+		{"loose", zeros, "@@\n+x\n" + strings.Repeat(" 0,\n", quoted), "", "really are:\n\t0,"},
+	})
 }

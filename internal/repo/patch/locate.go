@@ -41,6 +41,11 @@ func (e *editor) locate(h hunk) (int, hunk, error) {
 		return at, h, err
 	}
 	variants := []hunk{h, h.withoutGap()}
+	if last := len(h.steps) - 1; h.steps[last] == (step{op: keep}) && len(h.quoted()) > 1 {
+		shorter := h // models quote a file's last newline as an empty line
+		shorter.steps = h.steps[:last]
+		variants = append(variants, shorter)
+	}
 	for _, variant := range variants {
 		if at := len(e.lines) - len(variant.quoted()); h.atEnd && e.fits(loosest, variant, at) {
 			return at, variant, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"bungyo/internal/base/text"
 )
@@ -21,16 +22,31 @@ const format = `A patch looks like this:
 *** Delete File: path/to/old
 *** End Patch`
 
+// These limits lie far above what a model writes. Each hunk may cost a search of its whole file.
+const (
+	maxPatchSize = 4 << 20
+	maxParts     = 2000 // files and hunks together
+)
+
 // Parse reads a V4A patch. Whatever stands around it, such as a code fence or a
 // shell here-document, is ignored.
 func Parse(patch string) (Patch, error) {
 	const begin, end = "*** Begin Patch", "*** End Patch"
+	if len(patch) > maxPatchSize {
+		return Patch{}, fmt.Errorf("nothing was changed: the patch is over %d MB; send it in parts", maxPatchSize>>20)
+	}
 	if strings.Contains(patch, begin+"\r\n") {
 		patch = strings.ReplaceAll(patch, "\r\n", "\n")
 	}
 	var p Patch
 	enclosed := false
-	for i, line := range strings.Split(patch, "\n") {
+	lines := strings.Split(strings.TrimRightFunc(patch, unicode.IsSpace), "\n")
+	for i, line := range lines {
+		// A marker may have space around it. Within an update, though, an indented one is context.
+		mayBeContext := len(p.sections) > 0 && p.sections[len(p.sections)-1].kind == updateFile && i < len(lines)-1
+		if marker := strings.TrimSpace(line); strings.HasPrefix(marker, "*** ") && (!mayBeContext || line[0] == '*') {
+			line = marker
+		}
 		switch {
 		case !enclosed && strings.HasSuffix(strings.TrimSpace(line), begin):
 			enclosed = true
@@ -49,10 +65,15 @@ func Parse(patch string) (Patch, error) {
 	case len(p.sections) == 0:
 		return Patch{}, errors.New("nothing was changed: the patch names no file. " + format)
 	}
+	parts := len(p.sections)
 	for i := range p.sections {
 		if err := p.sections[i].finish(); err != nil {
 			return Patch{}, refusal(p.sections[i].path, err)
 		}
+		parts += len(p.sections[i].hunks)
+	}
+	if parts > maxParts {
+		return Patch{}, fmt.Errorf("nothing was changed: a patch holds at most %d files and hunks; send it in parts", maxParts)
 	}
 	return p, nil
 }
@@ -114,8 +135,8 @@ func (s *section) read(line string) error {
 		}
 	case line[0] == keep || line[0] == remove || line[0] == insert:
 		h.steps = append(h.steps, step{op: line[0], text: line[1:]})
-	default:
-		return errors.New("every line of a hunk must start with a space, + or -")
+	default: // context that lacks its leading space; if it is not, the hunk will not match
+		h.steps = append(h.steps, step{op: keep, text: line})
 	}
 	return nil
 }

@@ -134,13 +134,10 @@ func TestARewriteOrReplacementGivesTheSameFileAsADiff(t *testing.T) {
 	})
 }
 
-// However the hunks are indented, the right lines change and every other keeps its bytes, unless a depth cannot be told.
+// However the hunks are indented, the right lines change and every other keeps its bytes.
 func TestALooseDiffTouchesOnlyItsOwnLines(t *testing.T) {
 	forSeeds(t, true, func(s script) error {
 		got, err := editInMemory(s.file(insert), s.hunks(strings.NewReplacer("\t", "    ", "“", `"`, "”", `"`).Replace))
-		if errors.Is(err, errIndentation) {
-			return nil
-		}
 		if err != nil {
 			return err
 		}

@@ -52,9 +52,16 @@ func (e *editor) like(s string) []int {
 	return e.index[loosest(s)]
 }
 
-// find returns each line at which run loosely begins. It tries only the places of the run's rarest line.
+// maxComparisons bounds one loose search. Only a long hunk in a file of very many like lines needs more.
+const maxComparisons = 2_000_000
+
+// find returns each line at which run loosely begins. It tries only the places of the run's rarest line,
+// and none if those are too many.
 func (e *editor) find(run []string) (places []int) {
 	rarest := slices.MinFunc(run, func(a, b string) int { return len(e.like(a)) - len(e.like(b)) })
+	if len(e.like(rarest))*len(run) > maxComparisons {
+		return nil
+	}
 	offset := slices.Index(run, rarest)
 	for _, at := range e.like(rarest) {
 		if e.reads(loosest, run, at-offset) {
