@@ -3,6 +3,8 @@ package source
 import (
 	"strings"
 	"testing"
+
+	"bungyo/internal/repo/toolchain"
 )
 
 func TestImportedModules(t *testing.T) {
@@ -14,6 +16,23 @@ func TestImportedModules(t *testing.T) {
 	} {
 		if got := strings.Join(importedModules(newDocument(name, tt.source)), " "); got != tt.want {
 			t.Errorf("%s imports %q, want %q", name, got, tt.want)
+		}
+	}
+}
+
+func TestOriginalNameOfAnImport(t *testing.T) {
+	for language, source := range map[*toolchain.Toolchain]string{
+		toolchain.Python: "from m import (a,\n  old as name)",
+		toolchain.Node:   "export { a, old as name } from 'm'",
+		toolchain.Rust:   "pub use m::{a, b::old as name};",
+	} {
+		syntax := reexportSyntax[language]()
+		match := syntax.FindStringSubmatch(source)
+		module, names := match[syntax.SubexpIndex("module")], match[syntax.SubexpIndex("names")]
+		for name, want := range map[string]string{"name": "old", "a": "a", "other": ""} {
+			if got := originalName(names, name); module != "m" || got != want {
+				t.Errorf("in %q, %s is %q of %q; want %q of m", source, name, got, module, want)
+			}
 		}
 	}
 }

@@ -50,16 +50,27 @@ func (v *view) symbol(doc *document, symbol string) ([]Excerpt, error) {
 	return nil, fmt.Errorf("%s does not declare %s%s", doc.name, symbol, cmp.Or(hint, "; search for it"))
 }
 
-// symbolInDirectory looks in the directory's own files, and only then below it.
 func (v *view) symbolInDirectory(dir place, symbol string) ([]Excerpt, error) {
-	if found := v.declarations(v.filesIn(dir), symbol); len(found) > 0 {
-		return found, nil
-	}
-	all, err := v.filesUnder(dir)
-	if found := v.declarations(all, symbol); len(found) > 0 {
+	found, err := v.declaredIn(dir, symbol, maxReexports)
+	if len(found) > 0 {
 		return found, nil
 	}
 	return nil, cmp.Or(err, v.ctx.Err(), fmt.Errorf("found no declaration of %s in %s; search for it", symbol, dir.name))
+}
+
+// declaredIn looks in a file, or in a directory's own files, then below it, and then through at most hops re-exports.
+func (v *view) declaredIn(p place, symbol string, hops int) (found []Excerpt, err error) {
+	files := []string{p.name}
+	if p.dir {
+		if found = v.declarations(v.filesIn(p), symbol); len(found) > 0 {
+			return found, nil
+		}
+		files, err = v.filesUnder(p)
+	}
+	if found = v.declarations(files, symbol); len(found) == 0 && hops > 0 {
+		found = v.reexported(files, symbol, hops-1)
+	}
+	return found, err
 }
 
 // filesIn returns the paths of what is in a directory itself.
@@ -81,6 +92,9 @@ func (v *view) declarations(files []string, symbol string) []Excerpt {
 			continue
 		}
 		found, fit := doc.outline(v.ctx).Find(symbol)
+		if len(found) == 1 && !v.isOwnCode(name) && isAlias(doc.excerpt(found[0].From, found[0].To)) {
+			continue
+		}
 		if fit > 0 {
 			fit += outline.Exact * v.priority(doc.name)
 		}

@@ -131,6 +131,25 @@ func TestNodeModulesFromAPrivateCopy(t *testing.T) {
 	)
 }
 
+func TestNameIsFollowedIntoThePackageThatADependencyTakesItFrom(t *testing.T) {
+	const site, modules = "repo/.venv/lib/python3.12/site-packages/", "repo/node_modules/"
+	top := machine(t, tree{
+		"repo/.venv/pyvenv.cfg":     "version = 3.12.4\n",
+		site + "tester/__init__.py": "from _tester.api import expect as raises\nfrom loop import *\n",
+		site + "_tester/api.py":     "def expect(): pass\n",
+		site + "loop/__init__.py":   "from tester import *\n",
+
+		modules + "suite/dist/index.d.ts":  "export { describe } from '@suite/runner'\nexport * from 'all'\n",
+		modules + "suite/globals.d.ts":     "declare const describe: typeof import('suite')['describe']\n",
+		modules + "@suite/runner/api.d.ts": "export declare function describe(): void\n",
+		modules + "all/index.js":           "export class Spy {\n  reset() {}\n}\n",
+	})
+	expect(t, open(top, "repo"), map[string]string{
+		"dep:tester#raises": "def expect(): pass\n", "dep:tester#absent": "error: found no declaration",
+		"dep:suite#describe": "export declare function describe(): void\n", "dep:suite#Spy.reset": "  reset() {}\n",
+	})
+}
+
 func TestDependencyThatCannotBeReadSaysHowElseToSeeIt(t *testing.T) {
 	top := machine(t, tree{"repo/pom.xml": "", "copy/package.json": "{}"})
 	expect(t, open(top, "repo"), map[string]string{"dep:org.junit.Assert#fail": "error: javap"})
