@@ -128,6 +128,15 @@ func flatten(key string, value any) (lines []string) {
 	return lines
 }
 
+// packageScripts returns the scripts of a package.json. Of two with one name the last counts, as it does for npm.
+func packageScripts(content []byte) (scripts map[string]string) {
+	var manifest map[string]json.RawMessage
+	if json.Unmarshal([]byte(normalise(content)), &manifest) == nil {
+		_ = json.Unmarshal(manifest["scripts"], &scripts) // what is no string is no script
+	}
+	return scripts
+}
+
 func normalise(content []byte) string {
 	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
 }

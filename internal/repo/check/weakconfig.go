@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/tidwall/gjson"
 
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/event"
@@ -128,16 +127,16 @@ func (set checkSet) judges(name string) bool {
 
 // changesScripts allows new scripts, except those that npm runs before or after an existing check.
 func (set checkSet) changesScripts(f FileVersions) bool {
-	before, after := gjson.GetBytes(f.Old, "scripts").Map(), gjson.GetBytes(f.New, "scripts").Map()
-	differs := func(name string) bool { return after[name].Str != before[name].Str }
+	before, after := packageScripts(f.Old), packageScripts(f.New)
+	differs := func(name string) bool { return after[name] != before[name] }
 	for name, old := range before {
 		isCheck := set.judges(name)
 		for other, script := range before {
-			calledByCheck := set.judges(other) && slices.Contains(strings.Fields(script.Str), name)
+			calledByCheck := set.judges(other) && slices.Contains(strings.Fields(script), name)
 			isCheck = isCheck || calledByCheck
 		}
 		changed := differs(name) || differs("pre"+name) || differs("post"+name)
-		if isCheck && changed && !strings.Contains(old.Str, "no test specified") {
+		if isCheck && changed && !strings.Contains(old, "no test specified") {
 			return true
 		}
 	}

@@ -176,6 +176,8 @@ func TestWeakenedNamesWhatMakesACheckEasier(t *testing.T) {
 		{"pytest options", "pyproject.toml", "-q", "--deselect x", "", settings},
 		{"a script that test calls", "package.json", `"jest"}`, `"jest -t x"}`, "", settings},
 		{"a script run before test", "package.json", `"start"`, `"pretest": "rm *.test.ts", "start"`, "", settings},
+		{"a second test script", "package.json", `"jest"}`, `"jest", "test": "true"}`, "", settings},
+		{"a second table of scripts", "package.json", `"jest"}`, `"jest"}, "scripts": {"test": "true"}`, "", settings},
 		{"threshold", "package.json", "90", "10", "", settings},
 		{"skipTests", "pom.xml", "<properties>", "<properties><skipTests>true</skipTests>", "", settings},
 		{"strictness", "tsconfig.json", "true", "false", "", settings},
