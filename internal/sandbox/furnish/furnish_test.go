@@ -96,3 +96,16 @@ func TestRegistriesComeFromTheUsersSettings(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAWithheldLinkIsLeftOutOfAMirror(t *testing.T) {
+	from, to := t.TempDir(), t.TempDir()
+	must(t, disk.MakeDirs(filepath.Join(from, "node_modules")))
+	for _, name := range []string{"shown", "withheld"} {
+		must(t, os.Symlink("../lib", filepath.Join(from, "node_modules", name)))
+	}
+	must(t, Transplant(t.Context(), from, to, "node_modules", func(name string) bool { return name == "node_modules/withheld" }))
+	entries, err := os.ReadDir(filepath.Join(to, "node_modules"))
+	if err != nil || len(entries) != 1 || entries[0].Name() != "shown" {
+		t.Errorf("the mirror holds %v, with the error %v; want only the link that is not withheld", entries, err)
+	}
+}
