@@ -114,7 +114,7 @@ func TestLooseMatchesTakeTheFilesIndentation(t *testing.T) {
 		{"look-alikes at two depths", twoDepths, "@@\n     a()\n-    b()\n+    c()", "", "lines 2, 5"},
 		{"spaces for tabs", "if a {\n\tb\n}\n", "@@\n if a {\n     b\n+    c\n+} else {", "if a {\n\tb\n\tc\n} else {\n}\n", ""},
 		{"two spaces for four", "if a:\n    b\n", "@@\n if a:\n   b\n+if c:\n+  d", "if a:\n    b\nif c:\n    d\n", ""},
-		{"a deeper line in spaces for tabs", "{\n\ta\n}\n", "@@\n     a\n+    if b {\n+        c\n+    }", "{\n\ta\n\tif b {\n\t\tc\n\t}\n}\n", ""},
+		{"a deeper line", "{\n\ta\n}\n", "@@\n     a\n+    if b {\n+        c\n+    }", "{\n\ta\n\tif b {\n\t\tc\n\t}\n}\n", ""},
 		{"tabs for spaces", "if a:\n  b\n", "@@\n \tb\n+\tif c:\n+\t\td\n+e", "if a:\n  b\n  if c:\n    d\ne\n", ""},
 		{"alignment stays spaces", "{\n\ta\n}\n", "@@\n     a\n+    /*\n+     * b\n+     */", "{\n\ta\n\t/*\n\t * b\n\t */\n}\n", ""},
 		{"additions already in tabs", "{\n\ta\n}\n", "@@\n     a\n+\tif b {\n+\t\tc\n+\t}", "{\n\ta\n\tif b {\n\t\tc\n\t}\n}\n", ""},
