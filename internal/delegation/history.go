@@ -15,22 +15,18 @@ import (
 
 var errNothingLanded = errors.New("there is no landed change to commit")
 
-// Uncommitted returns the diffs of what Commit would commit, and the tree that the last of them left.
-func (m *Manager) Uncommitted(ctx context.Context) (last workspace.Tree, diffs []workspace.FileDiff, err error) {
+// Uncommitted returns the diffs of what Commit would commit, and a tree that holds it.
+func (m *Manager) Uncommitted(ctx context.Context) (workspace.Tree, []workspace.FileDiff, error) {
 	landed := m.finished(event.StateLanded)
 	if len(landed) == 0 {
 		return "", nil, errNothingLanded
 	}
-	parts, err := m.options.Repo.Uncommitted(ctx, spansOf(landed))
-	for _, span := range joinSpans(parts) {
-		files, err := m.options.Repo.Diff(ctx, span.From, span.To, contextLines)
-		if err != nil {
-			return "", nil, err
-		}
-		diffs = append(diffs, files...)
-		last = span.To
+	span, err := m.options.Repo.Uncommitted(ctx, spansOf(landed))
+	if err != nil {
+		return "", nil, err
 	}
-	return last, diffs, err
+	diffs, err := m.options.Repo.Diff(ctx, span.From, span.To, contextLines)
+	return span.To, diffs, err
 }
 
 func spansOf(summaries []Summary) (spans []workspace.Span) {
@@ -40,17 +36,6 @@ func spansOf(summaries []Summary) (spans []workspace.Span) {
 	return spans
 }
 
-// joinSpans makes one of changes that follow each other directly, so that what a later one replaced is not shown.
-func joinSpans(spans []workspace.Span) (joined []workspace.Span) {
-	for _, span := range spans {
-		if n := len(joined); n > 0 && joined[n-1].To == span.From {
-			joined[n-1].To = span.To
-		} else {
-			joined = append(joined, span)
-		}
-	}
-	return joined
-}
 
 // Commit commits what the user's files have of the landed changes and HEAD lacks, and nothing else.
 func (m *Manager) Commit(ctx context.Context, message string) (string, error) {

@@ -172,11 +172,10 @@ func (j *Job) mayWrite(path string) error {
 		writes := strings.Join(scope, ", ")
 		return refuse(whyOutOfScope, "outside what you may change ("+writes+"), so nothing was applied; leave it out, or ask for it")
 	}
-	ignored, err := d.workdir.copy.Ignores(path)
-	if ignored {
+	if d.workdir.copy.Ignores(path) {
 		return refuse(whyIgnored, "ignored by git and a change to it could not land, so nothing was applied")
 	}
-	return err
+	return nil
 }
 
 // Run runs a command in the copy, and returns its output.

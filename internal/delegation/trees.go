@@ -21,11 +21,7 @@ func (m *Manager) Warm(ctx context.Context) {
 	m.warmOnce.Do(func() {
 		ctx, m.stopWarming = context.WithCancel(context.WithoutCancel(ctx))
 		m.warming.Go(func() { // whatever fails here is met again, and reported, when a copy is needed
-			tree, err := m.options.Repo.Snapshot(ctx)
-			if err != nil {
-				return
-			}
-			if first, err := m.options.Repo.Acquire(ctx, tree); err == nil {
+			if first, err := m.options.Repo.Acquire(ctx, ""); err == nil {
 				first.Release()
 			}
 		})
@@ -100,11 +96,14 @@ func (m *Manager) Files(ctx context.Context, id string) (files *source.Files, do
 // changes. If id is "" it holds the head, and git answers as in the checkout. The caller must release it.
 func (m *Manager) Copy(ctx context.Context, id string) (*workspace.Copy, error) {
 	if id == "" {
+		m.awaitWarming()
+		if _, saved := m.lastSaved(); !saved {
+			return m.options.Repo.AcquireMirror(ctx, "")
+		}
 		head, err := m.Head(ctx)
 		if err != nil {
 			return nil, err
 		}
-		m.awaitWarming()
 		return m.options.Repo.AcquireMirror(ctx, head)
 	}
 	work, err := m.workOf(id)

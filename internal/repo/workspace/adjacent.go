@@ -5,67 +5,52 @@ import (
 	"strings"
 )
 
-// markerSize is the length of the conflict markers that git is asked for, so
-// that they cannot be confused with any in the files.
-const markerSize = 97
+const usualMarkerSize = 7
+
+// unusedMarkerSize returns a length for conflict markers that cannot be confused with anything in the texts.
+func unusedMarkerSize(texts [3]string) int {
+	all, size := strings.Join(texts[:], "\n"), usualMarkerSize
+	for _, sign := range []string{"<", "|", "=", ">"} {
+		for strings.Contains(all, strings.Repeat(sign, size)) {
+			size *= 2
+		}
+	}
+	return size
+}
 
 // A settler returns the lines that take the place of a conflict, or false if it stays one.
 type settler func(base, ours, theirs []string) ([]string, bool)
 
-// A section is a part of the output of merge-file --diff3. They follow each other in this order, round and round.
-type section int
-
-const (
-	inMerged section = iota // outside any conflict
-	inOurs
-	inBase
-	inTheirs
-	sectionCount
-)
-
-// endsAt reports whether a line is the marker that ends the section.
-func (s section) endsAt(line string) bool {
-	sign := "<|=>"[s : s+1]
-	return strings.HasPrefix(line, sign) && strings.HasPrefix(line, strings.Repeat(sign, markerSize))
-}
-
 // settleConflicts goes through the output of merge-file --diff3. The conflicts that are not settled get usual markers.
-func settleConflicts(marked string, texts [3]string, settle settler) (merged string, clean bool) {
-	const usualMarkerSize = 7
+func settleConflicts(marked string, markerSize int, texts [3]string, settle settler) (merged string, clean bool) {
 	var out, conflict strings.Builder
-	var lines [sectionCount][]string
-	current, clean, endsInConflict := inMerged, true, false
-	for line := range strings.Lines(marked) {
-		isMarker := current.endsAt(line)
-		endsInConflict = isMarker && current == inTheirs
-		switch {
-		case isMarker:
-			conflict.WriteString(line[markerSize-usualMarkerSize:])
-			current = (current + 1) % sectionCount
-		case current == inMerged:
-			out.WriteString(line)
-		default:
-			conflict.WriteString(line)
-			lines[current] = append(lines[current], line)
-		}
-		if !endsInConflict {
-			continue
-		}
-		if settled, ok := settle(lines[inBase], lines[inOurs], lines[inTheirs]); ok {
-			out.WriteString(strings.Join(settled, ""))
+	// upTo takes the lines before the next marker of a kind, and adds them and the marker to conflict.
+	upTo := func(sign string) []string {
+		before, rest, _ := strings.Cut(marked, strings.Repeat(sign, markerSize))
+		label, after, _ := strings.Cut(rest, "\n")
+		conflict.WriteString(before + strings.Repeat(sign, usualMarkerSize) + label + "\n")
+		marked = after
+		return slices.Collect(strings.Lines(before))
+	}
+	clean = true
+	for strings.Contains(marked, strings.Repeat("<", markerSize)) {
+		conflict.Reset()
+		agreed := upTo("<")
+		ours := upTo("|")
+		base := upTo("=")
+		theirs := upTo(">")
+		if settled, ok := settle(base, ours, theirs); ok {
+			out.WriteString(strings.Join(append(agreed, settled...), ""))
 		} else {
 			out.WriteString(conflict.String())
 			clean = false
 		}
-		conflict.Reset()
-		clear(lines[:])
 	}
-	merged = out.String()
-	if clean && endsInConflict && !endsInNewline(texts) {
+	if clean && marked == "" && !endsInNewline(texts) {
 		// Git ended the last line to put a marker after it.
-		merged = strings.TrimSuffix(strings.TrimSuffix(merged, "\n"), "\r")
+		return strings.TrimSuffix(strings.TrimSuffix(out.String(), "\n"), "\r"), true
 	}
-	return merged, clean && current == inMerged
+	return out.String() + marked, clean
 }
 
 // endsInNewline merges whether the texts of base, ours and theirs end in a newline.

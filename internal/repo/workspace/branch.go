@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/flock"
@@ -51,7 +50,6 @@ type clone struct {
 	lock *flock.Lock
 	save func(Branch) error
 
-	mu sync.Mutex
 	Branch
 	tip string // as last seen
 	// atTip is false if a commit or a checkout has left the clone in an unknown state.
@@ -171,24 +169,13 @@ func (r *Repo) checkOut(ctx context.Context, files gitFiles) error {
 	return err
 }
 
-// lockClone is lockCheckout on a branch.
-func (r *Repo) lockClone(ctx context.Context) (unlock func(), err error) {
-	r.clone.mu.Lock()
-	if err := r.followBranch(ctx); err != nil {
-		r.clone.mu.Unlock()
-		return nil, err
-	}
-	return r.clone.mu.Unlock, nil
-}
-
 // followBranch moves the clone to the branch's tip or, while this work has no branch, to its start.
 func (r *Repo) followBranch(ctx context.Context) error {
 	c := r.clone
-	tip, err := r.checkout.offline().run(ctx, "rev-parse", "--quiet", "--verify", c.ref())
+	tip, err := r.checkout.offline().line(ctx, "rev-parse", "--quiet", "--verify", c.ref())
 	if err != nil && exitCode(err) != 1 {
 		return err
 	}
-	tip = strings.TrimSpace(tip)
 	holds := func(made BranchCommit) bool { return r.checkout.isAncestor(ctx, made.ID, tip) }
 	exists := tip != ""
 	if exists && !c.Exists {
@@ -225,8 +212,8 @@ func (r *Repo) Branch() (b Branch, tip string) {
 	if r.clone == nil {
 		return b, ""
 	}
-	r.clone.mu.Lock()
-	defer r.clone.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return r.clone.Branch, r.clone.tip
 }
 
@@ -235,15 +222,10 @@ func (r *Repo) CheckBranch(ctx context.Context) error {
 	if r.clone == nil {
 		return nil
 	}
-	unlock, err := r.lockClone(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
 	if _, err := r.user.run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
 		return errors.New("git does not know who you are, so it cannot commit; set user.name and user.email with `git config`")
 	}
-	return r.checkout.checkFree(ctx, r.clone.Branch)
+	return r.inCheckout(ctx, func(*os.Root) error { return r.checkout.checkFree(ctx, r.clone.Branch) })
 }
 
 func nameTaken(name, by string) error {

@@ -38,31 +38,28 @@ func (c *clone) moved() error { return &movedError{"branch " + c.Name, "was move
 // commitOnBranch commits a change on the tip, with the user's hooks. The caller holds the clone.
 func (r *Repo) commitOnBranch(ctx context.Context, change Span, message string) error {
 	c := r.clone
-	stage, err := r.newStage(ctx)
-	if err != nil {
-		return err
+	deltas, err := r.store.deltas(ctx, change.From, change.To)
+	if err == nil {
+		deltas, err = r.replayOnHead(ctx, deltas)
 	}
-	defer stage.close()
-	deltas, err := r.onTip(ctx, stage, change)
 	if err != nil || len(deltas) == 0 { // git may store both ends alike
 		return err
 	}
 	if message, err = r.withTrailer(ctx, message, c.Trailer); err != nil {
 		return err
 	}
-	commit := BranchCommit{Message: message, Change: change}
 	c.atTip = false
-	made, err := stage.commit(ctx, deltas, message)
+	hash, reformatted, err := r.commitAlone(ctx, deltas, message)
 	if exitCode(err) == 1 { // git's own failures, such as in signing, have another status
 		return fmt.Errorf("%w: %w", ErrHookRefused, err)
 	} else if err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if commit.Formatted, err = r.store.apply(ctx, change.To, made.edits); err != nil {
+	commit := BranchCommit{ID: hash, Message: message, Change: change}
+	if commit.Formatted, _, err = r.withVersions(ctx, change.To, newVersions(reformatted), deltaPaths(reformatted)); err != nil {
 		return err
 	}
-	commit.ID = made.hash
 	return r.publish(ctx, commit)
 }
 
@@ -73,26 +70,6 @@ func (r *Repo) withTrailer(ctx context.Context, message, trailer string) (string
 		return message, nil
 	}
 	return r.user.feed(ctx, strings.NewReader(message), "interpret-trailers", "--no-divider", "--trailer="+trailer)
-}
-
-// onTip returns a change as objects of the user's repository.
-func (r *Repo) onTip(ctx context.Context, stage *stage, change Span) ([]delta, error) {
-	deltas, err := r.store.deltas(ctx, change.From, change.To)
-	if err != nil {
-		return nil, err
-	}
-	head, err := stage.git.entries(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, d := range deltas {
-		for dir := range parents(d.Path) {
-			if head[dir].isSubmodule() {
-				return nil, &movedError{d.Path, "belongs to the submodule " + dir + ", which a commit here cannot change"}
-			}
-		}
-	}
-	return r.replay(ctx, head, deltas)
 }
 
 // publish puts a commit on the branch. It is listed first, so that after a kill the branch is known to be this work's.

@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,39 +14,28 @@ import (
 
 // carry gives the copy what the checkout has beyond its snapshot: small ignored
 // files, stand-ins for secret files and empty directories. The sandbox shows the
-// rest. leftover are the files from an earlier use of the copy. began is the time
+// rest. leftover were carried for an earlier use of the copy. began is the time
 // just before the tree's files were written.
-func (c *Copy) carry(root *os.Root, checkout *inventory, leftover []file, began time.Time) error {
+func (c *Copy) carry(checkout *inventory, leftover []string, began time.Time) error {
 	small, shown := c.choose(checkout)
 	c.shown = shown
-	c.carried = filePaths(append(slices.Clone(small), checkout.secrets...))
-
-	have, unwanted := map[string]stamp{}, []string{}
-	for _, f := range leftover {
-		have[f.path] = f.stamp
-		if !c.carried.has(f.path) && !c.tracked.collides(f.path) {
-			unwanted = append(unwanted, f.path)
-		}
-	}
-	if err := removePaths(root, unwanted); err != nil {
+	c.carried = filePaths(slices.Concat(small, checkout.secrets))
+	copied := filePaths(small)
+	stays := func(name string) bool { return copied.has(name) || c.tracked.collides(name) }
+	if err := c.remove(slices.DeleteFunc(leftover, stays)...); err != nil {
 		return err
 	}
-	w := writer{root: root}
+	w := writer{root: c.root}
 	defer w.close()
-	if err := c.putIgnored(&w, small, have, began); err != nil {
-		return err
-	}
-	if err := c.putStandIns(&w, checkout.secrets); err != nil {
+	if err := errors.Join(c.putIgnored(&w, small, began), c.putStandIns(&w, checkout.secrets)); err != nil {
 		return err
 	}
 	dirs := slices.Clone(shown)
-	for _, dir := range checkout.empty {
-		if !c.tracked.covers(dir) {
-			dirs = append(dirs, dir+"/")
-		}
+	for _, dir := range slices.DeleteFunc(slices.Clone(checkout.empty), c.tracked.covers) {
+		dirs = append(dirs, dir+"/")
 	}
 	for _, name := range dirs {
-		if err := makeDirs(root, name); err != nil {
+		if err := makeDirs(c.root, name); err != nil {
 			return err
 		}
 	}
@@ -56,7 +46,7 @@ func (c *Copy) carry(root *os.Root, checkout *inventory, leftover []file, began 
 // first, and paths to show. It leaves out paths that collide with the tree's.
 func (c *Copy) choose(checkout *inventory) (small []file, shown pathSet) {
 	shown = slices.Clone(checkout.dirs)
-	slices.SortFunc(checkout.ignored, func(a, b file) int { return cmp.Or(cmp.Compare(a.Size, b.Size), cmp.Compare(a.path, b.path)) })
+	slices.SortFunc(checkout.ignored, func(a, b file) int { return cmp.Or(cmp.Compare(a.Size, b.Size), byPath(a, b)) })
 	c.carriedSize = 0
 	for _, f := range checkout.ignored {
 		switch {
@@ -68,12 +58,12 @@ func (c *Copy) choose(checkout *inventory) (small []file, shown pathSet) {
 			small = append(small, f)
 		}
 	}
-	slices.SortFunc(small, func(a, b file) int { return cmp.Compare(a.path, b.path) })
+	slices.SortFunc(small, byPath)
 	return small, newPathSet(slices.DeleteFunc(shown, c.tracked.collides))
 }
 
 // putIgnored copies the user's ignored files, except those where neither the original nor the copy has changed.
-func (c *Copy) putIgnored(w *writer, files []file, have map[string]stamp, began time.Time) error {
+func (c *Copy) putIgnored(w *writer, files []file, began time.Time) error {
 	user, err := os.OpenRoot(c.repo.Root())
 	if err != nil {
 		return err
@@ -81,11 +71,11 @@ func (c *Copy) putIgnored(w *writer, files []file, have map[string]stamp, began 
 	defer user.Close()
 	carried := map[string]carriedStamps{}
 	for _, f := range files {
-		now := carriedStamps{f.stamp, have[f.path]}
+		now := carriedStamps{f.stamp, stampAt(filepath.Join(c.Dir(), f.path))}
 		if now != c.known.Carried[f.path] || now.Copy == (stamp{}) {
 			content, err := readContent(user, f.path, f.mode())
 			if err != nil {
-				_ = removePaths(w.root, []string{f.path}) // it was deleted since, or belongs to another user
+				_ = c.remove(f.path) // it was deleted since, or belongs to another user
 				w.close()
 				continue
 			}
@@ -113,7 +103,7 @@ func (c *Copy) putStandIns(w *writer, secrets []file) error {
 	for _, f := range secrets {
 		content := c.repo.head(f.path, maxLooseSize) // it is often a link to a file that is kept elsewhere
 		standIn, _ := c.repo.Secrets().StandIn(f.path, content)
-		if content == nil || standIn == nil || c.tracked.collides(f.path) {
+		if content == nil || standIn == nil || c.hiding || c.tracked.collides(f.path) {
 			continue
 		}
 		if err := w.put(f.path, modeFile, bytes.NewReader(standIn)); err != nil {

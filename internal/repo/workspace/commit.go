@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/disk"
 	"bungyo/internal/event"
 )
 
@@ -24,7 +26,6 @@ func (r *Repo) Commit(ctx context.Context, landed []Span, message string) (hash 
 	if err != nil {
 		return "", err
 	}
-	defer plan.stage.close()
 	// Like git commit, keep other git commands from the index meanwhile. That includes those of hooks.
 	lock := filepath.Join(r.gitDir, indexLock)
 	held, err := os.OpenFile(lock, os.O_CREATE|os.O_EXCL, 0o600)
@@ -32,63 +33,67 @@ func (r *Repo) Commit(ctx context.Context, landed []Span, message string) (hash 
 		return "", fmt.Errorf("cannot commit: %w", err)
 	}
 	held.Close()
-	made, err := plan.stage.commit(ctx, plan.toCommit, message)
+	hash, reformatted, err := r.commitAlone(ctx, plan.toCommit, message)
 	if err := errors.Join(err, os.Remove(lock)); err != nil {
-		return made.hash, err
+		return hash, err
 	}
 	// The commit exists, so the index must be updated even after an interrupt.
 	ctx = context.WithoutCancel(ctx)
-	for _, edit := range made.edits {
-		if formatted, err := r.store.apply(ctx, made.planned, []delta{edit}); err == nil {
-			_, _ = r.Undo(ctx, formatted, made.planned) // where the user's own edits are in the way, their file stays as it is
-		}
+	err = r.user.setEntries(ctx, plan.toStage)
+	for _, d := range reformatted {
+		err = errors.Join(err, r.followHook(ctx, d, plan.staged[d.Path]))
 	}
-	if err := r.stageCommitted(ctx, plan, made.reformatted); err != nil {
-		return made.hash, fmt.Errorf("committed, but the index still has the old files; run `git reset` (%w)", err)
+	if err != nil {
+		return hash, fmt.Errorf("committed, but the index still has the old files; run `git reset` (%w)", err)
 	}
-	return made.hash, nil
+	return hash, nil
+}
+
+// followHook makes a hook's edit of a committed file in the user's own, and in the version that is staged.
+// Where the user's edits are in the way, either stays as it is.
+func (r *Repo) followHook(ctx context.Context, edit delta, staged version) error {
+	before, _, beforeErr := r.withVersions(ctx, "", entries{edit.Path: edit.From}, pathSet{edit.Path})
+	after, _, afterErr := r.withVersions(ctx, "", entries{edit.Path: edit.To}, pathSet{edit.Path})
+	if beforeErr == nil && afterErr == nil {
+		_, _ = r.Undo(ctx, after, before)
+	}
+	merged, clean, err := r.mergeVersions(ctx, r.user, edit.From, staged, edit.To, mergeAdjacent)
+	if !clean || merged == staged {
+		return err
+	}
+	return r.user.setEntries(ctx, []delta{{Path: edit.Path, From: staged, To: merged}})
 }
 
 const indexLock = "index.lock"
 
 // A commitPlan is what a commit would change in HEAD and in the user's index.
 type commitPlan struct {
-	fates             []Fate
-	stage             *stage
-	staged            entries
+	staged            entries // the index, once it has toStage
 	toCommit, toStage []delta
 }
 
-// planCommit returns a plan whose stage the caller must close.
 func (r *Repo) planCommit(ctx context.Context, landed []Span) (plan commitPlan, err error) {
-	if err := r.readyToCommit(); err != nil {
+	if err := r.readyToCommit(ctx); err != nil {
 		return plan, err
 	}
-	if plan.fates, err = r.Survey(ctx, landed); err != nil {
-		return plan, err
-	}
-	deltas, err := r.pendingDeltas(plan.fates)
+	fates, err := r.Survey(ctx, landed)
 	if err != nil {
 		return plan, err
 	}
-	if plan.staged, err = r.user.entries(ctx); err != nil {
+	deltas, err := r.pendingDeltas(fates)
+	if err != nil {
 		return plan, err
 	}
+	index, err := r.user.run(ctx, "ls-files", "-z", "--stage")
+	if err != nil {
+		return plan, err
+	}
+	plan.staged = newVersions(parseListing(index, 1))
 	if plan.toStage, err = r.replay(ctx, plan.staged, deltas); err != nil {
 		return plan, err
 	}
-	if plan.stage, err = r.newStage(ctx); err != nil {
-		return plan, err
-	}
-	head, err := plan.stage.git.entries(ctx)
-	if err == nil {
-		plan.toCommit, err = r.replay(ctx, head, deltas)
-	}
-	if err == nil && len(plan.toCommit) == 0 {
-		err = nothingToCommit(plan.fates)
-	}
-	if err != nil {
-		plan.stage.close()
+	if plan.toCommit, err = r.replayOnHead(ctx, deltas); err == nil && len(plan.toCommit) == 0 {
+		err = nothingToCommit(fates)
 	}
 	return plan, err
 }
@@ -101,18 +106,20 @@ func nothingToCommit(fates []Fate) error {
 	return errors.New("nothing to commit: HEAD already has these changes")
 }
 
-func (r *Repo) readyToCommit() error {
-	for _, state := range []struct{ file, problem string }{
-		{"MERGE_HEAD", "a merge is in progress; finish or abort it first"},
-		{"CHERRY_PICK_HEAD", "a cherry-pick is in progress; finish or abort it first"},
-		{"REVERT_HEAD", "a revert is in progress; finish or abort it first"},
-		{indexLock, "another git process holds the index; wait for it, or remove index.lock if it has died"},
-	} {
-		if _, err := os.Lstat(filepath.Join(r.gitDir, state.file)); err == nil {
-			return errors.New("cannot commit: " + state.problem)
+func (r *Repo) readyToCommit(ctx context.Context) error {
+	for _, op := range operations {
+		if op.takesNextCommit && disk.Exists(r.gitDir, op.file) {
+			return fmt.Errorf("cannot commit: a %s is in progress; finish or abort it first", op.name)
 		}
 	}
-	return nil
+	if disk.Exists(r.gitDir, indexLock) {
+		return errors.New("cannot commit: another git process holds the index; wait for it, or remove index.lock if it has died")
+	}
+	out, err := r.user.listIndex(ctx, "--unmerged")
+	if unmerged := parseListing(out, 1); len(unmerged) > 0 {
+		return fmt.Errorf("cannot commit: %s has an unresolved conflict; resolve it first", unmerged[0].Path)
+	}
+	return err
 }
 
 // pendingDeltas lists what is to be committed, in order. It joins two changes to a file if nobody edited it in between.
@@ -125,7 +132,7 @@ func (r *Repo) pendingDeltas(fates []Fate) ([]delta, error) {
 				&ConflictError{Paths: fate.tangled})
 		}
 		for _, d := range fate.pending {
-			for dir := range parents(d.Path) {
+			for _, dir := range parents(d.Path) {
 				if r.hasDotGit(dir) {
 					return nil, fmt.Errorf("cannot commit: %s belongs to the repository in %s; commit it there with git", d.Path, dir)
 				}
@@ -141,23 +148,6 @@ func (r *Repo) pendingDeltas(fates []Fate) ([]delta, error) {
 	return all, nil
 }
 
-// entries are the versions in an index, by path.
-type entries map[string]version
-
-func (g git) entries(ctx context.Context) (entries, error) {
-	out, err := g.run(ctx, "ls-files", "-z", "--stage")
-	all := entries{}
-	for _, record := range records(out) {
-		header, name, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(header)
-		if fields[2] != "0" {
-			return nil, fmt.Errorf("cannot commit: %s has an unresolved conflict; resolve it first", name)
-		}
-		all[name] = version{mode(fields[0]), fields[1]}
-	}
-	return all, err
-}
-
 func (g git) setEntries(ctx context.Context, deltas []delta) error {
 	var removals, additions strings.Builder
 	for _, d := range deltas {
@@ -171,24 +161,41 @@ func (g git) setEntries(ctx context.Context, deltas []delta) error {
 	return err
 }
 
-// replay returns what the landed deltas change in an index of the user's repository.
-func (r *Repo) replay(ctx context.Context, index entries, landed []delta) ([]delta, error) {
-	result := entries{}
+// replayOnHead returns what the landed deltas change in HEAD, as objects of the user's repository.
+func (r *Repo) replayOnHead(ctx context.Context, landed []delta) ([]delta, error) {
+	var paths []string
+	for _, d := range landed {
+		paths = append(append(paths, d.Path), parents(d.Path)...)
+	}
+	head, err := r.inHead(ctx, newPathSet(paths))
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range landed {
+		for _, dir := range parents(d.Path) {
+			if head[dir].isSubmodule() {
+				return nil, &movedError{d.Path, "belongs to the submodule " + dir + ", which a commit here cannot change"}
+			}
+		}
+	}
+	maps.DeleteFunc(head, func(_ string, v version) bool { return v.Mode == modeTree })
+	return r.replay(ctx, head, landed)
+}
+
+// replay makes the landed deltas in versions of the user's repository, and returns what that changes.
+func (r *Repo) replay(ctx context.Context, versions entries, landed []delta) (deltas []delta, err error) {
+	before := maps.Clone(versions)
 	var conflicts []string
 	for _, d := range landed {
-		ours, ok := result[d.Path]
-		if !ok {
-			ours = index[d.Path]
-		}
-		merged, clean, err := r.replayOne(ctx, ours, d, "--path="+d.Path)
+		merged, clean, err := r.replayOne(ctx, versions[d.Path], d, "--path="+d.Path)
 		if err == nil && !clean {
 			// Git does not convert the line endings of a file that was committed with CRLF.
-			merged, clean, err = r.replayOne(ctx, ours, d, "--no-filters")
+			merged, clean, err = r.replayOne(ctx, versions[d.Path], d, "--no-filters")
 		}
 		if err != nil {
 			return nil, err
 		}
-		result[d.Path] = merged
+		versions[d.Path] = merged
 		if !clean {
 			conflicts = append(conflicts, d.Path)
 		}
@@ -197,10 +204,9 @@ func (r *Repo) replay(ctx context.Context, index entries, landed []delta) ([]del
 		return nil, fmt.Errorf("cannot commit the change without your own uncommitted work (%w); commit them together with git",
 			&ConflictError{Paths: newPathSet(conflicts)})
 	}
-	var deltas []delta
-	for name, v := range result {
-		if v != index[name] {
-			deltas = append(deltas, delta{Path: name, From: index[name], To: v})
+	for _, name := range deltaPaths(landed) {
+		if versions[name] != before[name] {
+			deltas = append(deltas, delta{Path: name, From: before[name], To: versions[name]})
 		}
 	}
 	return deltas, nil
@@ -223,51 +229,16 @@ func (r *Repo) replayOne(ctx context.Context, ours version, d delta, filter stri
 	return r.mergeVersions(ctx, r.user, d.From, ours, d.To, mergeAdjacent)
 }
 
-// stageCommitted stages what was committed, with what hooks made of it, beside what the user had staged.
-func (r *Repo) stageCommitted(ctx context.Context, plan commitPlan, reformatted []delta) error {
-	if err := r.user.setEntries(ctx, plan.toStage); err != nil {
-		return err
-	}
-	for _, d := range plan.toStage {
-		plan.staged[d.Path] = d.To
-	}
-	var formatted []delta
-	for _, d := range reformatted {
-		staged := plan.staged[d.Path]
-		merged, clean, err := r.mergeVersions(ctx, r.user, d.From, staged, d.To, mergeAdjacent)
-		if err != nil {
-			return err
-		}
-		if clean && merged != staged {
-			formatted = append(formatted, delta{Path: d.Path, From: staged, To: merged})
-		}
-	}
-	return r.user.setEntries(ctx, formatted)
-}
-
-// Uncommitted returns the part of each change that [Repo.Commit] would commit, or why it could not. It changes no ref or index.
-func (r *Repo) Uncommitted(ctx context.Context, landed []Span) (parts []Span, err error) {
+// Uncommitted returns what [Repo.Commit] would commit, or why it could not. It changes no ref or index.
+// The other files of both trees are the user's.
+func (r *Repo) Uncommitted(ctx context.Context, landed []Span) (span Span, err error) {
 	plan, err := r.planCommit(ctx, landed)
 	if err != nil {
-		return nil, err
+		return span, err
 	}
-	plan.stage.close()
-	for i, fate := range plan.fates {
-		if len(fate.pending) == 0 {
-			continue
-		}
-		var part Span
-		var reversed []delta
-		for _, d := range fate.pending {
-			reversed = append(reversed, delta{Path: d.Path, From: d.To, To: d.From})
-		}
-		if part.To, err = r.store.apply(ctx, landed[i].To, fate.pending); err != nil {
-			return nil, err
-		}
-		if part.From, err = r.store.apply(ctx, part.To, reversed); err != nil {
-			return nil, err
-		}
-		parts = append(parts, part)
+	files, err := r.Snapshot(ctx)
+	if err != nil {
+		return span, err
 	}
-	return parts, nil
+	return r.inOneForm(ctx, files, plan.toCommit, entries{}, newVersions(plan.toCommit))
 }

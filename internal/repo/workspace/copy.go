@@ -14,7 +14,6 @@ import (
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/flock"
 	"bungyo/internal/sandbox"
-	"bungyo/internal/secret"
 )
 
 // A Copy is a private directory that holds a tree, for commands to work in.
@@ -29,15 +28,16 @@ type Copy struct {
 	shown          pathSet  // View.Ignored
 	carried        pathSet  // ignored files and stand-ins that were copied in
 	carriedSize    int64
+	hiding         bool   // it has no secret file, stand-in or history
 	mirrors        bool   // its git answers as in the checkout
 	userExcludes   string // if so, the user's ignore rules that are in no .gitignore
 
 	mu      sync.Mutex
 	lock    *flock.Lock // nil once released
+	root    *os.Root    // Dir, open until then
 	known   *stamps
 	tracked pathSet  // of every tree it was moved to: these count even if ignored
 	objects []string // View.Objects
-	hiding  bool     // HideSecrets was called
 	out     string   // View.Out
 }
 
@@ -70,85 +70,58 @@ func (c *Copy) SetOut(dir string) {
 	c.out = dir
 }
 
-// use runs f while it holds the copy's mutex.
-func (c *Copy) use(f func(*os.Root) error) error {
+// Files returns the paths that a snapshot would have now, sorted.
+func (c *Copy) Files(ctx context.Context) ([]string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.lock == nil {
-		return errReleased
-	}
-	return c.withRoot(f)
-}
-
-func (c *Copy) withRoot(f func(*os.Root) error) error {
-	root, err := os.OpenRoot(c.Dir())
-	if errors.Is(err, os.ErrPermission) && os.Chmod(c.Dir(), 0o700) == nil {
-		root, err = os.OpenRoot(c.Dir())
-	}
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return f(root)
-}
-
-// Files returns the paths that a snapshot would have now, sorted.
-func (c *Copy) Files(ctx context.Context) (paths []string, err error) {
-	err = c.use(func(root *os.Root) error {
-		found, err := c.scan(ctx, c.counts(root), false)
-		paths = filePaths(found.files)
-		return err
-	})
-	return paths, err
+	files, _, err := c.scan(ctx, c.counts(), false)
+	return filePaths(files), err
 }
 
 // Snapshot stores the copy's files as they are now. It returns ErrTooLarge if they changed beyond the limits.
-func (c *Copy) Snapshot(ctx context.Context) (tree Tree, err error) {
-	err = c.use(func(root *os.Root) error {
-		at := time.Now()
-		found, err := c.scan(ctx, c.counts(root), true)
-		if err != nil {
-			return err
-		}
-		changed, gone := c.known.compare(found.files)
-		gone = slices.DeleteFunc(gone, c.withholds)
-		if err := c.checkChange(changed); err != nil {
-			return err
-		}
-		for _, f := range changed {
-			if f.mode() == modeLink {
-				if err := c.makeRelative(root, f.path); err != nil {
-					return err
-				}
+func (c *Copy) Snapshot(ctx context.Context) (Tree, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	at := time.Now()
+	files, leftOut, err := c.scan(ctx, c.counts(), true)
+	if err != nil {
+		return "", err
+	}
+	changed, gone := c.known.compare(files)
+	gone = slices.DeleteFunc(gone, c.withholds)
+	if err := c.checkChange(changed); err != nil {
+		return "", err
+	}
+	for _, f := range changed {
+		if f.mode() == modeLink {
+			if err := c.makeRelative(f.path); err != nil {
+				return "", err
 			}
-			if f.mode().regular() && f.Bits&0o400 == 0 {
-				_ = root.Chmod(f.path, f.mode().perm()&0o755) // or it would count as deleted
-			}
+		} else if f.Bits&0o400 == 0 {
+			_ = c.root.Chmod(f.path, f.mode().perm()&0o755) // or it would count as deleted
 		}
-		dropBytecode(root, append(filePaths(changed), gone...), c.tracked)
-		moved, err := c.movedToIgnoredPaths(ctx, root, gone, found.leftOut)
-		if err != nil {
-			return err
-		}
-		c.tracked = newPathSet(append(c.tracked, filePaths(moved)...))
-		err = c.repo.store.record(ctx, c.known, c.Dir(), append(changed, moved...), gone, at)
-		tree = c.known.Tree
-		return err
-	})
-	return tree, err
+	}
+	c.dropBytecode(append(filePaths(changed), gone...))
+	moved, err := c.movedToIgnoredPaths(ctx, gone, leftOut)
+	if err != nil {
+		return "", err
+	}
+	c.tracked = c.tracked.union(filePaths(moved))
+	err = c.repo.store.record(ctx, c.known, c.root, append(changed, moved...), gone, at)
+	return c.known.Tree, err
 }
 
 // makeRelative rewrites a link whose target is an absolute path inside the copy. ln -s "$PWD/x" makes
 // one where the copy is not mounted at the checkout's path. Once landed, it would point into the cache.
-func (c *Copy) makeRelative(root *os.Root, link string) error {
-	target, err := root.Readlink(link)
+func (c *Copy) makeRelative(link string) error {
+	target, err := c.root.Readlink(link)
 	if err != nil || !abspath.Within(c.Dir(), target) {
 		return disk.UnlessMissing(err)
 	}
 	if target, err = filepath.Rel(filepath.Join(c.Dir(), path.Dir(link)), target); err != nil {
 		return err
 	}
-	return errors.Join(root.Remove(link), root.Symlink(target, link))
+	return errors.Join(c.root.Remove(link), c.root.Symlink(target, link))
 }
 
 // checkChange applies the limits on a change. Only new files count toward the totals, because
@@ -168,50 +141,23 @@ func (c *Copy) checkChange(changed []file) error {
 
 // dropBytecode removes what Python compiled from the paths. It tells versions apart
 // by size and whole seconds, and would run the old code after a quick edit.
-func dropBytecode(root *os.Root, paths []string, tracked pathSet) {
+func (c *Copy) dropBytecode(paths []string) {
 	for _, name := range paths {
 		cache := inside(path.Dir(name), "__pycache__")
-		if path.Ext(name) != ".py" || tracked.collides(cache) {
+		if path.Ext(name) != ".py" || c.tracked.collides(cache) {
 			continue
 		}
-		if info, _ := lstat(root, cache); info != nil {
-			_ = disk.RemoveIn(root, cache)
+		if info, _ := lstat(c.root, cache); info != nil {
+			_ = disk.RemoveIn(c.root, cache)
 		}
 	}
 }
 
 // Ignores reports whether Snapshot would leave out a file at this path.
-func (c *Copy) Ignores(name string) (ignored bool, err error) {
-	name = path.Clean(name)
-	if !isProjectPath(name) {
-		return true, nil
-	}
-	err = c.use(func(root *os.Root) error {
-		counts := c.counts(root)
-		ignored = slices.ContainsFunc(slices.Collect(parents(name)), func(dir string) bool { return !counts(dir, true) }) ||
-			!counts(name, false)
-		return nil
-	})
-	return ignored, err
-}
-
-// HideSecrets removes every secret file and stand-in from the copy, and cuts its
-// .git off from all history. Snapshots keep the tree's secret files as they were.
-func (c *Copy) HideSecrets(ctx context.Context) error {
-	return c.use(func(root *os.Root) error {
-		found, err := c.scan(ctx, func(name string, isDir bool) bool {
-			mayHoldSecrets := isDir || secret.IsFile(name)
-			return mayHoldSecrets && !c.shown.has(name)
-		}, false)
-		if err != nil {
-			return err
-		}
-		c.hiding = true
-		for _, f := range found.files {
-			if err := root.Remove(f.path); err != nil {
-				return err
-			}
-		}
-		return c.renewGit(ctx)
-	})
+func (c *Copy) Ignores(name string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	name, counts := path.Clean(name), c.counts()
+	leavesOut := func(dir string) bool { return !counts(dir, true) }
+	return !isProjectPath(name) || slices.ContainsFunc(parents(name), leavesOut) || !counts(name, false)
 }

@@ -69,9 +69,7 @@ func TestIgnoredThings(t *testing.T) {
 		"p/b.py": false, "logs/.keep": false, "new/dir/x": false, "tmp/x": false,
 		"q/r.so": true, "env/lib/x.py": true, "new/target/x": true, ".env": true, "x/.git/config": true, "../x": true,
 	} {
-		got, err := c.Ignores(name)
-		ok(t, err)
-		want(t, "Ignores "+name, got, ignored)
+		want(t, "Ignores "+name, c.Ignores(name), ignored)
 	}
 }
 

@@ -17,12 +17,8 @@ func (r *Repo) CheckDiffSize(ctx context.Context, span Span) error {
 	if err != nil {
 		return err
 	}
-	var ids []string
-	for _, d := range deltas {
-		ids = append(ids, d.To.ID)
-	}
 	var size textSize
-	err = r.store.git.blobs(ctx, ids, func(i int, blob io.Reader) error {
+	err = r.store.git.blobs(ctx, newIDs(deltas), func(i int, blob io.Reader) error {
 		const sampleSize = 256 << 10
 		sample, err := io.ReadAll(io.LimitReader(blob, sampleSize))
 		if text, _ := readable(string(sample), charset.Charset{}); err != nil || len(text) <= len(sample)/2 { // binary, or blobs

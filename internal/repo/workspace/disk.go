@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"path"
 	"slices"
@@ -17,15 +16,14 @@ import (
 	"bungyo/internal/base/disk"
 )
 
-// parents yields the directories above a path, the topmost first, without the root.
-func parents(name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i := range len(name) {
-			if name[i] == '/' && !yield(name[:i]) {
-				return
-			}
+// parents returns the directories above a path, the topmost first, without the root.
+func parents(name string) (dirs []string) {
+	for i := range len(name) {
+		if name[i] == '/' {
+			dirs = append(dirs, name[:i])
 		}
 	}
+	return dirs
 }
 
 // A pathSet is a sorted list of paths.
@@ -35,6 +33,8 @@ func newPathSet(paths []string) pathSet {
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
+
+func (s pathSet) union(paths []string) pathSet { return newPathSet(slices.Concat(s, paths)) }
 
 func (s pathSet) has(name string) bool {
 	_, found := slices.BinarySearch(s, name)
@@ -50,7 +50,7 @@ func (s pathSet) below(dir string) pathSet {
 
 // covers reports whether the set has the path or a directory above it.
 func (s pathSet) covers(name string) bool {
-	return s.has(name) || slices.ContainsFunc(slices.Collect(parents(name)), s.has)
+	return s.has(name) || slices.ContainsFunc(parents(name), s.has)
 }
 
 // collides reports whether the set leaves no room for a file at the path.
@@ -59,7 +59,7 @@ func (s pathSet) collides(name string) bool { return s.covers(name) || len(s.bel
 // lstat describes a path without following a link in any part of it: what lies
 // beyond a link or a file does not exist. The result is then nil.
 func lstat(root *os.Root, name string) (fs.FileInfo, error) {
-	for dir := range parents(name) {
+	for _, dir := range parents(name) {
 		if info, err := root.Lstat(dir); err != nil || !info.IsDir() {
 			return nil, disk.UnlessMissing(err)
 		}

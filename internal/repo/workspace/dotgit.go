@@ -46,11 +46,11 @@ func (c *Copy) buildGit(ctx context.Context) error {
 	if !p.hidden {
 		c.objects = []string{c.slotPath(objectsDir)}
 		maps.Copy(files, p.refs)
-		files["objects/info/alternates"] = strings.Join(c.objects, "\n") + "\n"
+		files["objects/info/alternates"] = c.slotPath(objectsDir) + "\n"
 	}
 	if c.mirrors && !p.hidden {
-		entries, err := r.store.listTree(ctx, c.base) // the user may have edited a tracked secret file since the run began
-		return errors.Join(err, r.learnVersions(ctx, r.store.git, entries), c.packMissing(ctx, p.index), c.mirrorCheckout(ctx, dir, files, p))
+		_, err := c.learnUncommitted(ctx, p, c.base)
+		return errors.Join(err, c.packMissing(ctx, p.index), c.mirrorCheckout(ctx, dir, files, p))
 	}
 	if err := c.commitBase(ctx, dir, files, p); err != nil {
 		return err
@@ -58,11 +58,22 @@ func (c *Copy) buildGit(ctx context.Context) error {
 	return files.write(dir)
 }
 
+// learnUncommitted returns the files and directories of a tree that the copy's history may lack, and learns
+// their secrets: the user may have edited a tracked secret file since the run began.
+func (c *Copy) learnUncommitted(ctx context.Context, p *past, tree Tree) ([]delta, error) {
+	r, packed := c.repo, p.head
+	isPartialClone := slices.ContainsFunc(r.userObjects(), func(dir string) bool { return len(disk.Glob(dir, "pack/*.promisor")) > 0 })
+	if p.hidden || isPartialClone { // which may have fetched HEAD's files after that was packed
+		packed = ""
+	}
+	uncommitted, err := r.reading(r.store.objects()).raw(ctx, "diff-tree", "-t", "--diff-filter=d", r.orEmpty(packed), string(tree))
+	return uncommitted, errors.Join(err, r.learnVersions(ctx, r.store.git, uncommitted))
+}
+
 // packMissing gives the new .git those of the versions that the history lacks.
 func (c *Copy) packMissing(ctx context.Context, versions []delta) error {
-	const submodule = "160000"
 	objects := filepath.Join(c.slotPath(newGitDir), objectsDir)
-	ids := oldIDs(slices.DeleteFunc(versions, func(d delta) bool { return d.From.Mode == submodule }))
+	ids := newIDs(slices.DeleteFunc(versions, func(d delta) bool { return d.To.isSubmodule() }))
 	_, missing, err := c.repo.store.over(objects, c.objects).lookUp(ctx, newPathSet(ids), "")
 	if err != nil {
 		return err
@@ -90,7 +101,7 @@ func (files gitFiles) write(dir string) error {
 // commitBase makes HEAD a commit of the base tree, on top of the user's HEAD if they have one.
 func (c *Copy) commitBase(ctx context.Context, dir string, files gitFiles, p *past) error {
 	store := c.repo.store
-	tree, err := c.packBase(ctx)
+	tree, err := c.packBase(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -125,16 +136,15 @@ func (c *Copy) installGit() error {
 
 // SetBase makes git in the copy show the differences from another tree.
 func (c *Copy) SetBase(ctx context.Context, base Tree) error {
-	return c.use(func(*os.Root) error {
-		if c.base == base {
-			return nil
-		}
-		c.base = base
-		return c.renewGit(ctx)
-	})
-}
-
-func (c *Copy) renewGit(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lock == nil {
+		return errReleased
+	}
+	if c.base == base {
+		return nil
+	}
+	c.base = base
 	if err := c.buildGit(ctx); err != nil {
 		return err
 	}
@@ -163,22 +173,21 @@ func (r *Repo) refFiles(ctx context.Context) gitFiles {
 }
 
 // packBase gives the new .git the base tree, less the files that are withheld from the copy, and returns that.
-func (c *Copy) packBase(ctx context.Context) (Tree, error) {
-	store, tree := c.repo.store, c.base
-	entries, err := store.listTree(ctx, tree)
-	withheld := deltaPaths(slices.DeleteFunc(slices.Clone(entries), func(d delta) bool {
-		return d.From.Mode == modeTree || !c.withholds(d.Path)
+func (c *Copy) packBase(ctx context.Context, p *past) (Tree, error) {
+	tree := c.base
+	uncommitted, err := c.learnUncommitted(ctx, p, tree) // a history has no withheld file
+	withheld := deltaPaths(slices.DeleteFunc(slices.Clone(uncommitted), func(d delta) bool {
+		return d.To.Mode == modeTree || !c.withholds(d.Path)
 	}))
 	if err == nil && len(withheld) > 0 {
 		if tree, err = c.repo.Without(ctx, tree, withheld); err == nil {
-			entries, err = store.listTree(ctx, tree)
+			uncommitted, err = c.learnUncommitted(ctx, p, tree)
 		}
 	}
 	if err != nil {
 		return "", err
 	}
-	entries = append(entries, delta{From: version{modeTree, string(tree)}})
-	return tree, errors.Join(c.repo.learnVersions(ctx, store.git, entries), c.packMissing(ctx, entries))
+	return tree, c.packMissing(ctx, append(uncommitted, delta{To: version{modeTree, string(tree)}}))
 }
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/flock"
@@ -64,7 +63,7 @@ func (r *Repo) erase(ctx context.Context, needed func(Tree) bool) error {
 			return err
 		}
 	}
-	for _, ref := range slices.Concat(children(filepath.Join(r.store.path, recentRefs)), children(filepath.Join(r.store.path, keptRefs))) {
+	for _, ref := range disk.Glob(r.store.path, recentRefs+"/*", keptRefs+"/*") {
 		if !needed(Tree(filepath.Base(ref))) {
 			err = errors.Join(err, os.Remove(ref))
 		}

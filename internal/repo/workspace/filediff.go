@@ -63,7 +63,7 @@ func (r *Repo) Diff(ctx context.Context, from, to Tree, contextLines int) ([]Fil
 	deltas, out := parseRaw(out)
 	var changed []version
 	for _, d := range deltas {
-		if d.From.ID != d.To.ID {
+		if d.From.ID != d.To.ID || d.To.Mode == modeLink { // a link that has only moved may now lead elsewhere
 			changed = append(changed, d.From, d.To)
 		}
 	}
@@ -151,14 +151,8 @@ func (r *Repo) describe(
 	}
 
 	notes := []string{modeNote(d.From.Mode, d.To.Mode)}
-	if d.To.Mode == modeLink {
-		target, err := r.store.git.run(ctx, "cat-file", "blob", d.To.ID)
-		if err != nil {
-			return err
-		}
-		if path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(d.Path), target)) {
-			notes = append(notes, "points outside the repository or to an absolute path")
-		}
+	if d.To.Mode == modeLink && (path.IsAbs(after) || !filepath.IsLocal(path.Join(path.Dir(d.Path), after))) {
+		notes = append(notes, "points outside the repository or to an absolute path")
 	}
 	if d.From.exists() && d.To.exists() && oldForm != newForm {
 		notes = append(notes, "was "+cmp.Or(oldForm, "UTF-8"), "now "+cmp.Or(newForm, "UTF-8"))

@@ -10,8 +10,11 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/base/text"
@@ -69,6 +72,12 @@ func (g git) run(ctx context.Context, args ...string) (string, error) {
 	return g.feed(ctx, nil, args...)
 }
 
+// line runs git for an answer of one line.
+func (g git) line(ctx context.Context, args ...string) (string, error) {
+	out, err := g.run(ctx, args...)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
 // feed runs git on an input. The output is returned even if git fails.
 func (g git) feed(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
 	var out strings.Builder
@@ -101,22 +110,32 @@ func (g git) pipe(ctx context.Context, stdin io.Reader, stdout io.Writer, args .
 // produce runs git on what write produces, and returns its output.
 func (g git) produce(ctx context.Context, write func(*bufio.Writer) error, args ...string) (string, error) {
 	reader, writer := io.Pipe()
-	written := make(chan error, 1)
-	go func() {
+	var writing errgroup.Group
+	writing.Go(func() error {
+		defer writer.Close()
 		buffered := bufio.NewWriterSize(writer, 64<<10)
-		err := write(buffered)
-		if err == nil {
-			err = buffered.Flush()
+		if err := write(buffered); err != nil {
+			return err
 		}
-		writer.Close()
-		written <- err
-	}()
+		return buffered.Flush()
+	})
 	out, err := g.feed(ctx, reader, args...)
 	reader.Close()
-	if cause := <-written; cause != nil && !errors.Is(cause, io.ErrClosedPipe) {
+	if cause := writing.Wait(); cause != nil && !errors.Is(cause, io.ErrClosedPipe) {
 		return "", cause
 	}
 	return out, err
+}
+
+// stream runs git on an input, and returns its output as it comes. That ends with git's error, if it fails.
+func (g git) stream(ctx context.Context, input string, args ...string) (output *bufio.Reader, stop func()) {
+	reader, writer := io.Pipe()
+	var running sync.WaitGroup
+	running.Go(func() { writer.CloseWithError(g.pipe(ctx, strings.NewReader(input), writer, args...)) })
+	return bufio.NewReaderSize(reader, 64<<10), func() {
+		reader.Close()
+		running.Wait()
+	}
 }
 
 // blobs calls each with the content of every id, in order.
@@ -124,17 +143,8 @@ func (g git) blobs(ctx context.Context, ids []string, each func(i int, content i
 	if len(ids) == 0 {
 		return nil
 	}
-	reader, writer := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		writer.CloseWithError(g.pipe(ctx, strings.NewReader(strings.Join(ids, "\n")+"\n"), writer, "cat-file", "--batch", "--buffer"))
-	}()
-	defer func() {
-		reader.Close()
-		<-done
-	}()
-	stream := bufio.NewReaderSize(reader, 64<<10)
+	stream, stop := g.stream(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--batch", "--buffer")
+	defer stop()
 	for i, id := range ids {
 		header, err := stream.ReadString('\n')
 		if err != nil {
@@ -155,11 +165,11 @@ func (g git) blobs(ctx context.Context, ids []string, each func(i int, content i
 	return nil
 }
 
-// contents returns the content of each version that exists, by id.
+// contents returns the content of each version that is a file, by id.
 func (g git) contents(ctx context.Context, versions ...version) (map[string]string, error) {
 	var ids []string
 	for _, v := range versions {
-		if v.exists() {
+		if v.asFile().exists() {
 			ids = append(ids, v.ID)
 		}
 	}

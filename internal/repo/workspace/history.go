@@ -31,9 +31,9 @@ const (
 
 // A history is what is known of the commits that the cache has read.
 type history struct {
-	Key     string  // all else that the findings depend on
-	Tips    pathSet // the ids from which all is read and packed
-	Secrets []delta // each version of a secret file, as From
+	Key     string         // all else that the findings depend on
+	Tips    pathSet        // the ids from which all is read and packed
+	Secrets map[delta]bool // each version of a secret file
 	// Tainted, if there are any, are commits that together lead to a hidden file.
 	Tainted pathSet
 }
@@ -89,7 +89,7 @@ func (r *Repo) readPast(ctx context.Context, packDir string) (*past, error) {
 	}
 	p.hidden = len(h.Tainted) > 0 || slices.ContainsFunc(p.index, func(d delta) bool { return r.Withheld().Hides(d.Path) })
 	g := r.reading(filepath.Join(dir, objectsDir))
-	if err := r.learnVersions(ctx, g, slices.Concat(h.Secrets, p.index)); err != nil || p.hidden || packDir == "" {
+	if err := r.learnVersions(ctx, g, slices.AppendSeq(slices.Clip(p.index), maps.Keys(h.Secrets))); err != nil || p.hidden || packDir == "" {
 		return p, err
 	}
 	for _, pack := range disk.Glob(filepath.Join(dir, objectsDir, "pack"), "pack-*") {
@@ -150,9 +150,10 @@ func (p *past) tips() pathSet {
 // updateHistory reads and packs the commits that the cache in dir lacks.
 func (r *Repo) updateHistory(ctx context.Context, dir string, p *past) (h history, err error) {
 	objects, tips := filepath.Join(dir, objectsDir), p.tips()
-	key := fmt.Sprintf("1 %q %q %q %q", r.Withheld().Hidden, r.Withheld().Denied, r.secretConfigs(), p.refs["shallow"])
+	key := fmt.Sprintf("2 %q %q %q %q", r.Withheld().Hidden, r.Withheld().Denied, r.secretConfigs(), p.refs["shallow"])
+	h.Secrets = map[delta]bool{} // gob leaves out an empty one
 	if load(filepath.Join(dir, historyFile), &h) != nil || h.Key != key || !disk.IsDir(objects) {
-		h = history{Key: key}
+		h = history{Key: key, Secrets: map[delta]bool{}}
 		err := errors.Join(disk.Remove(filepath.Join(dir, historyFile)), disk.Remove(objects), disk.MakeDirs(filepath.Join(objects, "pack")))
 		if err != nil {
 			return h, err
@@ -173,12 +174,11 @@ func (r *Repo) updateHistory(ctx context.Context, dir string, p *past) (h histor
 		read = slices.Concat(read, h.Tainted)
 	}
 	revisions := revisionRange(fresh, read)
-	found, err := r.searchCommits(ctx, g, revisions)
+	foundHidden, err := r.searchCommits(ctx, g, revisions, h.Secrets)
 	if err != nil {
 		return h, err
 	}
-	h.Secrets = slices.AppendSeq(slices.DeleteFunc(h.Secrets, func(d delta) bool { return found.secrets[d] }), maps.Keys(found.secrets))
-	if hidden || found.hidden {
+	if hidden || foundHidden {
 		h.Tainted = fresh
 		return h, save(filepath.Join(dir, historyFile), &h)
 	}

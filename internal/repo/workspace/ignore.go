@@ -164,8 +164,7 @@ func (r *Repo) nested(dir string) git {
 }
 
 func (g git) commonDir(ctx context.Context) (string, error) {
-	dir, err := g.run(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	return strings.TrimSuffix(dir, "\n"), err
+	return g.line(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
 }
 
 // excludes returns the rules of a repository that are not in its .gitignore files.

@@ -208,7 +208,7 @@ func (l *landing) swapOne(s step) error {
 
 // place moves a temporary file to a path where there is at most a tree of empty directories.
 func (l *landing) place(temp, name string, modes map[string]fs.FileMode) error {
-	for dir := range parents(name) {
+	for _, dir := range parents(name) {
 		info, err := l.root.Lstat(dir)
 		if err == nil && !info.IsDir() {
 			return inTheWay(dir)
@@ -247,7 +247,7 @@ func (l *landing) removeDirs(dir string) bool {
 // the user's own, or one that was there before the change that is being undone.
 func (l *landing) keptAbove(name string) string {
 	keep := l.Keep
-	for dir := range parents(name) {
+	for _, dir := range parents(name) {
 		if _, existed := l.Restore[dir+"/"]; existed && !strings.HasPrefix(keep+"/", dir+"/") {
 			keep = dir
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -47,21 +46,9 @@ func refsOf(holder string) string {
 	return fmt.Sprintf("%s/%.8x", heldRefs, sha256.Sum256([]byte(holder)))
 }
 
-// keepingDirs returns the directories of the refs that do not expire, in the store at a path.
-func keepingDirs(store string) []string {
-	return append(children(filepath.Join(store, heldRefs)), filepath.Join(store, keptRefs))
-}
-
-// keepsWork reports whether the store at a path keeps a tree for anybody.
-func keepsWork(store string) bool {
-	return slices.ContainsFunc(keepingDirs(store), func(dir string) bool { return len(children(dir)) > 0 })
-}
-
-func (s *store) keeps(tree Tree) bool {
-	return slices.ContainsFunc(keepingDirs(s.path), func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, string(tree)))
-		return err == nil
-	})
+// isKept reports whether the store at a path keeps a tree for anybody. The tree "*" stands for any.
+func isKept(store string, tree Tree) bool {
+	return len(disk.Glob(store, heldRefs+"/*/"+string(tree), keptRefs+"/"+string(tree))) > 0
 }
 
 // use checks that the trees are in the store, and protects them from pruning for another week.
@@ -73,7 +60,7 @@ func (s *store) use(trees ...Tree) error {
 		if os.Chtimes(s.ref(recentRefs, tree), time.Time{}, time.Now()) == nil {
 			continue
 		}
-		if !s.keeps(tree) {
+		if !isKept(s.path, tree) {
 			return fmt.Errorf("snapshot %.12s is %w in %s", tree, ErrNotStored, s.path)
 		}
 		if err := s.mark(recentRefs, tree); err != nil {

@@ -34,21 +34,6 @@ func (r *Repo) modesFile(from, to Tree) string {
 	return filepath.Join(r.state(modesDir), string(from+"-"+to))
 }
 
-// inCheckout runs f on the user's files, with no landing under way.
-func (r *Repo) inCheckout(ctx context.Context, f func(*os.Root) error) error {
-	unlock, err := r.lockCheckout(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	root, err := os.OpenRoot(r.root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return f(root)
-}
-
 // Undo takes back a landed change, around whatever was edited since, and returns
 // what it did. If later edits overlap the change it returns a *ConflictError and
 // writes nothing. With the trees swapped, it takes back that undo.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -27,8 +26,7 @@ func (r *Repo) CheckLandable(ctx context.Context, name string) error {
 	if err != nil {
 		return nil //nolint:nilerr // the delegation's own snapshot reports it
 	}
-	held, _ := r.store.git.withFlags("--literal-pathspecs").run(ctx, "ls-tree", string(tree), "--", path.Clean(name))
-	if held != "" { // a tracked file counts wherever it is
+	if held, _ := r.store.git.versionsAt(ctx, string(tree), []string{path.Clean(name)}); len(held) > 0 { // a tracked file counts wherever it is
 		return nil
 	}
 	return obstacle
@@ -41,7 +39,7 @@ func (r *Repo) obstacleAt(ctx context.Context, name string) error {
 	if info != nil && info.IsDir() {
 		isDir = true
 	}
-	dirs := slices.Collect(parents(name))
+	dirs := parents(name)
 	if isDir {
 		dirs = append(dirs, name)
 	}

@@ -32,7 +32,7 @@ func (l *landing) renameCase(dir string) {
 	if l.dirs == nil {
 		l.dirs = map[string][]string{}
 		for _, s := range l.Steps {
-			for dir := range parents(s.Delta.Path) {
+			for _, dir := range parents(s.Delta.Path) {
 				if key := strings.ToLower(dir); !slices.Contains(l.dirs[key], dir) {
 					l.dirs[key] = append(l.dirs[key], dir)
 				}

@@ -39,14 +39,8 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs Tree) (Tree, error)
 	if err != nil {
 		return "", err
 	}
-	ourVersions, ourFiles := map[string]version{}, []string{}
-	for _, d := range ourDeltas {
-		ourVersions[d.Path] = d.To
-		if d.To.exists() {
-			ourFiles = append(ourFiles, d.Path)
-		}
-	}
-	taken := newPathSet(ourFiles)
+	ourVersions := newVersions(ourDeltas)
+	taken := deltaPaths(slices.DeleteFunc(ourDeltas, delta.deletes))
 	var conflicts []string
 	for i, d := range deltas {
 		our, both := ourVersions[d.Path]
@@ -70,7 +64,8 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs Tree) (Tree, error)
 	return merged, err
 }
 
-// mergeVersions merges one path's versions, which are objects of g's repository. settle is given what git reports as a conflict.
+// mergeVersions merges one path's versions, which are in the store or the user's repository.
+// A new one is written with g. settle is given what git reports as a conflict.
 func (r *Repo) mergeVersions(ctx context.Context, g git, base, ours, theirs version, settle settler) (_ version, clean bool, err error) {
 	merged, clean := theirs, true
 	bothFiles := ours.Mode.regular() && theirs.Mode.regular()
@@ -81,7 +76,7 @@ func (r *Repo) mergeVersions(ctx context.Context, g git, base, ours, theirs vers
 	case !bothFiles:
 		return theirs, false, nil
 	default:
-		contents, err := g.contents(ctx, base, ours, theirs)
+		contents, err := r.reading(r.store.objects()).contents(ctx, base, ours, theirs)
 		texts := [3]string{contents[base.ID], contents[ours.ID], contents[theirs.ID]}
 		if err != nil || strings.Contains(strings.Join(texts[:], ""), "\x00") {
 			return theirs, false, err
@@ -116,11 +111,12 @@ func (r *Repo) mergeLines(ctx context.Context, texts [3]string, settle settler) 
 	if err != nil {
 		return "", false, err
 	}
+	markerSize := unusedMarkerSize(texts)
 	merged, err = r.store.git.in(dir).
 		run(ctx, "merge-file", "--stdout", "--diff3", fmt.Sprint("--marker-size=", markerSize), "ours", "base", "theirs")
 	if conflicts := exitCode(err); conflicts < 1 || conflicts > 127 {
 		return merged, true, err
 	}
-	merged, clean = settleConflicts(merged, texts, settle)
+	merged, clean = settleConflicts(merged, markerSize, texts, settle)
 	return merged, clean, nil
 }

@@ -15,6 +15,7 @@ func TestMerge(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, nil)
 	a := func(text string) files { return files{"a": text} }
+	rule := strings.Repeat("<", 120) + "\n" + strings.Repeat("=", 120) + "\n"
 	for _, tt := range []struct {
 		name                     string
 		base, ours, theirs, want files // want is nil for a conflict
@@ -24,6 +25,7 @@ func TestMerge(t *testing.T) {
 		{"neighbours that grow and shrink", a("1\n2\n3\n"), a("x\ny\n2\n3\n"), a("1\n3\n"), a("x\ny\n3\n")},
 		{"neighbours with CRLF and no final newline", a("1\r\n2"), a("x\r\n2"), a("1\r\ny"), a("x\r\ny")},
 		{"a file with conflict markers", a("1\n=======\n2\n"), a("x\n=======\n2\n"), a("1\n>>>>>>>\n2\n"), a("x\n>>>>>>>\n2\n")},
+		{"neighbours beside a long rule", a(rule + "1\n2\n"), a(rule + "x\n2\n"), a(rule + "1\ny\n"), a(rule + "x\ny\n")},
 		{"mode and content", a("x\n-\n1\n"), a("#!\n-\n1\n"), a("x\n-\n2\n"), a("#!\n-\n2\n")},
 		{"both delete, and one makes a directory there", a("1"), files{"a/b": "2"}, files{"c": "3"}, files{"a/b": "2", "c": "3"}},
 		{"insertions at one place", a("1\n2\n"), a("1\nx\n2\n"), a("1\ny\n2\n"), nil},

@@ -104,8 +104,6 @@ func TestCopyForWorkHasTheUsersBranchesAndFollowsItsBase(t *testing.T) {
 func TestDescribe(t *testing.T) {
 	user := twoBranches(t)
 	user.Shell("git merge main || true; echo 2 >b; git add b; echo 3 >b; touch new")
-	status := records(user.Git("status", "--porcelain", "-z"))
-	want(t, "files", describeEntries(status), "unmerged: a; staged: b; unstaged: b; untracked: new")
 	line := open(t, user).Describe(t.Context())
 	want(t, line, strings.HasPrefix(line, "The checkout is on branch topic with a merge in progress"), true)
 }

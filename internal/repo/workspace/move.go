@@ -17,39 +17,31 @@ import (
 // file that differs from the user's comes out newer than any build so far, the
 // user's included, even if it did not have to change.
 func (c *Copy) MoveTo(ctx context.Context, tree Tree) error {
-	return c.use(func(root *os.Root) error {
-		found, err := c.scan(ctx, c.counts(root), true)
-		if err != nil {
-			return err
-		}
-		return c.move(ctx, root, found.files, tree, nil)
-	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	files, _, err := c.scan(ctx, c.counts(), true)
+	if err != nil {
+		return err
+	}
+	return c.move(ctx, files, tree, nil)
 }
 
 // reset makes a copy in any state hold its base tree and what it carries from the checkout.
-func (c *Copy) reset(ctx context.Context, root *os.Root, checkout *inventory) error {
-	// Files that are carried again need not be copied again.
-	old, ignored := newPathSet(slices.Collect(maps.Keys(c.known.Files))), filePaths(checkout.ignored)
-	found, err := c.scan(ctx, func(name string, isDir bool) bool {
+func (c *Copy) reset(ctx context.Context, checkout *inventory) error {
+	carried := newPathSet(slices.Collect(maps.Keys(c.known.Carried))) // these may not have to be copied again
+	old := newPathSet(slices.Collect(maps.Keys(c.known.Files)))
+	files, leftOut, err := c.scan(ctx, func(name string, isDir bool) bool {
 		if isDir {
-			return len(old.below(name))+len(ignored.below(name)) > 0
+			return len(old.below(name))+len(carried.below(name)) > 0
 		}
 		_, known := c.known.Files[name]
-		return known || ignored.has(name)
+		return known && !c.withholds(name)
 	}, true)
 	if err != nil {
 		return err
 	}
-	if err := removePaths(root, append(found.leftOut, found.empty...)); err != nil {
+	if err := c.remove(slices.DeleteFunc(leftOut, carried.has)...); err != nil {
 		return err
-	}
-	files, leftover := found.files[:0], []file{}
-	for _, f := range found.files {
-		if _, ok := c.known.Files[f.path]; ok {
-			files = append(files, f)
-		} else {
-			leftover = append(leftover, f)
-		}
 	}
 	// A file that the user saved later may have had other contents when they last built.
 	var outdated []string
@@ -59,15 +51,15 @@ func (c *Copy) reset(ctx context.Context, root *os.Root, checkout *inventory) er
 		}
 	}
 	began := time.Now()
-	if err := c.move(ctx, root, files, c.base, outdated); err != nil {
+	if err := c.move(ctx, files, c.base, outdated); err != nil {
 		return err
 	}
-	return c.carry(root, checkout, leftover, began)
+	return c.carry(checkout, carried, began)
 }
 
 // move turns the copy's files into those of tree. It removes the files that may have
 // changed, and those in rewrite, and then writes what is missing.
-func (c *Copy) move(ctx context.Context, root *os.Root, files []file, tree Tree, rewrite []string) error {
+func (c *Copy) move(ctx context.Context, files []file, tree Tree, rewrite []string) error {
 	store := c.repo.store
 	fromUser, err := store.deltas(ctx, c.checkout, tree)
 	if err != nil {
@@ -99,53 +91,42 @@ func (c *Copy) move(ctx context.Context, root *os.Root, files []file, tree Tree,
 			stale = append(stale, d.Path)
 		}
 	}
-	dropBytecode(root, stale, c.tracked)
-	if err := removePaths(root, stale); err != nil {
+	c.dropBytecode(stale)
+	if err := c.remove(stale...); err != nil {
 		return err
 	}
-	written, err := c.write(ctx, root, slices.DeleteFunc(deltas, func(d delta) bool { return !d.To.exists() }))
+	written, err := c.write(ctx, slices.DeleteFunc(deltas, delta.deletes))
 	if err != nil {
 		return err
 	}
-	for _, name := range stale {
-		delete(c.known.Files, name)
-	}
-	now := time.Now()
-	for _, f := range written {
-		c.known.Files[f.path] = f.trusted(now)
-	}
-	c.known.Tree = tree
+	c.known.advance(tree, stale, written, time.Now())
 	c.tracked = newPathSet(slices.AppendSeq(c.tracked, maps.Keys(c.known.Files)))
 	return nil
 }
 
-// removePaths removes files or directories, and the directories that this leaves empty.
-func removePaths(root *os.Root, paths []string) error {
+// remove removes files or directories, and the directories that this leaves empty.
+func (c *Copy) remove(paths ...string) error {
 	for _, name := range paths {
-		info, err := lstat(root, name)
+		info, err := lstat(c.root, name)
 		if info != nil {
-			err = disk.RemoveIn(root, name)
+			err = disk.RemoveIn(c.root, name)
 		}
 		if err != nil {
 			return err
 		}
-		removeEmptyParents(root, name, "")
+		removeEmptyParents(c.root, name, "")
 	}
 	return nil
 }
 
 // write writes the new version of each delta, and returns the files' stamps.
-func (c *Copy) write(ctx context.Context, root *os.Root, deltas []delta) (written []file, err error) {
-	var ids []string
-	for _, d := range deltas {
-		ids = append(ids, d.To.ID)
-	}
-	w := writer{root: root}
+func (c *Copy) write(ctx context.Context, deltas []delta) (written []file, err error) {
+	w := writer{root: c.root}
 	defer w.close()
-	err = c.repo.store.git.blobs(ctx, ids, func(i int, content io.Reader) (err error) {
-		f, m := file{path: deltas[i].Path}, deltas[i].To.Mode
+	err = c.repo.store.git.blobs(ctx, newIDs(deltas), func(i int, content io.Reader) (err error) {
+		f := file{path: deltas[i].Path}
 		if !c.withholds(f.path) {
-			err = w.put(f.path, m, content)
+			err = w.put(f.path, deltas[i].To.Mode, content)
 			f.stamp = stampAt(filepath.Join(c.Dir(), f.path))
 		}
 		written = append(written, f)
@@ -188,7 +169,7 @@ func (w *writer) close() {
 
 // makeDirs makes the directories above name in a copy, replacing files and links.
 func makeDirs(root *os.Root, name string) error {
-	for dir := range parents(name) {
+	for _, dir := range parents(name) {
 		if info, err := root.Lstat(dir); err == nil && info.IsDir() {
 			continue
 		}

@@ -18,7 +18,7 @@ func (r *Repo) offline() git { return r.user.withEnv("GIT_NO_LAZY_FETCH=1", "GIT
 
 // reading returns a git with none of the user's settings that writes to objects, and reads the store's and the user's too.
 func (r *Repo) reading(objects string) git {
-	return r.store.over(objects, append(r.userObjects(), filepath.Join(r.store.path, objectsDir))).
+	return r.store.over(objects, append(r.userObjects(), r.store.objects())).
 		withEnv("GIT_SHALLOW_FILE=" + filepath.Join(r.commonDir, "shallow"))
 }
 
@@ -91,42 +91,38 @@ func (g git) reaches(ctx context.Context, tips, commits []string) bool {
 	return len(kept) == len(commits) && g.listRevisions(ctx, revisionRange(commits, tips), &lost, "-1") == nil && lost.Len() == 0
 }
 
-// findings are what a search of commits found.
-type findings struct {
-	secrets map[delta]bool
-	hidden  bool
-}
-
 // searchCommits looks at the path of every version of a file that a range of commits brought in.
-func (r *Repo) searchCommits(ctx context.Context, g git, revisions string) (findings, error) {
+// It adds those of secret files to secrets, and reports whether any is hidden.
+func (r *Repo) searchCommits(ctx context.Context, g git, revisions string, secrets map[delta]bool) (hidden bool, err error) {
 	var commits strings.Builder
 	if err := g.listRevisions(ctx, revisions, &commits); err != nil {
-		return findings{}, err
+		return false, err
 	}
-	reader, writer := io.Pipe()
-	go func() {
-		writer.CloseWithError(g.pipe(ctx, strings.NewReader(commits.String()), writer,
-			"diff-tree", "--stdin", "--root", "--no-commit-id", "-r", "-c", "-z", "--raw"))
-	}()
-	found, isSecret := findings{secrets: map[delta]bool{}}, map[string]bool{}
-	for stream := bufio.NewReader(reader); ; {
+	stream, stop := g.stream(ctx, commits.String(), "diff-tree", "--stdin", "--root", "--no-commit-id", "-r", "-c", "-z", "--raw")
+	defer stop()
+	isSecret := map[string]bool{}
+	for {
 		header, _ := stream.ReadString(0) // the next read meets the error again
 		name, err := stream.ReadString(0)
 		if err == io.EOF {
-			return found, nil
+			return hidden, nil
 		} else if err != nil {
-			return found, err
+			return hidden, err
 		}
 		name = strings.TrimSuffix(name, "\x00")
 		if _, seen := isSecret[name]; !seen {
-			isSecret[name] = secret.IsFile(name) || r.secretConfigs().has(name)
-			found.hidden = found.hidden || r.Withheld().Hides(name)
+			isSecret[name] = r.holdsSecrets(name)
+			hidden = hidden || r.Withheld().Hides(name)
 		}
 		if isSecret[name] {
 			fields := strings.Fields(header) // a mode for each parent and the commit, then their ids, then the status
-			found.secrets[delta{Path: name, From: version{mode(fields[len(fields)/2-1]), fields[len(fields)-2]}}] = true
+			secrets[delta{Path: name, To: version{mode(fields[len(fields)/2-1]), fields[len(fields)-2]}}] = true
 		}
 	}
+}
+
+func (r *Repo) holdsSecrets(name string) bool {
+	return secret.IsFile(name) || r.secretConfigs().has(name)
 }
 
 // packCommits adds a range of commits to an object directory, and keeps the number of its packs small.
@@ -153,15 +149,14 @@ func (r *Repo) learnVersions(ctx context.Context, g git, versions []delta) error
 	r.learning.Lock()
 	defer r.learning.Unlock()
 	versions = slices.DeleteFunc(slices.Clone(versions), func(d delta) bool {
-		isSecret := secret.IsFile(d.Path) || r.secretConfigs().has(d.Path)
-		return r.versionsRead[d] || !d.From.Mode.regular() || !isSecret
+		return !d.To.Mode.regular() || !r.holdsSecrets(d.Path) || r.versionsRead[d]
 	})
-	present, _, err := g.lookUp(ctx, newPathSet(oldIDs(versions)), "") // a partial clone lacks some
+	present, _, err := g.lookUp(ctx, newPathSet(newIDs(versions)), "") // a partial clone lacks some
 	if err != nil || len(present) == 0 {
 		return err
 	}
-	versions = slices.DeleteFunc(versions, func(d delta) bool { return !present.has(d.From.ID) })
-	err = g.blobs(ctx, oldIDs(versions), func(i int, blob io.Reader) error {
+	versions = slices.DeleteFunc(versions, func(d delta) bool { return !present.has(d.To.ID) })
+	err = g.blobs(ctx, newIDs(versions), func(i int, blob io.Reader) error {
 		content, err := io.ReadAll(io.LimitReader(blob, maxSecretFile))
 		if name := versions[i].Path; secret.IsFile(name) {
 			r.Secrets().AddFile(name, content)
@@ -177,29 +172,49 @@ func (r *Repo) learnVersions(ctx context.Context, g git, versions []delta) error
 }
 
 // parseListing reads the output of git ls-tree -z or ls-files -z --stage, in which the id is the field with this index.
-func parseListing(out string, idField int) (entries []delta) {
+// Each entry is a delta that adds it.
+func parseListing(out string, idField int) (listed []delta) {
 	for _, record := range records(out) {
 		header, name, _ := strings.Cut(record, "\t")
 		fields := strings.Fields(header)
-		entries = append(entries, delta{Path: name, From: version{mode(fields[0]), fields[idField]}})
+		listed = append(listed, delta{Path: name, To: version{mode(fields[0]), fields[idField]}})
 	}
-	return entries
+	return listed
 }
 
-// listTree returns the files and directories of a stored tree, with their versions as From.
-func (s *store) listTree(ctx context.Context, tree Tree) ([]delta, error) {
-	out, err := s.git.run(ctx, "ls-tree", "-r", "-t", "-z", string(tree))
-	return parseListing(out, 2), err
+// entries are versions by path.
+type entries map[string]version
+
+func newVersions(deltas []delta) entries {
+	versions := make(entries, len(deltas))
+	for _, d := range deltas {
+		versions[d.Path] = d.To
+	}
+	return versions
 }
 
-// inHead returns those of the paths that HEAD has, with their versions there as From.
-func (g git) inHead(ctx context.Context, paths []string) (found []delta, err error) {
+// versionsAt returns what a tree or commit has at these paths. That may be a directory or a submodule.
+func (g git) versionsAt(ctx context.Context, tree string, paths []string) (entries, error) {
+	found := entries{}
 	for some := range slices.Chunk(paths, 200) { // to fit a command line
-		out, err := g.withFlags("--literal-pathspecs").run(ctx, append([]string{"ls-tree", "-z", "HEAD", "--"}, some...)...)
+		out, err := g.withFlags("--literal-pathspecs").run(ctx, append([]string{"ls-tree", "-t", "-z", tree, "--"}, some...)...)
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, parseListing(out, 2)...)
+		for _, d := range parseListing(out, 2) {
+			if slices.Contains(some, d.Path) {
+				found[d.Path] = d.To
+			}
+		}
 	}
 	return found, nil
+}
+
+// inHead is versionsAt for the user's HEAD, which has nothing before the first commit.
+func (r *Repo) inHead(ctx context.Context, paths []string) (entries, error) {
+	found, err := r.offline().versionsAt(ctx, "HEAD", paths)
+	if err != nil && r.commitOf(ctx, "HEAD") == "" {
+		return entries{}, ctx.Err()
+	}
+	return found, err
 }

@@ -33,28 +33,23 @@ type Period struct {
 // The user's own ignored files come back as the user has them.
 func (c *Copy) DropOutput(ctx context.Context, commands []Period) error {
 	view := c.View()
-	return c.use(func(root *os.Root) error {
-		found, err := c.scan(ctx, c.counts(root), false)
-		if err != nil {
-			return err
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	leftOut, err := c.leftOut(ctx)
+	var output []string
+	for _, name := range leftOut.union(c.shown) {
+		switch {
+		case err != nil || name == ".git":
+		case c.carried.collides(name) || c.holdsInstalls(name):
+			err = c.dropHandEdits(name, furnish.WrittenAt(view, name), commands)
+		case leftOut.has(name):
+			output = append(output, name)
 		}
-		var output []string
-		for _, name := range newPathSet(append(found.leftOut, c.shown...)) {
-			switch {
-			case name == ".git":
-			case c.carried.collides(name) || c.holdsInstalls(root, name):
-				if err := c.dropHandEdits(name, furnish.WrittenAt(view, name), commands); err != nil {
-					return err
-				}
-			case slices.Contains(found.leftOut, name):
-				output = append(output, name)
-			}
-		}
-		if err := furnish.Forget(view, output); err != nil {
-			return err
-		}
-		return removePaths(root, output)
-	})
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(furnish.Forget(view, output), c.remove(output...))
 }
 
 // dropHandEdits takes back what commands without the network wrote to an ignored path that is kept. Their files stay
@@ -88,9 +83,9 @@ func (c *Copy) dropHandEdits(name string, places []string, commands []Period) (e
 }
 
 // holdsInstalls reports whether an ignored path has installed packages, or is a cache that its tool keeps up to date.
-func (c *Copy) holdsInstalls(root *os.Root, name string) bool {
+func (c *Copy) holdsInstalls(name string) bool {
 	base := path.Base(name)
-	_, err := root.Lstat(inside(name, toolchain.CacheMark))
+	_, err := c.root.Lstat(inside(name, toolchain.CacheMark))
 	return err == nil || isDependencyDir(base) || slices.Contains(toolchain.InstallPlaces, base) ||
 		furnish.HoldsDependencies(filepath.Join(c.Dir(), name)) ||
 		furnish.HoldsDependencies(filepath.Join(c.repo.Root(), name))
@@ -98,43 +93,35 @@ func (c *Copy) holdsInstalls(root *os.Root, name string) bool {
 
 // Strays returns what commands have written since a time that no snapshot takes: secret files, and the
 // ignored paths that are wanted. An ignored directory has a slash at its end.
-func (c *Copy) Strays(ctx context.Context, since time.Time, wanted func(path string) bool) (strays []string, err error) {
-	view := c.View()
-	err = c.use(func(root *os.Root) error {
-		found, err := c.scan(ctx, c.counts(root), false)
-		for _, name := range newPathSet(append(found.leftOut, c.shown...)) {
-			info, _ := lstat(root, name)
-			if info == nil {
-				continue
-			}
-			label := name
-			if info.IsDir() {
-				label += "/"
-			}
-			reported := c.repo.Withheld().Refuses(name) || wanted(label)
-			if reported && isProjectPath(name) && c.writtenSince(since, name, furnish.WrittenAt(view, name), isByTools) {
-				strays = append(strays, label)
-			}
-		}
-		return err
-	})
-	return strays, err
+func (c *Copy) Strays(ctx context.Context, since time.Time, wanted func(path string) bool) ([]string, error) {
+	isByTools := func(name string) bool { return isDisposable(name) || isDependencyDir(name) }
+	return c.written(ctx, since, wanted, isByTools)
 }
 
 // WroteIgnored reports whether commands have written anything but a cache under ignored paths since a time.
-func (c *Copy) WroteIgnored(ctx context.Context, since time.Time) (wrote bool, err error) {
-	view := c.View()
-	err = c.use(func(root *os.Root) error {
-		found, err := c.scan(ctx, c.counts(root), false)
-		wrote = slices.ContainsFunc(append(found.leftOut, c.shown...), func(name string) bool {
-			return isProjectPath(name) && c.writtenSince(since, name, furnish.WrittenAt(view, name), isDisposable)
-		})
-		return err
-	})
-	return wrote, err
+func (c *Copy) WroteIgnored(ctx context.Context, since time.Time) (bool, error) {
+	written, err := c.written(ctx, since, func(string) bool { return true }, isDisposable)
+	return len(written) > 0, err
 }
 
-func isByTools(name string) bool { return isDisposable(name) || isDependencyDir(name) }
+// written is Strays, for which skip names the files and directories that do not count.
+func (c *Copy) written(ctx context.Context, since time.Time, wanted, skip func(string) bool) (written []string, err error) {
+	view := c.View()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	leftOut, err := c.leftOut(ctx)
+	for _, name := range leftOut.union(c.shown) {
+		label := name
+		if disk.IsPlainDir(c.root, name) {
+			label += "/"
+		}
+		reported := c.repo.Withheld().Refuses(name) || wanted(label)
+		if reported && isProjectPath(name) && c.writtenSince(since, name, furnish.WrittenAt(view, name), skip) {
+			written = append(written, label)
+		}
+	}
+	return written, err
+}
 
 // writtenSince reports whether a file at or below name was written since then, and differs from the user's.
 func (c *Copy) writtenSince(since time.Time, name string, places []string, skip func(name string) bool) (written bool) {

@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 )
 
@@ -38,7 +37,7 @@ func (r *Repo) converted(ctx context.Context, paths []string) pathSet {
 
 // storing returns the user's git, with its conversions, set to write its objects to bungyo's store.
 func (r *Repo) storing() git {
-	return r.user.withFlags("-c", "core.safecrlf=false").withEnv("GIT_OBJECT_DIRECTORY=" + filepath.Join(r.store.path, "objects"))
+	return r.user.withFlags("-c", "core.safecrlf=false").withEnv("GIT_OBJECT_DIRECTORY=" + r.store.objects())
 }
 
 // cleaned returns a version as the user's git would store it. If a filter fails, it keeps the plain bytes.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,9 +35,8 @@ func (r *Repo) planLanding(ctx context.Context, root *os.Root, from, to Tree, re
 		return nil, err
 	}
 	// Deletions go first, since a new file may need their paths.
-	isDeletion := func(d delta) bool { return !d.To.exists() }
-	writes := slices.DeleteFunc(slices.Clone(deltas), isDeletion)
-	deletions := slices.DeleteFunc(deltas, func(d delta) bool { return !isDeletion(d) })
+	writes := slices.DeleteFunc(slices.Clone(deltas), delta.deletes)
+	deletions := slices.DeleteFunc(deltas, func(d delta) bool { return !d.deletes() })
 	p := planner{
 		landing: &landing{Modes: map[string]fs.FileMode{}, Restore: restore, Keep: r.subdir, repo: r, root: root},
 		deleted: deltaPaths(deletions), written: deltaPaths(writes), id: rand.Text()[:8],
@@ -91,7 +91,7 @@ func permissions(info fs.FileInfo) fs.FileMode {
 // home returns a step's Home. It fails if a file or link would remain where its path needs a directory.
 func (p *planner) home(d delta) (string, error) {
 	home, replaced := ".", false
-	for dir := range parents(d.Path) {
+	for _, dir := range parents(d.Path) {
 		info, err := lstat(p.landing.root, dir)
 		if info == nil {
 			return home, err
@@ -164,9 +164,9 @@ func (r *Repo) checkSparse(ctx context.Context, steps []step) error {
 		}
 	}
 	omitted = newPathSet(omitted)
-	committed, err := r.user.inHead(ctx, slices.DeleteFunc(added, func(name string) bool { return !omitted.covers(name) }))
+	committed, err := r.inHead(ctx, slices.DeleteFunc(added, func(name string) bool { return !omitted.covers(name) }))
 	if len(committed) > 0 {
-		return &movedError{committed[0].Path, "is already in the repository, outside the sparse checkout; check it out first"}
+		return &movedError{slices.Min(slices.Collect(maps.Keys(committed))), "is already in the repository, outside the sparse checkout; check it out first"}
 	}
 	return err
 }

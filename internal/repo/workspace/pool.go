@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ const (
 
 // Acquire returns a private copy that holds tree, what the user's ignored files
 // add to it, and nothing from its earlier uses. Git in it shows what has changed
-// since that tree. The caller must release it.
+// since that tree, for which "" means the user's files as they are now. The caller must release it.
 func (r *Repo) Acquire(ctx context.Context, tree Tree) (*Copy, error) {
 	return r.acquire(ctx, &Copy{repo: r, base: tree})
 }
@@ -39,31 +40,26 @@ func (r *Repo) AcquireMirror(ctx context.Context, tree Tree) (*Copy, error) {
 	return r.acquire(ctx, &Copy{repo: r, base: tree, mirrors: true})
 }
 
+// AcquireWithoutSecrets is Acquire, but the copy has no secret file or stand-in, and its .git has no history.
+// Snapshots keep the tree's secret files as they were.
+func (r *Repo) AcquireWithoutSecrets(ctx context.Context, tree Tree) (*Copy, error) {
+	return r.acquire(ctx, &Copy{repo: r, base: tree, hiding: true})
+}
+
 func (r *Repo) acquire(ctx context.Context, c *Copy) (*Copy, error) {
-	if err := r.store.use(c.base); err != nil {
+	tree, checkout, err := r.capture(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.base = cmp.Or(c.base, tree)
+	c.checkout = tree
+	c.rules = checkout.rules
+	if err := errors.Join(r.store.use(c.base), r.addLocalFiles(ctx, checkout, true)); err != nil {
 		return nil, err
 	}
 	if err := c.claim(); err != nil {
 		return nil, err
 	}
-	if err := c.fill(ctx); err != nil {
-		c.lock.Release()
-		return nil, err
-	}
-	return c, nil
-}
-
-// fill gives a slot the copy's files and .git.
-func (c *Copy) fill(ctx context.Context) error {
-	tree, checkout, err := c.repo.capture(ctx)
-	if err != nil {
-		return err
-	}
-	if err := c.repo.addLocalFiles(ctx, checkout, true); err != nil {
-		return err
-	}
-	c.checkout = tree
-	c.rules = checkout.rules
 	err = c.prepare(ctx, checkout)
 	if err != nil && ctx.Err() == nil {
 		// Whatever state it was left in, a copy can be made anew.
@@ -72,9 +68,10 @@ func (c *Copy) fill(ctx context.Context) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("make a private copy in %s: %w", c.slot, err)
+		c.lock.Release()
+		return nil, fmt.Errorf("make a private copy in %s: %w", c.slot, err)
 	}
-	return nil
+	return c, nil
 }
 
 // pool returns the directory of the checkout's copies.
@@ -109,20 +106,24 @@ func (c *Copy) claim() error {
 
 func (c *Copy) slotPath(name string) string { return filepath.Join(c.slot, name) }
 
-func (c *Copy) prepare(ctx context.Context, checkout *inventory) error {
+// prepare gives a slot the copy's files and .git.
+func (c *Copy) prepare(ctx context.Context, checkout *inventory) (err error) {
 	if err := errors.Join(furnish.Reset(c.slotPath(scratchDir)), disk.MakeDirs(c.slotPath(scratchDir), c.Dir())); err != nil {
+		return err
+	}
+	if c.root, err = os.OpenRoot(c.Dir()); err != nil {
 		return err
 	}
 	var group errgroup.Group
 	group.Go(func() error { return c.buildGit(ctx) })
-	group.Go(func() error {
-		c.known = c.repo.store.loadStamps(c.slotPath(stampsFile))
-		return c.withRoot(func(root *os.Root) error { return c.reset(ctx, root, checkout) })
-	})
-	if err := group.Wait(); err != nil {
-		return err
+	c.known = c.repo.store.loadStamps(c.slotPath(stampsFile))
+	if err = errors.Join(c.reset(ctx, checkout), group.Wait()); err == nil {
+		err = c.installGit()
 	}
-	return c.installGit()
+	if err != nil {
+		c.root.Close()
+	}
+	return err
 }
 
 // Release gives the copy back for reuse. It may be called more than once.
@@ -138,26 +139,27 @@ func (c *Copy) Release() {
 	if c.number >= maxIdleCopies {
 		_ = removeSlot(c.slot)
 	} else {
-		_ = c.withRoot(c.dropUnsaved)
+		_ = c.dropUnsaved()
 		size := c.carriedSize + c.known.size()
 		_ = save(c.slotPath(stampsFile), c.known)
 		_ = save(c.slotPath(sizeFile), &size)
 	}
+	c.root.Close()
 	c.lock.Release()
 	c.lock = nil
 	c.repo.sweep()
 }
 
 // dropUnsaved removes all that commands built or installed, which can be far larger than the tree.
-func (c *Copy) dropUnsaved(root *os.Root) error {
-	found, err := c.scan(context.Background(), c.counts(root), false)
+func (c *Copy) dropUnsaved() error {
+	leftOut, err := c.leftOut(context.Background())
 	if err != nil {
 		return err
 	}
-	return removePaths(root, slices.DeleteFunc(found.leftOut, func(name string) bool {
+	return c.remove(slices.DeleteFunc(leftOut, func(name string) bool {
 		reusable := c.carried.collides(name) && !secret.IsFile(name) // a stand-in may have been made real
 		return name == ".git" || reusable
-	}))
+	})...)
 }
 
 // removeSlot removes a slot that the caller has locked. The lock goes last.

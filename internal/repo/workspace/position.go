@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/text"
 )
 
@@ -39,15 +38,18 @@ func (r *Repo) Position(ctx context.Context) Position {
 }
 
 func (r *Repo) branch(ctx context.Context) string {
-	ref, _ := r.user.run(ctx, "symbolic-ref", "--quiet", "HEAD")
-	return strings.TrimPrefix(strings.TrimSuffix(ref, "\n"), "refs/heads/")
+	ref, _ := r.user.line(ctx, "symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(ref, "refs/heads/")
 }
 
 // commitOf returns the id that a ref names, or "".
 func (r *Repo) commitOf(ctx context.Context, ref string) string {
-	id, _ := r.offline().run(ctx, "rev-parse", "--quiet", "--verify", ref)
-	return strings.TrimSpace(id)
+	id, _ := r.offline().line(ctx, "rev-parse", "--quiet", "--verify", ref)
+	return id
 }
+
+// orEmpty returns a commit or, before the first, the empty tree.
+func (r *Repo) orEmpty(commit string) string { return cmp.Or(commit, r.store.objectID("tree", nil)) }
 
 // TakesForPath reports whether git, with these options of its own, finds a repository by this name and no remote.
 func (r *Repo) TakesForPath(ctx context.Context, options []string, name string) bool {
@@ -59,18 +61,24 @@ func (r *Repo) TakesForPath(ctx context.Context, options []string, name string) 
 	return err == nil
 }
 
+// operations are what git can have in progress, each known by a file in its directory. The first that is found names it.
+var operations = []struct {
+	file, name      string
+	takesNextCommit bool
+}{
+	{"rebase-apply/applying", "git am", false},
+	{"rebase-apply", "rebase", false},
+	{"rebase-merge", "rebase", false},
+	{"MERGE_HEAD", "merge", true},
+	{"CHERRY_PICK_HEAD", "cherry-pick", true},
+	{"REVERT_HEAD", "revert", true},
+	{"BISECT_LOG", "bisect", false},
+}
+
 func (r *Repo) operation() string {
-	for _, sign := range []struct{ file, operation string }{
-		{"rebase-apply/applying", "git am"},
-		{"rebase-apply", "rebase"},
-		{"rebase-merge", "rebase"},
-		{"MERGE_HEAD", "merge"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"},
-		{"REVERT_HEAD", "revert"},
-		{"BISECT_LOG", "bisect"},
-	} {
-		if _, err := os.Lstat(filepath.Join(r.gitDir, sign.file)); err == nil {
-			return sign.operation
+	for _, op := range operations {
+		if disk.Exists(r.gitDir, op.file) {
+			return op.name
 		}
 	}
 	return ""
@@ -147,34 +155,10 @@ func (r *Repo) Describe(ctx context.Context) string {
 		line += ", tracking " + upstream
 	}
 	entries = slices.DeleteFunc(entries[1:], func(entry string) bool { return r.Withheld().Hides(entry[3:]) })
-	return line + "; " + describeEntries(entries) + "."
-}
-
-// describeEntries sums up the entries of git status --porcelain.
-func describeEntries(entries []string) string {
-	paths := map[string][]string{}
-	for _, entry := range entries {
-		code, name := entry[:2], entry[3:]
-		switch {
-		case code == "??":
-			paths["untracked"] = append(paths["untracked"], name)
-		case strings.Contains(code, "U") || code == "AA" || code == "DD":
-			paths["unmerged"] = append(paths["unmerged"], name)
-		default:
-			for i, kind := range []string{"staged", "unstaged"} {
-				if code[i] != ' ' {
-					paths[kind] = append(paths[kind], name)
-				}
-			}
-		}
+	if len(entries) == 0 {
+		return line + "; nothing is uncommitted."
 	}
-	var parts []string
-	for _, kind := range []string{"unmerged", "staged", "unstaged", "untracked"} {
-		if len(paths[kind]) > 0 {
-			parts = append(parts, kind+": "+text.Line(text.List(paths[kind], 4), 200))
-		}
-	}
-	return cmp.Or(strings.Join(parts, "; "), "nothing is uncommitted")
+	return line + "; git status --short: " + text.Line(text.List(entries, 8), 400) + "."
 }
 
 // RecentSubjects returns the subjects of the latest commits that are no merges, the newest first.

@@ -27,7 +27,7 @@ type remnant struct {
 	without version
 }
 
-// sift looks for a delta in the version now. All three versions must be in the store.
+// sift looks for a delta in the version now.
 func (r *Repo) sift(ctx context.Context, d delta, now version) (remnant, error) {
 	absent := remnant{presence: Absent, without: now}
 	switch {

@@ -2,9 +2,11 @@ package workspace
 
 import (
 	"context"
-	"os"
+	"maps"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"bungyo/internal/repo/toolchain"
 	"bungyo/internal/secret"
@@ -16,7 +18,7 @@ type filter func(path string, isDir bool) bool
 
 // counts returns the filter of the copy's snapshots. It goes by the user's ignore
 // rules, so that editing .gitignore neither lets dependencies in nor hides code.
-func (c *Copy) counts(root *os.Root) filter {
+func (c *Copy) counts() filter {
 	// The exception is the usual build output, which a new project ignores in the change that first makes it.
 	ownRules := &ignorer{
 		outermost: func(dir string) *rules {
@@ -26,7 +28,7 @@ func (c *Copy) counts(root *os.Root) filter {
 			return nil
 		},
 		gitignore: func(dir string) string {
-			content, _ := readContent(root, inside(dir, ".gitignore"), modeFile)
+			content, _ := readContent(c.root, inside(dir, ".gitignore"), modeFile)
 			return string(content)
 		},
 	}
@@ -47,39 +49,68 @@ func (c *Copy) counts(root *os.Root) filter {
 			return false
 		}
 		return !slices.ContainsFunc(toolchain.IgnoreMarks, func(mark string) bool {
-			_, err := root.Lstat(inside(name, mark))
+			_, err := c.root.Lstat(inside(name, mark))
 			return err == nil
 		})
 	}
 }
 
-// A scan is what was found in a copy.
-type scan struct {
-	files   []file
-	leftOut []string // everything else, without the contents of directories
-	empty   []string // accepted directories with nothing in them
-}
-
-// scan lists the copy. Without stamped, files have only their paths.
-func (c *Copy) scan(ctx context.Context, accept filter, stamped bool) (scan, error) {
-	found := scan{files: make([]file, 0, len(c.known.Files)+64)}
+// scan lists the copy's files that are accepted, and all else without the contents of directories.
+// Without stamped, files have only their paths.
+func (c *Copy) scan(ctx context.Context, accept filter, stamped bool) (files []file, leftOut []string, err error) {
+	if c.lock == nil {
+		return nil, nil, errReleased
+	}
+	files = make([]file, 0, len(c.known.Files)+64)
 	var visit func(*directory)
 	visit = func(d *directory) {
-		if len(d.entries) == 0 && d.path != "." {
-			collect(d, &found.empty, d.path)
-		}
 		for _, e := range d.entries {
 			name := inside(d.path, e.Name())
 			special := !e.IsDir() && modeOf(e.Type()) == modeNone
 			if isDotGit(e.Name()) || special || !accept(name, e.IsDir()) {
-				collect(d, &found.leftOut, name)
+				collect(d, &leftOut, name)
 			} else if e.IsDir() {
 				d.enter(e.Name(), visit)
 			} else if f, ok := d.file(e.Name()); ok {
-				collect(d, &found.files, f)
+				collect(d, &files, f)
 			}
 		}
 	}
-	err := (&walker{stamped: stamped, repair: true}).run(ctx, c.Dir(), visit)
-	return found, err
+	err = (&walker{stamped: stamped, repair: true}).run(ctx, c.Dir(), visit)
+	return files, leftOut, err
+}
+
+// leftOut returns the topmost paths in the copy that a snapshot leaves out.
+func (c *Copy) leftOut(ctx context.Context) (pathSet, error) {
+	_, names, err := c.scan(ctx, c.counts(), false)
+	return newPathSet(names), err
+}
+
+// movedToIgnoredPaths finds tracked files that were moved to a path that snapshots leave out. They must be tracked there too.
+// Examples are a test's key, or a fixture that was committed despite an ignore rule, when their directory is renamed.
+func (c *Copy) movedToIgnoredPaths(ctx context.Context, gone, leftOut []string) (moved []file, err error) {
+	byName := map[string][]string{}
+	for _, name := range leftOut {
+		if isProjectPath(name) && !c.shown.has(name) && !c.carried.collides(name) {
+			byName[path.Base(name)] = append(byName[path.Base(name)], name)
+		}
+	}
+	places := map[string][]string{} // where each gone file may be now
+	for _, old := range gone {
+		parts := strings.Split(old, "/")
+		for i, part := range parts {
+			for _, place := range byName[part] {
+				places[old] = append(places[old], path.Join(place, path.Join(parts[i+1:]...)))
+			}
+		}
+	}
+	deleted, err := c.repo.store.git.versionsAt(ctx, string(c.known.Tree), slices.Collect(maps.Keys(places)))
+	for old, was := range deleted {
+		for _, name := range places[old] {
+			if now, _, _ := c.repo.store.onDisk(c.root, name); now.sameContent(was) {
+				moved = append(moved, file{name, stampAt(filepath.Join(c.Dir(), name))})
+			}
+		}
+	}
+	return moved, err
 }

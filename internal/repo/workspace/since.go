@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ func (r *Repo) committed(ctx context.Context) string {
 	if r.operation() == "merge" {
 		merged = r.commitOf(ctx, "AUTO_MERGE")
 	}
-	return cmp.Or(merged, r.commitOf(ctx, "HEAD"), r.store.objectID("tree", nil))
+	return r.orEmpty(cmp.Or(merged, r.commitOf(ctx, "HEAD")))
 }
 
 // MergeBase returns the commit at which HEAD left base. If base is "", it returns what the uncommitted work starts from.
@@ -43,20 +42,14 @@ func (r *Repo) MergeBase(ctx context.Context, base string) (string, error) {
 		pulled := cmp.Or(r.commitOf(ctx, base+"@{upstream}"), r.commitOf(ctx, "refs/remotes/origin/"+base))
 		forked := r.commitOf(ctx, "refs/remotes/upstream/"+base)
 		theirs = append(theirs, strings.Fields(pulled+" "+forked)...)
-		current, _ := r.user.run(ctx, "symbolic-ref", "--quiet", "HEAD")
-		if current == "refs/heads/"+base+"\n" && len(theirs) > 1 { // on the base itself, the work is what is not yet pushed
+		if r.branch(ctx) == base && len(theirs) > 1 { // on the base itself, the work is what is not yet pushed
 			theirs = theirs[1:]
 		}
 	}
-	mergeBase := func(args ...string) (string, error) {
-		out, err := r.offline().run(ctx, append([]string{"merge-base"}, args...)...)
-		return strings.TrimSpace(out), err
-	}
-	common, err := mergeBase(append([]string{"HEAD"}, theirs...)...)
-	if merging, _ := mergeBase(append([]string{"MERGE_HEAD"}, theirs...)...); merging != "" { // the files have that work already
-		if _, err := mergeBase("--is-ancestor", common, merging); err == nil {
-			return merging, nil
-		}
+	common, err := r.offline().line(ctx, append([]string{"merge-base", "HEAD"}, theirs...)...)
+	merging, _ := r.offline().line(ctx, append([]string{"merge-base", "MERGE_HEAD"}, theirs...)...)
+	if merging != "" && r.isAncestor(ctx, common, merging) { // the files have that work already
+		return merging, nil
 	}
 	if exitCode(err) != 1 {
 		return common, err
@@ -96,7 +89,7 @@ func (r *Repo) Since(ctx context.Context, base string) (span Span, leftOut []str
 	}
 	stored := filePaths(found.files)
 	var kept []delta
-	onlyStaged := map[string]version{}
+	onlyStaged := entries{}
 	for _, d := range changed {
 		mayBeShown := !d.From.isSubmodule() && !d.To.isSubmodule() && !r.Withheld().Refuses(d.Path)
 		missing := d.To.exists() && !stored.has(d.Path)
@@ -139,17 +132,14 @@ func (r *Repo) Since(ctx context.Context, base string) (span Span, leftOut []str
 // followMoves withholds, and returns, the files that a span adds and that git takes for withheld files under a new
 // name. Such a file was private when the work began, and to move it is not to agree that it be sent.
 func (r *Repo) followMoves(ctx context.Context, commit string, changed []delta, span Span) (moved []string, err error) {
-	objects := filepath.Join(r.store.path, objectsDir)
 	if head := r.commitOf(ctx, "HEAD"); head != "" {
-		log, err := r.reading(objects).run(ctx, "log", "-z", "--raw", "--no-abbrev", "--no-renames", "--format=", "--diff-filter=D",
-			head, "^"+commit)
+		deleted, err := r.reading(r.store.objects()).raw(ctx, "log", "--no-abbrev", "--format=", "--diff-filter=D", head, "^"+commit)
 		if err != nil {
 			return nil, err
 		}
-		deleted, _ := parseRaw(log)
 		changed = slices.Concat(deleted, changed)
 	}
-	gone := map[string]version{}
+	gone := entries{}
 	for _, d := range changed {
 		if d.From.Mode.regular() && !d.To.exists() && r.Withheld().Refuses(d.Path) {
 			gone[d.Path] = d.From
@@ -158,12 +148,11 @@ func (r *Repo) followMoves(ctx context.Context, commit string, changed []delta, 
 	if len(gone) == 0 {
 		return nil, nil
 	}
-	before, _, err := r.withVersions(ctx, span.From, gone)
+	before, _, err := r.withVersions(ctx, span.From, gone, r.converted(ctx, slices.Collect(maps.Keys(gone))))
 	if err != nil {
 		return nil, err
 	}
-	out, err := r.store.git.run(ctx, "diff-tree", "-r", "-z", "--raw", "-M", "-l0", "--diff-filter=R", string(before), string(span.To))
-	renames, _ := parseRaw(out)
+	renames, err := r.store.deltas(ctx, before, span.To, "--find-renames", "-l0", "--diff-filter=R")
 	for _, d := range renames {
 		if gone[d.MovedFrom].exists() {
 			r.Withheld().Follow(d.MovedFrom, d.Path)
@@ -173,24 +162,20 @@ func (r *Repo) followMoves(ctx context.Context, commit string, changed []delta, 
 	return moved, err
 }
 
-func (v version) isSubmodule() bool { return v.exists() && !v.Mode.regular() && v.Mode != modeLink }
-
 // changedSince returns the files that may differ from a commit, untracked ones too, and what is staged.
 func (r *Repo) changedSince(ctx context.Context, commit string) (changed, staged []delta, err error) {
 	user := r.user.withFlags(filtersOff(r.user.settings(ctx))...)
-	tracked, trackedErr := user.run(ctx, "diff-index", "-z", "--raw", "--ignore-submodules=untracked", commit, "--")
-	cached, cachedErr := user.run(ctx, "diff-index", "-z", "--raw", "--cached", "--diff-filter=u", r.committed(ctx), "--")
+	changed, trackedErr := user.raw(ctx, "diff-index", "--ignore-submodules=untracked", commit, "--")
+	staged, stagedErr := user.raw(ctx, "diff-index", "--cached", "--diff-filter=u", r.committed(ctx), "--")
 	if commit == r.commitOf(ctx, "AUTO_MERGE") { // that has the conflicts' markers too, so those that are left would not show
-		marked, err := user.run(ctx, "diff-index", "-z", "--raw", "-G^<<<<<<< ", "HEAD", "--")
-		tracked, trackedErr = marked+tracked, cmp.Or(trackedErr, err)
+		marked, err := user.raw(ctx, "diff-index", "-G^<<<<<<< ", "HEAD", "--")
+		changed, trackedErr = append(marked, changed...), cmp.Or(trackedErr, err)
 	}
 	untracked, untrackedErr := user.run(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	changed, _ = parseRaw(tracked)
-	staged, _ = parseRaw(cached)
 	for _, name := range records(untracked) {
 		changed = append(changed, delta{Path: name, To: version{Mode: modeFile}})
 	}
-	return changed, staged, cmp.Or(trackedErr, cachedErr, untrackedErr)
+	return changed, staged, cmp.Or(trackedErr, stagedErr, untrackedErr)
 }
 
 // onlyTouched reports whether a file still has its old content. Git's index goes by times and sizes.
@@ -198,12 +183,12 @@ func (g git) onlyTouched(ctx context.Context, d delta) bool {
 	if !d.From.Mode.regular() || d.From.Mode != d.To.Mode {
 		return false
 	}
-	id, err := g.run(ctx, "hash-object", "--", d.Path)
-	return err == nil && strings.TrimSpace(id) == d.From.ID
+	id, err := g.line(ctx, "hash-object", "--", d.Path)
+	return err == nil && id == d.From.ID
 }
 
 // asStored returns the versions that git add would make of the chosen regular files. Their objects go to bungyo's store.
-func (r *Repo) asStored(ctx context.Context, files []file, chosen pathSet) (map[string]version, error) {
+func (r *Repo) asStored(ctx context.Context, files []file, chosen pathSet) (entries, error) {
 	files = slices.DeleteFunc(slices.Clone(files), func(f file) bool { return !chosen.has(f.path) || !f.mode().regular() })
 	var quoted strings.Builder
 	for _, f := range files {
@@ -213,7 +198,7 @@ func (r *Repo) asStored(ctx context.Context, files []file, chosen pathSet) (map[
 	if err != nil {
 		return nil, fmt.Errorf("git could not add a changed file as it is; mend the file, or its filter or encoding: %w", err)
 	}
-	versions := map[string]version{}
+	versions := entries{}
 	for i, id := range strings.Fields(ids) {
 		versions[files[i].path] = version{files[i].mode(), id}
 	}
@@ -222,14 +207,15 @@ func (r *Repo) asStored(ctx context.Context, files []file, chosen pathSet) (map[
 
 // inOneForm returns a snapshot with the old version of each delta, and with the working or staged versions.
 // All come from git's own form, so what git converts by itself is no change of the user's.
-func (r *Repo) inOneForm(ctx context.Context, snapshot Tree, deltas []delta, working, staged map[string]version) (span Span, err error) {
-	old := map[string]version{}
+func (r *Repo) inOneForm(ctx context.Context, snapshot Tree, deltas []delta, working, staged entries) (span Span, err error) {
+	old := entries{}
 	for _, d := range deltas {
 		if !old[d.Path].exists() { // a file that has only left the index is listed again, as untracked
 			old[d.Path] = d.From
 		}
 	}
-	from, storedWithCRLF, err := r.withVersions(ctx, snapshot, old)
+	converted := r.converted(ctx, slices.AppendSeq(deltaPaths(deltas), maps.Keys(staged))) // people read those as they are on disk
+	from, storedWithCRLF, err := r.withVersions(ctx, snapshot, old, converted)
 	if err != nil {
 		return span, err
 	}
@@ -237,13 +223,13 @@ func (r *Repo) inOneForm(ctx context.Context, snapshot Tree, deltas []delta, wor
 		delete(working, name)
 	}
 	maps.Copy(working, staged)
-	to, _, err := r.withVersions(ctx, snapshot, working)
+	to, _, err := r.withVersions(ctx, snapshot, working, converted)
 	return Span{From: from, To: to}, err
 }
 
-// withVersions returns a tree with these versions from git, and those of them that have CRLF. One that has
-// a filter or a working-tree-encoding is put there as git would check it out, which is the form that people read.
-func (r *Repo) withVersions(ctx context.Context, base Tree, versions map[string]version) (tree Tree, withCRLF []string, err error) {
+// withVersions returns a tree with these versions from git, and those of them that have CRLF.
+// The converted ones are put there as git would check them out.
+func (r *Repo) withVersions(ctx context.Context, base Tree, versions entries, converted pathSet) (_ Tree, withCRLF []string, _ error) {
 	var names, ids []string
 	for name, v := range versions {
 		if v.exists() {
@@ -251,9 +237,8 @@ func (r *Repo) withVersions(ctx context.Context, base Tree, versions map[string]
 			ids = append(ids, v.ID)
 		}
 	}
-	converted := r.converted(ctx, names)
-	user := r.user.withEnv(fmt.Sprintf(`GIT_ALTERNATE_OBJECT_DIRECTORIES="%s"`, pathEscaper.Replace(filepath.Join(r.store.path, "objects"))))
-	tree, err = r.store.edit(ctx, base, len(versions), func(e editor) error {
+	user := r.user.withEnv(fmt.Sprintf(`GIT_ALTERNATE_OBJECT_DIRECTORIES="%s"`, pathEscaper.Replace(r.store.objects())))
+	tree, err := r.store.edit(ctx, base, len(versions), func(e editor) error {
 		for name := range versions {
 			e.remove(name)
 		}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"time"
 )
@@ -23,36 +24,34 @@ func (r *Repo) Snapshot(ctx context.Context) (Tree, error) {
 }
 
 // capture is Snapshot, with the inventory that it was made from.
-func (r *Repo) capture(ctx context.Context) (Tree, *inventory, error) {
-	unlock, err := r.lockCheckout(ctx)
-	if err != nil {
-		return "", nil, err
-	}
-	defer unlock()
-	if err := touch(r.state(rootFile), r.Root()); err != nil {
-		return "", nil, err
-	}
-	at := time.Now()
-	found, err := r.takeInventory(ctx, true)
-	if err != nil {
-		return "", nil, err
-	}
-	err = checkSize("the checkout", found.files, maxFiles, maxTotalSize, "add data and build output to .gitignore, or use a sparse checkout")
-	if err != nil {
-		return "", nil, err
-	}
-	if r.seen == nil || r.store.use(r.seen.Tree) != nil {
-		r.seen = r.store.loadStamps(r.stampsPath())
-	}
-	r.seen.setAsideVolatile(found)
-	changed, gone := r.seen.compare(found.files)
-	if err := r.store.record(ctx, r.seen, r.root, changed, gone, at); err != nil {
-		return "", nil, err
-	}
-	if len(changed)+len(gone) > 0 {
-		_ = save(r.stampsPath(), r.seen) // only a cache
-	}
-	return r.seen.Tree, found, nil
+func (r *Repo) capture(ctx context.Context) (tree Tree, found *inventory, err error) {
+	err = r.inCheckout(ctx, func(root *os.Root) error {
+		if err := touch(r.state(rootFile), r.Root()); err != nil {
+			return err
+		}
+		at := time.Now()
+		if found, err = r.takeInventory(ctx, true); err != nil {
+			return err
+		}
+		const remedy = "add data and build output to .gitignore, or use a sparse checkout"
+		if err := checkSize("the checkout", found.files, maxFiles, maxTotalSize, remedy); err != nil {
+			return err
+		}
+		if r.seen == nil || r.store.use(r.seen.Tree) != nil {
+			r.seen = r.store.loadStamps(r.stampsPath())
+		}
+		r.seen.setAsideVolatile(found)
+		changed, gone := r.seen.compare(found.files)
+		if err := r.store.record(ctx, r.seen, root, changed, gone, at); err != nil {
+			return err
+		}
+		if len(changed)+len(gone) > 0 {
+			_ = save(r.stampsPath(), r.seen) // only a cache
+		}
+		tree = r.seen.Tree
+		return nil
+	})
+	return tree, found, err
 }
 
 func (r *Repo) stampsPath() string {

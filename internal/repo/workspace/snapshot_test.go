@@ -177,7 +177,10 @@ func TestSecretFilesStayOut(t *testing.T) {
 	work := f.snap(c)
 	wantPaths(t, "changes", f.changed(base, work), ".gitignore")
 
-	ok(t, c.HideSecrets(t.Context()))
+	c.Release()
+	c, err = f.AcquireWithoutSecrets(t.Context(), base)
+	ok(t, err)
+	want(t, "the directory that had the secrets", c.Dir(), dir.Dir)
 	ok(t, c.MoveTo(t.Context(), work))
 	wantFiles(t, "copy with secrets hidden", dir.Files(), files{"conf/plain": "p"})
 	wantPaths(t, "Objects", c.View().Objects)

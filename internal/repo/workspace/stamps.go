@@ -95,33 +95,52 @@ func (s *stamps) size() (bytes int64) {
 
 // compare returns the files that may differ from the tree's, and the tree's paths that are not among files.
 func (s *stamps) compare(files []file) (changed []file, gone []string) {
-	unseen := maps.Clone(s.Files)
+	present := 0
 	for _, f := range files {
-		if unseen[f.path] != f.stamp {
+		old, known := s.Files[f.path]
+		if known {
+			present++
+		}
+		if old != f.stamp {
 			changed = append(changed, f)
 		}
-		delete(unseen, f.path)
 	}
-	slices.SortFunc(changed, func(a, b file) int { return strings.Compare(a.path, b.path) })
-	return changed, slices.Collect(maps.Keys(unseen))
+	if present < len(s.Files) {
+		gone = slices.DeleteFunc(slices.Collect(maps.Keys(s.Files)), filePaths(files).has)
+	}
+	slices.SortFunc(changed, byPath)
+	return changed, gone
 }
 
-// record stores the changed files of dir, which were stamped no earlier than at,
+func byPath(a, b file) int { return strings.Compare(a.path, b.path) }
+
+// advance moves the stamps to a tree. The written files were stamped no earlier than at.
+func (s *stamps) advance(tree Tree, removed []string, written []file, at time.Time) {
+	s.Tree = tree
+	for _, path := range removed {
+		delete(s.Files, path)
+	}
+	for _, f := range written {
+		s.Files[f.path] = f.trusted(at)
+	}
+}
+
+// record stores the changed files below root, which were stamped no earlier than at,
 // and brings the stamps and their tree up to date. A file that has vanished or
 // that the user cannot read counts as gone.
-func (s *store) record(ctx context.Context, known *stamps, dir string, changed []file, gone []string, at time.Time) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
+func (s *store) record(ctx context.Context, known *stamps, root *os.Root, changed []file, gone []string, at time.Time) error {
+	var stored []file
 	tree, err := s.edit(ctx, known.Tree, len(changed)+len(gone), func(e editor) error {
 		for _, path := range gone {
 			e.remove(path)
 		}
 		for _, f := range changed {
-			switch err := e.putFile(root, f.path, f.mode()); {
+			switch content, err := readContent(root, f.path, f.mode()); {
 			case err == nil:
+				stored = append(stored, f)
+				if err := e.put(f.path, f.mode(), content); err != nil {
+					return err
+				}
 			case disk.UnlessMissing(err) == nil || errors.Is(err, fs.ErrPermission):
 				e.remove(f.path)
 				gone = append(gone, f.path)
@@ -131,17 +150,10 @@ func (s *store) record(ctx context.Context, known *stamps, dir string, changed [
 		}
 		return nil
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		known.advance(tree, gone, stored, at)
 	}
-	known.Tree = tree
-	for _, f := range changed {
-		known.Files[f.path] = f.trusted(at)
-	}
-	for _, path := range gone {
-		delete(known.Files, path)
-	}
-	return nil
+	return err
 }
 
 // setAsideVolatile treats as ignored the large untracked files that keep changing, such as a log or a

@@ -58,6 +58,16 @@ type version struct {
 
 func (v version) exists() bool { return v.Mode != modeNone }
 
+// asFile returns no version in place of a directory or a submodule.
+func (v version) asFile() version {
+	if v.Mode == modeTree || v.isSubmodule() {
+		return version{}
+	}
+	return v
+}
+
+func (v version) isSubmodule() bool { return v.Mode == "160000" }
+
 // sameContent compares versions apart from the executable bit.
 func (v version) sameContent(w version) bool {
 	return v.ID == w.ID && v.Mode.regular() == w.Mode.regular()
@@ -70,6 +80,8 @@ type delta struct {
 	// MovedFrom is set only by a diff that looks for renames.
 	MovedFrom string
 }
+
+func (d delta) deletes() bool { return !d.To.exists() }
 
 // A store is bungyo's own bare repository for one checkout. Its refs are written
 // as plain files, so that git never takes a lock in it that a kill could leave.
@@ -85,6 +97,8 @@ func newStore(user git, path, format string) *store {
 		"GIT_DIR="+path, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "LC_ALL=C")
 	return &store{git: git{program: user.program, dir: "/", env: env}, path: path, format: format}
 }
+
+func (s *store) objects() string { return filepath.Join(s.path, objectsDir) }
 
 // gitConfig starts the configuration of a repository with the store's kind of object ids.
 func (s *store) gitConfig() string {
@@ -132,15 +146,6 @@ func (e editor) put(path string, m mode, content []byte) error {
 	fmt.Fprintf(e.out, "M %s inline \"%s\"\ndata %d\n", m, pathEscaper.Replace(path), len(content))
 	_, err := e.out.Write(content)
 	return err
-}
-
-// putFile puts a file as it is below root.
-func (e editor) putFile(root *os.Root, path string, m mode) error {
-	content, err := readContent(root, path, m)
-	if err != nil {
-		return err
-	}
-	return e.put(path, m, content)
 }
 
 // edit returns base ("" is the empty tree) as changed by edits, of which there are about n.
@@ -212,7 +217,15 @@ func (s *store) diffTree(ctx context.Context, from, to Tree, flags ...string) (s
 }
 
 func (s *store) deltas(ctx context.Context, from, to Tree, flags ...string) ([]delta, error) {
-	out, err := s.diffTree(ctx, from, to, append(flags, "-z", "--raw")...)
+	if err := s.use(from, to); err != nil || from == to {
+		return nil, err
+	}
+	return s.git.raw(ctx, "diff-tree", append(flags, string(from), string(to))...)
+}
+
+// raw returns the deltas that one of git's diff commands finds. It follows no renames, unless it is told to.
+func (g git) raw(ctx context.Context, command string, args ...string) ([]delta, error) {
+	out, err := g.run(ctx, append([]string{command, "-r", "-z", "--raw", "--no-renames"}, args...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -251,11 +264,11 @@ func deltaPaths(deltas []delta) pathSet {
 	return newPathSet(paths)
 }
 
-// oldIDs returns the id of each delta's old version, in order.
-func oldIDs(deltas []delta) []string {
+// newIDs returns the id of each delta's new version, in order.
+func newIDs(deltas []delta) []string {
 	ids := make([]string, len(deltas))
 	for i, d := range deltas {
-		ids[i] = d.From.ID
+		ids[i] = d.To.ID
 	}
 	return ids
 }

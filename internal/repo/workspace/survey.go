@@ -86,8 +86,18 @@ func (d delta) has(v version) bool { return !v.exists() || v.ID == d.From.ID || 
 
 func (r *Repo) fateOf(ctx context.Context, remnants []remnant, head entries) (Fate, error) {
 	fate := Fate{Presence: presenceOf(remnants)}
-	if err := r.readHead(ctx, remnants, head); err != nil {
+	var unread []string
+	for _, one := range remnants {
+		if _, known := head[one.left.Path]; !known && one.presence != Absent {
+			unread = append(unread, one.left.Path)
+		}
+	}
+	committed, err := r.inHead(ctx, unread)
+	if err != nil {
 		return fate, err
+	}
+	for name, v := range committed {
+		head[name] = v.asFile()
 	}
 	for _, onDisk := range remnants {
 		name := onDisk.left.Path
@@ -114,39 +124,6 @@ func (r *Repo) fateOf(ctx context.Context, remnants []remnant, head entries) (Fa
 	}
 	fate.Committed = fate.Committed && len(fate.pending)+len(fate.tangled) == 0
 	return fate, nil
-}
-
-// readHead adds to head the versions that HEAD has of the remnants' files, and puts them in the store.
-func (r *Repo) readHead(ctx context.Context, remnants []remnant, head entries) error {
-	unread := map[string]delta{}
-	var paths []string
-	for _, one := range remnants {
-		if _, known := head[one.left.Path]; !known && one.presence != Absent {
-			unread[one.left.Path] = one.left
-			paths = append(paths, one.left.Path)
-		}
-	}
-	found, err := r.offline().inHead(ctx, paths)
-	if err != nil && r.commitOf(ctx, "HEAD") != "" {
-		return err
-	}
-	for _, entry := range found {
-		if head[entry.Path], err = r.storeCommitted(ctx, unread[entry.Path], entry.From); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-// storeCommitted copies a version of a delta's file from the user's repository. A directory or submodule is no file.
-func (r *Repo) storeCommitted(ctx context.Context, d delta, v version) (version, error) {
-	if !v.Mode.regular() && v.Mode != modeLink {
-		return version{}, nil
-	}
-	if d.has(v) {
-		return v, nil
-	}
-	return r.offline().copyTo(ctx, r.store.git, v)
 }
 
 // siftCommitted is sift for a version that git has stored, perhaps through a filter or with other line endings.

@@ -41,7 +41,7 @@ func isAbandoned(state string) bool {
 	used := filepath.Join(state, rootFile)
 	orphaned := unusedFor(used, copyLife) && checkoutGone(state)
 	outOfUse := orphaned || unusedFor(used, storeLife)
-	return outOfUse && !keepsWork(filepath.Join(state, storeDir))
+	return outOfUse && !isKept(filepath.Join(state, storeDir), "*")
 }
 
 // due reports whether a period has passed since the marker file was last touched, and if so touches it.
@@ -55,14 +55,7 @@ func due(marker string, period time.Duration) bool {
 	return touch(marker, "") == nil && passed
 }
 
-func children(dir string) []string {
-	entries, _ := os.ReadDir(dir)
-	names := make([]string, len(entries))
-	for i, e := range entries {
-		names[i] = filepath.Join(dir, e.Name())
-	}
-	return names
-}
+func children(dir string) []string { return disk.Glob(dir, "*") }
 
 // checkoutGone reports whether the checkout that a pool or state directory belongs to no longer exists.
 func checkoutGone(dir string) bool {
@@ -116,24 +109,19 @@ func (r *Repo) prune(ctx context.Context, expiry string) error {
 		return err
 	}
 	defer lock.Release()
-	for _, old := range []struct {
-		dir, glob string
-		age       time.Duration
-	}{
-		{filepath.Join(s.path, recentRefs), "*", recentLife},
-		{r.state(""), disk.TempPattern, day},
-		{r.state(""), "listings", 0}, // a cache of earlier versions
-		{s.path, "fast_import_crash_*", 0},
-		{filepath.Join(s.path, "objects", "pack"), "*.keep", 0},
+	for age, names := range map[time.Duration][]string{
+		recentLife: disk.Glob(s.path, recentRefs+"/*"),
+		day:        disk.Glob(r.state(""), disk.TempPattern, "listings"), // the second is a cache of earlier versions
+		0:          disk.Glob(s.path, "fast_import_crash_*", "objects/pack/*.keep"),
 	} {
-		for _, name := range children(old.dir) {
-			if match, _ := filepath.Match(old.glob, filepath.Base(name)); match && unusedFor(name, old.age) {
+		for _, name := range names {
+			if unusedFor(name, age) {
 				_ = os.RemoveAll(name)
 			}
 		}
 	}
 	for _, modes := range children(r.state(modesDir)) {
-		if _, landed, _ := strings.Cut(filepath.Base(modes), "-"); unusedFor(modes, recentLife) && !s.keeps(Tree(landed)) {
+		if _, landed, _ := strings.Cut(filepath.Base(modes), "-"); unusedFor(modes, recentLife) && !isKept(s.path, Tree(landed)) {
 			_ = os.Remove(modes)
 		}
 	}

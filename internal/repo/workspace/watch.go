@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -106,48 +105,35 @@ func (r *Repo) Effect(ctx context.Context, w Watch, late bool) (e Effect, err er
 }
 
 // carryOver adapts the deltas that lead back to earlier files to a HEAD that has moved since.
-// They then bring back only the work that was uncommitted, on top of the new commit.
-func (r *Repo) carryOver(ctx context.Context, back []delta, oldHead, newHead string) (carried []delta, err error) {
+// They then bring back only the work that was uncommitted, on top of the new commit or, if the two conflict, as it was.
+func (r *Repo) carryOver(ctx context.Context, back []delta, oldHead, newHead string) ([]delta, error) {
 	if oldHead == newHead || len(back) == 0 {
 		return back, nil
 	}
-	empty := r.store.objectID("tree", nil)
-	out, err := r.offline().run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", cmp.Or(oldHead, empty), cmp.Or(newHead, empty))
+	moves, err := r.offline().raw(ctx, "diff-tree", r.orEmpty(oldHead), r.orEmpty(newHead))
 	if err != nil {
 		return nil, err
 	}
-	moves := map[string]delta{}
-	byGit, _ := parseRaw(out)
-	for _, move := range byGit {
-		moves[move.Path] = move
+	byPath := map[string]*delta{}
+	for i := range back {
+		byPath[back[i].Path] = &back[i]
 	}
-	for _, d := range back {
-		if move, moved := moves[d.Path]; moved {
-			if d.To, err = r.carryFile(ctx, d, move); err != nil {
-				return nil, err
-			}
+	for _, move := range moves {
+		d, base := byPath[move.Path], move.From.asFile()
+		if d == nil {
+			continue
 		}
-		if d.From != d.To {
-			carried = append(carried, d)
+		if d.To.sameContent(base) || r.cleaned(ctx, d.Path, d.To).sameContent(base) {
+			d.To = d.From // it held no uncommitted work
+			continue
+		}
+		merged, clean, err := r.mergeVersions(ctx, r.store.git, base, d.To, move.To.asFile(), mergeAdjacent)
+		if err != nil {
+			return nil, err
+		}
+		if clean {
+			d.To = merged
 		}
 	}
-	return carried, nil
-}
-
-// carryFile returns a file's earlier version with git's move made to it or, if they conflict, as it was.
-func (r *Repo) carryFile(ctx context.Context, back, move delta) (version, error) {
-	now, earlier := back.From, back.To
-	if earlier.sameContent(move.From) || r.cleaned(ctx, back.Path, earlier).sameContent(move.From) {
-		return now, nil // it held no uncommitted work
-	}
-	base, baseErr := r.storeCommitted(ctx, back, move.From)
-	head, headErr := r.storeCommitted(ctx, back, move.To)
-	if err := errors.Join(baseErr, headErr); err != nil {
-		return earlier, err
-	}
-	merged, clean, err := r.mergeVersions(ctx, r.store.git, base, earlier, head, mergeAdjacent)
-	if !clean {
-		return earlier, err
-	}
-	return merged, err
+	return slices.DeleteFunc(back, func(d delta) bool { return d.From == d.To }), nil
 }

@@ -14,6 +14,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -51,8 +52,8 @@ type Repo struct {
 	options           Options
 	user              git
 	store             *store
-	locked            sync.Mutex                // held with the checkout lock, which as a file does not order goroutines' memory
-	seen              *stamps                   // the last snapshot; guarded by the checkout lock
+	mu                sync.Mutex                // held by inCheckout; guards seen and the clone's state
+	seen              *stamps                   // the last snapshot
 	learned           atomic.Pointer[inventory] // the secret and hidden files that LearnSecrets found
 
 	// On a branch, root is that of the clone, and checkout is the user's own. Otherwise checkout is the Repo itself.
@@ -100,11 +101,9 @@ func Open(ctx context.Context, dir string, options Options) (*Repo, error) {
 	r.options.Withheld.Anchor(r.root, r.worktrees())
 	r.openStore(user, lines[4])
 	if r.journal() != "" {
-		unlock, err := r.lockCheckout(ctx)
-		if err != nil {
+		if err := r.inCheckout(ctx, func(*os.Root) error { return nil }); err != nil {
 			return nil, err
 		}
-		unlock()
 	}
 	return r, nil
 }
@@ -140,33 +139,35 @@ func (r *Repo) state(name string) string {
 
 const checkoutLock = "checkout.flock"
 
-// lockCheckout keeps other snapshots and landings out, so that none sees half a
-// change. It first recovers any landing whose process died.
-func (r *Repo) lockCheckout(ctx context.Context) (unlock func(), err error) {
-	if r.clone != nil {
-		return r.lockClone(ctx)
+// inCheckout runs f on the user's files. It keeps other snapshots and landings out, so that none sees half a change.
+// It first recovers any landing whose process died or, on a branch, moves the clone to the tip.
+func (r *Repo) inCheckout(ctx context.Context, f func(*os.Root) error) error {
+	settle := r.followBranch
+	if r.clone == nil { // a clone is this process's alone
+		lock, err := flock.Wait(ctx, r.state(checkoutLock), flock.Exclusive)
+		if err != nil {
+			return err
+		}
+		defer lock.Release()
+		settle = r.recoverLanding
 	}
-	lock, err := flock.Wait(ctx, r.state(checkoutLock), flock.Exclusive)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := settle(ctx); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(r.root)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r.locked.Lock()
-	unlock = func() {
-		r.locked.Unlock()
-		lock.Release()
-	}
-	if err = r.recoverLanding(ctx); err != nil {
-		unlock()
-		return nil, err
-	}
-	return unlock, nil
+	defer root.Close()
+	return f(root)
 }
 
 // ProjectID is the same for the clones and work trees that have one origin. It goes by where the user
 // cloned from, and not by the history, which any stranger's fork has too.
 func (r *Repo) ProjectID() string {
-	out, _ := r.checkout.user.run(context.Background(), "config", "--local", "remote.origin.url") // there may be none
-	origin := strings.TrimSpace(out)
+	origin, _ := r.checkout.user.line(context.Background(), "config", "--local", "remote.origin.url") // there may be none
 	switch {
 	case origin == "":
 		origin = r.commonDir

@@ -112,11 +112,11 @@ func (c *CLI) Reply(ctx context.Context, t Turn) error {
 // copyOf returns a copy for Codex alone. The checks run in another, which has the
 // secret files' stand-ins and nothing that Codex left in ignored places.
 func (c *CLI) copyOf(ctx context.Context, tree workspace.Tree) (*workspace.Copy, error) {
-	own, err := c.Repo.Acquire(ctx, tree)
+	own, err := c.Repo.AcquireWithoutSecrets(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(own.HideSecrets(ctx), os.MkdirAll(c.cacheDir(), 0o700), linkDependencies(own)); err != nil {
+	if err := errors.Join(os.MkdirAll(c.cacheDir(), 0o700), linkDependencies(own)); err != nil {
 		own.Release()
 		return nil, err
 	}

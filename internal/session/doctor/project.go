@@ -65,11 +65,7 @@ const basicsTrial = `git status --porcelain >/dev/null && file=$(mktemp) && echo
 
 // diagnoseTools runs the project's own tools where the checks would run.
 func (p *Project) diagnoseTools(ctx context.Context) []Diagnosis {
-	tree, err := p.Repo.Snapshot(ctx)
-	if err != nil {
-		return []Diagnosis{diagnosis("commands", "", err)}
-	}
-	c, err := p.Repo.Acquire(ctx, tree)
+	c, err := p.Repo.Acquire(ctx, "")
 	if err != nil {
 		return []Diagnosis{diagnosis("commands", "", err)}
 	}
