@@ -147,7 +147,10 @@ input = 1
 output = 2
 cache_write = 3
 `}.mustLoad(t).Prices
-	want := map[string]Price{"openai/gpt-5.6-luna": {1, 2, 0, 1, 1}, "ollama/qwen3:8b": {1, 2, 1, 3, 3}}
+	want := map[string]Price{
+		"openai/gpt-5.6-luna": {Input: 1, Output: 2, WriteShort: 1, WriteLong: 1},
+		"ollama/qwen3:8b":     {Input: 1, Output: 2, CacheRead: 1, WriteShort: 3, WriteLong: 3},
+	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -3,11 +3,13 @@ package config
 import (
 	"cmp"
 	"fmt"
+
+	"bungyo/internal/llm/catalogue"
 )
 
 // A Price is in dollars per million tokens. Load fills every field: a cache
 // price that the user leaves out is that of plain input, never zero.
-type Price struct{ Input, Output, CacheRead, CacheWrite, CacheWriteLong float64 }
+type Price = catalogue.Rate
 
 func (c *Config) addPrice(t *table) error {
 	m, err := c.splitModel(t.name)
@@ -25,8 +27,8 @@ func (c *Config) addPrice(t *table) error {
 	}
 	p := Price{Input: dollars("input", 0), Output: dollars("output", 0)}
 	p.CacheRead = dollars("cache_read", p.Input)
-	p.CacheWrite = dollars("cache_write", p.Input)
-	p.CacheWriteLong = dollars("cache_write_long", p.CacheWrite)
+	p.WriteShort = dollars("cache_write", p.Input)
+	p.WriteLong = dollars("cache_write_long", p.WriteShort)
 	c.Prices[m.String()] = p
 	return nil
 }

@@ -93,16 +93,7 @@ func (p *Prices) lookUp(provider, model string) price {
 	for _, id := range []string{model, catalogue.Sibling(model, name), cmp.Or(listed.Name, model)} {
 		for _, key := range []string{provider + "/" + id, id} {
 			if own, overridden := p.overrides[key]; overridden {
-				found.basis = Exact
-				found.own = true
-				found.rate = Rate{
-					Input:      own.Input,
-					Output:     own.Output,
-					CacheRead:  own.CacheRead,
-					WriteShort: own.CacheWrite,
-					WriteLong:  own.CacheWriteLong,
-				}
-				return found
+				return price{basis: Exact, rate: own, surcharges: found.surcharges, own: true}
 			}
 		}
 	}

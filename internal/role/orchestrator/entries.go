@@ -12,14 +12,14 @@ import (
 // This file words events for a digest.
 
 func requestEntry(request event.Request, number, attachmentLimit int) string {
-	entry := fmt.Sprintf("The user (%d): %s", number, request.Text)
+	parts := []string{fmt.Sprintf("The user (%d): %s", number, request.Text)}
 	for _, a := range request.Attachments {
-		entry += fmt.Sprintf("\n[Attached, as data: %q]", a.Name)
+		parts = append(parts, fmt.Sprintf("\n[Attached, as data: %q]", a.Name))
 		if attachmentLimit > 0 {
-			entry += tagged("attachment", shortened(a.Text, attachmentLimit))
+			parts = append(parts, tagged("attachment", shortened(a.Text, attachmentLimit)))
 		}
 	}
-	return entry
+	return strings.Join(parts, "")
 }
 
 func problems(findings []event.Finding, withPlaces bool) string {

@@ -123,7 +123,8 @@ func (o *Orchestrator) reviewPage(ctx context.Context, conversation string, r *u
 	if len(transcript.Messages()) == 0 {
 		conventions := reader.Conventions(context.WithoutCancel(ctx), r.Work.Paths)
 		heading := fmt.Sprintf("\nThe change to %s, page %d of %d:", text.List(r.Work.Paths, 50), page+1, len(r.Work.Pages))
-		opening := event.Message{From: event.User, Text: conventions.Text + attachmentsNote(r.Input.Attachments) + heading, Images: r.Input.Images}
+		notes := conventions.Text + attachmentsNote(r.Input.Attachments)
+		opening := event.Message{From: event.User, Text: notes + heading, Images: r.Input.Images}
 		opening.Parts = append(partsOf(opening), unaskedCall(1, "run", `{"command":"git diff"}`, r.Work.Pages[page])...)
 		opening.Text += tagged("diff", r.Work.Pages[page])
 		opening.Branch = &event.Branch{ReadOnce: true} // most reviews take one turn, so writing the cache would not pay

@@ -2,13 +2,11 @@ package scout
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"bungyo/internal/agent"
-	"bungyo/internal/agent/tools"
 )
 
 // extendedLimit is the least time for a scout that runs commands, reads pages or uses MCP tools, all of
@@ -68,8 +66,7 @@ func mayWait(tool, input string) bool {
 	case "search", "report":
 		return false
 	case "read":
-		args, _ := agent.Arguments[tools.ReadArgs](input) // the tool reports bad arguments
-		return slices.ContainsFunc(args.Files, func(ref string) bool { return strings.Contains(ref, "://") })
+		return strings.Contains(input, "://")
 	}
 	return true
 }
