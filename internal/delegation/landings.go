@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"path/filepath"
 	"time"
 
 	"bungyo/internal/base/disk"
@@ -64,7 +63,7 @@ func (d *delegation) listLanding() error {
 		}
 	}
 	data, err := json.Marshal(append(all[max(0, len(all)+1-maxLandings):], landed))
-	if err := errors.Join(err, disk.MakeDirs(filepath.Dir(d.options.LandingsFile))); err != nil {
+	if err != nil {
 		return err
 	}
 	return disk.Replace(d.options.LandingsFile, data)

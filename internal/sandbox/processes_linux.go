@@ -45,12 +45,10 @@ func (j *job) describe(pids []int) (all []Process) {
 
 // openFiles calls visit with each descriptor of a process, by its path in /proc.
 func openFiles(pid int, visit func(link string, file *unix.Stat_t)) {
-	dir := fmt.Sprintf("/proc/%d/fd/", pid)
-	entries, _ := os.ReadDir(dir) // it may have ended
-	for _, entry := range entries {
+	for _, link := range disk.Children(fmt.Sprintf("/proc/%d/fd", pid)) {
 		var file unix.Stat_t
-		if unix.Stat(dir+entry.Name(), &file) == nil {
-			visit(dir+entry.Name(), &file)
+		if unix.Stat(link, &file) == nil {
+			visit(link, &file)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,10 +42,8 @@ func (a *Archive) Delete(ctx context.Context, info store.Info, env []string) (er
 	})
 	err = errors.Join(err, os.RemoveAll(filepath.Join(a.config.StateDir, landingsDir, info.ID+".json"))) // of its branch
 	err = errors.Join(err, disk.Remove(filepath.Join(a.config.StateDir, outDir, info.ID)))
-	dir := filepath.Join(a.config.StateDir, patchesDir)
-	patches, _ := fs.Glob(os.DirFS(dir), info.ID+"-*.patch") // the pattern is valid
-	for _, name := range patches {
-		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	for _, patch := range disk.Glob(filepath.Join(a.config.StateDir, patchesDir), info.ID+"-*.patch") {
+		err = errors.Join(err, os.Remove(patch))
 	}
 	if err != nil {
 		return false, err

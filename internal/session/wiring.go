@@ -10,6 +10,7 @@ import (
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/config"
 	"bungyo/internal/delegation"
 	"bungyo/internal/llm"
@@ -106,9 +107,8 @@ func (s *Session) outDir() string {
 
 // removeEmptyOut leaves nothing behind if no command used $BUNGYO_OUT. No box may be left: it would not find a new directory.
 func (s *Session) removeEmptyOut() {
-	entries, _ := os.ReadDir(s.outDir()) // there may be none
-	for _, e := range entries {
-		_ = os.Remove(filepath.Join(s.outDir(), e.Name())) // only if it is empty
+	for _, dir := range disk.Children(s.outDir()) {
+		_ = os.Remove(dir) // only if it is empty
 	}
 	_ = os.Remove(s.outDir())
 }

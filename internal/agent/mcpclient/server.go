@@ -155,10 +155,8 @@ func (s *Server) connect(ctx context.Context) (*connection, []listedTool, error)
 		return nil, nil, s.fail(ctx, c, limit, err)
 	}
 	s.live = c
-	data, _ := json.Marshal(s.list) // the schemas are valid JSON
-	if os.MkdirAll(s.options.CacheDir, 0o700) == nil {
-		_ = disk.Replace(s.cacheFile(), data) // without it, models have the server's own tool
-	}
+	data, _ := json.Marshal(s.list)       // the schemas are valid JSON
+	_ = disk.Replace(s.cacheFile(), data) // without it, models have the server's own tool
 	return c, s.list, nil
 }
 

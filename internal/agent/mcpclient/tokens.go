@@ -46,9 +46,8 @@ func (s *Server) tokens() tokenFile {
 
 // LearnTokens makes all stored tokens known as secrets, also those of servers that the session does not have.
 func (o Options) LearnTokens() {
-	files, _ := os.ReadDir(o.TokenDir) // it is missing until the first sign-in
-	for _, file := range files {
-		tokenFile{filepath.Join(o.TokenDir, file.Name()), o.AddSecrets}.load()
+	for _, path := range disk.Children(o.TokenDir) {
+		tokenFile{path, o.AddSecrets}.load()
 	}
 }
 

@@ -60,3 +60,11 @@ func Respell(dir, path string) string {
 func WithinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
 }
+
+// From returns the path that name means when it is read from dir. An absolute name stays as it is.
+func From(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
+}

@@ -29,6 +29,15 @@ func IsPlainDir(root *os.Root, name string) bool {
 	return true
 }
 
+// Children returns the paths of what is in a directory, in order. One that is missing or cannot be read has none.
+func Children(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		paths = append(paths, filepath.Join(dir, entry.Name()))
+	}
+	return paths
+}
+
 // Glob matches patterns below dir, whose own name is not a pattern.
 func Glob(dir string, patterns ...string) (paths []string) {
 	for _, pattern := range patterns {

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/repo/workspace"
 )
 
@@ -118,9 +119,7 @@ func (r Repo) Places(ctx context.Context) ([]string, error) {
 		out, _ := r.git(ctx, query.args...) // git config fails if there is no remote
 		for line := range strings.SplitSeq(out, "\n") {
 			_, path, found := strings.Cut(line, query.marker)
-			if path = strings.TrimPrefix(path, "file://"); found && !filepath.IsAbs(path) {
-				path = filepath.Join(r.Dir, path)
-			}
+			path = abspath.From(r.Dir, strings.TrimPrefix(path, "file://"))
 			if path, err := filepath.EvalSymlinks(strings.TrimSuffix(strings.TrimSuffix(path, "/objects"), "/.git")); err == nil && found {
 				places = append(places, path)
 			}

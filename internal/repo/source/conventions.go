@@ -239,9 +239,8 @@ func (l *loader) findImport(from string, m Mention) (target string, err error) {
 	for _, target = range slices.Concat(m.Spellings, []string{file}) {
 		if rest, inHome := strings.CutPrefix(target, "~/"); inHome {
 			target = path.Join("/", l.view.home, rest)
-		} else if !path.IsAbs(target) {
-			target = path.Join(path.Dir(from), target)
 		}
+		target = abspath.From(path.Dir(from), target)
 		if !path.IsAbs(from) {
 			target, err = l.importedByRepository(from, target)
 		}

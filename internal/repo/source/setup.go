@@ -78,12 +78,7 @@ func (l *loader) userDir(variable, usual string, below ...string) []string {
 	return []string{path.Join(dir, path.Join(below...))}
 }
 
-func (l *loader) absolute(name string) string {
-	if path.IsAbs(name) {
-		return name
-	}
-	return path.Join(l.view.checkout, name)
-}
+func (l *loader) absolute(name string) string { return abspath.From(l.view.checkout, name) }
 
 func (l *loader) locate(name string) (place, error) {
 	if !path.IsAbs(name) {

@@ -55,7 +55,7 @@ func (r *Repo) erase(ctx context.Context, needed func(Tree) bool) error {
 	if r.journal() != "" {
 		return flock.ErrHeld
 	}
-	for _, slot := range children(filepath.Join(r.options.CacheDir, poolsDir, r.id)) {
+	for _, slot := range disk.Children(filepath.Join(r.options.CacheDir, poolsDir, r.id)) {
 		if filepath.Base(slot) == rootFile {
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/base/lazy"
@@ -187,10 +188,8 @@ func (g git) readExcludes(ctx context.Context, commonDir string) (content string
 		case s.key != "core.excludesfile":
 		case inHome:
 			global = filepath.Join(home, rest)
-		case filepath.IsAbs(s.value):
-			global = s.value
 		default:
-			global = filepath.Join(g.dir, s.value)
+			global = abspath.From(g.dir, s.value)
 		}
 	}
 	local := readRules(filepath.Join(commonDir, "info", "exclude"), 0)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
 	"bungyo/internal/secret"
 )
@@ -40,10 +41,7 @@ func objectDirs(dirs []string, dir string) []string {
 	dirs = append(dirs, dir)
 	alternates, _ := os.ReadFile(filepath.Join(dir, "info", "alternates"))
 	for other := range strings.SplitSeq(string(alternates), "\n") {
-		if !filepath.IsAbs(other) {
-			other = filepath.Join(dir, other)
-		}
-		dirs = objectDirs(dirs, other)
+		dirs = objectDirs(dirs, abspath.From(dir, other))
 	}
 	return dirs
 }

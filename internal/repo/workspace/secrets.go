@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"bungyo/internal/base/abspath"
 	"bungyo/internal/base/disk"
 	"bungyo/internal/secret"
 )
@@ -138,10 +139,7 @@ func (r *Repo) UnmatchedPatterns() (complaints []string) {
 func (r *Repo) worktrees() (dirs []string) {
 	for _, link := range disk.Glob(r.commonDir, "worktrees/*/gitdir") {
 		dotGit := strings.TrimSpace(string(disk.Head(link, maxConfigFile, 0)))
-		if !filepath.IsAbs(dotGit) {
-			dotGit = filepath.Join(filepath.Dir(link), dotGit)
-		}
-		dirs = append(dirs, filepath.Dir(dotGit))
+		dirs = append(dirs, filepath.Dir(abspath.From(filepath.Dir(link), dotGit)))
 	}
 	return dirs
 }

@@ -58,7 +58,7 @@ func (r *Repo) takeSpare(files gitFiles) {
 		if slices.ContainsFunc(shaping, func(name string) bool { return old[name] != files[name] }) {
 			return errors.Join(os.ErrNotExist, disk.Remove(spare), disk.Remove(filepath.Join(slot, sizeFile)))
 		}
-		for _, entry := range children(filepath.Join(spare, ".git")) {
+		for _, entry := range disk.Children(filepath.Join(spare, ".git")) {
 			if name := filepath.Base(entry); name == "index" || name == stampsFile || strings.HasPrefix(name, "sharedindex.") {
 				continue
 			}

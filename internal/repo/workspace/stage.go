@@ -133,7 +133,7 @@ func (s *stage) furnish(ctx context.Context) error {
 	r := s.repo.checkout
 	hooks, err := r.user.line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
 	isHook := func(name string) bool { return !strings.HasSuffix(name, ".sample") }
-	if err != nil || !slices.ContainsFunc(children(hooks), isHook) {
+	if err != nil || !slices.ContainsFunc(disk.Children(hooks), isHook) {
 		return err
 	}
 	if _, err := s.git.run(ctx, "checkout-index", "--all", "--index"); err != nil {

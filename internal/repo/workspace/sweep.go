@@ -22,7 +22,7 @@ func (r *Repo) sweep() {
 		return
 	}
 	sweepCopies(pools)
-	for _, state := range children(filepath.Join(r.options.StateDir, statesDir)) {
+	for _, state := range disk.Children(filepath.Join(r.options.StateDir, statesDir)) {
 		if isAbandoned(state) {
 			if lock, err := flock.Try(filepath.Join(state, checkoutLock), flock.Exclusive); err == nil {
 				_ = disk.Remove(state)
@@ -55,8 +55,6 @@ func due(marker string, period time.Duration) bool {
 	return touch(marker, "") == nil && passed
 }
 
-func children(dir string) []string { return disk.Glob(dir, "*") }
-
 // checkoutGone reports whether the checkout that a pool or state directory belongs to no longer exists.
 func checkoutGone(dir string) bool {
 	root, err := os.ReadFile(filepath.Join(dir, rootFile))
@@ -75,9 +73,9 @@ func sweepCopies(pools string) {
 		gone bool
 	}
 	var slots []slot
-	for _, pool := range children(pools) {
+	for _, pool := range disk.Children(pools) {
 		gone, count := checkoutGone(pool), len(slots)
-		for _, dir := range children(pool) {
+		for _, dir := range disk.Children(pool) {
 			if info, err := os.Lstat(dir); err == nil && info.IsDir() {
 				s := slot{dir: dir, used: info.ModTime(), gone: gone}
 				_ = load(filepath.Join(dir, sizeFile), &s.size)
@@ -120,7 +118,7 @@ func (r *Repo) prune(ctx context.Context, expiry string) error {
 			}
 		}
 	}
-	for _, modes := range children(r.state(modesDir)) {
+	for _, modes := range disk.Children(r.state(modesDir)) {
 		if _, landed, _ := strings.Cut(filepath.Base(modes), "-"); unusedFor(modes, recentLife) && !isKept(s.path, Tree(landed)) {
 			_ = os.Remove(modes)
 		}

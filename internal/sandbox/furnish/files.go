@@ -2,8 +2,8 @@ package furnish
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -11,10 +11,7 @@ import (
 )
 
 // nameFor turns a path into a short file name.
-func nameFor(path string) string {
-	sum := sha256.Sum256([]byte(path))
-	return hex.EncodeToString(sum[:8])
-}
+func nameFor(path string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(path))) }
 
 // once runs do unless the marker file says that it has succeeded before.
 func once(marker string, do func() error) error {

@@ -70,11 +70,7 @@ func (a Attacher) addImage(n *named, name string) {
 
 func (a Attacher) readImage(name string) ([]byte, error) {
 	for _, spelling := range a.lookUpOrder(name) {
-		file := spelling
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(a.Root, file)
-		}
-		file = abspath.Respell("/", file)
+		file := abspath.Respell("/", abspath.From(a.Root, spelling))
 		switch info, err := os.Stat(file); {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
@@ -107,7 +103,7 @@ func AddImage(images []event.Image, data []byte) ([]event.Image, error) {
 // keepImage saves an attached image, and gives it the ref by which any role can read it.
 func (a Attacher) keepImage(img *event.Image) error {
 	name := fmt.Sprintf("attached-%.4x.%s", sha256.Sum256(img.Data), path.Base(img.MediaType))
-	if err := errors.Join(disk.MakeDirs(a.ImageDir), disk.Replace(filepath.Join(a.ImageDir, name), img.Data)); err != nil {
+	if err := disk.Replace(filepath.Join(a.ImageDir, name), img.Data); err != nil {
 		return err
 	}
 	img.Ref = source.OutPrefix + name

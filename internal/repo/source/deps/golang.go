@@ -61,7 +61,7 @@ func (g golang) workspace(m *goModule, dir string) {
 	}
 	m.replace(dir, work.Replace)
 	for _, use := range work.Use {
-		if used := absolute(dir, use.Path); abspath.Within(g.finder.checkout, filepath.Clean(used)) {
+		if used := abspath.From(dir, use.Path); abspath.Within(g.finder.checkout, filepath.Clean(used)) {
 			m.requires[modfile.ModulePath([]byte(read(used, "go.mod")))] = module.Version{Path: used}
 		}
 	}
@@ -76,16 +76,9 @@ func (m *goModule) replace(dir string, replaces []*modfile.Replace) {
 		}
 		m.requires[r.Old.Path] = r.New
 		if r.New.Version == "" {
-			m.requires[r.Old.Path] = module.Version{Path: absolute(dir, r.New.Path)}
+			m.requires[r.Old.Path] = module.Version{Path: abspath.From(dir, r.New.Path)}
 		}
 	}
-}
-
-func absolute(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(dir, name)
 }
 
 func (g golang) find(dir, spec string) (Package, bool) {
