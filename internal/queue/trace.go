@@ -7,6 +7,7 @@ import (
 
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/session"
+	"bungyo/internal/store"
 )
 
 const (
@@ -45,7 +46,7 @@ func (q *Queue) load(ctx context.Context) error {
 	readFinished(finished, unmerged, false)
 	readFinished(finished, merged, true)
 	find := func(name string) trace {
-		t := trace{name: name, session: session.IDFor(q.options.Root + "\x00" + name), finished: finished[name]}
+		t := trace{name: name, session: store.IDFor(q.options.Root + "\x00" + name), finished: finished[name]}
 		t.hasBranch = strings.Contains(refs, "/"+t.branch()+"\n")
 		if err == nil {
 			t.standing, err = q.archive.Standing(t.session)

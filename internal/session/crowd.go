@@ -2,8 +2,6 @@ package session
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"runtime"
 	"slices"
@@ -23,13 +21,6 @@ type Crowd struct {
 
 // NewCrowd returns a crowd for this machine.
 func NewCrowd() Crowd { return Crowd{&agent.Pace{}, sandbox.NewCores(runtime.GOMAXPROCS(0))} }
-
-// IDFor returns an id for [Options.ID] that is always the same for one key. Like any id, it starts with a digit.
-func IDFor(key string) string {
-	sum := sha256.Sum256([]byte(key))
-	sum[0] &= 0x7f
-	return hex.EncodeToString(sum[:6])
-}
 
 // A Standing is how far a session has come. It is zero for one that does not exist.
 type Standing struct {

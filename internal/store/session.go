@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
 	"errors"
@@ -30,14 +31,16 @@ type Session struct {
 }
 
 // NewID returns an id for a session.
-func NewID() string {
-	random := make([]byte, 6)
-	rand.Read(random)
-	random[0] &= 0x7f // so that no prefix of the id reads as a delegation, such as d1
-	return hex.EncodeToString(random)
+func NewID() string { return IDFor(rand.Text()) }
+
+// IDFor returns an id for a session that is always the same for one key.
+func IDFor(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	sum[0] &= 0x7f // so that no prefix of the id reads as a delegation, such as d1
+	return hex.EncodeToString(sum[:6])
 }
 
-// Create starts a session with an id from [NewID]. An empty title is taken from its first request.
+// Create starts a session with an id from [NewID] or [IDFor]. An empty title is taken from its first request.
 func (s *Store) Create(id, repo, title string) (*Session, error) {
 	const insert = `INSERT INTO sessions (id, created, updated, status, repo, title) VALUES (?1, ?2, ?2, ?3, ?4, ?5)`
 	return s.openSession(id, insert, repo, text.Line(title, titleLength))
