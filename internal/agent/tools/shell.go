@@ -141,13 +141,14 @@ func (s *Shell) Check(
 
 // Usable fails if no command could be run, so that a run can stop before it spends.
 func (s *Shell) Usable() error {
-	if !s.CanAsk && s.mustAsk() {
+	if !s.CanAsk && s.AsksEachTime() {
 		return fmt.Errorf("%w. %s", ErrUnconfined, s.Sandbox.Probe().Advice)
 	}
 	return nil
 }
 
-func (s *Shell) mustAsk() bool { return !s.Unconfined && s.Sandbox.Probe().Tier == sandbox.None }
+// AsksEachTime reports whether no command can run without the user's answer.
+func (s *Shell) AsksEachTime() bool { return !s.Unconfined && s.Sandbox.Probe().Tier == sandbox.None }
 
 func (s *Shell) exec(
 	ctx context.Context,
@@ -177,7 +178,7 @@ func (s *Shell) exec(
 
 // approveUnconfined asks about a command if this machine cannot confine it.
 func (s *Shell) approveUnconfined(ctx context.Context, origin event.Origin, line string) error {
-	if err := s.Usable(); err != nil || !s.mustAsk() {
+	if err := s.Usable(); err != nil || !s.AsksEachTime() {
 		return err
 	}
 	err := s.Approver.Approve(ctx, event.Need{

@@ -28,9 +28,6 @@ func (s *Shell) Runner(view sandbox.View, origin event.Origin, a event.Acceptanc
 	}
 }
 
-// AsksEachTime reports whether no command can run without the user's answer.
-func (s *Shell) AsksEachTime() bool { return s.mustAsk() }
-
 // Isolates reports whether commands in two copies cannot meet, as they could at a port or in a database.
 func (s *Shell) Isolates() bool {
 	confined := !s.Unconfined && s.Sandbox.Probe().Tier == sandbox.Full

@@ -17,6 +17,14 @@ func TestWithinComparesWholeNames(t *testing.T) {
 	}
 }
 
+func TestFromJoinsOnlyARelativeName(t *testing.T) {
+	for name, want := range map[string]string{"c": "/a/b/c", "../c": "/a/c", "": "/a/b", "/link/../c": "/link/../c"} {
+		if got := From("/a/b", name); got != want {
+			t.Errorf("From(/a/b, %q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
 func TestResolveFollowsALinkAboveWhatIsMissing(t *testing.T) {
 	target, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
 	if err := os.Symlink(target, link); err != nil {

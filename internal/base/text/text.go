@@ -57,6 +57,11 @@ func Head(s string, limit int) string {
 	return s[:limit]
 }
 
+// Cut is [Head], followed by mark if anything was left out.
+func Cut(s string, limit int, mark string) string {
+	return Head(s, limit) + When(len(s) > limit, mark)
+}
+
 // Tail returns at most the last limit bytes of s, starting on a whole character.
 func Tail(s string, limit int) string {
 	start := max(0, len(s)-limit)
@@ -64,6 +69,14 @@ func Tail(s string, limit int) string {
 		start++
 	}
 	return s[start:]
+}
+
+// When returns s if it applies, and otherwise "".
+func When(applies bool, s string) string {
+	if applies {
+		return s
+	}
+	return ""
 }
 
 // Count writes a number with its noun, which takes a plain -s plural.

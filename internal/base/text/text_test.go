@@ -13,6 +13,8 @@ func TestText(t *testing.T) {
 		{"JSON keeps its value", string(InertJSON([]byte("\"日\u009b\u202e\""))), `"日\u009b\u202e"`},
 		{"line is joined and cut", Line("日本語の\n  入力です", 6), "日本語の …"},
 		{"head keeps whole characters", Head("日本語", 7), "日本"},
+		{"a cut is marked", Cut("日本語", 7, "…"), "日本…"},
+		{"what fits is not marked", Cut("日本語", 9, "…"), "日本語"},
 		{"singular", Count(1, "file"), "1 file"},
 		{"plural", Count(0, "file"), "0 files"},
 		{"near match ignores case", Suggest("Budgte", keys), "; did you mean budget?"},

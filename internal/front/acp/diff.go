@@ -50,10 +50,7 @@ func (t *thread) diff(title, asText string, spans ...event.Span) {
 }
 
 func within(diff string, room int) string {
-	if len(diff) <= room {
-		return diff
-	}
-	return text.Head(diff, room) + "\n[The rest is too long for the editor.]"
+	return text.Cut(diff, room, "\n[The rest is too long for the editor.]")
 }
 
 // firstChange returns the line of the new text at which hunks with no context begin.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"bungyo/internal/agent/ledger"
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 )
 
@@ -29,7 +30,7 @@ func Dollars(usd *float64) string {
 func Amount(usd float64) string { return ledger.Dollars(usd) }
 
 // Cost writes an amount that has no label beside it: "$0.25", or "cost unknown" for nil.
-func Cost(usd *float64) string { return when(usd == nil, "cost ") + Dollars(usd) }
+func Cost(usd *float64) string { return text.When(usd == nil, "cost ") + Dollars(usd) }
 
 // Spending sums the cost of usage events as they arrive.
 type Spending = ledger.Total
@@ -39,7 +40,7 @@ func markedCost(t ledger.Total) string {
 	if t.Unpriced {
 		return Dollars(nil)
 	}
-	return when(t.Estimated, "~") + when(t.Subscription, "*") + Amount(t.KnownUSD)
+	return text.When(t.Estimated, "~") + text.When(t.Subscription, "*") + Amount(t.KnownUSD)
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
@@ -59,7 +60,7 @@ func notes(t ledger.Total) (notes []string) {
 		notes = append(notes, estimateNote)
 	}
 	if t.Unpriced {
-		notes = append(notes, unpricedNote+when(t.KnownUSD > 0, " The priced requests come to "+Amount(t.KnownUSD)+"."))
+		notes = append(notes, unpricedNote+text.When(t.KnownUSD > 0, " The priced requests come to "+Amount(t.KnownUSD)+"."))
 	}
 	return notes
 }

@@ -52,7 +52,7 @@ func (s Series) class() string { return "c" + strconv.Itoa(int(s.Color)) }
 
 // Line draws a stroke; a faint one belongs to the grid.
 func (c *Chart) Line(x1 float64, y1 int, x2 float64, y2 int, faint bool) {
-	c.svg.add("line", "x1", across(x1), "x2", across(x2), "y1", px(y1), "y2", px(y2), "class", when(faint, "faint"))
+	c.svg.add("line", "x1", across(x1), "x2", across(x2), "y1", px(y1), "y2", px(y2), "class", text.When(faint, "faint"))
 }
 
 // Dot draws a point, with a tip for the pointer.
@@ -68,7 +68,7 @@ func (c *Chart) box(x float64, y int, width float64, height int, s Series, tip s
 
 // Label writes text whose baseline is at y. The anchor is "", "middle" or "end".
 func (c *Chart) Label(x float64, y int, label, anchor string, faint bool) {
-	c.svg.add("text", "x", across(x), "y", px(y), "text-anchor", anchor, "class", when(faint, "faint")).text(label)
+	c.svg.add("text", "x", across(x), "y", px(y), "text-anchor", anchor, "class", text.When(faint, "faint")).text(label)
 }
 
 // A stack is one bar or column: the cost of one key, in parts.

@@ -91,7 +91,7 @@ func FileList(files []event.FileChange) string {
 func Plan(id string, b event.Brief) string {
 	lines := []string{"# " + id, "", strings.TrimSpace(b.Spec), ""}
 	for _, f := range BriefFields(b, true) {
-		tick := when(f.Label == "check", "`")
+		tick := text.When(f.Label == "check", "`")
 		lines = append(lines, "- "+capitalized(f.Label)+": "+tick+strings.ReplaceAll(f.Value, "\n", "\n  ")+tick+f.Remark)
 	}
 	return strings.Join(lines, "\n")

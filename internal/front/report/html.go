@@ -36,14 +36,6 @@ func (e element) text(s string) element {
 	return e
 }
 
-// when returns a text if it applies.
-func when(applies bool, value string) string {
-	if applies {
-		return value
-	}
-	return ""
-}
-
 // Write writes the page.
 func (p Page) Write(w io.Writer) error {
 	document := element{&html.Node{Type: html.DocumentNode}}
@@ -68,7 +60,7 @@ func (p Page) Write(w io.Writer) error {
 	body.parts(Section{Notes: p.Notes})
 	sections := body.add("main")
 	for _, s := range p.Sections {
-		section := sections.add("section", "class", when(s.Half, "half"))
+		section := sections.add("section", "class", text.When(s.Half, "half"))
 		section.add("h2").text(s.Title)
 		section.parts(s)
 	}
@@ -87,7 +79,7 @@ func (e element) parts(s Section) {
 		e.table(s.Table)
 	}
 	for _, fold := range s.Folds {
-		details := e.add("details", "open", when(fold.Open, "open"))
+		details := e.add("details", "open", text.When(fold.Open, "open"))
 		details.add("summary").text(fold.Title).add("span").text(fold.Aside)
 		details.parts(fold.Section)
 	}
@@ -109,7 +101,7 @@ func (e element) table(t *Table) {
 	addRow := func(tag string, cells []string) {
 		row := table.add("tr")
 		for i, cell := range cells {
-			row.add(tag, "class", when(i < t.Labels, "label")).text(cell)
+			row.add(tag, "class", text.When(i < t.Labels, "label")).text(cell)
 		}
 	}
 	addRow("th", t.Header)

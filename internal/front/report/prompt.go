@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 )
 
@@ -32,8 +33,8 @@ type Answer struct{ ID, Label string }
 // Answers returns the answers on offer: yes, no, and perhaps always.
 func Answers(p event.Prompt) []Answer {
 	answers := []Answer{
-		{Once, "Yes" + when(p.Always != "", ", this time")},
-		{No, "No" + when(p.Kind == event.AskBudget, ", stop and keep the work")},
+		{Once, "Yes" + text.When(p.Always != "", ", this time")},
+		{No, "No" + text.When(p.Kind == event.AskBudget, ", stop and keep the work")},
 	}
 	if p.Always != "" {
 		answers = append(answers, Answer{Always, "Always, in this repository: " + p.Always})

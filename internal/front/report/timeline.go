@@ -148,7 +148,7 @@ func runSection(runs []*run) Section {
 }
 
 func (r *run) fold(open bool) Fold {
-	status := cmp.Or(string(r.status), when(r.session.Served, "served"), "unfinished")
+	status := cmp.Or(string(r.status), text.When(r.session.Served, "served"), "unfinished")
 	took, began := Duration(r.end.Sub(r.start)), r.start.Format("2006-01-02 15:04")
 	return Fold{
 		Section: Section{Title: text.Line(cmp.Or(r.request, r.session.Title, "Untitled"), 100), Notes: r.warnings, Chart: r.timeline()},

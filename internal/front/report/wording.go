@@ -153,8 +153,8 @@ func BriefFields(b event.Brief, all bool) []Field {
 		Field{Label: "no checks", Value: b.NoChecks},
 	)
 	for _, a := range b.Acceptance {
-		remark := when(a.Expect != "", fmt.Sprintf(" (expecting %q)", a.Expect)) +
-			when(a.NoNewFailures, " (no new failures)") + when(a.Host, " (outside the sandbox)")
+		remark := text.When(a.Expect != "", fmt.Sprintf(" (expecting %q)", a.Expect)) +
+			text.When(a.NoNewFailures, " (no new failures)") + text.When(a.Host, " (outside the sandbox)")
 		fields = append(fields, Field{"check", a.Command, remark})
 	}
 	return slices.DeleteFunc(fields, func(f Field) bool { return f.Value == "" })

@@ -12,6 +12,7 @@ import (
 
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/shell"
+	"bungyo/internal/base/text"
 	"bungyo/internal/repo/toolchain"
 )
 
@@ -104,9 +105,9 @@ func (p project) pythonTests() string {
 		return python + " -m pytest"
 	}
 	dir := path.Dir(tests[0])
-	where := when(" -s "+shellWord(dir), dir != "." && !p.has(path.Join(dir, "__init__.py")))
-	which := when(" -p '*_test.py'", strings.HasSuffix(tests[0], "_test.py"))
-	return python + " -m unittest" + when(" discover", where+which != "") + where + which
+	where := text.When(dir != "." && !p.has(path.Join(dir, "__init__.py")), " -s "+shellWord(dir))
+	which := text.When(strings.HasSuffix(tests[0], "_test.py"), " -p '*_test.py'")
+	return python + " -m unittest" + text.When(where+which != "", " discover") + where + which
 }
 
 func (p project) cmakeTests() string {

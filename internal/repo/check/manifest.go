@@ -16,6 +16,7 @@ import (
 
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/shell"
+	"bungyo/internal/base/text"
 	"bungyo/internal/repo/toolchain"
 )
 
@@ -54,9 +55,9 @@ func Installs(fsys fs.FS, changes []FileVersions) (steps []Install) {
 func InstallHint(fsys fs.FS, changes []FileVersions) string {
 	var steps []string
 	for _, install := range Installs(fsys, changes) {
-		steps = append(steps, "`"+oneLine(install.Command)+"`"+when(" in "+oneLine(install.Dir), install.Dir != "."))
+		steps = append(steps, "`"+oneLine(install.Command)+"`"+text.When(install.Dir != ".", " in "+oneLine(install.Dir)))
 	}
-	return when("run "+strings.Join(steps, " and "), len(steps) > 0)
+	return text.When(len(steps) > 0, "run "+strings.Join(steps, " and "))
 }
 
 // installCommand returns the command that installs what a manifest declares, or "" if the file is none.

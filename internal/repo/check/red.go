@@ -118,7 +118,7 @@ func (r Result) Excused() Result {
 	r.Verdict = Passed
 	r.Summary = "still fails, as it did beforehand"
 	if len(r.Failed) > 0 {
-		r.Summary = "no new failure" + when(" in "+text.Count(r.Tests, "test"), r.Tests > 0) +
+		r.Summary = "no new failure" + text.When(r.Tests > 0, " in "+text.Count(r.Tests, "test")) +
 			"; still failing as before any edit: " + list(r.Failed)
 	}
 	return r

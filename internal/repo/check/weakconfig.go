@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/toolchain"
 )
@@ -87,16 +88,16 @@ func (set checkSet) reconfigured(f FileVersions) string {
 	switch {
 	case toolchain.IsTestData(f.Path):
 	case toolchain.ConfiguresRunner(name) && !isExistingPython:
-		return when(reasonRunner, edited(f))
+		return text.When(edited(f), reasonRunner)
 	case toolchain.ConfiguresLinter(name):
-		return when("changes what a linter checks", set.mayLint && edited(f))
+		return text.When(set.mayLint && edited(f), "changes what a linter checks")
 	case slices.Contains(set.scripts, f.Path) && (!toolchain.IsTestFile(f.Path) || !toolchain.IsSource(f.Path)):
-		return when("changes a script that a check runs", f.Old != nil && edited(f))
+		return text.When(f.Old != nil && edited(f), "changes a script that a check runs")
 	case name == "go.mod":
 		dir := path.Dir(f.Path)
-		return when("takes its directory out of the module's tests", f.Old == nil && !slices.Contains(set.dirs, dir))
+		return text.When(f.Old == nil && !slices.Contains(set.dirs, dir), "takes its directory out of the module's tests")
 	case f.Old != nil:
-		return when("changes test or lint settings", set.changesSettings(f))
+		return text.When(set.changesSettings(f), "changes test or lint settings")
 	}
 	return ""
 }
@@ -175,11 +176,4 @@ func matchesDiffer(re *regexp.Regexp, f FileVersions) bool {
 		return strings.Fields(strings.Join(re.FindAllString(settingsText(f.Path, content), -1), " "))
 	}
 	return !slices.Equal(matches(f.Old), matches(f.New))
-}
-
-func when(reason string, applies bool) string {
-	if applies {
-		return reason
-	}
-	return ""
 }

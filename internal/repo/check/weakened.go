@@ -69,11 +69,11 @@ func (old Outcome) settle(reason, file string) string {
 	}
 	switch reason {
 	case reasonEdited:
-		return when(reasonChanged, old != TrialPassed)
+		return text.When(old != TrialPassed, reasonChanged)
 	case reasonData:
-		return when(reason, old != TrialPassed)
+		return text.When(old != TrialPassed, reason)
 	case reasonExtended:
-		return when(reason, old == TrialFailed)
+		return text.When(old == TrialFailed, reason)
 	}
 	return reason
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/base/text"
 	"bungyo/internal/repo/toolchain"
 )
 
@@ -184,7 +185,7 @@ func (s *suite) imports(words []string) (statements []string) {
 		if l.imports && l.indent == 0 && imports().MatchString(l.code) {
 			statements = append(statements, "")
 		}
-		for word := range strings.FieldsSeq(when(l.words(), l.imports && len(statements) > 0)) {
+		for word := range strings.FieldsSeq(text.When(l.imports && len(statements) > 0, l.words())) {
 			isSyntax := slices.Contains([]string{"as", "*", ".", ":"}, word)
 			if isSyntax || slices.Contains(words, word) {
 				statements[len(statements)-1] += " " + word

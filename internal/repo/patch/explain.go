@@ -122,8 +122,5 @@ func showLine(s string) string {
 
 func clip(s string) string {
 	const limit = 300
-	if len(s) > limit {
-		s = text.Head(s, limit) + "…"
-	}
-	return strings.ToValidUTF8(s, "\ufffd")
+	return strings.ToValidUTF8(text.Cut(s, limit, "…"), "\ufffd")
 }

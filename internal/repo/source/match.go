@@ -146,8 +146,5 @@ func (m *matcher) clip(line string) string {
 			line = "…" + text.Tail(line, len(line)-start)
 		}
 	}
-	if head := text.Head(line, maxMatchText+len("…")); head != line {
-		line = head + "…"
-	}
-	return strings.ToValidUTF8(line, "\uFFFD")
+	return strings.ToValidUTF8(text.Cut(line, maxMatchText+len("…"), "…"), "\uFFFD")
 }
