@@ -43,6 +43,7 @@ type Agent struct {
 	wire       *wireState
 	last       llm.Request // the latest request that was answered
 	sent       time.Time   // when the cache was last written or read
+	entry      cacheEntry  // what that request left in the cache
 	answeredBy string      // the model that wrote the latest reply
 }
 

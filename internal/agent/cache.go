@@ -2,7 +2,7 @@ package agent
 
 import (
 	"context"
-	"slices"
+	"fmt"
 	"time"
 
 	"bungyo/internal/agent/ledger"
@@ -15,16 +15,60 @@ const (
 	renewEarly = 30 * time.Second
 	// Providers cache no shorter prompt.
 	minCachedTokens = 512
-	// Every model that takes cache markers caches a prompt of this size.
+	// Every model that takes cache markers caches a prompt of this size, and keeps it for this long.
 	alwaysCachedTokens = 4096
+	shortestCacheTTL   = 5 * time.Minute
 	// A read that falls short by no more than this is a hit, since some providers cache in whole blocks.
 	cacheSlack = 256
 )
 
-// missedCache reports whether a request that had been sent before was paid for again.
-func missedCache(u event.Usage) bool {
-	markersIgnored := u.Input == u.Prompt() && u.Input >= alwaysCachedTokens
-	return !u.Estimated && (markersIgnored || u.WriteShort+u.WriteLong > cacheSlack)
+// A cacheEntry is the start of the conversation that the provider should have cached.
+type cacheEntry struct{ messages, tokens int }
+
+// cacheable returns how much of a prompt the next request should be able to read from the cache.
+func cacheable(u event.Usage) int {
+	if u.Input == u.Prompt() && u.Input >= alwaysCachedTokens { // the markers were ignored
+		return u.Input
+	}
+	return u.Prompt() - u.Input
+}
+
+// expectedRead returns the tokens that a request should read from the cache, if it is a review, or else 0.
+func (a *Agent) expectedRead(req *llm.Request) int {
+	last := len(req.Messages) - 1
+	isReview := req.Messages[last].Branch != nil || req.Messages[last].Topic.Page > 0
+	fresh := time.Now().Round(0).Sub(a.sent) < shortestCacheTTL-renewEarly/2
+	voided := req.HasImages() != a.last.HasImages() // a conversation's first image voids its cached messages
+	if !isReview || !fresh || voided || last < a.entry.messages {
+		return 0
+	}
+	return a.entry.tokens
+}
+
+// noteCache notes what an answered request has left in the cache, and returns a warning if it read too little.
+func (a *Agent) noteCache(req *llm.Request, usage []event.Usage, expected int) []event.Event {
+	marked := a.Model.Traits.Breakpoints && !req.Cheap
+	if !marked || len(usage) != 1 || usage[0].Estimated || usage[0].Model != req.Model {
+		a.entry = cacheEntry{}
+		return nil
+	}
+	a.entry = cacheEntry{messages: len(req.Messages), tokens: cacheable(usage[0])}
+	if req.EndsReadOnce() {
+		a.entry = cacheEntry{messages: len(req.Messages) - 1, tokens: usage[0].CacheRead} // the next branch replaces this one
+	}
+	warning, _ := a.cacheMiss("a review", usage[0], expected)
+	return warning
+}
+
+// cacheMiss reports whether a request read less than was expected. The first miss also gives a warning.
+func (a *Agent) cacheMiss(what string, u event.Usage, expected int) (warning []event.Event, missed bool) {
+	missed = u.CacheRead < expected-cacheSlack
+	if missed && a.runtime().Ledger.NoteCacheMiss() {
+		warning = append(warning, a.Transcript.Origin.From(event.Notice{Warning: true, Text: fmt.Sprintf(
+			"%s read %d of about %d tokens from the cache of %s, and paid the full price for the rest; "+
+				"`bungyo demo --live` checks the cache", what, u.CacheRead, expected, a.Model.Name)}))
+	}
+	return warning, missed
 }
 
 // cached reports whether the provider should still have the latest request cached.
@@ -81,10 +125,11 @@ func (a *Agent) renew(ctx, waiting context.Context, tokens int) bool {
 	start := time.Now()
 	reply, err := a.Model.Client.Send(ctx, req)
 	events := a.settle(hold, reply.Usage, start, true, event.KeepAlive)
-	missed := slices.ContainsFunc(reply.Usage, missedCache)
-	if missed && a.runtime().Ledger.NoteCacheMiss() {
-		events = append(events, event.Warning(
-			"a keep-alive missed the cache of "+a.Model.Name+", and paid the full price; `bungyo demo --live` checks the cache"))
+	missed := false
+	if len(reply.Usage) == 1 && !reply.Usage[0].Estimated {
+		var warning []event.Event
+		warning, missed = a.cacheMiss("a keep-alive", reply.Usage[0], cacheable(reply.Usage[0]))
+		events = append(events, warning...)
 	}
 	if a.runtime().Emit(events...) != nil || err != nil || missed { // after a miss, each renewal would pay in full
 		return false

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +23,45 @@ func modelOn(server *fakellm.Server, wire llm.Wire, name string) Model {
 	return Model{Client: provider.New(server.Endpoint(wire)), Name: name, Effort: "high", Traits: llm.TraitsOf(wire, name)}
 }
 
+func TestAReviewThatShouldHaveReadTheCacheIsReportedOnce(t *testing.T) {
+	for _, tt := range []struct {
+		name   string
+		broken bool
+		pause  time.Duration
+		onGPT  bool
+		want   int
+	}{
+		{name: "a hit"},
+		{name: "a miss", broken: true, want: 1},
+		{name: "an entry that has expired", pause: 6 * time.Minute},
+		{name: "a hit where each branch is cached too", onGPT: true},
+		{name: "a miss on GPT", onGPT: true, broken: true, want: 1},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			record := &memory{}
+			server := serve(t, func(*fakellm.Request) fakellm.Turn { return fakellm.Say("Yes.") })
+			if tt.broken {
+				forgetful(server)
+			}
+			a := fable(t, server, record, "Review.", 0)
+			if tt.onGPT {
+				a.Model = modelOn(server, llm.Responses, "gpt-5.6-sol")
+			}
+			must(t, a.Transcript.Tell(strings.Repeat("word ", 3000)))
+			must(t, a.Step(t.Context()))
+			for round := range 3 {
+				time.Sleep(tt.pause)
+				diff := strings.Repeat(fmt.Sprint("diff ", round), 2000)
+				must(t, a.Transcript.Add([]event.Message{{From: event.User, Text: diff, Branch: &event.Branch{From: 1, ReadOnce: true}}}))
+				must(t, a.Step(t.Context()))
+			}
+			if notices := stored[event.Notice](record); len(notices) != tt.want {
+				t.Errorf("%s gave %v, want %d warnings", tt.name, notices, tt.want)
+			}
+		})
+	}
+}
+
 func TestAKeepAliveThatMissesIsReportedAndNotRepeated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		record := &memory{}
@@ -31,7 +71,7 @@ func TestAKeepAliveThatMissesIsReportedAndNotRepeated(t *testing.T) {
 		must(t, a.Transcript.Tell(strings.Repeat("word ", 3000)))
 		must(t, a.Step(t.Context()))
 		notices := stored[event.Notice](record)
-		if len(notices) != 1 || !strings.HasPrefix(notices[0].Text, "a keep-alive missed the cache") || len(server.Requests()) != 2 {
+		if len(notices) != 1 || !strings.HasPrefix(notices[0].Text, "a keep-alive read 0 of") || len(server.Requests()) != 2 {
 			t.Errorf("got %v after %d requests, want one warning after two", notices, len(server.Requests()))
 		}
 	})

@@ -158,6 +158,7 @@ func (a *Agent) attempt(ctx context.Context, req *llm.Request, limit int) (llm.R
 	}
 	a.runtime().Show(a.Transcript.Origin, event.Step{Kind: event.Thinking, Text: "thinking"})
 	start := time.Now()
+	expected := a.expectedRead(req)
 	a.last = *req
 	a.sent = start
 	stop := a.KeepWarm(ctx) // the entry's lifetime runs from now, and the reply may take longer
@@ -187,6 +188,7 @@ func (a *Agent) attempt(ctx context.Context, req *llm.Request, limit int) (llm.R
 		events = append(events, a.Transcript.Origin.From(event.Notice{Warning: true,
 			Text: fmt.Sprintf("%s declined, so %s answered, at its own price", req.Model, by)}))
 	}
+	events = append(events, a.noteCache(req, reply.Usage, expected)...)
 	a.answeredBy = reply.Message.Model
 	if a.UserFacing && len(reply.Message.Calls) > 0 && strings.TrimSpace(reply.Message.Text) != "" {
 		events = append(events, a.Transcript.Origin.From(event.Answer{Text: reply.Message.Text}))

@@ -113,7 +113,7 @@ func TestSetUpCommandRunsInTheTerminal(t *testing.T) {
 	t.Parallel()
 	w := withCommands(t)
 	term := w.terminal()
-	term.Expect(idle)
+	term.Expect("2 commands", "2 ignored", idle)
 	term.send("/help", "/my:commit", "/say:it [word] [file]", "/init")
 	term.Type("/sa\t")
 	term.Expect("› /say:it")
@@ -126,7 +126,7 @@ func TestSetUpInitShowsTheDraftFirst(t *testing.T) {
 	const draft = "# Greeter\nTest with `sh check.sh`.\n"
 	report := use("report", map[string]any{"answer": draft, "refs": []string{}})
 	w := newWorld(t, greeter(), fakellm.Cast{Scout: fakellm.Script(fakellm.Use("run", `{"command":"sh check.sh"}`), report)})
-	contains(t, "the answer", w.bungyo("run", "/init").exits(0).stdout, draft, "Nothing was written")
+	contains(t, "the answer", w.bungyo("run", "/init").exits(0).stdout, draft, "ran `sh check.sh`: exit 1", "Nothing was written")
 	w.clean()
 
 	term := w.terminal()

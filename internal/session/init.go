@@ -1,9 +1,12 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,7 +56,12 @@ func (s *Session) initialize(ctx context.Context, p parts, wishes string) (event
 	if draft == "\n" {
 		return event.Result{Status: event.Failed, Reason: "the scout wrote no draft; try /init again"}, nil
 	}
-	answer, err := s.offerDraft(ctx, draft)
+	var proof strings.Builder
+	ran := scout.CommandsRun(draft, transcript.Messages())
+	for _, command := range slices.Sorted(maps.Keys(ran)) {
+		fmt.Fprintf(&proof, "The scout ran `%s`: %s.\n", command, ran[command])
+	}
+	answer, err := s.offerDraft(ctx, draft, cmp.Or(proof.String(), "The scout was not seen to run any command in this draft, so try them.\n"))
 	if err != nil {
 		return event.Result{}, err
 	}
@@ -62,20 +70,21 @@ func (s *Session) initialize(ctx context.Context, p parts, wishes string) (event
 }
 
 // offerDraft returns what became of the draft. That includes the draft itself, unless the user was shown it.
-func (s *Session) offerDraft(ctx context.Context, draft string) (string, error) {
+func (s *Session) offerDraft(ctx context.Context, draft, proof string) (string, error) {
 	entries, err := os.ReadDir(s.Root())
 	if err != nil {
 		return "", err
 	}
+	shown := draft + "\n---\n" + proof
 	ask := s.ask()
 	switch {
 	case slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), agentsFile) }):
-		return draft + "\n---\nAGENTS.md exists, and is left as it is. Take what you want from this draft.", nil
+		return shown + "AGENTS.md exists, and is left as it is. Take what you want from this draft.", nil
 	case ask == nil || s.Planning() || s.options.NoApply:
-		return draft + "\n---\nNothing was written. To save the draft, run /init at a terminal, without --plan or --no-apply.", nil
+		return shown + "Nothing was written. To save the draft, run /init at a terminal, without --plan or --no-apply.", nil
 	}
 	decision, err := ask(ctx, event.Prompt{
-		Kind: event.AskAccess, Origin: event.Origin{Role: event.Scout}, Title: "Write this as AGENTS.md?", Text: draft,
+		Kind: event.AskAccess, Origin: event.Origin{Role: event.Scout}, Title: "Write this as AGENTS.md?", Text: shown,
 	})
 	if err != nil || !decision.Yes {
 		return "Nothing was written.", err

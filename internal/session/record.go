@@ -73,6 +73,9 @@ func shownTypes() (types []string) {
 	return types
 }
 
+// Delegations returns the ids of the session's delegations, the oldest first.
+func (s *Session) Delegations() ([]string, error) { return s.store.Delegations(s.ID()) }
+
 // Record returns the events of a delegation: the latest, if it is "".
 func (s *Session) Record(delegation string) ([]event.Event, error) {
 	if delegation == "" {

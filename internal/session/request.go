@@ -20,6 +20,11 @@ func (s *Session) CustomCommands() []input.Command {
 	return input.CustomCommands(s.checkout().Skills(context.Background()))
 }
 
+// SetUpSummary says in one line what instructions, skills and commands were found, or is empty.
+func (s *Session) SetUpSummary() string {
+	return input.Summary(s.checkout().NearSetUp(context.Background()))
+}
+
 // checkInput refuses words that the user must first correct.
 func (s *Session) checkInput(ctx context.Context, in Input) error {
 	if len(in.Text) > input.MaxRequest {

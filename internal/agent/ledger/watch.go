@@ -1,9 +1,15 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/llm"
 )
@@ -17,24 +23,32 @@ const (
 	tooManyResultTokens = 50_000
 	// tooManyReturns is how many times a brief must come back before that is worth a warning.
 	tooManyReturns = 3
+	// maxNamedResults is the number of tool results that a warning names.
+	maxNamedResults = 3
 )
 
 // A Watch notices a split that has stopped paying. It is safe for concurrent use.
 type Watch struct {
 	ledger *Ledger
 
-	mu sync.Mutex
-	// read counts the tokens of the orchestrator's tool results since the user last spoke.
-	read    int
+	mu      sync.Mutex
+	calls   map[string]event.Call // the orchestrator's, until they are answered
+	results []toolResult          // the orchestrator's, since the user last spoke
+	read    int                   // their tokens
 	returns map[string]int
 	// unproven holds the delegations whose brief is paid for, but that have no work to show yet.
 	unproven map[string]bool
 	inverted bool
 }
 
+type toolResult struct {
+	call   string
+	tokens int
+}
+
 // NewWatch returns a watch on a session's ledger.
 func NewWatch(l *Ledger) *Watch {
-	return &Watch{ledger: l, returns: map[string]int{}, unproven: map[string]bool{}}
+	return &Watch{ledger: l, calls: map[string]event.Call{}, returns: map[string]int{}, unproven: map[string]bool{}}
 }
 
 // Observe takes each of a session's events in turn, and returns the warnings that it causes. A loss is reported once
@@ -44,10 +58,11 @@ func (w *Watch) Observe(e event.Event) []event.Notice {
 	defer w.mu.Unlock()
 	switch body := e.Body.(type) {
 	case event.Request:
+		w.results = nil
 		w.read = 0
 	case event.Message:
-		if e.Role == event.Orchestrator && body.From == event.Tool {
-			return w.countResult(body.Text)
+		if e.Role == event.Orchestrator {
+			return w.countResult(body)
 		}
 	case event.Brief:
 		switch onlyChecks := body.Spec == "" && len(body.Acceptance) > 0; {
@@ -75,14 +90,34 @@ func warning(format string, args ...any) []event.Notice {
 	return []event.Notice{{Text: fmt.Sprintf(format, args...), Warning: true}}
 }
 
-func (w *Watch) countResult(result string) []event.Notice {
+func (w *Watch) countResult(m event.Message) []event.Notice {
+	for _, call := range m.Calls {
+		w.calls[call.ID] = call
+	}
+	if m.From != event.Tool {
+		return nil
+	}
+	result := toolResult{callName(w.calls[m.CallID]), llm.EstimateTokens(m.Text)}
+	delete(w.calls, m.CallID)
+	w.results = append(w.results, result)
 	warned := w.read >= tooManyResultTokens
-	w.read += llm.EstimateTokens(result)
+	w.read += result.tokens
 	if warned || w.read < tooManyResultTokens {
 		return nil
 	}
 	return warning("The orchestrator's input is swelling: about %s tokens of tool results for this request, "+
-		"paid for again on every turn. `bungyo show` lists them.", Tokens(w.read))
+		"paid for again on every turn.%s", Tokens(w.read), w.largest())
+}
+
+// callName names a call by its tool and its first argument, which says what it acts on.
+func callName(call event.Call) string {
+	var subjects []string
+	for _, value := range gjson.Get(call.Input, "@values.0").Array() {
+		if !value.IsObject() {
+			subjects = append(subjects, value.String())
+		}
+	}
+	return strings.TrimSpace(text.Line(cmp.Or(call.Name, "a tool"), 20) + " " + text.Line(strings.Join(subjects, ", "), 60))
 }
 
 func (w *Watch) countReturn(delegation string) []event.Notice {
@@ -109,6 +144,19 @@ func (w *Watch) compareWithSolo(delegation string) []event.Notice {
 		return nil
 	}
 	w.inverted = true
-	return warning("The split is losing money: %s so far, against an estimated %s for the orchestrator's model alone.",
-		Dollars(bill.KnownUSD), Dollars(*solo))
+	return warning("The split is losing money: %s so far, against an estimated %s for the orchestrator's model alone.%s",
+		Dollars(bill.KnownUSD), Dollars(*solo), w.largest())
+}
+
+// largest names the tool results that the orchestrator has paid most to read.
+func (w *Watch) largest() string {
+	if len(w.results) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(w.results, func(a, b toolResult) int { return cmp.Compare(b.tokens, a.tokens) })
+	var named []string
+	for _, r := range w.results[:min(maxNamedResults, len(w.results))] {
+		named = append(named, fmt.Sprintf("%s (%s tokens)", r.call, Tokens(r.tokens)))
+	}
+	return " Largest results: " + strings.Join(named, "; ") + "."
 }

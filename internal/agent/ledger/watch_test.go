@@ -47,11 +47,11 @@ func TestWatch(t *testing.T) {
 		{"reviews cost more than the work", slices.Concat(
 			events{leads(0, 3000, 300, 300), brief, works("d1", 3000, 300), diff}, toolUse(lead, "implement", `{"spec":"rename"}`, 20_000),
 			events{leads(3000, 20_000, 3000, 100), sendBack, diff, approve}),
-			[]string{"losing money: $0.48 so far", "estimated $0.07"}},
+			[]string{"losing money: $0.48 so far", "estimated $0.07", `implement rename (20.0k tokens)`}},
 		{"a dear brief gets stuck", events{leads(0, 3000, 0, 9000), brief, works("d1", 12_000, 50), worker.From(event.Progress{State: event.Stuck})},
 			[]string{"losing money"}},
 		{"swelling", slices.Concat(read("tiny.go", 10), read("a.go", 14_000), read("b.go", 25_000), read("c.go", 13_000), read("d.go", 9000)),
-			[]string{"swelling: about 52.0k"}},
+			[]string{"swelling: about 52.0k", `results: read b.go (25.0k tokens); read a.go (`}},
 		{"bouncing", events{brief, sendBack, revision, sendBack, sendBack, second.From(event.Brief{Revision: true})},
 			[]string{"d1 has gone back to the implementer 3 times"}},
 	} {

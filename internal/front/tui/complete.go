@@ -64,6 +64,10 @@ func (m *model) complete() {
 			offer(c.Name, c.Help, c.Name)
 		}
 	}
+	for _, value := range input.Complete(typed, m.session) {
+		offer(value.Word, text.Line(value.Detail, 80), value.Line)
+		m.completions.selected = -1 // enter sends what was typed, such as a short name
+	}
 }
 
 func mention(file string) string {

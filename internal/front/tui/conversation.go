@@ -26,6 +26,9 @@ func (m *model) banner() {
 		cheap.paint("▌ "),
 		expensive.line(cfg.Orchestrator.Name)+faint.paint(" designs and reviews, ")+cheap.line(cfg.Implementer.Name)+faint.paint(" writes"),
 	)
+	if summary := m.session.SetUpSummary(); summary != "" {
+		m.out.follow(cheap.paint("▌ "), faint.line(summary))
+	}
 	m.out.needsGap = true
 }
 

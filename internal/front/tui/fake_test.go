@@ -147,8 +147,10 @@ func (f *fake) Config() *config.Config {
 
 func (f *fake) Budget() (spent, limit float64)          { return 0, 5 }
 func (f *fake) SetBudget(string) error                  { return errors.ErrUnsupported }
+func (f *fake) Delegations() ([]string, error)          { return []string{"d1", "d2"}, nil }
 func (f *fake) Check(Input) error                       { return nil }
 func (f *fake) CustomCommands() []input.Command         { return nil }
+func (f *fake) SetUpSummary() string                    { return "" }
 func (f *fake) Root() string                            { return f.dir }
 func (f *fake) Branch(context.Context) string           { return "topic" }
 func (f *fake) History(int) ([]event.Event, error)      { return f.stored, nil }

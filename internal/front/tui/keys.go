@@ -107,14 +107,14 @@ func (m *model) pressInPicker(msg tea.KeyPressMsg) {
 }
 
 func (m *model) acceptCompletion(key string) bool {
-	entered := key == "enter"
+	entered := key == "enter" && m.completions.selected >= 0
 	accepted := entered || key == "tab"
 	if !accepted || len(m.completions.choices) == 0 {
 		return false
 	}
 	// Enter runs a command that it completes, but a path is only a part of a message.
 	run := entered && !m.mentioning && !strings.Contains(m.editor.typed(), " ")
-	m.completions.choices[m.completions.selected].choose()
+	m.completions.choices[max(0, m.completions.selected)].choose()
 	if run {
 		m.enter()
 	}

@@ -40,6 +40,7 @@ type Session interface {
 	Sessions(limit int) ([]store.Info, error)
 	Requests() ([]string, error)
 	Files(ctx context.Context) ([]string, error)
+	SetUpSummary() string
 	PlanWaits() bool
 	Try(ctx context.Context, try session.Try) error
 	Pages() []string

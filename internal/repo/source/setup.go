@@ -25,10 +25,17 @@ type SetUp struct {
 // SetUp returns the set-up that holds in [Options.Subdir], with the skills of all the repository's packages.
 func (f *Files) SetUp(ctx context.Context) SetUp {
 	l := f.loader(ctx)
+	return l.setUp(l.packagesWithSkills())
+}
+
+// NearSetUp leaves out the skills of other packages, so it need not list the repository.
+func (f *Files) NearSetUp(ctx context.Context) SetUp { return f.loader(ctx).setUp(nil) }
+
+func (l *loader) setUp(packages []string) SetUp {
 	for _, e := range l.conventions([]string{l.view.opts.Subdir}) {
 		l.Instructions = append(l.Instructions, e.Path)
 	}
-	l.addSkills(l.packagesWithSkills())
+	l.addSkills(packages)
 	for _, dir := range slices.Concat([]string{".claude"}, l.userDir("CLAUDE_CONFIG_DIR", ".claude")) {
 		for _, name := range []string{"agents", "hooks", "plugins", "output-styles"} {
 			if p, err := l.locate(path.Join(dir, name)); err == nil {

@@ -47,10 +47,10 @@ func TestCommandsAreCalledAsInTheirTools(t *testing.T) {
 		{Name: "がいど", ForUser: true, Body: "Guide"},
 	}
 	for line, want := range map[string]string{
-		`/prompts:pr TITLE="A b"`: "A b for $5 in $HOME",
-		"/fix 12":                 "Fix 12 on [] $issues",
-		"/apps/web:deploy 12":     "Deploy 12",
-		"／か\u3099いと\u3099":        "Guide",
+		`/prompts:pr TITLE="A b"`:  "A b for $5 in $HOME",
+		"/fix 12":                  "Fix 12 on [] $issues",
+		"/apps/web:deploy /fix 12": "Deploy 12|Fix 12 on [] $issues",
+		"／か\u3099いと\u3099":         "Guide",
 	} {
 		in, _, err := Expand(AsRequest(Input{Text: line}, skills), skills, nil)
 		if got := strings.ReplaceAll(in.Text, event.CommandHeading, "|"); err != nil || got != line+"|"+want {

@@ -25,6 +25,7 @@ type Target interface {
 	Budget() (spent, limit float64)
 	SetBudget(amount string) error
 	Config() *config.Config
+	Delegations() ([]string, error)
 	Record(delegation string) ([]event.Event, error)
 	Diff(ctx context.Context) (string, error)
 	Undo(ctx context.Context, delegation string) error
@@ -70,6 +71,7 @@ type Command struct {
 	sendsArg  bool     // its argument, if it has one, starts a run
 	request   func(Call) Input
 	run       func(context.Context, Target, Call) (Result, error)
+	values    func(s Target, before []string) []Value // for the word that follows those before
 }
 
 // A Result is what a command leaves to the front end. At most one thing to show is set.
@@ -104,9 +106,18 @@ func Commands() []Command {
 		{Name: "/diff", Help: "bungyo's changes, landed and open", Background: true, run: diffCommand},
 		{Name: "/try", Args: "[d1] [command]", Help: "run a command on work that has not landed", Action: TryWork},
 		{Name: "/copy", Help: "copy the last answer", Action: CopyAnswer},
-		{Name: "/show", Args: "[d1] [--full]", Help: "what the implementer knew and did", Background: true, run: showCommand},
-		{Name: "/undo", Args: "[d1]", Help: "take back a landed change", Activity: "undoing", exclusive: true, run: undoCommand},
-		{Name: "/redo", Args: "[d1]", Help: "put back a change that you undid", Activity: "redoing", exclusive: true, run: redoCommand},
+		{
+			Name: "/show", Args: "[d1] [--full]", Help: "what the implementer knew and did",
+			Background: true, run: showCommand, values: delegationValues,
+		},
+		{
+			Name: "/undo", Args: "[d1]", Help: "take back a landed change",
+			Activity: "undoing", exclusive: true, run: undoCommand, values: delegationValues,
+		},
+		{
+			Name: "/redo", Args: "[d1]", Help: "put back a change that you undid",
+			Activity: "redoing", exclusive: true, run: redoCommand, values: delegationValues,
+		},
 		{
 			Name: "/commit", Args: "[message]", Help: "commit bungyo's own changes only",
 			Activity: "committing", exclusive: true, run: commitCommand,
@@ -116,7 +127,7 @@ func Commands() []Command {
 			Quiet: true, exclusive: true, request: reviewRequest,
 		},
 		{Name: "/plan", Args: "[request]", Help: "plan mode: show the briefs only", Quiet: true, sendsArg: true, run: planCommand},
-		{Name: "/model", Args: "[role] [model]", Help: "choose a role's model", exclusive: true, run: modelCommand},
+		{Name: "/model", Args: "[role] [model]", Help: "choose a role's model", exclusive: true, run: modelCommand, values: modelValues},
 		{Name: "/compact", Help: "shorten the orchestrator's context", Activity: "compacting", exclusive: true, run: compactCommand},
 		{Name: "/new", Help: "begin a new session", Action: NewSession, exclusive: true},
 		{Name: "/resume", Args: "[id]", Help: "go back to a past session", Action: ResumeSession, exclusive: true},

@@ -18,9 +18,38 @@ import (
 // A Value is a word that a command can take. Line is the whole command with that word in it.
 type Value struct{ Word, Detail, Line string }
 
-// modelValues lists the models that a role has a key for.
-func modelValues(cfg *config.Config, role string) (values []Value) {
-	for i, spec := range cfg.UsableModels(role) {
+// Complete returns the values that hold the last word of a command that is being typed.
+func Complete(line string, s Target) []Value {
+	words := strings.Split(line, " ")
+	c, _ := FindBuiltIn(line)
+	if c.values == nil || len(words) < 2 {
+		return nil
+	}
+	last := len(words) - 1
+	return slices.DeleteFunc(c.values(s, words[:last]), func(v Value) bool { return !strings.Contains(v.Word, text.Plain(words[last])) })
+}
+
+func delegationValues(s Target, before []string) (values []Value) {
+	if len(before) > 1 {
+		return nil
+	}
+	ids, _ := s.Delegations() // the command itself reports a record that cannot be read
+	for _, id := range slices.Backward(ids) {
+		values = append(values, Value{Word: id, Line: before[0] + " " + id})
+	}
+	return values
+}
+
+// modelValues offers the roles, and then the models that the role has a key for.
+func modelValues(s Target, before []string) (values []Value) {
+	if len(before) == 1 {
+		return roleValues(s.Config(), "")
+	}
+	role := before[1]
+	if len(before) > 2 || !slices.Contains(config.Roles(), role) {
+		return nil
+	}
+	for i, spec := range s.Config().UsableModels(role) {
 		value := Value{Word: cmp.Or(spec, "none"), Detail: "in use"}
 		_, name, _ := strings.Cut(spec, "/")
 		if listed, ok := catalogue.Find(name); ok && i > 0 {
@@ -49,9 +78,12 @@ func modelCommand(_ context.Context, s Target, c Call) (Result, error) {
 	switch isRole := slices.Contains(config.Roles(), role); {
 	case spec != "":
 		err := s.SetModel(event.Role(role), fullName(spec))
-		return Result{Models: roleValues(s.Config(), "")}, err
+		if err != nil {
+			return Result{}, err
+		}
+		return Result{Models: roleValues(s.Config(), "")}, nil
 	case isRole:
-		return Result{Note: usage, Models: roleValues(s.Config(), ""), Offer: modelValues(s.Config(), role)}, nil
+		return Result{Note: usage, Models: roleValues(s.Config(), ""), Offer: modelValues(s, []string{c.Name, role})}, nil
 	}
 	roles := roleValues(s.Config(), arg)
 	return Result{Note: usage, Models: roles, Offer: roles}, nil
