@@ -31,6 +31,25 @@ func TestCommitTakesOnlyTheLandedChanges(t *testing.T) {
 	}
 }
 
+func TestUncommittedIsWhatACommitWouldHold(t *testing.T) {
+	f := newFixture(t, files{"a": "1\n2\n3\n", "old": "o\n"})
+	first := f.land(`printf 'first\n2\n3\n' >a; rm old; echo dropped >new`)
+	f.user.Shell("echo mine >>a; echo mine >own; rm new")
+	second := f.land(`printf 'second\n2\n3\nmine\n' >a`)
+	span, err := f.Uncommitted(t.Context(), []Span{first, second})
+	ok(t, err)
+	wantFiles(t, "before", f.content(span.From), files{"a": "1\n2\n3\n", "old": "o\n", "own": "mine\n"})
+	wantFiles(t, "after", f.content(span.To), files{"a": "second\n2\n3\n", "own": "mine\n"})
+}
+
+func TestAHooksFormattingReachesAFileThatGitConverts(t *testing.T) {
+	f := newFixture(t, files{"a": "1\n"})
+	f.user.Shell("git config core.autocrlf true; rm a; git checkout -q a; " + hook("sed s/ugly/pretty/ a >b; mv b a; git add a"))
+	f.commit(f.land(`printf 'ugly\r\n' >>a`))
+	want(t, "committed", f.user.Git("show", "HEAD:a"), "1\npretty")
+	want(t, "on disk", f.user.Read("a"), "1\r\npretty\r\n")
+}
+
 func hook(line string) string {
 	return `mkdir .git/hooks; printf '#!/bin/sh\n` + line + `' >.git/hooks/pre-commit; chmod +x .git/hooks/*`
 }
@@ -65,6 +84,11 @@ func TestCommitRefuses(t *testing.T) {
 		{
 			"a hook that reaches into the checkout", "seq 5 >>a; git commit -qam More; echo mine >>a; " + hook(`cd '"$PWD"'; git add a`),
 			"sed -i.bak 1s/1/2/ a; rm a.bak", "a git hook added another version of a",
+		},
+		{"a signature that fails", "git config commit.gpgSign true; git config gpg.program false", "echo 2 >a", "sign"},
+		{
+			"an unresolved conflict", "echo 2 >c; git add c; git commit -qm C; echo 3 >c; git stash -q; echo 4 >c; git commit -qam D; git stash pop || true",
+			"echo 2 >a", "c has an unresolved conflict",
 		},
 		{"a merge in progress", "git rev-parse HEAD >.git/MERGE_HEAD", "echo 2 >a", "merge is in progress"},
 		{"a nested repository", "git init -q n; touch n/x", "echo 2 >n/x", "repository in n"},

@@ -139,6 +139,18 @@ func TestReusedCopyKeepsNothing(t *testing.T) {
 	}
 }
 
+func TestAReusedCopyFollowsTheUsersIgnoredFiles(t *testing.T) {
+	f := newFixture(t, files{".gitignore": "*.o\n"})
+	f.user.Write(files{"same.o": "1", "edited.o": "1", "gone/x.o": "1", "now.o": "1"})
+	first, dir := f.acquire("")
+	first.Release()
+	f.user.Shell("echo 2 >edited.o; rm -r gone; git add -f now.o; echo 2 >now.o")
+	c, _ := f.acquire("")
+	wantFiles(t, "copy", dir.Files(), f.user.Files())
+	want(t, "the emptied directory is there", dir.Exists("gone"), false)
+	want(t, "snapshot", f.snap(c), f.snap())
+}
+
 func TestMoveToFollowsNoPlantedLink(t *testing.T) {
 	f := newFixture(t, files{"d/a": "1", "e/a": "1", ".gitignore": "ign\n"})
 	outside := f.user.At(f.user.Home + "/outside")

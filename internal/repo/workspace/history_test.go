@@ -99,6 +99,17 @@ func TestEarlierSnapshotsOfAHiddenFileAreOutOfReach(t *testing.T) {
 	}
 }
 
+func TestAReusedCopyLosesAFileThatIsNowHidden(t *testing.T) {
+	f := newFixture(t, files{"a": "1"})
+	f.user.Write(files{"data.csv": madeUp})
+	earlier := f.snap()
+	c, _ := f.acquire(earlier)
+	f.settled(c)
+	c.Release()
+	_, dir := hiding(t, f.user, "data.csv").acquire(earlier)
+	wantFiles(t, "the copy", dir.Files(), files{"a": "1"})
+}
+
 func TestHistoryComesBackWhenTheHiddenFileLeavesGit(t *testing.T) {
 	f := hiding(t, testrepo.New(t, files{"a": "1"}), "data.csv")
 	for _, step := range []struct {

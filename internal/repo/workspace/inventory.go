@@ -115,14 +115,6 @@ func (r *Repo) isWorktree(ctx context.Context, dir string) bool {
 	return err == nil && commonDir == r.commonDir
 }
 
-// whollyIgnored recognises a directory that is ignored by a rule such as dir/*.
-func (c *classifier) whollyIgnored(d *directory) bool {
-	return c.rules.ignores(d.path+"/\x00", true) && !slices.ContainsFunc(d.entries, func(e fs.DirEntry) bool {
-		name := inside(d.path, e.Name())
-		return !c.rules.ignores(name, e.IsDir()) || secret.IsFile(name)
-	})
-}
-
 func (c *classifier) visitDir(d *directory, name string, tracked pathSet) {
 	path := inside(d.path, name)
 	below := tracked.below(path)
@@ -183,6 +175,11 @@ func filePaths(files []file) pathSet {
 
 // ignoredAsAWhole reports whether nothing in a directory with no tracked files needs a closer look.
 func (c *classifier) ignoredAsAWhole(d *directory) bool {
-	ignored := d.holds(toolchain.IgnoreMarks...) || c.whollyIgnored(d)
+	standsOut := func(e fs.DirEntry) bool {
+		name := inside(d.path, e.Name())
+		return !c.rules.ignores(name, e.IsDir()) || secret.IsFile(name)
+	}
+	byRule := c.rules.ignores(d.path+"/\x00", true) && !slices.ContainsFunc(d.entries, standsOut) // such as dir/*
+	ignored := byRule || d.holds(toolchain.IgnoreMarks...)
 	return ignored && len(c.own.below(d.path)) == 0 && !c.repo.holdsHidden(d.path)
 }

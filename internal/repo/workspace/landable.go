@@ -26,7 +26,8 @@ func (r *Repo) CheckLandable(ctx context.Context, name string) error {
 	if err != nil {
 		return nil //nolint:nilerr // the delegation's own snapshot reports it
 	}
-	if held, _ := r.store.git.versionsAt(ctx, string(tree), []string{path.Clean(name)}); len(held) > 0 { // a tracked file counts wherever it is
+	held, _ := r.store.git.versionsAt(ctx, string(tree), []string{path.Clean(name)})
+	if len(held) > 0 { // a tracked file counts wherever it is
 		return nil
 	}
 	return obstacle

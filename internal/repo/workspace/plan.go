@@ -166,7 +166,8 @@ func (r *Repo) checkSparse(ctx context.Context, steps []step) error {
 	omitted = newPathSet(omitted)
 	committed, err := r.inHead(ctx, slices.DeleteFunc(added, func(name string) bool { return !omitted.covers(name) }))
 	if len(committed) > 0 {
-		return &movedError{slices.Min(slices.Collect(maps.Keys(committed))), "is already in the repository, outside the sparse checkout; check it out first"}
+		first := slices.Min(slices.Collect(maps.Keys(committed)))
+		return &movedError{first, "is already in the repository, outside the sparse checkout; check it out first"}
 	}
 	return err
 }

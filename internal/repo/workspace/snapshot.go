@@ -67,5 +67,7 @@ func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newPathSet(append(found.dirs, filePaths(found.ignored)...)), nil
+	return found.ignoredPaths(), nil
 }
+
+func (found *inventory) ignoredPaths() pathSet { return filePaths(found.ignored).union(found.dirs) }

@@ -62,7 +62,8 @@ type Effect struct {
 // Effect compares the checkout with how a watch found it. late says that the watch ended a while ago, as after a kill.
 func (r *Repo) Effect(ctx context.Context, w Watch, late bool) (e Effect, err error) {
 	e.Position = r.Position(ctx)
-	if e.To, err = r.Snapshot(ctx); err != nil {
+	var found *inventory
+	if e.To, found, err = r.capture(ctx); err != nil {
 		return e, err
 	}
 	if operation := e.Position.Operation; operation != "" && operation != w.Position.Operation {
@@ -80,10 +81,7 @@ func (r *Repo) Effect(ctx context.Context, w Watch, late bool) (e Effect, err er
 	if err != nil {
 		return e, err
 	}
-	ignored, err := r.Ignored(ctx)
-	if err != nil {
-		return e, err
-	}
+	ignored := found.ignoredPaths()
 	began, ended := stampAt(r.beganFile(w)).Changed, stampAt(r.endedFile(w)).Changed
 	var back []delta
 	for _, d := range deltas {
@@ -94,7 +92,7 @@ func (r *Repo) Effect(ctx context.Context, w Watch, late bool) (e Effect, err er
 			e.Later = append(e.Later, d.Path)
 		case isNew && written < began && !slices.ContainsFunc(renames, func(move Rename) bool { return move.To == d.Path }):
 			// It was there all along, and is only no longer ignored.
-		case written != 0 && written < began && pathSet(ignored).covers(d.Path):
+		case written != 0 && written < began && ignored.covers(d.Path):
 			// It is still there as it was, and is only ignored now.
 		default:
 			back = append(back, d)
