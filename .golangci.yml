@@ -24,7 +24,6 @@ linters:
           files: ["**/internal/front/**", "!**/front/report/**", "!$test"]
           deny: [{pkg: bungyo/internal/}]
           allow:
-            - bungyo/internal/agent/ledger
             - bungyo/internal/base
             - bungyo/internal/config
             - bungyo/internal/demo
@@ -33,7 +32,6 @@ linters:
             - bungyo/internal/front
             - bungyo/internal/queue
             - bungyo/internal/session
-            - bungyo/internal/store
         report:
           list-mode: lax
           files: ["**/internal/front/report/**", "!$test"]

@@ -12,6 +12,7 @@ import (
 
 	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
+	"bungyo/internal/testkit/testrepo"
 )
 
 func goOn(id string) fakellm.Turn { return use("revise", map[string]string{"id": id}) }
@@ -152,6 +153,40 @@ func TestAPausedScoutGoesOnWithWhatItHasRead(t *testing.T) {
 			term.Expect("Done.")
 			contains(t, "the scout's next turn", w.requests(scout)[2].Seen, "goodbye", "Where is the greeting?")
 		})
+	}
+}
+
+func TestEachPausedScoutGoesOnWithItsOwnQuestion(t *testing.T) {
+	t.Parallel()
+	ask := func(file string) fakellm.Turn {
+		return use("scout", map[string]string{"question": "What is in " + file + "?"})
+	}
+	askBoth := together(ask("one.txt"), ask("two.txt"))
+	var steered atomic.Bool
+	w := newWorld(t, testrepo.Files{"one.txt": "apples\n", "two.txt": "pears\n"}, fakellm.Cast{
+		Orchestrator: fakellm.Sequence(askBoth, after(func() { steered.Store(true) }, askBoth), done),
+		Scout: func(r *fakellm.Request) fakellm.Turn {
+			switch {
+			case steered.Load():
+				return fakellm.Use("report", `{"answer":"Fruit.","refs":[]}`)
+			case strings.Contains(r.Seen, "apples") || strings.Contains(r.Seen, "pears"):
+				return never()
+			case strings.Contains(r.Seen, "in one.txt?"):
+				return read("one.txt")
+			}
+			return read("two.txt")
+		},
+	})
+	term := w.terminal(noScoutAhead, "look around")
+	w.awaitRequests(term, scout, 4)
+	w.steer(term, "be brief")
+	term.Expect("Done.")
+	for _, r := range w.requests(scout)[4:] {
+		hasRead := "pears"
+		if strings.Contains(r.Seen, "in one.txt?") {
+			hasRead = "apples"
+		}
+		contains(t, "a scout's next turn", r.Seen, hasRead)
 	}
 }
 

@@ -12,6 +12,12 @@ import (
 	"bungyo/internal/store"
 )
 
+// Info describes a stored session.
+type Info = store.Info
+
+// ErrNotFound is returned when no session has an id.
+var ErrNotFound = store.ErrNotFound
+
 // ErrNoRepository is returned when a query is about the current repository, and there is none.
 var ErrNoRepository = errors.New("this is not a git repository; run bungyo inside one, or run `git init` here")
 
@@ -41,7 +47,7 @@ func OpenArchive(cfg *config.Config, root string) (*Archive, error) {
 func (a *Archive) Prices() *ledger.Prices { return ledger.NewPrices(a.config) }
 
 // listCurrent lists the sessions of the current repository.
-func (a *Archive) listCurrent(limit int) ([]store.Info, error) {
+func (a *Archive) listCurrent(limit int) ([]Info, error) {
 	if a.root == "" {
 		return nil, ErrNoRepository
 	}
@@ -49,13 +55,13 @@ func (a *Archive) listCurrent(limit int) ([]store.Info, error) {
 }
 
 // Find returns the session whose id has this prefix or, for "", the repository's latest.
-func (a *Archive) Find(prefix string) (store.Info, error) {
+func (a *Archive) Find(prefix string) (Info, error) {
 	if prefix != "" {
 		return a.Store.Find(prefix)
 	}
 	latest, err := a.listCurrent(1)
 	if len(latest) == 0 {
-		return store.Info{}, cmp.Or(err, errNoSession)
+		return Info{}, cmp.Or(err, errNoSession)
 	}
 	return latest[0], nil
 }
@@ -98,8 +104,11 @@ func (a *Archive) CutID(words []string) (id string, rest []string, err error) {
 	return "", nil, err
 }
 
+// A UsageQuery selects usage.
+type UsageQuery = store.UsageFilter
+
 // Usage returns the usage that a query selects, and at least the sessions that it belongs to.
-func (a *Archive) Usage(q store.UsageFilter) ([]store.UsageRow, []store.Info, error) {
+func (a *Archive) Usage(q UsageQuery) ([]store.UsageRow, []Info, error) {
 	// Usage is read first, so that a session that starts meanwhile cannot have usage and no Info.
 	usage, err := a.Store.Usage(q)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"bungyo/internal/agent/ledger"
+	"bungyo/internal/config"
 	"bungyo/internal/event"
 )
 
@@ -100,3 +101,21 @@ func (s *Session) SetBudget(amount string) error {
 	s.budget.set(s.ledger, ledger.Limits{USD: next.BudgetUSD, Tokens: s.budget.limits.Tokens})
 	return nil
 }
+
+// A SharedBudget is one budget for several sessions.
+type SharedBudget = ledger.Ledger
+
+// ShareBudget applies the limits of the settings to a shared budget. If that is nil, it makes one.
+func ShareBudget(budget *SharedBudget, cfg *config.Config) *SharedBudget {
+	if budget == nil {
+		budget = ledger.New(Prices(cfg), ledger.Limits{}, nil)
+	}
+	budget.SetLimits(ledger.Limits{USD: cfg.BudgetUSD, Tokens: cfg.BudgetTokens})
+	return budget
+}
+
+// Prices returns the list prices, with the user's own in place of those that they replace.
+func Prices(cfg *config.Config) *ledger.Prices { return ledger.NewPrices(cfg) }
+
+// DefaultEstimate returns the job that is priced when the user describes none.
+func DefaultEstimate() ledger.Plan { return ledger.ModelCase() }

@@ -24,6 +24,9 @@ const (
 	Redoable                  // an undo that has not been redone
 )
 
+// ErrUnsettled says that a session was cut short in a landing, and that its record cannot be brought up to date.
+var ErrUnsettled = errors.New("may have landed the last change")
+
 var errNothingLanded = errors.New("there is no landed change in this repository")
 
 // Latest returns the id of the repository's session that last made such a change. To undo a named delegation, it is the latest session.
@@ -39,7 +42,7 @@ func (s *Session) Latest(ctx context.Context, change Change, named string) (id s
 			break
 		}
 		if err := s.settleOther(ctx, info); err != nil {
-			return "", fmt.Errorf("session %s may have landed the last change: %w; fix that, or name a session", info.ID, err)
+			return "", fmt.Errorf("session %s %w: %w; fix that, or name a session", info.ID, ErrUnsettled, err)
 		}
 		at, err := history{s.store, info.ID}.lastMade(change)
 		if err != nil {

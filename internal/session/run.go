@@ -170,6 +170,9 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 	return s.stream.emit(events...)
 }
 
+// NewID returns an id for [Options.ID].
+func NewID() string { return store.NewID() }
+
 // Keep stores the session's mode and models as they are now. From then on it can be resumed, even if it has never run.
 func (s *Session) Keep() error {
 	if err := s.create(); err != nil {

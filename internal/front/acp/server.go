@@ -18,7 +18,6 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/event"
 	"bungyo/internal/session"
-	"bungyo/internal/store"
 )
 
 // Options say what to serve.
@@ -65,7 +64,7 @@ func forEditor(err error) error {
 		return nil
 	case errors.Is(err, config.ErrNoKey):
 		code = authRequired
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, session.ErrNotFound):
 		code = notFound
 	}
 	return sdk.NewRequestError(code, text.Printable(err.Error()), nil)
@@ -112,7 +111,7 @@ func (s *server) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.I
 }
 
 func (s *server) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
-	id := store.NewID()
+	id := session.NewID()
 	opened, err := s.open(ctx, session.Options{Dir: req.Cwd, ID: id}, req.McpServers)
 	return sdk.NewSessionResponse{SessionId: sdk.SessionId(id), Modes: opened.Modes, ConfigOptions: opened.ConfigOptions}, forEditor(err)
 }
@@ -158,7 +157,7 @@ func (s *server) thread(id sdk.SessionId) (*thread, error) {
 	if t := s.threads[id]; t != nil {
 		return t, nil
 	}
-	return nil, forEditor(fmt.Errorf("%w: %s is not open; load it, or begin a new one", store.ErrNotFound, id))
+	return nil, forEditor(fmt.Errorf("%w: %s is not open; load it, or begin a new one", session.ErrNotFound, id))
 }
 
 func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptResponse, error) {

@@ -17,7 +17,6 @@ import (
 	"bungyo/internal/base/text"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session"
-	"bungyo/internal/store"
 )
 
 type costFlags struct {
@@ -83,7 +82,7 @@ func countSet(flags ...bool) int {
 }
 
 func (a *app) loadCosts(archive *session.Archive, f costFlags, by []report.Dimension) (costs report.Costs, err error) {
-	var query store.UsageFilter
+	var query session.UsageQuery
 	if !f.all && f.session == "" {
 		query.Repo = a.root() // outside a repository, that is all of them
 	}

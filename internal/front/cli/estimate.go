@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"bungyo/internal/agent/ledger"
 	"bungyo/internal/config"
 	"bungyo/internal/front/report"
+	"bungyo/internal/session"
 )
 
 func (a *app) estimateCommand() *cobra.Command {
-	plan := ledger.ModelCase()
+	plan := session.DefaultEstimate()
 	var asJSON bool
 	var cachedPercent int
 	cmd := &cobra.Command{
@@ -38,7 +38,7 @@ With any, it uses the models in your settings unless you name others.`,
 			})
 			plan.Design.Cached = float64(cachedPercent) / 100
 			plan.Coding.Cached = float64(cachedPercent) / 100
-			quote, err := ledger.NewPrices(cfg).Quote(plan)
+			quote, err := session.Prices(cfg).Quote(plan)
 			if err != nil {
 				return usage(err)
 			}

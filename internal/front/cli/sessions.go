@@ -15,7 +15,6 @@ import (
 	"bungyo/internal/config"
 	"bungyo/internal/front/report"
 	"bungyo/internal/session"
-	"bungyo/internal/store"
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
@@ -77,7 +76,7 @@ func (a *app) deleteSession(ctx context.Context, archive *session.Archive, prefi
 	return nil
 }
 
-func (a *app) printSessions(sessions []store.Info, manyRepos bool) {
+func (a *app) printSessions(sessions []session.Info, manyRepos bool) {
 	if len(sessions) == 0 {
 		fmt.Fprintln(a.stdout, "No sessions yet.")
 		return

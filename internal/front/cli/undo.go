@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -94,5 +95,9 @@ func (a *app) lastChange(ctx context.Context, cfg *config.Config, kind session.C
 		return "", usage(err)
 	}
 	defer s.Close()
-	return s.Latest(ctx, kind, delegation)
+	id, err := s.Latest(ctx, kind, delegation)
+	if errors.Is(err, session.ErrUnsettled) {
+		return "", usage(err)
+	}
+	return id, err
 }

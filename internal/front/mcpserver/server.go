@@ -20,7 +20,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"bungyo/internal/agent/ledger"
 	"bungyo/internal/base/lazy"
 	"bungyo/internal/base/text"
 	"bungyo/internal/config"
@@ -52,7 +51,7 @@ type server struct {
 	jobs   sync.WaitGroup
 
 	loading sync.Mutex
-	budget  *ledger.Ledger // one for the server's life, however often its sessions are opened
+	budget  *session.SharedBudget // one for the server's life, however often its sessions are opened
 
 	mu sync.Mutex
 	// sessions are the sessions that the client has named. The first takes its new work.
@@ -213,8 +212,7 @@ func (s *server) sessionOptions() (session.Options, error) {
 	}
 	if s.budget == nil {
 		s.feed.warn(cfg.Warnings...)
-		s.budget = ledger.New(ledger.NewPrices(cfg), ledger.Limits{}, nil)
 	}
-	s.budget.SetLimits(ledger.Limits{USD: cfg.BudgetUSD, Tokens: cfg.BudgetTokens})
+	s.budget = session.ShareBudget(s.budget, cfg)
 	return session.Options{Dir: s.options.Dir, Config: cfg, Env: s.options.Env, Sink: s.feed.take, Parent: s.budget}, nil
 }

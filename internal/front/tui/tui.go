@@ -21,7 +21,6 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/session"
 	"bungyo/internal/session/input"
-	"bungyo/internal/store"
 )
 
 // A Session is what the front end uses of a [session.Session].
@@ -37,7 +36,7 @@ type Session interface {
 	Root() string
 	Branch(ctx context.Context) string
 	History(last int) ([]event.Event, error)
-	Sessions(limit int) ([]store.Info, error)
+	Sessions(limit int) ([]session.Info, error)
 	Requests() ([]string, error)
 	Files(ctx context.Context) ([]string, error)
 	SetUpSummary() string

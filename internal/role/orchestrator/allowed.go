@@ -52,13 +52,15 @@ func (o *Orchestrator) goOnIfAllowed(ctx context.Context) error {
 const lostWorkMessage = "No answer of yours has reached the user yet. Brief again what the request still needs, or say what is missing."
 
 // lookForLostWork warns the user of such work. If the request is still open, the model must hear of it before it answers.
-func (o *Orchestrator) lookForLostWork(ctx context.Context) error {
+func (o *Orchestrator) lookForLostWork(ctx context.Context) (lost bool, err error) {
+	if !o.resumes {
+		return false, nil
+	}
 	landed, err := o.delegations.News(ctx)
 	if err != nil || !landed.Lost {
-		return err
+		return false, err
 	}
-	o.mistaken = !o.state.Closed
-	return o.runtime.Emit(event.Warning(strings.Join(landed.Changed, " ")))
+	return true, o.runtime.Emit(event.Warning(strings.Join(landed.Changed, " ")))
 }
 
 func (o *Orchestrator) tellOfLostWork(ctx context.Context) error {

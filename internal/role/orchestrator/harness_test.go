@@ -89,7 +89,7 @@ func (h *harness) open() *Orchestrator {
 func (h *harness) run(words string) event.Result {
 	h.t.Helper()
 	h.store(Input{Text: words})
-	ending, err := h.open().Work(h.t.Context(), Input{})
+	ending, err := h.open().Work(h.t.Context(), Input{Text: words})
 	h.must(err)
 	return ending
 }

@@ -67,6 +67,8 @@ type Orchestrator struct {
 	mistaken bool
 	// pasted is the [Input.Pasted] of this run, which the record does not keep.
 	pasted string
+	// resumes says that this run was given no input of its own.
+	resumes bool
 }
 
 // state is what the conversation alone does not tell. It is part of the store's format.
@@ -178,6 +180,7 @@ func (o *Orchestrator) checkpoint() event.Event { return agent.Checkpoint(stateK
 // Work takes up an input that [Store] has put on record, and works until the request is answered or needs the user.
 func (o *Orchestrator) Work(ctx context.Context, input Input) (event.Result, error) {
 	o.pasted = input.Pasted
+	o.resumes = input.Text == "" && len(input.Images) == 0
 	if o.state.Closed && o.hasNews() { // a new request
 		o.state.Review = nil
 	}
@@ -189,7 +192,10 @@ func (o *Orchestrator) Work(ctx context.Context, input Input) (event.Result, err
 
 // converse gives the model the user's words, and takes turns until the request is answered or needs the user.
 func (o *Orchestrator) converse(ctx context.Context) (event.Result, error) {
-	resumes := !o.hasNews()
+	lost, err := o.lookForLostWork(ctx) // first, because unheard words take the same news to the model
+	if err != nil {
+		return event.Result{}, err
+	}
 	if err := o.receive(ctx); err != nil {
 		return event.Result{}, err
 	}
@@ -199,11 +205,7 @@ func (o *Orchestrator) converse(ctx context.Context) (event.Result, error) {
 	if err := o.openRequest(ctx); err != nil {
 		return event.Result{}, err
 	}
-	if resumes {
-		if err := o.lookForLostWork(ctx); err != nil {
-			return event.Result{}, err
-		}
-	}
+	o.mistaken = lost && !o.state.Closed
 	return o.takeTurns(ctx)
 }
 

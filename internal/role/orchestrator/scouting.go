@@ -81,13 +81,36 @@ func (o *Orchestrator) scoutRequest(earlier [][]event.Event) string {
 	return strings.Join(p.notes, "\n")
 }
 
+// takeUpScout gives the question to a scout that was paused, if possible one that had this very question. It returns
+// that scout's conversation, or "" if there is none.
+func (t *Toolbox) takeUpScout(question string) (conversation string, err error) {
+	for name, asked := range t.Memory.pausedScouts.Range {
+		if conversation == "" || asked == question {
+			conversation = name.(string)
+		}
+	}
+	if _, found := t.Memory.pausedScouts.LoadAndDelete(conversation); !found {
+		return "", nil
+	}
+	transcript, err := t.Runtime.Conversation(conversation, event.Origin{Role: event.Scout})
+	if err != nil {
+		return "", err
+	}
+	return conversation, transcript.Tell(question)
+}
+
 func (t *Toolbox) scout(ctx context.Context, call agent.Call, args agent.QuestionArgs) (agent.Result, error) {
 	if strings.TrimSpace(args.Question) == "" {
 		return agent.Result{}, agent.NoQuestion
 	}
-	name := fmt.Sprintf("scout-%.4x", sha256.Sum256([]byte(call.Key.Turn+call.Key.ID)))
+	question := "The question:\n" + args.Question
+	name, err := t.takeUpScout(question)
+	if err != nil {
+		return agent.Result{}, err
+	}
 	call.Detach()
-	report, err := t.explore(ctx, name, "The question:\n"+args.Question, 0)
+	name = cmp.Or(name, fmt.Sprintf("scout-%.4x", sha256.Sum256([]byte(call.Key.Turn+call.Key.ID))))
+	report, err := t.explore(ctx, name, question, 0)
 	if failure, ok := errors.AsType[scoutFailure](err); ok {
 		return agent.Result{}, agent.Mistakef("The scout failed (%v). Use search and read.", failure)
 	}
@@ -107,16 +130,9 @@ func (t *Toolbox) projectNews() string {
 	return "\n\n" + note
 }
 
-// explore puts a question to a scout, which is the paused one if there is one. A limit of 0 lets it take its time.
+// explore puts a question to a scout. A limit of 0 lets it take its time.
 func (t *Toolbox) explore(ctx context.Context, conversation, question string, limit time.Duration) (scout.Report, error) {
-	paused := t.Memory.pausedScout.Swap(nil)
-	if paused != nil {
-		conversation = *paused
-	}
 	transcript, err := t.Runtime.Conversation(conversation, event.Origin{Role: event.Scout})
-	if paused != nil && err == nil {
-		err = transcript.Tell(question)
-	}
 	if err != nil {
 		return scout.Report{}, err
 	}
@@ -139,7 +155,7 @@ func (t *Toolbox) explore(ctx context.Context, conversation, question string, li
 	switch {
 	case ctx.Err() != nil:
 		if agent.IsPaused(ctx) && len(transcript.Messages()) > 0 {
-			t.Memory.pausedScout.Store(&conversation)
+			t.Memory.pausedScouts.Store(conversation, question)
 		}
 		return scout.Report{}, ctx.Err()
 	case err == nil, errors.Is(err, ledger.ErrBudget):

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"bungyo/internal/agent"
@@ -89,8 +90,8 @@ type Memory struct {
 	seen *tools.Seen
 	// projectNote is the text that it was last given about the project's checks.
 	projectNote atomic.Value
-	// pausedScout names the conversation of the scout that was last paused in this run, until another question takes it up.
-	pausedScout atomic.Pointer[string]
+	// pausedScouts maps the conversation of each scout that was paused in this run to its question.
+	pausedScouts sync.Map
 }
 
 // NewMemory returns the memory of a model that has been shown nothing.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"bungyo/internal/agent"
+	"bungyo/internal/delegation"
 	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
 )
@@ -152,4 +153,18 @@ func TestAStoredInputArrivesWholeAndOnceAfterAKill(t *testing.T) {
 	if h.open().hasNews() {
 		t.Error("the next run would get the input again")
 	}
+}
+
+func TestAResumeWithUnheardWordsWarnsOfLostWork(t *testing.T) {
+	const lost = "d1 is no longer in the checkout."
+	h := newHarness(t)
+	h.play(askTurn, stoppedTurn)
+	h.run("go")
+	h.say(stop)
+	h.work.news = delegation.News{Changed: []string{lost}, Lost: true}
+	h.run("")
+	if notices := stored[event.Notice](h); len(notices) != 1 || notices[0].Text != lost {
+		t.Errorf("the user was told %v, want %q", notices, lost)
+	}
+	wantText(t, h.prompt(1), []string{lost, stop}, nil)
 }

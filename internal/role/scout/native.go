@@ -10,6 +10,7 @@ import (
 
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/base/text"
 	"bungyo/internal/repo/source"
 )
 
@@ -55,7 +56,7 @@ func (n Native) Explore(ctx context.Context, task Task) (Report, error) {
 	})
 	if cutShort := err != nil && timed.Err() != nil && ctx.Err() == nil; cutShort {
 		check.mustAccept = true
-		reports, err = lastWord(ctx, a, allowed)
+		return lastWord(ctx, a, allowed)
 	}
 	if err != nil {
 		return Report{}, err
@@ -64,18 +65,36 @@ func (n Native) Explore(ctx context.Context, task Task) (Report, error) {
 }
 
 // lastWord gives a scout whose time ran out within a turn a short one to say what it has.
-func lastWord(ctx context.Context, a *agent.Agent, allowed *allowance) ([]Report, error) {
+func lastWord(ctx context.Context, a *agent.Agent, allowed *allowance) (Report, error) {
 	if err := a.Transcript.Tell("Your time is up. Call report now, with what you have, and say what you did not get to."); err != nil {
-		return nil, err
+		return Report{}, err
 	}
-	twoTurns := time.Since(allowed.began) / 3
-	ctx, cancel := context.WithTimeout(ctx, max(allowed.limit()/2, twoTurns))
+	twoTurns := min(time.Since(allowed.began)/3, allowed.limit())
+	timed, cancel := context.WithTimeout(ctx, max(allowed.limit()/2, twoTurns))
 	defer cancel()
-	reports, err := agent.Conclude[Report](ctx, a, "report", func(int) bool { return true })
-	if err != nil && ctx.Err() != nil {
-		return nil, tookTooLong(allowed.limit())
+	reports, err := agent.Conclude[Report](timed, a, "report", func(int) bool { return true })
+	switch {
+	case err == nil:
+		return reports[0], nil
+	case timed.Err() != nil && ctx.Err() == nil, errors.Is(err, agent.ErrInconclusive):
+		return unfinishedReport(a.Transcript, allowed.limit())
 	}
-	return reports, err
+	return Report{}, err
+}
+
+// unfinishedReport names what a scout had read when it failed to report in time, which saves the orchestrator a search.
+func unfinishedReport(transcript *agent.Transcript, limit time.Duration) (Report, error) {
+	var refs []string
+	for _, m := range transcript.Messages() {
+		for _, call := range m.Calls {
+			args, _ := agent.Arguments[tools.ReadArgs](call.Input) // other tools have no files
+			refs = append(refs, args.Files...)
+		}
+	}
+	if len(refs) == 0 {
+		return Report{}, tookTooLong(limit)
+	}
+	return Report{Answer: "It ran out of time. It had chosen to read: " + text.List(refs, 20)}, nil
 }
 
 // A citationCheck gives a scout one chance to repair the refs of its report.
