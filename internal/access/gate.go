@@ -7,7 +7,6 @@ package access
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -28,15 +27,9 @@ type Options struct {
 	Isolated bool
 }
 
-// A Record is the stored part of a session.
-type Record interface {
-	Checkpoints(prefix string) (map[string]json.RawMessage, error)
-	Events(types ...string) ([]event.Event, error)
-}
-
 // A Run is what a [Gate] knows of the run that is under way.
 type Run struct {
-	Record Record
+	Record event.Record
 	Emit   event.Emitter
 	Redact func(string) string
 	// Unheard reports whether the user has said something that the orchestrator has not been given. It may pause the

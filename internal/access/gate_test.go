@@ -75,6 +75,8 @@ func (b *bench) Events(...string) ([]event.Event, error) {
 	return slices.Clone(b.events), nil
 }
 
+func (b *bench) Messages(string) ([]event.Message, error) { return nil, nil }
+
 func (b *bench) Checkpoints(string) (map[string]json.RawMessage, error) {
 	saved := map[string]json.RawMessage{}
 	events, _ := b.Events()

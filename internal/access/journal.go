@@ -2,7 +2,6 @@ package access
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"maps"
 	"path"
@@ -34,9 +33,7 @@ func (j *journal) wasInterrupted(act Act) (bool, error) {
 	if !act.External || act.Call == "" {
 		return false, nil
 	}
-	key := startedPrefix + act.Call
-	saved, err := j.Record.Checkpoints(key)
-	if err != nil || saved[key] != nil {
+	if started, err := event.Restore[bool](j.Record, startedPrefix+act.Call); err != nil || started {
 		return true, err
 	}
 	events, err := j.Record.Events(event.Outside{}.Type(), event.Result{}.Type())
@@ -111,7 +108,7 @@ func (j *journal) start(act Act, again bool) (event.Outside, error) {
 	j.started.Store(record.ID, true)
 	events := []event.Event{act.Origin.From(record)}
 	if act.Call != "" {
-		events = append(events, event.Origin{}.From(event.Checkpoint{Key: startedPrefix + act.Call, Data: json.RawMessage("true")}))
+		events = append(events, event.Save(startedPrefix+act.Call, true))
 	}
 	return record, j.Emit(events...)
 }

@@ -21,7 +21,7 @@ type inFlight struct {
 // noteInFlight records what a request is likely to cost, and returns the event that withdraws the note.
 func (a *Agent) noteInFlight(req *llm.Request) (withdrawal event.Event, err error) {
 	key := inFlightPrefix + a.Transcript.Name
-	withdrawal = Checkpoint[*inFlight](key, nil)
+	withdrawal = event.Save[*inFlight](key, nil)
 	batched := req.Cheap && a.Model.Traits.Batch
 	if req.Pending != "" || batched {
 		return withdrawal, nil // a batch is collected instead
@@ -36,11 +36,11 @@ func (a *Agent) noteInFlight(req *llm.Request) (withdrawal event.Event, err erro
 		usage.Tier = event.Priority
 	}
 	note := inFlight{Origin: a.Transcript.Origin, Usage: a.runtime().Prices.Priced(usage)}
-	return withdrawal, a.runtime().Emit(Checkpoint(key, note))
+	return withdrawal, a.runtime().Emit(event.Save(key, note))
 }
 
 // LostRequests returns the events that book each request that was in flight when an earlier process was killed.
-func LostRequests(record Record) (events []event.Event, err error) {
+func LostRequests(record event.Record) (events []event.Event, err error) {
 	notes, err := record.Checkpoints(inFlightPrefix)
 	for _, key := range slices.Sorted(maps.Keys(notes)) {
 		var note *inFlight
@@ -48,14 +48,14 @@ func LostRequests(record Record) (events []event.Event, err error) {
 			return nil, err
 		}
 		if note != nil {
-			events = append(events, note.Origin.From(note.Usage), Checkpoint[*inFlight](key, nil))
+			events = append(events, note.Origin.From(note.Usage), event.Save[*inFlight](key, nil))
 		}
 	}
 	return events, err
 }
 
 // OwedUSD returns the most that the batches which a session has yet to collect can cost.
-func OwedUSD(record Record) (usd float64, err error) {
+func OwedUSD(record event.Record) (usd float64, err error) {
 	conversations, err := record.Checkpoints(wirePrefix)
 	for _, data := range conversations {
 		var state wireState

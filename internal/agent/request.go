@@ -60,7 +60,7 @@ func (a *Agent) loadWire() error {
 	if a.wire != nil {
 		return nil
 	}
-	state, err := Restore[*wireState](a.runtime().Record, a.wireKey())
+	state, err := event.Restore[*wireState](a.runtime().Record, a.wireKey())
 	a.wire = state
 	if state != nil || err != nil {
 		return err
@@ -69,7 +69,7 @@ func (a *Agent) loadWire() error {
 	for _, t := range a.Tools {
 		a.wire.Tools = append(a.wire.Tools, t.Offer())
 	}
-	return a.runtime().Emit(Checkpoint(a.wireKey(), a.wire))
+	return a.runtime().Emit(event.Save(a.wireKey(), a.wire))
 }
 
 // ask gets the model's next complete message and adds it to the transcript.
@@ -172,7 +172,7 @@ func (a *Agent) attempt(ctx context.Context, req *llm.Request, limit int) (llm.R
 	events := append(a.settle(hold, reply.Usage, start, complete, event.Turn), withdrawal)
 	if a.wire.Pending != "" && !llm.StillPending(err) {
 		a.wire.Pending = ""
-		events = append(events, Checkpoint(a.wireKey(), a.wire))
+		events = append(events, event.Save(a.wireKey(), a.wire))
 	}
 	if !complete {
 		a.last = llm.Request{} // it may not have reached the cache
@@ -215,7 +215,7 @@ func (a *Agent) request() llm.Request {
 		if sent {
 			defer a.runtime().Show(a.Transcript.Origin, event.Step{Text: "waiting for its batch"})
 		}
-		return a.runtime().Emit(Checkpoint(a.wireKey(), a.wire))
+		return a.runtime().Emit(event.Save(a.wireKey(), a.wire))
 	}
 	return req
 }

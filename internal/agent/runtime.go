@@ -9,7 +9,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -20,16 +19,9 @@ import (
 	"bungyo/internal/llm"
 )
 
-// A Record is the stored part of a session.
-type Record interface {
-	Messages(conversation string) ([]event.Message, error)
-	Checkpoints(prefix string) (map[string]json.RawMessage, error)
-	Events(types ...string) ([]event.Event, error)
-}
-
 // A Runtime is what all the conversations of a session share.
 type Runtime struct {
-	Record Record
+	Record event.Record
 	Emit   event.Emitter
 	Ledger *ledger.Ledger
 	Prices *ledger.Prices
@@ -78,21 +70,3 @@ func (rt *Runtime) Show(origin event.Origin, body event.Body) {
 // CheckSpace fails if the disk of one of the runtime's directories is full. A reply could
 // not then be stored, and a command that failed would say nothing about the code.
 func (rt *Runtime) CheckSpace() error { return disk.CheckSpace(rt.Dirs...) }
-
-// Checkpoint returns the event that saves state under key.
-func Checkpoint[T any](key string, state T) event.Event {
-	data, err := json.Marshal(state)
-	if err != nil {
-		panic(err) // states are plain data
-	}
-	return event.Origin{}.From(event.Checkpoint{Key: key, Data: data})
-}
-
-// Restore returns the state last saved under key, or the zero value.
-func Restore[T any](record Record, key string) (state T, err error) {
-	saved, err := record.Checkpoints(key)
-	if data := saved[key]; data != nil {
-		err = json.Unmarshal(data, &state)
-	}
-	return state, err
-}

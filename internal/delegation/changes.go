@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
 )
@@ -41,7 +40,7 @@ type change struct {
 }
 
 // changes returns those of this work and of the commands on record, in the order in which they were last made.
-func changes(work []Summary, r agent.Record) (all []change, err error) {
+func changes(work []Summary, r event.Record) (all []change, err error) {
 	for _, s := range work {
 		all = append(all, change{
 			id: s.ID, name: s.ID, state: s.State, order: s.landing.Order, unsettled: !s.landing.Started.IsZero(),
@@ -61,7 +60,7 @@ func (m *Manager) changes() ([]change, error) {
 }
 
 // storedChanges returns those of a session that is not open.
-func storedChanges(r agent.Record) ([]change, error) {
+func storedChanges(r event.Record) ([]change, error) {
 	saved, err := r.Checkpoints(keyPrefix)
 	if err != nil {
 		return nil, err
@@ -129,14 +128,14 @@ func (m *Manager) settle(ctx context.Context, triedAgain direction) error {
 
 // Unsettled reports whether a session was cut short in a landing or a command, so that its
 // record may lack a change that is in the user's tree.
-func Unsettled(r agent.Record) (bool, error) {
+func Unsettled(r event.Record) (bool, error) {
 	all, err := storedChanges(r)
 	return slices.ContainsFunc(all, func(c change) bool { return c.unsettled }), err
 }
 
 // LastRedoable returns the change that a session undid last and has not redone, and when that was.
 // An undo that was cut short counts. If there is none, the error is [ErrNothingToRedo].
-func LastRedoable(r agent.Record) (id string, at time.Time, err error) {
+func LastRedoable(r event.Record) (id string, at time.Time, err error) {
 	all, err := storedChanges(r)
 	all = slices.DeleteFunc(all, func(c change) bool { return c.state != event.StateUndone && !c.Underway })
 	if len(all) == 0 {
@@ -148,7 +147,7 @@ func LastRedoable(r agent.Record) (id string, at time.Time, err error) {
 
 // LastRunOrRedo returns when a session last changed the user's files by a command or a redo that can be undone, or the zero time.
 // A redo that was cut short counts.
-func LastRunOrRedo(r agent.Record) (time.Time, error) {
+func LastRunOrRedo(r event.Record) (time.Time, error) {
 	all, err := storedChanges(r)
 	times := []time.Time{{}}
 	for _, c := range all {

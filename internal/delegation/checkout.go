@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/base/lazy"
+	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/workspace"
 )
@@ -38,12 +38,12 @@ func (m *Manager) MarkSeen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return m.options.Runtime.Emit(agent.Checkpoint(seenKey, tree))
+	return m.options.Runtime.Emit(event.Save(seenKey, tree))
 }
 
 // ChangedSince returns the user's files that have changed since [Manager.MarkSeen], if that is still known.
 func (m *Manager) ChangedSince(ctx context.Context) ([]string, error) {
-	seen, err := agent.Restore[workspace.Tree](m.options.Runtime.Record, seenKey)
+	seen, err := event.Restore[workspace.Tree](m.options.Runtime.Record, seenKey)
 	if err != nil || seen == "" {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (m *Manager) ChangedSince(ctx context.Context) ([]string, error) {
 // following runs a command in the checkout that the user has approved. Open work follows it to wherever it leads.
 func (m *Manager) following(ctx context.Context, run func() error) error {
 	repo := m.options.Repo
-	last, err := agent.Restore[move](m.options.Runtime.Record, moveKey)
+	last, err := event.Restore[move](m.options.Runtime.Record, moveKey)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (m *Manager) following(ctx context.Context, run func() error) error {
 	if next.To == before || len(next.Open) == 0 {
 		return err
 	}
-	return cmp.Or(err, m.options.Runtime.Emit(agent.Checkpoint(moveKey, next)))
+	return cmp.Or(err, m.options.Runtime.Emit(event.Save(moveKey, next)))
 }
 
 // departure says how a position differs from the one that a delegation is meant for, or is "".
@@ -92,7 +92,7 @@ func (d *delegation) departure(ctx context.Context) (now workspace.Position, dep
 	if d.options.NoApply { // nothing is written there
 		return now, "", nil
 	}
-	last, err := agent.Restore[move](d.options.Runtime.Record, moveKey)
+	last, err := event.Restore[move](d.options.Runtime.Record, moveKey)
 	if err != nil {
 		return now, "", err
 	}

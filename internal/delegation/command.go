@@ -39,7 +39,7 @@ type command struct {
 	reversals
 }
 
-func (c *command) checkpoint() event.Event { return agent.Checkpoint(commandPrefix+c.ID, c) }
+func (c *command) checkpoint() event.Event { return event.Save(commandPrefix+c.ID, c) }
 
 func (c *command) change() change {
 	made := change{id: c.ID, name: c.ID + " (`" + c.Title + "`)", state: stateUnchanged, order: c.Order, reversals: c.reversals, command: c}
@@ -58,7 +58,7 @@ func (c *command) change() change {
 }
 
 // commands returns the commands on a session's record.
-func commands(r agent.Record) (all []*command, err error) {
+func commands(r event.Record) (all []*command, err error) {
 	saved, err := r.Checkpoints(commandPrefix)
 	for key, data := range saved {
 		c := &command{}

@@ -127,7 +127,7 @@ func (d *delegation) emit(events ...event.Event) error { return d.options.Runtim
 // checkpoint returns the events, followed by the one that saves the record.
 func (d *delegation) checkpoint(with ...event.Event) []event.Event {
 	d.manager.publish(d)
-	return append(with, agent.Checkpoint(keyPrefix+d.rec.ID, d.rec))
+	return append(with, event.Save(keyPrefix+d.rec.ID, d.rec))
 }
 
 // save stores the record, together with the events, and keeps the trees that it names.

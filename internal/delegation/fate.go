@@ -5,7 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
 )
@@ -32,7 +31,7 @@ func (m *Manager) News(ctx context.Context) (news News, err error) {
 	if len(landed) == 0 {
 		return news, nil
 	}
-	told, err := agent.Restore[map[string]string](m.options.Runtime.Record, toldKey)
+	told, err := event.Restore[map[string]string](m.options.Runtime.Record, toldKey)
 	if err != nil {
 		return news, err
 	}
@@ -51,7 +50,7 @@ func (m *Manager) News(ctx context.Context) (news News, err error) {
 		}
 	}
 	if len(news.Changed) > 0 {
-		news.With = []event.Event{agent.Checkpoint(toldKey, notes)}
+		news.With = []event.Event{event.Save(toldKey, notes)}
 	}
 	return news, err
 }

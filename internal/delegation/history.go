@@ -36,7 +36,6 @@ func spansOf(summaries []Summary) (spans []workspace.Span) {
 	return spans
 }
 
-
 // Commit commits what the user's files have of the landed changes and HEAD lacks, and nothing else.
 func (m *Manager) Commit(ctx context.Context, message string) (string, error) {
 	landed := m.finished(event.StateLanded)

@@ -169,7 +169,7 @@ func (m *Manager) add(d *delegation) error {
 	if err := d.keepTrees(); err != nil {
 		return err
 	}
-	if err := d.emit(d.reviewer().From(shown), agent.Checkpoint(keyPrefix+d.rec.ID, d.rec)); err != nil {
+	if err := d.emit(d.reviewer().From(shown), event.Save(keyPrefix+d.rec.ID, d.rec)); err != nil {
 		return err
 	}
 	m.list(d)

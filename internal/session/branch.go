@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/workspace"
@@ -24,7 +23,7 @@ const FinishedTrailer = workspace.FinishedTrailer
 
 // openBranch puts the files of the session's branch, if it has one, in place of the user's.
 func (s *Session) openBranch(ctx context.Context) error {
-	b, err := agent.Restore[workspace.Branch](s.history(), branchKey)
+	b, err := event.Restore[workspace.Branch](s.history(), branchKey)
 	if err != nil {
 		return err
 	}
@@ -64,7 +63,7 @@ func (s *Session) saveBranch(b workspace.Branch) error {
 			}
 		}
 	}
-	return s.stream.emit(agent.Checkpoint(branchKey, b))
+	return s.stream.emit(event.Save(branchKey, b))
 }
 
 // landOnBranch commits a change. If a hook refuses, that may be for the message, so a second one is tried.

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/event"
 	"bungyo/internal/role/scout"
 	"bungyo/internal/session/input"
@@ -27,16 +26,16 @@ const (
 // keepInit stores an /init, which is not for the orchestrator to hear. An empty input becomes the one that is stored.
 func (s *Session) keepInit(in Input) (Input, error) {
 	if in.Command == input.Init {
-		return in, s.stream.emit(event.Origin{}.From(event.Request{Text: in.Text}), agent.Checkpoint(initKey, in.Text))
+		return in, s.stream.emit(event.Origin{}.From(event.Request{Text: in.Text}), event.Save(initKey, in.Text))
 	}
-	stored, err := agent.Restore[string](s.history(), initKey)
+	stored, err := event.Restore[string](s.history(), initKey)
 	switch {
 	case stored == "" || err != nil:
 		return in, err
 	case in.Text == "" && len(in.Images) == 0:
 		return Input{Text: stored, Command: input.Init}, nil
 	}
-	return in, s.stream.emit(agent.Checkpoint(initKey, ""))
+	return in, s.stream.emit(event.Save(initKey, ""))
 }
 
 // initialize has the scout draft an AGENTS.md, which is written only if the user agrees and there is none.
@@ -66,7 +65,7 @@ func (s *Session) initialize(ctx context.Context, p parts, wishes string) (event
 		return event.Result{}, err
 	}
 	ending := event.Result{Status: event.Done, Answer: answer}
-	return ending, s.stream.emit(event.Origin{}.From(event.Answer{Text: answer, Final: true}), agent.Checkpoint(initKey, ""))
+	return ending, s.stream.emit(event.Origin{}.From(event.Answer{Text: answer, Final: true}), event.Save(initKey, ""))
 }
 
 // offerDraft returns what became of the draft. That includes the draft itself, unless the user was shown it.

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/page"
 	"bungyo/internal/repo/source"
@@ -41,7 +40,7 @@ func (s *Session) readPage(ctx context.Context, text string) ([]source.Excerpt, 
 }
 
 func (s *Session) keptPage(ctx context.Context, key, address string, typed bool) (string, error) {
-	content, err := agent.Restore[string](s.history(), key)
+	content, err := event.Restore[string](s.history(), key)
 	if content != "" || err != nil {
 		return content, err
 	}
@@ -58,5 +57,5 @@ func (s *Session) keptPage(ctx context.Context, key, address string, typed bool)
 	if s.ID() == "" { // a client may read before there is a record
 		return content, nil
 	}
-	return content, s.stream.emit(agent.Checkpoint(key, content))
+	return content, s.stream.emit(event.Save(key, content))
 }

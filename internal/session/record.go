@@ -9,7 +9,7 @@ import (
 	"bungyo/internal/store"
 )
 
-// A history reads one session's record. It implements [agent.Record].
+// A history reads one session's record. It implements [event.Record].
 type history struct {
 	store *store.Store
 	id    string

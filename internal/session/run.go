@@ -156,7 +156,7 @@ func (s *Session) begin(ctx context.Context, models map[event.Role]config.Model)
 	}
 	events := []event.Event{event.Origin{}.From(start), s.mode(s.Planning(), false)}
 	if branch, _ := s.repo.Branch(); branch.Name != "" {
-		events = append(events, agent.Checkpoint(branchKey, branch))
+		events = append(events, event.Save(branchKey, branch))
 	}
 	if first {
 		for _, complaint := range s.repo.UnmatchedPatterns() {

@@ -69,7 +69,7 @@ func (r *Served) CountJobs() (int, error) {
 func (r *Served) SaveStart(j Job) error {
 	call := event.Call{ID: j.ID, Name: j.Tool, Input: r.parts.runtime.Redact(j.Input)}
 	message := event.Message{Conversation: j.conversation(), From: event.Assistant, Calls: []event.Call{call}}
-	return r.parts.runtime.Emit(agent.Checkpoint(receiptPrefix+j.ID, Receipt{}), clientOrigin.From(message))
+	return r.parts.runtime.Emit(event.Save(receiptPrefix+j.ID, Receipt{}), clientOrigin.From(message))
 }
 
 // Run runs a job, from its last saved step if it has one. It calls accepted once the job's own work has begun.
@@ -115,13 +115,13 @@ func (r *Served) SaveResult(j Job, result *JobResult) error {
 	message := event.Message{
 		Conversation: j.conversation(), From: event.Tool, CallID: j.ID, Text: result.Text, Images: result.Images, IsError: result.IsError,
 	}
-	receipt := agent.Checkpoint(receiptPrefix+j.ID, result.Receipt)
+	receipt := event.Save(receiptPrefix+j.ID, result.Receipt)
 	return r.parts.runtime.Emit(append(result.with, clientOrigin.From(message), receipt)...)
 }
 
 // SaveReceipt stores what has become of a job's result.
 func (r *Served) SaveReceipt(j Job, receipt Receipt) error {
-	return r.parts.runtime.Emit(agent.Checkpoint(receiptPrefix+j.ID, receipt))
+	return r.parts.runtime.Emit(event.Save(receiptPrefix+j.ID, receipt))
 }
 
 // ErrNoJob says that a session has no job with some id.
@@ -144,6 +144,6 @@ func (r *Served) LoadJob(id string) (Job, *JobResult, error) {
 	if last.From != event.Tool {
 		return j, nil, nil
 	}
-	receipt, err := agent.Restore[Receipt](record, receiptPrefix+id)
+	receipt, err := event.Restore[Receipt](record, receiptPrefix+id)
 	return j, &JobResult{Message: last, Receipt: receipt}, err
 }

@@ -18,7 +18,6 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"bungyo/internal/access"
-	"bungyo/internal/agent"
 	"bungyo/internal/agent/ledger"
 	"bungyo/internal/agent/mcpclient"
 	"bungyo/internal/agent/tools"
@@ -187,7 +186,7 @@ func (s *Session) open(ctx context.Context) error {
 
 // restoreMode puts in force the mode and the settings that the resumed session had.
 func (s *Session) restoreMode(id string) error {
-	saved, err := agent.Restore[mode](history{s.store, id}, modeKey)
+	saved, err := event.Restore[mode](history{s.store, id}, modeKey)
 	if err != nil {
 		return err
 	}
@@ -296,7 +295,7 @@ func (s *Session) SetPlan(on bool) {
 
 // mode returns the checkpoint of how the session is to be resumed.
 func (s *Session) mode(plan, shown bool) event.Event {
-	return agent.Checkpoint(modeKey, mode{s.Config().Choices(), s.options.NoApply, s.options.Solo, plan, shown})
+	return event.Save(modeKey, mode{s.Config().Choices(), s.options.NoApply, s.options.Solo, plan, shown})
 }
 
 // Planning reports whether plan mode is on, as it is in a resumed session whose plan has not been carried out.
@@ -308,6 +307,6 @@ func (s *Session) Planning() bool {
 
 // PlanWaits reports whether the last run ended at a plan, as its [event.Result] said. It also knows for results that lack the field.
 func (s *Session) PlanWaits() bool {
-	saved, err := agent.Restore[mode](s.history(), modeKey)
+	saved, err := event.Restore[mode](s.history(), modeKey)
 	return err == nil && saved.Shown
 }

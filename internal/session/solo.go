@@ -20,10 +20,10 @@ type soloRequest struct {
 
 // solo gives the request straight to the implementer or, with none, goes on with the last.
 func solo(ctx context.Context, p parts, request string) (event.Result, error) {
-	last, err := agent.Restore[soloRequest](p.runtime.Record, soloKey)
+	last, err := event.Restore[soloRequest](p.runtime.Record, soloKey)
 	if err == nil && request != "" {
 		last = soloRequest{agent.Key{Turn: fmt.Sprint("solo/", len(p.manager.Summaries()))}, request}
-		err = p.runtime.Emit(event.Origin{}.From(event.Request{Text: request}), agent.Checkpoint(soloKey, last))
+		err = p.runtime.Emit(event.Origin{}.From(event.Request{Text: request}), event.Save(soloKey, last))
 	}
 	if err == nil && last.Text == "" {
 		err = orchestrator.ErrNoRequest

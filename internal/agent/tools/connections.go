@@ -3,20 +3,13 @@ package tools
 import (
 	"sync"
 
+	"bungyo/internal/access"
 	"bungyo/internal/agent"
 )
 
-// Connections is the record of which calls have used a host, so that none does so twice.
-type Connections interface {
-	// Connect records that a call is about to use a host.
-	Connect(call, host string) error
-	// Connected returns the host that a call has used, or "".
-	Connected(call string) (string, error)
-}
-
 // A hostUse is one call's use of the allowed hosts.
 type hostUse struct {
-	connections Connections
+	connections *access.Gate
 	call        agent.Key
 
 	mu  sync.Mutex

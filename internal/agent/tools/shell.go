@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"bungyo/internal/access"
 	"bungyo/internal/agent"
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
@@ -38,7 +39,7 @@ type Shell struct {
 	// Approver decides what needs the user's approval.
 	Approver event.Approver
 	// Connections is needed only for commands that a model calls for.
-	Connections Connections
+	Connections *access.Gate
 	// SecretFiles may be nil.
 	SecretFiles SecretFiles
 	// Unconfined is the user's choice to run commands with no sandbox.

@@ -15,18 +15,12 @@ import (
 	"bungyo/internal/event"
 	"bungyo/internal/repo/check"
 	"bungyo/internal/repo/source"
+	"bungyo/internal/repo/workspace"
 )
-
-// A Checkout is where a brief's work is to land.
-type Checkout interface {
-	Root() string
-	// CheckLandable says why no change could land at a path, which ends in a slash if it is a directory.
-	CheckLandable(ctx context.Context, path string) error
-}
 
 // Gate refuses a brief that an implementer could only guess at, with all its
 // faults in one [agent.Mistake]. Of the brief's refs it checks those given.
-func Gate(ctx context.Context, b event.Brief, refs []string, repo Checkout, files *source.Files) error {
+func Gate(ctx context.Context, b event.Brief, refs []string, repo *workspace.Repo, files *source.Files) error {
 	var faults []string
 	fault := func(field string, problem error) {
 		if problem != nil {

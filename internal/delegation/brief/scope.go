@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"bungyo/internal/base/abspath"
+	"bungyo/internal/repo/workspace"
 )
 
 // A Scope is the set of files that a brief may change.
@@ -82,7 +83,7 @@ func (s Scope) anchors() []string {
 	return paths
 }
 
-func checkWrite(ctx context.Context, repo Checkout, write string) error {
+func checkWrite(ctx context.Context, repo *workspace.Repo, write string) error {
 	clean := cleanWrite(repo.Root(), write)
 	switch {
 	case strings.TrimSpace(write) == "" || !filepath.IsLocal(clean):

@@ -82,7 +82,7 @@ func (c *CLI) Run(ctx context.Context, t Turn) (event.Message, error) {
 	if err != nil {
 		return event.Message{}, err
 	}
-	th, err := agent.Restore[thread](t.Transcript.Runtime.Record, t.key())
+	th, err := event.Restore[thread](t.Transcript.Runtime.Record, t.key())
 	if err != nil {
 		return event.Message{}, err
 	}
@@ -188,7 +188,7 @@ func (p *process) runPaid(ctx context.Context) error {
 	return err
 }
 
-func (p *process) save() event.Event { return agent.Checkpoint(p.turn.key(), p.thread) }
+func (p *process) save() event.Event { return event.Save(p.turn.key(), p.thread) }
 
 func (p *process) keep(ctx context.Context) error {
 	if p.turn.Keep == nil {

@@ -31,7 +31,7 @@ var (
 )
 
 // pastRequests returns events of these types, grouped by the request that they were for.
-func pastRequests(record agent.Record, more ...string) (requests [][]event.Event, err error) {
+func pastRequests(record event.Record, more ...string) (requests [][]event.Event, err error) {
 	types := []string{
 		event.Request{}.Type(), event.Answer{}.Type(), event.Question{}.Type(), event.Brief{}.Type(),
 		event.Review{}.Type(), event.Landed{}.Type(), event.Undone{}.Type(), event.Said{}.Type(), event.Outside{}.Type(),
@@ -57,7 +57,7 @@ func pastRequests(record agent.Record, more ...string) (requests [][]event.Event
 }
 
 // readPast returns all that the record holds of the request with this number.
-func readPast(record agent.Record, number string) (string, error) {
+func readPast(record event.Record, number string) (string, error) {
 	requests, err := pastRequests(record, event.Diff{}.Type())
 	if err != nil {
 		return "", err

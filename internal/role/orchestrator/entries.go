@@ -73,9 +73,4 @@ func changeName(delegation, command string) string {
 }
 
 // shortened returns the start of a text, and says so if that is not all of it.
-func shortened(whole string, limit int) string {
-	if len(whole) <= limit {
-		return whole
-	}
-	return text.Head(whole, limit) + " [cut]"
-}
+func shortened(whole string, limit int) string { return text.Cut(whole, limit, " [cut]") }

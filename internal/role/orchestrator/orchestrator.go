@@ -103,7 +103,7 @@ func (s state) isOpen() bool { return s.Request > 0 && !s.Closed }
 // Open returns the session's orchestrator where it last stopped.
 func Open(options Options) (*Orchestrator, error) {
 	toolbox := options.Toolbox
-	saved, err := agent.Restore[state](toolbox.Runtime.Record, stateKey)
+	saved, err := event.Restore[state](toolbox.Runtime.Record, stateKey)
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +175,7 @@ func (o *Orchestrator) hasEffect(turn agent.Turn, effects ...agent.Effect) bool 
 	})
 }
 
-func (o *Orchestrator) checkpoint() event.Event { return agent.Checkpoint(stateKey, o.state) }
+func (o *Orchestrator) checkpoint() event.Event { return event.Save(stateKey, o.state) }
 
 // Work takes up an input that [Store] has put on record, and works until the request is answered or needs the user.
 func (o *Orchestrator) Work(ctx context.Context, input Input) (event.Result, error) {

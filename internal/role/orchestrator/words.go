@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/event"
 )
 
@@ -15,7 +14,7 @@ const userHeading = "The user says:\n"
 func declinedNote(prompt string) string { return "The user said no to: " + prompt }
 
 // Waiting returns the user's words that are on record and have not been given to the model, oldest first.
-func Waiting(record agent.Record) ([]event.Said, error) {
+func Waiting(record event.Record) ([]event.Said, error) {
 	events, err := record.Events(event.Said{}.Type(), event.Request{}.Type())
 	return event.Waiting(events), err
 }
@@ -28,8 +27,8 @@ func ReasonNote(said event.Said) string {
 // Store returns the events that put a run's input on record, so that no kill can lose it: the text as unheard words, and
 // the rest in the state. [Orchestrator.Work] takes it from there. An empty input makes the oldest queued words unheard,
 // unless a request is open or there are others to hear.
-func Store(record agent.Record, input Input) (events []event.Event, err error) {
-	saved, stateErr := agent.Restore[state](record, stateKey)
+func Store(record event.Record, input Input) (events []event.Event, err error) {
+	saved, stateErr := event.Restore[state](record, stateKey)
 	waiting, err := Waiting(record)
 	if err := cmp.Or(stateErr, err); err != nil {
 		return nil, err
@@ -50,7 +49,7 @@ func Store(record agent.Record, input Input) (events []event.Event, err error) {
 		waiting[0].Queued = false
 		events = append(events, event.Origin{}.From(waiting[0]))
 	}
-	return append(events, agent.Checkpoint(stateKey, saved)), nil
+	return append(events, event.Save(stateKey, saved)), nil
 }
 
 // hasNews reports whether the record holds words or images that the model has not been given.

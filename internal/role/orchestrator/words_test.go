@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/delegation"
 	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
@@ -97,7 +96,7 @@ func TestWordsReachTheModelOnceAndBeforeItsNextAct(t *testing.T) {
 		}, 1, ""},
 		{"held in the checkpoint of an older format", func(h *harness) {
 			h.play(stoppedTurn)
-			h.must(h.emit(agent.Checkpoint(stateKey, state{Held: []string{stop}})))
+			h.must(h.emit(event.Save(stateKey, state{Held: []string{stop}})))
 			h.store(Input{})
 			h.run("")
 		}, 0, ""},
