@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"bungyo/internal/agent"
 	"bungyo/internal/base/envvar"
 	"bungyo/internal/fakellm"
 	"bungyo/internal/store"
@@ -102,6 +103,27 @@ func (w *world) traces(word string) (found []string) {
 		})
 	}
 	return found
+}
+
+func TestUndoDoesNotGuessPastASessionThatCannotBeSettled(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: fakellm.Sequence(fakellm.Use("ask", `{"question":"Which greeting?"}`))})
+	id := w.run().exits(3).Session
+	st, err := store.Open(w.ownDir("XDG_STATE_HOME", ".local/state"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer st.Close()
+	record, err := st.Resume(id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = record.Append(agent.Checkpoint("checkout/command/1", "damaged"))
+	record.Close()
+	if err != nil {
+		t.Fatal(err)
+	}
+	contains(t, "the refusal", w.bungyo("undo").exits(2).stderr, "session "+id+" may have landed the last change")
 }
 
 func TestDeletingASessionOnABranchLeavesNoTrace(t *testing.T) {
