@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"bungyo/internal/agent"
 	"bungyo/internal/base/envvar"
+	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
 	"bungyo/internal/store"
 	"bungyo/internal/testkit/testrepo"
@@ -118,7 +118,7 @@ func TestUndoDoesNotGuessPastASessionThatCannotBeSettled(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = record.Append(agent.Checkpoint("checkout/command/1", "damaged"))
+	err = record.Append(event.Origin{}.From(event.Checkpoint{Key: "checkout/command/1", Data: []byte(`"damaged"`)}))
 	record.Close()
 	if err != nil {
 		t.Fatal(err)

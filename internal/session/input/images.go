@@ -47,7 +47,7 @@ func droppedImages(message, pasted string) (names []string) {
 }
 
 // addImage reads an image that the user has named. It is read from their own files, also if the work is on a branch.
-func (a Attacher) addImage(n *named, name string) {
+func (a Attacher) addImage(n *named, name string, quoted bool) {
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		name = filepath.Join(a.Home, rest)
 	}
@@ -55,7 +55,8 @@ func (a Attacher) addImage(n *named, name string) {
 		return
 	}
 	data, err := a.readImage(name)
-	if errors.Is(err, fs.ErrNotExist) && filepath.IsAbs(name) { // such as the import alias @/logo.png
+	mayBeImport := quoted || filepath.IsAbs(name) // such as "@assets/logo.png" or @/logo.png
+	if errors.Is(err, fs.ErrNotExist) && mayBeImport {
 		return
 	}
 	if err == nil {

@@ -44,6 +44,7 @@ func TestNamedImages(t *testing.T) {
 		{"a screenshot's name", "DIR/at\u202fPM@2x.png", "[at\u202fPM@2x.png]"},
 		{"under home", "~/shot.png", "[shot.png]"},
 		{"only named", "replace shot.png and /img/logo.png with icon@2x.png or http://x.test/a.png", "[]"},
+		{"mention inside quotes", `see "@shot.png"`, "[shot.png]"},
 		{"an import", `import logo from "@assets/logo.png"`, "[]"},
 		{"hidden", "@private.png", "is hidden"},
 		{"in a pasted log", "saved DIR/wide.png", "[]"},

@@ -47,14 +47,14 @@ func (a Attacher) findNamed(ctx context.Context, input Input) (found named) {
 		switch image := slices.IndexFunc(m.Spellings, picture.IsNamed); {
 		case !byUser[m.Spellings[0]]:
 			a.addMention(ctx, &found, a.Checkout, m)
-		case image >= 0 && !m.Quoted:
-			a.addImage(&found, m.Spellings[image])
+		case image >= 0:
+			a.addImage(&found, m.Spellings[image], m.Quoted)
 		default:
 			a.addMention(ctx, &found, a.Anywhere, m)
 		}
 	}
 	for _, name := range droppedImages(typed, input.Pasted) {
-		a.addImage(&found, name)
+		a.addImage(&found, name, false)
 	}
 	if words := skillMention().FindAllStringSubmatch(source.Prose(typed), -1); words != nil {
 		skills := a.Checkout.Skills(ctx)
