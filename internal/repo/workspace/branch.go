@@ -138,9 +138,11 @@ func (r *Repo) cloneFiles(ctx context.Context, b Branch) gitFiles {
 	files := r.refFiles(ctx)
 	files.copyFrom(r.commonDir, "info/exclude", "info/attributes")
 	files.copyFrom(r.gitDir, "info/sparse-checkout")
+	settings := r.user.settings(ctx)
+	files[userAttributes] = readRules(r.user.globalFile(settings, "attributes", "core.attributesfile"), 0)
 	files["HEAD"] = "ref: " + b.ref() + "\n"
 	files["config"] = r.store.gitConfig()
-	for _, s := range r.user.settings(ctx) {
+	for _, s := range settings {
 		if !placeSetting().MatchString(s.key) {
 			files["config"] += s.section()
 		}
@@ -163,9 +165,14 @@ func (r *Repo) checkOut(ctx context.Context, files gitFiles) error {
 	if err := r.followBranch(ctx); err != nil {
 		return err
 	}
+	return r.clean(ctx)
+}
+
+// clean removes the clone's files that its index lacks.
+func (r *Repo) clean(ctx context.Context) error {
 	// The places are named, so that git cannot take a repository above the cache for the one to clean.
 	own := r.withoutHooks().withFlags("--git-dir="+r.gitDir, "--work-tree="+r.root)
-	_, err = own.run(ctx, "clean", "-ffdxq")
+	_, err := own.run(ctx, "clean", "-ffdxq")
 	return err
 }
 
@@ -197,6 +204,12 @@ func (r *Repo) followBranch(ctx context.Context) error {
 	c.atTip = false
 	if err := disk.Replace(filepath.Join(r.gitDir, c.ref()), []byte(tip+"\n")); err != nil {
 		return err
+	}
+	// Git converts only the files that it writes, so all must go if the tip has other attributes, or the index is damaged.
+	if _, err := r.user.run(ctx, "diff-index", "--cached", "--quiet", tip, "--", ":(glob)**/.gitattributes"); err != nil {
+		if err := errors.Join(disk.Remove(filepath.Join(r.gitDir, "index")), r.clean(ctx)); err != nil {
+			return err
+		}
 	}
 	if _, err := r.withoutHooks().run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", tip); err != nil {
 		return fmt.Errorf("check out %.8s for branch %s: %w", tip, c.Name, err)
@@ -267,10 +280,25 @@ func (r *Repo) addLocalFiles(ctx context.Context, found *inventory, stamped bool
 		return err
 	}
 	submodules := newPathSet(found.empty) // git checks out no other empty directory
-	inSubmodules := slices.DeleteFunc(local.files, func(f file) bool { return !submodules.covers(f.path) })
+	inSubmodules := slices.DeleteFunc(slices.Clone(local.files), func(f file) bool { return !submodules.covers(f.path) })
 	found.ignored = slices.Concat(local.ignored, inSubmodules)
 	found.hidden = append(found.hidden, local.hidden...)
 	found.secrets = local.secrets
 	found.dirs = local.dirs
+	found.local = local.files
+	if stamped {
+		found.offBranch = r.offBranch(ctx, local.files)
+	}
 	return nil
+}
+
+// offBranch returns the paths at which the user's files may differ from the tip's: all, if git cannot tell.
+func (r *Repo) offBranch(ctx context.Context, local []file) pathSet {
+	_, tip := r.Branch()
+	user := r.checkout.offline().withFlags(filtersOff(r.user.settings(ctx))...)
+	deltas, err := user.raw(ctx, "diff-index", "--ignore-submodules", tip, "--")
+	if err != nil {
+		return filePaths(local)
+	}
+	return deltaPaths(deltas)
 }

@@ -50,11 +50,11 @@ func (r *Repo) Commit(ctx context.Context, landed []Span, message string) (hash 
 }
 
 // followHook makes a hook's edit of a committed file in the user's own, and in the version that is staged.
-// Where the user's edits are in the way, either stays as it is.
+// Where the user's edits are in the way, either stays as it is. So does a file that the hook kept out of the commit.
 func (r *Repo) followHook(ctx context.Context, edit delta, staged version) error {
 	before, _, beforeErr := r.withVersions(ctx, "", entries{edit.Path: edit.From}, pathSet{edit.Path})
 	after, _, afterErr := r.withVersions(ctx, "", entries{edit.Path: edit.To}, pathSet{edit.Path})
-	if beforeErr == nil && afterErr == nil {
+	if beforeErr == nil && afterErr == nil && edit.To.exists() {
 		_, _ = r.Undo(ctx, after, before)
 	}
 	merged, clean, err := r.mergeVersions(ctx, r.user, edit.From, staged, edit.To, mergeAdjacent)

@@ -277,3 +277,33 @@ func TestRandomEditsNeverReachACommitOrComeBackInOne(t *testing.T) {
 		})
 	}
 }
+
+// formatAndFail is a hook that wants the file a added and committed again.
+const formatAndFail = "grep -q ugly a || exit 0; echo pretty >a; exit 1"
+
+func TestAFileThatAHookKeepsOutOfACommitStaysOnDisk(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a": "1\n"})
+	f.user.Shell(hook("git reset -q HEAD -- notes"))
+	f.commit(f.land("echo 2 >a; echo keep >notes"))
+	wantFiles(t, "files", f.user.Files(), files{"a": "2\n", "notes": "keep\n"})
+	want(t, "status", f.user.Git("status", "--porcelain"), "?? notes")
+}
+
+func TestACommitIsTriedAgainWhenADirectoryTakesAFilesPlace(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a": "1\n", "old": "o\n"})
+	f.user.Shell(hook(formatAndFail))
+	f.commit(f.land("echo ugly >a; rm old; mkdir old; echo new >old/new"))
+	want(t, "committed", f.user.Git("show", "HEAD:a", "HEAD:old/new"), "pretty\nnew")
+}
+
+func TestAFileDeletedOnABranchDoesNotComeBackAsALink(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a": "1\n", ".settings": "s\n"})
+	f.user.Shell(hook(formatAndFail))
+	on := f.onBranch("job")
+	from, to := on.change("echo ugly >a; rm .settings")
+	ok(t, on.LandCommit(t.Context(), Span{From: from, To: to}, "Change"))
+	want(t, "the branch's files", f.user.Git("ls-tree", "--name-only", "job"), "a")
+}

@@ -3,11 +3,13 @@ package workspace
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"bungyo/internal/base/abspath"
@@ -35,6 +37,7 @@ type Copy struct {
 	mu      sync.Mutex
 	lock    *flock.Lock // nil once released
 	root    *os.Root    // Dir, open until then
+	opened  fs.FileInfo // of root
 	known   *stamps
 	tracked pathSet  // of every tree it was moved to: these count even if ignored
 	objects []string // View.Objects
@@ -45,6 +48,32 @@ var errReleased = errors.New("the private copy was already released")
 
 // Dir returns the copy's directory.
 func (c *Copy) Dir() string { return c.slotPath(treeDir) }
+
+// openRoot opens the copy's directory. It does so again if a command has put another in its place.
+func (c *Copy) openRoot() error {
+	now, err := os.Lstat(c.Dir())
+	if err != nil || os.SameFile(now, c.opened) {
+		return err
+	}
+	if !now.IsDir() {
+		return &fs.PathError{Op: "open", Path: c.Dir(), Err: syscall.ENOTDIR}
+	}
+	root, err := os.OpenRoot(c.Dir())
+	if err != nil {
+		return err
+	}
+	c.closeRoot()
+	c.root = root
+	c.opened = now
+	return nil
+}
+
+func (c *Copy) closeRoot() {
+	if c.opened != nil {
+		c.root.Close()
+		c.opened = nil
+	}
+}
 
 // Tree returns what the copy held when it was last moved or snapshotted.
 func (c *Copy) Tree() Tree {

@@ -216,3 +216,20 @@ func TestStaleBytecodeGoes(t *testing.T) {
 	ok(t, c.MoveTo(t.Context(), base))
 	want(t, "a package that was moved away", dir.Exists("q"), false)
 }
+
+func TestACommandMayReplaceTheCopysDirectory(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a": "1\n", "b": "1\n"})
+	_, to := f.change(`dir=$PWD; cd ..; cp -R "$dir" new; rm -rf "$dir"; mv new "$dir"; echo 2 >"$dir/a"`)
+	wantFiles(t, "the snapshot", f.content(to), files{"a": "2\n", "b": "1\n"})
+}
+
+func TestADirectoryInPlaceOfAnIgnoredFileDoesNotReachTheNextUse(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{".gitignore": "out\n"})
+	f.user.Write(files{"out": "ignored\n"})
+	f.change("rm out; mkdir out; echo left >out/over")
+	f.user.Shell("rm out .gitignore; mkdir out; echo 1 >out/mine")
+	_, to := f.change("true")
+	wantFiles(t, "the snapshot", f.content(to), files{"out/mine": "1\n"})
+}

@@ -157,3 +157,12 @@ func stat(t testing.TB, name string) fs.FileInfo {
 	ok(t, err)
 	return info
 }
+
+// onBranch starts a run on a new branch.
+func (f *fixture) onBranch(name string) *fixture {
+	f.t.Helper()
+	r, err := f.OnBranch(f.t.Context(), Branch{Name: name}, f.user.Env, func(Branch) error { return nil })
+	ok(f.t, err)
+	f.t.Cleanup(r.Close)
+	return &fixture{r, f.t, f.user}
+}

@@ -176,24 +176,34 @@ func (g git) excludes(ctx context.Context, dir, commonDir string) *rules {
 
 // readExcludes returns the text of the user's own ignore file, followed by that of info/exclude.
 func (g git) readExcludes(ctx context.Context, commonDir string) (content string, foldCase bool) {
-	home := envvar.Get(g.env, "HOME")
-	global := filepath.Join(home, ".config", "git", "ignore")
-	if xdg := envvar.Get(g.env, "XDG_CONFIG_HOME"); xdg != "" {
-		global = filepath.Join(xdg, "git", "ignore")
-	}
-	for _, s := range g.settings(ctx) {
-		switch rest, inHome := strings.CutPrefix(s.value, "~/"); {
-		case s.key == "core.ignorecase":
+	settings := g.settings(ctx)
+	for _, s := range settings {
+		if s.key == "core.ignorecase" {
 			foldCase = slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(s.value))
-		case s.key != "core.excludesfile":
+		}
+	}
+	global := readRules(g.globalFile(settings, "ignore", "core.excludesfile"), 0)
+	local := readRules(filepath.Join(commonDir, "info", "exclude"), 0)
+	return global + "\n" + strings.TrimPrefix(local, "\uFEFF"), foldCase
+}
+
+// globalFile returns the path of one of the user's own files of rules, which has this name unless the key is set.
+func (g git) globalFile(settings []setting, name, key string) string {
+	home := envvar.Get(g.env, "HOME")
+	global := filepath.Join(home, ".config", "git", name)
+	if xdg := envvar.Get(g.env, "XDG_CONFIG_HOME"); xdg != "" {
+		global = filepath.Join(xdg, "git", name)
+	}
+	for _, s := range settings {
+		switch rest, inHome := strings.CutPrefix(s.value, "~/"); {
+		case s.key != key:
 		case inHome:
 			global = filepath.Join(home, rest)
 		default:
 			global = abspath.From(g.dir, s.value)
 		}
 	}
-	local := readRules(filepath.Join(commonDir, "info", "exclude"), 0)
-	return readRules(global, 0) + "\n" + strings.TrimPrefix(local, "\uFEFF"), foldCase
+	return global
 }
 
 // readRules returns the content of an ignore file. As in git, an unreadable one is empty.

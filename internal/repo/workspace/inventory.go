@@ -24,6 +24,10 @@ type inventory struct {
 	empty   []string // directories with nothing in them
 	rules   *ignorer // by which they were sorted
 	configs pathSet  // ignored configuration files that hold credentials
+
+	// On a branch, local are the files of the user's own checkout, and offBranch those of them that may differ from the tip's.
+	local     []file
+	offBranch pathSet
 }
 
 // A classifier sorts the entries of the checkout into an inventory during a walk.

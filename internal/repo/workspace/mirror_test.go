@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -106,6 +107,27 @@ func TestDescribe(t *testing.T) {
 	user.Shell("git merge main || true; echo 2 >b; git add b; echo 3 >b; touch new")
 	line := open(t, user).Describe(t.Context())
 	want(t, line, strings.HasPrefix(line, "The checkout is on branch topic with a merge in progress"), true)
+}
+
+func TestTheCheckoutsLine(t *testing.T) {
+	for _, tt := range []struct{ setup, want string }{
+		{"true", "; nothing is uncommitted."},
+		{"echo 2 | tee a b c; git add a c; echo 3 >c; touch new", "; git status: M. a, .M b, MM c, ?? new."},
+		{"mkdir private; touch private/x", "; nothing is uncommitted."},
+		{"touch 1 2 3 4 5 6 7 8 9", "; git status: ?? 1, ?? 2, ?? 3, ?? 4, ?? 5, ?? 6, ?? 7, ?? 8 and 1 more."},
+		{"git branch old; git branch -qu old; git commit -q --allow-empty -m More", ", tracking old [ahead 1]; nothing is uncommitted."},
+	} {
+		t.Run(tt.setup, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, files{"a": "1\n", "b": "1\n", "c": "1\n"})
+			f.Withheld().Hidden = []string{"private"}
+			f.user.Shell(tt.setup)
+			ctx, cancel := context.WithCancel(t.Context())
+			want(t, "the line", f.describeUntil(ctx), "The checkout is on branch main"+tt.want)
+			cancel()
+			want(t, "without a status", f.describeUntil(ctx), "The checkout is on branch main.")
+		})
+	}
 }
 
 func TestDeparture(t *testing.T) {

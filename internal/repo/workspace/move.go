@@ -40,13 +40,14 @@ func (c *Copy) reset(ctx context.Context, checkout *inventory) error {
 	if err != nil {
 		return err
 	}
-	if err := c.remove(slices.DeleteFunc(leftOut, carried.has)...); err != nil {
+	isCarriedFile := func(name string) bool { return carried.has(name) && !disk.IsPlainDir(c.root, name) }
+	if err := c.remove(slices.DeleteFunc(leftOut, isCarriedFile)...); err != nil {
 		return err
 	}
-	// A file that the user saved later may have had other contents when they last built.
+	// A file that the user saved later, or that is not the branch's, may have had other contents when they last built.
 	var outdated []string
-	for _, f := range checkout.files {
-		if s, ok := c.known.Files[f.path]; ok && f.Modified > s.Modified {
+	for _, f := range slices.Concat(checkout.files, checkout.local) {
+		if s, ok := c.known.Files[f.path]; ok && (f.Modified > s.Modified || checkout.offBranch.has(f.path)) {
 			outdated = append(outdated, f.path)
 		}
 	}

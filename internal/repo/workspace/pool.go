@@ -111,9 +111,6 @@ func (c *Copy) prepare(ctx context.Context, checkout *inventory) (err error) {
 	if err := errors.Join(furnish.Reset(c.slotPath(scratchDir)), disk.MakeDirs(c.slotPath(scratchDir), c.Dir())); err != nil {
 		return err
 	}
-	if c.root, err = os.OpenRoot(c.Dir()); err != nil {
-		return err
-	}
 	var group errgroup.Group
 	group.Go(func() error { return c.buildGit(ctx) })
 	c.known = c.repo.store.loadStamps(c.slotPath(stampsFile))
@@ -121,7 +118,7 @@ func (c *Copy) prepare(ctx context.Context, checkout *inventory) (err error) {
 		err = c.installGit()
 	}
 	if err != nil {
-		c.root.Close()
+		c.closeRoot()
 	}
 	return err
 }
@@ -144,7 +141,7 @@ func (c *Copy) Release() {
 		_ = save(c.slotPath(stampsFile), c.known)
 		_ = save(c.slotPath(sizeFile), &size)
 	}
-	c.root.Close()
+	c.closeRoot()
 	c.lock.Release()
 	c.lock = nil
 	c.repo.sweep()

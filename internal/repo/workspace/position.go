@@ -140,11 +140,16 @@ const statusWait = 200 * time.Millisecond
 
 // Describe returns one line on the checkout's branch and state.
 func (r *Repo) Describe(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, statusWait)
+	defer cancel()
+	return r.describeUntil(ctx)
+}
+
+// describeUntil gives only the position if ctx ends before git status does.
+func (r *Repo) describeUntil(ctx context.Context) string {
 	position := make(chan Position, 1)
 	go func() { position <- r.Position(ctx) }()
-	limited, cancel := context.WithTimeout(ctx, statusWait)
-	defer cancel()
-	status, err := r.offline().withFlags(filtersOff(r.user.settings(limited))...).run(limited,
+	status, err := r.offline().withFlags(filtersOff(r.user.settings(ctx))...).run(ctx,
 		"status", "--porcelain", "-z", "--branch", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
 	line := "The checkout is " + (<-position).String()
 	if err != nil {
@@ -158,7 +163,11 @@ func (r *Repo) Describe(ctx context.Context) string {
 	if len(entries) == 0 {
 		return line + "; nothing is uncommitted."
 	}
-	return line + "; git status --short: " + text.Line(text.List(entries, 8), 400) + "."
+	for i, entry := range entries {
+		// Only the place of a space tells staged from unstaged, and a line keeps no runs of spaces. Git's second format has dots too.
+		entries[i] = strings.ReplaceAll(entry[:2], " ", ".") + entry[2:]
+	}
+	return line + "; git status: " + text.Line(text.List(entries, 8), 400) + "."
 }
 
 // RecentSubjects returns the subjects of the latest commits that are no merges, the newest first.

@@ -61,6 +61,9 @@ func (c *Copy) scan(ctx context.Context, accept filter, stamped bool) (files []f
 	if c.lock == nil {
 		return nil, nil, errReleased
 	}
+	if err := c.openRoot(); err != nil {
+		return nil, nil, err
+	}
 	files = make([]file, 0, len(c.known.Files)+64)
 	var visit func(*directory)
 	visit = func(d *directory) {

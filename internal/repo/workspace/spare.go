@@ -16,6 +16,9 @@ import (
 // good order waits in the pool as a spare, and the next run moves it and changes only the files that differ.
 // Spares are swept like idle copies.
 
+// userAttributes, in a clone's .git, is what the user's own attributes file held at the checkout. Git does not read it.
+const userAttributes = "user-attributes"
+
 // withSpareSlots calls use on each slot that it can lock, until that succeeds.
 func (r *Repo) withSpareSlots(use func(slot string) error) {
 	for number := range maxIdleCopies {
@@ -50,7 +53,7 @@ func (r *Repo) keepAsSpare() {
 // takeSpare moves a spare to the clone's place, if there is one that git checked out as it would with these files.
 // Of its .git, only what says which files are up to date is left.
 func (r *Repo) takeSpare(files gitFiles) {
-	shaping := []string{"config", "info/attributes", "info/sparse-checkout"}
+	shaping := []string{"config", "info/attributes", "info/sparse-checkout", userAttributes}
 	r.withSpareSlots(func(slot string) error {
 		spare := filepath.Join(slot, treeDir)
 		old := gitFiles{}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"bungyo/internal/testkit/testrepo"
 )
@@ -20,6 +21,16 @@ func TestASpareCloneHoldsJustWhatAFreshOneWould(t *testing.T) {
 		"nothing has happened":  {reused: true},
 		"a hook has left files": {inClone: "echo x >a.txt; rm b.txt; echo x >stray.txt; echo x >stray.log; git init -q deep", reused: true},
 		"HEAD has moved":        {inCheckout: "echo mine >a.txt; git commit -qam Mine", changes: testrepo.Files{"a.txt": "mine\n"}, reused: true},
+		"a commit has other attributes": {
+			inCheckout: "echo 'same.txt eol=crlf' >.gitattributes; git add .gitattributes; git commit -qm CRLF",
+			changes:    testrepo.Files{"same.txt": "same\r\n", ".gitattributes": "same.txt eol=crlf\n"},
+		},
+		"the user has other attributes": {
+			inCheckout: `dir=${XDG_CONFIG_HOME:-$HOME/.config}/git; mkdir -p "$dir"; echo 'same.txt eol=crlf' >"$dir/attributes"`,
+			changes:    testrepo.Files{"same.txt": "same\r\n"},
+		},
+		"the last run's commit is pruned": {inCheckout: "git branch -qD first; git reflog expire --expire=now --all; git gc -q --prune=now", reused: true},
+		"its index is damaged":            {inClone: "echo damaged >.git/index"},
 		"git converts otherwise": {
 			inCheckout: "mkdir -p .git/info; echo 'same.txt eol=crlf' >.git/info/attributes", changes: testrepo.Files{"same.txt": "same\r\n"},
 		},
@@ -64,6 +75,35 @@ func TestASpareCloneHoldsJustWhatAFreshOneWould(t *testing.T) {
 			if reused := before == after; reused != tt.reused {
 				t.Errorf("an unchanged file was reused: %v, want %v", reused, tt.reused)
 			}
+		})
+	}
+}
+
+func TestOnABranchTheUsersBuildOfOtherContentsLooksOutdated(t *testing.T) {
+	t.Parallel()
+	const build = "cp a.c a.o"
+	for name, tt := range map[string]struct{ beforeRuns, betweenRuns string }{
+		"edited, and built later":       {"echo mine >a.c", build},
+		"edited, built, and taken back": {"true", "echo mine >a.c; " + build + "; git checkout -q a.c"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, files{"a.c": "committed\n", ".gitignore": "*.o\n"})
+			// run returns when the copy's source was written.
+			run := func(branch string) time.Time {
+				on := f.onBranch(branch)
+				defer on.Close()
+				c, _ := on.acquire("")
+				defer c.Release()
+				time.Sleep(3 * FileClockTick) // so that its stamp is trusted
+				on.snap(c)
+				return stat(t, filepath.Join(c.Dir(), "a.c")).ModTime()
+			}
+			f.user.Shell(tt.beforeRuns)
+			run("first")
+			f.user.Shell(tt.betweenRuns)
+			built := stat(t, filepath.Join(f.user.Dir, "a.o")).ModTime()
+			want(t, "the source looks older than the user's build", run("second").Before(built), false)
 		})
 	}
 }

@@ -92,7 +92,9 @@ func (s *stage) stageRewrites(ctx context.Context, planned string, change []delt
 	if !s.hasFiles {
 		return false
 	}
-	names := strings.NewReader(strings.Join(deltaPaths(change), "\x00"))
+	// In the place of a deleted file there may be a directory, or a link to the user's file.
+	written := slices.DeleteFunc(slices.Clone(change), delta.deletes)
+	names := strings.NewReader(strings.Join(deltaPaths(written), "\x00"))
 	_, addErr := s.git.feed(ctx, names, "update-index", "--add", "--remove", "-z", "--stdin")
 	now, err := s.git.line(ctx, "write-tree")
 	return addErr == nil && err == nil && now != planned
