@@ -49,7 +49,7 @@ func (j *job) filtered() bool { return j.support.Tier != None && !j.command.Netw
 // offline reports whether the command is not expected to reach any other machine.
 func (j *job) offline() bool { return j.filtered() && !j.command.Online && !j.policy.LeavesMachine() }
 
-// startProxy makes the command's only way out. In the Full tier, the helper supplies the listener later.
+// startProxy makes the command's only way out. In the Full tier, it gets its listener once the box has a network.
 func (j *job) startProxy() (err error) {
 	if j.options.Seal != nil { // any server could have another version of the repository
 		j.command.Hosts = nil

@@ -40,7 +40,8 @@ func reply(text string, isError bool, images ...event.Image) *mcp.CallToolResult
 
 // await returns a job's result or, when the client can wait no longer, its id.
 func (c *call) await(ctx context.Context, j *job) *mcp.CallToolResult {
-	deadline, beat := time.After(c.client.limits(c.req).time-time.Since(c.began)), time.Tick(heartbeat)
+	deadline := time.After(c.client.limits(c.req).time - time.Since(c.began))
+	beat := time.Tick(heartbeat)
 	for line := "working"; ctx.Err() == nil; {
 		if !j.running() {
 			return c.collect(j, "")
@@ -89,7 +90,8 @@ func (c *call) collect(j *job, refusal string) *mcp.CallToolResult {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	head, warnings := refusal, text.Head(s.server.feed.takeWarnings(), limits.bytes/8)
-	delegated, isError := s.delegationOf(j) != "", j.result.IsError || refusal != ""
+	delegated := s.delegationOf(j) != ""
+	isError := j.result.IsError || refusal != ""
 	if delegated {
 		head += "id: " + c.idOf(j) + "\n"
 	}

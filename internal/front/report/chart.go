@@ -91,6 +91,7 @@ func (s *stack) add(t ledger.Total, parts ...part) {
 	s.KnownUSD += t.KnownUSD
 	s.Unpriced = s.Unpriced || t.Unpriced
 	s.Subscription = s.Subscription || t.Subscription
+	s.Estimated = s.Estimated || t.Estimated
 }
 
 // largest is never zero, so that it can divide.

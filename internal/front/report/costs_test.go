@@ -143,6 +143,7 @@ func TestDollarsHaveNoFloatNoise(t *testing.T) {
 	for given, want := range map[string]string{
 		`{"cost_usd":0.30000000000000004,"usd_per_solved":0.7999999999999999}`: `{"cost_usd":0.3,"usd_per_solved":0.8}`,
 		`{"cost_usd":null,"known_usd":3.75e-8}`:                                `{"cost_usd":null,"known_usd":0.0000000375}`,
+		`{"budget_usd":1e+300,"price_usd":1e999}`:                              `{"budget_usd":1e+300,"price_usd":1e999}`,
 		`{"text":"\"cost_usd\":0.30000000000000004"}`:                          `{"text":"\"cost_usd\":0.30000000000000004"}`,
 	} {
 		if got := string(TidyJSON([]byte(given))); got != want {
@@ -212,5 +213,13 @@ func TestWrapBreaksNoWord(t *testing.T) {
 	want := "raise\n--run-budget\nor go on\n\nlater"
 	if got := Wrap("raise --run-budget or go on\n\nlater", 10); got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestABarIsMarkedAsItsTotalIs(t *testing.T) {
+	costs := story(t, "start say orchestrator::0.1 done")
+	costs.Usage[len(costs.Usage)-1].Estimated = true
+	if got := markedCost(costs.stacks(BySession)[0].Total); got != "~$0.10" {
+		t.Errorf("the bar says %q, want ~$0.10", got)
 	}
 }

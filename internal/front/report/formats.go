@@ -102,9 +102,13 @@ var dollarField = lazy.Regexp(`usd\w*": ?[-+.0-9e]+`)
 // TidyJSON makes encoded JSON safe for a terminal, and rounds away the noise that adding floats leaves in its dollars.
 func TidyJSON(data []byte) []byte {
 	const steps = 1e10 // in a dollar: finer than the price of any token
+	const most = 1e5   // a larger float has no such digits, and may overflow
 	return text.InertJSON(dollarField().ReplaceAllFunc(data, func(field []byte) []byte {
 		at := bytes.LastIndexAny(field, ": ") + 1
-		usd, _ := strconv.ParseFloat(string(field[at:]), 64) // the encoder wrote it
+		usd, _ := strconv.ParseFloat(string(field[at:]), 64) // if it is out of range, it is infinite
+		if math.Abs(usd) > most {
+			return field
+		}
 		return strconv.AppendFloat(slices.Clip(field[:at]), math.Round(usd*steps)/steps, 'f', -1, 64)
 	}))
 }

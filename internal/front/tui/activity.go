@@ -14,6 +14,7 @@ import (
 type task struct {
 	name    string
 	began   time.Time
+	latest  time.Time // of its last event
 	step    string
 	waiting bool // for the orchestrator
 	round   int
@@ -56,6 +57,7 @@ func (a *activity) observe(e event.Event) *task {
 	if t == nil {
 		return nil
 	}
+	t.latest = e.Time
 	switch body := e.Body.(type) {
 	case event.Step:
 		t.step = body.Text

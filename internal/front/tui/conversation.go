@@ -206,7 +206,10 @@ func (m *model) closeScout(e event.Event) {
 	switch e.Body.(type) {
 	case event.Step, event.Delta, event.Answer:
 		m.activity.remove(scout)
-		m.out.printReads(scout.tally(e.Time))
+		if m.out.reads.role != event.Scout { // its cost needs a row of its own
+			m.out.foldRead(event.Scout, "explored")
+		}
+		m.out.printReads(scout.tally(scout.latest))
 	}
 }
 

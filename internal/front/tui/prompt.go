@@ -139,8 +139,8 @@ func (m *model) openPrompt() {
 	if time.Since(p.since) < quietTime || time.Since(m.lastKey) < wait {
 		return
 	}
-	m.completions = menu{}
 	p.stage = choosing
+	m.complete()
 	if p.Kind == event.AskQuestion {
 		m.startWriting("your answer", "", m.answer)
 	}

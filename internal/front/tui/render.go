@@ -156,7 +156,8 @@ func (r renderer) table(table *extast.Table, width int) []string {
 		var blocks []string
 		for x, cell := range row {
 			aligned := lipgloss.PlaceHorizontal(widths[x], alignments[columns[x].(*extast.TableCell).Alignment], cell)
-			blocks = append(blocks, strings.Repeat("\n"+gap, height)[1:], aligned)
+			divider := strings.Join(slices.Repeat([]string{gap}, height), "\n")
+			blocks = append(blocks, divider, aligned)
 		}
 		rows = append(rows, strings.Split(lipgloss.JoinHorizontal(lipgloss.Top, blocks[1:]...), "\n")...)
 	}

@@ -369,3 +369,32 @@ func TestLeavingInterruptsTheRunAndPrintsTheBill(t *testing.T) {
 	s.Expect("■ interrupted", "bungyo resume s1")
 	s.expectCalls("open|run go|close")
 }
+
+func TestTheScoutsTimeAndCostAreItsOwn(t *testing.T) {
+	m := newTestModel(t)
+	scout := event.Origin{Role: event.Scout}
+	at := func(second int64, e event.Event) {
+		e.Time = time.Unix(second, 0)
+		m.observe(e)
+	}
+	at(0, scout.From(event.Step{Text: "searching"}))
+	at(2, scout.From(event.Usage{CostUSD: new(0.25)}))
+	at(3, orchestrator.From(event.ToolUse{Kind: event.Reading, Title: "reading a.go"}))
+	at(50, orchestrator.From(event.Step{Text: "thinking"}))
+	if got, want := bare(m.out.rows), "· orchestrator read a.go\n· scout explored · 2s · $0.25"; !strings.HasSuffix(got, want) {
+		t.Errorf("the rows are %q, want them to end with %q", got, want)
+	}
+}
+
+func TestAPromptThatOpensLeavesThePickerItsChoices(t *testing.T) {
+	m := newTestModel(t)
+	m.editor.history = []string{"an earlier request"}
+	m.Update(tea.KeyPressMsg{Code: 'r', Mod: tea.ModCtrl})
+	m.prompt = &prompt{Prompt: event.Prompt{Kind: event.AskAccess}}
+	m.out.rows = nil
+	m.lastKey = time.Time{}
+	m.openPrompt()
+	if got := bare(m.footer(80)); !m.prompting() || !strings.Contains(got, "an earlier request") {
+		t.Errorf("the prompt is open: %t; the footer is %q", m.prompting(), got)
+	}
+}

@@ -65,7 +65,8 @@ func (t theme) colour(lines []diffLine, language string) {
 		for len(run) < min(len(rest), longestRun) && rest[len(run)].mark == rest[0].mark {
 			run = append(run, rest[len(run)].text)
 		}
-		code, look := strings.Join(run, "\n")+"\n", t[rest[0].mark]
+		code := strings.Join(run, "\n") + "\n"
+		look := t[rest[0].mark]
 		styles := slices.Repeat([]style{look.text}, len(code))
 		if look.text == plain {
 			colourSyntax(styles, code, language, look.quoted)
