@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -133,6 +134,23 @@ func TestTheHelperStartsBeforeCostlyPackages(t *testing.T) {
 	for _, late := range []string{"net", "net/http", "regexp/syntax", "mime", "bungyo/internal/sandbox"} {
 		if strings.Contains(string(trace), "init "+late+" ") {
 			t.Errorf("%s was initialised before the helper ran:\n%s", late, trace)
+		}
+	}
+}
+
+// bungyo kills a helper that has hung up, and chooses the tier by its complaint.
+func TestTheHelperComplainsBeforeItHangsUp(t *testing.T) {
+	for range 30 {
+		control, theirs, err := socketPair()
+		must(t, err)
+		var complaint strings.Builder
+		child := exec.Cmd{Path: selfLink, Args: []string{helper.Name}, Stderr: &complaint, ExtraFiles: []*os.File{theirs}}
+		must(t, errors.Join(child.Start(), theirs.Close()))
+		must(t, syscall.Shutdown(int(control.Fd()), syscall.SHUT_WR)) // so that it gets no plan
+		_, _, hungUp := helper.Receive(int(control.Fd()))
+		_ = errors.Join(child.Process.Kill(), child.Wait(), control.Close())
+		if hungUp == nil || complaint.Len() == 0 {
+			t.Fatalf("got %v and the complaint %q, want both", hungUp, complaint.String())
 		}
 	}
 }

@@ -31,7 +31,9 @@ func init() {
 	var err error
 	switch {
 	case len(os.Args) == 1 && os.Args[0] == Name:
-		err = run()
+		control := os.NewFile(ControlFD, "control")
+		defer control.Close() // no sooner: bungyo kills a helper that has hung up, and its complaint would be lost
+		err = run(control)
 	case len(os.Args) == 2 && os.Args[1] == StarterFlag:
 		err = serveRequests()
 	default:
@@ -44,9 +46,7 @@ func init() {
 	syscall.Exit(0)
 }
 
-func run() error {
-	control := os.NewFile(ControlFD, "control")
-	defer control.Close()
+func run(control *os.File) error {
 	var plan Plan
 	_, ruleset, err := Receive(ControlFD)
 	if err := errors.Join(err, gob.NewDecoder(control).Decode(&plan), sealDescriptors()); err != nil {
