@@ -18,7 +18,7 @@ const (
 	moveKey = "checkout/move" // a move
 )
 
-const noHistoryNote = "\n[Git here is not the user's: their history holds hidden files, so this copy has none of it.]"
+const noHistoryNote = "\n[Git here is not the user's: this copy has none of their history.]"
 
 var conflictMarker = lazy.Regexp(`(?m)^(<{7}|>{7}) `)
 

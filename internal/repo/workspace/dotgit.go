@@ -62,8 +62,7 @@ func (c *Copy) buildGit(ctx context.Context) error {
 // their secrets: the user may have edited a tracked secret file since the run began.
 func (c *Copy) learnUncommitted(ctx context.Context, p *past, tree Tree) ([]delta, error) {
 	r, packed := c.repo, p.head
-	isPartialClone := slices.ContainsFunc(r.userObjects(), func(dir string) bool { return len(disk.Glob(dir, "pack/*.promisor")) > 0 })
-	if p.hidden || isPartialClone { // which may have fetched HEAD's files after that was packed
+	if p.hidden || r.isPartialClone() { // which may have fetched HEAD's files after that was packed
 		packed = ""
 	}
 	uncommitted, err := r.reading(r.store.objects()).raw(ctx, "diff-tree", "-t", "--diff-filter=d", r.orEmpty(packed), string(tree))

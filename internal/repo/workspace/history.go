@@ -44,14 +44,14 @@ type past struct {
 	refs   gitFiles // for every copy
 	state  gitFiles // for a mirror
 	index  []delta
-	hidden bool // it has a hidden file or is too large, so no copy gets any of it
+	hidden bool // it has a hidden file, is too large or lacks trees, so no copy gets any of it
 }
 
 // HistoryIsHidden reports whether git has a file that commands must not read, in any commit or in the index. Git
 // cannot show a history without one of its files, so copies then have none. The answer is also yes if git cannot tell, or
 // the history is too large.
 func (r *Repo) HistoryIsHidden(ctx context.Context) bool {
-	if !r.Withheld().HasPatterns() {
+	if !r.Withheld().HasPatterns() && !r.isPartialClone() {
 		return r.historyIsTooLarge()
 	}
 	p, err := r.readPast(ctx, "")
@@ -84,6 +84,9 @@ func (r *Repo) readPast(ctx context.Context, packDir string) (*past, error) {
 	}
 	defer lock.Release()
 	h, err := r.updateHistory(ctx, dir, p)
+	if exitCode(err) > 0 && r.isPartialClone() { // it lacks old trees, so nobody can tell what its commits hold
+		return &past{hidden: true}, nil
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read git's history: %w", err)
 	}
@@ -123,6 +126,10 @@ func (r *Repo) historyIsTooLarge() bool {
 		size += packedSize(dir)
 	}
 	return size > maxHistorySize
+}
+
+func (r *Repo) isPartialClone() bool {
+	return slices.ContainsFunc(r.userObjects(), func(dir string) bool { return len(disk.Glob(dir, "pack/*.promisor")) > 0 })
 }
 
 func (r *Repo) userObjects() []string { return objectDirs(nil, filepath.Join(r.commonDir, objectsDir)) }

@@ -149,6 +149,24 @@ func TestGitKeepsWorkingAsTheHistoryGrows(t *testing.T) {
 	want(t, "git's answers", dir.Shell("git fsck --no-dangling; H=HEAD~; "+line), f.user.Shell("H=HEAD; "+line))
 }
 
+func TestOnlyAPartialCloneThatLacksTreesGivesCopiesNoHistory(t *testing.T) {
+	for filter, tt := range map[string]struct {
+		hidden  bool
+		commits string
+	}{"tree:0": {true, "1"}, "blob:none": {false, "3"}} {
+		origin := testrepo.New(t, files{"d/a": "1\n"})
+		origin.Shell("echo 2 > d/a; git commit -qam x; git config uploadpack.allowFilter true")
+		origin.Shell("git clone -q --filter=" + filter + " file://$PWD ../partial")
+		f := open(t, origin.At("../partial"))
+		want(t, filter+" hides the history", f.HistoryIsHidden(t.Context()), tt.hidden)
+		_, dir := f.acquire("")
+		wantFiles(t, "the copy", dir.Files(), files{"d/a": "2\n"})
+		want(t, "its commits", dir.Git("rev-list", "--count", "HEAD"), tt.commits)
+		f.commit(f.land("echo 3 > d/a"))
+		want(t, "the commit", f.user.Git("show", "HEAD:d/a"), "3")
+	}
+}
+
 func TestAPartialCloneShowsWhatItHasFetchedSince(t *testing.T) {
 	origin := testrepo.New(t, files{"a": "1\n", ".env": "DB_PASSWORD=" + madeUp})
 	origin.Shell("git branch old; git rm -q .env; echo 2 > a; git commit -qam x; git config uploadpack.allowFilter true")

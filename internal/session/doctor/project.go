@@ -30,7 +30,8 @@ func (p *Project) diagnoseSecrets(ctx context.Context) Diagnosis {
 	withheld, err := p.Repo.LearnSecrets(ctx)
 	limits := p.Repo.UnmatchedPatterns()
 	if p.Repo.HistoryIsHidden(ctx) {
-		limits = append(limits, "git has over 5 GB, or a hidden file in its index, a commit, a stash or a reflog, so commands see no git history")
+		limits = append(limits, "commands see no git history, because it has over 5 GB, was cloned without its trees, "+
+			"or has a hidden file in the index, a commit, a stash or a reflog")
 	}
 	report := fmt.Sprintf("withheld from models: %s and %s", text.Count(p.Secrets.Len(), "value"), text.Count(len(withheld), "file"))
 	if len(withheld) > 0 {
