@@ -32,10 +32,16 @@ type Answer struct{ ID, Label string }
 
 // Answers returns the answers on offer: yes, no, and perhaps always.
 func Answers(p event.Prompt) []Answer {
-	answers := []Answer{
-		{Once, "Yes" + text.When(p.Always != "", ", this time")},
-		{No, "No" + text.When(p.Kind == event.AskBudget, ", stop and keep the work")},
+	yes, no := "Yes"+text.When(p.Always != "", ", this time"), "No"
+	switch p.Kind {
+	case event.AskLand:
+		yes = "Yes, land it"
+	case event.AskCommit:
+		yes = "Yes, commit"
+	case event.AskBudget:
+		no = "No, stop and keep the work"
 	}
+	answers := []Answer{{Once, yes}, {No, no}}
 	if p.Always != "" {
 		answers = append(answers, Answer{Always, "Always, in this repository: " + p.Always})
 	}
