@@ -37,12 +37,14 @@ func TestAWrappedDiffLineCannotPassForAnother(t *testing.T) {
 }
 
 func TestChangedWords(t *testing.T) {
+	long := strings.Repeat("x ", maxCompared)
 	for _, tt := range []struct{ name, diff, want string }{
 		{"an operator", "-if n < limit {\n+if n <= limit {", "if n < limit {|if n <[=] limit {"},
 		{"two places", "-call(one, same, two)\n+call(1, same, 2)", "call([one], same, [two])|call([1], same, [2])"},
 		{"Japanese", "-設定を読む\n+設定を書く", "設定を[読む]|設定を[書く]"},
 		{"lines that are not alike", "-return nil\n+panic(err)", "return nil|panic(err)"},
 		{"past a new line", "-total = a + b\n+// why\n+total = a - b", "total = a [+] b|// why|total = a [-] b"},
+		{"not in a very long line", "-" + long + "1\n+" + long + "2", long + "1|" + long + "2"},
 		{"not across an unchanged line", "-total = 1\n x\n+total = 2", "total = 1|x|total = 2"},
 	} {
 		lines := parseDiff(tt.diff)[0].lines

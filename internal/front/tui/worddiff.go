@@ -8,8 +8,12 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// pairingReach is how many added lines are tried as the new form of a removed one.
-const pairingReach = 6
+const (
+	// pairingReach is how many added lines are tried as the new form of a removed one.
+	pairingReach = 6
+	// maxCompared is the longest line whose words are marked, in bytes. A minified file would hold up the screen.
+	maxCompared = 1000
+)
 
 // markChanges pairs removed lines with the added lines that resemble them, and marks the words in which partners differ.
 func (t theme) markChanges(lines []diffLine) {
@@ -32,6 +36,9 @@ func (t theme) markChanges(lines []diffLine) {
 
 // markIfAlike marks the words in which two lines differ, unless those are more than half of their text.
 func (t theme) markIfAlike(was, now diffLine) bool {
+	if max(len(was.text), len(now.text)) > maxCompared {
+		return false
+	}
 	a, b := splitWords(was.text), splitWords(now.text)
 	edits := lcs.DiffLines(a, b)
 	changed := 0
