@@ -166,11 +166,15 @@ var failFastSetting = lazy.Regexp(
 func (r Result) MayHide(project fs.FS) string {
 	s := parseScript(r.Command)
 	unaffected := s.runs("go", "cargo", "pytest", "python", "python3", "mvn") || text.ContainsAny(s.source, "--no-bail", "--no-fail-fast")
+	isWholeFile := func(name string) bool { return strings.HasSuffix(name, ".py") && !strings.Contains(name, "::") } // in pytest's words
+	unloaded := slices.IndexFunc(r.Failed, isWholeFile)
 	switch {
 	case r.Incomplete != "":
 		return r.Incomplete
 	case len(r.Failed) == 0:
 		return "the output names no test"
+	case unloaded >= 0:
+		return r.Failed[unloaded] + " did not load, so none of its tests ran"
 	case len(r.Failed) > 1 || unaffected:
 		return ""
 	}

@@ -147,6 +147,7 @@ func firstReport(lines []line) string {
 		t := strings.TrimSpace(l.text)
 		switch w := s.weigh(t); {
 		case hasAnyPrefix(t, "FAIL", "--- FAIL", "Traceback", "___", "●", "not ok", "[ERROR] COMPILATION"): // headings
+		case strings.HasPrefix(strings.TrimLeft(t, "0123456789 "), "|"): // quoted source, which may have any word
 		case w == strong:
 			return strings.TrimPrefix(t, "E   ")
 		case w == weak && found == "":

@@ -159,3 +159,22 @@ func TestChosenGoTestsAreRunSoThatSkipsShow(t *testing.T) {
 		}
 	}
 }
+func TestATestFileThatDidNotLoadMayHideFailures(t *testing.T) {
+	for name, want := range map[string]string{
+		"tests/test_basic.py":                  "tests/test_basic.py did not load, so none of its tests ran",
+		"tests/test_basic.py::test_reads_a.py": "",
+	} {
+		red := Result{Acceptance: event.Acceptance{Command: "pytest"}, Failed: []string{"tests/test_a.py::test_b", name}}
+		if got := red.MayHide(fstest.MapFS{}); got != want {
+			t.Errorf("with %s failing: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestQuotedSourceIsNoCauseOfAFailure(t *testing.T) {
+	output := "I001 Import block is un-sorted\n  --> core.py:1:1\n27 | | from .exceptions import Abort\n\nFound 1 error.\n"
+	result := recording{"ruff check", output, 1}.judge(t, event.Acceptance{}, nil)
+	if want := "fail (exit 1): Found 1 error."; result.Summary != want {
+		t.Errorf("the summary is %q, want %q", result.Summary, want)
+	}
+}
