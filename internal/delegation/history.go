@@ -53,7 +53,11 @@ func (m *Manager) Commit(ctx context.Context, message string) (string, error) {
 			}
 		}
 	}
-	return m.options.Repo.Commit(ctx, spansOf(landed), message)
+	hash, byHooks, err := m.options.Repo.Commit(ctx, spansOf(landed), message)
+	if len(byHooks) == 0 {
+		return hash, err
+	}
+	return hash, m.options.Runtime.Emit(event.Warning("a git hook changed " + list(byHooks) + " after the review; see `git show`"))
 }
 
 // Diff returns the session's changes that have landed or are still open, each under its id.

@@ -102,6 +102,7 @@ func (m *Manager) reverse(ctx context.Context, c change) error {
 			return err
 		}
 	}
+	staysInHead := m.isInHead(ctx, c)
 	c.reversals = reversals{Underway: true, Latest: time.Now()}
 	if err := m.saveChange(c); err != nil {
 		return err
@@ -111,7 +112,19 @@ func (m *Manager) reverse(ctx context.Context, c change) error {
 	if err != nil {
 		return errors.Join(m.explainFailure(ctx, c, err), m.saveChange(c))
 	}
-	return m.recordReversal(ctx, c, files)
+	if err := m.recordReversal(ctx, c, files); err != nil || !staysInHead {
+		return err
+	}
+	return m.options.Runtime.Emit(event.Warning(c.name + " was committed, and that commit stays; its undoing is an uncommitted edit"))
+}
+
+// isInHead reports whether the user has committed work that is about to be undone in their files.
+func (m *Manager) isInHead(ctx context.Context, c change) bool {
+	if branch, _ := m.options.Repo.Branch(); c.way() != undo || c.command != nil || branch.Name != "" {
+		return false
+	}
+	fates, err := m.options.Repo.Survey(ctx, []workspace.Span{c.span})
+	return err == nil && fates[0].Committed
 }
 
 // settleReversal records a reversal as done if the user's files show that it is, and otherwise as not under way.

@@ -65,6 +65,26 @@ func TestCommitWithAMessageNeedsNoModel(t *testing.T) {
 	w.clean()
 }
 
+func TestCommitAndUndoSayWhatTheUserDidNotAskFor(t *testing.T) {
+	t.Parallel()
+	w := committing(t)
+	w.run().exits(0)
+	lacks(t, "an undo before the commit", w.bungyo("undo").exits(0).stderr, "commit")
+	w.bungyo("redo").exits(0)
+
+	w.gitHook("pre-commit", "echo 'No ../rules.yaml file was found' >&2; exit 1")
+	contains(t, "the refusal", w.bungyo("commit", "-m", "Say hello").exits(1).stderr, "../rules.yaml", "temporary directory")
+	w.gitHook("pre-commit", "echo formatted >>greeting.txt; git add greeting.txt")
+	contains(t, "the commit", w.bungyo("commit", "-m", "Say hello").exits(0).stderr, "a git hook changed greeting.txt")
+	w.holds("greeting.txt", "hello\nformatted\n")
+
+	w = committing(t)
+	w.run().exits(0)
+	lacks(t, "a commit with no hook", w.bungyo("commit", "-m", "Say hello").exits(0).stderr, "hook")
+	contains(t, "the undo", w.bungyo("undo").exits(0).stderr, "that commit stays")
+	w.holds("greeting.txt", "goodbye\n")
+}
+
 func TestTerminalShowsTheCommitMessageFirst(t *testing.T) {
 	t.Parallel()
 	w := committing(t)

@@ -20,22 +20,25 @@ type Span = event.Span
 // Commit commits what is left in the user's files of the landed changes, given oldest first, and
 // nothing else. It runs git commit as the user, so their hooks, signing and filters apply. Their
 // other work stays staged or unstaged as it was; if a change cannot be told apart from that work,
-// the error wraps a *ConflictError.
-func (r *Repo) Commit(ctx context.Context, landed []Span, message string) (hash string, err error) {
+// the error wraps a *ConflictError. byHooks names the files that hooks changed or left out.
+func (r *Repo) Commit(ctx context.Context, landed []Span, message string) (hash string, byHooks []string, err error) {
 	plan, err := r.planCommit(ctx, landed)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	// Like git commit, keep other git commands from the index meanwhile. That includes those of hooks.
 	lock := filepath.Join(r.gitDir, indexLock)
 	held, err := os.OpenFile(lock, os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return "", fmt.Errorf("cannot commit: %w", err)
+		return "", nil, fmt.Errorf("cannot commit: %w", err)
 	}
 	held.Close()
 	hash, reformatted, err := r.commitAlone(ctx, plan.toCommit, message)
+	if exitCode(err) == 1 { // a hook has refused; git's own failures have another status
+		err = fmt.Errorf("%w\nHooks run in a temporary directory. If this one needs your checkout's path, commit with git", err)
+	}
 	if err := errors.Join(err, os.Remove(lock)); err != nil {
-		return hash, err
+		return hash, nil, err
 	}
 	// The commit exists, so the index must be updated even after an interrupt.
 	ctx = context.WithoutCancel(ctx)
@@ -44,9 +47,9 @@ func (r *Repo) Commit(ctx context.Context, landed []Span, message string) (hash 
 		err = errors.Join(err, r.followHook(ctx, d, plan.staged[d.Path]))
 	}
 	if err != nil {
-		return hash, fmt.Errorf("committed, but the index still has the old files; run `git reset` (%w)", err)
+		return hash, nil, fmt.Errorf("committed, but the index still has the old files; run `git reset` (%w)", err)
 	}
-	return hash, nil
+	return hash, deltaPaths(reformatted), nil
 }
 
 // followHook makes a hook's edit of a committed file in the user's own, and in the version that is staged.

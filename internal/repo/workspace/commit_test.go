@@ -10,7 +10,7 @@ import (
 
 func (f *fixture) commit(landed ...Span) {
 	f.t.Helper()
-	hash, err := f.Commit(f.t.Context(), landed, "#1 Change it")
+	hash, _, err := f.Commit(f.t.Context(), landed, "#1 Change it")
 	ok(f.t, err)
 	want(f.t, "HEAD", f.user.Git("log", "-1", "--format=%H %an %s"), hash+" Test #1 Change it")
 }
@@ -26,7 +26,7 @@ func TestCommitTakesOnlyTheLandedChanges(t *testing.T) {
 	want(t, "staged", f.user.Git("show", ":a"), "staged\n2\nthree\n4\n5")
 	want(t, "status", f.user.Git("status", "--porcelain"), "MM a\nM  other\n?? untracked")
 	wantFiles(t, "files", f.user.Files(), before)
-	if _, err := f.Commit(t.Context(), []Span{first, second}, "Again"); err == nil || !strings.Contains(err.Error(), "nothing to commit") {
+	if _, _, err := f.Commit(t.Context(), []Span{first, second}, "Again"); err == nil || !strings.Contains(err.Error(), "nothing to commit") {
 		t.Errorf("a second Commit = %v, want nothing to commit", err)
 	}
 }
@@ -100,7 +100,7 @@ func TestCommitRefuses(t *testing.T) {
 			landed := f.land(tt.change)
 			const state = "git rev-parse HEAD; git ls-files --stage; git diff; git status --porcelain"
 			before := f.user.Shell(state)
-			if _, err := f.Commit(t.Context(), []Span{landed}, "Change"); err == nil || !strings.Contains(err.Error(), tt.want) {
+			if _, _, err := f.Commit(t.Context(), []Span{landed}, "Change"); err == nil || !strings.Contains(err.Error(), tt.want) {
 				t.Errorf("Commit = %v, want %q", err, tt.want)
 			}
 			want(t, "HEAD and index", f.user.Shell(state), before)
@@ -132,7 +132,7 @@ func TestCommitTakesOnlyWhatIsLeftInTheFiles(t *testing.T) {
 			landed := f.land(`printf '` + changed + `' >a; printf 'x\ny\nz\n' >b`)
 			f.user.Shell(tt.since)
 			before := f.user.Files()
-			_, err := f.Commit(t.Context(), []Span{landed}, "Change")
+			_, _, err := f.Commit(t.Context(), []Span{landed}, "Change")
 			wantFiles(t, "files", f.user.Files(), before)
 			if tt.refusal != "" {
 				if err == nil || !strings.Contains(err.Error(), tt.refusal) {
@@ -265,7 +265,7 @@ func TestRandomEditsNeverReachACommitOrComeBackInOne(t *testing.T) {
 			f := newFixture(t, files{"a": strings.Join(old, "")})
 			span := Span{From: f.snap(), To: f.tree(files{"a": strings.Join(landed, "")})}
 			f.user.Write(files{"a": strings.Join(now, "")})
-			if _, err := f.Commit(t.Context(), []Span{span}, "Change"); err != nil {
+			if _, _, err := f.Commit(t.Context(), []Span{span}, "Change"); err != nil {
 				t.Log(err) // a refusal commits nothing, which must pass too
 			}
 			committed := slices.Collect(strings.Lines(f.user.Git("show", "HEAD:a") + "\n"))
