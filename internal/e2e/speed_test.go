@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/png"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -135,10 +136,17 @@ func BenchmarkAroundAChange(b *testing.B) {
 			w.bungyo("undo").exits(0)
 
 			branches := 0
-			timed("branch/headless", func() {
+			onNewBranch := func() {
 				branches++
 				w.run(fmt.Sprint("--branch=hello-", branches)).exits(0)
+			}
+			timed("first-branch/headless", func() {
+				for _, spare := range w.glob(".cache/bungyo/copies/*/spare-*") {
+					w.rename(spare, fmt.Sprint("unused-", branches, filepath.Base(spare)))
+				}
+				onNewBranch()
 			})
+			timed("later-branch/headless", onNewBranch)
 		})
 	}
 }
