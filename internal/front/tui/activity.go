@@ -16,7 +16,8 @@ type task struct {
 	began   time.Time
 	latest  time.Time // of its last event
 	step    string
-	waiting bool // for the orchestrator
+	thought string // the step of a model that has not answered yet
+	waiting bool   // for the orchestrator
 	round   int
 	checks  []event.Check
 	spent   report.Spending
@@ -65,6 +66,9 @@ func (a *activity) observe(e event.Event) *task {
 		if e.Role == event.Verifier {
 			t.step = "verifier: " + t.step
 		}
+		if body.Kind == event.Thinking {
+			t.thought = t.step
+		}
 	case event.Progress:
 		t.step = report.Title(body)
 		t.round = body.Round
@@ -76,8 +80,11 @@ func (a *activity) observe(e event.Event) *task {
 		if body.Round > 0 {
 			t.round = body.Round
 			t.checks = body.Results
+		} else {
+			t.step = cmp.Or(t.thought, t.step) // the baseline ran beside the model
 		}
 	case event.Usage:
+		t.thought = ""
 		t.spent.Add(&body)
 	case event.Landed:
 		a.remove(t)

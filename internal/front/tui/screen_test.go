@@ -157,6 +157,24 @@ func TestACommandThatIsStoredWithItsTextDoesNotComeBack(t *testing.T) {
 	}
 }
 
+func TestTheLiveLineLeavesABaselineThatHasEnded(t *testing.T) {
+	thinking := event.Step{Kind: event.Thinking, Text: "thinking"}
+	baseline := event.Step{Kind: event.Executing, Text: "trying make before any edit"}
+	command := event.Step{Kind: event.Executing, Text: "running ls"}
+	for want, bodies := range map[string][]event.Body{
+		thinking.Text: {thinking, baseline, event.Checks{}},
+		command.Text:  {thinking, baseline, event.Usage{}, command, event.Checks{}},
+	} {
+		var a activity
+		for _, body := range bodies {
+			a.observe(d1.From(body))
+		}
+		if got := a.find(d1.Delegation).step; got != want {
+			t.Errorf("after %v the step is %q, want %q", bodies, got, want)
+		}
+	}
+}
+
 func TestTheFrameFitsAnyWindow(t *testing.T) {
 	m := newTestModel(t)
 	m.job = &job{}
