@@ -44,18 +44,31 @@ func (c *Copy) reset(ctx context.Context, checkout *inventory) error {
 	if err := c.remove(slices.DeleteFunc(leftOut, isCarriedFile)...); err != nil {
 		return err
 	}
-	// A file that the user saved later, or that is not the branch's, may have had other contents when they last built.
-	var outdated []string
-	for _, f := range slices.Concat(checkout.files, checkout.local) {
-		if s, ok := c.known.Files[f.path]; ok && (f.Modified > s.Modified || checkout.offBranch.has(f.path)) {
-			outdated = append(outdated, f.path)
-		}
-	}
 	began := time.Now()
-	if err := c.move(ctx, files, c.base, outdated); err != nil {
+	if err := c.move(ctx, files, c.base, c.outdated(checkout)); err != nil {
 		return err
 	}
 	return c.carry(checkout, carried, began)
+}
+
+// outdated returns the copy's files that may have had other contents when the user last built:
+// those that they saved later, and those that are not the branch's.
+func (c *Copy) outdated(checkout *inventory) (paths []string) {
+	usersFiles := checkout.files
+	if c.repo.clone != nil {
+		usersFiles = checkout.local // nobody builds in a clone, so its times say nothing
+	}
+	for _, f := range usersFiles {
+		if s, ok := c.known.Files[f.path]; ok && f.Modified > s.Modified {
+			paths = append(paths, f.path)
+		}
+	}
+	for _, name := range checkout.offBranch {
+		if _, ok := c.known.Files[name]; ok {
+			paths = append(paths, name)
+		}
+	}
+	return paths
 }
 
 // move turns the copy's files into those of tree. It removes the files that may have

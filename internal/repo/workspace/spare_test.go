@@ -107,3 +107,19 @@ func TestOnABranchTheUsersBuildOfOtherContentsLooksOutdated(t *testing.T) {
 		})
 	}
 }
+
+func TestANewCloneLeavesTheFilesOfAReusedCopyInPlace(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, files{"a.c": "committed\n"})
+	// written returns when the copy's source was written. The clone stays open, so the next one is no spare.
+	written := func(branch string) time.Time {
+		on := f.onBranch(branch)
+		t.Cleanup(on.Close)
+		c, _ := on.acquire("")
+		defer c.Release()
+		time.Sleep(3 * FileClockTick) // so that its stamp is trusted
+		on.snap(c)
+		return stat(t, filepath.Join(c.Dir(), "a.c")).ModTime()
+	}
+	want(t, "the file's time", written("first"), written("second"))
+}
