@@ -297,8 +297,15 @@ func (r *Repo) offBranch(ctx context.Context, local []file) pathSet {
 	_, tip := r.Branch()
 	user := r.checkout.offline().withFlags(filtersOff(r.user.settings(ctx))...)
 	deltas, err := user.raw(ctx, "diff-index", "--ignore-submodules", tip, "--")
-	if err != nil {
+	index, indexErr := user.listIndex(ctx, "-v")
+	if err != nil || indexErr != nil {
 		return filePaths(local)
 	}
-	return deltaPaths(deltas)
+	var unwatched []string // the user has told git not to look at these
+	for entry := range strings.SplitSeq(index, "\x00") {
+		if tag, name, ok := strings.Cut(entry, " "); ok && tag != "H" {
+			unwatched = append(unwatched, name)
+		}
+	}
+	return deltaPaths(deltas).union(unwatched)
 }

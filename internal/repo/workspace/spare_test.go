@@ -84,6 +84,8 @@ func TestOnABranchTheUsersBuildOfOtherContentsLooksOutdated(t *testing.T) {
 	const build = "cp a.c a.o"
 	for name, tt := range map[string]struct{ beforeRuns, betweenRuns string }{
 		"edited, and built later":       {"echo mine >a.c", build},
+		"edited, and assumed unchanged": {"git update-index --assume-unchanged a.c; echo mine >a.c", build},
+		"edited, and marked as skipped": {"git update-index --skip-worktree a.c; echo mine >a.c", build},
 		"edited, built, and taken back": {"true", "echo mine >a.c; " + build + "; git checkout -q a.c"},
 	} {
 		t.Run(name, func(t *testing.T) {
