@@ -38,7 +38,7 @@ func (w *world) login(args ...string) outcome {
 }
 
 // newCallingWorld returns a function that has a scout make one call in a new run, and returns what it and the user were told.
-func newCallingWorld(t *testing.T) (*world, func(server, tool, arguments string, flags ...string) string) {
+func newCallingWorld(t testing.TB) (*world, func(server, tool, arguments string, flags ...string) string) {
 	var mu sync.Mutex
 	var call fakellm.Turn
 	w := newWorld(t, greeter(), fakellm.Cast{Orchestrator: scouting().Orchestrator, Scout: func(r *fakellm.Request) fakellm.Turn {
@@ -76,7 +76,7 @@ func (s *oauthServer) with(do func()) {
 	do()
 }
 
-func newOAuthServer(t *testing.T) *oauthServer {
+func newOAuthServer(t testing.TB) *oauthServer {
 	s := &oauthServer{}
 	mux := http.NewServeMux()
 	handle := func(pattern string, handler http.HandlerFunc) {
@@ -245,4 +245,23 @@ func TestMCPServerOfAnotherAgentStartsOnlyWithLeave(t *testing.T) {
 	}
 	contains(t, "after a yes", w.thread(append(allowOnce, allowOnce...), noScoutAhead).send("look").json, "echoed")
 	contains(t, "with allow_tools", w.run(noScoutAhead, "--allow-tools=docs/echo").exits(0).stdout, "echoed")
+}
+
+// BenchmarkSignIn times a sign-in whose browser agrees at once, and a whole run that must renew the token for its one call.
+func BenchmarkSignIn(b *testing.B) {
+	s := newOAuthServer(b)
+	w, call := newCallingWorld(b)
+	w.configure(fmt.Sprintf("[mcp.web]\nurl = '%s/mcp'\n", s.url))
+	w.login("web").exits(0)
+	b.Run("login", func(b *testing.B) {
+		for b.Loop() {
+			w.login("web").exits(0)
+		}
+	})
+	b.Run("run-that-renews", func(b *testing.B) {
+		for b.Loop() {
+			s.with(func() { s.access = "expired" })
+			contains(b, "the result", call("web", "echo", "{}"), "echoed")
+		}
+	})
 }
