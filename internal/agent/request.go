@@ -208,8 +208,7 @@ func (a *Agent) request() llm.Request {
 		req.Pending = a.wire.Pending
 		req.Cheap = true
 	}
-	req.OnPending = func(id string) error {
-		sent := a.wire.Pending != "" // the first call comes before the batch is sent
+	req.OnPending = func(id string, sent bool) error {
 		a.wire.Pending = id
 		a.wire.PendingAt = len(a.Transcript.messages)
 		if sent {

@@ -2,9 +2,12 @@ package e2e
 
 import (
 	"math"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -223,6 +226,26 @@ func TestPendingBatchSurvivesAnExit(t *testing.T) {
 		if r.Tier == event.Standard {
 			t.Errorf("a request to %s was at full price", r.Model)
 		}
+	}
+}
+
+func TestABatchIsNotWaitedForUntilItHasBeenSent(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, greeter(), greeting())
+	var lostOne atomic.Bool
+	gateway := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && !lostOne.Swap(true) {
+			response.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		w.server.ServeHTTP(response, r)
+	}))
+	t.Cleanup(gateway.Close)
+	w.Env = append(w.Env, "ANTHROPIC_BASE_URL="+gateway.URL)
+
+	waits := strings.Count(w.run("--batch").exits(0).stdout, "waiting for its batch")
+	if batches := len(w.requests(orchestrator)); waits != 2 || batches != 2 {
+		t.Errorf("bungyo waited %d times for %d batches, want 2 of each", waits, batches)
 	}
 }
 

@@ -53,9 +53,9 @@ type Request struct {
 	// instead of sending it again.
 	Pending string
 	// OnPending is told the next value of Pending before a batch is sent, and again
-	// before the wait for it begins. While a batch is pending, none of the request's usage is
+	// once it has been. While a batch is pending, none of the request's usage is
 	// reported: all of it comes, once, with the reply that collects it.
-	OnPending func(id string) error
+	OnPending func(id string, sent bool) error
 
 	// OnText, if set, is given the reply's text as it streams.
 	OnText func(delta string)

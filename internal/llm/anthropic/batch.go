@@ -34,7 +34,7 @@ const (
 // [llm.Request.Pending] lists them all, and a resumed run collects each of them in turn.
 type batchRun struct {
 	client    *Client
-	onPending func(string) error
+	onPending func(id string, sent bool) error
 	ids       []string
 	collected int
 }
@@ -90,7 +90,7 @@ func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error
 		return ctx.Err()
 	}
 	tag := fmt.Sprintf(tagFormat, time.Now().Unix(), rand.Uint64())
-	if err := b.record(tag); err != nil {
+	if err := b.record(tag, false); err != nil {
 		return b.failure("a batch could not be recorded: %v", err)
 	}
 	graceful, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -109,7 +109,7 @@ func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error
 	} else if err != nil {
 		return err
 	}
-	if err := b.record(batch.ID); err != nil {
+	if err := b.record(batch.ID, true); err != nil {
 		_, _ = batches.Cancel(graceful, batch.ID, sdk.BetaMessageBatchCancelParams{}) // if this fails, nobody reads its result
 		return b.failure("batch %s was cancelled because it could not be recorded: %v", batch.ID, err)
 	}
@@ -122,11 +122,11 @@ func (b *batchRun) failure(format string, args ...any) error {
 }
 
 // record has the caller store the batches so far, and one more.
-func (b *batchRun) record(last string) error {
+func (b *batchRun) record(last string, sent bool) error {
 	if b.onPending == nil {
 		return nil
 	}
-	return b.onPending(strings.Join(append(b.ids, last), " "))
+	return b.onPending(strings.Join(append(b.ids, last), " "), sent)
 }
 
 // findUnrecorded replaces a tag, which a kill has left as the next batch, with that batch's id. It drops the tag if nothing

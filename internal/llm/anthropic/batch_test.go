@@ -22,8 +22,10 @@ func runBatched(t *testing.T, script turns, test func(*llmtest.Talk)) {
 	run(t, script, func(c *llmtest.Talk) {
 		c.Cheap = true
 		c.Fallback = llmtest.Opus
-		c.OnPending = func(id string) error {
+		c.OnPending = func(id string, sent bool) error {
 			c.Pending = id
+			last := id[strings.LastIndex(id, " ")+1:]
+			c.Equal("whether "+last+" was sent", sent, strings.HasPrefix(last, "msgbatch"))
 			return nil
 		}
 		test(c)
@@ -159,8 +161,8 @@ func TestABatchWithNoAnswerIsOver(t *testing.T) {
 
 func TestABatchThatCannotBeRecordedIsCancelled(t *testing.T) {
 	runBatched(t, turns{{Text: "Done.", Delay: time.Minute}}, func(c *llmtest.Talk) {
-		c.OnPending = func(id string) error {
-			if strings.HasPrefix(id, "msgbatch") {
+		c.OnPending = func(_ string, sent bool) error {
+			if sent {
 				return errors.New("disk full")
 			}
 			return nil
