@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"bungyo/internal/event"
+	"bungyo/internal/fakellm"
 )
 
 // onSmallDisk moves a directory onto a small tmpfs, in a mount namespace in which
@@ -93,4 +94,23 @@ func TestFullDiskIsAClearErrorAndResumeGoesOn(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAScoutThatAFullDiskStoppedGoesOn(t *testing.T) {
+	t.Parallel()
+	var filler string
+	cast := greeting()
+	cast.Scout = fakellm.Script(
+		after(func() { fill(t, filler, 0) }, read("greeting.txt")),
+		fakellm.Use("report", `{"answer":"It is in one file.","refs":[]}`),
+	)
+	d := &driver{job: &job{world: newWorld(t, greeter(), cast)}}
+	cache := filepath.Join(d.Home, ".cache")
+	d.onSmallDisk(cache)
+	filler = d.root + filepath.Join(cache, "filler")
+
+	contains(t, "the error", d.bungyo("run", "greet").exits(1).stderr, "disk is full")
+	os.Remove(filler)
+	d.bungyo("resume").exits(0)
+	contains(t, "the first turn", d.told(orchestrator, 0), "It is in one file.")
 }

@@ -13,6 +13,7 @@ import (
 	"bungyo/internal/agent"
 	"bungyo/internal/agent/ledger"
 	"bungyo/internal/agent/tools"
+	"bungyo/internal/base/disk"
 	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/role/scout"
@@ -161,6 +162,8 @@ func (t *Toolbox) explore(ctx context.Context, conversation, question string, li
 	case err == nil, errors.Is(err, ledger.ErrBudget):
 		t.Project.Learn(ctx, report.Checks)
 		return report, err
+	case disk.IsFull(err): // it stops the whole run, and the scout goes on with it
+		return scout.Report{}, err
 	}
 	return scout.Report{}, scoutFailure{err}
 }
