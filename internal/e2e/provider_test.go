@@ -229,23 +229,42 @@ func TestPendingBatchSurvivesAnExit(t *testing.T) {
 	}
 }
 
-func TestABatchIsNotWaitedForUntilItHasBeenSent(t *testing.T) {
+func TestABatchWhoseSendingFailedIsPaidForOnce(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, greeter(), greeting())
-	var lostOne atomic.Bool
-	gateway := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost && !lostOne.Swap(true) {
-			response.WriteHeader(http.StatusBadGateway)
-			return
-		}
-		w.server.ServeHTTP(response, r)
-	}))
-	t.Cleanup(gateway.Close)
-	w.Env = append(w.Env, "ANTHROPIC_BASE_URL="+gateway.URL)
+	badGateway := func(response http.ResponseWriter) { response.WriteHeader(http.StatusBadGateway) }
+	hangUp := func(http.ResponseWriter) { panic(http.ErrAbortHandler) }
+	for name, tt := range map[string]struct {
+		arrives bool
+		fail    func(http.ResponseWriter)
+		waits   int // a batch that is found again has no step of its own
+	}{
+		"a gateway loses the request": {false, badGateway, 2},
+		"a gateway loses the answer":  {true, badGateway, 1},
+		"the connection breaks":       {true, hangUp, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, greeter(), greeting())
+			var failed atomic.Bool
+			gateway := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
+				if r.Method != http.MethodPost || failed.Swap(true) {
+					w.server.ServeHTTP(response, r)
+					return
+				}
+				if tt.arrives {
+					w.server.ServeHTTP(httptest.NewRecorder(), r)
+				}
+				tt.fail(response)
+			}))
+			t.Cleanup(gateway.Close)
+			w.Env = append(w.Env, "ANTHROPIC_BASE_URL="+gateway.URL)
 
-	waits := strings.Count(w.run("--batch").exits(0).stdout, "waiting for its batch")
-	if batches := len(w.requests(orchestrator)); waits != 2 || batches != 2 {
-		t.Errorf("bungyo waited %d times for %d batches, want 2 of each", waits, batches)
+			o := w.run("--batch").exits(0)
+			waits := strings.Count(o.stdout, "waiting for its batch")
+			if batches := len(w.requests(orchestrator)); batches != 2 || waits != tt.waits {
+				t.Errorf("%d batches were sent and %d waited for, want 2 and %d", batches, waits, tt.waits)
+			}
+		})
 	}
 }
 

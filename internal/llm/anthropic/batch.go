@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptrace"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
@@ -97,13 +100,18 @@ func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(createGrace, cancel) })()
 
+	var written atomic.Bool
+	trace := &httptrace.ClientTrace{WroteHeaders: func() { written.Store(true) }}
 	batches := b.client.messages.Batches
-	batch, err := batches.New(graceful, sdk.BetaMessageBatchNewParams{
+	batch, err := batches.New(httptrace.WithClientTrace(graceful, trace), sdk.BetaMessageBatchNewParams{
 		Betas: p.Betas,
 		Requests: []sdk.BetaMessageBatchNewParamsRequest{{
 			CustomID: tag, Params: param.Override[sdk.BetaMessageBatchNewParamsRequestParams](p),
 		}},
 	})
+	if written.Load() && isUnanswered(err) {
+		b.ids = append(b.ids, tag) // it may have arrived, so the next attempt looks for it first
+	}
 	if adapter.IsNotFound(err) {
 		return b.failure("this address does not serve Message Batches; run without --batch")
 	} else if err != nil {
@@ -115,6 +123,14 @@ func (b *batchRun) create(ctx context.Context, p sdk.BetaMessageNewParams) error
 	}
 	b.ids = append(b.ids, batch.ID)
 	return nil
+}
+
+// isUnanswered reports whether a request failed with no word from the provider itself.
+func isUnanswered(err error) bool {
+	if _, hasStatus := errors.AsType[*adapter.Failure](err); hasStatus {
+		return adapter.HasStatus(err, http.StatusBadGateway, http.StatusGatewayTimeout)
+	}
+	return err != nil
 }
 
 func (b *batchRun) failure(format string, args ...any) error {
@@ -129,8 +145,8 @@ func (b *batchRun) record(last string, sent bool) error {
 	return b.onPending(strings.Join(append(b.ids, last), " "), sent)
 }
 
-// findUnrecorded replaces a tag, which a kill has left as the next batch, with that batch's id. It drops the tag if nothing
-// was sent. Only a batch's result shows its tag, so it waits for each batch of about that time, the nearest first.
+// findUnrecorded replaces a tag, which a kill or a lost answer has left as the next batch, with that batch's id. It drops the tag if
+// nothing was sent. Only a batch's result shows its tag, so it waits for each batch of about that time, the nearest first.
 func (b *batchRun) findUnrecorded(ctx context.Context) error {
 	if b.collected == len(b.ids) {
 		return nil
