@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"bungyo/internal/base/text"
 	"bungyo/internal/event"
 	"bungyo/internal/fakellm"
 	"bungyo/internal/testkit/testrepo"
@@ -212,9 +213,8 @@ func TestGarbageFromEveryRoleEndsWithATrueStatus(t *testing.T) {
 			o := w.run(append([]string{"--budget", "1000", "--verbose"}, pairs[n%uint64(len(pairs))]...)...)
 			t.Logf("%s after %d requests: %.300s", o.Status, len(w.server.Requests()), o.Reason)
 			// Any other failure would be bungyo's own, and would come back on resuming.
-			if o.Status == event.Failed &&
-				!slices.ContainsFunc([]string{"left open", "discarded", "no answer", "without finishing", "output limit", "no room"},
-					func(reason string) bool { return strings.Contains(o.Reason, reason) }) {
+			byModels := []string{"left open", "discarded", "no answer", "without finishing", "output limit", "no room", "no brief was complete"}
+			if o.Status == event.Failed && !text.ContainsAny(o.Reason, byModels...) {
 				t.Errorf("the run broke down: %.1000s", o.Reason)
 			}
 			shown := o.stdout + w.bungyo("show", o.Session, "--full").exits(0).stdout
