@@ -118,7 +118,7 @@ func TestTheUserTriesWorkBeforeItLands(t *testing.T) {
 			menu, choose, ask string
 		}{
 			{[]string{"say hello"}, choosing, "t", "the command to try"},
-			{[]string{"run", "say hello"}, "t to try it", "t\r", "The command to try"},
+			{[]string{"run", "say hello"}, "t to try it first.\nLand d1?", "t\r", "The command to try"},
 		} {
 			w := newWorld(t, greeter(), greeting())
 			term := w.terminal(append(tt.args, "--confirm", tier)...)
